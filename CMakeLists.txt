@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.22)
+project(whittle VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+# GCC 12 reports overlapping copies inside std::string that cannot happen.
+add_compile_options(-Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+option(WHITTLE_TESTS "Build the tests and benchmarks" OFF)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(git2 REQUIRED IMPORTED_TARGET libgit2>=1.1)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+include(cmake/embed.cmake)
+file(GLOB rule_packs CONFIGURE_DEPENDS rules/*.yaml)
+whittle_embed(${PROJECT_BINARY_DIR}/generated/rule_packs.inc ${rule_packs})
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/cli/main.cpp$")
+add_library(whittle_core STATIC ${sources})
+target_include_directories(whittle_core PUBLIC src PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(whittle_core
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE PkgConfig::git2 PkgConfig::yaml PkgConfig::zstd Threads::Threads ZLIB::ZLIB)
+
+add_executable(whittle src/cli/main.cpp)
+target_compile_definitions(whittle PRIVATE WHITTLE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(whittle PRIVATE whittle_core CLI11::CLI11)
+
+if(WHITTLE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,12 @@
+# Writes `output` with one {"name", "text"} initialiser for each file.
+function(whittle_embed output)
+  set(body "")
+  foreach(file IN LISTS ARGN)
+    get_filename_component(name ${file} NAME_WE)
+    file(READ ${file} text)
+    string(APPEND body "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  file(WRITE ${output}.new "${body}")
+  configure_file(${output}.new ${output} COPYONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+endfunction()

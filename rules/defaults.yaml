@@ -1,0 +1,28 @@
+# What holds in most repositories.
+
+ignore:
+  - "**/*.{md,rst,adoc}"
+  - "{docs,doc}/**"
+  - "{LICENSE,LICENCE,COPYING,NOTICE,AUTHORS,CONTRIBUTORS,CODEOWNERS,DCO}"
+  - "{LICENSE,LICENCE,NOTICE}.txt"
+  - "{.editorconfig,.git-blame-ignore-revs,.mailmap,CITATION.cff}"
+  - "{mkdocs,.readthedocs}.{yml,yaml}"
+  - ".github/{CODEOWNERS,FUNDING.yml,dependabot.yml,ISSUE_TEMPLATE/**}"
+  - "{.idea,.vscode}/**"
+
+run_all:
+  # Build systems, at any depth.
+  - "**/{CMakeLists.txt,Makefile,GNUmakefile,makefile,meson.build}"
+  - "**/*.cmake"
+  - "**/{setup.py,setup.cfg,pyproject.toml}"
+  - "{CMakePresets.json,meson_options.txt,meson.options,MANIFEST.in}"
+  # The root's dependencies.
+  - "{requirements,constraints}*.{txt,in}"
+  - "requirements/**"
+  - "{*.lock,*-lock.json,*-lock.yaml,go.sum,environment.yml,environment.yaml}"
+  - "{compose,docker-compose}*.{yml,yaml}"
+  - "docker-bake*.{hcl,json}"
+  # What shapes every job's checkout and environment.
+  - "{.gitattributes,.gitmodules}"
+  - ".buildkite/hooks/**"
+  - ".github/actions/**"

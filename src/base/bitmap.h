@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace whittle {
+
+// A set of small indexes that grows as needed.
+class Bitmap {
+ public:
+  void set(size_t index) {
+    if (index / 64 >= words_.size()) words_.resize(index / 64 + 1);
+    words_[index / 64] |= bit(index);
+  }
+
+  bool test(size_t index) const {
+    return index / 64 < words_.size() && (words_[index / 64] & bit(index)) != 0;
+  }
+
+  bool any() const {
+    return std::any_of(words_.begin(), words_.end(), [](uint64_t word) { return word != 0; });
+  }
+
+  size_t count() const {
+    size_t total = 0;
+    for (const uint64_t word : words_) total += static_cast<size_t>(std::popcount(word));
+    return total;
+  }
+
+  bool intersects(const Bitmap& other) const {
+    for (size_t i = 0; i < std::min(words_.size(), other.words_.size()); ++i) {
+      if ((words_[i] & other.words_[i]) != 0) return true;
+    }
+    return false;
+  }
+
+  Bitmap& operator|=(const Bitmap& other) {
+    words_.resize(std::max(words_.size(), other.words_.size()));
+    for (size_t i = 0; i < other.words_.size(); ++i) words_[i] |= other.words_[i];
+    return *this;
+  }
+
+  Bitmap operator&(const Bitmap& other) const {
+    Bitmap both;
+    both.words_.resize(std::min(words_.size(), other.words_.size()));
+    for (size_t i = 0; i < both.words_.size(); ++i) both.words_[i] = words_[i] & other.words_[i];
+    return both;
+  }
+
+  // In rising order.
+  std::vector<size_t> members() const {
+    std::vector<size_t> out;
+    for (size_t i = 0; i < words_.size(); ++i) {
+      for (uint64_t word = words_[i]; word != 0; word &= word - 1) {
+        out.push_back(i * 64 + static_cast<size_t>(std::countr_zero(word)));
+      }
+    }
+    return out;
+  }
+
+  // Bit i is bit i % 8 of byte i / 8.
+  std::string bytes() const {
+    std::string out;
+    for (size_t i = 0; i < words_.size() * 8; ++i)
+      out += static_cast<char>(words_[i / 8] >> (i % 8 * 8));
+    out.resize(out.find_last_not_of('\0') + 1);
+    return out;
+  }
+
+  static Bitmap from_bytes(std::string_view bytes) {
+    Bitmap set;
+    set.words_.resize((bytes.size() + 7) / 8);
+    for (size_t i = 0; i < bytes.size(); ++i) {
+      set.words_[i / 8] |= uint64_t{static_cast<unsigned char>(bytes[i])} << (i % 8 * 8);
+    }
+    return set;
+  }
+
+ private:
+  static uint64_t bit(size_t index) { return uint64_t{1} << (index % 64); }
+
+  std::vector<uint64_t> words_;
+};
+
+}  // namespace whittle

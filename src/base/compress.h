@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// Decompressors throw Error on damaged input, and on output of more than `limit` bytes.
+namespace whittle {
+
+uint32_t checksum(std::string_view bytes);
+
+std::string gzip(std::string_view plain);
+// Takes gzip and zlib streams.
+std::string gunzip(std::string_view packed, size_t limit);
+
+std::string zstd(std::string_view plain);
+// Reads one frame and ignores what follows it.
+std::string unzstd(std::string_view packed, size_t limit);
+
+}  // namespace whittle

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace whittle {
+
+// A failure that whittle can outlive by running more.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// A config, pipeline or flag that only its author can mend. Ends the run with status 2.
+class InputError : public std::runtime_error {
+ public:
+  explicit InputError(const std::string& cause) : std::runtime_error(cause) {}
+  InputError(const std::string& file, int line, const std::string& cause)
+      : std::runtime_error(file + ":" + std::to_string(line) + ": " + cause) {}
+};
+
+using Warnings = std::vector<std::string>;
+
+}  // namespace whittle

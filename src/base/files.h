@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace whittle {
+
+// These throw Error, naming the file and the cause.
+std::string read_file(const std::string& path, size_t limit = size_t{1} << 30U);
+// Readers see the old content or all of the new, even after a crash. Makes the folder.
+void write_file_atomically(const std::string& path, std::string_view bytes);
+
+// "" if the variable is not set.
+std::string environment(const char* name);
+
+class FileDescriptor {
+ public:
+  // Throws Error.
+  FileDescriptor(const std::string& path, int flags);
+  ~FileDescriptor();
+  FileDescriptor(const FileDescriptor&) = delete;
+  FileDescriptor& operator=(const FileDescriptor&) = delete;
+
+  int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+}  // namespace whittle

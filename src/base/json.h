@@ -1,0 +1,20 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+namespace whittle {
+
+using Json = nlohmann::json;
+// For output: keeps keys in the order they were written.
+using OrderedJson = nlohmann::ordered_json;
+
+// Takes plain or gzip JSON. Throws Error.
+Json parse_json(std::string_view bytes);
+Json read_json_file(const std::string& path);
+
+// Always valid UTF-8, and safe to print in a CI log. One line unless `indent` is given.
+std::string dump_json(const OrderedJson& value, int indent = -1);
+
+}  // namespace whittle

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/tree.h"
+
+namespace whittle {
+
+// One way of naming paths. The factories throw Error on a malformed pattern.
+class PathPattern {
+ public:
+  // Buildkite's glob dialect. A leading "./" is dropped, and "a/" means "a/**".
+  static PathPattern glob(std::string_view pattern);
+  // The same, but it also matches all that lies below a match.
+  static PathPattern glob_or_folder(std::string_view pattern);
+  // A literal path and all that lies below it.
+  static PathPattern prefix(std::string_view path);
+  // A regular expression, anchored at the start only.
+  static PathPattern regex(std::string_view expression);
+
+  const std::string& text() const { return text_; }
+  bool matches(std::string_view path) const { return matches_(path); }
+  // True if a path below `folder` could match.
+  bool reaches_into(std::string_view folder) const { return reaches_into_(folder); }
+
+ private:
+  using Test = std::function<bool(std::string_view)>;
+  PathPattern(std::string_view text, Test matches, Test reaches_into)
+      : text_(text), matches_(std::move(matches)), reaches_into_(std::move(reaches_into)) {}
+
+  std::string text_;
+  Test matches_;
+  Test reaches_into_;
+};
+
+// The paths that some `include` matches and no `exclude` does.
+struct PathSet {
+  std::vector<PathPattern> include;
+  std::vector<PathPattern> exclude;
+
+  // Each returns the pattern that matched, or null.
+  const PathPattern* match(std::string_view path) const;
+  // Also matches a submodule or link that may hold a matching file.
+  const PathPattern* may_match(const Change& change) const;
+  // The same, less the patterns that start with `**`, which would claim every submodule.
+  const PathPattern* names(const Change& change) const;
+};
+
+}  // namespace whittle

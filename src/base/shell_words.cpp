@@ -1,0 +1,93 @@
+#include "base/shell_words.h"
+
+#include <algorithm>
+
+namespace whittle {
+namespace {
+
+size_t end_of(std::string_view text, std::string_view closer, size_t from) {
+  const size_t at = text.find(closer, from);
+  return at == std::string_view::npos ? text.size() : at + closer.size();
+}
+
+// A default, as in ${CONFIG:-ci/a.yml}, is a word of its own and goes to `defaults`.
+std::string blank_variables(std::string_view line, std::string& defaults) {
+  std::string out;
+  for (size_t i = 0; i < line.size();) {
+    const std::string_view rest = line.substr(i);
+    size_t length = 0;
+    if (rest.starts_with("$$")) {
+      ++i;
+      continue;
+    }
+    if (rest.starts_with("{{")) {
+      length = end_of(rest, "}}", 2);
+    } else if (rest.starts_with("${")) {
+      length = end_of(rest, "}", 2);
+      const std::string_view inside = rest.substr(0, length - 1);
+      if (contains(inside, "-")) defaults.append(" ").append(inside.substr(inside.find('-') + 1));
+    } else if (rest.size() > 1 && rest[0] == '$' && is_word(rest[1])) {
+      length = static_cast<size_t>(std::find_if_not(rest.begin() + 1, rest.end(), is_word) -
+                                   rest.begin());
+    }
+    if (length == 0) {
+      out += line[i++];
+    } else {
+      if (!out.ends_with('*')) out += '*';
+      i += length;
+    }
+  }
+  return out;
+}
+
+// Commas separate words, except inside the braces of an expansion.
+void split_at_commas(std::string_view word, Strings& out) {
+  if (contains(word, "{") && contains(word, "}")) {
+    out.emplace_back(word);
+    return;
+  }
+  for (const std::string_view part : split(word, ",{}")) out.emplace_back(part);
+}
+
+// A quoted path may hold spaces.
+void add_quoted(std::string_view line, Strings& out) {
+  for (size_t open = line.find_first_of("\"'"); open != std::string_view::npos;) {
+    const size_t close = line.find(line[open], open + 1);
+    if (close == std::string_view::npos) return;
+    const std::string_view inside = line.substr(open + 1, close - open - 1);
+    if (contains(inside, " ") && inside.size() < 256) out.emplace_back(inside);
+    open = line.find_first_of("\"'", close + 1);
+  }
+}
+
+}  // namespace
+
+ShellWords shell_words(std::string_view script) {
+  ShellWords found;
+  std::string previous;
+  for (const std::string_view raw : lines_of(script)) {
+    if (trim(raw).starts_with('#')) continue;
+    std::string defaults;
+    std::string line = blank_variables(raw, defaults);
+    add_quoted(line, found.words);
+    // "$DIR"/a is one word.
+    line = replace_all(replace_all(line, "\"/", "/"), "/\"", "/") + defaults;
+    for (const std::string_view word : split(line, " \t;&|()<>`\"'=:\\@")) {
+      split_at_commas(word, found.words);
+      if (previous == "cd" || previous == "pushd" || previous == "-C")
+        found.folders.emplace_back(word);
+      if (previous == "-m") {
+        const std::string module = replace_all(word, ".", "/");
+        found.words.push_back(module);
+        found.words.push_back(module + ".py");
+      }
+      // A short option with its value attached, as in -rrequirements.txt.
+      if (word.size() > 3 && word[0] == '-' && word[1] != '-')
+        found.words.emplace_back(word.substr(2));
+      previous = word;
+    }
+  }
+  return found;
+}
+
+}  // namespace whittle

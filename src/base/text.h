@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace whittle {
+
+using Strings = std::vector<std::string>;
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_alpha(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr bool is_word(char c) { return is_alpha(c) || is_digit(c) || c == '_'; }
+constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+template <class Range, class Value>
+bool has(const Range& range, const Value& value) {
+  for (const auto& item : range) {
+    if (item == value) return true;
+  }
+  return false;
+}
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+std::string join(const Strings& parts, std::string_view separator);
+// The non-empty pieces between any of the `separators`.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+// Every line, empty ones too, without its LF or CRLF.
+std::vector<std::string_view> lines_of(std::string_view text);
+std::optional<int64_t> parse_int(std::string_view text);
+// "1 step", "2 steps".
+std::string counted(size_t count, std::string_view noun);
+// Lower-case letters, digits and `_`, with one `-` for each run of anything else.
+std::string slug(std::string_view text);
+// "; did you mean 'x'?" for the nearest of `known`, or the whole list when none is near.
+std::string suggest(std::string_view name, const Strings& known);
+
+// FNV-1a. Stored in evidence, so it must never change.
+constexpr uint64_t kHashSeed = 0xcbf29ce484222325;
+constexpr uint64_t stable_hash(std::string_view text, uint64_t hash = kHashSeed) {
+  constexpr uint64_t kPrime = 0x100000001b3;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * kPrime;
+  return (hash ^ 0x100U) * kPrime;  // a terminator, so that chained pieces keep their borders
+}
+
+}  // namespace whittle

@@ -1,0 +1,81 @@
+#include "base/tree.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/path.h"
+
+namespace whittle {
+
+namespace fs = std::filesystem;
+
+Strings Tree::route(std::string_view path) const {
+  constexpr size_t kMostLinks = 40;
+  Strings met;
+  std::string current(path);
+  for (size_t end = 0; end < current.size();) {
+    end = std::min(current.find('/', end + 1), current.size());
+    const std::string front = current.substr(0, end);
+    if (kind(front) != EntryKind::Symlink) continue;
+    const auto target = content(front);
+    if (!target || target->starts_with('/') || met.size() == kMostLinks) return {};
+    const auto next = normal_path(join_path(parent_of(front), *target) + current.substr(end));
+    if (!next) return {};
+    met.push_back(front);
+    current = *next;
+    end = 0;
+  }
+  met.push_back(current);
+  return met;
+}
+
+std::optional<std::string> Tree::read(std::string_view path) const {
+  const Strings way = route(path);
+  if (way.empty()) return std::nullopt;
+  return content(way.back());
+}
+
+EntryKind DiskTree::kind(std::string_view path) const {
+  std::error_code ignored;
+  switch (fs::symlink_status(join_path(root_, path), ignored).type()) {
+    case fs::file_type::regular:
+      return EntryKind::File;
+    case fs::file_type::symlink:
+      return EntryKind::Symlink;
+    case fs::file_type::directory:
+      return EntryKind::Folder;
+    default:
+      return EntryKind::None;
+  }
+}
+
+std::optional<std::string> DiskTree::content(std::string_view path) const {
+  const EntryKind found = kind(path);
+  std::error_code ignored;
+  if (found == EntryKind::Symlink)
+    return fs::read_symlink(join_path(root_, path), ignored).string();
+  if (found != EntryKind::File) return std::nullopt;
+  try {
+    return read_file(join_path(root_, path));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+Strings DiskTree::files(std::string_view folder) const {
+  Strings found;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(join_path(root_, folder), ignored)) {
+    const std::string name = entry.path().filename().string();
+    const std::string path = join_path(folder, name);
+    if (name == ".git") continue;
+    const Strings inside = kind(path) == EntryKind::Folder ? files(path) : Strings{path};
+    found.insert(found.end(), inside.begin(), inside.end());
+  }
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
+}  // namespace whittle

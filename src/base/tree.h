@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/text.h"
+
+namespace whittle {
+
+enum class EntryKind { None, File, Symlink, Folder, Submodule };
+
+// The files of one revision, read on demand. All reading of a repository goes through this.
+class Tree {
+ public:
+  virtual ~Tree() = default;
+
+  virtual EntryKind kind(std::string_view path) const = 0;
+  // A file's bytes or a link's target. Empty if there is none, or the clone lacks the content.
+  virtual std::optional<std::string> content(std::string_view path) const = 0;
+  // Every file, link and submodule below `folder`, sorted.
+  virtual Strings files(std::string_view folder) const = 0;
+
+  bool exists(std::string_view path) const { return kind(path) != EntryKind::None; }
+  // The links met on the way to `path`, then the path that they lead to.
+  // Empty if they loop or lead out of the repository.
+  Strings route(std::string_view path) const;
+  // content(), following links.
+  std::optional<std::string> read(std::string_view path) const;
+};
+
+// A path that differs between two trees. A rename is one deletion and one addition.
+struct Change {
+  std::string path;
+  EntryKind before = EntryKind::File;
+  EntryKind after = EntryKind::File;
+
+  bool added() const { return before == EntryKind::None; }
+  bool deleted() const { return after == EntryKind::None; }
+  // A submodule or a link may stand for a whole folder of files that no diff lists.
+  bool hides_files() const {
+    return before == EntryKind::Submodule || before == EntryKind::Symlink ||
+           after == EntryKind::Submodule || after == EntryKind::Symlink;
+  }
+};
+
+// The files under a folder on disk, less `.git`.
+class DiskTree : public Tree {
+ public:
+  explicit DiskTree(std::string root) : root_(std::move(root)) {}
+
+  EntryKind kind(std::string_view path) const override;
+  std::optional<std::string> content(std::string_view path) const override;
+  Strings files(std::string_view folder) const override;
+
+ private:
+  std::string root_;
+};
+
+}  // namespace whittle

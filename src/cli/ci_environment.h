@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "git/repository.h"
+
+namespace whittle::cli {
+
+// What Buildkite or GitHub Actions says of this build. All empty outside them.
+struct CiBuild {
+  std::string base;
+  std::string head;
+  std::string no_base;  // why there is none
+  Strings labels;
+  bool scheduled = false;
+};
+
+// `repository` may be null.
+CiBuild read_ci_environment(const git::Repository* repository, Warnings& warnings);
+
+}  // namespace whittle::cli

@@ -1,0 +1,210 @@
+#include "cli/plan.h"
+
+#include <fmt/core.h>
+
+#include "cli/ci_environment.h"
+#include "cli/stores.h"
+#include "git/history.h"
+#include "pipeline/options.h"
+#include "select/select.h"
+#include "select/witness.h"
+
+namespace whittle::cli {
+namespace {
+
+using select::Code;
+
+int level_of(const Strings& labels) {
+  constexpr std::string_view kPrefix = "ci-level ";
+  int64_t level = 1;
+  for (const std::string& label : labels) {
+    if (!label.starts_with(kPrefix)) continue;
+    const int64_t asked = parse_int(trim(label.substr(kPrefix.size()))).value_or(0);
+    if (asked < 1 || asked > pipeline::kHighestLevel) {
+      throw InputError(
+          fmt::format("unknown level in the label '{}'; choose from 'ci-level 1' to 'ci-level {}'",
+                      label, pipeline::kHighestLevel));
+    }
+    level = std::max(level, asked);
+  }
+  return static_cast<int>(level);
+}
+
+std::string merge_base(const git::Repository& repository, const std::string& revision,
+                       const std::string& head, bool worktree) {
+  const auto base = repository.resolve(revision);
+  if (!base) {
+    const std::string name = revision.starts_with("origin/")
+                                 ? fmt::format("{0}:refs/remotes/origin/{0}", revision.substr(7))
+                                 : revision;
+    throw Error(
+        fmt::format("the base {} is not in the clone (try: git fetch origin {})", revision, name));
+  }
+  const Strings bases = git::find_fork(repository, *base, head).bases;
+  if (bases.empty())
+    throw Error(fmt::format(
+        "{} and the head have no merge base{}", revision,
+        repository.shallow() ? " in this shallow clone (try: git fetch --unshallow)" : ""));
+  if (bases.size() > 1) throw Error(revision + " and the head have several merge bases");
+  if (bases.front() == head && !worktree) throw Error("the head has no commit that the base lacks");
+  return bases.front();
+}
+
+class Planner {
+ public:
+  explicit Planner(const PlanOptions& options) : options_(options) {
+    plan_.checkout = std::make_unique<Checkout>(options.project.repo);
+    const auto& opened = plan_.checkout->repository;
+    repository_ = opened ? &*opened : nullptr;
+    ci_ = read_ci_environment(repository_, warnings_);
+    ci_.labels.insert(ci_.labels.end(), options.labels.begin(), options.labels.end());
+  }
+
+  Plan run() {
+    open_project();
+    try {
+      find_base();
+      plan_.decision = decide_with_evidence();
+    } catch (const Error& error) {
+      warnings_.emplace_back(error.what());
+      select::Inputs inputs = request();
+      inputs.run_everything.push_back(
+          {Code::UntrustedDiff, "", std::string(error.what()) + "; running everything"});
+      plan_.decision = select::decide(inputs);
+    }
+    plan_.decision.base = base_;
+    plan_.decision.head = head_;
+    for (std::string& warning : warnings_) {
+      if (!has(plan_.decision.warnings, warning))
+        plan_.decision.warnings.push_back(std::move(warning));
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  void open_project() {
+    problem_ = plan_.checkout->problem;
+    if (repository_ != nullptr) {
+      const std::string revision = !options_.head.empty()                       ? options_.head
+                                   : options_.base.empty() && !ci_.head.empty() ? ci_.head
+                                                                                : "HEAD";
+      const auto head = repository_->resolve(revision);
+      if (!head) problem_ = fmt::format("the head {} is not in the clone", revision);
+      head_ = head ? *head : repository_->resolve("HEAD").value_or("");
+      if (plan_.checkout->root.empty() && (head_.empty() || options_.worktree)) {
+        throw InputError(options_.worktree
+                             ? "--worktree needs a work tree, and this repository is bare"
+                             : problem_);
+      }
+    }
+    try {
+      plan_.project =
+          std::make_unique<Project>(*plan_.checkout, options_.project, tip(), warnings_);
+    } catch (const Error& error) {
+      throw InputError(std::string("cannot read the head commit: ") + error.what());
+    }
+  }
+
+  std::string tip() const { return options_.worktree ? "" : head_; }
+
+  void find_base() {
+    if (!problem_.empty()) throw Error(problem_);
+    std::string revision = options_.base.empty() ? ci_.base : options_.base;
+    if (revision.empty() && options_.worktree) revision = "HEAD";
+    if (revision.empty())
+      throw Error(ci_.no_base.empty() ? "there is no base to compare with (pass --base)"
+                                      : ci_.no_base);
+    base_ = merge_base(*repository_, revision, head_, options_.worktree);
+  }
+
+  select::Inputs request() const {
+    select::Inputs inputs{plan_.project->config(), plan_.project->pipeline()};
+    inputs.optional = options_.optional;
+    inputs.level = level_of(ci_.labels);
+    inputs.variant = options_.variant.empty() ? std::to_string(inputs.level) : options_.variant;
+    const auto ask = [&](bool asked, const std::string& how) {
+      if (asked)
+        inputs.run_everything.push_back({Code::Requested, "", how + "; running everything"});
+    };
+    ask(options_.run_all, "--run-all was given");
+    ask(has(ci_.labels, "ci-all"), "the label ci-all is set");
+    ask(ci_.scheduled, "this is a scheduled build");
+    return inputs;
+  }
+
+  select::Decision decide(const evidence::Evidence* evidence) {
+    Project& project = *plan_.project;
+    select::Inputs inputs = request();
+    inputs.evidence = evidence;
+    inputs.change = project.span(base_, tip(), evidence, warnings_);
+    project.compare_with_collected(evidence, inputs.change);
+    if (evidence != nullptr) add_drifts(project, *repository_, base_, inputs, warnings_);
+    select::Decision decision = select::decide(inputs);
+    if (evidence != nullptr) decision.evidence = evidence->commit;
+    return decision;
+  }
+
+  select::Decision decide_with_evidence() {
+    try {
+      if (const auto store =
+              open_store(options_.evidence, plan_.project->config(), *plan_.checkout)) {
+        const auto entries = evidence::read_index(*store);
+        if (entries.empty()) throw Error("the store is empty or missing");
+        const evidence::Evidence evidence =
+            evidence::read_generation(*store, nearest(entries, *repository_, base_));
+        return decide(&evidence);
+      }
+    } catch (const std::exception& error) {
+      warnings_.push_back(std::string("going on without evidence: ") + error.what());
+    }
+    return decide(nullptr);
+  }
+
+  const PlanOptions& options_;
+  Plan plan_;
+  const git::Repository* repository_ = nullptr;
+  CiBuild ci_;
+  Warnings warnings_;
+  std::string problem_;  // why no diff can be trusted
+  std::string head_;
+  std::string base_;
+};
+
+}  // namespace
+
+void add_drifts(Project& project, const git::Repository& repository, const std::string& base,
+                select::Inputs& inputs, Warnings& warnings) {
+  std::set<std::string> commits;
+  for (const evidence::Recording& recording : inputs.evidence->recordings)
+    commits.insert(recording.commit);
+  for (const evidence::KernelMap& map : inputs.evidence->maps) {
+    if (map.problem.empty()) {
+      commits.insert(map.commit);
+    } else {
+      warnings.push_back(fmt::format("the {} map can add steps but not skip them: {}",
+                                     map.target.empty() ? map.backend : map.target, map.problem));
+    }
+  }
+  inputs.base_time = repository.commit(base)->time;
+  for (const std::string& name : commits) {
+    const auto commit = find_commit(repository, name);
+    if (!commit) {
+      warnings.push_back(
+          fmt::format("the evidence's commit is not in the clone, so it can only add steps (try: "
+                      "git fetch origin {})",
+                      name));
+      continue;
+    }
+    Warnings ignored;  // about files as they were at the base
+    inputs.drifts[name] = {project.span(*commit, base, inputs.evidence, ignored),
+                           repository.commit(*commit)->time};
+    const std::string expired = select::expiry(inputs, name, 0);
+    if (!expired.empty())
+      warnings.push_back(
+          fmt::format("the evidence of {} can only add steps: {}", name.substr(0, 12), expired));
+  }
+}
+
+Plan make_plan(const PlanOptions& options) { return Planner(options).run(); }
+
+}  // namespace whittle::cli

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "git/repository.h"
+#include "pipeline/load.h"
+#include "select/inputs.h"
+
+namespace whittle::cli {
+
+struct ProjectOptions {
+  std::string repo = ".";
+  std::string config;  // on disk; "" for the head commit's
+  Strings pipelines;   // likewise
+};
+
+// A repository, or the plain folder if it cannot be opened as one.
+struct Checkout {
+  explicit Checkout(const std::string& folder);
+
+  std::optional<git::Repository> repository;
+  std::string problem;  // why there is no repository
+  std::string root;     // of the files on disk; "" in a bare repository
+};
+
+// The config and pipeline of one revision, and what differs between it and others.
+class Project {
+ public:
+  // Reads `head`, or the files on disk if it is "". Throws InputError.
+  Project(const Checkout& checkout, const ProjectOptions& options, const std::string& head,
+          Warnings& warnings);
+  Project(const Project&) = delete;
+  Project& operator=(const Project&) = delete;
+
+  const config::Config& config() const { return config_; }
+  const pipeline::Pipeline& pipeline() const { return *pipeline_; }
+
+  // What differs from one commit to another, or to the files on disk if `to` is "". Throws Error.
+  select::Span span(const std::string& from, const std::string& to,
+                    const evidence::Evidence* evidence, Warnings& warnings);
+
+  // For a pipeline that no commit holds: adds the steps that are not as `collect` saw them.
+  void compare_with_collected(const evidence::Evidence* evidence, select::Span& span) const;
+
+ private:
+  std::unique_ptr<Tree> tree_of(const std::string& commit) const;
+  std::string in_repository(const std::string& file) const;
+  std::shared_ptr<const pipeline::Pipeline> pipeline_at(const std::string& commit,
+                                                        const Tree& tree);
+
+  const Checkout& checkout_;
+  std::string head_;
+  std::unique_ptr<Tree> tree_;
+  Strings config_files_;
+  config::Config config_;
+  pipeline::Loader loader_{config_};
+  std::vector<pipeline::Source> tracked_;  // empty unless every source is a file of the repository
+  bool edited_on_disk_ = false;
+  std::shared_ptr<const pipeline::Pipeline> pipeline_;
+};
+
+// The user's config from disk or from `tree`; absent if there is none. Throws InputError.
+yaml::Node read_user_config(const std::string& file, const Tree& tree);
+
+}  // namespace whittle::cli

@@ -1,0 +1,47 @@
+#include "cli/stores.h"
+
+#include <algorithm>
+
+#include "base/path.h"
+#include "evidence/directory_store.h"
+#include "git/history.h"
+
+namespace whittle::cli {
+
+std::unique_ptr<evidence::Store> open_store(const std::string& flag, const config::Config& config,
+                                            const Checkout& checkout) {
+  const std::string& place = flag.empty() ? config.evidence.store : flag;
+  if (place.empty()) return nullptr;
+  if (place.starts_with("git:") || contains(place, "://"))
+    throw Error("only a directory can be a store");
+  if (!flag.empty() || place.starts_with('/')) return evidence::directory_store(place);
+  return evidence::directory_store(join_path(checkout.root, place));
+}
+
+std::optional<std::string> find_commit(const git::Repository& repository, const std::string& id) {
+  // A name such as "main" would resolve too, to whatever it means today.
+  if (id.size() < 7 || id.find_first_not_of("0123456789abcdef") != std::string::npos)
+    return std::nullopt;
+  auto found = repository.resolve(id);
+  return found && found->starts_with(id) ? found : std::nullopt;
+}
+
+const evidence::IndexEntry& nearest(const std::vector<evidence::IndexEntry>& entries,
+                                    const git::Repository& repository, const std::string& commit) {
+  const auto exact = std::find_if(entries.begin(), entries.end(),
+                                  [&](auto& entry) { return entry.commit == commit; });
+  if (exact != entries.end()) return *exact;
+  const evidence::IndexEntry* best = &entries.front();
+  size_t least = SIZE_MAX;
+  for (const evidence::IndexEntry& entry : entries) {
+    const auto id = find_commit(repository, entry.commit);
+    if (!id) continue;
+    const git::Fork fork = git::find_fork(repository, *id, commit);
+    const size_t distance = fork.bases.empty() ? SIZE_MAX - 1 : fork.distance;
+    if (distance < least) best = &entry;
+    least = std::min(least, distance);
+  }
+  return *best;
+}
+
+}  // namespace whittle::cli

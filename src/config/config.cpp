@@ -1,0 +1,200 @@
+#include "config/config.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "config/packs.h"
+
+namespace whittle::config {
+namespace {
+
+using yaml::Node;
+
+std::string read_path(const Node& node, std::string_view what) {
+  const auto path = normal_path(node.as_string(what));
+  if (!path || node.text().starts_with('/')) {
+    node.fail(fmt::format("{} must be a path inside the repository", what));
+  }
+  return *path;
+}
+
+std::string read_choice(const Node& node, std::string_view what, const Strings& choices) {
+  const std::string& word = node.as_string(what);
+  if (node.has_value() && !has(choices, word)) {
+    node.fail(fmt::format("unknown {} '{}'{}", what, word, suggest(word, choices)));
+  }
+  return word;
+}
+
+std::string read_backend(const Node& node) {
+  return read_choice(node, "backend", {"cuda", "rocm", "none"});
+}
+
+void add_patterns(PathSet& set, const Node& node, std::string_view what) {
+  for (auto& pattern : read_patterns(node, what, PathPattern::glob_or_folder)) {
+    set.include.push_back(std::move(pattern));
+  }
+}
+
+template <class T>
+void replace_or_add(std::vector<T>& list, T item) {
+  std::erase_if(list, [&](const T& other) { return other.name == item.name; });
+  list.push_back(std::move(item));
+}
+
+Image read_image(const Node& name, const Node& node) {
+  node.expect_keys("an image",
+                   {"dockerfile", "context", "target", "args", "built_by", "inputs", "payload"});
+  Image image;
+  image.name = name.text();
+  image.context = read_path(node["context"], "context");
+  image.dockerfile = node["dockerfile"].has_value() ? read_path(node["dockerfile"], "dockerfile")
+                                                    : join_path(image.context, "Dockerfile");
+  image.target = node["target"].as_string("target");
+  for (const auto& [key, value] : node["args"].expect_map("args").entries()) {
+    image.args[key.text()] = value.as_string("an argument");
+  }
+  image.built_by = node["built_by"].as_strings("built_by");
+  add_patterns(image.inputs, node["inputs"], "inputs");
+  add_patterns(image.payload, node["payload"], "payload");
+  return image;
+}
+
+Target read_target(const Node& name, const Node& node) {
+  node.expect_keys("a target", {"backend", "enabled", "features", "agents", "env", "runs_on",
+                                "container", "ignore"});
+  Target target;
+  target.name = name.text();
+  for (const char c : target.name) {
+    if (!is_word(c) && c != '-')
+      name.fail("a target's name may hold only letters, digits, _ and -");
+  }
+  target.backend = read_backend(node["backend"]);
+  target.enabled = node["enabled"].as_bool("enabled", true);
+  target.features = node["features"].as_strings("features");
+  target.agents = node["agents"];
+  target.env = node["env"].expect_map("env");
+  target.runs_on = node["runs_on"];
+  target.container = node["container"];
+  add_patterns(target.ignore, node["ignore"], "ignore");
+  return target;
+}
+
+Dialect read_dialect(const Node& node) {
+  node.expect_keys("dialect",
+                   {"file", "workspace", "working_dir", "backend", "mirrors", "always", "docs"});
+  Dialect dialect;
+  dialect.file = read_path(node["file"], "file");
+  dialect.workspace = node["workspace"].as_string("workspace");
+  dialect.working_dir = node["working_dir"].as_string("working_dir");
+  dialect.backend = read_backend(node["backend"]);
+  for (const auto& [name, backend] : node["mirrors"].expect_map("mirrors").entries()) {
+    dialect.mirrors[name.text()] = read_backend(backend);
+  }
+  add_patterns(dialect.always, node["always"], "always");
+  add_patterns(dialect.docs, node["docs"], "docs");
+  return dialect;
+}
+
+void read_evidence(const Node& node, EvidenceSettings& settings) {
+  node.expect_keys("evidence", {"store", "max_days", "drift"});
+  if (node["store"].has_value()) settings.store = node["store"].as_string("store");
+  settings.max_days = node["max_days"].as_int("max_days", settings.max_days, 0, 36500);
+  if (node["drift"].has_value()) {
+    settings.lenient = read_choice(node["drift"], "drift", {"strict", "lenient"}) == "lenient";
+  }
+}
+
+// Lists add up, and a later layer replaces an image or target of the same name.
+void add_layer(const Node& layer, bool from_user, Config& config) {
+  layer.expect_keys("the config", {"pipeline", "rules", "run_all", "ignore", "images", "generated",
+                                   "targets", "evidence", "harmless", "dialect"});
+  add_patterns(config.run_all, layer["run_all"], "run_all");
+  add_patterns(from_user ? config.user_ignore : config.pack_ignore, layer["ignore"], "ignore");
+  if (layer["images"].has_value() && !config.images) config.images.emplace();
+  for (const auto& [name, node] : layer["images"].expect_map("images").entries()) {
+    Image image = read_image(name, node);
+    if (from_user) image.written = node;
+    replace_or_add(*config.images, std::move(image));
+  }
+  for (const auto& [name, node] : layer["targets"].expect_map("targets").entries()) {
+    replace_or_add(config.targets, read_target(name, node));
+  }
+  for (const auto& [outputs, inputs] : layer["generated"].expect_map("generated").entries()) {
+    Generated rule{read_patterns(outputs, "generated", PathPattern::glob).front(), {}};
+    for (const Node& input : inputs.as_scalars("inputs"))
+      rule.inputs.push_back(read_path(input, "an input"));
+    if (rule.inputs.empty()) outputs.fail("a generated file needs at least one input");
+    config.generated.push_back(std::move(rule));
+  }
+  for (std::string& name : layer["harmless"].as_strings("harmless"))
+    config.harmless.push_back(std::move(name));
+  read_evidence(layer["evidence"], config.evidence);
+  if (layer["dialect"].has_value()) config.dialect = read_dialect(layer["dialect"]);
+}
+
+Strings find_pipelines(const Node& user, const Tree& tree) {
+  Strings files;
+  for (const Node& file : user["pipeline"].as_scalars("pipeline")) {
+    files.push_back(read_path(file, "pipeline"));
+    const Strings route = tree.route(files.back());
+    if (route.empty() || !tree.exists(route.back())) file.fail("there is no file " + file.text());
+  }
+  if (!files.empty()) return files;
+  Strings usual{".buildkite/pipeline.yml", ".buildkite/pipeline.yaml", ".buildkite/pipeline.json"};
+  const Node all = packs();
+  for (const auto& [name, pack] : all.entries()) {
+    if (pack["dialect"].has_value()) usual.push_back(pack["dialect"]["file"].text());
+  }
+  for (const std::string& file : usual) {
+    if (tree.exists(file)) return {file};
+  }
+  return {};
+}
+
+}  // namespace
+
+const Target* Config::target(std::string_view name) const {
+  for (const Target& candidate : targets) {
+    if (candidate.name == name) return &candidate;
+  }
+  return nullptr;
+}
+
+std::vector<PathPattern> read_patterns(const Node& node, std::string_view what,
+                                       PathPattern (*compile)(std::string_view)) {
+  std::vector<PathPattern> patterns;
+  for (const Node& item : node.as_scalars(what)) {
+    try {
+      patterns.push_back(compile(item.text()));
+    } catch (const Error& error) {
+      item.fail(fmt::format("bad pattern '{}' in {}: {}", item.text(), what, error.what()));
+    }
+  }
+  return patterns;
+}
+
+Config load(const Node& user, const Strings& pipelines, const Tree& tree) {
+  Config config;
+  config.pipelines = pipelines.empty() ? find_pipelines(user, tree) : pipelines;
+  const Node all = packs();
+  Strings known;
+  Strings chosen{"defaults"};
+  for (const auto& [name, pack] : all.entries()) {
+    known.push_back(name.text());
+    const Node& dialect = pack["dialect"];
+    if (!dialect.has_value() || !has(config.pipelines, dialect["file"].text())) continue;
+    chosen.push_back(name.text());
+    config.dialect = read_dialect(dialect);  // needed to read the pipeline, whatever `rules` says
+  }
+  if (user["rules"].present()) chosen.clear();
+  for (const Node& name : user["rules"].as_scalars("rules")) {
+    chosen.push_back(read_choice(name, "rule pack", known));
+  }
+  for (const std::string& name : chosen) add_layer(all[name], false, config);
+  add_layer(user, true, config);
+  return config;
+}
+
+}  // namespace whittle::config

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/path_set.h"
+#include "yaml/node.h"
+
+namespace whittle::config {
+
+constexpr std::string_view kConfigFile = ".whittle.yaml";
+
+struct Image {
+  std::string name;
+  std::string dockerfile;
+  std::string context;
+  std::string target;
+  std::map<std::string, std::string> args;
+  Strings built_by;
+  PathSet inputs;
+  PathSet payload;
+  yaml::Node written;  // where the user wrote it; absent for a pack's, whose steps need not exist
+};
+
+struct Target {
+  std::string name;
+  std::string backend;  // "cuda", "rocm", "none", or "" if not given
+  bool enabled = true;
+  Strings features;
+  yaml::Node agents;
+  yaml::Node env;
+  yaml::Node runs_on;
+  yaml::Node container;
+  PathSet ignore;
+};
+
+// What a `job_dirs` pipeline leaves to its own generator.
+struct Dialect {
+  std::string file;
+  std::string workspace;    // where jobs see the checkout
+  std::string working_dir;  // of steps in a file that has `depends_on`
+  std::string backend;
+  std::map<std::string, std::string> mirrors;  // a mirror's name, to its back end
+  PathSet always;                              // step keys
+  PathSet docs;
+};
+
+struct Generated {
+  PathPattern outputs;
+  Strings inputs;
+};
+
+struct EvidenceSettings {
+  std::string store;
+  int max_days = 14;
+  bool lenient = false;
+};
+
+// The user's config on top of its rule packs.
+struct Config {
+  Strings pipelines;
+  PathSet run_all;
+  PathSet user_ignore;
+  PathSet pack_ignore;
+  std::optional<std::vector<Image>> images;  // if not given, every Dockerfile counts
+  std::vector<Target> targets;
+  std::vector<Generated> generated;
+  Strings harmless;  // programs that the recorder need not follow
+  EvidenceSettings evidence;
+  Dialect dialect;
+
+  const Target* target(std::string_view name) const;
+};
+
+// `user` is the parsed config file, or absent. `pipelines` overrides its list; with neither, the
+// usual places in `tree` are tried. Throws InputError.
+Config load(const yaml::Node& user, const Strings& pipelines, const Tree& tree);
+
+// Compiles a string or list of strings. Throws InputError.
+std::vector<PathPattern> read_patterns(const yaml::Node& node, std::string_view what,
+                                       PathPattern (*compile)(std::string_view));
+
+}  // namespace whittle::config

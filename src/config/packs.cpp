@@ -1,0 +1,21 @@
+#include "config/packs.h"
+
+#include "yaml/parse.h"
+
+namespace whittle::config {
+
+yaml::Node packs() {
+  static const yaml::Node all = [] {
+    const std::vector<std::pair<std::string, std::string_view>> texts = {
+#include "rule_packs.inc"
+    };
+    yaml::Node parsed = yaml::Node::map();
+    for (const auto& [name, text] : texts) {
+      parsed = parsed.with(name, yaml::parse("rules/" + name + ".yaml", text));
+    }
+    return parsed;
+  }();
+  return all;
+}
+
+}  // namespace whittle::config

@@ -1,0 +1,248 @@
+#include "docker/stages.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/glob.h"
+#include "base/path.h"
+#include "base/shell_words.h"
+
+namespace whittle::docker {
+namespace {
+
+using Variables = std::map<std::string, std::string>;
+
+// A folder or file in the image that came from the context.
+struct Placement {
+  std::string image_path;
+  std::string context_path;
+};
+
+struct Stage {
+  std::string name;
+  Strings uses;  // the stages, or outside images, that it builds on or copies from
+  Variables args;
+  Variables env;
+  std::string workdir;
+  std::vector<Placement> placements;
+  std::vector<const Instruction*> triggers;  // ONBUILD, for the stages built on this one
+  std::vector<Source> sources;
+};
+
+bool is_remote(std::string_view source) {
+  return contains(source, "://") || source.starts_with("git@");
+}
+
+std::string inside(std::string_view workdir, std::string_view path) {
+  return clamped_path(path.starts_with('/') ? std::string(path) : join_path(workdir, path));
+}
+
+class Planner {
+ public:
+  Planner(const Dockerfile& file, const Variables& args) : escape_(file.escape), given_(args) {
+    for (const Instruction& instruction : file.instructions) {
+      if (instruction.name == "from") {
+        begin_stage(instruction);
+      } else if (stages_.empty()) {
+        if (instruction.name != "arg") throw Error("there is an instruction before the first FROM");
+        assign(instruction, global_);
+      } else if (instruction.onbuild) {
+        stages_.back().triggers.push_back(&instruction);
+        apply(instruction, stages_.back());  // the image that it fires in may be built elsewhere
+      } else {
+        apply(instruction, stages_.back());
+      }
+    }
+    if (stages_.empty()) throw Error("there is no FROM");
+  }
+
+  Build build(const std::string& target) const {
+    Build result;
+    std::vector<size_t> pending =
+        target.empty() ? std::vector{stages_.size() - 1} : stages_named(target);
+    result.target_found = !pending.empty();
+    for (size_t i = 0; !result.target_found && i < stages_.size(); ++i) pending.push_back(i);
+    std::set<size_t> reached;
+    while (!pending.empty()) {
+      const size_t at = pending.back();
+      pending.pop_back();
+      if (!reached.insert(at).second) continue;
+      for (const std::string& name : stages_[at].uses) {
+        for (const size_t used : stages_named(name)) pending.push_back(used);
+      }
+    }
+    for (const size_t at : reached) {
+      result.sources.insert(result.sources.end(), stages_[at].sources.begin(),
+                            stages_[at].sources.end());
+    }
+    return result;
+  }
+
+ private:
+  std::vector<size_t> stages_named(const std::string& name) const {
+    const bool open = contains(name, kUnknown);
+    const Glob pattern(open ? replace_all(lower(name), kUnknown, "**") : "", Glob::Dialect::Docker);
+    std::vector<size_t> found;
+    for (size_t i = 0; i < stages_.size(); ++i) {
+      const std::string& own = stages_[i].name;
+      if (name == std::to_string(i) ||
+          (!own.empty() && (open ? pattern.matches(own) : own == lower(name))))
+        found.push_back(i);
+    }
+    return found;
+  }
+
+  std::string expanded(std::string_view word, const Stage& stage, bool keep_quotes = false) const {
+    return expand(
+        word, escape_,
+        [&](const std::string& name) -> std::optional<std::string> {
+          for (const Variables* scope : {&stage.env, &stage.args}) {
+            const auto found = scope->find(name);
+            if (found == scope->end()) continue;
+            return contains(found->second, kUnknown) ? std::nullopt : std::optional(found->second);
+          }
+          return std::nullopt;
+        },
+        keep_quotes);
+  }
+
+  void begin_stage(const Instruction& from) {
+    const Strings words = split_arguments(from.arguments, escape_);
+    if (words.empty()) throw Error("a FROM names no image");
+    const std::string base = expanded(words[0], global_);
+    const std::vector<size_t> parents = stages_named(base);
+    Stage stage;
+    std::vector<const Instruction*> triggers;
+    for (const size_t parent : parents) {
+      if (parents.size() == 1 && !contains(base, kUnknown)) stage = stages_[parent];
+      triggers.insert(triggers.end(), stages_[parent].triggers.begin(),
+                      stages_[parent].triggers.end());
+    }
+    stage.name = words.size() >= 3 ? lower(words[2]) : "";
+    stage.uses = {base};
+    stage.triggers.clear();
+    stage.sources.clear();
+    for (const Instruction* trigger : triggers) apply(*trigger, stage);
+    stages_.push_back(std::move(stage));
+  }
+
+  void assign(const Instruction& instruction, Stage& stage) const {
+    Strings words = split_arguments(instruction.arguments, escape_);
+    const bool is_env = instruction.name == "env";
+    if (is_env && words.size() > 1 && !contains(words[0], "=")) {
+      words = {words[0] + "=" + join({words.begin() + 1, words.end()}, " ")};
+    }
+    Variables values;  // one instruction sees only the values from before it
+    for (const std::string& word : words) {
+      const size_t equals = word.find('=');
+      const std::string name = word.substr(0, equals);
+      if (!is_env && given_.contains(name)) {
+        values[name] = given_.at(name);
+      } else if (equals != std::string::npos) {
+        values[name] = expanded(word.substr(equals + 1), stage);
+      } else if (global_.args.contains(name)) {
+        values[name] = global_.args.at(name);
+      }
+    }
+    for (const auto& [name, value] : values) (is_env ? stage.env : stage.args)[name] = value;
+  }
+
+  void copy(const Instruction& instruction, Stage& stage) const {
+    for (const std::string& flag : instruction.flags) {
+      if (!flag.starts_with("--from=")) continue;
+      stage.uses.push_back(expanded(flag.substr(7), stage));
+      return;
+    }
+    const Strings words = split_arguments(instruction.arguments, escape_);
+    if (words.size() < 2) throw Error("a COPY or ADD has no destination");
+    const std::string destination = inside(stage.workdir, expanded(words.back(), stage));
+    for (size_t i = 0; i + 1 < words.size(); ++i) {
+      const std::string source = expanded(words[i], stage);
+      if (words[i].starts_with("<<") || is_remote(source)) continue;
+      stage.sources.push_back({clamped_path(source), Source::Use::Copied, instruction.line,
+                               instruction.name == "add" ? "ADD" : "COPY"});
+      stage.placements.push_back({destination, clamped_path(source)});
+    }
+  }
+
+  void mount(std::string_view options, int line, Stage& stage) const {
+    Variables fields{{"type", "bind"}};
+    const std::string text = expanded(options, stage);
+    for (const std::string_view field : split(text, ",")) {
+      const size_t equals = field.find('=');
+      std::string key = lower(field.substr(0, equals));
+      if (key == "src") key = "source";
+      if (key == "dst" || key == "destination") key = "target";
+      if (equals != std::string_view::npos) fields[key] = field.substr(equals + 1);
+    }
+    if (fields.contains("from")) {
+      stage.uses.push_back(fields["from"]);
+    } else if (lower(fields["type"]) == "bind" || contains(fields["type"], kUnknown)) {
+      stage.sources.push_back(
+          {clamped_path(fields["source"]), Source::Use::Copied, line, "RUN --mount"});
+      stage.placements.push_back(
+          {inside(stage.workdir, fields["target"]), clamped_path(fields["source"])});
+    }
+  }
+
+  void run(const Instruction& instruction, Stage& stage) const {
+    for (const std::string& flag : instruction.flags) {
+      if (flag.starts_with("--mount="))
+        mount(std::string_view(flag).substr(8), instruction.line, stage);
+    }
+    const std::string script =
+        expanded(instruction.arguments + "\n" + instruction.heredocs, stage, true);
+    const ShellWords found = shell_words(replace_all(script, kUnknown, "*"));
+    Strings folders{stage.workdir};
+    for (const std::string& entered : found.folders) {
+      if (folders.size() < 16)
+        folders.insert(folders.end(),
+                       {inside(folders.back(), entered), inside(stage.workdir, entered)});
+    }
+    for (const std::string& word : found.words) {
+      if (word.starts_with('-') || name_of(word) == "*" || word.size() > 1024) continue;
+      const bool folder = contains(word, "/") || has(found.folders, word);
+      const auto add = [&](std::string path, bool may_be_folder) {
+        if (path.empty()) return;
+        stage.sources.push_back({std::move(path),
+                                 may_be_folder ? Source::Use::RunFolder : Source::Use::RunFile,
+                                 instruction.line, "RUN"});
+      };
+      for (const std::string& start : folders) {
+        const std::string path = inside(start, word);
+        for (const auto& [image_path, context_path] : stage.placements) {
+          if (is_below(path, image_path))
+            add(join_path(context_path, relative_to(path, image_path)), folder);
+        }
+      }
+      // Files also arrive by way of other stages, so any tail of the word may name one.
+      const std::string path = clamped_path(word);
+      for (size_t at = 0; at < path.size(); at = std::min(path.find('/', at), path.size()) + 1)
+        add(path.substr(at), false);
+    }
+  }
+
+  void apply(const Instruction& instruction, Stage& stage) const {
+    const std::string& name = instruction.name;
+    if (name == "arg" || name == "env") assign(instruction, stage);
+    if (name == "copy" || name == "add") copy(instruction, stage);
+    if (name == "run") run(instruction, stage);
+    if (name == "workdir")
+      stage.workdir = inside(stage.workdir, expanded(instruction.arguments, stage));
+    if (stage.sources.size() > 200000 || stages_.size() > 1000) throw Error("it is too large");
+  }
+
+  char escape_;
+  const Variables& given_;
+  Stage global_;
+  std::vector<Stage> stages_;
+};
+
+}  // namespace
+
+Build plan_build(const Dockerfile& file, const std::string& target, const Variables& args) {
+  return Planner(file, args).build(target);
+}
+
+}  // namespace whittle::docker

@@ -1,0 +1,152 @@
+#include "emit/buildkite.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/unicode.h"
+#include "yaml/write.h"
+
+namespace whittle::emit {
+namespace {
+
+using pipeline::Item;
+using yaml::Node;
+
+constexpr size_t kLongestSkipReason = 70;
+
+// Upload expands `$` in nearly every string, and no escape is safe both with and without that.
+std::string inert(std::string_view text) {
+  return replace_all(replace_all(printable(text), "$", "?"), "\\", "/");
+}
+
+bool is_safe_in_key(char c) { return is_word(c) || contains("-:${}.,", {&c, 1}); }
+
+// vLLM derives keys from labels, and may leave characters in them that Buildkite refuses.
+Node valid_key(const Node& key) {
+  std::string text = key.text();
+  if (std::all_of(text.begin(), text.end(), is_safe_in_key) && text.size() <= 100) return key;
+  std::replace_if(
+      text.begin(), text.end(), [](char c) { return !is_safe_in_key(c); }, '_');
+  return Node::string(text.substr(0, 90) + "-" + std::to_string(stable_hash(key.text()) % 1000000));
+}
+
+Node with_valid_keys(Node step) {
+  if (step["key"].is_scalar()) step = step.with("key", valid_key(step["key"]));
+  const Node dependencies = step["depends_on"];
+  if (!dependencies.has_value()) return step;
+  std::vector<Node> keys;
+  for (const Node& key : dependencies.items()) keys.push_back(valid_key(key));
+  return step.with("depends_on",
+                   dependencies.is_list() ? Node::list(keys) : valid_key(dependencies));
+}
+
+class Writer {
+ public:
+  Writer(const pipeline::Pipeline& pipeline, const select::Decision& decision)
+      : pipeline_(pipeline), decision_(decision) {}
+
+  // Deletes what can go without changing the order of what stays or leaving a key dangling.
+  void omit_skipped() {
+    std::set<const Item*> kept;
+    for (size_t before = 1; before != kept.size();) {
+      before = kept.size();
+      keep_needed(pipeline_.items, false, kept);
+    }
+    kept_ = std::move(kept);
+  }
+
+  Node steps(const std::vector<Item>& items) const {
+    std::vector<Node> list;
+    for (const Item& item : items) {
+      if (kept_ && !kept_->contains(&item)) continue;
+      Node node = item.kind == Item::Kind::Step ? step(item.step) : item.attributes;
+      if (item.kind == Item::Kind::Group) node = node.with("steps", steps(item.members));
+      list.push_back(item.wrapper.empty() ? node : Node::map().with(item.wrapper, node));
+    }
+    return Node::list(std::move(list));
+  }
+
+ private:
+  const Node& attributes(const Item& item) const {
+    return item.kind == Item::Kind::Step ? pipeline_.steps[item.step].attributes : item.attributes;
+  }
+
+  void keep(const Item& item, std::set<const Item*>& kept) {
+    kept.insert(&item);
+    const Node& dependencies = attributes(item)["depends_on"];
+    for (const Node& entry :
+         dependencies.is_list() ? dependencies.items() : std::vector<Node>{dependencies}) {
+      referenced_.insert(entry.is_map() ? entry["step"].text() : entry.text());
+    }
+  }
+
+  // Waits and blocks that become neighbours change meaning, so each stretch between them keeps a
+  // step. So does every group when there are barriers: the last group to go would reorder the
+  // build.
+  void keep_needed(const std::vector<Item>& items, bool keep_one, std::set<const Item*>& kept) {
+    const bool barriers = std::any_of(items.begin(), items.end(),
+                                      [](auto& i) { return i.kind == Item::Kind::Barrier; });
+    const Item* stand_in = nullptr;
+    bool stretch_kept = false;
+    const auto end_stretch = [&] {
+      if (!stretch_kept && stand_in != nullptr && (barriers || keep_one)) keep(*stand_in, kept);
+      stand_in = nullptr;
+      stretch_kept = false;
+    };
+    for (const Item& item : items) {
+      const bool is_step = item.kind == Item::Kind::Step;
+      bool needed = referenced_.contains(is_step ? pipeline_.steps[item.step].key : item.key) &&
+                    !item.key.empty();
+      if (item.kind == Item::Kind::Group) {
+        keep_needed(item.members, needed || barriers, kept);
+        needed = std::any_of(item.members.begin(), item.members.end(),
+                             [&](auto& m) { return kept.contains(&m); });
+      } else {
+        needed = needed || !is_step || decision_.steps[item.step].run;
+      }
+      if (needed) keep(item, kept);
+      if (item.kind == Item::Kind::Barrier) {
+        end_stretch();
+      } else {
+        stretch_kept = stretch_kept || needed;
+        if (stand_in == nullptr && is_step) stand_in = &item;
+      }
+    }
+    end_stretch();
+  }
+
+  Node step(size_t index) const {
+    const pipeline::Step& step = pipeline_.steps[index];
+    const select::StepDecision& decided = decision_.steps[index];
+    const Node node =
+        pipeline_.config_files.empty() ? step.attributes : with_valid_keys(step.attributes);
+    if (decided.run || (step.disabled && node["skip"].present())) return node;
+    return node.with("skip",
+                     Node::string(shorten("whittle: " + inert(decided.reasons.front().detail),
+                                          kLongestSkipReason)));
+  }
+
+  const pipeline::Pipeline& pipeline_;
+  const select::Decision& decision_;
+  std::optional<std::set<const Item*>> kept_;
+  std::set<std::string> referenced_;
+};
+
+}  // namespace
+
+std::string buildkite(const pipeline::Pipeline& pipeline, const select::Decision& decision,
+                      const BuildkiteOptions& options) {
+  Writer writer(pipeline, decision);
+  if (options.omit_skipped) writer.omit_skipped();
+  return yaml::write(pipeline.root.with("steps", writer.steps(pipeline.items)));
+}
+
+std::string failing_pipeline(std::string_view error) {
+  const std::string quoted = "'" + replace_all(inert(shorten(error, 2000)), "'", "'\"'\"'") + "'";
+  const Node step = Node::map()
+                        .with("label", Node::string("whittle could not generate the pipeline"))
+                        .with("command", Node::string("echo whittle: " + quoted + " >&2; exit 1"));
+  return yaml::write(Node::map().with("steps", Node::list({step})));
+}
+
+}  // namespace whittle::emit

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/pipeline.h"
+#include "select/decision.h"
+
+namespace whittle::emit {
+
+struct BuildkiteOptions {
+  bool omit_skipped = false;
+};
+
+// The user's pipeline, with `skip` on the steps that do not run.
+std::string buildkite(const pipeline::Pipeline& pipeline, const select::Decision& decision,
+                      const BuildkiteOptions& options);
+
+// A pipeline that fails the build and shows `error`. The agent accepts empty input without a word.
+std::string failing_pipeline(std::string_view error);
+
+}  // namespace whittle::emit

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "evidence/facts.h"
+#include "evidence/kernel_map.h"
+
+namespace whittle::evidence {
+
+// The kinds of code that a recording would have seen, even if none ran. The bits are stored.
+enum Coverage : uint32_t {
+  kCudaKernels = 1,
+  kRocmKernels = 2,
+  kFiles = 4,  // and loaded binaries and imported modules
+  kHostFunctions = 8,
+  kPythonFunctions = 16,
+};
+
+inline uint32_t kernels_of(std::string_view backend) {
+  return backend == "cuda" ? kCudaKernels : backend == "rocm" ? kRocmKernels : 0U;
+}
+
+constexpr std::string_view kDefaultVariant = "1";
+
+// All the jobs of one step, target and variant. What they touched is in the fact table.
+struct Recording {
+  std::string step;
+  std::string target;
+  std::string variant{kDefaultVariant};
+  std::string commit;     // at which it is known to be fresh
+  std::string made_at;    // the commit that really ran
+  int64_t made_time = 0;  // the date of `made_at`, in seconds; 0 if only `commit` can tell
+  std::string problem;    // why it can only add steps; "" if it is usable
+  uint32_t covers = 0;
+  uint32_t launched = 0;  // the kernel bits of `covers` for which it launched something
+  bool read_most_files = false;
+  uint64_t milliseconds = 0;  // summed over its jobs; 0 if not known
+};
+
+struct Generation {
+  std::string commit;
+  std::vector<Recording> recordings;  // a fact's bitmap indexes these
+  std::vector<KernelMap> maps;
+  std::map<std::string, uint64_t> definitions;  // of each step, as `collect` saw it
+};
+
+struct Evidence : Generation {
+  StoredFacts facts;
+};
+
+// A generation being put together.
+struct Draft : Generation {
+  FactTable facts;
+
+  // Copies the recordings of `older` that `wanted` picks, and their facts. Returns the index of the
+  // first copy.
+  size_t adopt(const Evidence& older, const Bitmap& wanted);
+};
+
+}  // namespace whittle::evidence

@@ -1,0 +1,192 @@
+#include "evidence/format.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "base/bytes.h"
+#include "base/compress.h"
+
+namespace whittle::evidence {
+namespace {
+
+constexpr std::string_view kMagic = "WHITTLE\x1a";
+constexpr size_t kLargestUnpacked = size_t{1} << 30U;
+
+// Lists are a count and then the items. A count that lies runs into the end of the data.
+template <class Range, class Put>
+void put_list(ByteWriter& out, const Range& items, Put put) {
+  out.number(items.size());
+  for (const auto& item : items) put(item);
+}
+
+template <class Get>
+void get_list(ByteReader& in, Get get) {
+  for (uint64_t left = in.number(); left > 0; --left) get();
+}
+
+void put_texts(ByteWriter& out, const Strings& texts) {
+  put_list(out, texts, [&](const std::string& text) { out.text(text); });
+}
+
+Strings get_texts(ByteReader& in) {
+  Strings texts;
+  get_list(in, [&] { texts.emplace_back(in.text()); });
+  return texts;
+}
+
+std::string encode_recordings(const Generation& generation) {
+  ByteWriter out;
+  out.text(generation.commit);
+  put_list(out, generation.recordings, [&](const Recording& r) {
+    for (const auto* text : {&r.step, &r.target, &r.variant, &r.commit, &r.made_at, &r.problem})
+      out.text(*text);
+    out.number(static_cast<uint64_t>(r.made_time));
+    out.number(r.covers);
+    out.number(r.launched);
+    out.number(r.read_most_files ? 1 : 0);
+    out.number(r.milliseconds);
+  });
+  put_list(out, generation.definitions, [&](const auto& entry) {
+    out.text(entry.first);
+    out.fixed(entry.second, 8);
+  });
+  return out.bytes();
+}
+
+void decode_recordings(ByteReader in, Generation& generation) {
+  generation.commit = in.text();
+  get_list(in, [&] {
+    Recording& r = generation.recordings.emplace_back();
+    for (auto* text : {&r.step, &r.target, &r.variant, &r.commit, &r.made_at, &r.problem})
+      *text = in.text();
+    r.made_time = static_cast<int64_t>(in.index(uint64_t{1} << 40U));
+    r.covers = static_cast<uint32_t>(in.number());
+    r.launched = static_cast<uint32_t>(in.number());
+    r.read_most_files = in.number() != 0;
+    r.milliseconds = in.number();
+  });
+  get_list(in, [&] {
+    const std::string key(in.text());
+    generation.definitions[key] = in.fixed(8);
+  });
+}
+
+std::string encode_map(const KernelMap& map) {
+  ByteWriter out;
+  for (const auto* text : {&map.target, &map.backend, &map.commit, &map.problem}) out.text(*text);
+  put_texts(out, map.files);
+  put_list(out, map.binaries, [&](const KernelMap::Binary& binary) {
+    out.text(binary.name);
+    put_texts(out, binary.ids);
+  });
+  put_list(out, map.objects, [&](const KernelMap::Object& object) {
+    out.text(object.source);
+    for (const auto* list : {&object.files, &object.inputs, &object.binaries}) {
+      put_list(out, *list, [&](uint32_t index) { out.number(index); });
+    }
+    put_texts(out, object.kernels);
+    out.number(object.instrumented ? 1 : 0);
+  });
+  return out.bytes();
+}
+
+KernelMap decode_map(ByteReader in) {
+  KernelMap map;
+  for (auto* text : {&map.target, &map.backend, &map.commit, &map.problem}) *text = in.text();
+  map.files = get_texts(in);
+  if (!std::is_sorted(map.files.begin(), map.files.end()))
+    throw Error("a map's files are not sorted");
+  get_list(in, [&] {
+    KernelMap::Binary& binary = map.binaries.emplace_back();
+    binary.name = in.text();
+    binary.ids = get_texts(in);
+  });
+  get_list(in, [&] {
+    KernelMap::Object& object = map.objects.emplace_back();
+    object.source = in.text();
+    for (auto* list : {&object.files, &object.inputs, &object.binaries}) {
+      const size_t table = list == &object.binaries ? map.binaries.size() : map.files.size();
+      get_list(in, [&] { list->push_back(static_cast<uint32_t>(in.index(table))); });
+    }
+    object.kernels = get_texts(in);
+    object.instrumented = in.number() != 0;
+  });
+  return map;
+}
+
+struct Section {
+  std::string_view name;
+  size_t plain_size = 0;
+  std::string_view packed;
+
+  std::string unpack() const { return unzstd(packed, plain_size); }
+};
+
+std::vector<Section> read_sections(std::string_view bytes) {
+  if (!bytes.starts_with(kMagic)) throw Error("it is not whittle's evidence");
+  ByteReader in(bytes.substr(kMagic.size()));
+  const uint64_t version = in.fixed(4);
+  if (version != kFormatVersion) {
+    throw Error("it has format version " + std::to_string(version) +
+                ", which needs a newer whittle");
+  }
+  const uint64_t table_checksum = in.fixed(4);
+  const std::string_view table_bytes = in.text();
+  if (checksum(table_bytes) != table_checksum) throw Error("its table of sections is damaged");
+  std::vector<Section> sections;
+  size_t total = 0;
+  for (ByteReader table(table_bytes); !table.done();) {
+    Section& section = sections.emplace_back();
+    section.name = table.text();
+    section.plain_size = table.index(kLargestUnpacked);
+    section.packed = in.take(table.number());
+    if (checksum(section.packed) != table.fixed(4)) throw Error("a section's checksum is wrong");
+    total += section.plain_size;
+  }
+  if (total > kLargestUnpacked) throw Error("it unpacks to more than 1 GiB");
+  if (!in.done()) throw Error("it has bytes after its last section");
+  return sections;
+}
+
+}  // namespace
+
+std::string encode(const Draft& draft) {
+  ByteWriter table;
+  std::string body;
+  const auto add = [&](std::string_view name, std::string_view plain) {
+    const std::string packed = zstd(plain);
+    table.text(name);
+    table.number(plain.size());
+    table.number(packed.size());
+    table.fixed(checksum(packed), 4);
+    body += packed;
+  };
+  add("recordings", encode_recordings(draft));
+  for (const KernelMap& map : draft.maps) add("map", encode_map(map));
+  for (const std::string& shard : draft.facts.encode_shards()) add("facts", shard);
+  ByteWriter out;
+  out.raw(kMagic);
+  out.fixed(kFormatVersion, 4);
+  out.fixed(checksum(table.bytes()), 4);
+  out.text(table.bytes());
+  out.raw(body);
+  return out.bytes();
+}
+
+Evidence decode(std::string bytes) {
+  const auto file = std::make_shared<const std::string>(std::move(bytes));
+  Evidence evidence;
+  std::vector<Section> shards;
+  for (const Section& section : read_sections(*file)) {
+    if (section.name == "recordings") decode_recordings(ByteReader(section.unpack()), evidence);
+    if (section.name == "map") evidence.maps.push_back(decode_map(ByteReader(section.unpack())));
+    if (section.name == "facts") shards.push_back(section);
+  }
+  if (shards.empty()) throw Error("it has no facts");
+  // The sections are views of `file`, which the closure keeps alive.
+  evidence.facts =
+      StoredFacts(shards.size(), [file, shards](size_t index) { return shards[index].unpack(); });
+  return evidence;
+}
+
+}  // namespace whittle::evidence

@@ -1,0 +1,110 @@
+#include "evidence/kernel_map.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/path.h"
+#include "evidence/kernel_name.h"
+
+namespace whittle::evidence {
+namespace {
+
+// The paths of a list that lie in the repository. The others are absolute.
+Strings own_paths(const Json& object, const char* key) {
+  Strings paths;
+  if (!object.contains(key)) return paths;
+  for (const Json& entry : object.at(key).get_ref<const Json::array_t&>()) {
+    const auto& text = entry.get_ref<const std::string&>();
+    if (text.starts_with('/')) continue;
+    if (auto path = normal_path(text)) paths.push_back(std::move(*path));
+  }
+  return paths;
+}
+
+std::string problem_of(const Json& document) {
+  std::string reason = document.value("reason", "");
+  if (!reason.empty()) return reason;
+  if (document.value("incomplete", false)) return "it is marked incomplete";
+  if (document.at("objects").empty()) return "it lists no objects";
+  for (const Json& object : document.at("objects")) {
+    const std::string source = object.at("source");
+    if (!object.value("error", "").empty()) return source + " could not be read";
+    if (!object.contains("deps") || object.at("deps").empty())
+      return source + " has no dependencies";
+  }
+  return "";
+}
+
+KernelMap convert(const Json& document) {
+  const int version = document.at("version");
+  if (version != 1 && version != 2)
+    throw Error("version " + std::to_string(version) + " is not known");
+  KernelMap map;
+  map.backend = version == 1 ? "cuda" : document.at("backend").get<std::string>();
+  if (!has(Strings{"cuda", "rocm", "none"}, map.backend)) throw Error("the back end is not known");
+  map.target = document.value("whittle_target", "");
+  map.commit = document.value("commit", "");
+  map.problem = problem_of(document);
+
+  std::map<std::string, uint32_t> binaries;
+  const auto binary = [&](const std::string& name) {
+    const auto [slot, fresh] = binaries.emplace(name, map.binaries.size());
+    if (fresh) map.binaries.push_back({name, {}});
+    return slot->second;
+  };
+  for (const Json& entry : document.value("binaries", Json::array())) {
+    const uint32_t index = binary(entry.at("name"));
+    map.binaries[index].ids = entry.at("ids").get<Strings>();
+  }
+
+  std::set<std::string> files;
+  std::vector<std::pair<Strings, Strings>> paths;  // each object's files and inputs
+  for (const Json& entry : document.at("objects")) {
+    KernelMap::Object& object = map.objects.emplace_back();
+    object.source = entry.at("source");
+    object.instrumented = entry.value("instrumented", false);
+    for (const std::string& symbol : entry.value("symbols", Strings{}))
+      object.kernels.push_back(normal_kernel_name(symbol));
+    // vLLM's maps name only the CMake target, which is as near to a binary as they get.
+    for (const std::string& name : entry.value("binaries", Strings{entry.value("target", "")}))
+      object.binaries.push_back(binary(name));
+    auto& [read, inputs] =
+        paths.emplace_back(own_paths(entry, "deps"), own_paths(entry, "generator_inputs"));
+    if (!object.source.starts_with('/')) read.push_back(clamped_path(object.source));
+    files.insert(read.begin(), read.end());
+    files.insert(inputs.begin(), inputs.end());
+  }
+  map.files.assign(files.begin(), files.end());
+  const auto indexes = [&](const Strings& list) {
+    std::set<uint32_t> found;
+    for (const std::string& path : list) found.insert(map.file(path).value_or(0));
+    return std::vector(found.begin(), found.end());
+  };
+  for (size_t i = 0; i < map.objects.size(); ++i) {
+    map.objects[i].files = indexes(paths[i].first);
+    map.objects[i].inputs = indexes(paths[i].second);
+  }
+  return map;
+}
+
+}  // namespace
+
+std::optional<uint32_t> KernelMap::file(std::string_view path) const {
+  const auto found = std::lower_bound(files.begin(), files.end(), path);
+  if (found == files.end() || *found != path) return std::nullopt;
+  return static_cast<uint32_t>(found - files.begin());
+}
+
+KernelMap read_kernel_map(const std::string& path) {
+  const Json document = read_json_file(path);
+  try {
+    return convert(document);
+  } catch (const std::exception& error) {
+    throw Error(path + ": not a kernel map: " + error.what());
+  }
+}
+
+}  // namespace whittle::evidence

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace whittle::evidence {
+
+// A kernel's symbol without the parts that change from build to build: the hashes that nvcc and
+// clang give static kernels and anonymous namespaces, and HIP's `.kd`.
+std::string normal_kernel_name(std::string_view symbol);
+
+// The scopes and name of a mangled function, less anonymous namespaces and template arguments:
+// {"ops", "scale"}. Any other symbol is its own name.
+std::vector<std::string_view> qualified_name(std::string_view symbol);
+
+// Every identifier in a mangled symbol, those of template arguments too, and a few that are not.
+std::vector<std::string_view> identifiers_in(std::string_view symbol);
+
+}  // namespace whittle::evidence

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evidence/evidence.h"
+
+namespace whittle::evidence {
+
+// A flat folder of files somewhere. Failures throw Error.
+class Store {
+ public:
+  struct Update {
+    std::map<std::string, std::string> data;
+    std::string index;
+    Strings keep;  // if not empty, the other data files may go
+  };
+
+  virtual ~Store() = default;
+  // Empty if there is no such file.
+  virtual std::optional<std::string> read(const std::string& name) const = 0;
+  // Applies what `make` returns, so that no other publisher comes between its reads and the write,
+  // and readers never see the index before its data. `make` may be called more than once.
+  virtual void update(const std::function<Update()>& make) = 0;
+};
+
+constexpr const char* kIndexName = "latest";
+
+struct IndexEntry {
+  std::string commit;
+  std::string file;
+};
+
+// Newest first. Empty if nothing was ever published.
+std::vector<IndexEntry> read_index(const Store& store);
+Evidence read_generation(const Store& store, const IndexEntry& entry);
+
+// Publishes what `make` builds from the store's present generations. It replaces any generation of
+// the same commit, and the oldest go.
+void publish(Store& store, const std::function<Draft(const std::vector<IndexEntry>&)>& make);
+
+}  // namespace whittle::evidence

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/tree.h"
+
+struct git_repository;
+
+namespace whittle::git {
+
+// A clone of any shape that CI makes: bare, shallow, blobless, sparse or a linked worktree.
+// Commits are full hexadecimal ids. Failures throw Error.
+class Repository {
+ public:
+  struct Commit {
+    int64_t time = 0;
+    Strings parents;  // a shallow clone may lack them
+  };
+
+  // Opens the repository that holds `folder`.
+  explicit Repository(const std::string& folder);
+
+  // The root of the work tree, with no trailing slash. Empty in a bare repository.
+  std::string work_tree() const;
+  bool shallow() const;
+
+  std::optional<std::string> resolve(const std::string& revision) const;
+  // Null if the clone lacks it.
+  const Commit* commit(const std::string& id) const;
+
+  // The tree must not outlive the repository.
+  std::unique_ptr<Tree> tree(const std::string& commit) const;
+  // Sorted by path. Reads no blob.
+  std::vector<Change> diff(const std::string& from, const std::string& to) const;
+  // The same, against the files on disk, with the untracked ones that git does not ignore.
+  std::vector<Change> diff_to_work_tree(const std::string& from) const;
+
+  git_repository* handle() const { return handle_.get(); }
+
+ private:
+  std::shared_ptr<git_repository> handle_;
+  mutable std::map<std::string, std::optional<Commit>> commits_;
+};
+
+}  // namespace whittle::git

@@ -1,0 +1,290 @@
+#include "impact/compiled.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/path.h"
+#include "evidence/kernel_name.h"
+#include "impact/reach.h"
+#include "source/language.h"
+
+namespace whittle::impact {
+namespace {
+
+using evidence::Fact;
+using evidence::KernelMap;
+using source::Edit;
+using source::Entity;
+
+// The two sides of the changed file.
+struct Sides {
+  const IndexedOutline* before = nullptr;
+  std::optional<IndexedOutline> after;
+  std::vector<Edit> edits;
+  std::string failure;
+};
+
+void read_sides(OutlineCache& before, const Tree& after, FileImpact& file, Sides& sides) {
+  const Change& change = file.change;
+  if (change.before != EntryKind::File || change.after != EntryKind::File) {
+    sides.failure = "it is not an ordinary file on both sides";
+    return;
+  }
+  sides.before = &before.get(change.path);
+  const source::Outline& old_side = sides.before->outline;
+  const source::Outline& new_side = sides.after.emplace(outline_of(after, change.path)).outline;
+  if (old_side.text && new_side.text)
+    file.lines = git::changed_lines(*old_side.text, *new_side.text);
+  sides.failure = old_side.failure.empty() ? new_side.failure : old_side.failure;
+  if (sides.failure.empty()) sides.edits = source::edits_between(old_side, new_side);
+}
+
+// The indexes of the map's files that the change is or holds, as a half-open range.
+std::pair<uint32_t, uint32_t> mapped_range(const KernelMap& map, const Change& change) {
+  if (const auto index = map.file(change.path)) return {*index, *index + 1};
+  if (!change.hides_files()) return {0, 0};
+  const auto bound = [&](const char* after) {
+    return static_cast<uint32_t>(
+        std::lower_bound(map.files.begin(), map.files.end(), change.path + after) -
+        map.files.begin());
+  };
+  return {bound("/"), bound("0")};  // '0' follows '/'
+}
+
+bool overlaps(const std::vector<uint32_t>& sorted, std::pair<uint32_t, uint32_t> range) {
+  const auto found = std::lower_bound(sorted.begin(), sorted.end(), range.first);
+  return found != sorted.end() && *found < range.second;
+}
+
+source::Names full_name(const Entity& entity) {
+  source::Names parts = entity.scope;
+  parts.insert(parts.end(), entity.owners.begin(), entity.owners.end());
+  parts.push_back(entity.name());
+  return parts;
+}
+
+std::string spelt(const source::Names& parts) {
+  return join(Strings(parts.begin(), parts.end()), "::");
+}
+
+std::string with_cause(std::string detail, std::string_view cause) {
+  return cause.empty() ? std::move(detail) : fmt::format("{}, which uses {}", detail, cause);
+}
+
+class BuildAnalysis {
+ public:
+  BuildAnalysis(const KernelMap& map, size_t index, const Sides& sides, OutlineCache& before,
+                FileImpact& file)
+      : map_(map), sides_(sides), before_(before), file_(file), build_{index} {}
+
+  void run(std::pair<uint32_t, uint32_t> range) {
+    std::vector<std::tuple<const KernelMap::Object*, Unit, Reach>> reached;
+    std::set<std::string_view> used;
+    for (const KernelMap::Object& object : map_.objects) {
+      const bool generated = overlaps(object.inputs, range);
+      if (!generated && !overlaps(object.files, range)) continue;
+      auto& [which, unit, reach] = reached.emplace_back(&object, Unit(), Reach());
+      if (generated || !sides_.failure.empty()) {
+        reach.widen(generated ? "it is an input of a generator" : sides_.failure);
+      } else if (!sides_.edits.empty()) {
+        unit = unit_of(object);
+        reach = trace(unit, sides_.edits);
+        used.insert(reach.used.begin(), reach.used.end());
+      }
+    }
+    std::set<std::string_view> linked;
+    for (auto& [object, unit, reach] : reached) {
+      widen_if_unused(used, reach);
+      add_object(*object, unit, reach);
+      linked.insert(reach.linked.begin(), reach.linked.end());
+    }
+    follow_device_links(linked);
+    finish();
+  }
+
+ private:
+  Unit unit_of(const KernelMap::Object& object) {
+    static const IndexedOutline generated(source::Outline{nullptr, "it is generated", {}});
+    Unit unit;
+    for (const uint32_t index : object.files) {
+      if (has(object.inputs, index) &&
+          source::language_of(map_.files[index]) != source::Language::Cpp)
+        continue;
+      unit.push_back(&before_.get(map_.files[index]));
+      if (unit.back() == sides_.before && sides_.after) unit.push_back(&*sides_.after);
+    }
+    if (!object.inputs.empty() || object.source.starts_with('/')) unit.push_back(&generated);
+    return unit;
+  }
+
+  // What nothing here mentions is dead, or else is used by a library outside the repository.
+  void widen_if_unused(const std::set<std::string_view>& used, Reach& reach) const {
+    for (const auto& [kind, entity] : sides_.edits) {
+      if (used.contains(entity->name())) continue;
+      if (entity->role == Entity::Role::Macro)
+        reach.widen(fmt::format("nothing in the repository uses {}", entity->name()));
+      if (entity->role == Entity::Role::DeviceFunction && kind == Edit::Kind::Body &&
+          !entity->member && !entity->linked) {
+        reach.all_kernels = true;
+      }
+    }
+  }
+
+  // With relocatable device code, a kernel may call a function that another object defines.
+  void follow_device_links(const std::set<std::string_view>& names) {
+    std::vector<std::string_view> pending(names.begin(), names.end());
+    std::set<std::string_view> seen = names;
+    while (!pending.empty()) {
+      Entity callee;
+      callee.role = Entity::Role::DeviceFunction;
+      callee.names = {pending.back()};
+      pending.pop_back();
+      std::vector<uint32_t> declaring;
+      for (uint32_t i = 0; i < map_.files.size(); ++i) {
+        if (declares(map_.files[i], callee.name())) declaring.push_back(i);
+      }
+      for (const KernelMap::Object& object : map_.objects) {
+        if (std::none_of(declaring.begin(), declaring.end(), [&](uint32_t i) {
+              return overlaps(object.files, {i, i + 1});
+            }))
+          continue;
+        const Unit unit = unit_of(object);
+        const Reach reach = trace(unit, {{Edit::Kind::Body, &callee}});
+        add_object(object, unit, reach);
+        for (const std::string_view name : reach.linked) {
+          if (seen.insert(name).second) pending.push_back(name);
+        }
+      }
+    }
+  }
+
+  bool declares(const std::string& path, std::string_view name) {
+    if (source::language_of(path) != source::Language::Cpp || !before_.may_hold(path, name))
+      return false;
+    const IndexedOutline& file = before_.get(path);
+    const auto all = file.definitions_of(name);
+    const auto& uses = file.uses_of(name);
+    // A member is declared by its class, and a macro may declare anything.
+    return !file.outline.failure.empty() ||
+           std::any_of(all.begin(), all.end(),
+                       [](const Entity* entity) {
+                         return entity->linked && (entity->role == Entity::Role::Prototype ||
+                                                   has(entity->head.words, "extern"));
+                       }) ||
+           std::any_of(uses.begin(), uses.end(), [](const IndexedOutline::Use& use) {
+             return use.entity->role == Entity::Role::Type ||
+                    use.entity->role == Entity::Role::Opaque ||
+                    has(use.entity->body.words, "extern");
+           });
+  }
+
+  void launch(const std::string& group, const std::string& symbol, std::string detail) {
+    kernels_[group].insert(symbol);
+    touches_.emplace(std::pair(Fact::Launched, symbol), std::move(detail));
+  }
+
+  void add_kernels(const KernelMap::Object& object, const Unit& unit, const Reach& reach) {
+    std::set<const Entity*> compiled;
+    Strings foreign;  // made by a macro, or by a library outside the repository
+    const std::string others = "the kernels of " + object.source;
+    for (const std::string& symbol : object.kernels) {
+      const source::Names name = evidence::qualified_name(symbol);
+      std::vector<const Entity*> owners;
+      for (const IndexedOutline* outline : unit) {
+        for (const Entity* entity : outline->definitions_of(name.back())) {
+          if (entity->role == Entity::Role::Kernel) owners.push_back(entity);
+        }
+      }
+      // `extern "C"` and macros hide namespaces, so a kernel of another is ruled out only by a
+      // better match.
+      if (std::any_of(owners.begin(), owners.end(),
+                      [&](auto* e) { return full_name(*e) == name; })) {
+        std::erase_if(owners, [&](auto* e) { return full_name(*e) != name; });
+      }
+      compiled.insert(owners.begin(), owners.end());
+      const std::string launched = "launched " + spelt(name);
+      if (owners.empty()) foreign.push_back(symbol);
+      for (const Entity* owner : owners) {
+        const auto hit = reach.kernels.find(owner);
+        if (hit != reach.kernels.end())
+          launch(spelt(full_name(*owner)), symbol, with_cause(launched, hit->second));
+      }
+      if (reach.all_kernels) launch(others, symbol, launched);
+      if (reach.type_arguments.empty()) continue;
+      bool past_own_name = owners.empty();
+      for (const std::string_view word : evidence::identifiers_in(symbol)) {
+        if (past_own_name && reach.type_arguments.contains(word))
+          launch(spelt(name), symbol, with_cause(launched, word));
+        past_own_name = past_own_name || word == name.back();
+      }
+    }
+    bool renamed = false;
+    for (const auto& [kernel, cause] : reach.kernels) {
+      kernels_[spelt(full_name(*kernel))];
+      renamed = renamed || !compiled.contains(kernel);
+    }
+    for (const std::string& symbol : foreign) {
+      if (reach.spread || renamed) {
+        touches_.emplace(
+            std::pair(Fact::Launched, symbol),
+            "launched " + spelt(evidence::qualified_name(symbol)) + ", which may use it");
+      }
+    }
+  }
+
+  void add_object(const KernelMap::Object& object, const Unit& unit, const Reach& reach) {
+    if (file_.widened.empty()) file_.widened = reach.widened;
+    add_kernels(object, unit, reach);
+    if (!reach.at_load && reach.host_functions.empty()) return;
+    build_.host = true;
+    build_.host_untraceable = build_.host_untraceable || object.binaries.empty();
+    for (const uint32_t index : object.binaries) {
+      const KernelMap::Binary& binary = map_.binaries[index];
+      build_.host_untraceable = build_.host_untraceable || binary.ids.empty();
+      touches_.emplace(std::pair(Fact::Loaded, binary.name),
+                       fmt::format("loaded {}, whose host code changed", binary.name));
+    }
+  }
+
+  void finish() {
+    build_.code_changed = !sides_.edits.empty() || build_.host;
+    build_.device = !kernels_.empty() ||
+                    std::any_of(touches_.begin(), touches_.end(),
+                                [](auto& touch) { return touch.first.first == Fact::Launched; });
+    // Code that reaches nothing is as untested as a kernel that nobody launches.
+    if (build_.code_changed && touches_.empty() && kernels_.empty() && !build_.host)
+      kernels_[std::string(sides_.edits.front().entity->name())];
+    for (const auto& [name, symbols] : kernels_)
+      build_.kernels.push_back({name, {symbols.begin(), symbols.end()}});
+    for (const auto& [key, detail] : touches_) {
+      file_.touches.push_back(
+          {.fact = key.first, .subject = key.second, .detail = detail, .map = build_.map});
+    }
+    file_.builds.push_back(std::move(build_));
+  }
+
+  const KernelMap& map_;
+  const Sides& sides_;
+  OutlineCache& before_;
+  FileImpact& file_;
+  BuildImpact build_;
+  std::map<std::string, std::set<std::string>> kernels_;
+  std::map<std::pair<Fact, std::string>, std::string> touches_;
+};
+
+}  // namespace
+
+void add_compiled_impact(const std::vector<KernelMap>& maps, OutlineCache& before,
+                         const Tree& after, FileImpact& file) {
+  Sides sides;
+  for (size_t i = 0; i < maps.size(); ++i) {
+    const auto range = mapped_range(maps[i], file.change);
+    if (range.first == range.second) continue;
+    if (file.builds.empty()) read_sides(before, after, file, sides);
+    BuildAnalysis(maps[i], i, sides, before, file).run(range);
+  }
+}
+
+}  // namespace whittle::impact

@@ -1,0 +1,199 @@
+#include "impact/reach.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace whittle::impact {
+namespace {
+
+using source::Edit;
+using source::Entity;
+using Role = Entity::Role;
+
+enum class Strength { None, Launch, Device, Meaning };  // Launch: a kernel's body changed
+
+class Tracer {
+ public:
+  explicit Tracer(const Unit& unit) : unit_(unit) {}
+
+  Reach run(const std::vector<Edit>& edits) {
+    for (const Edit& edit : edits) seed(edit);
+    while (!pending_.empty() && !(out_.all_kernels && out_.at_load)) {
+      const std::string_view name = pending_.back();
+      pending_.pop_back();
+      follow(name, changed_[name]);
+    }
+    return std::move(out_);
+  }
+
+ private:
+  std::vector<const Entity*> definitions_of(std::string_view name) const {
+    std::vector<const Entity*> all;
+    for (const IndexedOutline* file : unit_) {
+      for (const Entity* entity : file->definitions_of(name)) all.push_back(entity);
+    }
+    return all;
+  }
+
+  void seed(const Edit& edit) {
+    const Entity& entity = *edit.entity;
+    if (entity.names.empty() || entity.role == Role::Opaque) {
+      out_.widen(
+          fmt::format("line {} is in no declaration that whittle can follow", entity.first_line));
+    } else if (entity.role == Role::Macro && entity.precedes_include) {
+      out_.widen(fmt::format("{} may configure a header that is included after it", entity.name()));
+    }
+    visit(entity, edit.kind != Edit::Kind::Body, Strength::Meaning, "");
+  }
+
+  void follow(std::string_view name, Strength strength) {
+    for (const IndexedOutline* file : unit_) {
+      if (!file->outline.failure.empty()) follow_into_unknown(file->outline, name, strength);
+      for (const auto& [entity, in_head] : file->uses_of(name)) {
+        if (strength == Strength::Launch && !may_launch_on_device(*entity)) continue;
+        if (entity->pasted.empty() || has(entity->head.words, name) ||
+            has(entity->body.words, name))
+          out_.used.insert(name);
+        visit(*entity, in_head, std::max(strength, Strength::Device), name);
+      }
+    }
+  }
+
+  bool may_launch_on_device(const Entity& entity) const {
+    return entity.launches &&
+           (entity.role == Role::Kernel || role_of(entity) == Role::DeviceFunction);
+  }
+
+  void follow_into_unknown(const source::Outline& file, std::string_view name, Strength strength) {
+    if (strength == Strength::Launch || (file.text && !contains(*file.text, name))) return;
+    out_.all_kernels = true;
+    if (strength == Strength::Meaning)
+      out_.widen(fmt::format("{} may be used by a file that cannot be outlined", name));
+  }
+
+  // Sees through a macro such as `#define DEVICE_INLINE __device__ __forceinline__`.
+  Role role_of(const Entity& entity) const {
+    if (entity.role != Role::HostFunction && entity.role != Role::SharedFunction)
+      return entity.role;
+    Role role = entity.role;
+    for (const std::string_view word : entity.specifiers) {
+      size_t macros = 0;
+      size_t device_only = 0;
+      for (const Entity* macro : definitions_of(word)) {
+        if (macro->role != Role::Macro) continue;
+        ++macros;
+        const source::Names& words = macro->head.words;
+        if (has(words, "__device__") || has(words, "__global__")) role = Role::SharedFunction;
+        if (has(words, "__device__") && !has(words, "__host__")) ++device_only;
+      }
+      if (macros > 0 && macros == device_only && !has(entity.specifiers, "__host__"))
+        return Role::DeviceFunction;
+    }
+    return role;
+  }
+
+  void mark(const source::Names& names, Strength strength) {
+    for (const std::string_view name : names) {
+      Strength& known = changed_[name];
+      if (known >= strength) continue;
+      known = strength;
+      pending_.push_back(name);
+      if (strength == Strength::Launch) continue;
+      out_.type_arguments.insert(name);
+      out_.spread = true;
+    }
+  }
+
+  // Another library's template can pick up a specialisation without anything here naming it.
+  void check_specialisation(const Entity& entity, Strength strength) {
+    if (!entity.specialisation) return;
+    const auto all = definitions_of(entity.owners.empty() ? entity.name() : entity.owners.front());
+    if (std::any_of(all.begin(), all.end(), [](auto* other) { return !other->specialisation; }))
+      return;
+    out_.all_kernels = true;
+    if (strength == Strength::Meaning)
+      out_.widen(fmt::format("{} specialises a template from elsewhere", entity.name()));
+  }
+
+  void visit_function(const Entity& entity, bool in_head, Strength strength,
+                      std::string_view cause) {
+    const Role role = role_of(entity);
+    const bool meaning = strength == Strength::Meaning;
+    if (role == Role::Kernel) {
+      out_.kernels.emplace(&entity, cause);
+      mark(entity.names, Strength::Launch);
+    } else if (role != Role::HostFunction) {
+      // Whoever calls a member got hold of its class first.
+      if (!entity.member) mark(entity.names, Strength::Device);
+      mark(entity.owners, Strength::Device);
+      if (entity.linked) out_.linked.insert(entity.name());
+      if (entity.indirect) out_.all_kernels = true;
+      check_specialisation(entity, Strength::Device);
+    }
+    if (role == Role::HostFunction || role == Role::SharedFunction) {
+      out_.type_arguments.insert(entity.name());  // its lambdas and local classes bear its name
+      if (meaning) out_.host_functions.emplace(&entity, cause);
+    }
+    if (!meaning || !(in_head || entity.compile_time)) return;
+    mark(entity.member || entity.name() == "operator" ? entity.owners : entity.names,
+         Strength::Meaning);
+    check_specialisation(entity, strength);
+    if (entity.indirect) out_.widen("a free operator can be used without being named");
+  }
+
+  void visit(const Entity& entity, bool in_head, Strength strength, std::string_view cause) {
+    const bool meaning = strength == Strength::Meaning;
+    switch (entity.role) {
+      case Role::Kernel:
+      case Role::DeviceFunction:
+      case Role::HostFunction:
+      case Role::SharedFunction:
+        visit_function(entity, in_head, strength, cause);
+        return;
+      case Role::Prototype:
+        if (meaning) mark(entity.names, strength);
+        return;
+      case Role::Opaque:
+        out_.all_kernels = true;
+        if (meaning)
+          out_.widen(
+              fmt::format("{} is used outside any declaration that whittle can follow", cause));
+        return;
+      case Role::Variable:
+      case Role::Constant:
+        if (entity.linked &&
+            (has(entity.head.words, "__device__") || has(entity.head.words, "__constant__")))
+          out_.linked.insert(entity.name());
+        if (meaning && entity.role == Role::Variable) out_.at_load = true;
+        // It holds the address of device code, which any kernel may be handed.
+        if (!meaning && !entity.compile_time) out_.all_kernels = true;
+        break;
+      case Role::Type:
+        if (entity.indirect) out_.all_kernels = true;
+        break;
+      case Role::Macro:
+        break;
+    }
+    check_specialisation(entity, strength);
+    mark(entity.names, strength);
+  }
+
+  const Unit& unit_;
+  std::map<std::string_view, Strength> changed_;
+  std::vector<std::string_view> pending_;
+  Reach out_;
+};
+
+}  // namespace
+
+void Reach::widen(std::string why) {
+  all_kernels = at_load = true;
+  if (widened.empty()) widened = std::move(why);
+}
+
+Reach trace(const Unit& unit, const std::vector<source::Edit>& edits) {
+  return Tracer(unit).run(edits);
+}
+
+}  // namespace whittle::impact

@@ -1,0 +1,130 @@
+#include "pipeline/builder.h"
+
+#include <fmt/core.h>
+
+#include "pipeline/jobs.h"
+#include "yaml/write.h"
+
+namespace whittle::pipeline {
+namespace {
+
+using yaml::Node;
+
+constexpr size_t kMostSteps = 20000;
+
+void add_texts(const Node& node, std::string& out) {
+  out.append(node.text()).append("\n");
+  for (const Node& item : node.items()) add_texts(item, out);
+  for (const auto& [key, value] : node.entries()) {
+    if (key.text().starts_with("./")) add_texts(key, out);  // a plugin kept in the repository
+    add_texts(value, out);
+  }
+}
+
+std::string command_of(const Node& attributes) {
+  Strings lines;
+  for (const char* key : {"command", "commands"}) {
+    const Node& value = attributes[key];
+    for (const Node& line : value.is_list() ? value.items() : std::vector<Node>{value}) {
+      if (line.is_map() || line.is_list())
+        line.fail("a command must be a string; put it in quotes");
+      if (line.has_value()) lines.push_back(line.text());
+    }
+  }
+  return join(lines, "\n");
+}
+
+std::string derived_key(const Step& step) {
+  const std::string key = slug(step.label.empty() ? step.command : step.label).substr(0, 60);
+  return key.empty() ? "step" : key;
+}
+
+std::string why_dropped(const Step& step, const config::Target& target) {
+  if (!target.enabled) return fmt::format("the target {} is disabled", target.name);
+  for (const std::string& feature : step.options.features) {
+    if (!has(target.features, feature)) return fmt::format("{} lacks {}", target.name, feature);
+  }
+  return "";
+}
+
+void append(Draft& draft, Step step, Item item, std::vector<Item>& items) {
+  if (draft.pipeline.steps.size() == kMostSteps) step.attributes.fail("there are over 20000 steps");
+  item.step = draft.pipeline.steps.size();
+  draft.pipeline.steps.push_back(std::move(step));
+  items.push_back(std::move(item));
+}
+
+}  // namespace
+
+Node agents_as_map(const Node& agents) {
+  if (!agents.is_list()) return agents;
+  Node map = Node::map();
+  for (const std::string& rule : agents.as_strings("agents")) {
+    const size_t equals = std::min(rule.find('='), rule.size());
+    map = map.with(rule.substr(0, equals),
+                   Node::string(rule.substr(std::min(equals + 1, rule.size()))));
+  }
+  return map;
+}
+
+void place_on_target(Step& step, const config::Target& target) {
+  step.target = target.name;
+  if (!target.backend.empty()) step.backend = target.backend;
+  step.dropped = why_dropped(step, target);
+  if (!step.runs_on.has_value()) step.runs_on = target.runs_on;
+  if (!step.container.has_value()) step.container = target.container;
+  Node& own = step.attributes;
+  if (own["trigger"].present()) return;
+  if (target.agents.has_value() && !own["agents"].has_value())
+    own = own.with("agents", target.agents);
+  if (target.env.has_value()) own = own.with("env", target.env.overlaid(own["env"]));
+}
+
+void add_step(Draft& draft, Step step, const Item& item, std::vector<Item>& items) {
+  const Node written = step.attributes;
+  step.command = command_of(written);
+  step.label = written.first_of({"label", "name"}).as_string("label");
+  step.key = item.key.empty() ? derived_key(step) : item.key;
+  const Node& skip = written["skip"];
+  step.disabled = step.disabled || (!skip.text().empty() && !contains(skip.text(), "$") &&
+                                    !(skip.plain() && lower(skip.text()) == "false"));
+  if (written["runs_on"].has_value()) step.runs_on = written["runs_on"];
+  if (written["container"].has_value()) step.container = written["container"];
+  step.attributes =
+      written.without("whittle").without("if_changed").without("runs_on").without("container");
+
+  const std::vector<Job> jobs = jobs_of(written);
+  step.jobs = jobs.size();
+  std::string script = step.command;
+  if (written["matrix"].has_value() && jobs.size() <= 256) {
+    script.clear();
+    for (const Job& job : jobs) script.append(job.expand(step.command)).append("\n");
+  }
+  step.named = Mentions(script, step.folder, draft.config.dialect.workspace);
+  std::string settings;
+  for (const char* key : {"plugins", "env", "matrix"}) add_texts(written[key], settings);
+  add_texts(draft.pipeline.root["env"], settings);
+  step.also_named = Mentions(settings, step.folder, draft.config.dialect.workspace);
+  step.definition = stable_hash(std::to_string(yaml::digest(written)), step.definition);
+
+  if (step.options.targets.empty()) {
+    append(draft, std::move(step), item, items);
+    return;
+  }
+  for (const std::string& name : step.options.targets) {
+    Step copy = step;
+    place_on_target(copy, *draft.config.target(name));
+    copy.key += "-" + name;
+    if (!item.key.empty()) {
+      copy.attributes =
+          copy.attributes.without("id").without("identifier").with("key", Node::string(copy.key));
+    }
+    if (!copy.label.empty()) {
+      copy.label += " (" + name + ")";
+      copy.attributes = copy.attributes.without("name").with("label", Node::string(copy.label));
+    }
+    append(draft, std::move(copy), item, items);
+  }
+}
+
+}  // namespace whittle::pipeline

@@ -1,0 +1,36 @@
+// Internal to src/pipeline: what the readers of both dialects share.
+#pragma once
+
+#include "base/error.h"
+#include "config/config.h"
+#include "pipeline/pipeline.h"
+
+namespace whittle::pipeline {
+
+struct Draft {
+  const config::Config& config;
+  Warnings& warnings;
+  Pipeline pipeline{};
+};
+
+// Completes `step` from its attributes, and appends it, or one copy for each of its targets, to
+// `items`. `item.key` is its key as written, if it has one.
+void add_step(Draft& draft, Step step, const Item& item, std::vector<Item>& items);
+
+// Gives a step the agents, environment and runner of `target`. The step's own win.
+void place_on_target(Step& step, const config::Target& target);
+
+// Agents may be written as a mapping or as a list of "name=value".
+yaml::Node agents_as_map(const yaml::Node& agents);
+
+// Buildkite's own format.
+void read_buildkite(Draft& draft, const std::vector<yaml::Node>& documents);
+
+// vLLM's format: `index` names the folders of job files, and `jobs` are those files by path.
+void read_job_files(Draft& draft, const yaml::Node& index,
+                    const std::vector<std::pair<std::string, yaml::Node>>& jobs);
+
+// Settles keys, then works out what each step depends on and waits for.
+void link(Draft& draft);
+
+}  // namespace whittle::pipeline

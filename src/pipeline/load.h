@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "config/config.h"
+#include "pipeline/pipeline.h"
+
+namespace whittle::pipeline {
+
+struct Source {
+  std::string name;                 // its path in the repository, if it has one
+  std::optional<std::string> text;  // if not given, it is read from the tree
+};
+
+// Reads pipelines. A file with the same text in two revisions is parsed once.
+class Loader {
+ public:
+  explicit Loader(const config::Config& config) : config_(config) {}
+
+  // Joins the sources in order. Throws InputError.
+  Pipeline load(const std::vector<Source>& sources, const Tree& tree, Warnings& warnings);
+
+  // True if `path` is, or would be, one of the files of a pipeline that was loaded.
+  bool reads(std::string_view path) const;
+
+ private:
+  const std::vector<yaml::Node>& documents(const Source& source, const Tree& tree, bool job_file,
+                                           Strings& files);
+
+  const config::Config& config_;
+  std::map<std::pair<std::string, std::string>, std::vector<yaml::Node>> parsed_;
+  Strings files_;
+  Strings job_folders_;
+};
+
+}  // namespace whittle::pipeline

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/path_set.h"
+
+namespace whittle::pipeline {
+
+// The repository paths that some shell text may refer to.
+class Mentions {
+ public:
+  Mentions() = default;
+  // The script starts in `folder`. Absolute paths count if they lie under `workspace`, or, when
+  // that is not known, by each of their tails.
+  Mentions(std::string_view script, const std::string& folder, std::string_view workspace);
+
+  // The word that names the changed path itself, or null.
+  const std::string* file(const Change& change) const;
+  // The word that names it or a folder above it other than the root, or null.
+  const std::string* file_or_folder(const Change& change) const;
+  // The same, counting only words that are plainly paths and no guess at a variable's value.
+  bool surely(const Change& change) const;
+
+ private:
+  void add(std::string_view path, bool guess);
+  const std::string* find(std::string_view path, bool guesses_too) const;
+
+  std::set<std::string, std::less<>> paths_;
+  std::vector<PathPattern> globs_;
+  std::vector<PathPattern> guesses_;
+};
+
+}  // namespace whittle::pipeline

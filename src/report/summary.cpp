@@ -1,0 +1,96 @@
+#include "report/summary.h"
+
+#include <fmt/core.h>
+
+#include <functional>
+#include <set>
+
+namespace whittle::report {
+namespace {
+
+using select::Decision;
+using select::StepDecision;
+
+std::string headline(const Decision& decision) {
+  size_t steps = 0;
+  size_t jobs = 0;
+  size_t all_jobs = 0;
+  size_t baseline = 0;
+  for (const StepDecision& step : decision.steps) {
+    all_jobs += step.jobs;
+    steps += step.run ? 1 : 0;
+    jobs += step.run ? step.jobs : 0;
+    baseline += step.baseline ? 1 : 0;
+  }
+  return fmt::format("{} of {}, {} of {}; declared paths would run {}", steps,
+                     counted(decision.steps.size(), "step"), jobs, counted(all_jobs, "job"),
+                     baseline);
+}
+
+Strings why(const Decision& decision) {
+  Strings lines;
+  for (const select::Reason& cause : decision.causes) lines.push_back(cause.detail);
+  if (decision.base.empty()) return lines;
+  std::string scope = fmt::format("{} changed since {}", counted(decision.changes.size(), "file"),
+                                  decision.base.substr(0, 12));
+  if (decision.changes.size() == 1) scope = decision.changes.front().path + scope.substr(6);
+  lines.push_back(scope + (decision.evidence.empty()
+                               ? "; there is no evidence, so paths decide"
+                               : "; the evidence is of " + decision.evidence.substr(0, 12)));
+  for (const select::ChangedFile& file : decision.changes) {
+    if (!file.widened.empty())
+      lines.push_back(
+          fmt::format("all that is built from {} counts as changed: {}", file.path, file.widened));
+  }
+  return lines;
+}
+
+Summary::Row row_of(const StepDecision& step) {
+  const select::Reason& reason = step.reasons.front();
+  std::string note =
+      contains(reason.detail, reason.path) ? reason.detail : reason.path + ": " + reason.detail;
+  if (const size_t more = step.reasons.size() - 1 + step.more_reasons; more > 0)
+    note += fmt::format(" (+{} more)", more);
+  return {step.jobs == 1 ? step.key : fmt::format("{} x{}", step.key, step.jobs), note};
+}
+
+}  // namespace
+
+Summary summarise(const Decision& decision) {
+  Summary summary{headline(decision), why(decision), decision.warnings, {}};
+  const auto add = [&](std::string title, std::vector<Summary::Row> rows, bool important) {
+    if (!rows.empty()) summary.lists.push_back({std::move(title), std::move(rows), important});
+  };
+  const auto rows_where = [&](const std::function<bool(const StepDecision&)>& wanted) {
+    std::vector<Summary::Row> rows;
+    for (const StepDecision& step : decision.steps) {
+      if (wanted(step)) rows.push_back(row_of(step));
+    }
+    return rows;
+  };
+
+  std::vector<Summary::Row> untested;
+  untested.reserve(decision.untested.size());
+  for (const auto& [path, name] : decision.untested)
+    untested.push_back({name, "changed by " + path + ", but no recorded step runs it"});
+  add("Untested kernels", std::move(untested), true);
+  add("Not run, but worth running: their recordings touch the change",
+      rows_where([](auto& s) { return s.worth_running; }), true);
+
+  std::set<std::string> targets;
+  for (const StepDecision& step : decision.steps) targets.insert(step.target);
+  for (const std::string& target : targets) {
+    const std::string on = target.empty() ? "" : " on " + target;
+    const auto where = [&](bool run, bool baseline) {
+      return rows_where(
+          [&](auto& s) { return s.target == target && s.run == run && s.baseline == baseline; });
+    };
+    add("Would run" + on, rows_where([&](auto& s) { return s.target == target && s.run; }), false);
+    add("Would skip" + on + ", though declared paths run them", where(false, true), false);
+    add("Would add" + on + ", though declared paths skip them", where(true, false), false);
+    add("Skipped either way" + on, where(false, false), false);
+  }
+  return summary;
+}
+
+}  // namespace whittle::report

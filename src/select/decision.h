@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "git/lines.h"
+
+namespace whittle::select {
+
+enum class Code : uint8_t {
+  // Why a step runs.
+  Requested,
+  UntrustedDiff,
+  ConfigChanged,
+  RunAllRule,
+  DefinitionChanged,
+  ImageInput,
+  Watched,
+  Always,
+  KernelLaunched,
+  BinaryLoaded,
+  FunctionEntered,
+  ModuleImported,
+  FileRead,
+  NameSought,
+  FolderListed,
+  UntestedKernel,
+  DeclaredPath,
+  NamedInCommand,
+  NoDeclaredPaths,
+  UnknownFile,
+  Dependency,
+  // Why it does not.
+  NotTouched,
+  NotDeclared,
+  Ignored,
+  NoChanges,
+  Optional,
+  HigherLevel,
+  UnfitTarget,
+  SkippedInPipeline,
+};
+
+// As the JSON output spells it. These are part of the public interface.
+std::string_view name_of(Code code);
+
+struct Reason {
+  Code code;
+  std::string path;    // the changed path behind it, if there is one
+  std::string detail;  // a sentence for a person
+
+  bool operator==(const Reason&) const = default;
+};
+
+struct StepDecision {
+  std::string key;
+  std::string label;
+  std::string target;
+  size_t jobs = 1;
+  bool run = false;
+  bool baseline = false;
+  bool worth_running = false;  // filtered out, though its recording touched the change
+  std::vector<Reason> reasons{};
+  size_t more_reasons = 0;  // left out of `reasons`
+};
+
+struct ChangedFile {
+  std::string path;
+  std::string_view status;
+  std::vector<git::Hunk> lines;
+  std::string widened;
+};
+
+struct UntestedKernel {
+  std::string path;
+  std::string name;
+
+  bool operator==(const UntestedKernel&) const = default;
+};
+
+// Every output is a view of this.
+struct Decision {
+  std::string base;  // the merge base; "" if there is none
+  std::string head;
+  std::string evidence;  // the commit of the evidence that was used; "" if none was
+  int level = 1;
+  bool run_all = false;
+  std::vector<Reason> causes;  // of a full run, or of a run of all of an image's users
+  Warnings warnings;
+  std::vector<ChangedFile> changes;
+  std::vector<UntestedKernel> untested;
+  std::vector<StepDecision> steps;  // in the order of Pipeline::steps
+};
+
+}  // namespace whittle::select

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "config/config.h"
+#include "docker/image.h"
+#include "evidence/evidence.h"
+#include "impact/impact.h"
+#include "pipeline/pipeline.h"
+#include "select/decision.h"
+
+namespace whittle::select {
+
+// All that differs between two commits.
+struct Span {
+  std::vector<impact::FileImpact> files;
+  std::vector<docker::Image> images;
+  std::set<std::string> config_files;    // the changed ones
+  std::set<std::string> pipeline_files;  // likewise
+  std::set<std::string> redefined;       // the keys of the steps that are new or differ
+  std::shared_ptr<const pipeline::Pipeline> old_pipeline;  // set if it differs and could be read
+};
+
+// From a commit that evidence is of, to the base.
+struct Drift {
+  Span span;
+  int64_t time = 0;  // that commit's date
+};
+
+struct Inputs {
+  const config::Config& config;
+  const pipeline::Pipeline& pipeline;
+  const evidence::Evidence* evidence = nullptr;
+  Span change{};
+  std::map<std::string, Drift> drifts{};  // by commit; one that the clone lacks has none
+  int64_t base_time = 0;
+  std::vector<Reason> run_everything{};  // because it was asked for, or the diff cannot be trusted
+  bool optional = false;
+  int level = 1;
+  std::string variant{};
+};
+
+}  // namespace whittle::select

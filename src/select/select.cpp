@@ -1,0 +1,119 @@
+#include "select/select.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "select/freshness.h"
+#include "select/rules.h"
+
+namespace whittle::select {
+namespace {
+
+using pipeline::Step;
+
+// Why a step stays out even if a rule selects it.
+std::optional<Reason> filter(const Inputs& in, const Step& step) {
+  if (step.disabled) return Reason{Code::SkippedInPipeline, "", "the pipeline skips it"};
+  if (!step.dropped.empty()) return Reason{Code::UnfitTarget, "", step.dropped};
+  if (step.options.optional && !in.optional) return Reason{Code::Optional, "", "it is optional"};
+  if (step.options.level > in.level)
+    return Reason{Code::HigherLevel, "",
+                  fmt::format("it runs from test level {}", step.options.level)};
+  return std::nullopt;
+}
+
+// Adds what the running steps depend on. Returns, for each step added, the step that needs it.
+// With `waits`, the steps before a wait count too, unless they are gates or filtered out.
+std::map<size_t, size_t> add_dependencies(const Inputs& in, const Bitmap& eligible, bool waits,
+                                          Bitmap& running) {
+  const auto& steps = in.pipeline.steps;
+  std::map<size_t, size_t> needed_by;
+  std::vector<size_t> queue = running.members();
+  for (size_t next = 0; next < queue.size(); ++next) {
+    const size_t at = queue[next];
+    Bitmap needed = steps[at].depends_on;
+    if (waits) needed |= steps[at].producers & eligible;
+    for (const size_t other : needed.members()) {
+      if (running.test(other) || steps[other].disabled || !steps[other].dropped.empty()) continue;
+      running.set(other);
+      needed_by[other] = at;
+      queue.push_back(other);
+    }
+  }
+  return needed_by;
+}
+
+Bitmap baseline_of(const Inputs& in, const Bitmap& eligible) {
+  Bitmap running;
+  for (const size_t i : eligible.members()) {
+    const Step& step = in.pipeline.steps[i];
+    const bool wanted =
+        !step.declared || step.options.always ||
+        std::any_of(in.change.files.begin(), in.change.files.end(),
+                    [&](auto& file) { return declaration(step, file.change) != nullptr; });
+    if (!in.run_everything.empty() || (wanted && !only_docs_changed(step, in.change)))
+      running.set(i);
+  }
+  add_dependencies(in, eligible, false, running);
+  return running;
+}
+
+Reason why_skipped(const Inputs& in, const Step& step, bool excused) {
+  if (in.change.files.empty()) return {Code::NoChanges, "", "no file changed"};
+  if (excused) return {Code::NotTouched, "", "its recording touches nothing that changed"};
+  if (step.declared) return {Code::NotDeclared, "", "none of its declared paths changed"};
+  return {Code::Ignored, "", "only ignored files changed"};
+}
+
+std::string_view status_of(const Change& change) {
+  return change.added() ? "added" : change.deleted() ? "deleted" : "modified";
+}
+
+}  // namespace
+
+Decision decide(const Inputs& inputs) {
+  const auto& steps = inputs.pipeline.steps;
+  Verdicts verdicts = apply_rules(inputs, inputs.change, Witness(inputs, staleness(inputs)), false);
+  for (const Reason& reason : inputs.run_everything) verdicts.select_all(reason);
+
+  Bitmap eligible;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (!filter(inputs, steps[i])) eligible.set(i);
+  }
+  Bitmap running = verdicts.selected & eligible;
+  const auto needed_by = add_dependencies(inputs, eligible, true, running);
+  const Bitmap baseline = baseline_of(inputs, eligible);
+
+  Decision decision;
+  decision.level = inputs.level;
+  decision.run_all = verdicts.everything;
+  decision.causes = std::move(verdicts.causes);
+  decision.untested = std::move(verdicts.untested);
+  for (const impact::FileImpact& file : inputs.change.files) {
+    decision.changes.push_back(
+        {file.change.path, status_of(file.change), file.lines, file.widened});
+  }
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const Step& step = steps[i];
+    StepDecision& out = decision.steps.emplace_back(StepDecision{
+        step.key, step.label, step.target, step.jobs, running.test(i), baseline.test(i)});
+    if (const auto dependent = needed_by.find(i); dependent != needed_by.end()) {
+      const Step& other = steps[dependent->second];
+      out.reasons = {
+          {Code::Dependency, "",
+           other.key + (other.depends_on.test(i) ? " depends on it" : " may use its output")}};
+    } else if (out.run) {
+      out.reasons = std::move(verdicts.reasons[i]);
+      out.more_reasons = verdicts.more_reasons[i];
+    } else {
+      out.reasons = {
+          filter(inputs, step).value_or(why_skipped(inputs, step, verdicts.excused.test(i)))};
+      out.worth_running = verdicts.observed.test(i) && !step.disabled && step.dropped.empty();
+    }
+  }
+  return decision;
+}
+
+}  // namespace whittle::select
