@@ -1,17 +1,19 @@
 #include "base/path.h"
 
-#include "base/text.h"
+#include <algorithm>
 
 namespace whittle {
 namespace {
 
 std::string resolve_dots(std::string_view path, bool& escaped) {
   std::string out;
-  for (const std::string_view part : split(path, "/")) {
+  for (std::string_view part; !path.empty();
+       path.remove_prefix(std::min(part.size() + 1, path.size()))) {
+    part = path.substr(0, path.find('/'));
     if (part == "..") {
       escaped = escaped || out.empty();
       out.resize(parent_of(out).size());
-    } else if (part != ".") {
+    } else if (!part.empty() && part != ".") {
       out.append(out.empty() ? "" : "/").append(part);
     }
   }

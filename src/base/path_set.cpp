@@ -78,8 +78,14 @@ PathPattern PathPattern::regex(std::string_view expression) {
     regfree(done);
     delete done;
   });
-  const Test matches = [compiled](std::string_view path) {
-    return regexec(compiled.get(), std::string(path).c_str(), 0, nullptr, 0) == 0;
+  // Every step shares these patterns and asks about the same path in turn.
+  const auto last = std::make_shared<std::optional<std::pair<std::string, bool>>>();
+  const Test matches = [compiled, last](std::string_view path) {
+    auto& answer = *last;
+    if (!answer || answer->first != path) {
+      answer.emplace(path, regexec(compiled.get(), std::string(path).c_str(), 0, nullptr, 0) == 0);
+    }
+    return answer->second;
   };
   return {expression, matches, [matches, text = std::string(expression)](std::string_view folder) {
             return is_below(text, folder) || matches(std::string(folder) + "/");

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <numeric>
 
@@ -57,11 +58,12 @@ std::string join(const Strings& parts, std::string_view separator) {
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::array<bool, 256> separates{};
+  for (const char c : separators) separates[static_cast<unsigned char>(c)] = true;
   std::vector<std::string_view> pieces;
-  for (size_t at = text.find_first_not_of(separators); at != std::string_view::npos;) {
-    const size_t end = text.find_first_of(separators, at);
-    pieces.push_back(text.substr(at, end - at));
-    at = text.find_first_not_of(separators, end);
+  for (size_t start = 0, end = 0; start < text.size(); start = ++end) {
+    while (end < text.size() && !separates[static_cast<unsigned char>(text[end])]) ++end;
+    if (end > start) pieces.push_back(text.substr(start, end - start));
   }
   return pieces;
 }

@@ -101,7 +101,7 @@ std::optional<Input> Image::from_context(const Change& change, std::string_view 
         change.hides_files() && (glob ? glob->reaches_into(path) : is_below(source.pattern, path));
     const bool names_it = holds_it || (glob ? glob->matches(path) : source.pattern == path);
     bool above_it = !glob && is_below(path, source.pattern);
-    for (auto folder = parent_of(path); glob && !above_it && !folder.empty();
+    for (std::string_view folder = glob ? parent_of(path) : ""; !above_it && !folder.empty();
          folder = parent_of(folder)) {
       above_it = glob->matches(folder);
     }

@@ -200,7 +200,7 @@ class Planner {
         folders.insert(folders.end(),
                        {inside(folders.back(), entered), inside(stage.workdir, entered)});
     }
-    for (const std::string& word : found.words) {
+    for (const std::string& word : std::set(found.words.begin(), found.words.end())) {
       if (word.starts_with('-') || name_of(word) == "*" || word.size() > 1024) continue;
       const bool folder = contains(word, "/") || has(found.folders, word);
       const auto add = [&](std::string path, bool may_be_folder) {

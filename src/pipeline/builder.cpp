@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "pipeline/jobs.h"
-#include "yaml/write.h"
 
 namespace whittle::pipeline {
 namespace {
@@ -105,7 +104,6 @@ void add_step(Draft& draft, Step step, const Item& item, std::vector<Item>& item
   for (const char* key : {"plugins", "env", "matrix"}) add_texts(written[key], settings);
   add_texts(draft.pipeline.root["env"], settings);
   step.also_named = Mentions(settings, step.folder, draft.config.dialect.workspace);
-  step.definition = stable_hash(std::to_string(yaml::digest(written)), step.definition);
 
   if (step.options.targets.empty()) {
     append(draft, std::move(step), item, items);

@@ -106,6 +106,7 @@ void read_items(Draft& draft, const Node& list, const Step& inherited, const Nod
     } else if (item.kind == Item::Kind::Step) {
       Step step = inherited;
       step.attributes = with_defaults(item.attributes, defaults);
+      step.definition = stable_hash(std::to_string(yaml::digest(step.attributes)), step.definition);
       step.options = read_options(item.attributes["whittle"], step.options, draft.config);
       declare_paths(draft, item.attributes["if_changed"], step);
       add_step(draft, std::move(step), item, items);

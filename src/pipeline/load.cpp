@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "base/path.h"
 #include "pipeline/builder.h"
 #include "yaml/parse.h"
@@ -26,51 +27,57 @@ void check_builders(const config::Config& config, const Pipeline& pipeline) {
 
 }  // namespace
 
-const std::vector<yaml::Node>& Loader::documents(const Source& source, const Tree& tree,
-                                                 bool job_file, Strings& files) {
-  for (const std::string& path : tree.route(source.name)) {
-    files.push_back(path);
-    if (!has(files_, path)) files_.push_back(path);
+Loader::Documents Loader::parse(const std::vector<Source>& sources, const Tree& tree,
+                                bool job_files) {
+  std::vector<std::pair<std::string, std::string>> texts;
+  for (const Source& source : sources) {
+    for (const std::string& path : tree.route(source.name)) {
+      if (!has(files_, path)) files_.push_back(path);
+    }
+    const auto text = source.text ? source.text : tree.read(source.name);
+    if (!text)
+      throw InputError(source.name, 1, "cannot read the file: the commit or this clone lacks it");
+    texts.emplace_back(source.name, *text);
   }
-  const auto text = source.text ? source.text : tree.read(source.name);
-  if (!text)
-    throw InputError(source.name, 1, "cannot read the file: the commit or this clone lacks it");
-  const std::pair key(source.name, *text);
-  if (!parsed_.contains(key)) {
-    // vLLM's generator lets the last of two equal keys win, and its files are read as they stand.
-    const auto repeated = job_file ? yaml::RepeatedKeys::LastWins : yaml::RepeatedKeys::Refuse;
-    auto parsed = yaml::parse_all(source.name, *text, repeated);
-    if (parsed.empty() && !job_file) throw InputError(source.name, 1, "the pipeline is empty");
-    parsed_[key] = std::move(parsed);
+  // vLLM's generator lets the last of two equal keys win, and its files are read as they stand.
+  const auto repeated = job_files ? yaml::RepeatedKeys::LastWins : yaml::RepeatedKeys::Refuse;
+  std::vector<std::vector<yaml::Node>> parsed(texts.size());
+  parallel_for(texts.size(), [&](size_t i) {
+    const auto known = parsed_.find(texts[i]);
+    parsed[i] = known != parsed_.end() ? known->second
+                                       : yaml::parse_all(texts[i].first, texts[i].second, repeated);
+    if (parsed[i].empty() && !job_files)
+      throw InputError(texts[i].first, 1, "the pipeline is empty");
+  });
+  Documents documents;
+  for (size_t i = 0; i < texts.size(); ++i) {
+    for (const yaml::Node& document : parsed[i]) documents.emplace_back(texts[i].first, document);
+    parsed_.emplace(std::move(texts[i]), std::move(parsed[i]));
   }
-  return parsed_[key];
+  return documents;
 }
 
 Pipeline Loader::load(const std::vector<Source>& sources, const Tree& tree, Warnings& warnings) {
   Draft draft{config_, warnings};
-  Strings& files = draft.pipeline.files;
   draft.pipeline.root = yaml::Node::map();
   std::vector<yaml::Node> ordinary;
-  for (const Source& source : sources) {
-    for (const yaml::Node& document : documents(source, tree, false, files)) {
-      if (!document["job_dirs"].present()) {
-        ordinary.push_back(document);
-        continue;
-      }
-      draft.pipeline.config_files.push_back(files.empty() ? source.name : files.back());
-      std::vector<std::pair<std::string, yaml::Node>> jobs;
-      for (const std::string& written : document["job_dirs"].as_strings("job_dirs")) {
-        const std::string folder = clamped_path(written);
-        if (!has(job_folders_, folder)) job_folders_.push_back(folder);
-        for (const std::string& path : tree.files(folder)) {
-          if (!is_job_file(path)) continue;
-          for (const yaml::Node& file : documents({path, {}}, tree, true, files))
-            jobs.emplace_back(path, file);
-        }
-      }
-      if (jobs.empty()) document["job_dirs"].fail("job_dirs holds no .yaml file");
-      read_job_files(draft, document, jobs);
+  for (const auto& [name, document] : parse(sources, tree, false)) {
+    if (!document["job_dirs"].present()) {
+      ordinary.push_back(document);
+      continue;
     }
+    draft.pipeline.config_files.push_back(name);
+    for (const std::string& path : tree.route(name)) draft.pipeline.config_files.push_back(path);
+    std::vector<Source> jobs;
+    for (const std::string& written : document["job_dirs"].as_strings("job_dirs")) {
+      const std::string folder = clamped_path(written);
+      if (!has(job_folders_, folder)) job_folders_.push_back(folder);
+      for (const std::string& path : tree.files(folder)) {
+        if (is_job_file(path)) jobs.push_back({path, {}});
+      }
+    }
+    if (jobs.empty()) document["job_dirs"].fail("job_dirs holds no .yaml file");
+    read_job_files(draft, document, parse(jobs, tree, true));
   }
   read_buildkite(draft, ordinary);
   link(draft);

@@ -28,8 +28,8 @@ class Loader {
   bool reads(std::string_view path) const;
 
  private:
-  const std::vector<yaml::Node>& documents(const Source& source, const Tree& tree, bool job_file,
-                                           Strings& files);
+  using Documents = std::vector<std::pair<std::string, yaml::Node>>;  // each with its file's name
+  Documents parse(const std::vector<Source>& sources, const Tree& tree, bool job_files);
 
   const config::Config& config_;
   std::map<std::pair<std::string, std::string>, std::vector<yaml::Node>> parsed_;

@@ -81,8 +81,7 @@ struct Pipeline {
   std::vector<Step> steps;
   std::map<std::string, size_t, std::less<>> index;  // of each step's key
 
-  Strings files;         // the repository's files that define it
-  Strings config_files;  // those that also steer the selection, as vLLM's ci_config.yaml does
+  Strings config_files;  // files of it that steer the selection, as vLLM's ci_config.yaml does
 
   const Step* find(std::string_view key) const {
     const auto found = index.find(key);

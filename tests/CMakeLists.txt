@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+find_package(benchmark REQUIRED)
+include(GoogleTest)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(whittle_test_support STATIC ${support})
+target_include_directories(whittle_test_support PUBLIC .)
+target_link_libraries(whittle_test_support PUBLIC whittle_core)
+target_compile_definitions(whittle_test_support PUBLIC
+  WHITTLE_BINARY="$<TARGET_FILE:whittle>" WHITTLE_SOURCE="${PROJECT_SOURCE_DIR}")
+add_dependencies(whittle_test_support whittle)
+
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
+add_executable(whittle_tests ${tests})
+target_link_libraries(whittle_tests PRIVATE whittle_test_support GTest::gtest_main)
+gtest_discover_tests(whittle_tests DISCOVERY_MODE PRE_TEST)
+
+file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)
+add_executable(whittle_benchmarks ${benchmarks})
+target_link_libraries(whittle_benchmarks PRIVATE whittle_test_support benchmark::benchmark_main)
+
+# The code under test is optimised; the tests themselves only need to compile quickly.
+target_compile_options(whittle_tests PRIVATE -O0)
