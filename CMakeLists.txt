@@ -23,8 +23,12 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(git2 REQUIRED IMPORTED_TARGET libgit2>=1.1)
-pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+pkg_check_modules(yaml REQUIRED yaml-cpp)
+pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+# Parsing takes most of a run, and the static library spares it a call through the PLT per character.
+find_library(yaml_library NAMES libyaml-cpp.a yaml-cpp HINTS ${yaml_LIBRARY_DIRS} REQUIRED)
 
 include(cmake/embed.cmake)
 file(GLOB rule_packs CONFIGURE_DEPENDS rules/*.yaml)
@@ -33,10 +37,11 @@ whittle_embed(${PROJECT_BINARY_DIR}/generated/rule_packs.inc ${rule_packs})
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main.cpp$")
 add_library(whittle_core STATIC ${sources})
-target_include_directories(whittle_core PUBLIC src PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(whittle_core PUBLIC src PRIVATE . ${yaml_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(whittle_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE PkgConfig::git2 PkgConfig::yaml PkgConfig::zstd Threads::Threads ZLIB::ZLIB)
+  PRIVATE PkgConfig::elf PkgConfig::git2 PkgConfig::lz4 ${yaml_library} PkgConfig::zstd
+          Threads::Threads ZLIB::ZLIB)
 
 add_executable(whittle src/cli/main.cpp)
 target_compile_definitions(whittle PRIVATE WHITTLE_VERSION="${PROJECT_VERSION}")

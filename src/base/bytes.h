@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -46,6 +47,8 @@ class ByteReader {
     if (value >= size) throw Error("an index is out of range");
     return value;
   }
+
+  void skip_zeros() { take(std::min(rest_.find_first_not_of('\0'), rest_.size())); }
 
   std::string_view text() { return take(number()); }
 

@@ -23,6 +23,18 @@ struct ImportOptions {
 };
 int import(const ImportOptions& options);
 
+struct MapOptions {
+  std::string repo = ".";
+  std::string config;
+  Strings build_folders;
+  std::string reuse;
+  std::string out;
+  std::string target;
+  std::string commit;
+  bool strict = false;
+};
+int map(const MapOptions& options);
+
 // Writes to stdout. Throws Error if it cannot.
 void print(std::string_view text);
 // Writes one line to stderr.

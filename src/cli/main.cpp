@@ -98,6 +98,28 @@ int run(int argc, char** argv) {
       ->type_name("FILE")
       ->required();
 
+  MapOptions mapping;
+  CLI::App& mapper =
+      command("map", "Write the kernel map of a build tree", [&] { return map(mapping); });
+  mapper.add_option("--repo", mapping.repo, "The sources; they need no .git if --commit is given")
+      ->type_name("DIR");
+  mapper.add_option("--config", mapping.config, "A config in place of the sources' .whittle.yaml")
+      ->type_name("FILE");
+  auto* folders = mapper
+                      .add_option("--build-dir", mapping.build_folders,
+                                  "A finished Ninja or Make build; may be repeated")
+                      ->type_name("DIR");
+  mapper
+      .add_option("--reuse", mapping.reuse,
+                  "Stamp this cached map with the commit, if its sources are unchanged")
+      ->type_name("FILE")
+      ->excludes(folders);
+  mapper.add_option("--out", mapping.out, "Where to write the map")->type_name("FILE")->required();
+  mapper.add_option("--target", mapping.target, "The target that the build is for");
+  mapper.add_option("--commit", mapping.commit, "The commit that was built (default: HEAD)")
+      ->type_name("SHA");
+  mapper.add_flag("--strict", mapping.strict, "Exit 1 if the map is incomplete");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& done) {

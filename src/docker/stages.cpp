@@ -201,7 +201,9 @@ class Planner {
                        {inside(folders.back(), entered), inside(stage.workdir, entered)});
     }
     for (const std::string& word : std::set(found.words.begin(), found.words.end())) {
-      if (word.starts_with('-') || name_of(word) == "*" || word.size() > 1024) continue;
+      if (word.starts_with('-') || name_of(word) == "*" || word.size() > 1024 ||
+          std::none_of(word.begin(), word.end(), is_alpha))
+        continue;
       const bool folder = contains(word, "/") || has(found.folders, word);
       const auto add = [&](std::string path, bool may_be_folder) {
         if (path.empty()) return;

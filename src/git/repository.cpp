@@ -65,6 +65,13 @@ void initialize() {
   static_cast<void>(started);
 }
 
+std::string blob_id(std::string_view bytes) {
+  initialize();
+  git_oid id{};
+  check(git_odb_hash(&id, bytes.data(), bytes.size(), GIT_OBJECT_BLOB));
+  return hex(&id);
+}
+
 Repository::Repository(const std::string& folder) : handle_(open(folder)) {}
 
 std::string Repository::work_tree() const {

@@ -35,6 +35,8 @@ class Repository {
 
   // The tree must not outlive the repository.
   std::unique_ptr<Tree> tree(const std::string& commit) const;
+  // The id of each file, link and submodule.
+  std::map<std::string, std::string> ids(const std::string& commit) const;
   // Sorted by path. Reads no blob.
   std::vector<Change> diff(const std::string& from, const std::string& to) const;
   // The same, against the files on disk, with the untracked ones that git does not ignore.
@@ -46,5 +48,8 @@ class Repository {
   std::shared_ptr<git_repository> handle_;
   mutable std::map<std::string, std::optional<Commit>> commits_;
 };
+
+// The id that git would give a file with these bytes.
+std::string blob_id(std::string_view bytes);
 
 }  // namespace whittle::git

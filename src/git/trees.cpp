@@ -120,6 +120,20 @@ std::unique_ptr<Tree> Repository::tree(const std::string& commit) const {
   return std::make_unique<CommitTree>(handle(), commit);
 }
 
+std::map<std::string, std::string> Repository::ids(const std::string& commit) const {
+  using Ids = std::map<std::string, std::string>;
+  const auto note = [](const char* folder, const git_tree_entry* entry, void* table) {
+    if (kind_of(entry) != EntryKind::Folder) {
+      (*static_cast<Ids*>(table))[std::string(folder) + git_tree_entry_name(entry)] =
+          hex(git_tree_entry_id(entry));
+    }
+    return 0;
+  };
+  Ids found;
+  check(git_tree_walk(root_of(handle(), commit).get(), GIT_TREEWALK_PRE, note, &found));
+  return found;
+}
+
 std::vector<Change> Repository::diff(const std::string& from, const std::string& to) const {
   std::vector<Change> changes;
   compare(handle(), root_of(handle(), from).get(), root_of(handle(), to).get(), "", changes);

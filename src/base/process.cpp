@@ -1,0 +1,77 @@
+#include "base/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <system_error>
+
+#include "base/error.h"
+
+namespace whittle {
+namespace {
+
+// False if the time ran out first.
+bool drain(std::array<pollfd, 2> pipes, std::array<std::string, 2>& texts, int seconds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
+  std::array<char, 16384> buffer{};
+  while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    if (poll(pipes.data(), pipes.size(), 500) <= 0) continue;
+    for (size_t i = 0; i < pipes.size(); ++i) {
+      if (pipes[i].revents == 0) continue;
+      const ssize_t got = read(pipes[i].fd, buffer.data(), buffer.size());
+      if (got > 0) texts[i].append(buffer.data(), static_cast<size_t>(got));
+      if (got == 0 || (got < 0 && errno != EINTR)) pipes[i].fd = -1;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string output_of(const Strings& argv, const std::string& folder, int seconds) {
+  std::vector<char*> pointers;
+  for (const std::string& word : argv) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  std::array<int, 2> out{};
+  std::array<int, 2> err{};
+  if (pipe2(out.data(), O_CLOEXEC) != 0 || pipe2(err.data(), O_CLOEXEC) != 0)
+    throw Error("cannot make a pipe");
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, out[1], STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, err[1], STDERR_FILENO);
+  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  pid_t child = 0;
+  const int failure =
+      posix_spawnp(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(out[1]);
+  close(err[1]);
+  std::array<std::string, 2> texts;
+  const bool in_time =
+      drain({pollfd{out[0], POLLIN, 0}, pollfd{err[0], POLLIN, 0}}, texts, seconds);
+  close(out[0]);
+  close(err[0]);
+  if (failure != 0)
+    throw Error("cannot run " + argv[0] + ": " + std::generic_category().message(failure));
+  if (!in_time) kill(child, SIGKILL);
+  int status = 0;
+  waitpid(child, &status, 0);
+  if (!in_time) throw Error(argv[0] + " ran for over " + std::to_string(seconds) + " seconds");
+  const std::string_view said = trim(texts[1]);
+  if (status != 0)
+    throw Error(argv[0] + " failed: " +
+                std::string(said.substr(said.size() - std::min<size_t>(said.size(), 300))));
+  return std::move(texts[0]);
+}
+
+}  // namespace whittle

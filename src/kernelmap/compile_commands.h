@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+
+namespace whittle::kernelmap {
+
+// Paths are absolute.
+struct CompileCommand {
+  std::string folder;
+  std::string source;
+  std::string object;
+  Strings words;  // from the compiler on: launchers are gone and response files are expanded
+  Strings response_files;
+
+  // The word after `flag`, or joined to it; "" if there is none.
+  std::string option(std::string_view flag) const;
+};
+
+// Throws Error.
+std::vector<CompileCommand> read_compile_commands(const std::string& file);
+
+// Asks the compiler which files each GPU target reads. With clang, the build system sees only the
+// host's. Writes nothing. Throws Error.
+Strings device_dependencies(const CompileCommand& command);
+
+}  // namespace whittle::kernelmap
