@@ -9,6 +9,22 @@ dialect:
   always: ["image-build*", ensure-ci-base-amd, refresh-rocm-base-amd]
   docs: ["docs/**", "**.md", mkdocs.yaml]
 
+# The tree has no symbolic links.
+follow_links: false
+
+# Written into the source tree at configure time.
+generated:
+  "csrc/libtorch_stable/quantization/marlin/{sm*_kernel_*.cu,kernel_*.cu,kernel_selector.h}":
+    [csrc/libtorch_stable/quantization/marlin/generate_kernels.py]
+  "csrc/libtorch_stable/moe/marlin_moe_wna16/{sm*_kernel_*.cu,kernel_*.cu,kernel_selector.h}":
+    [csrc/libtorch_stable/moe/marlin_moe_wna16/generate_kernels.py]
+  "csrc/libtorch_stable/quantization/machete/generated/**":
+    - csrc/libtorch_stable/quantization/machete/generate.py
+    - csrc/cutlass_extensions/vllm_cutlass_library_extension.py
+  csrc/cpu/cpu_attn_dispatch_generated.h: [csrc/cpu/generate_cpu_attn_dispatch.py]
+  # Downloaded at the versions that the build files pin.
+  ".deps/**": [CMakeLists.txt]
+
 # No step of this pipeline uses these, except one that declares them or names them in a command.
 ignore:
   # GitHub's own checks, and the settings of linters, editors and assistants.
@@ -34,7 +50,10 @@ images:
     dockerfile: docker/Dockerfile
     target: test
     built_by: [image-build, arm64-image-build]
-    inputs: [docker/docker-bake.hcl, docker/versions.json, .buildkite/image_build/image_build.sh]
+    inputs:
+      - &test_utils "tests/vllm_test_utils/**"
+      - "docker/{docker-bake.hcl,versions.json}"
+      - .buildkite/image_build/image_build.sh
     payload:
       # The code under test. Python tests import the parser and tokenizer crates without declaring
       # them, so those two are not listed.
@@ -59,7 +78,7 @@ images:
       - cpu-distributed-tests-dp-tp
       - cpu-multi-modal-model-tests-n
       - cpu-qwen2-5-vl-multimodal-tests
-    inputs: ["csrc/cpu/**", .buildkite/image_build/image_build_cpu.sh]
+    inputs: [*test_utils, "csrc/cpu/**", .buildkite/image_build/image_build_cpu.sh]
     payload: [*code, *crates, "rust/proto/**", "{docker,.buildkite}/**"]
   rocm-base:
     dockerfile: docker/Dockerfile.rocm_base
@@ -73,6 +92,7 @@ images:
     target: test
     built_by: image-build-amd
     inputs:
+      - *test_utils
       - "docker/{ci-rocm,docker-bake-rocm}.hcl"
       - ".buildkite/scripts/{rocm/**,ci-bake-rocm.sh,hardware_ci/run-amd-test.sh}"
     payload: [*code, *crates, "rust/proto/**", "csrc/cpu/**"]

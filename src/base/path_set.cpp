@@ -35,6 +35,9 @@ std::string posix_expression(std::string_view expression) {
 
 const PathPattern* find_in(const PathSet& set, const Change& change, bool floating_too) {
   if (const PathPattern* pattern = set.match(change.path)) return pattern;
+  for (const std::string& alias : change.aliases) {
+    if (const PathPattern* pattern = set.match(alias)) return pattern;
+  }
   if (!change.hides_files()) return nullptr;
   for (const PathPattern& pattern : set.include) {
     const bool floating = pattern.text().starts_with("**");

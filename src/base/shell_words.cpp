@@ -49,6 +49,15 @@ void split_at_commas(std::string_view word, Strings& out) {
   for (const std::string_view part : split(word, ",{}")) out.emplace_back(part);
 }
 
+// A name may hold what usually separates words.
+void add_odd_names(std::string_view line, Strings& out) {
+  const std::string text = replace_all(line, "\\ ", "\n");
+  for (const std::string_view word : split(text, " \t;&|<>\"'")) {
+    if (word.find_first_of("\n=,:@") != std::string_view::npos && contains(word, "."))
+      out.push_back(replace_all(word, "\n", " "));
+  }
+}
+
 // A quoted path may hold spaces.
 void add_quoted(std::string_view line, Strings& out) {
   for (size_t open = line.find_first_of("\"'"); open != std::string_view::npos;) {
@@ -62,6 +71,13 @@ void add_quoted(std::string_view line, Strings& out) {
 
 }  // namespace
 
+std::string shell_quoted(std::string_view text) {
+  const bool bare = !text.empty() && std::all_of(text.begin(), text.end(), [](char c) {
+    return is_word(c) || contains("-./", {&c, 1});
+  });
+  return bare ? std::string(text) : "'" + replace_all(text, "'", "'\"'\"'") + "'";
+}
+
 ShellWords shell_words(std::string_view script) {
   ShellWords found;
   std::string previous;
@@ -72,8 +88,9 @@ ShellWords shell_words(std::string_view script) {
     add_quoted(line, found.words);
     // "$DIR"/a is one word.
     line = replace_all(replace_all(line, "\"/", "/"), "/\"", "/") + defaults;
+    add_odd_names(line, found.words);
     for (const std::string_view word : split(line, " \t;&|()<>`\"'=:\\@")) {
-      split_at_commas(word, found.words);
+      split_at_commas(word.ends_with("/...") ? word.substr(0, word.size() - 4) : word, found.words);
       if (previous == "cd" || previous == "pushd" || previous == "-C")
         found.folders.emplace_back(word);
       if (previous == "-m") {

@@ -16,4 +16,7 @@ struct ShellWords {
 
 ShellWords shell_words(std::string_view script);
 
+// `text` as one word of a shell command.
+std::string shell_quoted(std::string_view text);
+
 }  // namespace whittle

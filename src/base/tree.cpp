@@ -64,18 +64,30 @@ std::optional<std::string> DiskTree::content(std::string_view path) const {
   }
 }
 
-Strings DiskTree::files(std::string_view folder) const {
-  Strings found;
+Listing DiskTree::files(std::string_view folder) const {
+  Listing found;
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(join_path(root_, folder), ignored)) {
     const std::string name = entry.path().filename().string();
     const std::string path = join_path(folder, name);
-    if (name == ".git") continue;
-    const Strings inside = kind(path) == EntryKind::Folder ? files(path) : Strings{path};
-    found.insert(found.end(), inside.begin(), inside.end());
+    if (name != ".git")
+      found.merge(kind(path) == EntryKind::Folder ? files(path) : Listing{{path, kind(path)}});
   }
-  std::sort(found.begin(), found.end());
   return found;
+}
+
+void add_aliases(const Tree& tree, const Listing& listing, std::vector<Change>& changes) {
+  for (const auto& [link, kind] : listing) {
+    const Strings route = kind == EntryKind::Symlink ? tree.route(link) : Strings();
+    for (size_t i = 1; i < route.size(); ++i) {
+      for (Change& change : changes) {
+        const bool leads_there =
+            !route[i].empty() && is_at_or_below(change.path, route[i]) && !is_below(link, route[i]);
+        if (leads_there)
+          change.aliases.push_back(join_path(link, relative_to(change.path, route[i])));
+      }
+    }
+  }
 }
 
 }  // namespace whittle

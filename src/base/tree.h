@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,8 @@ namespace whittle {
 
 enum class EntryKind { None, File, Symlink, Folder, Submodule };
 
+using Listing = std::map<std::string, EntryKind>;
+
 // The files of one revision, read on demand. All reading of a repository goes through this.
 class Tree {
  public:
@@ -18,8 +21,8 @@ class Tree {
   virtual EntryKind kind(std::string_view path) const = 0;
   // A file's bytes or a link's target. Empty if there is none, or the clone lacks the content.
   virtual std::optional<std::string> content(std::string_view path) const = 0;
-  // Every file, link and submodule below `folder`, sorted.
-  virtual Strings files(std::string_view folder) const = 0;
+  // Every file, link and submodule below `folder`.
+  virtual Listing files(std::string_view folder) const = 0;
 
   bool exists(std::string_view path) const { return kind(path) != EntryKind::None; }
   // The links met on the way to `path`, then the path that they lead to.
@@ -34,6 +37,7 @@ struct Change {
   std::string path;
   EntryKind before = EntryKind::File;
   EntryKind after = EntryKind::File;
+  Strings aliases{};  // other paths that lead to it through links
 
   bool added() const { return before == EntryKind::None; }
   bool deleted() const { return after == EntryKind::None; }
@@ -44,6 +48,9 @@ struct Change {
   }
 };
 
+// Fills in the aliases of `changes` from the links of `tree`, whose files are `listing`.
+void add_aliases(const Tree& tree, const Listing& listing, std::vector<Change>& changes);
+
 // The files under a folder on disk, less `.git`.
 class DiskTree : public Tree {
  public:
@@ -51,7 +58,7 @@ class DiskTree : public Tree {
 
   EntryKind kind(std::string_view path) const override;
   std::optional<std::string> content(std::string_view path) const override;
-  Strings files(std::string_view folder) const override;
+  Listing files(std::string_view folder) const override;
 
  private:
   std::string root_;

@@ -30,7 +30,9 @@ std::string render(const Plan& plan, const GenerateOptions& options) {
 }  // namespace
 
 int generate(const GenerateOptions& options) {
-  const Plan plan = make_plan(options.plan);
+  // Never freed: tearing down a large pipeline takes a twentieth of a run.
+  static const Plan& plan = *new Plan(make_plan(options.plan));
+  if (options.format == "github") warn(emit::lost_on_github(plan.project->pipeline()));
   warn(plan.decision.warnings);
   print(render(plan, options));
   return 0;

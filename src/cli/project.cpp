@@ -110,13 +110,22 @@ select::Span Project::span(const std::string& from, const std::string& to,
                            const evidence::Evidence* evidence, Warnings& warnings) {
   if (!checkout_.repository) throw Error(checkout_.problem);
   const git::Repository& repository = *checkout_.repository;
-  const std::vector<Change> changes =
+  std::vector<Change> changes =
       to.empty() ? repository.diff_to_work_tree(from) : repository.diff(from, to);
   const auto before = tree_of(from);
   const auto after = tree_of(to);
+  const bool walk = !changes.empty() && (config_.follow_links || !config_.images);
+  const Listing listing = walk ? after->files("") : Listing();
+  add_aliases(*after, listing, changes);
   select::Span span;
   span.files = impact::analyse(changes, *before, *after, evidence);
-  if (!changes.empty()) span.images = docker::load_images(config_, *after, changes, warnings);
+  if (!changes.empty()) {
+    std::string commands;
+    for (const pipeline::Step& step : pipeline_->steps) commands.append(step.command).append("\n");
+    span.images = docker::load_images(
+        config_.images ? *config_.images : docker::discover_images(listing, changes, commands),
+        *after, warnings);
+  }
   for (const Change& change : changes) {
     if (has(config_files_, change.path)) span.config_files.insert(change.path);
     if (loader_.reads(change.path)) span.pipeline_files.insert(change.path);

@@ -109,7 +109,7 @@ void read_evidence(const Node& node, EvidenceSettings& settings) {
 // Lists add up, and a later layer replaces an image or target of the same name.
 void add_layer(const Node& layer, bool from_user, Config& config) {
   layer.expect_keys("the config", {"pipeline", "rules", "run_all", "ignore", "images", "generated",
-                                   "targets", "evidence", "harmless", "dialect"});
+                                   "targets", "evidence", "harmless", "dialect", "follow_links"});
   add_patterns(config.run_all, layer["run_all"], "run_all");
   add_patterns(from_user ? config.user_ignore : config.pack_ignore, layer["ignore"], "ignore");
   if (layer["images"].has_value() && !config.images) config.images.emplace();
@@ -131,6 +131,7 @@ void add_layer(const Node& layer, bool from_user, Config& config) {
   for (std::string& name : layer["harmless"].as_strings("harmless"))
     config.harmless.push_back(std::move(name));
   read_evidence(layer["evidence"], config.evidence);
+  config.follow_links = layer["follow_links"].as_bool("follow_links", config.follow_links);
   if (layer["dialect"].has_value()) config.dialect = read_dialect(layer["dialect"]);
 }
 

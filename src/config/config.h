@@ -17,6 +17,7 @@ struct Image {
   std::string dockerfile;
   std::string context;
   std::string target;
+  Strings other_targets;  // that a command may build too, if the file has them
   std::map<std::string, std::string> args;
   Strings built_by;
   PathSet inputs;
@@ -67,7 +68,8 @@ struct Config {
   std::optional<std::vector<Image>> images;  // if not given, every Dockerfile counts
   std::vector<Target> targets;
   std::vector<Generated> generated;
-  Strings harmless;  // programs that the recorder need not follow
+  Strings harmless;          // programs that the recorder need not follow
+  bool follow_links = true;  // finding them costs a walk of the whole tree
   EvidenceSettings evidence;
   Dialect dialect;
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/parallel.h"
 #include "base/path.h"
 
 namespace whittle::docker {
@@ -34,7 +35,7 @@ Image::Image(config::Image spec, const Tree& tree, Warnings& warnings) : spec_(s
     unreadable_ = true;
     const std::string warning =
         fmt::format("{}: {}; every file counts as its input", spec_.dockerfile, error.what());
-    if (!has(warnings, warning)) warnings.push_back(warning);
+    warnings.push_back(warning);
   }
 }
 
@@ -48,7 +49,7 @@ void Image::read(const Tree& tree, Warnings& warnings) {
   if (!tree.exists(spec_.dockerfile) && !spec_.written.present()) return;
   const auto text = tree.read(spec_.dockerfile);
   if (!text) throw Error("the commit or this clone lacks the file");
-  Build build = plan_build(parse_dockerfile(*text), spec_.target, spec_.args);
+  Build build = plan_build(parse_dockerfile(*text), spec_);
   if (!build.target_found) {
     warnings.push_back(
         fmt::format("{} has no stage '{}', so every stage counts", spec_.dockerfile, spec_.target));
@@ -74,10 +75,12 @@ void Image::read(const Tree& tree, Warnings& warnings) {
 
 void Image::add_rule(Source source) {
   std::optional<Glob> glob;
-  if (source.pattern.find_first_of("*?[\x01") != std::string::npos) {
+  if (source.pattern.find_first_of("*?[{\x01") != std::string::npos) {
     try {
-      // "$DIR/a" is "a" when the variable is "." or empty.
-      glob.emplace(replace_all(source.pattern, kUnknown, "**"), Glob::Dialect::Docker);
+      // "$DIR/a" is "a" when the variable is "." or empty. A shell also expands braces.
+      const bool braces = source.use != Source::Use::Copied && contains(source.pattern, "{");
+      glob.emplace(replace_all(source.pattern, kUnknown, "**"),
+                   braces ? Glob::Dialect::Buildkite : Glob::Dialect::Docker);
     } catch (const Error&) {
       if (source.use == Source::Use::Copied) throw;
     }
@@ -131,6 +134,9 @@ std::optional<Input> Image::input(const Change& change) const {
     return Input{true, spec_.inputs.names(change) != nullptr,
                  "the inputs listed for " + spec_.dockerfile};
   }
+  for (const std::string& alias : change.aliases) {
+    if (auto found = input({alias}); found && found->named) return found;
+  }
   if (unreadable_) return Input{true, false, spec_.dockerfile + ", which whittle cannot read"};
   if (!is_below(change.path, spec_.context)) return std::nullopt;
   const std::string_view path = relative_to(change.path, spec_.context);
@@ -138,29 +144,44 @@ std::optional<Input> Image::input(const Change& change) const {
   return from_context(change, path);
 }
 
-std::vector<Image> load_images(const config::Config& config, const Tree& tree,
-                               const std::vector<Change>& changes, Warnings& warnings) {
+std::vector<Image> load_images(const std::vector<config::Image>& specs, const Tree& tree,
+                               Warnings& warnings) {
+  std::vector<std::optional<Image>> loaded(specs.size());
+  std::vector<Warnings> said(specs.size());
+  parallel_for(specs.size(), [&](size_t i) { loaded[i].emplace(specs[i], tree, said[i]); });
   std::vector<Image> images;
-  if (config.images) {
-    for (const config::Image& spec : *config.images) images.emplace_back(spec, tree, warnings);
-    return images;
+  for (size_t i = 0; i < specs.size(); ++i) {
+    images.push_back(std::move(loaded[i].value()));
+    warnings.insert(warnings.end(), said[i].begin(), said[i].end());
   }
+  return images;
+}
+
+std::vector<config::Image> discover_images(const Listing& files, const std::vector<Change>& changes,
+                                           std::string_view commands) {
   std::set<std::string> dockerfiles;
-  for (const std::string& path : tree.files("")) {
+  for (const auto& [path, kind] : files) {
     if (is_dockerfile(path)) dockerfiles.insert(path);
   }
   for (const Change& change : changes) {
     if (is_dockerfile(change.path)) dockerfiles.insert(change.path);
   }
+  config::Image spec;
+  const auto words = split(commands, " \t\n=\"'\\");
+  for (size_t i = 1; i < words.size(); ++i) {
+    if (words[i - 1] == "--build-arg") spec.args[std::string(words[i])] = kUnknown;
+    if (words[i - 1] == "--target")
+      spec.other_targets.emplace_back(contains(words[i], "$") ? kUnknown : words[i]);
+  }
+  std::vector<config::Image> specs;
   for (const std::string& path : dockerfiles) {
-    config::Image spec;
     spec.dockerfile = path;
     for (spec.context = path; !spec.context.empty();) {
       spec.context = std::string(parent_of(spec.context));
-      images.emplace_back(spec, tree, warnings);
+      specs.push_back(spec);
     }
   }
-  return images;
+  return specs;
 }
 
 }  // namespace whittle::docker

@@ -43,9 +43,13 @@ class Image {
   std::vector<Rule> rules_;
 };
 
-// The configured images. With none configured, one for each Dockerfile in the tree or the diff and
-// each folder that may be its context.
-std::vector<Image> load_images(const config::Config& config, const Tree& tree,
-                               const std::vector<Change>& changes, Warnings& warnings);
+std::vector<Image> load_images(const std::vector<config::Image>& specs, const Tree& tree,
+                               Warnings& warnings);
+
+// For a config with no images: one for each Dockerfile of the tree or the diff, each folder that
+// may be its context, and each `--target` in `commands`. An argument that they set may have any
+// value.
+std::vector<config::Image> discover_images(const Listing& files, const std::vector<Change>& changes,
+                                           std::string_view commands);
 
 }  // namespace whittle::docker

@@ -40,7 +40,9 @@ std::string inside(std::string_view workdir, std::string_view path) {
 
 class Planner {
  public:
-  Planner(const Dockerfile& file, const Variables& args) : escape_(file.escape), given_(args) {
+  // Scripts are read only in the stages of `reached`, since that is most of the work.
+  Planner(const Dockerfile& file, const Variables& args, std::set<size_t> reached)
+      : escape_(file.escape), given_(args), reached_(std::move(reached)) {
     for (const Instruction& instruction : file.instructions) {
       if (instruction.name == "from") {
         begin_stage(instruction);
@@ -57,12 +59,14 @@ class Planner {
     if (stages_.empty()) throw Error("there is no FROM");
   }
 
-  Build build(const std::string& target) const {
-    Build result;
+  std::set<size_t> reach(const config::Image& image, bool& target_found) const {
     std::vector<size_t> pending =
-        target.empty() ? std::vector{stages_.size() - 1} : stages_named(target);
-    result.target_found = !pending.empty();
-    for (size_t i = 0; !result.target_found && i < stages_.size(); ++i) pending.push_back(i);
+        image.target.empty() ? std::vector{stages_.size() - 1} : stages_named(image.target);
+    target_found = !pending.empty();
+    for (size_t i = 0; !target_found && i < stages_.size(); ++i) pending.push_back(i);
+    for (const std::string& name : image.other_targets) {
+      for (const size_t stage : stages_named(name)) pending.push_back(stage);
+    }
     std::set<size_t> reached;
     while (!pending.empty()) {
       const size_t at = pending.back();
@@ -72,11 +76,14 @@ class Planner {
         for (const size_t used : stages_named(name)) pending.push_back(used);
       }
     }
-    for (const size_t at : reached) {
-      result.sources.insert(result.sources.end(), stages_[at].sources.begin(),
-                            stages_[at].sources.end());
-    }
-    return result;
+    return reached;
+  }
+
+  std::vector<Source> sources() const {
+    std::vector<Source> all;
+    for (const size_t at : reached_)
+      all.insert(all.end(), stages_[at].sources.begin(), stages_[at].sources.end());
+    return all;
   }
 
  private:
@@ -123,8 +130,8 @@ class Planner {
     stage.uses = {base};
     stage.triggers.clear();
     stage.sources.clear();
-    for (const Instruction* trigger : triggers) apply(*trigger, stage);
     stages_.push_back(std::move(stage));
+    for (const Instruction* trigger : triggers) apply(*trigger, stages_.back());
   }
 
   void assign(const Instruction& instruction, Stage& stage) const {
@@ -191,9 +198,24 @@ class Planner {
       if (flag.starts_with("--mount="))
         mount(std::string_view(flag).substr(8), instruction.line, stage);
     }
-    const std::string script =
-        expanded(instruction.arguments + "\n" + instruction.heredocs, stage, true);
-    const ShellWords found = shell_words(replace_all(script, kUnknown, "*"));
+    read_script(instruction, stage);
+  }
+
+  // Finds the context's files and folders that an instruction's words may name.
+  void read_script(const Instruction& instruction, Stage& stage) const {
+    if (!reached_.contains(stages_.size() - 1)) return;
+    const std::string raw = instruction.arguments + "\n" + instruction.heredocs;
+    // The shell's own defaults, as in ${X:-a.sh}, are lost in the expansion.
+    ShellWords found = shell_words(replace_all(expanded(raw, stage, true), kUnknown, "*") +
+                                   (contains(raw, ":-") ? raw : ""));
+    for (std::string& word : found.words) {
+      // pip's "./package[extra]", or a class at the end of a pattern.
+      if (word.ends_with(']') && contains(word, "["))
+        word.replace(word.rfind('['), word.size(), "*");
+    }
+    const bool is_run = instruction.name == "run";
+    const std::string_view name = is_run ? "RUN" : instruction.name == "env" ? "ENV" : "ENTRYPOINT";
+    if (is_run) found.words.emplace_back(".");  // `make` uses the folder that it is in
     Strings folders{stage.workdir};
     for (const std::string& entered : found.folders) {
       if (folders.size() < 16)
@@ -201,27 +223,27 @@ class Planner {
                        {inside(folders.back(), entered), inside(stage.workdir, entered)});
     }
     for (const std::string& word : std::set(found.words.begin(), found.words.end())) {
-      if (word.starts_with('-') || name_of(word) == "*" || word.size() > 1024 ||
-          std::none_of(word.begin(), word.end(), is_alpha))
+      if (word.starts_with('-') || word.size() > 1024 ||
+          (word != "." && std::none_of(word.begin(), word.end(), is_alpha)))
         continue;
-      const bool folder = contains(word, "/") || has(found.folders, word);
       const auto add = [&](std::string path, bool may_be_folder) {
         if (path.empty()) return;
         stage.sources.push_back({std::move(path),
                                  may_be_folder ? Source::Use::RunFolder : Source::Use::RunFile,
-                                 instruction.line, "RUN"});
+                                 instruction.line, name});
       };
       for (const std::string& start : folders) {
         const std::string path = inside(start, word);
         for (const auto& [image_path, context_path] : stage.placements) {
           if (is_below(path, image_path))
-            add(join_path(context_path, relative_to(path, image_path)), folder);
+            add(join_path(context_path, relative_to(path, image_path)), is_run);
         }
       }
       // Files also arrive by way of other stages, so any tail of the word may name one.
       const std::string path = clamped_path(word);
-      for (size_t at = 0; at < path.size(); at = std::min(path.find('/', at), path.size()) + 1)
-        add(path.substr(at), false);
+      for (size_t at = 0; at < path.size(); at = std::min(path.find('/', at), path.size()) + 1) {
+        if (path.find_first_not_of("*.", at) != std::string::npos) add(path.substr(at), false);
+      }
     }
   }
 
@@ -230,6 +252,7 @@ class Planner {
     if (name == "arg" || name == "env") assign(instruction, stage);
     if (name == "copy" || name == "add") copy(instruction, stage);
     if (name == "run") run(instruction, stage);
+    if (name == "entrypoint" || name == "env") read_script(instruction, stage);
     if (name == "workdir")
       stage.workdir = inside(stage.workdir, expanded(instruction.arguments, stage));
     if (stage.sources.size() > 200000 || stages_.size() > 1000) throw Error("it is too large");
@@ -237,14 +260,19 @@ class Planner {
 
   char escape_;
   const Variables& given_;
+  std::set<size_t> reached_;
   Stage global_;
   std::vector<Stage> stages_;
 };
 
 }  // namespace
 
-Build plan_build(const Dockerfile& file, const std::string& target, const Variables& args) {
-  return Planner(file, args).build(target);
+Build plan_build(const Dockerfile& file, const config::Image& image) {
+  Build build;
+  build.sources =
+      Planner(file, image.args, Planner(file, image.args, {}).reach(image, build.target_found))
+          .sources();
+  return build;
 }
 
 }  // namespace whittle::docker

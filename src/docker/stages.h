@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "config/config.h"
 #include "docker/dockerfile.h"
 
 namespace whittle::docker {
@@ -27,8 +28,7 @@ struct Build {
   bool target_found = true;  // if not, every stage counts
 };
 
-// The sources of the stages that `target`, or else the last stage, reaches. Throws Error.
-Build plan_build(const Dockerfile& file, const std::string& target,
-                 const std::map<std::string, std::string>& args);
+// The sources of the stages that the image's target, or else the last stage, reaches. Throws Error.
+Build plan_build(const Dockerfile& file, const config::Image& image);
 
 }  // namespace whittle::docker

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/shell_words.h"
 #include "base/unicode.h"
 #include "yaml/write.h"
 
@@ -142,7 +143,7 @@ std::string buildkite(const pipeline::Pipeline& pipeline, const select::Decision
 }
 
 std::string failing_pipeline(std::string_view error) {
-  const std::string quoted = "'" + replace_all(inert(shorten(error, 2000)), "'", "'\"'\"'") + "'";
+  const std::string quoted = shell_quoted(inert(shorten(error, 2000)));
   const Node step = Node::map()
                         .with("label", Node::string("whittle could not generate the pipeline"))
                         .with("command", Node::string("echo whittle: " + quoted + " >&2; exit 1"));

@@ -69,7 +69,27 @@ std::string matrix_lines(const std::string& prefix, const OrderedJson& jobs) {
   return line(prefix + "any", !jobs.empty()) + line(prefix + "matrix", {{"include", jobs}});
 }
 
+void note_losses(const pipeline::Pipeline& pipeline, const std::vector<pipeline::Item>& items,
+                 Warnings& out) {
+  for (const pipeline::Item& item : items) {
+    note_losses(pipeline, item.members, out);
+    const Node& node = item.kind == pipeline::Item::Kind::Step
+                           ? pipeline.steps[item.step].attributes
+                           : item.attributes;
+    for (const std::string key : {"if", "branches", "block"}) {
+      if (node[key].present() || node.text() == key)
+        out.push_back(node.where() + ": GitHub's outputs ignore '" + key + "'");
+    }
+  }
+}
+
 }  // namespace
+
+Warnings lost_on_github(const pipeline::Pipeline& pipeline) {
+  Warnings warnings;
+  note_losses(pipeline, pipeline.items, warnings);
+  return warnings;
+}
 
 std::string github(const pipeline::Pipeline& pipeline, const select::Decision& decision) {
   OrderedJson all = OrderedJson::array();

@@ -94,13 +94,13 @@ class CommitTree : public Tree {
                        git_blob_rawsize(blob.get()));
   }
 
-  Strings files(std::string_view folder) const override {
+  Listing files(std::string_view folder) const override {
     const auto inner = folder_of(repository_, find(folder).get());
     std::vector<Change> all;
     compare(repository_, nullptr, folder.empty() ? root_.get() : inner.get(), std::string(folder),
             all);
-    Strings paths;
-    for (Change& change : sorted(std::move(all))) paths.push_back(std::move(change.path));
+    Listing paths;
+    for (Change& change : all) paths.emplace(std::move(change.path), change.after);
     return paths;
   }
 

@@ -13,6 +13,16 @@ using Role = Entity::Role;
 
 enum class Strength { None, Launch, Device, Meaning };  // Launch: a kernel's body changed
 
+// The headers of these libraries are outside the repository, and test macros that projects set.
+bool configures_library(std::string_view macro) {
+  const auto prefixes = split(
+      "_ NDEBUG AT_ BOOST_ C10_ CCCL_ CK_ CUB_ CUDA_API_ CUTE_ CUTLASS_ EIGEN_ FMT_ HIPCUB_ "
+      "PYBIND11_ Py_ ROCPRIM_ THRUST_ TORCH_",
+      " ");
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [macro](auto prefix) { return macro.starts_with(prefix); });
+}
+
 class Tracer {
  public:
   explicit Tracer(const Unit& unit) : unit_(unit) {}
@@ -41,7 +51,8 @@ class Tracer {
     if (entity.names.empty() || entity.role == Role::Opaque) {
       out_.widen(
           fmt::format("line {} is in no declaration that whittle can follow", entity.first_line));
-    } else if (entity.role == Role::Macro && entity.precedes_include) {
+    } else if (entity.role == Role::Macro &&
+               (entity.precedes_include || configures_library(entity.name()))) {
       out_.widen(fmt::format("{} may configure a header that is included after it", entity.name()));
     }
     visit(entity, edit.kind != Edit::Kind::Body, Strength::Meaning, "");
@@ -51,7 +62,9 @@ class Tracer {
     for (const IndexedOutline* file : unit_) {
       if (!file->outline.failure.empty()) follow_into_unknown(file->outline, name, strength);
       for (const auto& [entity, in_head] : file->uses_of(name)) {
-        if (strength == Strength::Launch && !may_launch_on_device(*entity)) continue;
+        if (strength == Strength::Launch && entity->role == Role::Macro)
+          mark(entity->names, strength);
+        if (strength == Strength::Launch && !may_launch_on_device(*entity, name)) continue;
         if (entity->pasted.empty() || has(entity->head.words, name) ||
             has(entity->body.words, name))
           out_.used.insert(name);
@@ -60,9 +73,17 @@ class Tracer {
     }
   }
 
-  bool may_launch_on_device(const Entity& entity) const {
-    return entity.launches &&
-           (entity.role == Role::Kernel || role_of(entity) == Role::DeviceFunction);
+  // A kernel's name is often a variable's too, so a mere mention is not enough.
+  bool may_launch_on_device(const Entity& entity, std::string_view name) const {
+    if (entity.role != Role::Kernel && role_of(entity) != Role::DeviceFunction) return false;
+    const auto launches = [&](std::string_view word) {
+      const auto all = definitions_of(word);
+      return std::any_of(all.begin(), all.end(), [&](auto* macro) {
+        return macro->role == Role::Macro && (macro->launches || word == name);
+      });
+    };
+    return entity.launches ||
+           std::any_of(entity.body.words.begin(), entity.body.words.end(), launches);
   }
 
   void follow_into_unknown(const source::Outline& file, std::string_view name, Strength strength) {
@@ -84,7 +105,7 @@ class Tracer {
         if (macro->role != Role::Macro) continue;
         ++macros;
         const source::Names& words = macro->head.words;
-        if (has(words, "__device__") || has(words, "__global__")) role = Role::SharedFunction;
+        role = Role::SharedFunction;
         if (has(words, "__device__") && !has(words, "__host__")) ++device_only;
       }
       if (macros > 0 && macros == device_only && !has(entity.specifiers, "__host__"))
@@ -133,17 +154,21 @@ class Tracer {
     }
     if (role == Role::HostFunction || role == Role::SharedFunction) {
       out_.type_arguments.insert(entity.name());  // its lambdas and local classes bear its name
+      if (entity.name() == "operator")
+        out_.type_arguments.insert(entity.owners.begin(), entity.owners.end());
       if (meaning) out_.host_functions.emplace(&entity, cause);
     }
     if (!meaning || !(in_head || entity.compile_time)) return;
     mark(entity.member || entity.name() == "operator" ? entity.owners : entity.names,
          Strength::Meaning);
     check_specialisation(entity, strength);
-    if (entity.indirect) out_.widen("a free operator can be used without being named");
+    if (entity.indirect)
+      out_.widen(fmt::format("{} can be used without being named", entity.name()));
   }
 
   void visit(const Entity& entity, bool in_head, Strength strength, std::string_view cause) {
     const bool meaning = strength == Strength::Meaning;
+    if (meaning) mark(entity.inner_macros, strength);
     switch (entity.role) {
       case Role::Kernel:
       case Role::DeviceFunction:
@@ -152,7 +177,7 @@ class Tracer {
         visit_function(entity, in_head, strength, cause);
         return;
       case Role::Prototype:
-        if (meaning) mark(entity.names, strength);
+        mark(entity.names, strength);  // its default arguments run in the caller
         return;
       case Role::Opaque:
         out_.all_kernels = true;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/shell_words.h"
 #include "pipeline/jobs.h"
 
 namespace whittle::pipeline {
@@ -22,7 +23,7 @@ void add_texts(const Node& node, std::string& out) {
 
 std::string command_of(const Node& attributes) {
   Strings lines;
-  for (const char* key : {"command", "commands"}) {
+  for (const char* key : {"command", "commands", "script"}) {
     const Node& value = attributes[key];
     for (const Node& line : value.is_list() ? value.items() : std::vector<Node>{value}) {
       if (line.is_map() || line.is_list())
@@ -55,6 +56,12 @@ void append(Draft& draft, Step step, Item item, std::vector<Item>& items) {
 
 }  // namespace
 
+bool is_skipped(const Node& attributes) {
+  const Node& skip = attributes["skip"];
+  return !skip.text().empty() && !contains(skip.text(), "$") &&
+         !(skip.plain() && lower(skip.text()) == "false");
+}
+
 Node agents_as_map(const Node& agents) {
   if (!agents.is_list()) return agents;
   Node map = Node::map();
@@ -84,9 +91,7 @@ void add_step(Draft& draft, Step step, const Item& item, std::vector<Item>& item
   step.command = command_of(written);
   step.label = written.first_of({"label", "name"}).as_string("label");
   step.key = item.key.empty() ? derived_key(step) : item.key;
-  const Node& skip = written["skip"];
-  step.disabled = step.disabled || (!skip.text().empty() && !contains(skip.text(), "$") &&
-                                    !(skip.plain() && lower(skip.text()) == "false"));
+  step.disabled = step.disabled || is_skipped(written);
   if (written["runs_on"].has_value()) step.runs_on = written["runs_on"];
   if (written["container"].has_value()) step.container = written["container"];
   step.attributes =
@@ -104,6 +109,13 @@ void add_step(Draft& draft, Step step, const Item& item, std::vector<Item>& item
   for (const char* key : {"plugins", "env", "matrix"}) add_texts(written[key], settings);
   add_texts(draft.pipeline.root["env"], settings);
   step.also_named = Mentions(settings, step.folder, draft.config.dialect.workspace);
+
+  if (!step.folder.empty()) {
+    step.command = "cd " + shell_quoted(step.folder) + "\n" + step.command;
+    std::vector<Node> lines = written.first_of({"commands", "command"}).as_scalars("commands");
+    lines.insert(lines.begin(), Node::string("cd " + shell_quoted(step.folder)));
+    step.attributes = step.attributes.without("command").with("commands", Node::list(lines));
+  }
 
   if (step.options.targets.empty()) {
     append(draft, std::move(step), item, items);

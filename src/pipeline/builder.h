@@ -20,6 +20,9 @@ void add_step(Draft& draft, Step step, const Item& item, std::vector<Item>& item
 // Gives a step the agents, environment and runner of `target`. The step's own win.
 void place_on_target(Step& step, const config::Target& target);
 
+// True if the user wrote a `skip` that holds whatever the variables are.
+bool is_skipped(const yaml::Node& attributes);
+
 // Agents may be written as a mapping or as a list of "name=value".
 yaml::Node agents_as_map(const yaml::Node& agents);
 

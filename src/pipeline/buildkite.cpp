@@ -67,7 +67,7 @@ void read_group(Draft& draft, Item item, Step inherited, const Node& defaults,
   inherited.group = item.key.empty() ? node.first_of({"label", "name", "group"}).text() : item.key;
   if (inherited.group.empty()) inherited.group = "group";
   inherited.options = read_options(node["whittle"], inherited.options, draft.config);
-  inherited.disabled = node["skip"].plain() && lower(node["skip"].text()) == "true";
+  inherited.disabled = is_skipped(node);
   inherited.definition =
       stable_hash(std::to_string(yaml::digest(node.without("steps"))), inherited.definition);
   declare_paths(draft, node["if_changed"], inherited);

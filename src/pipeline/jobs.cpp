@@ -61,6 +61,8 @@ std::vector<Job> jobs_of(const Node& step) {
     const int jobs = contains(count.text(), "$") ? 1 : count.as_int("parallelism", 1, 0, kMostJobs);
     return std::vector<Job>(static_cast<size_t>(std::max(jobs, 1)));
   }
+  if (step["parallelism"].has_value())
+    matrix.fail("a step cannot have both matrix and parallelism");
   const Node& setup = matrix.is_map() ? matrix["setup"] : matrix;
   std::vector<Job> jobs(1);
   if (!setup.is_map()) jobs = times(jobs, "", setup);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "pipeline/builder.h"
+#include "yaml/write.h"
 
 namespace whittle::pipeline {
 namespace {
@@ -17,7 +18,8 @@ struct Vertex {
   std::vector<size_t> needs{};  // by `depends_on`
   std::vector<size_t> waits{};  // by position
   bool dangling = false;
-  Bitmap direct{};  // the steps that `needs` leads to first
+  uint64_t fields = 0;  // a digest of the questions asked before it
+  Bitmap direct{};      // the steps that `needs` leads to first
   Bitmap upstream{};
 };
 
@@ -37,6 +39,7 @@ class Linker {
     name_keyless(draft_.pipeline.items);
     for (const auto& [vertex, attributes] : dependents_) resolve(vertex, *attributes);
     propagate();
+    const uint64_t root_env = yaml::digest(draft_.pipeline.root["env"]);
     Bitmap producing;
     for (size_t i = 0; i < steps_.size(); ++i) {
       if (!steps_[i].options.gate) producing.set(i);
@@ -47,6 +50,7 @@ class Linker {
       step.upstream = vertices_[i].upstream;
       step.producers = step.upstream & producing;
       step.unknown_producer = vertices_[i].dangling;
+      step.definition += vertices_[i].fields + root_env;
       // A step that gains or loses a producer may find other files.
       for (const size_t producer : step.producers.members())
         step.definition += stable_hash(steps_[producer].key);
@@ -57,6 +61,8 @@ class Linker {
  private:
   size_t add(const Item& item, const std::string& name) {
     vertices_.push_back({item.attributes, item.key.empty() ? name : item.key});
+    if (item.attributes["fields"].present())
+      vertices_.back().fields = yaml::digest(item.attributes["fields"]);
     return vertices_.size() - 1;
   }
 
@@ -146,6 +152,11 @@ class Linker {
           continue;
         }
         vertices_[vertex].dangling = true;
+        // Upload fills in a variable, so any key that starts the same may be meant.
+        for (const auto& [other, end] : keys_) {
+          if (contains(key, "$") && other.starts_with(key.substr(0, key.find('$'))) && end < vertex)
+            vertices_[vertex].needs.push_back(end);
+        }
         draft_.warnings.push_back(fmt::format(
             "{}: depends_on names '{}', which is not in this pipeline", name.where(), key));
       }
@@ -156,6 +167,9 @@ class Linker {
   void absorb(Vertex& vertex, size_t earlier, bool needed) {
     const Vertex& other = vertices_[earlier];
     vertex.upstream |= other.upstream;
+    if (other.fields != 0 && other.fields != vertex.fields)
+      vertex.fields = vertex.fields == 0 ? other.fields
+                                         : stable_hash(std::to_string(other.fields), vertex.fields);
     vertex.dangling = vertex.dangling || other.dangling;
     if (earlier < steps_.size()) {
       vertex.upstream.set(earlier);

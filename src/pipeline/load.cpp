@@ -72,7 +72,7 @@ Pipeline Loader::load(const std::vector<Source>& sources, const Tree& tree, Warn
     for (const std::string& written : document["job_dirs"].as_strings("job_dirs")) {
       const std::string folder = clamped_path(written);
       if (!has(job_folders_, folder)) job_folders_.push_back(folder);
-      for (const std::string& path : tree.files(folder)) {
+      for (const auto& [path, kind] : tree.files(folder)) {
         if (is_job_file(path)) jobs.push_back({path, {}});
       }
     }

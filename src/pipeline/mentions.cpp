@@ -30,6 +30,7 @@ std::vector<std::string_view> from_root(std::string_view word, std::string_view 
 
 Mentions::Mentions(std::string_view script, const std::string& folder, std::string_view workspace) {
   const ShellWords found = shell_words(script);
+  runs_pytest_ = has(found.words, "pytest");
   // Which `cd` is in force at each word is not followed: every word is tried in every folder.
   std::set<std::string> folders{folder};
   for (const std::string& entered : found.folders) {
@@ -93,6 +94,14 @@ const std::string* Mentions::file(const Change& change) const {
 
 const std::string* Mentions::file_or_folder(const Change& change) const {
   const std::string* word = file(change);
+  // pytest loads these from every folder above the tests that it is given.
+  if (word == nullptr && has(Strings{"conftest.py", "pytest.ini"}, name_of(change.path)) &&
+      runs_pytest_) {
+    const auto inside = paths_.lower_bound(change.path.substr(0, change.path.rfind('/') + 1));
+    if (inside != paths_.end() && is_below(*inside, parent_of(change.path))) return &*inside;
+  }
+  for (size_t i = 0; word == nullptr && i < change.aliases.size(); ++i)
+    word = file_or_folder({change.aliases[i]});
   for (auto folder = parent_of(change.path); word == nullptr && !folder.empty();
        folder = parent_of(folder)) {
     word = find(folder, true);

@@ -30,6 +30,7 @@ class Mentions {
   std::set<std::string, std::less<>> paths_;
   std::vector<PathPattern> globs_;
   std::vector<PathPattern> guesses_;
+  bool runs_pytest_ = false;
 };
 
 }  // namespace whittle::pipeline

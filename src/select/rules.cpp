@@ -34,7 +34,12 @@ Code code_of(Fact fact) {
 
 bool pipeline_knows(const pipeline::Pipeline& pipeline, const Change& change) {
   return std::any_of(pipeline.steps.begin(), pipeline.steps.end(), [&](const Step& step) {
-    const auto names = [&](const PathSet& set) { return set.names(change) != nullptr; };
+    if (step.disabled) return false;
+    const auto names = [&](const PathSet& set) {
+      const PathPattern* pattern = set.names(change);
+      // A linter's "**/*.py" says nothing of which tests use a file.
+      return pattern != nullptr && !(step.options.gate && pattern->text().starts_with("**"));
+    };
     return names(step.options.watch) || step.named.surely(change) ||
            (step.declared && std::any_of(step.declared->begin(), step.declared->end(), names));
   });
@@ -293,10 +298,12 @@ class Rules {
     const Change& change = file.change;
     if (ignored(change) || witness_.mapped(file) || span_.pipeline_files.contains(change.path))
       return;
-    // A change cannot vouch for an old file by declaring it in the same breath.
-    const bool trust_new = !span_.old_pipeline || change.added();
-    if ((trust_new && pipeline_knows(in_.pipeline, change)) ||
-        (span_.old_pipeline && pipeline_knows(*span_.old_pipeline, change)))
+    // A change can neither vouch for an old file by declaring it, nor orphan one by deleting its
+    // step.
+    const bool known_now = pipeline_knows(in_.pipeline, change);
+    const bool known_before =
+        span_.old_pipeline ? pipeline_knows(*span_.old_pipeline, change) : known_now;
+    if (change.added() ? known_now : change.deleted() ? known_before : known_now && known_before)
       return;
     Bitmap steps;
     for (size_t i = 0; i < steps_.size(); ++i) {

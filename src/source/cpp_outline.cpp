@@ -47,6 +47,10 @@ class Outliner {
   explicit Outliner(std::string_view text) : tokens_(tokenize_cpp(text)), code_(tokens_.code) {}
 
   std::vector<Entity> run() {
+    for (const std::vector<Token>& rest : tokens_.directives) {
+      forced_to_device_ =
+          forced_to_device_ || (rest.size() > 1 && rest[1].is("force_cuda_host_device"));
+    }
     read_scope({0, code_.size()}, 0);
     // Macros know no scope, so those inside functions and classes count too.
     int last_include = 0;
@@ -89,6 +93,10 @@ class Outliner {
       if (include && !rest.empty() && !rest.front().is_word())
         part.words.resize(words);  // a file's name
       if (include && range.second - range.first > 1) entity.pasted.emplace_back();
+      if (!rest.empty() && is_directive(i, "define undef"))
+        entity.inner_macros.push_back(rest.front().text);
+      if (!rest.empty() && is_one_of(rest.front().text, "push_macro pop_macro"))
+        entity.role = Role::Opaque;
       // `#define F (x)` is not `#define F(x)`.
       part.hash = stable_hash(rest.size() > 1 && rest[1].is("(") && rest[1].spaced ? " \n" : "\n",
                               part.hash);
@@ -99,6 +107,7 @@ class Outliner {
     Entity entity;
     entity.role = role;
     entity.scope = scope_;
+    entity.head.hash = context_;
     entity.first_line = code_[range.first].line;
     entity.last_line = code_[range.second - 1].line;
     return entity;
@@ -123,6 +132,8 @@ class Outliner {
   // If a namespace or `extern "C"` block starts at `at`, reads it and returns its end.
   std::optional<size_t> read_block(size_t at, size_t limit, size_t depth) {
     const size_t scopes = scope_.size();
+    const size_t start = at;
+    const uint64_t outer = context_;
     if (code_[at].is("inline") && at + 1 < limit) ++at;
     if (code_[at].is("extern") && at + 2 < limit && code_[at + 1].kind == Token::Kind::Literal) {
       at += 2;
@@ -134,7 +145,9 @@ class Outliner {
       return std::nullopt;
     }
     const bool block = at < limit && code_[at].is("{");
+    for (size_t i = start; i < at; ++i) context_ = stable_hash(code_[i].text, context_);
     if (block) read_scope({at + 1, code_[at].partner}, depth + 1);
+    context_ = outer;
     scope_.resize(scopes);
     return block ? std::optional<size_t>(code_[at].partner + 1) : std::nullopt;
   }
@@ -182,7 +195,7 @@ class Outliner {
     Entity entity = begin_entity({s.begin, s.end}, Role::HostFunction);
     entity.names = {code_[name].text};
     entity.owners = owners;
-    entity.member = !owners.empty();
+    entity.member = !owners.empty() && !holds(front, "friend");
     for (size_t i = s.start; i < name; ++i) {
       if (code_[i].is_word()) entity.specifiers.push_back(code_[i].text);
       if (code_[i].is_word() && (code_[i + 1].is("::") || code_[i + 1].is("<")) &&
@@ -196,11 +209,11 @@ class Outliner {
                                                               [](auto& t) { return t.is("->"); });
     entity.compile_time = deduced || holds(front, "constexpr consteval");
     entity.specialisation = s.start == s.begin + 3;
-    entity.indirect = entity.name() == "operator" && entity.owners.empty();
+    entity.indirect = !entity.member && is_one_of(entity.name(), "operator begin end get swap");
     entity.linked = s.start == s.begin && !entity.member &&
                     !holds(front, "static inline __forceinline__ __inline__");
     const bool disguised =
-        after_macro ||
+        after_macro || forced_to_device_ ||
         std::any_of(entity.specifiers.begin(), entity.specifiers.end(), [](auto word) {
           return looks_like_macro(word) ||
                  (word.starts_with('_') && !word.starts_with("__attribute"));
@@ -350,6 +363,8 @@ class Outliner {
   Tokens tokens_;
   const std::vector<Token>& code_;
   Names scope_;
+  uint64_t context_ = 0;  // a hash of the enclosing blocks, which decide linkage
+  bool forced_to_device_ = false;
   std::vector<Entity> entities_;
 };
 

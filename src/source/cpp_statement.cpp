@@ -136,7 +136,8 @@ class Scanner {
       read_word();
     } else if (token.is_word()) {
       // After a comma, which may have been inside template arguments.
-      if (is(at_ + 1, "=") || is(at_ + 1, ";") || is(at_ + 1, "[") || is(at_ + 1, ","))
+      if (is(at_ + 1, "=") || is(at_ + 1, ";") || is(at_ + 1, "[") || is(at_ + 1, "{") ||
+          is(at_ + 1, ","))
         out_.declarators.push_back(at_);
       ++at_;
     } else if (token.is("=")) {

@@ -31,10 +31,11 @@ struct Entity {
   };
 
   Role role = Role::Opaque;
-  Names scope;       // its namespaces, less the anonymous ones
-  Names owners;      // the classes that hold it, or the qualifiers of its name
-  Names names;       // that it defines
-  Names specifiers;  // the words before a function's name
+  Names scope;         // its namespaces, less the anonymous ones
+  Names owners;        // the classes that hold it, or the qualifiers of its name
+  Names names;         // that it defines
+  Names specifiers;    // the words before a function's name
+  Names inner_macros;  // defined or undefined inside it, and so for the rest of the file
   Part head;
   Part body;
   int first_line = 0;
@@ -44,7 +45,7 @@ struct Entity {
   bool member = false;          // defined inside its class
   bool specialisation = false;  // of a template that may be defined elsewhere
   bool linked = false;          // other objects can refer to it
-  bool indirect = false;        // can be used without its name: virtual, a free operator
+  bool indirect = false;        // can be used without its name: virtual, an operator, `swap`
   bool launches = false;        // starts a kernel
   bool precedes_include = false;
   // It also uses any name that holds all the pieces of one of these, by `##` or by #include.

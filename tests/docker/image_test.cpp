@@ -43,6 +43,16 @@ TEST(Docker, WholeContextNamesNothingUntilARunDoes) {
             "-NNFN");
 }
 
+TEST(Docker, EveryWayOfUsingACopiedFileCounts) {
+  for (const char* line : {"RUN cat t/*", "RUN sh ${X:-t/x.sh}", "RUN sh t/{x,y}.sh",
+                           "RUN cmake -S t", "RUN pip install ./t[gpu]", "WORKDIR t\nRUN make",
+                           "ENTRYPOINT [\"/s/t/x.sh\"]", "ENV HOOK=/s/t/x.sh"}) {
+    const std::string marks =
+        inputs(std::string("FROM x\nWORKDIR /s\nCOPY . .\n") + line, {"t/x.sh", "other/a"});
+    EXPECT_TRUE(marks == "N-" || marks == "F-") << line << ": " << marks;
+  }
+}
+
 TEST(Docker, RunFindsAFileWhereItWasCopiedTo) {
   EXPECT_EQ(
       inputs("FROM x\nCOPY tools /opt/t\nRUN /opt/t/gen.sh\n", {"tools/gen.sh", "tools/other"}),

@@ -106,6 +106,41 @@ __global__ void parent(int* v) { child<<<1, 1>>>(v); })",
   EXPECT_EQ(repo.runs_for("k.cu", "22", "23"), (Keys{"child", "parent"}));
 }
 
+TEST_F(Kernels, IndirectRoutesToASecondKernel) {
+  struct Case {
+    std::string source, from, to;
+  };
+  const std::string a = "\n__global__ void a() { h(); }\n";
+  const std::vector<Case> cases{
+      {"__device__ int h(); __global__ void b() {}\nvoid go() { b<<<1, 1>>>(); }",
+       "void go() { b<<<1, 1>>>(); }", "namespace { void go() { b<<<1, 1>>>(); } }"},
+      {"#define CUB_X 1\n__device__ int h() { return CUB_X; }\n__global__ void b() { cub::f(); }",
+       "X 1", "X 2"},
+      {"#define ON 0\nstatic __device__ void h() {\n#if ON\n#define N 2\n#endif\n}\n__global__ "
+       "void b() { N; }",
+       "ON 0", "ON 1"},
+      {"static __device__ void swap(P&, P&) { 11; }\nstatic __device__ void h() { swap(x, y); "
+       "}\n__global__ void b() { reverse(); }",
+       "11", "12"},
+      {"static __device__ int h() { return 11; }\n__device__ int f(int k = h());\n__global__ void "
+       "b() { f(); }",
+       "11", "12"},
+      {"constexpr int A = 1, B{11};\nstatic __device__ int h() { return A; }\n__global__ void b() "
+       "{ B; }",
+       "11", "12"},
+      {"struct S { friend __device__ int f(V) { return 11; } };\nstatic __device__ S h() "
+       "{}\n__global__ void b() { f(v); }",
+       "11", "12"},
+      {"#define dev __device__\n#define fn dev inline\nstatic __device__ int h() { return 11; "
+       "}\nfn int w() { return h(); }\n__global__ void b() { w(); }",
+       "11", "12"},
+      {"#define GO(k) k<<<1, 1>>>()\n__global__ void b() { GO(a); }", "h();", "h(); h();"}};
+  for (const auto& [source, from, to] : cases) {
+    build("", source + a, {{"a", "_Z1av"}, {"b", "_Z1bv"}});
+    EXPECT_TRUE(repo.runs_for("k.cu", from, to).contains("b")) << source;
+  }
+}
+
 TEST_F(Kernels, HostCodeAndWhatCannotBeFollowedExcuseNobody) {
   build(
       "constexpr int kBlock = 128;\n#define LIBRARY_SWITCH 77\ntemplate <> struct lib::Traits<int> "

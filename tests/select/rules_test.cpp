@@ -168,6 +168,41 @@ TEST(Rule7, AChangeCannotVouchForAnOldFile) {
   EXPECT_EQ(repo.runs_for(merged(claim, {{"novel", "2"}})), Keys{"claim"});
 }
 
+TEST(Rule7, StepsThatCannotTestAFileDoNotVouchForIt) {
+  const Sandbox repo(
+      with_steps("  - {key: off, command: x, if_changed: off/**, skip: true}\n  - {key: lint, "
+                 "command: x, if_changed: '**', whittle: {gate: true}}\n"));
+  EXPECT_EQ(repo.runs_for({{"off/a", "x"}}).size(), 5U);
+}
+
+TEST(Rule3, TargetsAndArgumentsInCommandsCountWhenNoImageIsConfigured) {
+  const Sandbox repo({{kPipelineFile,
+                       "- {key: a, command: 'docker build --target=test --build-arg V=gpu .', "
+                       "if_changed: deps/**}\n- {key: b, command: x, if_changed: b}\n"},
+                      {"Dockerfile", "FROM x AS test\nARG V=cpu\nCOPY deps/$V.txt /\nFROM x\n"}});
+  EXPECT_EQ(repo.runs_for({{"deps/gpu.txt", "x"}}), (Keys{"a", "b"}));
+}
+
+TEST(Rule6, LinksAndConftestFilesLeadToTheirUsers) {
+  Sandbox repo({{kPipelineFile,
+                 "- {key: own, command: x, if_changed: [real/**, t/**]}\n- {key: runs, command: "
+                 "./run.sh, if_changed: r}\n"
+                 "- {key: declares, command: x, if_changed: d/**}\n- {key: py, command: pytest "
+                 "t/unit, if_changed: p}\n"},
+                {"real/a.sh", "1"}});
+  repo.must("ln -s real/a.sh run.sh && mkdir d && ln -s ../real d/shared");
+  repo.base = repo.commit();
+  EXPECT_EQ(repo.runs_for({{"real/a.sh", "2"}}), (Keys{"own", "runs", "declares"}));
+  EXPECT_EQ(repo.runs_for({{"t/conftest.py", "2"}}), (Keys{"own", "py"}));
+}
+
+TEST(Rule2, ABlocksQuestionsArePartOfWhatFollows) {
+  const Sandbox repo(Files{{kPipelineFile,
+                            "- {block: Ask, fields: [{key: k, text: K, default: one}]}\n- {key: b, "
+                            "command: x, if_changed: b}\n"}});
+  EXPECT_EQ(repo.runs_for(kPipelineFile, "one", "two"), Keys{"b"});
+}
+
 TEST(Submodule, BumpRunsTheStepsThatDeclareItsFiles) {
   Sandbox repo(with_steps("  - {key: vendor, command: x, if_changed: third/lib/src/**}\n"));
   repo.must("git update-index --add --cacheinfo 160000," + repo.base +
