@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-// The layouts are in docs/kernel-map.md. Every function throws Error on what it cannot vouch for.
+// Every function throws Error on what it cannot vouch for.
 namespace whittle::kernelmap {
 
 struct DeviceCode {
