@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(whittle VERSION 0.1.0 LANGUAGES CXX)
+project(whittle VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -46,6 +46,9 @@ target_link_libraries(whittle_core
 add_executable(whittle src/cli/main.cpp)
 target_compile_definitions(whittle PRIVATE WHITTLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(whittle PRIVATE whittle_core CLI11::CLI11)
+
+add_subdirectory(recorder)
+add_dependencies(whittle whittle-record)
 
 if(WHITTLE_TESTS)
   enable_testing()

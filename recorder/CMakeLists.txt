@@ -1,0 +1,19 @@
+# Both parts are mounted into other people's containers, so they need nothing but glibc.
+whittle_embed(${CMAKE_CURRENT_BINARY_DIR}/python_part.inc ${CMAKE_CURRENT_SOURCE_DIR}/python/sitecustomize.py)
+
+file(GLOB library_sources CONFIGURE_DEPENDS library/*.c)
+add_library(whittle_record_library MODULE ${library_sources})
+set_target_properties(whittle_record_library PROPERTIES
+  OUTPUT_NAME whittle-record
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+  C_VISIBILITY_PRESET hidden)
+target_include_directories(whittle_record_library PRIVATE .)
+target_compile_definitions(whittle_record_library PRIVATE _GNU_SOURCE)
+# Lazy binding would run the linker inside hooks.
+target_link_options(whittle_record_library PRIVATE -Wl,-z,now)
+
+add_executable(whittle-record main.cpp files.cpp options.cpp session.cpp)
+target_include_directories(whittle-record PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(whittle-record PRIVATE WHITTLE_VERSION="${PROJECT_VERSION}")
+target_link_options(whittle-record PRIVATE -static-libstdc++ -static-libgcc)
+add_dependencies(whittle-record whittle_record_library)

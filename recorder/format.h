@@ -1,0 +1,33 @@
+// The recording format, which docs/recording.md describes. Valid as both C and C++.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define WHITTLE_RECORDING_MAGIC "whittle-recording 1"
+#define WHITTLE_RECORDING_SUFFIX ".recording"
+
+// A record is a kind, its text, and a NUL. Where the text has two parts, a tab ends the first.
+enum WhittleRecord {
+  kRecordField = '=',         // name, value
+  kRecordPath = 'R',          // opened, examined or looked for
+  kRecordListed = 'L',        // a folder
+  kRecordTree = 'T',          // a folder, with all that is below it
+  kRecordImported = 'I',      // a Python module's file
+  kRecordModuleSought = 'M',  // a folder and a module's name, as one path
+  kRecordPython = 'P',        // qualified name, file
+  kRecordBlob = 'D',          // git blob id, file
+  kRecordBinary = 'B',        // identities with spaces between them, file
+  kRecordHostFunction = 'H',  // symbol, file; in the live log an address takes the symbol's place
+  kRecordCudaKernel = 'C',
+  kRecordRocmKernel = 'A',
+  kRecordUnfollowed = 'U',  // cause, program
+  kRecordProblem = '!',
+  kRecordEnd = '$',  // the FNV-1a of all the bytes before it, in decimal
+};
+
+static inline uint64_t whittle_checksum(const char* bytes, size_t size) {
+  uint64_t hash = 0xcbf29ce484222325U;
+  for (size_t i = 0; i < size; ++i) hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3U;
+  return hash;
+}

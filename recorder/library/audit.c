@@ -1,0 +1,89 @@
+// The entry points that the dynamic linker calls.
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "library.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+static struct link_map* g_program;
+
+__attribute__((constructor)) static void start(int argc, char** argv, char** environment) {
+  const char prefix[] = WHITTLE_FOLDER_VARIABLE "=";
+  for (; *environment != NULL && g_log == NULL; ++environment) {
+    if (strncmp(*environment, prefix, sizeof prefix - 1) == 0 &&
+        !log_open(*environment + sizeof prefix - 1))
+      return;
+  }
+  if (g_log == NULL) return;
+  log_count(&g_log->starts, 1);
+  files_start(argc, argv);
+}
+
+static void* libc_hook(const char* name, void* real, struct link_map* object) {
+  // This one runs at every call of an instrumented build, so it skips the general wrapper.
+  if (name[0] == '_' && strcmp(name, "__cyg_profile_func_enter") == 0)
+    return (void*)host_function_entered;
+  void* hook = file_hook(name, real, object);
+  return hook != NULL ? hook : process_hook(name, real, object);
+}
+
+static bool is_gpu_runtime(struct link_map* object) {
+  static const char* const kTelltales[] = {"cuLaunchKernel",        "cuGetProcAddress",
+                                           "cuGetProcAddress_v2",   "hipLaunchKernel",
+                                           "hipModuleLaunchKernel", "hipGetProcAddress"};
+  for (size_t i = 0; i < sizeof kTelltales / sizeof *kTelltales; ++i) {
+    if (find_symbol(object, kTelltales[i]) != NULL) return true;
+  }
+  return false;
+}
+
+EXPORTED unsigned la_version(unsigned version) {
+  return version < LAV_CURRENT ? version : LAV_CURRENT;
+}
+
+EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* cookie) {
+  (void)cookie;
+  if (g_log == NULL) return 0;
+  const bool is_program = g_program == NULL;
+  if (is_program) g_program = object;
+  char path[PATH_MAX];
+  if (realpath(is_program ? "/proc/self/exe" : object->l_name, path) != NULL) {
+    note_path(kRecordPath, AT_FDCWD, is_program ? path : object->l_name);
+    note_binary(path);
+    host_object_opened(object, path);
+  } else if (is_program) {
+    log_record(kRecordProblem, NULL, "a process has no /proc");
+  }
+  if (find_symbol(object, "gnu_get_libc_version") != NULL) {
+    // A program that uses `environ` holds the copy that counts.
+    char*** environment = find_symbol(g_program, "__environ");
+    if (environment == NULL) environment = find_symbol(g_program, "environ");
+    if (space == LM_ID_BASE)
+      processes_start(environment != NULL ? environment : find_symbol(object, "__environ"));
+    redirect_symbols(object, libc_hook);
+  } else if (is_gpu_runtime(object)) {
+    redirect_symbols(object, gpu_hook);
+  }
+  if (find_symbol(object, "Py_DecodeLocale") != NULL) python_loaded();
+  return 0;
+}
+
+EXPORTED unsigned la_objclose(uintptr_t* cookie) {
+  if (g_log != NULL) host_object_closed((struct link_map*)*cookie);
+  return 0;
+}
+
+// A library that is looked for in the checkout and is not there yet would change the job too.
+EXPORTED char* la_objsearch(const char* name, uintptr_t* cookie, unsigned flag) {
+  (void)cookie;
+  (void)flag;
+  if (g_log != NULL && strchr(name, '/') != NULL &&
+      (name[0] != '/' || strncmp(name, g_log->root, strlen(g_log->root)) == 0)) {
+    note_path(kRecordPath, AT_FDCWD, name);
+  }
+  return (char*)name;
+}

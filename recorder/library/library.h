@@ -1,0 +1,95 @@
+// The library that LD_AUDIT loads into every process of a recorded job.
+//
+// When the dynamic linker has mapped libc or a GPU runtime, and before anything binds to it, the
+// entries of its symbol table are pointed at hooks. That one edit catches linked calls, taken
+// addresses, -fno-plt and dlsym alike, exports no symbol, and leaves LD_PRELOAD to the job.
+//
+// Hooks run on the job's threads, in signal handlers and after vfork, against a second copy of
+// libc. So they take no lock and use no malloc, stdio or thread-local storage, and they cannot
+// disturb errno.
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "format.h"
+#include "log_layout.h"
+
+// log.c
+extern struct WhittleLog* g_log;
+extern char g_folder[];
+bool log_open(const char* folder);
+// `first` may be null. Each returns true if the record is new to this job.
+bool log_record(char kind, const char* first, const char* second);
+bool log_first_time(const char* a, const char* b);
+void log_count(int64_t* counter, int64_t change);
+// Appends to a string of at most `size` bytes with its NUL. False if it does not fit.
+bool append(char* out, size_t size, const char* text);
+void append_hex(char* out, size_t size, uint64_t value, int digits);
+
+// table.c: a map from addresses that is safe under threads and fork.
+struct Cell {
+  uintptr_t key;
+  const char* name;
+  uintptr_t value;
+};
+struct Table {
+  struct Cell* cells;
+  size_t size;  // a power of two
+};
+// Null if the table is full, or if `key` is absent and `create` is false.
+struct Cell* table_cell(struct Table* table, uintptr_t key, bool create);
+const char* keep_string(const char* text);
+
+// hooks.c. No hooked function takes a floating-point argument or more than kArguments words, so one
+// shape of wrapper serves them all.
+enum { kArguments = 18 };
+typedef uintptr_t Word;
+struct Site;
+typedef Word (*Handler)(const struct Site* site, Word* arguments);
+struct Hook {
+  const char* name;
+  Handler handler;
+  int a;  // for the handler: most often, which arguments it should look at
+  int b;
+};
+struct Site {
+  const struct Hook* hook;
+  void* real;
+  struct link_map* owner;
+};
+Word call_real(const struct Site* site, const Word* arguments);
+// A function that runs the hook in place of `real`.
+void* wrap(const struct Hook* hook, void* real, struct link_map* owner);
+const struct Hook* find_hook(const struct Hook* table, const char* name);
+
+// symbols.c
+void* find_symbol(struct link_map* object, const char* name);
+// Points each function that `object` defines at what `replace` returns, unless that is null.
+void redirect_symbols(struct link_map* object,
+                      void* (*replace)(const char* name, void* real, struct link_map* object));
+
+// binaries.c
+void note_binary(const char* path);
+// Why a program cannot be followed, or null. `loadable` is whether LD_AUDIT suits it at all.
+const char* why_unfollowable(const char* path, bool* loadable);
+void host_object_opened(struct link_map* object, const char* path);
+void host_object_closed(struct link_map* object);
+void host_function_entered(void* function, void* caller);
+
+// Each of these gives the replacement for a function of libc or of a GPU runtime, or null.
+void* file_hook(const char* name, void* real, struct link_map* object);
+void* process_hook(const char* name, void* real, struct link_map* object);
+void* gpu_hook(const char* name, void* real, struct link_map* object);
+
+// files.c
+void note_path(char kind, int folder_fd, const char* path);
+// `out` has room for PATH_MAX bytes.
+bool path_of_fd(int fd, char* out);
+void files_start(int argc, char** argv);
+void python_loaded(void);
+
+// processes.c
+void processes_start(char*** environment);

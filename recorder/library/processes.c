@@ -1,0 +1,214 @@
+// Hooks that follow a process into the programs that it starts, and count those that should report.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "library.h"
+
+enum { kSearches = 1, kSpawns = 2 };  // a hook's `b`
+
+static char*** g_environment;
+static char g_library[PATH_MAX];
+static char g_folder_entry[PATH_MAX + 32] = WHITTLE_FOLDER_VARIABLE "=";
+static struct Site g_execve;
+static struct Site g_execvpe;
+
+void processes_start(char*** environment) {
+  g_environment = environment;
+  Dl_info self;
+  if (dladdr((void*)processes_start, &self) != 0)
+    append(g_library, sizeof g_library, self.dli_fname);
+  append(g_folder_entry, sizeof g_folder_entry, g_folder);
+}
+
+static size_t count_of(char* const* list) {
+  size_t count = 0;
+  while (list != NULL && list[count] != NULL) ++count;
+  return count;
+}
+
+static const char* value_in(char* const* environment, const char* prefix) {
+  for (size_t i = 0; environment != NULL && environment[i] != NULL; ++i) {
+    if (strncmp(environment[i], prefix, strlen(prefix)) == 0)
+      return environment[i] + strlen(prefix);
+  }
+  return NULL;
+}
+
+// Copies `given` to `out`, which has room for three more entries, with our variables put back or,
+// for a program whose linker would only complain, taken out. `audit` is a buffer of PATH_MAX bytes.
+static void mend_environment(char* const* given, bool loadable, char** out, char* audit) {
+  const char* theirs = value_in(given, "LD_AUDIT=");
+  const bool present = theirs != NULL && strstr(theirs, g_library) != NULL;
+  const bool replace = loadable ? !present : present && strcmp(theirs, g_library) == 0;
+  for (size_t i = 0; given != NULL && given[i] != NULL; ++i) {
+    if (!replace || strncmp(given[i], "LD_AUDIT=", 9) != 0) *out++ = given[i];
+  }
+  if (replace && loadable) {
+    audit[0] = '\0';
+    append(audit, PATH_MAX, "LD_AUDIT=");
+    if (theirs != NULL && theirs[0] != '\0' && append(audit, PATH_MAX, theirs))
+      append(audit, PATH_MAX, ":");
+    append(audit, PATH_MAX, g_library);
+    *out++ = audit;
+  }
+  if (value_in(given, WHITTLE_FOLDER_VARIABLE "=") == NULL) *out++ = g_folder_entry;
+  *out = NULL;
+}
+
+static void search_path(const char* name, char* out) {
+  const char* folders = value_in(*g_environment, "PATH=");
+  for (folders = folders != NULL ? folders : "/bin:/usr/bin";; ++folders) {
+    const size_t length = strcspn(folders, ":");
+    out[0] = '\0';
+    if (length < PATH_MAX) strncat(out, folders, length);
+    if (append(out, PATH_MAX, length > 0 ? "/" : "./") && append(out, PATH_MAX, name)) {
+      note_path(kRecordPath, AT_FDCWD, out);
+      if (access(out, X_OK) == 0) return;
+    }
+    folders += length;
+    if (*folders == '\0') return;
+  }
+}
+
+// These hand their work to a daemon or another machine.
+static bool is_client(const char* path) {
+  const char* name = strrchr(path, '/');
+  char word[32] = " ";
+  return append(word, sizeof word, name != NULL ? name + 1 : path) &&
+         append(word, sizeof word, " ") &&
+         strstr(
+             " docker docker-compose podman nerdctl kubectl ssh srun sbatch systemd-run bazel "
+             "buck2 gradle sccache distcc icecc ",
+             word) != NULL;
+}
+
+// Makes a call that starts `program`. Its argument `slot` is the environment.
+static Word start_program(const struct Site* site, Word* a, int slot, const char* program,
+                          int how) {
+  char path[PATH_MAX] = "";
+  if (program != NULL && (how & kSearches) != 0 && strchr(program, '/') == NULL) {
+    search_path(program, path);
+  } else if (program != NULL) {
+    append(path, sizeof path, program);
+  }
+  note_path(kRecordPath, AT_FDCWD, path);
+  bool loadable = true;
+  const bool runnable = access(path, X_OK) == 0;
+  const char* cause = runnable ? why_unfollowable(path, &loadable) : NULL;
+  if (runnable && is_client(path)) {
+    log_record(kRecordUnfollowed, "has its work done elsewhere", path);
+  } else if (cause != NULL) {
+    log_record(kRecordUnfollowed, cause, path);
+  }
+
+  char* environment[count_of((char**)a[slot]) + 3];
+  char audit[PATH_MAX];
+  mend_environment((char**)a[slot], loadable, environment, audit);
+  a[slot] = (Word)environment;
+  const int64_t expected = cause == NULL ? 1 : 0;
+  log_count(&g_log->launches, expected);
+  const Word result = call_real(site, a);
+  if ((how & kSpawns) == 0 || (int)result != 0) log_count(&g_log->launches, -expected);
+  return result;
+}
+
+static Word on_exec(const struct Site* site, Word* a) {
+  return start_program(site, a, site->hook->a,
+                       (const char*)a[(site->hook->b & kSpawns) != 0 ? 1 : 0], site->hook->b);
+}
+
+// fexecve(fd, argv, envp) and execveat(fd, path, argv, envp, flags).
+static Word on_exec_fd(const struct Site* site, Word* a) {
+  const char* name = site->hook->a == 3 ? (const char*)a[1] : "";
+  char path[PATH_MAX] = "";
+  if (name[0] != '/' && (int)a[0] != AT_FDCWD) {
+    path_of_fd((int)a[0], path);
+    if (name[0] != '\0') append(path, sizeof path, "/");
+  }
+  append(path, sizeof path, name);
+  return start_program(site, a, site->hook->a, path, 0);
+}
+
+static int exec_with(const char* program, char* const* argv, char* const* environment, int how) {
+  Word a[kArguments] = {(Word)program, (Word)argv, (Word)environment};
+  return (int)start_program(how == kSearches ? &g_execvpe : &g_execve, a, 2, program, how);
+}
+
+static Word on_execv(const struct Site* site, Word* a) {
+  return (Word)exec_with((const char*)a[0], (char**)a[1], *g_environment, site->hook->b);
+}
+
+static int exec_list(const char* program, const char* first, va_list rest, int how,
+                     bool with_environment) {
+  va_list counting;
+  va_copy(counting, rest);
+  size_t count = first != NULL ? 1 : 0;
+  while (count > 0 && va_arg(counting, char*) != NULL) ++count;
+  va_end(counting);
+  char* argv[count + 1];
+  argv[0] = (char*)first;
+  for (size_t i = 1; i <= count; ++i) argv[i] = va_arg(rest, char*);
+  return exec_with(program, argv, with_environment ? va_arg(rest, char**) : *g_environment, how);
+}
+
+// These take any number of arguments, so the general wrapper cannot serve.
+#define DEFINE_LIST_FORM(name, how, with_environment)                          \
+  static int name(const char* program, const char* first, ...) {               \
+    va_list rest;                                                              \
+    va_start(rest, first);                                                     \
+    const int result = exec_list(program, first, rest, how, with_environment); \
+    va_end(rest);                                                              \
+    return result;                                                             \
+  }
+DEFINE_LIST_FORM(on_execl, 0, false)
+DEFINE_LIST_FORM(on_execle, 0, true)
+DEFINE_LIST_FORM(on_execlp, kSearches, false)
+
+// system() and popen() start a shell from inside libc, with the process's own environment.
+static Word on_shell(const struct Site* site, Word* a) {
+  char** own = *g_environment;
+  const char* audit = value_in(own, "LD_AUDIT=");
+  if (audit == NULL || strstr(audit, g_library) == NULL ||
+      value_in(own, WHITTLE_FOLDER_VARIABLE "=") == NULL) {
+    // Another thread may keep a pointer into the mended list, so it is never freed.
+    const size_t size = (count_of(own) + 3) * sizeof(char*);
+    char* memory =
+        mmap(NULL, size + PATH_MAX, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory != MAP_FAILED) {
+      mend_environment(own, true, (char**)memory, memory + size);
+      *g_environment = (char**)memory;
+    }
+  }
+  char** used = *g_environment;
+  log_count(&g_log->launches, 1);
+  const Word result = call_real(site, a);
+  if (used != own && *g_environment == used) *g_environment = own;
+  return result;
+}
+
+// clang-format off
+static const struct Hook kHooks[] = {
+  {"execve", on_exec, 2, 0}, {"execvpe", on_exec, 2, kSearches},
+  {"execv", on_execv, 0, 0}, {"execvp", on_execv, 0, kSearches},
+  {"fexecve", on_exec_fd, 2, 0}, {"execveat", on_exec_fd, 3, 0},
+  {"posix_spawn", on_exec, 5, kSpawns}, {"posix_spawnp", on_exec, 5, kSpawns | kSearches},
+  {"pidfd_spawn", on_exec, 5, kSpawns}, {"pidfd_spawnp", on_exec, 5, kSpawns | kSearches},
+  {"system", on_shell, 0, 0}, {"popen", on_shell, 0, 0}, {NULL, NULL, 0, 0}};
+// clang-format on
+
+void* process_hook(const char* name, void* real, struct link_map* object) {
+  if (name[0] == 'e' && strncmp(name, "exec", 4) == 0) {
+    if (strcmp(name, "execve") == 0 && g_execve.real == NULL) g_execve.real = real;
+    if (strcmp(name, "execvpe") == 0 && g_execvpe.real == NULL) g_execvpe.real = real;
+    if (strcmp(name, "execl") == 0) return (void*)on_execl;
+    if (strcmp(name, "execle") == 0) return (void*)on_execle;
+    if (strcmp(name, "execlp") == 0) return (void*)on_execlp;
+  }
+  const struct Hook* hook = find_hook(kHooks, name);
+  return hook != NULL ? wrap(hook, real, object) : NULL;
+}

@@ -1,0 +1,45 @@
+#include <string.h>
+#include <sys/mman.h>
+
+#include "library.h"
+
+enum { kProbes = 256, kArenaSize = 256 << 20 };
+
+// Maps zeroed memory into `*place` unless another thread got there first.
+static void* lazily(void** place, size_t size) {
+  void* found = __atomic_load_n(place, __ATOMIC_ACQUIRE);
+  if (found != NULL) return found;
+  void* made =
+      mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (made == MAP_FAILED) return NULL;
+  if (__atomic_compare_exchange_n(place, &found, made, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    return made;
+  munmap(made, size);
+  return found;
+}
+
+struct Cell* table_cell(struct Table* table, uintptr_t key, bool create) {
+  if (key == 0 || (!create && __atomic_load_n(&table->cells, __ATOMIC_ACQUIRE) == NULL))
+    return NULL;
+  struct Cell* cells = lazily((void**)&table->cells, table->size * sizeof(struct Cell));
+  const size_t start = (size_t)((key * 0x9e3779b97f4a7c15U) >> 32U);
+  for (size_t i = 0; cells != NULL && i < kProbes; ++i) {
+    struct Cell* cell = &cells[(start + i) & (table->size - 1)];
+    uintptr_t found = __atomic_load_n(&cell->key, __ATOMIC_ACQUIRE);
+    if (found == 0 && !create) return NULL;
+    if (found == 0 && __atomic_compare_exchange_n(&cell->key, &found, key, false, __ATOMIC_ACQ_REL,
+                                                  __ATOMIC_ACQUIRE))
+      return cell;
+    if (found == key) return cell;
+  }
+  return NULL;
+}
+
+const char* keep_string(const char* text) {
+  static void* arena;
+  static size_t used;
+  const size_t size = strlen(text) + 1;
+  char* base = lazily(&arena, kArenaSize);
+  const size_t start = __atomic_fetch_add(&used, size, __ATOMIC_RELAXED);
+  return base == NULL || start + size > kArenaSize ? NULL : memcpy(base + start, text, size);
+}

@@ -1,0 +1,107 @@
+#include "options.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <stdexcept>
+
+namespace whittle::recorder {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string first_line(const fs::path& file) {
+  std::string line;
+  std::getline(std::ifstream(file), line);
+  return line;
+}
+
+std::string head_of(const fs::path& root) {
+  fs::path git = root / ".git";
+  if (const std::string link = first_line(git); link.starts_with("gitdir: "))
+    git = root / link.substr(8);
+  std::string head = first_line(git / "HEAD");
+  if (!head.starts_with("ref: ")) return head;
+  const std::string ref = head.substr(5);
+  const fs::path common = git / first_line(git / "commondir");
+  if (std::string loose = first_line(common / ref); !loose.empty()) return loose;
+  std::ifstream packed(common / "packed-refs");
+  for (std::string line; std::getline(packed, line);) {
+    if (line.ends_with(" " + ref)) return line.substr(0, line.find(' '));
+  }
+  return "";
+}
+
+}  // namespace
+
+const char* const kUsage = R"(usage: whittle-record --step KEY --out DIR [OPTION]... -- COMMAND...
+
+Runs COMMAND, and writes what it touched into DIR for `whittle collect`.
+
+  --shard I/N    which of the step's jobs this is, from 0 (default: Buildkite's parallel job)
+  --job NAME     tells apart the jobs of a matrix (default: Buildkite's step id)
+  --variant V    the test level, or another name for how the step ran (default: 1)
+  --root DIR     the sources (default: the enclosing checkout, or else this folder)
+  --commit SHA   their commit (default: the checkout's HEAD)
+
+With WHITTLE_RECORD=0 in the environment, COMMAND runs unrecorded.
+)";
+
+Options parse_options(int argc, char** argv) {
+  Options options;
+  options.variant = "1";
+  options.job = variable("BUILDKITE_STEP_ID");
+  const std::string shards = variable("BUILDKITE_PARALLEL_JOB_COUNT");
+  options.shard = shards.empty() ? "0/1" : variable("BUILDKITE_PARALLEL_JOB") + "/" + shards;
+  const std::map<std::string, std::string*> flags{
+      {"--step", &options.step},    {"--out", &options.out},         {"--shard", &options.shard},
+      {"--job", &options.job},      {"--variant", &options.variant}, {"--root", &options.root},
+      {"--commit", &options.commit}};
+  int at = 1;
+  for (; at < argc && std::string(argv[at]) != "--"; ++at) {
+    const std::string word = argv[at];
+    const size_t equals = word.find('=');
+    const auto flag = flags.find(word.substr(0, equals));
+    if (flag == flags.end())
+      throw std::invalid_argument("an argument before -- is not a known flag");
+    if (equals == std::string::npos && ++at == argc)
+      throw std::invalid_argument(flag->first + " needs a value");
+    *flag->second = equals == std::string::npos ? argv[at] : word.substr(equals + 1);
+  }
+  if (options.step.empty() || options.out.empty())
+    throw std::invalid_argument("--step and --out are required");
+  if (at + 1 >= argc) throw std::invalid_argument("there is no command after --");
+  int index = 0;
+  int count = 0;
+  char extra = 0;
+  if (std::sscanf(options.shard.c_str(), "%6d/%6d%c", &index, &count, &extra) != 2 || index < 0 ||
+      index >= count) {
+    throw std::invalid_argument("--shard must be I/N, with I from 0 to N - 1");
+  }
+  options.shard = std::to_string(index) + "/" + std::to_string(count);
+  options.command = argv + at + 1;
+  return options;
+}
+
+void find_checkout(Options& options) {
+  fs::path root = fs::canonical(options.root.empty() ? "." : options.root);
+  for (fs::path folder = root; options.root.empty() && folder.has_relative_path();
+       folder = folder.parent_path()) {
+    if (!fs::exists(folder / ".git")) continue;
+    root = folder;
+    break;
+  }
+  options.root = root.string();
+  if (options.commit.empty()) options.commit = head_of(root);
+  if (options.commit.empty())
+    throw std::runtime_error("the sources are in no git checkout; pass --commit");
+}
+
+}  // namespace whittle::recorder

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace whittle::recorder {
+
+struct Options {
+  std::string step;
+  std::string out;
+  std::string shard;  // "I/N"
+  std::string job;    // tells the jobs of a matrix apart
+  std::string variant;
+  std::string root;
+  std::string commit;
+  char** command = nullptr;
+};
+
+// Throws std::invalid_argument. What the flags leave out comes from the CI's environment.
+Options parse_options(int argc, char** argv);
+
+// Fills in `root` and `commit` from the enclosing checkout, without git. Throws std::runtime_error.
+void find_checkout(Options& options);
+
+extern const char* const kUsage;
+
+}  // namespace whittle::recorder

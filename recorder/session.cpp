@@ -1,0 +1,208 @@
+#include "session.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "files.h"
+#include "format.h"
+
+namespace whittle::recorder {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr struct {
+  const char* name;
+  const char* text;
+} kPythonPart[] = {
+#include "python_part.inc"
+};
+
+[[noreturn]] void fail(const std::string& what) {
+  throw std::runtime_error(what + ": " + std::strerror(errno));
+}
+
+// A file that root leaves in a mounted checkout breaks every later job of the agent that owns it.
+void give_to_parents_owner(const fs::path& path) {
+  struct stat parent {};
+  if (geteuid() != 0 || stat(path.parent_path().c_str(), &parent) != 0) return;
+  [[maybe_unused]] const int status = chown(path.c_str(), parent.st_uid, parent.st_gid);
+}
+
+void make_folders(const fs::path& folder) {
+  if (fs::is_directory(folder)) return;
+  make_folders(folder.parent_path());
+  if (mkdir(folder.c_str(), 0777) != 0 && !fs::is_directory(folder))
+    fail("cannot make " + folder.string());
+  give_to_parents_owner(folder);
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  std::ofstream file(path, std::ios::binary);
+  if (!file.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush()) {
+    const int cause = errno;
+    unlink(path.c_str());
+    errno = cause;
+    fail("cannot write " + path);
+  }
+}
+
+std::string find_library() {
+  const fs::path folder = fs::canonical("/proc/self/exe").parent_path();
+  std::string path = (folder / "libwhittle-record.so").string();
+  if (!fs::exists(path) || path.find(':') != std::string::npos)
+    throw std::runtime_error(path + " is missing, or has a colon in its path");
+  return path;
+}
+
+// The log's records, with addresses turned into symbols and files given their blob ids.
+std::set<std::string> records_of(const WhittleLog& log) {
+  std::set<std::string> records;
+  std::set<std::string> files;
+  std::map<std::string, std::multimap<uint64_t, std::string>> binaries;
+  std::string_view rest(reinterpret_cast<const char*>(&log + 1),
+                        std::min(log.used, log.allocated) - sizeof log);
+  while (!rest.empty()) {
+    const std::string_view entry = rest.substr(0, rest.find('\0'));
+    rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
+    if (entry.size() < 2 || entry[0] != kLogRecordMark)
+      continue;  // its writer was killed before it acted
+    const char kind = entry[1];
+    const std::string second(entry.substr(entry.find('\t') + 1));
+    if (kind == kRecordPath || kind == kRecordImported) files.emplace(entry.substr(2));
+    if (kind == kRecordPython) files.insert(second);
+    if (kind != kRecordHostFunction) {
+      records.emplace(entry.substr(1));
+      continue;
+    }
+    if (!binaries.contains(second)) binaries[second] = functions_of(second);
+    const auto [first, last] =
+        binaries[second].equal_range(std::strtoull(entry.data() + 2, nullptr, 16));
+    if (first == last) records.insert(kind + ("?\t" + second));
+    for (auto function = first; function != last; ++function)
+      records.insert(kind + function->second + '\t' + second);
+  }
+  for (const std::string& file : files) {
+    const std::string id = file.ends_with(".pyc") ? "" : blob_id_of(file);
+    if (!id.empty())
+      records.insert(std::string(1, kRecordBlob).append(id).append("\t").append(file));
+  }
+  return records;
+}
+
+}  // namespace
+
+Session::Session(Options options) : options_(std::move(options)), library_(find_library()) {
+  find_checkout(options_);
+  options_.out = fs::absolute(options_.out).lexically_normal().string();
+  make_folders(options_.out);
+  if (access(options_.out.c_str(), W_OK) != 0) fail("cannot write to " + options_.out);
+  // Outside the checkout if possible, where the job's own tools would come across it.
+  const char* temporary = std::getenv("TMPDIR");
+  for (const std::string& parent :
+       {std::string(temporary != nullptr ? temporary : "/tmp"), options_.out}) {
+    folder_ = fs::absolute(parent + "/.whittle-XXXXXX").lexically_normal().string();
+    if (folder_.find(':') == std::string::npos && mkdtemp(folder_.data()) != nullptr) break;
+    folder_.clear();
+  }
+  if (folder_.empty()) fail("cannot make a scratch folder");
+  try {
+    open_log();
+    for (const auto& [name, text] : kPythonPart) write_file(folder_ + "/" + name + ".py", text);
+  } catch (const std::exception&) {
+    fs::remove_all(folder_);
+    throw;
+  }
+}
+
+void Session::open_log() {
+  const size_t size = (sizeof(WhittleLog) / kLogGrowth + 4) * kLogGrowth;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
+    throw std::runtime_error("the limit on file size is too low");
+  const std::string path = folder_ + "/" WHITTLE_LOG_NAME;
+  const int fd = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+  if (fd < 0) fail("cannot make " + path);
+  // The job may switch to another user, who can find the folder only through its environment.
+  chmod(folder_.c_str(), 0755);
+  fchmod(fd, 0666);
+  errno = posix_fallocate(fd, 0, static_cast<off_t>(size));
+  void* mapped = errno == 0 ? mmap(nullptr, kLogSize, PROT_READ | PROT_WRITE,
+                                   MAP_SHARED | MAP_NORESERVE, fd, 0)
+                            : MAP_FAILED;
+  close(fd);
+  if (mapped == MAP_FAILED) fail("cannot make room for " + path);
+  log_ = static_cast<WhittleLog*>(mapped);
+  log_->used = sizeof(WhittleLog);
+  log_->allocated = size;
+  log_->launches = 1;
+  options_.root.copy(log_->root, sizeof log_->root - 1);
+}
+
+Session::~Session() {
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+}
+
+void Session::enter() const {
+  const char* own = std::getenv("LD_AUDIT");
+  std::string list = own != nullptr ? own : "";
+  if (list.find("libwhittle-record.so") == std::string::npos)
+    list += (list.empty() ? "" : ":") + library_;
+  setenv("LD_AUDIT", list.c_str(), 1);
+  setenv(WHITTLE_FOLDER_VARIABLE, folder_.c_str(), 1);
+}
+
+std::string Session::recording(bool passed) const {
+  using std::chrono::milliseconds;
+  const auto now = std::chrono::system_clock::now();
+  std::string out = WHITTLE_RECORDING_MAGIC;
+  out += '\0';
+  const auto add = [&](char kind, const std::string& text) {
+    out.append(1, kind).append(text).append(1, '\0');
+  };
+  const std::vector<std::pair<std::string, std::string>> fields{
+      {"step", options_.step},
+      {"variant", options_.variant},
+      {"shard", options_.shard},
+      {"job", options_.job},
+      {"commit", options_.commit},
+      {"root", options_.root},
+      {"passed", passed ? "true" : "false"},
+      {"started", std::to_string(duration_cast<milliseconds>(start_.time_since_epoch()).count())},
+      {"milliseconds", std::to_string(duration_cast<milliseconds>(now - start_).count())},
+      {"python", log_->monitored_pythons >= log_->pythons ? "functions" : "files"}};
+  for (const auto& [name, value] : fields)
+    add(kRecordField, std::string(name).append("\t").append(value));
+  if (log_->lost != 0) add(kRecordProblem, "records were lost for want of space");
+  if (log_->starts < log_->launches)
+    add(kRecordProblem, "a process that it started never reported");
+  for (const std::string& record : records_of(*log_)) add(record[0], record.substr(1));
+  add(kRecordEnd, std::to_string(whittle_checksum(out.data(), out.size())));
+  return out;
+}
+
+void Session::save(bool passed) const {
+  std::string name = options_.step.substr(0, 100);
+  std::replace_if(
+      name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; },
+      '_');
+  make_folders(options_.out);  // the job may have cleaned its checkout
+  const std::string path = options_.out + "/" + name + "-" +
+                           std::to_string(start_.time_since_epoch().count()) + "-" +
+                           folder_.substr(folder_.size() - 6);
+  write_file(path + ".part", recording(passed));
+  give_to_parents_owner(path + ".part");
+  fs::rename(path + ".part", path + WHITTLE_RECORDING_SUFFIX);
+}
+
+}  // namespace whittle::recorder
