@@ -19,6 +19,7 @@ option(WHITTLE_TESTS "Build the tests and benchmarks" OFF)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -37,11 +38,12 @@ whittle_embed(${PROJECT_BINARY_DIR}/generated/rule_packs.inc ${rule_packs})
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main.cpp$")
 add_library(whittle_core STATIC ${sources})
-target_include_directories(whittle_core PUBLIC src PRIVATE . ${yaml_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(whittle_core PUBLIC src PRIVATE . ${CURL_INCLUDE_DIRS} ${yaml_INCLUDE_DIRS}
+  ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(whittle_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE PkgConfig::elf PkgConfig::git2 PkgConfig::lz4 ${yaml_library} PkgConfig::zstd
-          Threads::Threads ZLIB::ZLIB)
+          Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 add_executable(whittle src/cli/main.cpp)
 target_compile_definitions(whittle PRIVATE WHITTLE_VERSION="${PROJECT_VERSION}")

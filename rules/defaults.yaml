@@ -26,3 +26,6 @@ run_all:
   - "{.gitattributes,.gitmodules}"
   - ".buildkite/hooks/**"
   - ".github/actions/**"
+
+# The recorder cannot follow these, and they read nothing of a repository.
+harmless: [ldconfig, ldconfig.real, nvidia-modprobe, ld-linux.so.2, ld-linux-x32.so.2]

@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 build_packages=(
   g++ cmake ninja-build pkg-config git python3
   libgit2-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev libfmt-dev libcli11-dev libzstd-dev
-  libelf-dev liblz4-dev
+  libelf-dev liblz4-dev libcurl4-openssl-dev
 )
 
 # Installs those of the given Debian or Ubuntu packages that are missing.

@@ -20,6 +20,13 @@ void grow(std::string& out, size_t limit) {
   out.resize(std::min(limit + 1, std::max(kChunk, out.size() * 2)));
 }
 
+ZSTD_DCtx* fresh_context() {
+  thread_local const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
+                                                                                ZSTD_freeDCtx);
+  ZSTD_DCtx_reset(context.get(), ZSTD_reset_session_only);
+  return context.get();
+}
+
 void feed(z_stream& stream, std::string_view in) {
   if (in.size() > UINT32_MAX) throw Error("is over 4 GiB");
   stream.next_in = reinterpret_cast<const Bytef*>(in.data());
@@ -74,10 +81,23 @@ std::string zstd(std::string_view plain) {
   return out;
 }
 
+bool unzstd_until(std::string_view packed, size_t limit,
+                  const std::function<bool(std::string_view)>& enough) {
+  ZSTD_DCtx* context = fresh_context();
+  ZSTD_inBuffer in{packed.data(), packed.size(), 0};
+  for (std::string out; out.size() < limit;) {
+    const size_t written = out.size();
+    out.resize(written + std::max(2 * kChunk, written));
+    ZSTD_outBuffer to{out.data(), out.size(), written};
+    if (ZSTD_isError(ZSTD_decompressStream(context, &to, &in)) != 0 || to.pos < to.size)
+      return false;
+    if (enough(out)) return true;
+  }
+  return false;
+}
+
 std::string unzstd(std::string_view packed, size_t limit) {
-  thread_local const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
-                                                                                ZSTD_freeDCtx);
-  ZSTD_DCtx_reset(context.get(), ZSTD_reset_session_only);
+  ZSTD_DCtx* context = fresh_context();
   // Room for the whole frame lets zstd decode in one pass, but only a modest claim is believed.
   constexpr unsigned long long kBelievable = 64ULL << 20U;
   const unsigned long long claimed = ZSTD_getFrameContentSize(packed.data(), packed.size());
@@ -87,7 +107,7 @@ std::string unzstd(std::string_view packed, size_t limit) {
   for (size_t more = 1; more != 0;) {
     if (written == out.size()) grow(out, limit);
     ZSTD_outBuffer to{out.data(), out.size(), written};
-    more = ZSTD_decompressStream(context.get(), &to, &in);
+    more = ZSTD_decompressStream(context, &to, &in);
     const bool starved = more != 0 && in.pos == in.size && to.pos < to.size;
     if (ZSTD_isError(more) != 0 || starved) throw Error("the zstd data is damaged");
     written = to.pos;

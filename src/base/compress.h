@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -16,5 +17,10 @@ std::string gunzip(std::string_view packed, size_t limit);
 std::string zstd(std::string_view plain);
 // Reads one frame and ignores what follows it.
 std::string unzstd(std::string_view packed, size_t limit);
+
+// Unpacks a frame until `enough` accepts what has come so far. False if it never does within
+// `limit`.
+bool unzstd_until(std::string_view packed, size_t limit,
+                  const std::function<bool(std::string_view)>& enough);
 
 }  // namespace whittle

@@ -83,6 +83,33 @@ CiBuild from_github(const git::Repository* repository, Warnings& warnings) {
 
 }  // namespace
 
+std::string why_untrusted(const PathSet& branches) {
+  std::string branch;
+  std::string default_branch;
+  if (environment("BUILDKITE") == "true") {
+    if (!has(Strings{"", "false"}, buildkite("PULL_REQUEST"))) return "this is a pull request";
+    branch = buildkite("BRANCH");
+    default_branch = buildkite("PIPELINE_DEFAULT_BRANCH");
+  } else if (environment("GITHUB_ACTIONS") == "true") {
+    const std::string event = environment("GITHUB_EVENT_NAME");
+    if (!has(Strings{"push", "schedule", "workflow_dispatch"}, event))
+      return "this is a " + event + " event";
+    branch = environment("GITHUB_REF_NAME");
+    try {
+      default_branch =
+          text_at(read_json_file(environment("GITHUB_EVENT_PATH")), "/repository/default_branch");
+    } catch (const Error&) {
+      default_branch.clear();
+    }
+    if (event == "schedule") default_branch = branch;
+  }
+  const bool usual = default_branch.empty() ? has(Strings{"", "main", "master"}, branch)
+                                            : branch == default_branch;
+  return usual || branches.match(branch) != nullptr
+             ? ""
+             : branch + " is not the default branch or listed under evidence.branches";
+}
+
 CiBuild read_ci_environment(const git::Repository* repository, Warnings& warnings) {
   if (environment("BUILDKITE") == "true") return from_buildkite();
   if (environment("GITHUB_ACTIONS") == "true") return from_github(repository, warnings);

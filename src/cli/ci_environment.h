@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/path_set.h"
 #include "base/text.h"
 #include "git/repository.h"
 
@@ -19,5 +20,9 @@ struct CiBuild {
 
 // `repository` may be null.
 CiBuild read_ci_environment(const git::Repository* repository, Warnings& warnings);
+
+// Why this build may not publish evidence; "" if it may, or if it is no CI build. The default
+// branch is trusted, and so are `branches`.
+std::string why_untrusted(const PathSet& branches);
 
 }  // namespace whittle::cli

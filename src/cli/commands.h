@@ -12,6 +12,7 @@ struct GenerateOptions {
   std::string format;
   bool shadow = false;
   bool omit_skipped = false;
+  bool record = false;
 };
 int generate(const GenerateOptions& options);
 
@@ -22,6 +23,15 @@ struct ImportOptions {
   Strings tables;
 };
 int import(const ImportOptions& options);
+
+struct CollectOptions {
+  ProjectOptions project;
+  std::string evidence;
+  std::string commit;
+  Strings maps;
+  Strings folders;
+};
+int collect(const CollectOptions& options);
 
 struct MapOptions {
   std::string repo = ".";

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/stores.h"
 #include "emit/buildkite.h"
 #include "emit/github.h"
 #include "emit/json.h"
@@ -17,14 +18,35 @@ select::Decision baseline_only(select::Decision decision) {
   return decision;
 }
 
+std::optional<emit::RecordOptions> record_options(const Plan& plan,
+                                                  const GenerateOptions& options) {
+  if (!options.record) return std::nullopt;
+  const PlanOptions& given = options.plan;
+  emit::RecordOptions record{
+      given.variant.empty() ? std::to_string(plan.decision.level) : given.variant,
+      store_name(given.evidence, plan.project->config()),
+      {}};
+  if (options.format == "buildkite" && contains(record.store, "://"))
+    throw InputError("--record needs a store that can be written: a directory or a git ref");
+  if (!given.project.config.empty()) record.collect_flags = {"--config", given.project.config};
+  for (const std::string& file : given.project.pipelines) {
+    if (options.format == "buildkite" && file == "-")
+      throw InputError("--record needs the pipeline in a file, which its collect step reads too");
+    record.collect_flags.insert(record.collect_flags.end(), {"--pipeline", file});
+  }
+  return record;
+}
+
 std::string render(const Plan& plan, const GenerateOptions& options) {
   if (options.format == "json") return emit::json(plan.decision);
   if (options.format == "markdown") return report::markdown(plan.decision);
   if (options.format == "text") return report::text(plan.decision);
   const select::Decision enforced = options.shadow ? baseline_only(plan.decision) : plan.decision;
   if (options.format == "keys") return emit::keys(enforced);
-  if (options.format == "github") return emit::github(plan.project->pipeline(), enforced);
-  return emit::buildkite(plan.project->pipeline(), enforced, {options.omit_skipped});
+  if (options.format == "github")
+    return emit::github(plan.project->pipeline(), enforced, record_options(plan, options));
+  return emit::buildkite(plan.project->pipeline(), enforced,
+                         {options.omit_skipped, record_options(plan, options)});
 }
 
 }  // namespace

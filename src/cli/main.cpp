@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
+#include <filesystem>
 #include <functional>
 
 #include "cli/commands.h"
@@ -46,8 +49,22 @@ void add_generate_flags(CLI::App& command, GenerateOptions& options) {
   command.add_flag("--optional", plan.optional, "Let optional steps run");
   command.add_flag("--shadow", options.shadow,
                    "Let the declared paths decide; only the report shows whittle's choice");
+  command.add_flag("--record", options.record,
+                   "Record each step that runs, and add a step that collects the recordings");
   command.add_flag("--omit-skipped", options.omit_skipped,
                    "Delete skipped steps from the pipeline where that is safe");
+}
+
+// The recorder is a program of its own, so that a container needs none of this one's libraries.
+[[noreturn]] void become_recorder(char** argv) {
+  const std::string recorder =
+      (std::filesystem::read_symlink("/proc/self/exe").parent_path() / "whittle-record").string();
+  execv(recorder.c_str(), argv);
+  while (*argv != nullptr && std::string_view(*argv) != "--") ++argv;
+  if (*argv == nullptr || argv[1] == nullptr) throw InputError(recorder + " is missing");
+  log("running unrecorded: " + recorder + " is missing");
+  execvp(argv[1], argv + 1);
+  throw Error(std::string("cannot run ") + argv[1]);
 }
 
 // Whether stdout is bound for `buildkite-agent pipeline upload`, even if the flags do not parse.
@@ -119,6 +136,26 @@ int run(int argc, char** argv) {
   mapper.add_option("--commit", mapping.commit, "The commit that was built (default: HEAD)")
       ->type_name("SHA");
   mapper.add_flag("--strict", mapping.strict, "Exit 1 if the map is incomplete");
+
+  CollectOptions collecting;
+  CLI::App& collector = command("collect", "Fold recordings and maps into evidence, and publish it",
+                                [&] { return collect(collecting); });
+  add_project_flags(collector, collecting.project);
+  collector
+      .add_option("--evidence", collecting.evidence,
+                  "The evidence store (default: the config's, or git:refs/whittle/evidence)")
+      ->type_name("STORE");
+  collector.add_option("--map", collecting.maps, "A kernel map; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  collector
+      .add_option("--commit", collecting.commit,
+                  "The commit that ran (default: the recordings', or HEAD)")
+      ->type_name("REV");
+  collector.add_option("folders", collecting.folders, "Folders of recordings")->type_name("DIR");
+
+  app.add_subcommand("record", "Run a command and record what it touches");
+  if (argc > 1 && std::string_view(argv[1]) == "record") become_recorder(argv + 1);
 
   try {
     app.parse(argc, argv);

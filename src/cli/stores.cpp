@@ -2,18 +2,37 @@
 
 #include <algorithm>
 
+#include "base/files.h"
 #include "base/path.h"
 #include "evidence/directory_store.h"
+#include "evidence/http_store.h"
+#include "evidence/ref_store.h"
 #include "git/history.h"
 
 namespace whittle::cli {
 
+std::string store_name(const std::string& flag, const config::Config& config) {
+  return !flag.empty()                    ? flag
+         : !config.evidence.store.empty() ? config.evidence.store
+                                          : std::string(evidence::kDefaultStore);
+}
+
 std::unique_ptr<evidence::Store> open_store(const std::string& flag, const config::Config& config,
                                             const Checkout& checkout) {
-  const std::string& place = flag.empty() ? config.evidence.store : flag;
-  if (place.empty()) return nullptr;
-  if (place.starts_with("git:") || contains(place, "://"))
-    throw Error("only a directory can be a store");
+  const std::string place = store_name(flag, config);
+  if (place.starts_with("git:")) {
+    if (!checkout.repository) throw Error(checkout.problem);
+    const bool named = !flag.empty() || !config.evidence.store.empty();
+    if (!named && !checkout.repository->resolve(place.substr(4))) return nullptr;
+    return evidence::ref_store(*checkout.repository, place.substr(4));
+  }
+  if (place.starts_with("http://") || place.starts_with("https://")) {
+    const std::string cache = !environment("XDG_CACHE_HOME").empty()
+                                  ? environment("XDG_CACHE_HOME")
+                                  : environment("HOME") + "/.cache";
+    return evidence::http_store(place, cache == "/.cache" ? "" : cache + "/whittle");
+  }
+  if (contains(place, "://")) throw Error("a store is a directory, git:REF or an HTTP(S) URL");
   if (!flag.empty() || place.starts_with('/')) return evidence::directory_store(place);
   return evidence::directory_store(join_path(checkout.root, place));
 }

@@ -9,7 +9,10 @@
 
 namespace whittle::cli {
 
-// Opens the store that the flag names, or else the config; null if neither does. Throws Error.
+// The store that the flag names, or else the config, or else the default ref.
+std::string store_name(const std::string& flag, const config::Config& config);
+
+// Opens it. Null if it is the default and does not exist. Throws Error.
 std::unique_ptr<evidence::Store> open_store(const std::string& flag, const config::Config& config,
                                             const Checkout& checkout);
 

@@ -98,7 +98,9 @@ Dialect read_dialect(const Node& node) {
 }
 
 void read_evidence(const Node& node, EvidenceSettings& settings) {
-  node.expect_keys("evidence", {"store", "max_days", "drift"});
+  node.expect_keys("evidence", {"store", "branches", "max_days", "drift"});
+  for (auto& pattern : read_patterns(node["branches"], "branches", PathPattern::glob))
+    settings.branches.include.push_back(std::move(pattern));
   if (node["store"].has_value()) settings.store = node["store"].as_string("store");
   settings.max_days = node["max_days"].as_int("max_days", settings.max_days, 0, 36500);
   if (node["drift"].has_value()) {

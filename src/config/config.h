@@ -55,6 +55,7 @@ struct Generated {
 
 struct EvidenceSettings {
   std::string store;
+  PathSet branches;  // that may publish, beside the default one
   int max_days = 14;
   bool lenient = false;
 };

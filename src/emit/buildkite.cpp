@@ -43,8 +43,9 @@ Node with_valid_keys(Node step) {
 
 class Writer {
  public:
-  Writer(const pipeline::Pipeline& pipeline, const select::Decision& decision)
-      : pipeline_(pipeline), decision_(decision) {}
+  Writer(const pipeline::Pipeline& pipeline, const select::Decision& decision,
+         const BuildkiteOptions& options)
+      : pipeline_(pipeline), decision_(decision), options_(options) {}
 
   // Deletes what can go without changing the order of what stays or leaving a key dangling.
   void omit_skipped() {
@@ -119,8 +120,8 @@ class Writer {
   Node step(size_t index) const {
     const pipeline::Step& step = pipeline_.steps[index];
     const select::StepDecision& decided = decision_.steps[index];
-    const Node node =
-        pipeline_.config_files.empty() ? step.attributes : with_valid_keys(step.attributes);
+    Node node = pipeline_.config_files.empty() ? step.attributes : with_valid_keys(step.attributes);
+    if (decided.run && options_.record) return recorded_step(step, node, *options_.record);
     if (decided.run || (step.disabled && node["skip"].present())) return node;
     return node.with("skip",
                      Node::string(shorten("whittle: " + inert(decided.reasons.front().detail),
@@ -129,6 +130,7 @@ class Writer {
 
   const pipeline::Pipeline& pipeline_;
   const select::Decision& decision_;
+  const BuildkiteOptions& options_;
   std::optional<std::set<const Item*>> kept_;
   std::set<std::string> referenced_;
 };
@@ -137,9 +139,12 @@ class Writer {
 
 std::string buildkite(const pipeline::Pipeline& pipeline, const select::Decision& decision,
                       const BuildkiteOptions& options) {
-  Writer writer(pipeline, decision);
+  Writer writer(pipeline, decision, options);
   if (options.omit_skipped) writer.omit_skipped();
-  return yaml::write(pipeline.root.with("steps", writer.steps(pipeline.items)));
+  std::vector<Node> steps = writer.steps(pipeline.items).items();
+  for (Node& step : options.record ? collecting_steps(*options.record) : std::vector<Node>())
+    steps.push_back(std::move(step));
+  return yaml::write(pipeline.root.with("steps", Node::list(std::move(steps))));
 }
 
 std::string failing_pipeline(std::string_view error) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "emit/recording.h"
 #include "pipeline/pipeline.h"
 #include "select/decision.h"
 
@@ -9,6 +10,7 @@ namespace whittle::emit {
 
 struct BuildkiteOptions {
   bool omit_skipped = false;
+  std::optional<RecordOptions> record;
 };
 
 // The user's pipeline, with `skip` on the steps that do not run.

@@ -31,7 +31,8 @@ std::string output_name(std::string name) {
   return name;
 }
 
-void add_jobs(const pipeline::Pipeline& pipeline, const pipeline::Step& step, OrderedJson& list) {
+void add_jobs(const pipeline::Pipeline& pipeline, const pipeline::Step& step,
+              const std::optional<RecordOptions>& record, OrderedJson& list) {
   const std::vector<pipeline::Job> jobs = pipeline::jobs_of(step.attributes);
   const Node variables = pipeline.root["env"].overlaid(step.attributes["env"]);
   for (size_t shard = 0; shard < jobs.size(); ++shard) {
@@ -48,9 +49,13 @@ void add_jobs(const pipeline::Pipeline& pipeline, const pipeline::Step& step, Or
       label = replace_all(replace_all(label, "%N", std::to_string(shard + 1)), "%n",
                           std::to_string(shard));
     }
+    std::string command = job.expand(step.command);
+    if (record)
+      command = recorded_command(step, command, *record,
+                                 std::to_string(shard) + "/" + std::to_string(jobs.size()));
     list.push_back({{"key", step.key},
                     {"label", unescaped(label)},
-                    {"command", unescaped(job.expand(step.command))},
+                    {"command", unescaped(command)},
                     {"env", env},
                     {"shard", shard},
                     {"shards", jobs.size()},
@@ -91,7 +96,8 @@ Warnings lost_on_github(const pipeline::Pipeline& pipeline) {
   return warnings;
 }
 
-std::string github(const pipeline::Pipeline& pipeline, const select::Decision& decision) {
+std::string github(const pipeline::Pipeline& pipeline, const select::Decision& decision,
+                   const std::optional<RecordOptions>& record) {
   OrderedJson all = OrderedJson::array();
   std::map<std::string, OrderedJson> groups;
   std::map<std::string, bool> flags;  // keys that share a name run together
@@ -100,7 +106,7 @@ std::string github(const pipeline::Pipeline& pipeline, const select::Decision& d
     const bool run = decision.steps[i].run;
     flags["run_" + output_name(step.key)] |= run;
     OrderedJson jobs = OrderedJson::array();
-    if (run && !step.command.empty()) add_jobs(pipeline, step, jobs);
+    if (run && !step.command.empty()) add_jobs(pipeline, step, record, jobs);
     all.insert(all.end(), jobs.begin(), jobs.end());
     if (step.group.empty()) continue;
     const std::string name = output_name(step.group) == step.group ? step.group : slug(step.group);

@@ -15,13 +15,13 @@ namespace whittle::evidence {
 // What a recording can say of a subject. The numbers are stored, so they never change.
 enum class Fact : uint8_t {
   Launched = 1,       // a kernel's normalised symbol
-  Loaded = 2,         // a binary's name in a map
+  Loaded = 2,         // a binary's file name
   Read = 3,           // a file, as data
   Imported = 4,       // a Python module's file; or its folder, with a trailing slash
   Sought = 5,         // a path that was looked for
   Listed = 6,         // a folder
   EnteredPython = 7,  // a module's file, with a function's qualified name
-  EnteredHost = 8,    // a binary's name, with a function's unqualified name
+  EnteredHost = 8,    // a binary's file name, with a function's symbol, or "?" if it has none
 };
 
 // Which recordings saw each (fact, subject, name), in the form that can be added to.

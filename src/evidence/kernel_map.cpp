@@ -51,13 +51,15 @@ KernelMap convert(const Json& document) {
 
   std::map<std::string, uint32_t> binaries;
   const auto binary = [&](const std::string& name) {
-    const auto [slot, fresh] = binaries.emplace(name, map.binaries.size());
-    if (fresh) map.binaries.push_back({name, {}});
+    // By its file name alone, which an installed copy most often keeps.
+    const auto [slot, fresh] = binaries.emplace(name_of(name), map.binaries.size());
+    if (fresh) map.binaries.push_back({slot->first, {}});
     return slot->second;
   };
   for (const Json& entry : document.value("binaries", Json::array())) {
     const uint32_t index = binary(entry.at("name"));
-    map.binaries[index].ids = entry.at("ids").get<Strings>();
+    for (const std::string& id : entry.at("ids").get<Strings>())
+      map.binaries[index].ids.push_back(id);
   }
 
   std::set<std::string> files;

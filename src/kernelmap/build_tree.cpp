@@ -1,5 +1,7 @@
 #include "kernelmap/build_tree.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -57,6 +59,32 @@ BuildTree::BuildTree(const std::string& build_folder) : folder(real_path(build_f
   } else if (has(makefiles, folder + "/CMakeFiles/TargetDirectories.txt")) {
     read_makefiles(makefiles);
   }
+  // CMake keeps the DEPFILE of each custom command here.
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(folder + "/CMakeFiles/d", absent))
+    add_edges(parse_file(entry.path().string(), parse_make_rules));
+  add_tools();
+  const auto configured_at =
+      std::max(modified_at(folder + "/build.ninja"), modified_at(folder + "/Makefile"));
+  for (const std::string& file : configuration) {
+    if (!is_below(file, folder) && modified_at(file) > configured_at)
+      throw Error(file + " is newer than the build's configuration; rebuild");
+  }
+}
+
+// A generator that the build compiles is named in a recipe, but is not always among the inputs.
+void BuildTree::add_tools() {
+  for (const auto& [product, recipe] : recipes_) {
+    const auto words = split(recipe, " \t\";&|<>");
+    std::string start = folder;
+    for (size_t i = 0; i < words.size(); ++i) {
+      const std::string path = absolute_path(start, words[i]);
+      if (i > 0 && words[i - 1] == "cd") start = path;
+      if (path != product && edges.contains(path) && fs::is_regular_file(path) &&
+          access(path.c_str(), X_OK) == 0)
+        edges[product].push_back(path);
+    }
+  }
 }
 
 void BuildTree::add_edges(const std::vector<MakeRule>& rules) {
@@ -64,7 +92,9 @@ void BuildTree::add_edges(const std::vector<MakeRule>& rules) {
     for (const std::string& output : rule.outputs) {
       // A product that is a link has an edge of its own, apart from its target's.
       const std::string path = absolute_path(folder, output);
-      Strings& inputs = edges[join_path(real_path(std::string(parent_of(path))), name_of(path))];
+      const std::string product = join_path(real_path(std::string(parent_of(path))), name_of(path));
+      Strings& inputs = edges[product];
+      if (!rule.recipe.empty() && !product.ends_with(".o")) recipes_[product] = rule.recipe;
       for (const std::string& input : rule.inputs) {
         const bool bookkeeping = input.ends_with(".make") || input.ends_with("/link.txt") ||
                                  input.ends_with(".rsp") || input.ends_with("compiler_depend.ts");

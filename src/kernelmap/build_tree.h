@@ -31,6 +31,9 @@ class BuildTree {
   void read_ninja();
   void read_makefiles(const Strings& makefiles);
 
+  void add_tools();
+
+  std::map<std::string, std::string> recipes_;
   DepsLog log_;
   std::map<std::string, const DepsLog::Record*> records_;
 };

@@ -67,7 +67,9 @@ CompileCommand convert(const Json& entry, std::string_view database_folder) {
   Strings words = entry.contains("arguments")
                       ? entry.at("arguments").get<Strings>()
                       : split_command(entry.at("command").get<std::string>());
-  while (!words.empty() && is_launcher(words.front())) words.erase(words.begin());
+  for (; !words.empty() && is_launcher(words.front()); words.erase(words.begin())) {
+    if (contains(words.front(), "=")) command.variables.push_back(words.front());
+  }
   add_words(words, 0, command);
   if (command.words.empty()) throw Error(command.source + " has no command");
   std::string object = command.option("-o");
@@ -105,7 +107,8 @@ std::vector<CompileCommand> read_compile_commands(const std::string& file) {
 
 Strings device_dependencies(const CompileCommand& command) {
   static const Strings with_value{"-o", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics"};
-  Strings words;
+  Strings words = command.variables;
+  if (!words.empty()) words.insert(words.begin(), "env");
   for (size_t i = 0; i < command.words.size(); ++i) {
     const std::string& word = command.words[i];
     bool dropped = word == "-c" || word == "--offload-compress";

@@ -12,7 +12,8 @@ struct CompileCommand {
   std::string folder;
   std::string source;
   std::string object;
-  Strings words;  // from the compiler on: launchers are gone and response files are expanded
+  Strings words;      // from the compiler on: launchers are gone and response files are expanded
+  Strings variables;  // NAME=value, set before the compiler
   Strings response_files;
 
   // The word after `flag`, or joined to it; "" if there is none.

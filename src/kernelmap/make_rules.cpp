@@ -43,7 +43,11 @@ std::vector<MakeRule> parse_make_rules(std::string_view text) {
       logical.back() = ' ';
       continue;
     }
-    if (!logical.starts_with('\t')) add_rule(logical, rules);
+    if (!logical.starts_with('\t')) {
+      add_rule(logical, rules);
+    } else if (!rules.empty()) {
+      rules.back().recipe += logical;
+    }
     logical.clear();
   }
   return rules;

@@ -26,11 +26,17 @@ struct Unit {
 
 void refuse_unsupported(const CompileCommand& command) {
   for (const std::string& word : command.words) {
-    if (word.starts_with("-fmodule") || word == "-include-pch" || word == "-Winvalid-pch") {
+    if (word.starts_with("-fmodule") || word == "-include-pch" ||
+        (word == "-include" &&
+         modified_at(absolute_path(command.folder, command.option(word)) + ".gch"))) {
       throw Error("precompiled headers and modules hide dependencies, and are not supported");
     }
     // These leave out all that is found through -isystem, which may be the repository's.
-    if (word == "-MMD" && !command.option("-isystem").empty())
+    if (word == "-MMD" &&
+        std::any_of(command.words.begin(), command.words.end() - 1, [](const std::string& flag) {
+          return flag.starts_with("-isystem") && !contains(flag, "/usr/") &&
+                 !(&flag)[1].starts_with("/usr/");
+        }))
       throw Error("-MMD leaves out the headers of -isystem; use -MD");
   }
 }
@@ -87,6 +93,7 @@ class Mapper {
     for (Unit& unit : units_) dependencies_[unit.real_object] = std::move(unit.files);
     Provenance provenance(sources_, builds_, dependencies_);
     for (Unit& unit : units_) add_object(unit, provenance);
+    add_steering();
     for (const BuildTree& build : builds_) add_binaries(build);
     add_sources();
   }
@@ -101,6 +108,18 @@ class Mapper {
     object.cmake_target = cmake_target_of(object.object);
     object.source = command.source;
     object.code = std::move(unit.code);
+    std::set<std::string>& steering = steering_.emplace_back();
+    const auto edge = unit.build->edges.find(unit.real_object);
+    for (const Strings* files :
+         {&unit.build->configuration, edge != unit.build->edges.end() ? &edge->second : nullptr}) {
+      for (size_t i = 0; files != nullptr && i < files->size(); ++i) {
+        const std::string& file = (*files)[i];
+        const bool declared_twice =
+            files != &unit.build->configuration && has(dependencies_[unit.real_object], file);
+        if (is_below(file, sources_.root) && !declared_twice)
+          steering.emplace(relative_to(file, sources_.root));
+      }
+    }
     try {
       const Origin& own = provenance.trace(command.source);
       object.source = !own.files.empty()    ? *own.files.begin()
@@ -113,6 +132,7 @@ class Mapper {
         if (origin.modified_at > built_at)
           throw Error(origin.newest + " is newer than the object; rebuild it");
         if (!origin.outside.empty()) object.dependencies.insert(origin.outside);
+        steering.insert(origin.steering.begin(), origin.steering.end());
         object.dependencies.insert(origin.files.begin(), origin.files.end());
         object.dependencies.insert(origin.inputs.begin(), origin.inputs.end());
         object.generator_inputs.insert(origin.inputs.begin(), origin.inputs.end());
@@ -136,6 +156,35 @@ class Mapper {
     map_.objects.push_back(std::move(object));
   }
 
+  // A file that CMake or a translator read can change any part of an object. Left out of the map it
+  // falls to the other rules, but one that is in the map for another reason must count here too.
+  void add_steering() {
+    std::set<std::string> mapped;
+    for (const Map::Object& object : map_.objects) {
+      for (const std::string& path : object.dependencies) {
+        if (!path.starts_with('/')) mapped.insert(path);
+      }
+    }
+    if (mapped.empty() && map_.problems.empty())
+      throw Error("the build uses no file of " + sources_.root + "; check --repo");
+    for (size_t i = 0; i < map_.objects.size(); ++i) {
+      for (const std::string& path : steering_[i]) {
+        if (!mapped.contains(path)) continue;
+        map_.objects[i].dependencies.insert(path);
+        map_.objects[i].generator_inputs.insert(path);
+      }
+    }
+  }
+
+  bool has_members(const std::string& archive) const {
+    return std::any_of(builds_.begin(), builds_.end(), [&](const BuildTree& build) {
+      const auto edge = build.edges.find(archive);
+      return edge != build.edges.end() &&
+             std::any_of(edge->second.begin(), edge->second.end(),
+                         [](auto& input) { return input.ends_with(".o"); });
+    });
+  }
+
   // The objects that `product` is linked from, through archives and partial links.
   void collect_objects(const std::string& product, std::set<std::string>& seen,
                        std::vector<size_t>& objects) {
@@ -153,8 +202,9 @@ class Mapper {
         collect_objects(real, seen, objects);
         // Something compiled it, with dependencies that are not on record. CMake's device link adds
         // no code.
-        if (seen.size() == before && build.edges.contains(real) && is_below(real, build.folder) &&
-            input.ends_with(".o") && name_of(real) != "cmake_device_link.o") {
+        if (seen.size() == before && is_below(real, build.folder) &&
+            (input.ends_with(".a") ? !has_members(real) : build.edges.contains(real)) &&
+            name_of(real) != "cmake_device_link.o") {
           map_.problems.push_back({std::string(relative_to(real, build.folder)), "",
                                    "it is linked, but is not in compile_commands.json"});
         }
@@ -180,7 +230,11 @@ class Mapper {
         const ElfFile elf(file.bytes());
         if (!elf.linked()) continue;
         for (std::string& id : elf.identities()) map_.binaries[name].push_back(std::move(id));
-        for (const size_t index : objects) map_.objects[index].binaries.insert(name);
+        for (const size_t index : objects) {
+          if (modified_at(units_[index].real_object) > modified_at(product))
+            throw Error("it is older than its objects; rebuild it");
+          map_.objects[index].binaries.insert(name);
+        }
       } catch (const Error& error) {
         if (std::filesystem::file_size(product, ignored) > 0)
           map_.problems.push_back({name, "", error.what()});
@@ -195,6 +249,9 @@ class Mapper {
         if (!path.starts_with('/')) paths.insert(path);
       }
     }
+    for (const std::string path : {".whittle.yaml", "Makefile"}) {
+      if (std::string id = id_in(sources_, path); !id.empty()) map_.sources[path] = std::move(id);
+    }
     const SourceTree on_disk{sources_.root, std::nullopt, {}};
     for (const std::string& path : paths) {
       map_.sources[path] = id_in(sources_, path);
@@ -206,7 +263,9 @@ class Mapper {
     for (const BuildTree& build : builds_) {
       for (const std::string& file : build.configuration) {
         const std::string real = real_path(file);
-        if (!is_below(real, sources_.root) || is_below(real, build.folder)) continue;
+        if (!is_below(real, sources_.root) ||
+            (is_below(real, build.folder) && is_below(build.folder, sources_.root)))
+          continue;
         const std::string path(relative_to(real, sources_.root));
         if (std::string id = id_in(sources_, path); !id.empty()) map_.sources[path] = std::move(id);
       }
@@ -217,6 +276,7 @@ class Mapper {
   Map& map_;
   std::deque<BuildTree> builds_;
   std::vector<Unit> units_;
+  std::vector<std::set<std::string>> steering_;  // of each object
   std::map<std::string, Strings> dependencies_;
   std::map<std::string, size_t> indexes_;  // of the map's objects, by real path
 };

@@ -70,7 +70,9 @@ void read_manifest(const std::string& folder, const std::string& name, Variables
     std::string_view rest = logical;
     const std::string first = take_text(rest, " =#", {});
     rest = trim(rest);
-    if (first == "build") {
+    if (first.empty() && rest.starts_with("COMMAND =") && !edges.empty()) {
+      edges.back().recipe = take_text(rest, "", variables);
+    } else if (first == "build") {
       edges.push_back(parse_edge(rest, variables));
     } else if (first == "include" || first == "subninja") {
       Variables own = variables;

@@ -18,9 +18,9 @@ std::string kernel_of_stub(std::string_view stub) {
     const auto length =
         static_cast<size_t>(parse_int(stub.substr(at - digits, digits)).value_or(0));
     if (length <= kStub.size() || length - kStub.size() > rest.size()) continue;
-    const std::string name = std::string(stub.substr(0, at - digits))
-                                 .append(std::to_string(length - kStub.size()))
-                                 .append(rest);
+    std::string name = std::string(stub.substr(0, at - digits))
+                           .append(std::to_string(length - kStub.size()))
+                           .append(rest);
     if (evidence::qualified_name(name).back() == rest.substr(0, length - kStub.size())) return name;
   }
   throw Error("cannot tell which kernel " + std::string(stub) + " starts");

@@ -20,10 +20,11 @@ struct SourceTree {
 
 // Where a file that a compiler read came from.
 struct Origin {
-  std::set<std::string> files;   // of the repository, which it is or is a translation of
-  std::set<std::string> inputs;  // of the repository, from which it was generated
-  std::string outside;           // its own path, if it belongs to no repository or build
-  std::string newest;            // the file behind it that was modified last
+  std::set<std::string> files;     // of the repository, which it is or is a translation of
+  std::set<std::string> inputs;    // of the repository, from which it was generated
+  std::set<std::string> steering;  // of the repository, which its translator read
+  std::string outside;             // its own path, if it belongs to no repository or build
+  std::string newest;              // the file behind it that was modified last
   int64_t modified_at = 0;
 };
 

@@ -51,8 +51,10 @@ Witness::Witness(const Inputs& inputs, const Strings& stale)
   for (size_t i = 0; i < step_of_.size(); ++i) weigh(i, stale[i]);
 
   Bitmap image_builds;
-  for (const docker::Image& image : in_.change.images)
-    image_builds |= builders_of(image.spec(), in_.pipeline);
+  if (in_.config.images) {
+    for (const config::Image& image : *in_.config.images)
+      image_builds |= builders_of(image, in_.pipeline);
+  }
   Bitmap unusable;
   for (size_t i = 0; i < steps.size(); ++i) {
     const Standing& standing = standings_[i];

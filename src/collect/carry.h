@@ -1,0 +1,12 @@
+#pragma once
+
+#include "evidence/evidence.h"
+#include "select/inputs.h"
+
+namespace whittle::collect {
+
+// Adds to `draft` the recordings and maps of `inputs.evidence` that it has no newer ones of. Those
+// that the drift to its commit has made stale are kept only to add steps.
+void carry_forward(select::Inputs inputs, evidence::Draft& draft);
+
+}  // namespace whittle::collect

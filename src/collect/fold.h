@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "base/error.h"
+#include "collect/locator.h"
+#include "config/config.h"
+#include "evidence/evidence.h"
+#include "pipeline/pipeline.h"
+
+namespace whittle::collect {
+
+struct Context {
+  const config::Config& config;
+  const pipeline::Pipeline& pipeline;
+  const Snapshot& snapshot;
+  int64_t commit_time = 0;
+};
+
+// Merges the recording files into `draft` by step and variant, one file in memory at a time. The
+// draft must have its commit and its maps. A file that does not belong is set aside with a warning.
+void fold(const Strings& files, const Context& context, evidence::Draft& draft, Warnings& warnings);
+
+}  // namespace whittle::collect

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/tree.h"
+#include "collect/recording_file.h"
+
+namespace whittle::collect {
+
+// The files of the commit that was recorded.
+class Snapshot {
+ public:
+  // `ids` has the blob id of each file.
+  Snapshot(const Tree& tree, std::map<std::string, std::string> ids);
+
+  const Tree& tree;
+  const std::map<std::string, std::string> ids;
+  Listing kinds;
+  std::unordered_multimap<std::string_view, std::string_view> by_id;
+  std::unordered_multimap<std::string_view, std::string_view> python_by_name;
+
+  // The links and the submodule that `path` passes through, then where it ends.
+  Strings route(const std::string& path) const;
+
+ private:
+  bool plain_ = true;  // it has neither links nor submodules
+};
+
+// Maps the paths of one recording back to the repository. A copy, such as a package installed in
+// site-packages, is known by its content, and what lies beside it by the same offset.
+class Locator {
+ public:
+  Locator(const Snapshot& snapshot, const RecordingFile& recording);
+
+  // The repository paths that `path` may stand for, whether or not they exist.
+  Strings locate(std::string_view path) const;
+  // The same for a Python file, which may also have been run from inside an archive.
+  Strings locate_module(std::string_view path) const;
+
+ private:
+  void add_copy(std::string_view path, std::string_view id);
+
+  const Snapshot& snapshot_;
+  std::string root_;
+  std::set<std::string, std::less<>> on_disk_;
+  std::multimap<std::string, std::string, std::less<>>
+      copies_;  // files and folders, to their originals
+};
+
+}  // namespace whittle::collect

@@ -1,0 +1,62 @@
+#include "collect/recording_file.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "recorder/format.h"
+
+namespace whittle::collect {
+
+RecordingFile::RecordingFile(const std::string& path) : bytes_(read_file(path)) {
+  if (!bytes_.starts_with(
+          std::string_view(WHITTLE_RECORDING_MAGIC, sizeof WHITTLE_RECORDING_MAGIC))) {
+    throw Error("it is not a recording, or is one of a newer whittle");
+  }
+  const size_t last = bytes_.rfind('\0', bytes_.size() - 2) + 1;
+  if (bytes_.substr(last) != static_cast<char>(kRecordEnd) +
+                                 std::to_string(whittle_checksum(bytes_.data(), last)) + '\0') {
+    damage = "it is torn or damaged";
+  }
+  for_each([&](char kind, std::string_view name, std::string_view value) {
+    if (kind == kRecordField) set_field(name, value);
+  });
+  if (damage.empty() && (step.empty() || shard < 0 || shard >= shards || !root.starts_with('/')))
+    damage = "its header is malformed";
+}
+
+void RecordingFile::set_field(std::string_view name, std::string_view value) {
+  const auto number = [](std::string_view text) { return parse_int(text).value_or(-1); };
+  if (name == "step") step = value;
+  if (name == "variant") variant = value;
+  if (name == "commit") commit = value;
+  if (name == "root") root = value;
+  if (name == "job") job = value;
+  if (name == "passed") passed = value == "true";
+  if (name == "python") python_functions = value == "functions";
+  if (name == "started") started = number(value);
+  if (name == "milliseconds") milliseconds = std::max<int64_t>(number(value), 0);
+  if (name == "shard") {
+    shard = number(value.substr(0, value.find('/')));
+    shards = number(value.substr(value.find('/') + 1));
+  }
+}
+
+void RecordingFile::for_each(
+    const std::function<void(char, std::string_view, std::string_view)>& visit) const {
+  std::string_view rest = std::string_view(bytes_).substr(sizeof WHITTLE_RECORDING_MAGIC);
+  for (size_t end = rest.find('\0'); end != std::string_view::npos;
+       rest.remove_prefix(end + 1), end = rest.find('\0')) {
+    if (end == 0) continue;
+    const char kind = rest.front();
+    const std::string_view text = rest.substr(1, end - 1);
+    const bool two_parts = kind == kRecordField || kind == kRecordPython || kind == kRecordBlob ||
+                           kind == kRecordBinary || kind == kRecordHostFunction ||
+                           kind == kRecordUnfollowed;
+    const size_t tab = two_parts ? text.find('\t') : std::string_view::npos;
+    visit(kind, tab == std::string_view::npos ? "" : text.substr(0, tab), text.substr(tab + 1));
+  }
+}
+
+}  // namespace whittle::collect

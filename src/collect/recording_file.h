@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace whittle::collect {
+
+// One attempt at one job, as `whittle record` wrote it.
+class RecordingFile {
+ public:
+  // Throws Error if it cannot be read at all.
+  explicit RecordingFile(const std::string& path);
+
+  std::string damage;  // if set, only the fields that were read can be believed
+  std::string step;
+  std::string variant;
+  std::string commit;
+  std::string root;
+  std::string job;
+  int64_t shard = 0;
+  int64_t shards = 1;
+  bool passed = false;
+  bool python_functions = false;
+  int64_t started = 0;
+  int64_t milliseconds = 0;
+
+  // `first` is "" for the kinds that have one part.
+  void for_each(const std::function<void(char kind, std::string_view first, std::string_view text)>&
+                    visit) const;
+
+ private:
+  void set_field(std::string_view name, std::string_view value);
+
+  std::string bytes_;
+};
+
+}  // namespace whittle::collect

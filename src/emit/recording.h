@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/pipeline.h"
+
+// What `generate --record` adds to a pipeline.
+namespace whittle::emit {
+
+struct RecordOptions {
+  std::string variant;
+  std::string store;
+  Strings collect_flags;
+};
+
+// `script` under the recorder, or as it is on an agent that lacks the recorder.
+std::string recorded_command(const pipeline::Step& step, const std::string& script,
+                             const RecordOptions& options, const std::string& shard = "");
+
+// The step's attributes with its command recorded and the recording uploaded.
+yaml::Node recorded_step(const pipeline::Step& step, yaml::Node attributes,
+                         const RecordOptions& options);
+
+// A wait, then the step that collects and publishes.
+std::vector<yaml::Node> collecting_steps(const RecordOptions& options);
+
+}  // namespace whittle::emit

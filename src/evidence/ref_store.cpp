@@ -1,0 +1,62 @@
+#include "evidence/ref_store.h"
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "git/ref_folder.h"
+
+namespace whittle::evidence {
+namespace {
+
+class RefStore : public Store {
+ public:
+  RefStore(const git::Repository& repository, std::string ref)
+      : repository_(repository), ref_(std::move(ref)) {
+    pin();
+  }
+
+  std::optional<std::string> read(const std::string& name) const override {
+    if (commit_.empty()) return std::nullopt;
+    const auto tree = repository_.tree(commit_);
+    auto bytes = tree->content(name);
+    if (!bytes && tree->exists(name))
+      throw Error("this clone lacks the content of " + ref_ + " (fetch it with --no-filter)");
+    return bytes;
+  }
+
+  void update(const std::function<Update()>& make) override {
+    for (int attempt = 0; attempt < 100; ++attempt) {
+      pin();
+      // Publishing replaces the commit whole, which would destroy a branch.
+      if (!commit_.empty() && !read(kIndexName))
+        throw Error(ref_ + " exists, and is not an evidence store");
+      Update update = make();
+      update.data[kIndexName] = update.index;
+      if (update.keep.empty() && !commit_.empty()) {
+        for (const auto& [name, id] : repository_.ids(commit_)) update.keep.push_back(name);
+      }
+      if (git::replace_ref_files(repository_, ref_, commit_, update.data, update.keep)) return;
+      usleep(static_cast<useconds_t>(10000 + getpid() % 50 * 1000));
+    }
+    throw Error(ref_ +
+                " is locked or keeps moving; if no publisher is running, delete its .lock file");
+  }
+
+ private:
+  // All reads see one commit, whatever is published meanwhile.
+  void pin() { commit_ = repository_.resolve(ref_).value_or(""); }
+
+  const git::Repository& repository_;
+  std::string ref_;
+  std::string commit_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> ref_store(const git::Repository& repository, std::string ref) {
+  if (!ref.starts_with("refs/"))
+    throw Error("a git store needs a full ref name, as in " + std::string(kDefaultStore));
+  return std::make_unique<RefStore>(repository, std::move(ref));
+}
+
+}  // namespace whittle::evidence
