@@ -4,7 +4,7 @@ include(GoogleTest)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(whittle_test_support STATIC ${support})
-target_include_directories(whittle_test_support PUBLIC .)
+target_include_directories(whittle_test_support PUBLIC . ..)
 target_link_libraries(whittle_test_support PUBLIC whittle_core)
 target_compile_definitions(whittle_test_support PUBLIC
   WHITTLE_BINARY="$<TARGET_FILE:whittle>" WHITTLE_SOURCE="${PROJECT_SOURCE_DIR}")

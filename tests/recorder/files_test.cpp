@@ -1,0 +1,145 @@
+#include <gtest/gtest.h>
+
+#include "support/recorded.h"
+
+namespace whittle::test {
+namespace {
+
+Files data() {
+  return {{"d/a", "a\n"},     {"d/b", "b\n"},       {"e/c", "c\n"},
+          {"e/spare", "s\n"}, {"README.md", "r\n"}, {"more", "m\n"}};
+}
+
+TEST(Files, ReadsLookUpsAndListingsSelectTheirSteps) {
+  const Recorded repo({{"read", "cd d; cat ../d/./a"},
+                       {"stat", "test -f d/b"},
+                       {"seek", "test ! -e e/new"},
+                       {"list", "ls d"}},
+                      data());
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"d/a", "x"}}), Keys{"read"});
+  EXPECT_EQ(repo.runs_for({{"d/b", std::nullopt}}), (Keys{"stat", "list"}));
+  EXPECT_EQ(repo.runs_for({{"e/new", "x"}}), Keys{"seek"});
+  EXPECT_EQ(repo.runs_for({{"d/deep/er/f", "x"}}), Keys{"list"});
+  EXPECT_EQ(repo.runs_for({{"README.md", "x"}}), Keys{});
+  EXPECT_EQ(repo.runs_for({{"e/spare", "x"}}).size(), 4U);
+  repo.must("chmod +x d/a");
+  EXPECT_EQ(repo.runs_for({}), Keys{"read"});
+}
+
+TEST(Files, LinksInAndOutOfTheCheckoutAreFollowed) {
+  Recorded repo(
+      {{"inside", "cat link/a"}, {"outside", "ln -s $PWD/e ../gone; cat ../gone/c; rm ../gone"}},
+      data());
+  repo.must("ln -s d link");
+  repo.base = repo.commit();
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"d/a", "x"}}), Keys{"inside"});
+  EXPECT_EQ(repo.runs_for({{"e/c", "x"}}), Keys{"outside"});
+  repo.must("ln -sfn e link");
+  EXPECT_TRUE(repo.runs_for({}).contains("inside"));
+}
+
+TEST(Files, InstalledCopyMapsBackWithItsFolder) {
+  const Recorded repo({{"copy", "cat ../site/d/a; ls ../site/d"}, {"other", "cat e/c"}}, data());
+  repo.must("mkdir ../site && cp -r d ../site");
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"d/a", "x"}}), Keys{"copy"});
+  EXPECT_EQ(repo.runs_for({{"d/new", "x"}}), Keys{"copy"});
+}
+
+TEST(Files, GitsBookkeepingIsNoReadButItsStoreCannotBeSeenInto) {
+  const Recorded repo({{"version", "git describe --always --dirty"},
+                       {"reader", "cat d/a"},
+                       {"store", "git show HEAD:d/a"}},
+                      data());
+  EXPECT_TRUE(contains(repo.record_all(), "git show, which reads the repository"));
+  EXPECT_EQ(repo.runs_for({{"d/a", "x"}}), (Keys{"reader", "store"}));
+}
+
+TEST(Files, AStepThatReadsEverythingMakesNothingKnown) {
+  const Recorded repo({{"lint", "cat d/* e/* more README.md"}, {"other", "true"}}, data());
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"d/a", "x"}}), (Keys{"lint", "other"}));
+}
+
+TEST(Processes, EveryWayOfStartingOneIsFollowed) {
+  const Recorded repo({{"a", "true"}}, {{"p.c", R"(#define _GNU_SOURCE
+#include <glob.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+static void* probe(void* n) {
+  char name[32];
+  for (int i = 0; i < 2000; ++i) sprintf(name, "t%ld-%d", (long)n, i), access(name, 0);
+  return 0;
+}
+int main(void) {
+  char* none[] = {0};
+  clearenv();
+  system("test -e by-system");
+  pclose(popen("test -e by-popen", "r"));
+  pid_t child;
+  posix_spawnp(&child, "test", 0, 0, (char*[]){"test", "-e", "by-spawn", 0}, none);
+  if (!vfork()) execle("/bin/sh", "sh", "-c", "test -e by-execle", (char*)0, none);
+  if (!fork()) execlp("test", "test", "-e", "by-execlp", (char*)0);
+  if (!fork()) execv("/usr/bin/test", (char*[]){"test", "-e", "by-execv", 0});
+  if (!fork()) access("by-killed", 0), raise(SIGKILL);
+  syscall(SYS_openat, -100, "by-syscall", 0);
+  pthread_t threads[4];
+  for (long n = 0; n < 4; ++n) pthread_create(&threads[n], 0, probe, (void*)n);
+  for (int n = 0; n < 4; ++n) pthread_join(threads[n], 0);
+  while (wait(0) > 0) {}
+  _exit(0);
+})"}});
+  repo.must("cc -w -fno-plt p.c -o ../p");
+  EXPECT_EQ(repo.record("a", "../p").status, 0);
+  Keys paths = repo.records('R');
+  for (const char* route :
+       {"system", "popen", "spawn", "execle", "execlp", "execv", "killed", "syscall"}) {
+    EXPECT_TRUE(paths.contains(repo.root + "/by-" + route)) << route;
+  }
+  std::erase_if(paths, [&](auto& path) { return !path.starts_with(repo.root + "/t"); });
+  EXPECT_EQ(paths.size(), 8000U);
+  EXPECT_TRUE(repo.collect().starts_with("1 of 1"));
+}
+
+TEST(Processes, OneThatCannotBeFollowedIsNamedUnlessHarmless) {
+  const Recorded repo(
+      {{"static", "../alone"},
+       {"client", "../docker"},
+       {"listed", "../fine"},
+       {"silent", "WHITTLE_RECORDING=/none /bin/true"}},
+      {{"p.c", "int main(void) { return 0; }"}, {".whittle.yaml", "harmless: [fine]\n"}});
+  repo.must("cc -static p.c -o ../alone && cp ../alone ../fine && cp /bin/true ../docker");
+  const std::string summary = repo.record_all();
+  EXPECT_TRUE(summary.starts_with("1 of 4")) << summary;
+  for (const char* cause :
+       {"alone, which is static", "docker, which has its work done elsewhere", "never reported"})
+    EXPECT_TRUE(contains(summary, cause)) << summary;
+}
+
+TEST(HostCode, RunsTheStepsThatLoadedTheBinaryUnderAnyName) {
+  const Recorded repo({{"built", "build/app"}, {"installed", "../renamed"}, {"other", "true"}},
+                      {{"CMakeLists.txt", "project(p C)\nadd_executable(app app.c)\n"},
+                       {"app.c",
+                        "static int used(void) { return 0; }\nint unused(void) { return 1; }\nint "
+                        "main(void) { return used(); }\n"}});
+  repo.must(
+      "cmake -B build -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "
+      "-DCMAKE_C_FLAGS=-finstrument-functions -DCMAKE_EXE_LINKER_FLAGS=-Wl,--build-id=none"
+      " && ninja -C build && whittle map --strict --build-dir build --out ../map.gz && strip "
+      "build/app -o ../renamed");
+  repo.record("built", "build/app");
+  EXPECT_EQ(repo.records('H'), (Keys{"main", "used"}));
+  repo.record_all("--map ../map.gz");
+  EXPECT_EQ(repo.runs_for("app.c", "return 0", "return 2"), (Keys{"built", "installed"}));
+}
+
+}  // namespace
+}  // namespace whittle::test

@@ -1,0 +1,75 @@
+#include <gtest/gtest.h>
+
+#include <csignal>
+
+#include "support/recorded.h"
+
+namespace whittle::test {
+namespace {
+
+constexpr const char* kRecord = "whittle-record --step a --out ../recordings -- ";
+
+class Harm : public testing::Test {
+ protected:
+  Recorded repo{{{"a", "true"}}, {}};
+};
+
+TEST_F(Harm, StatusStreamsAndSignalsAreKept) {
+  const Result piped =
+      repo.shell(std::string("echo in | ") + kRecord + "sh -c 'cat; echo err >&2; exit 7'");
+  EXPECT_EQ(std::tuple(piped.status, piped.out, piped.err), std::tuple(7, "in\n", "err\n"));
+  EXPECT_EQ(repo.record("a", "kill -USR1 $$").status, 128 + SIGUSR1);
+  EXPECT_EQ(repo.shell(std::string(kRecord) + "no-such-program").status, 127);
+  EXPECT_EQ(repo.record("a", "trap 'exit 5' TERM; kill $PPID; while :; do :; done").status, 5);
+}
+
+TEST_F(Harm, OnlyTwoVariablesAndNoDescriptorsAreAdded) {
+  const std::string look =
+      "sh -c 'env | grep -v -e ^LD_AUDIT= -e ^WHITTLE_RECORDING= | sort; ls /proc/$$/fd/0 "
+      "/proc/$$/fd/[3-9]* 2>&1 | wc -l; grep SigBlk /proc/self/status'";
+  EXPECT_EQ(repo.must("LD_PRELOAD=libm.so.6 " + (kRecord + look)),
+            repo.must("LD_PRELOAD=libm.so.6 " + look));
+}
+
+TEST_F(Harm, TheTerminalIsKept) {
+  EXPECT_EQ(repo.must(std::string("python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' ") +
+                      kRecord + "sh -c 'test -t 0 && test -t 1 && echo terminal'"),
+            "terminal");
+}
+
+TEST_F(Harm, SanitizedProgramsRunAndAreFollowed) {
+  repo.write(
+      {{"p.c", "#include <stdio.h>\nint main(void) { return fclose(fopen(\"p.c\", \"r\")); }"}});
+  repo.must("cc -fsanitize=address p.c -o ../p");
+  EXPECT_EQ(repo.record("a", "../p").status, 0);
+  EXPECT_TRUE(repo.records('R').contains(repo.root + "/p.c"));
+}
+
+TEST_F(Harm, CommandRunsUnrecordedWhenRecordingIsImpossible) {
+  for (const std::string start :
+       {"WHITTLE_RECORD=0 whittle-record --out ../recordings", "whittle-record --out /proc/none",
+        "ulimit -f 100; whittle-record --out ../recordings", "cd /; whittle-record --out /proc"}) {
+    const Result result = repo.shell(start + " --step a -- sh -c 'echo ran$LD_AUDIT; exit 3'");
+    EXPECT_EQ(std::pair(result.status, result.out), std::pair(3, std::string("ran\n"))) << start;
+    EXPECT_TRUE(contains(result.err, "running unrecorded")) << result.err;
+  }
+}
+
+TEST_F(Harm, RecordingsBelongToTheOwnerOfTheirFolder) {
+  const std::string owner =
+      repo.must("mkdir out; chown 1234 out 2>/dev/null || true; stat -c %u out");
+  EXPECT_EQ(
+      repo.must(
+          "whittle-record --step a --out out/new -- true; find out -printf '%U\\n' | uniq -c"),
+      "3 " + owner);
+}
+
+TEST_F(Harm, NeedsOnlyGlibc) {
+  EXPECT_EQ(repo.must("cd $(dirname $(command -v whittle-record)); readelf -d whittle-record "
+                      "libwhittle-record.so |"
+                      "grep NEEDED | grep -cv -e libc.so -e libm.so -e ld-linux || true"),
+            "0");
+}
+
+}  // namespace
+}  // namespace whittle::test
