@@ -1,9 +1,12 @@
 // whittle-record: runs a command under the recorder, and is otherwise as good as not there.
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -40,6 +43,42 @@ constexpr const char* kRelayFlag = "--relay";
   become(argv.data() + 2);
 }
 
+// A signal sent to the whole process group must not be passed on as well, since a second one often
+// means "skip the clean-up". Nothing says how a signal was sent, so an idle process listens beside
+// us.
+class GroupListener {
+ public:
+  explicit GroupListener(const sigset_t& signals) {
+    if (pipe2(pipe_.data(), O_CLOEXEC) != 0 || (pid_ = fork()) != 0) return;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "whittle-listen");
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+      if (stream != pipe_[1]) close(stream);
+    }
+    for (;;) {
+      const auto signal = static_cast<char>(sigwaitinfo(&signals, nullptr));
+      if (signal > 0 && write(pipe_[1], &signal, 1) != 1) _exit(0);
+    }
+  }
+  ~GroupListener() {
+    if (pid_ > 0 && kill(pid_, SIGKILL) == 0) waitpid(pid_, nullptr, 0);
+  }
+  GroupListener(const GroupListener&) = delete;
+  GroupListener& operator=(const GroupListener&) = delete;
+
+  bool heard(int signal) const {
+    char got = 0;
+    for (pollfd ready{pipe_[0], POLLIN, 0}; got != signal && poll(&ready, 1, 100) > 0;) {
+      if (read(pipe_[0], &got, 1) != 1) break;
+    }
+    return got == signal;
+  }
+
+ private:
+  std::array<int, 2> pipe_{-1, -1};
+  pid_t pid_ = -1;
+};
+
 // Returns the command's wait status, or nothing if no process could be made.
 std::optional<int> run_recorded(const Session& session, char** command) {
   sigset_t passed_on;
@@ -58,12 +97,12 @@ std::optional<int> run_recorded(const Session& session, char** command) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     relay(session, command);
   }
+  const GroupListener listener(passed_on);
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t info{};
     const int signal = sigwaitinfo(&passed_on, &info);
-    // The terminal's signals reach the whole group by themselves.
-    if (signal > 0 && signal != SIGCHLD && info.si_code <= 0 && info.si_pid != child)
+    if (signal > 0 && signal != SIGCHLD && !listener.heard(signal) && info.si_code <= 0)
       kill(child, signal);
   }
   return status;

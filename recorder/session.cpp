@@ -65,9 +65,10 @@ std::string find_library() {
 }
 
 // The log's records, with addresses turned into symbols and files given their blob ids.
-std::set<std::string> records_of(const WhittleLog& log) {
+std::set<std::string> records_of(const WhittleLog& log, int64_t started) {
   std::set<std::string> records;
   std::set<std::string> files;
+  std::map<std::string, std::string> real_folders;
   std::map<std::string, std::multimap<uint64_t, std::string>> binaries;
   std::string_view rest(reinterpret_cast<const char*>(&log + 1),
                         std::min(log.used, log.allocated) - sizeof log);
@@ -80,6 +81,16 @@ std::set<std::string> records_of(const WhittleLog& log) {
     const std::string second(entry.substr(entry.find('\t') + 1));
     if (kind == kRecordPath || kind == kRecordImported) files.emplace(entry.substr(2));
     if (kind == kRecordPython) files.insert(second);
+    // The library resolves only what exists, but a missing name may lie behind a link too.
+    if (kind == kRecordPath || kind == kRecordModuleSought) {
+      const std::string_view path = entry.substr(2);
+      const auto [folder, fresh] =
+          real_folders.try_emplace(std::string(path.substr(0, path.rfind('/'))));
+      std::error_code ignored;
+      if (fresh) folder->second = fs::weakly_canonical(folder->first, ignored).string();
+      if (!folder->second.empty() && folder->second != folder->first)
+        records.insert(kind + folder->second + std::string(path.substr(folder->first.size())));
+    }
     if (kind != kRecordHostFunction) {
       records.emplace(entry.substr(1));
       continue;
@@ -92,7 +103,13 @@ std::set<std::string> records_of(const WhittleLog& log) {
       records.insert(kind + function->second + '\t' + second);
   }
   for (const std::string& file : files) {
-    const std::string id = file.ends_with(".pyc") ? "" : blob_id_of(file);
+    // An id inside the checkout shows whether it was clean, which the job's own edits must not
+    // spoil.
+    struct stat info {};
+    const bool edited = file.starts_with(std::string(log.root) + "/") &&
+                        stat(file.c_str(), &info) == 0 &&
+                        info.st_ctim.tv_sec * 1000 + info.st_ctim.tv_nsec / 1000000 >= started;
+    const std::string id = edited || file.ends_with(".pyc") ? "" : blob_id_of(file);
     if (!id.empty())
       records.insert(std::string(1, kRecordBlob).append(id).append("\t").append(file));
   }
@@ -104,12 +121,16 @@ std::set<std::string> records_of(const WhittleLog& log) {
 Session::Session(Options options) : options_(std::move(options)), library_(find_library()) {
   find_checkout(options_);
   options_.out = fs::absolute(options_.out).lexically_normal().string();
-  make_folders(options_.out);
-  if (access(options_.out.c_str(), W_OK) != 0) fail("cannot write to " + options_.out);
+  // The folder is made only at the end, where the job cannot come across it.
+  fs::path existing = options_.out;
+  while (!fs::exists(existing)) existing = existing.parent_path();
+  std::string probe = (existing / ".whittle-XXXXXX").string();
+  if (mkdtemp(probe.data()) == nullptr) fail("cannot write to " + options_.out);
+  rmdir(probe.c_str());
   // Outside the checkout if possible, where the job's own tools would come across it.
   const char* temporary = std::getenv("TMPDIR");
   for (const std::string& parent :
-       {std::string(temporary != nullptr ? temporary : "/tmp"), options_.out}) {
+       {std::string(temporary != nullptr ? temporary : "/tmp"), existing.string()}) {
     folder_ = fs::absolute(parent + "/.whittle-XXXXXX").lexically_normal().string();
     if (folder_.find(':') == std::string::npos && mkdtemp(folder_.data()) != nullptr) break;
     folder_.clear();
@@ -165,6 +186,7 @@ void Session::enter() const {
 std::string Session::recording(bool passed) const {
   using std::chrono::milliseconds;
   const auto now = std::chrono::system_clock::now();
+  const int64_t started = duration_cast<milliseconds>(start_.time_since_epoch()).count();
   std::string out = WHITTLE_RECORDING_MAGIC;
   out += '\0';
   const auto add = [&](char kind, const std::string& text) {
@@ -178,7 +200,7 @@ std::string Session::recording(bool passed) const {
       {"commit", options_.commit},
       {"root", options_.root},
       {"passed", passed ? "true" : "false"},
-      {"started", std::to_string(duration_cast<milliseconds>(start_.time_since_epoch()).count())},
+      {"started", std::to_string(started)},
       {"milliseconds", std::to_string(duration_cast<milliseconds>(now - start_).count())},
       {"python", log_->monitored_pythons >= log_->pythons ? "functions" : "files"}};
   for (const auto& [name, value] : fields)
@@ -186,7 +208,7 @@ std::string Session::recording(bool passed) const {
   if (log_->lost != 0) add(kRecordProblem, "records were lost for want of space");
   if (log_->starts < log_->launches)
     add(kRecordProblem, "a process that it started never reported");
-  for (const std::string& record : records_of(*log_)) add(record[0], record.substr(1));
+  for (const std::string& record : records_of(*log_, started)) add(record[0], record.substr(1));
   add(kRecordEnd, std::to_string(whittle_checksum(out.data(), out.size())));
   return out;
 }
@@ -196,7 +218,7 @@ void Session::save(bool passed) const {
   std::replace_if(
       name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; },
       '_');
-  make_folders(options_.out);  // the job may have cleaned its checkout
+  make_folders(options_.out);
   const std::string path = options_.out + "/" + name + "-" +
                            std::to_string(start_.time_since_epoch().count()) + "-" +
                            folder_.substr(folder_.size() - 6);

@@ -25,7 +25,7 @@ NAME = "hipify-source-map.json"
 
 
 def add(folder: str | Path, originals: Mapping[Path, Path]) -> None:
-    """Adds generated-to-original pairs to the folder's manifest. Parallel build jobs may call it."""
+    """Adds generated-to-original pairs to the folder's manifest. Safe in a parallel build."""
     manifest = Path(folder) / NAME
     manifest.parent.mkdir(parents=True, exist_ok=True)
     lock = os.open(manifest.parent, os.O_RDONLY)
@@ -42,7 +42,9 @@ def add(folder: str | Path, originals: Mapping[Path, Path]) -> None:
         os.close(lock)
 
 
-def add_torch_result(out_dir: str | Path, result: Mapping[str, Any], project_dir: str | Path) -> None:
+def add_torch_result(
+    out_dir: str | Path, result: Mapping[str, Any], project_dir: str | Path
+) -> None:
     """Records what hipify() rewrote, and the files that it copied to `out_dir` unchanged."""
     out, project = Path(out_dir).resolve(), Path(project_dir).resolve()
     originals = {}

@@ -10,8 +10,13 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 static struct link_map* g_program;
+static char** g_argv;
+static char** g_environment;
+static bool g_started;
 
 __attribute__((constructor)) static void start(int argc, char** argv, char** environment) {
+  g_argv = argv;
+  g_environment = environment;
   const char prefix[] = WHITTLE_FOLDER_VARIABLE "=";
   for (; *environment != NULL && g_log == NULL; ++environment) {
     if (strncmp(*environment, prefix, sizeof prefix - 1) == 0 &&
@@ -50,6 +55,7 @@ EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* c
   if (g_log == NULL) return 0;
   const bool is_program = g_program == NULL;
   if (is_program) g_program = object;
+  if (!is_program && !g_started) make_room_for_tls(object, g_argv, g_environment);
   char path[PATH_MAX];
   if (realpath(is_program ? "/proc/self/exe" : object->l_name, path) != NULL) {
     note_path(kRecordPath, AT_FDCWD, is_program ? path : object->l_name);
@@ -70,6 +76,11 @@ EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* c
   }
   if (find_symbol(object, "Py_DecodeLocale") != NULL) python_loaded();
   return 0;
+}
+
+EXPORTED void la_activity(uintptr_t* cookie, unsigned flag) {
+  (void)cookie;
+  g_started = g_started || flag == LA_ACT_CONSISTENT;
 }
 
 EXPORTED unsigned la_objclose(uintptr_t* cookie) {

@@ -122,16 +122,14 @@ static const char* judge(const char* path, bool* loadable, int depth) {
   unmap_image(&image);
   char* name = interpreter + strspn(interpreter, " \t");
   name[strcspn(name, " \t\r\n")] = '\0';
-  return name[0] != '\0' ? judge(name, loadable, depth + 1) : cause;
+  if (name[0] == '\0') return cause;
+  note_path(kRecordPath, AT_FDCWD, name);
+  return judge(name, loadable, depth + 1);
 }
 
 const char* why_unfollowable(const char* path, bool* loadable) {
   *loadable = true;
-  // The linker is the one static program that loads this library. `ldd` runs it.
-  const char* name = strrchr(path, '/');
-  return name != NULL && strncmp(name, "/ld-linux", 9) == 0 && strstr(name, "64") != NULL
-             ? NULL
-             : judge(path, loadable, 0);
+  return judge(path, loadable, 0);
 }
 
 enum { kObjects = 4096 };

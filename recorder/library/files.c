@@ -75,7 +75,9 @@ void note_path(char kind, int folder_fd, const char* path) {
 static void note_argument(char kind, uintptr_t level, const struct Site* site, const Word* a) {
   const char* path = site->hook->a < 0 ? "" : (const char*)a[site->hook->a];
   const bool fstat_in_disguise = site->hook->a >= 0 && (path == NULL || path[0] == '\0');
-  if (!fstat_in_disguise && !ignored(level))
+  const bool steers_git =
+      g_ignore_process && !fstat_in_disguise && strstr(path, ".gitignore") != NULL;
+  if (!fstat_in_disguise && (steers_git || !ignored(level)))
     note_path(kind, site->hook->b < 0 ? AT_FDCWD : (int)a[site->hook->b], path);
 }
 
@@ -98,6 +100,23 @@ static Word on_list(const struct Site* site, Word* a) {
 static Word on_tree(const struct Site* site, Word* a) {
   note_argument(kRecordTree, kIgnoreAll, site, a);
   return call_real(site, a);
+}
+
+// A name is resolved only when it is first seen, so a link that is made again would hide its new
+// target.
+static Word on_symlink(const struct Site* site, Word* a) {
+  const Word result = call_real(site, a);
+  char link[PATH_MAX];
+  if ((int)result != 0 ||
+      !make_absolute(site->hook->b < 0 ? AT_FDCWD : (int)a[site->hook->b],
+                     (const char*)a[site->hook->a], link) ||
+      log_first_time("link", link))
+    return result;
+  const char* target = (const char*)a[0];
+  strrchr(link, '/')[1] = '\0';
+  if (append(link, sizeof link, target))
+    note_path(kRecordTree, AT_FDCWD, target[0] == '/' ? target : link);
+  return result;
 }
 
 static Word on_fts_open(const struct Site* site, Word* a) {
@@ -205,6 +224,8 @@ static const struct Hook kHooks[] = {
   {"ftw", on_tree, 0, -1}, {"ftw64", on_tree, 0, -1}, {"nftw", on_tree, 0, -1},
   {"nftw64", on_tree, 0, -1}, {"rename", on_tree, 0, -1}, {"renameat", on_tree, 1, 0},
   {"renameat2", on_tree, 1, 0}, {"fts_open", on_fts_open, 0, 0}, {"fts64_open", on_fts_open, 0, 0},
+  {"symlink", on_symlink, 1, -1}, {"symlinkat", on_symlink, 2, 1}, {"utime", on_open, 0, -1},
+  {"utimes", on_open, 0, -1}, {"utimensat", on_open, 1, 0},
   {"getenv", on_getenv, 0, 0}, {"syscall", on_syscall, 0, 0}, {NULL, NULL, 0, 0}};
 // clang-format on
 
@@ -236,15 +257,21 @@ void files_start(int argc, char** argv) {
   char word[64] = " ";
   append(word, sizeof word, argv[at]);
   append(word, sizeof word, " ");
-  const char* last = argv[argc - 1];
-  const bool dirty_check = strcmp(word, " diff ") == 0 && at + 2 >= argc - 1 && at + 1 < argc &&
-                           strcmp(argv[at + 1], "--quiet") == 0 &&
-                           (last[0] == '-' || strcmp(last, "HEAD") == 0);
-  g_ignore_process =
-      dirty_check || strstr(
-                         " describe rev-parse rev-list log status config symbolic-ref branch "
-                         "remote tag show-ref update-index diff-index ",
-                         word) != NULL;
+  bool names_content = false;  // by a path after "--", by REV:path, or by asking for a patch
+  bool asks_if_dirty = false;
+  for (int i = at + 1; i < argc; ++i) {
+    names_content = names_content || strcmp(argv[i], "--") == 0 || strcmp(argv[i], "-p") == 0 ||
+                    (argv[i][0] != '-' && strchr(argv[i], ':') != NULL);
+    asks_if_dirty =
+        asks_if_dirty || strcmp(argv[i], "--quiet") == 0 || strcmp(argv[i], "--exit-code") == 0;
+  }
+  const bool against_head = argv[argc - 1][0] == '-' || strcmp(argv[argc - 1], "HEAD") == 0;
+  g_ignore_process = (strcmp(word, " diff ") == 0 && asks_if_dirty && against_head) ||
+                     strstr(" describe status update-index diff-index ", word) != NULL;
+  const bool about_history =
+      !names_content &&
+      strstr(" rev-parse rev-list log config symbolic-ref branch remote tag show-ref ", word) !=
+          NULL;
   append(command, sizeof command, argv[at]);
-  if (!g_ignore_process) g_git_command = command;
+  if (!g_ignore_process && !about_history) g_git_command = command;
 }

@@ -71,6 +71,12 @@ void* find_symbol(struct link_map* object, const char* name);
 void redirect_symbols(struct link_map* object,
                       void* (*replace)(const char* name, void* real, struct link_map* object));
 
+// The program headers of a library, in memory; none if they cannot be found.
+const ElfW(Phdr) * segments_of(const struct link_map* object, size_t* count);
+
+// static_tls.c. Does not return if it restarts the program.
+void make_room_for_tls(const struct link_map* object, char** argv, char** environment);
+
 // binaries.c
 void note_binary(const char* path);
 // Why a program cannot be followed, or null. `loadable` is whether LD_AUDIT suits it at all.

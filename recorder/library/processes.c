@@ -99,7 +99,10 @@ static Word start_program(const struct Site* site, Word* a, int slot, const char
   note_path(kRecordPath, AT_FDCWD, path);
   bool loadable = true;
   const bool runnable = access(path, X_OK) == 0;
-  const char* cause = runnable ? why_unfollowable(path, &loadable) : NULL;
+  // The linker loads this library when it runs a program, but not for the questions that `ldd`
+  // asks.
+  const bool linker = strstr(path, "/ld-linux-") != NULL && strstr(path, "64.so") != NULL;
+  const char* cause = runnable && !linker ? why_unfollowable(path, &loadable) : NULL;
   if (runnable && is_client(path)) {
     log_record(kRecordUnfollowed, "has its work done elsewhere", path);
   } else if (cause != NULL) {
@@ -110,7 +113,7 @@ static Word start_program(const struct Site* site, Word* a, int slot, const char
   char audit[PATH_MAX];
   mend_environment((char**)a[slot], loadable, environment, audit);
   a[slot] = (Word)environment;
-  const int64_t expected = cause == NULL ? 1 : 0;
+  const int64_t expected = cause == NULL && !linker ? 1 : 0;
   log_count(&g_log->launches, expected);
   const Word result = call_real(site, a);
   if ((how & kSpawns) == 0 || (int)result != 0) log_count(&g_log->launches, -expected);

@@ -67,15 +67,21 @@ void* find_symbol(struct link_map* object, const char* name) {
   return NULL;
 }
 
-// How the segment that holds `address` is protected, or -1.
-static int protection_at(const struct link_map* object, uintptr_t address) {
+const ElfW(Phdr) * segments_of(const struct link_map* object, size_t* count) {
   const ElfW(Ehdr)* header = (const ElfW(Ehdr)*)object->l_addr;
   unsigned char resident = 0;
   if (header == NULL || mincore((void*)header, 1, &resident) != 0 ||
       memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-    return -1;
-  const ElfW(Phdr)* segments = (const ElfW(Phdr)*)(object->l_addr + header->e_phoff);
-  for (size_t i = 0; i < header->e_phnum; ++i) {
+    return NULL;
+  *count = header->e_phnum;
+  return (const ElfW(Phdr)*)(object->l_addr + header->e_phoff);
+}
+
+// How the segment that holds `address` is protected, or -1.
+static int protection_at(const struct link_map* object, uintptr_t address) {
+  size_t count = 0;
+  const ElfW(Phdr)* segments = segments_of(object, &count);
+  for (size_t i = 0; i < count; ++i) {
     if (segments[i].p_type != PT_LOAD ||
         address - object->l_addr - segments[i].p_vaddr >= segments[i].p_memsz)
       continue;

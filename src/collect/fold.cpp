@@ -37,6 +37,7 @@ class Reader {
         tally_(tally),
         recording_(draft.recordings[tally.index]),
         locator_(context.snapshot, file) {
+    if (!locator_.dirty.empty()) spoil(locator_.dirty + " was not as the commit has it");
     file.for_each([&](char kind, std::string_view ids, std::string_view path) {
       if (kind == kRecordBinary) binary(ids, path);
     });
@@ -119,10 +120,7 @@ class Reader {
     if (kind == kRecordListed) listed(path);
     if (kind == kRecordTree) walked(path);
     if (kind != kRecordModuleSought) return;
-    for (const char* form : {"", ".py", "/__init__.py"}) {
-      const std::string candidate = follow(path + form);
-      if (!context_.snapshot.ids.contains(candidate)) add(Fact::Sought, candidate);
-    }
+    for (const char* form : {"", ".py", "/__init__.py"}) add(Fact::Sought, follow(path + form));
   }
 
   void record(char kind, std::string_view first, std::string_view text) {
@@ -131,7 +129,8 @@ class Reader {
       case kRecordListed:
       case kRecordTree:
       case kRecordModuleSought:
-        for (const std::string& path : locator_.locate(text)) path_record(kind, follow(path));
+        for (const std::string& path : locator_.locate(text, kind == kRecordListed))
+          path_record(kind, follow(path));
         break;
       case kRecordImported:
       case kRecordPython:

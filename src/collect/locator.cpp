@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/path.h"
+#include "git/repository.h"
 #include "recorder/format.h"
 
 namespace whittle::collect {
@@ -38,7 +39,9 @@ Snapshot::Snapshot(const Tree& commit_tree, std::map<std::string, std::string> b
     : tree(commit_tree), ids(std::move(blob_ids)), kinds(tree.files("")) {
   for (const auto& [path, id] : ids) {
     by_id.emplace(id, path);
-    if (path.ends_with(".py")) python_by_name.emplace(name_of(path), path);
+    by_name.emplace(name_of(path), path);
+    for (auto folder = parent_of(path); !folder.empty() && folders.insert(folder).second;)
+      folder = parent_of(folder);
   }
   plain_ = std::all_of(kinds.begin(), kinds.end(),
                        [](auto& entry) { return entry.second == EntryKind::File; });
@@ -67,8 +70,17 @@ Locator::Locator(const Snapshot& snapshot, const RecordingFile& recording)
 
 void Locator::add_copy(std::string_view path, std::string_view id) {
   on_disk_.emplace(path);
-  if (is_below(path, root_) && snapshot_.ids.contains(std::string(relative_to(path, root_))))
+  const auto own = is_below(path, root_) ? snapshot_.ids.find(std::string(relative_to(path, root_)))
+                                         : snapshot_.ids.end();
+  if (own != snapshot_.ids.end()) {
+    if (own->second == id || !dirty.empty()) return;
+    // A checkout may differ from its blob by Git LFS or by line ends.
+    const std::string text = snapshot_.tree.content(own->first).value_or("");
+    if (!text.starts_with("version https://git-lfs") &&
+        git::blob_id(replace_all(text, "\n", "\r\n")) != id)
+      dirty = own->first;
     return;
+  }
   // Every package has an empty __init__.py, so such a file must agree in its folder too.
   for (std::string_view original :
        best_matches(snapshot_.by_id, id, path, id == kEmptyBlob ? 2 : 0)) {
@@ -89,7 +101,13 @@ void Locator::add_copy(std::string_view path, std::string_view id) {
   }
 }
 
-Strings Locator::locate(std::string_view absolute) const {
+bool Locator::is_tracked(const Strings& paths) const {
+  return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
+    return snapshot_.ids.contains(path) || snapshot_.folders.contains(path);
+  });
+}
+
+Strings Locator::locate(std::string_view absolute, bool folder) const {
   const std::string path = clamped_path(absolute);
   Strings found;
   if (is_at_or_below(path, root_)) found.emplace_back(relative_to(path, root_));
@@ -100,15 +118,26 @@ Strings Locator::locate(std::string_view absolute) const {
       if (!has(found, original)) found.push_back(std::move(original));
     }
   }
+  // A copy that was rewritten or deleted, and a folder that was only listed, have just their names.
+  if (!is_tracked(found) && !(is_below(path, root_) && !folder && !on_disk_.contains(path))) {
+    const size_t least = name_of(parent_of(path)) == "bin" ? 1 : 2;
+    for (const std::string_view original :
+         best_matches(snapshot_.by_name, name_of(path), path, least))
+      found.emplace_back(original);
+    for (size_t slash = path.find('/'); folder && slash != std::string::npos;
+         slash = path.find('/', slash + 1)) {
+      if (snapshot_.folders.contains(std::string_view(path).substr(slash + 1)))
+        found.push_back(path.substr(slash + 1));
+    }
+  }
   std::erase_if(found, [](const std::string& own) { return is_at_or_below(own, ".git"); });
   return found;
 }
 
 Strings Locator::locate_module(std::string_view path) const {
   Strings found = locate(path);
-  if (on_disk_.contains(clamped_path(path))) return found;
-  for (const std::string_view original :
-       best_matches(snapshot_.python_by_name, name_of(path), path, 1))
+  if (on_disk_.contains(clamped_path(path)) || is_tracked(found)) return found;
+  for (const std::string_view original : best_matches(snapshot_.by_name, name_of(path), path, 1))
     found.emplace_back(original);
   return found;
 }

@@ -21,7 +21,8 @@ class Snapshot {
   const std::map<std::string, std::string> ids;
   Listing kinds;
   std::unordered_multimap<std::string_view, std::string_view> by_id;
-  std::unordered_multimap<std::string_view, std::string_view> python_by_name;
+  std::unordered_multimap<std::string_view, std::string_view> by_name;
+  std::set<std::string_view> folders;
 
   // The links and the submodule that `path` passes through, then where it ends.
   Strings route(const std::string& path) const;
@@ -36,12 +37,15 @@ class Locator {
  public:
   Locator(const Snapshot& snapshot, const RecordingFile& recording);
 
+  std::string dirty;  // a file that the job used, and that was not as the commit has it
+
   // The repository paths that `path` may stand for, whether or not they exist.
-  Strings locate(std::string_view path) const;
+  Strings locate(std::string_view path, bool folder = false) const;
   // The same for a Python file, which may also have been run from inside an archive.
   Strings locate_module(std::string_view path) const;
 
  private:
+  bool is_tracked(const Strings& paths) const;
   void add_copy(std::string_view path, std::string_view id);
 
   const Snapshot& snapshot_;

@@ -142,8 +142,15 @@ std::string buildkite(const pipeline::Pipeline& pipeline, const select::Decision
   Writer writer(pipeline, decision, options);
   if (options.omit_skipped) writer.omit_skipped();
   std::vector<Node> steps = writer.steps(pipeline.items).items();
-  for (Node& step : options.record ? collecting_steps(*options.record) : std::vector<Node>())
-    steps.push_back(std::move(step));
+  if (options.record) {
+    // Evidence must not wait for someone to release a block.
+    const auto block = std::find_if(steps.begin(), steps.end(), [](const Node& step) {
+      return step.first_of({"block", "manual"}).present() ||
+             has(Strings{"block", "manual"}, step.is_map() ? step["type"].text() : step.text());
+    });
+    const std::vector<Node> collecting = collecting_steps(*options.record);
+    steps.insert(block, collecting.begin(), collecting.end());
+  }
   return yaml::write(pipeline.root.with("steps", Node::list(std::move(steps))));
 }
 

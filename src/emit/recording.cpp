@@ -62,7 +62,7 @@ std::vector<Node> collecting_steps(const RecordOptions& options) {
         "for attempt in 1 2 3; do\n"
         "  git update-ref -d {0}; git fetch -q origin {1} || true\n"
         "  seen=$(git rev-parse -q --verify {0} || true)\n"
-        "  {2} {3}\n"
+        "  {2} {3} || exit 1\n"
         "  if git push -q --force-with-lease={0}:\"$$seen\" origin {0}; then exit 0; fi\n"
         "done\nexit 1",
         word(ref), word(fmt::format("+{0}:{0}", ref)), collect, kFolder));

@@ -129,6 +129,18 @@ void BuildTree::read_makefiles(const Strings& makefiles) {
   for (const std::string& path : makefiles) {
     if (name_of(path) != "build.make" || !has(targets, parent_of(path))) continue;
     add_edges(parse_file(path, parse_make_rules));
+    // The DEPFILE of a custom command is listed as: "" "OUTPUT" "custom" "DEPFILE"
+    const std::string info = read_file(join_path(parent_of(path), "DependInfo.cmake"));
+    for (const std::string_view line : lines_of(info)) {
+      const auto fields = split(trim(line), "\"");
+      if (fields.size() < 5 || fields[fields.size() - 3] != "custom") continue;
+      const std::string depfile = absolute_path(folder, fields.back());
+      for (MakeRule rule : parse_file(depfile, parse_make_rules)) {
+        rule.outputs = {std::string(fields[fields.size() - 5])};
+        for (std::string& input : rule.inputs) input = absolute_path(parent_of(parent_of(parent_of(path))), input);
+        add_edges({rule});
+      }
+    }
   }
   const std::string listing = read_file(folder + "/CMakeFiles/Makefile.cmake");
   bool inside = false;

@@ -7,6 +7,7 @@ Needs whittle and whittle-record on PATH, git, CMake, Ninja, nvcc with CUPTI, Py
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -24,7 +25,9 @@ failures = []
 
 
 def sh(command, **env):
-    done = subprocess.run(command, shell=True, env={**os.environ, **env}, capture_output=True, text=True)
+    done = subprocess.run(
+        command, shell=True, env={**os.environ, **env}, capture_output=True, text=True
+    )
     if done.returncode:
         sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-3000:]}")
     return done.stdout
@@ -52,7 +55,9 @@ def cupti_flags():
 
 
 def set_up():
-    shutil.copytree(HERE.parents[1] / "examples/kernels", "repo", ignore=shutil.ignore_patterns(".whittle.yaml"))
+    shutil.copytree(
+        HERE.parents[1] / "examples/kernels", "repo", ignore=shutil.ignore_patterns(".whittle.yaml")
+    )
     os.chdir("repo")
     shutil.copy(HERE / "workload.py", ".")
     steps = [{"key": key, "command": command} for key, command in STEPS.items()]
@@ -69,20 +74,37 @@ def check_kernels():
     for step, command in STEPS.items():
         recorded(command, step, f"../recordings/{step}")
         names = Path(f"../{step}.names").resolve()
-        sh(command, CUDA_INJECTION64_PATH=str(names.with_name("cupti_names.so")), CUPTI_NAMES=str(names))
+        sh(
+            command,
+            CUDA_INJECTION64_PATH=str(names.with_name("cupti_names.so")),
+            CUPTI_NAMES=str(names),
+        )
         theirs = set(names.read_text().split())
         (file,) = Path(f"../recordings/{step}").iterdir()
-        ours = {record[1:] for record in file.read_text(errors="replace").split("\0") if record.startswith("C")}
-        expect(theirs and theirs <= ours, f"{step}: CUPTI saw {len(theirs)}, the recorder {len(ours)}, missing {sorted(theirs - ours)}")
+        ours = {
+            record[1:]
+            for record in file.read_text(errors="replace").split("\0")
+            if record.startswith("C")
+        }
+        expect(
+            theirs and theirs <= ours,
+            f"{step}: CUPTI saw {len(theirs)}, whittle {len(ours)}, less {sorted(theirs - ours)}",
+        )
 
 
 def check_invisibility():
     command = STEPS["torch"] + " profile"
     alone, beside = sh(command).splitlines(), recorded(command).splitlines()
-    expect(alone and alone == beside, f"torch.profiler saw {len(alone)} alone and {len(beside)} under the recorder")
-    times = [(float(sh("../routes time")), float(recorded("../routes time"))) for _ in range(5)]
-    plain, watched = map(min, zip(*times))
-    expect(watched <= 1.05 * plain, f"an empty launch: {plain:.3f} us, {watched:.3f} us recorded, {watched / plain:.3f} times")
+    expect(
+        alone and alone == beside,
+        f"torch.profiler saw {len(alone)} alone and {len(beside)} under the recorder",
+    )
+    times = [(float(sh("../routes time")), float(recorded("../routes time"))) for _ in range(21)]
+    plain, watched = map(statistics.median, zip(*times))
+    expect(
+        watched <= 1.05 * plain,
+        f"an empty launch: {plain:.3f} us, {watched:.3f} us recorded, {watched / plain:.3f} times",
+    )
 
 
 def check_selection():

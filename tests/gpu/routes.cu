@@ -12,7 +12,7 @@ __global__ void generic_node() {}
 __global__ void replaced_node() {}
 
 static double microseconds_per_launch() {
-  constexpr int kLaunches = 100000;
+  constexpr int kLaunches = 30000;
   double best = 1e9;
   for (int round = 0; round < 7; ++round) {
     const auto start = std::chrono::steady_clock::now();

@@ -1,4 +1,4 @@
-"""A little of all that PyTorch launches. With an argument, prints what torch.profiler sees of it."""
+"""A little of all that PyTorch launches. With an argument, prints what torch.profiler sees."""
 
 import sys
 

@@ -124,6 +124,27 @@ TEST(Map, ConfigureTimeProductsNeedProvenance) {
   EXPECT_EQ(own_deps(object_of(map_of(repo), "k.in")), Keys{"k.in"});
 }
 
+TEST_P(Generators, HiddenInputsOfAMappedFileAreFound) {
+  const Sandbox repo({{"CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+project(p C)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS conf.h)
+add_executable(tool tool.c)
+add_custom_command(OUTPUT g.h COMMAND tool > g.h COMMAND echo g.h: ${CMAKE_SOURCE_DIR}/listed.h > g.d DEPENDS seed DEPFILE g.d)
+add_library(a SHARED a.c g.h)
+target_include_directories(a PRIVATE ${CMAKE_BINARY_DIR})
+)"},
+                      {"conf.h", "\n"},
+                      {"listed.h", "\n"},
+                      {"seed", "\n"},
+                      {"a.c", "#include \"g.h\"\n"},
+                      {"tool.c", "#include \"conf.h\"\nint main(void) { return 0; }\n"}});
+  build(repo, GetParam());
+  EXPECT_EQ(own_deps(object_of(map_of(repo), "a.c")),
+            (Keys{"a.c", "conf.h", "listed.h", "seed", "tool.c"}));
+  repo.must("git clone -q . ../other");
+  EXPECT_EQ(map_of(repo, "--build-dir build --repo ../other")["incomplete"], true);
+}
+
 TEST(Map, SourcesWithNoGitNeedACommit) {
   const Sandbox repo(host_project());
   build(repo);

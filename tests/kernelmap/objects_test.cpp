@@ -98,6 +98,23 @@ TEST(Bundle, EachCompressedVersionAndMethod) {
   }
 }
 
+TEST(LargeCubin, ItsFrontGivesTheSameKernelsAsAllOfIt) {
+  NEEDS("nvcc");
+  std::string source = "__device__ __noinline__ float helper(float x) { return sinf(x); }\n";
+  for (int i = 0; i < 40; ++i)
+    source += "__global__ void k" + std::to_string(i) +
+              "(float* v) {\n#pragma unroll\nfor (int i = 0; i < 200; ++i) v[i] = v[i + 1] * v[i] "
+              "+ 1;\n*v = helper(*v); }\n";
+  const Sandbox repo(Files{{"k.cu", source}});
+  const auto with = [&](const std::string& flag) {
+    repo.must("nvcc -rdc=true -gencode=arch=compute_90,code=sm_90 -c k.cu " + flag);
+    return read_object(read_file(repo.root + "/k.o")).kernels;
+  };
+  const Keys whole = with("-no-compress");
+  EXPECT_EQ(whole.size(), 40U);
+  EXPECT_EQ(with("-Xfatbin=-compress-all"), whole);
+}
+
 TEST(BadObjects, LtoIsRefused) {
   NEEDS("nvcc");
   EXPECT_THROW(read_object(compiled("nvcc -dc -gencode=arch=compute_90,code=lto_90")), Error);

@@ -48,6 +48,37 @@ TEST(Files, InstalledCopyMapsBackWithItsFolder) {
   EXPECT_EQ(repo.runs_for({{"d/new", "x"}}), Keys{"copy"});
 }
 
+TEST(Files, CopiesThatWereRewrittenDeletedOrOnlyListedAreKnownByName) {
+  const Recorded repo(
+      {{"copy", "cat ../x/d/a ../x/d/b; rm ../x/d/b; ls ../y/e"}, {"other", "cat d/a d/b; ls e"}},
+      data());
+  repo.must("mkdir ../x ../y && cp -r d ../x && echo more >> ../x/d/a && cp -r e ../y");
+  repo.record_all();
+  for (const char* path : {"d/a", "d/b", "e/new"})
+    EXPECT_EQ(repo.runs_for({{path, "x"}}), (Keys{"copy", "other"})) << path;
+}
+
+TEST(Files, ReusedLinksAndNamesBehindLinksAreFollowed) {
+  const Recorded repo(
+      {{"a",
+        "for f in a b; do ln -s $PWD/d/$f ../cur; cat ../cur; rm ../cur; done; test ! -e ../l/new"},
+       {"other", "cat d/b; ls e"}},
+      data());
+  repo.must("ln -s $PWD/e ../l");
+  repo.record_all();
+  for (const char* path : {"d/b", "e/new"})
+    EXPECT_EQ(repo.runs_for({{path, "x"}}), (Keys{"a", "other"})) << path;
+}
+
+TEST(Files, ADirtyCheckoutIsUnusableButTheJobsOwnEditsAreNot) {
+  const Recorded repo({{"dirty", "cat d/a"}, {"edits", "sleep 0.1; echo x >> d/b"}}, data());
+  repo.must("echo x >> d/a; sleep 0.1");
+  const std::string summary = repo.record_all();
+  EXPECT_TRUE(summary.starts_with("1 of 2") &&
+              contains(summary, "d/a was not as the commit has it"))
+      << summary;
+}
+
 TEST(Files, GitsBookkeepingIsNoReadButItsStoreCannotBeSeenInto) {
   const Recorded repo({{"version", "git describe --always --dirty"},
                        {"reader", "cat d/a"},

@@ -40,9 +40,23 @@ TEST_F(Harm, TheTerminalIsKept) {
 TEST_F(Harm, SanitizedProgramsRunAndAreFollowed) {
   repo.write(
       {{"p.c", "#include <stdio.h>\nint main(void) { return fclose(fopen(\"p.c\", \"r\")); }"}});
-  repo.must("cc -fsanitize=address p.c -o ../p");
-  EXPECT_EQ(repo.record("a", "../p").status, 0);
+  repo.write({{"tls.c",
+               "__thread char big[300000] __attribute__((tls_model(\"initial-exec\")));\nchar* "
+               "get(void) { return big; }"}});
+  repo.must(
+      "cc -shared -fPIC tls.c -o ../libtls.so && cc -fsanitize=address p.c -o ../p && cc "
+      "-fsanitize=leak p.c -o ../leak");
+  EXPECT_EQ(repo.record("a", "../p; ../leak; LD_PRELOAD=../libtls.so cat p.c; ldd ../p").err, "");
   EXPECT_TRUE(repo.records('R').contains(repo.root + "/p.c"));
+  EXPECT_EQ(repo.records('!'), Keys{});
+}
+
+TEST_F(Harm, ASignalToTheGroupArrivesOnce) {
+  repo.write(
+      {{"count.py",
+        "import os, signal\nsignal.pthread_sigmask(signal.SIG_BLOCK, [15])\nos.killpg(0, 15)\n"
+        "print([bool(signal.sigtimedwait([15], 0.5)) for _ in range(2)])\n"}});
+  EXPECT_EQ(repo.must(std::string("setsid -w ") + kRecord + "python3 count.py"), "[True, False]");
 }
 
 TEST_F(Harm, CommandRunsUnrecordedWhenRecordingIsImpossible) {

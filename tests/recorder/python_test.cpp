@@ -50,9 +50,9 @@ TEST_F(Python, FunctionsAreSeenBesideCoverageAndTheJobsSitecustomize) {
                                       "import os, sys, sitecustomize, lib.one\nlib.one.A().used()\n"
                                       "print(sitecustomize.MINE, os.environ['PYTHONPATH'], [p for "
                                       "p in sys.path if '.whittle-' in p])\n"}}));
-  const Result result = repo.record("a", "export PYTHONPATH=site COVERAGE_CORE=sysmon; " + python +
-                                             "-m coverage run main.py; " + python +
-                                             "-m coverage report | grep -c lib/one.py");
+  const Result result = repo.record(
+      "a", "export PYTHONPATH=site COVERAGE_CORE=sysmon; " + python + "-m coverage run main.py; " +
+               python + "-m coverage report | grep -c -e lib/one.py -e .whittle-");
   EXPECT_EQ(result.out, "1 site []\n1\n") << result.err;
   EXPECT_TRUE(repo.records('P').contains("A.used"));
   EXPECT_FALSE(repo.records('P').contains("A.idle"));
