@@ -4,19 +4,20 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(
-  g++ cmake ninja-build pkg-config git python3
+  g++ cmake ninja-build pkg-config git
   libgit2-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev libfmt-dev libcli11-dev libzstd-dev
   libelf-dev liblz4-dev libcurl4-openssl-dev
 )
 
-# Installs those of the given Debian or Ubuntu packages that are missing.
+# Installs those of the build's packages, and of the given ones, that are missing.
 install_packages() {
   if ! command -v dpkg-query > /dev/null; then
-    echo "This is not Debian or Ubuntu; assuming that you have the equivalents of: $*" >&2
+    echo "This is not Debian or Ubuntu; assuming that you have the equivalents of:" \
+      "${build_packages[@]}" "$@" >&2
     return
   fi
   local package missing=() as_root=()
-  for package in "$@"; do
+  for package in "${build_packages[@]}" "$@"; do
     if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) != installed* ]]; then
       missing+=("$package")
     fi

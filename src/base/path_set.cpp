@@ -58,11 +58,11 @@ PathPattern PathPattern::glob_or_folder(std::string_view pattern) {
   PathPattern result = glob(pattern);
   // "src/*" names the files of one level on purpose.
   if (pattern.ends_with('*')) return result;
-  result.matches_ = [exact = result.matches_](std::string_view path) {
-    while (!path.empty() && !exact(path)) path = parent_of(path);
+  const Test matches = [result](std::string_view path) {
+    while (!path.empty() && !result.matches(path)) path = parent_of(path);
     return !path.empty();
   };
-  return result;
+  return {pattern, matches, result.data_->reaches_into};
 }
 
 PathPattern PathPattern::prefix(std::string_view path) {

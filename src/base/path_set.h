@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,19 +22,23 @@ class PathPattern {
   // A regular expression, anchored at the start only.
   static PathPattern regex(std::string_view expression);
 
-  const std::string& text() const { return text_; }
-  bool matches(std::string_view path) const { return matches_(path); }
+  const std::string& text() const { return data_->text; }
+  bool matches(std::string_view path) const { return data_->matches(path); }
   // True if a path below `folder` could match.
-  bool reaches_into(std::string_view folder) const { return reaches_into_(folder); }
+  bool reaches_into(std::string_view folder) const { return data_->reaches_into(folder); }
 
  private:
   using Test = std::function<bool(std::string_view)>;
+  struct Data {
+    std::string text;
+    Test matches;
+    Test reaches_into;
+  };
   PathPattern(std::string_view text, Test matches, Test reaches_into)
-      : text_(text), matches_(std::move(matches)), reaches_into_(std::move(reaches_into)) {}
+      : data_(std::make_shared<const Data>(
+            Data{std::string(text), std::move(matches), std::move(reaches_into)})) {}
 
-  std::string text_;
-  Test matches_;
-  Test reaches_into_;
+  std::shared_ptr<const Data> data_;
 };
 
 // The paths that some `include` matches and no `exclude` does.

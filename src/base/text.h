@@ -51,4 +51,10 @@ constexpr uint64_t stable_hash(std::string_view text, uint64_t hash = kHashSeed)
   return (hash ^ 0x100U) * kPrime;  // a terminator, so that chained pieces keep their borders
 }
 
+// Folds one hash into another, in order.
+constexpr uint64_t combine(uint64_t hash, uint64_t other) {
+  hash = (hash ^ other) * 0x9e3779b97f4a7c15;
+  return (hash ^ (hash >> 29U)) + 1;
+}
+
 }  // namespace whittle

@@ -1,10 +1,26 @@
 #include "git/repository.h"
 
+#include <dlfcn.h>
+
 #include <array>
+#include <atomic>
 
 #include "base/files.h"
 #include "base/path.h"
 #include "git/handle.h"
+
+namespace {
+std::atomic<bool> g_starting = false;
+}  // namespace
+
+// Debian's libgit2 parses every root certificate as it starts, which takes a tenth of a run, and
+// whittle never lets it use the network. Anyone else who asks gets the real function.
+extern "C" int mbedtls_x509_crt_parse_file(void* chain, const char* path) {
+  if (g_starting) return 0;
+  const auto real = reinterpret_cast<int (*)(void*, const char*)>(
+      dlsym(RTLD_NEXT, "mbedtls_x509_crt_parse_file"));
+  return real != nullptr ? real(chain, path) : -1;
+}
 
 namespace whittle::git {
 namespace {
@@ -54,7 +70,9 @@ Handle<git_repository> open(const std::string& folder) {
 
 void initialize() {
   static const bool started = [] {
+    g_starting = true;
     git_libgit2_init();
+    g_starting = false;
     // None of these changes how objects or refs are stored.
     std::array<const char*, 3> harmless{"partialclone", "worktreeconfig", "relativeworktrees"};
     git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, harmless.data(), harmless.size());

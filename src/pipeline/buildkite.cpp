@@ -68,8 +68,7 @@ void read_group(Draft& draft, Item item, Step inherited, const Node& defaults,
   if (inherited.group.empty()) inherited.group = "group";
   inherited.options = read_options(node["whittle"], inherited.options, draft.config);
   inherited.disabled = is_skipped(node);
-  inherited.definition =
-      stable_hash(std::to_string(yaml::digest(node.without("steps"))), inherited.definition);
+  inherited.definition = combine(inherited.definition, yaml::digest(node.without("steps")));
   declare_paths(draft, node["if_changed"], inherited);
   item.attributes = node.without("whittle").without("if_changed");
   read_items(draft, node["steps"], inherited, defaults, item.members);
@@ -106,7 +105,7 @@ void read_items(Draft& draft, const Node& list, const Step& inherited, const Nod
     } else if (item.kind == Item::Kind::Step) {
       Step step = inherited;
       step.attributes = with_defaults(item.attributes, defaults);
-      step.definition = stable_hash(std::to_string(yaml::digest(step.attributes)), step.definition);
+      step.definition = combine(step.definition, yaml::digest(step.attributes));
       step.options = read_options(item.attributes["whittle"], step.options, draft.config);
       declare_paths(draft, item.attributes["if_changed"], step);
       add_step(draft, std::move(step), item, items);

@@ -168,8 +168,7 @@ class Linker {
     const Vertex& other = vertices_[earlier];
     vertex.upstream |= other.upstream;
     if (other.fields != 0 && other.fields != vertex.fields)
-      vertex.fields = vertex.fields == 0 ? other.fields
-                                         : stable_hash(std::to_string(other.fields), vertex.fields);
+      vertex.fields = vertex.fields == 0 ? other.fields : combine(vertex.fields, other.fields);
     vertex.dangling = vertex.dangling || other.dangling;
     if (earlier < steps_.size()) {
       vertex.upstream.set(earlier);

@@ -11,8 +11,6 @@ using evidence::Fact;
 using impact::FileImpact;
 using pipeline::Step;
 
-constexpr size_t kReasonsKept = 8;
-
 Code code_of(Fact fact) {
   switch (fact) {
     case Fact::Launched:
@@ -324,23 +322,6 @@ class Rules {
 };
 
 }  // namespace
-
-void Verdicts::select(size_t step, Code code, const std::string& path,
-                      const std::function<std::string()>& detail) {
-  selected.set(step);
-  if (reasons[step].size() < kReasonsKept) {
-    reasons[step].push_back({code, path, detail()});
-  } else {
-    ++more_reasons[step];
-  }
-}
-
-void Verdicts::select_all(const Reason& reason) {
-  everything = true;
-  causes.push_back(reason);
-  for (size_t step = 0; step < reasons.size(); ++step)
-    select(step, reason.code, reason.path, [&] { return reason.detail; });
-}
 
 Verdicts apply_rules(const Inputs& inputs, const Span& span, const Witness& witness, bool lenient) {
   return Rules(inputs, span, witness, lenient).run();

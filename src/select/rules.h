@@ -1,30 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <vector>
-
+#include "select/verdicts.h"
 #include "select/witness.h"
 
 namespace whittle::select {
-
-// Which steps the rules select, and why.
-struct Verdicts {
-  explicit Verdicts(size_t steps) : reasons(steps), more_reasons(steps) {}
-
-  // `detail` is called only for the first few reasons of a step.
-  void select(size_t step, Code code, const std::string& path,
-              const std::function<std::string()>& detail);
-  void select_all(const Reason& reason);
-
-  Bitmap selected;
-  Bitmap observed;  // selected by a recording
-  Bitmap excused;   // a recording spoke for it where paths alone would have selected it
-  std::vector<std::vector<Reason>> reasons;
-  std::vector<size_t> more_reasons;
-  std::vector<Reason> causes;
-  bool everything = false;
-  std::vector<UntestedKernel> untested;
-};
 
 // Applies the seven rules of docs/selection.md to `span`. If `lenient`, a change to what most
 // recorded steps touch is overlooked.

@@ -79,20 +79,18 @@ void write_value(const Node& node, size_t indent, std::string& out) {
 // Quotes matter only where the plain spelling could be a number or a boolean.
 bool is_typed(const Node& node) {
   const std::string& text = node.text();
-  return node.plain() && !text.empty() &&
-         (is_digit(text[0]) || contains("+-.", text.substr(0, 1)) || lower(text) == "true" ||
-          lower(text) == "false");
+  if (!node.plain() || text.empty()) return false;
+  return is_digit(text[0]) || text[0] == '+' || text[0] == '-' || text[0] == '.' ||
+         (text.size() <= 5 && (lower(text) == "true" || lower(text) == "false"));
 }
 
 uint64_t digest_of(const Node& node, bool ordered) {
   const char kind = static_cast<char>(static_cast<int>(node.kind()) + (is_typed(node) ? 8 : 0));
   uint64_t hash = stable_hash(node.text(), stable_hash({&kind, 1}));
-  for (const Node& item : node.items())
-    hash = stable_hash(std::to_string(digest_of(item, false)), hash);
+  for (const Node& item : node.items()) hash = combine(hash, digest_of(item, false));
   for (const auto& [key, value] : node.entries()) {
-    const std::string inner = std::to_string(digest_of(value, key.text() == "env"));
-    const uint64_t entry = stable_hash(inner, stable_hash(key.text()));
-    hash = ordered ? stable_hash(std::to_string(entry), hash) : hash + entry;
+    const uint64_t entry = combine(stable_hash(key.text()), digest_of(value, key.text() == "env"));
+    hash = ordered ? combine(hash, entry) : hash + entry;
   }
   return hash;
 }

@@ -39,7 +39,7 @@ void record(benchmark::State& state) {
         seconds / (name == "plain" ? 1 : best["plain"]);
 }
 
-BENCHMARK(record)->Iterations(3)->Unit(benchmark::kSecond);
+BENCHMARK(record)->Iterations(5)->Unit(benchmark::kSecond);
 
 constexpr size_t kSteps = 250;
 constexpr size_t kModules = 4241;
