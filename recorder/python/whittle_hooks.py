@@ -11,7 +11,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import Any, Callable, Dict, Iterator
+    from typing import Any, Callable, Dict, Iterator, Set
 
     Function = Callable[..., Any]
 
@@ -93,11 +93,18 @@ def hook_imports() -> None:
     machinery: "Any" = sys.modules["_frozen_importlib_external"]
     find_spec, get_code = machinery.FileFinder.find_spec, machinery.SourceFileLoader.get_code
 
+    missed: "Set[Any]" = set()
+
     def finding(self: "Any", fullname: str, target: "Any" = None) -> "Any":
+        # Optional imports fail over and over in hot code. At worst this notes one listing too many.
+        if (self, fullname) in missed and self._path_mtime != -1:
+            return find_spec(self, fullname, target)
         # A failed import consults only a cached listing, so the library would never see the name.
         if not is_stdlib(self.path):
             tell("M%s/%s" % (self.path, fullname.rpartition(".")[2]))
         spec = ignoring(IGNORE_LOOKS, find_spec, self, fullname, target)
+        if spec is None:
+            missed.add((self, fullname))
         if fullname in HOOKS and spec is not None and spec.loader is not None:
             hook_after_import(spec.loader, HOOKS[fullname])
         return spec

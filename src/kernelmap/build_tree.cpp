@@ -137,7 +137,8 @@ void BuildTree::read_makefiles(const Strings& makefiles) {
       const std::string depfile = absolute_path(folder, fields.back());
       for (MakeRule rule : parse_file(depfile, parse_make_rules)) {
         rule.outputs = {std::string(fields[fields.size() - 5])};
-        for (std::string& input : rule.inputs) input = absolute_path(parent_of(parent_of(parent_of(path))), input);
+        for (std::string& input : rule.inputs)
+          input = absolute_path(parent_of(parent_of(parent_of(path))), input);
         add_edges({rule});
       }
     }
