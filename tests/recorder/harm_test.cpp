@@ -25,8 +25,8 @@ TEST_F(Harm, StatusStreamsAndSignalsAreKept) {
 
 TEST_F(Harm, OnlyTwoVariablesAndNoDescriptorsAreAdded) {
   const std::string look =
-      "sh -c 'env | grep -v -e ^LD_AUDIT= -e ^WHITTLE_RECORDING= | sort; ls /proc/$$/fd/0 "
-      "/proc/$$/fd/[3-9]* 2>&1 | wc -l; grep SigBlk /proc/self/status'";
+      "sh -c 'env | grep -v -e ^LD_AUDIT= -e ^WHITTLE_RECORDING= | sort; ls /proc/self/fd; exec "
+      "grep SigBlk /proc/self/status'";
   EXPECT_EQ(repo.must("LD_PRELOAD=libm.so.6 " + (kRecord + look)),
             repo.must("LD_PRELOAD=libm.so.6 " + look));
 }
