@@ -185,6 +185,17 @@ std::string checked_text(const std::string& file, std::string_view bytes) {
   return text;
 }
 
+// yaml-cpp's messages do not point at characters that look like spaces.
+std::string hint_for(std::string_view text, int line) {
+  const auto lines = lines_of(text);
+  for (size_t i = line > 1 ? line - 2 : 0; i < std::min<size_t>(line, lines.size()); ++i) {
+    if (contains(lines[i].substr(0, lines[i].find_first_not_of(" \t")), "\t"))
+      return "; indent with spaces, not tabs";
+    if (contains(lines[i], "\xC2\xA0")) return "; there is a no-break space here or just above";
+  }
+  return "";
+}
+
 // True if a `---` line is all that stands between the previous document and `offset`.
 bool follows_marker(std::string_view text, size_t offset) {
   return offset > 0 && offset <= text.size() && text[offset - 1] == '\n' &&
@@ -209,9 +220,10 @@ std::vector<Node> parse_all(const std::string& file, std::string_view bytes,
     }
   } catch (const YAML::Exception& error) {
     const int last = line_at(text, text.size() - (text.ends_with('\n') ? 1 : 0));
-    const bool unclosed = contains(error.msg, "EOF in scalar");
-    throw InputError(file, std::clamp(error.mark.line + 1, 1, last),
-                     unclosed ? "a quote is never closed" : error.msg);
+    const int line = std::clamp(error.mark.line + 1, 1, last);
+    throw InputError(file, line,
+                     contains(error.msg, "EOF in scalar") ? "a quote is never closed"
+                                                          : error.msg + hint_for(text, line));
   }
   std::erase_if(builder.documents, [](const Node& node) { return !node.has_value(); });
   return builder.documents;

@@ -50,6 +50,10 @@ TEST(Yaml, ErrorsGiveFileLineAndCause) {
             "p.yml:1: values nest more than 64 deep");
 }
 
+TEST(Yaml, TabsAreNamedAsTheCause) {
+  EXPECT_TRUE(error_of("steps:\n\t- a: 1\n").ends_with("indent with spaces, not tabs"));
+}
+
 TEST(Yaml, AliasBombIsRefused) {
   std::string text = "k0: &k0 [x, x]\n";
   for (int i = 1; i < 40; ++i) {
