@@ -16,6 +16,10 @@ enum WhittleRecord {
   kRecordImported = 'I',      // a Python module's file
   kRecordModuleSought = 'M',  // a folder and a module's name, as one path
   kRecordPython = 'P',        // qualified name, file
+  kRecordImporter = 'K',      // the first name of what it imports, a Python file
+  kRecordReflected = 'G',     // a Python module's file
+  kRecordName = 'N',          // in Python code that is in no file
+  kRecordModule = 'O',        // the dotted name of a loaded Python module
   kRecordBlob = 'D',          // git blob id, file
   kRecordBinary = 'B',        // identities with spaces between them, file
   kRecordHostFunction = 'H',  // symbol, file; in the live log an address takes the symbol's place

@@ -10,6 +10,10 @@ target_compile_definitions(whittle_test_support PUBLIC
   WHITTLE_BINARY="$<TARGET_FILE:whittle>" WHITTLE_SOURCE="${PROJECT_SOURCE_DIR}")
 add_dependencies(whittle_test_support whittle)
 
+add_executable(whittle_outline source/print_outline.cpp)
+target_link_libraries(whittle_outline PRIVATE whittle_core)
+add_dependencies(whittle_test_support whittle_outline)
+
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(whittle_tests ${tests})
 target_link_libraries(whittle_tests PRIVATE whittle_test_support GTest::gtest_main)

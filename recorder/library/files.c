@@ -17,6 +17,7 @@ static struct Table g_threads = {NULL, 1 << 12};
 static bool g_ignore_process;
 static const char* g_git_command;  // one that may read files out of git's own store
 static bool g_python_waiting;
+static bool g_collecting;  // pytest examines Python files only to find its tests
 
 static bool ignored(uintptr_t level) {
   const struct Cell* thread = table_cell(&g_threads, (uintptr_t)pthread_self(), false);
@@ -87,7 +88,10 @@ static Word on_open(const struct Site* site, Word* a) {
 }
 
 static Word on_look(const struct Site* site, Word* a) {
-  note_argument(kRecordPath, kIgnoreLooks, site, a);
+  const char* path = (const char*)a[site->hook->a];
+  const char* extension = g_collecting && path != NULL ? strrchr(path, '.') : NULL;
+  const bool module = extension != NULL && strcmp(extension, ".py") == 0;
+  note_argument(module ? kRecordModuleSought : kRecordPath, kIgnoreLooks, site, a);
   return call_real(site, a);
 }
 
@@ -148,12 +152,15 @@ static void take_message(const char* message) {
     g_python_waiting = false;
   } else if (message[0] == 'm') {
     log_count(&g_log->monitored_pythons, message[1] == '+' ? 1 : -1);
-  } else if (message[0] == kRecordPython) {
+  } else if (message[0] == 'c') {
+    g_collecting = message[1] == '+';
+  } else if (message[0] == kRecordName || message[0] == kRecordModule) {
+    log_record(message[0], NULL, message + 1);
+  } else if (message[0] == kRecordPython || message[0] == kRecordImporter) {
     char name[1024] = "";
     const size_t length = strcspn(message + 1, "\t");
     memcpy(name, message + 1, length < sizeof name ? length : sizeof name - 1);
-    if (message[1 + length] == '\t')
-      note_named(kRecordPython, name, AT_FDCWD, message + length + 2);
+    if (message[1 + length] == '\t') note_named(message[0], name, AT_FDCWD, message + length + 2);
   } else if (message[0] != '\0') {
     note_path(message[0], AT_FDCWD, message + 1);
   }

@@ -1,83 +1,19 @@
 """The recorder's part inside Python 3.6 and later.
 
-It notes imports and, from 3.12 on, the functions that are entered. It also tells the library which
-file operations are only bookkeeping. Then it steps aside for the job's own sitecustomize.
+It notes imports, starts the other hooks, and then steps aside for the job's own sitecustomize.
 """
 
-import _thread
-import os
 import sys
+
+from whittle_bookkeeping import HOOKS
+from whittle_channel import IGNORE_ALL, IGNORE_LOOKS, ignoring, is_stdlib, tell
+from whittle_monitor import monitor_functions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import CodeType
-    from typing import Any, Callable, Dict, Iterator, Set
+    from typing import Any, Callable, Set
 
     Function = Callable[..., Any]
-
-IGNORE_LOOKS, IGNORE_ALL = 1, 2
-
-_access = os.access
-_levels: "Dict[int, int]" = {}
-_stdlib = os.path.dirname(os.__file__) + "/"
-
-
-def tell(message: str) -> None:
-    """The library answers this call itself; it never reaches the kernel."""
-    try:
-        _access("\1whittle" + message, 0)
-    except ValueError:  # no file has such a name
-        pass
-
-
-def ignoring(level: int, function: "Function", *args: "Any", **kwargs: "Any") -> "Any":
-    thread = _thread.get_ident()
-    before = _levels.get(thread, 0)
-    _levels[thread] = level
-    tell("q%d" % level)
-    try:
-        return function(*args, **kwargs)
-    finally:
-        _levels[thread] = before
-        tell("q%d" % before)
-
-
-def is_stdlib(path: str) -> bool:
-    return (path + "/").startswith(_stdlib) and "-packages" not in path
-
-
-def quieten(owner: "Any", name: str) -> None:
-    real = getattr(owner, name, None)
-    if real is not None:
-        setattr(owner, name, lambda *args, **kwargs: ignoring(IGNORE_LOOKS, real, *args, **kwargs))
-
-
-def hook_metadata(module: "Any") -> None:
-    """importlib.metadata lists each folder on the path, to find installed distributions."""
-    quieten(getattr(module, "FastPath", None), "children")
-
-
-def hook_pytest(module: "Any") -> None:
-    """pytest lists every folder above its arguments, but collects only at or below them."""
-    directory = getattr(module, "Dir" if module.__name__ == "_pytest.main" else "Package", None)
-    if directory is None or not hasattr(module.nodes, "Directory"):
-        return
-    real = directory.collect
-
-    def collect(self: "Any") -> "Iterator[Any]":
-        if any(folder in self.session._initialpaths for folder in (self.path, *self.path.parents)):
-            return iter(real(self))
-        return iter(ignoring(IGNORE_LOOKS, lambda: list(real(self))))
-
-    directory.collect = collect
-
-
-HOOKS = {
-    "importlib.metadata": hook_metadata,
-    "importlib_metadata": hook_metadata,
-    "_pytest.main": hook_pytest,
-    "_pytest.python": hook_pytest,
-}
 
 
 def hook_after_import(loader: "Any", hook: "Function") -> None:
@@ -118,28 +54,7 @@ def hook_imports() -> None:
     machinery.SourceFileLoader.get_code = loading
 
 
-def monitor_functions() -> None:
-    monitoring: "Any" = getattr(sys, "monitoring", None)
-    # 0, 1, 2 and 5 are set aside for debuggers, coverage.py, profilers and optimisers.
-    free = [tool for tool in (4, 3) if monitoring is not None and monitoring.get_tool(tool) is None]
-    if not free:
-        return
-
-    def entered(code: "CodeType", offset: int) -> "Any":
-        file = code.co_filename
-        if not file.startswith("<") and not is_stdlib(file):
-            name = getattr(code, "co_qualname", code.co_name)
-            tell("I" + file if name == "<module>" else "P%s\t%s" % (name, file))
-        return monitoring.DISABLE
-
-    monitoring.use_tool_id(free[0], "whittle")
-    monitoring.register_callback(free[0], monitoring.events.PY_START, entered)
-    monitoring.set_events(free[0], monitoring.events.PY_START)
-    tell("m+")
-
-
-def step_aside() -> None:
-    here = globals()["FOLDER"]
+def step_aside(here: str) -> None:
     sys.path[:] = [entry for entry in sys.path if entry != here]
     sys.path_importer_cache.pop(here, None)
     ours = sys.modules.pop("sitecustomize")
@@ -151,7 +66,14 @@ def step_aside() -> None:
         sys.modules["sitecustomize"] = ours
 
 
-tell("s")
-hook_imports()
-monitor_functions()
-step_aside()
+def start(here: str) -> None:
+    tell("s")
+    hook_imports()
+    for name in HOOKS.keys() & sys.modules.keys():
+        HOOKS[name](sys.modules[name])
+    monitor = monitor_functions()
+    step_aside(here)
+    if monitor is not None and getattr(sys, "argv", [""])[0].endswith(".py"):
+        # Opening the script is an import. The monitor ends this as soon as any code starts.
+        monitor.opening_script = True
+        tell("q%d" % IGNORE_ALL)

@@ -38,6 +38,15 @@ class Bitmap {
     return false;
   }
 
+  bool subset_of(const Bitmap& other) const { return !(*this - other).any(); }
+
+  Bitmap operator-(const Bitmap& other) const {
+    Bitmap rest = *this;
+    for (size_t i = 0; i < std::min(words_.size(), other.words_.size()); ++i)
+      rest.words_[i] &= ~other.words_[i];
+    return rest;
+  }
+
   Bitmap& operator|=(const Bitmap& other) {
     words_.resize(std::max(words_.size(), other.words_.size()));
     for (size_t i = 0; i < other.words_.size(); ++i) words_[i] |= other.words_[i];

@@ -10,6 +10,7 @@
 #include "collect/carry.h"
 #include "collect/fold.h"
 #include "evidence/ref_store.h"
+#include "impact/name_index.h"
 #include "recorder/format.h"
 
 namespace whittle::cli {
@@ -142,6 +143,8 @@ int collect(const CollectOptions& options) {
       {project.config(), project.pipeline(), snapshot, repository.commit(fresh.commit)->time},
       fresh, warnings);
 
+  Strings paths;
+  for (const auto& [path, id] : snapshot.ids) paths.push_back(path);
   auto store = open_store(options.evidence, project.config(), checkout);
   if (!store) store = open_store(std::string(evidence::kDefaultStore), project.config(), checkout);
   std::string text;
@@ -156,6 +159,7 @@ int collect(const CollectOptions& options) {
       warnings.push_back(std::string("carrying nothing forward: ") + error.what());
     }
     if (!draft) draft = fresh;
+    draft->names = impact::build_name_index(*tree, paths, draft->facts);
     text = summary(project.pipeline(), *draft);
     return std::move(*draft);
   });

@@ -46,6 +46,7 @@ void add_generate_flags(CLI::App& command, GenerateOptions& options) {
   command.add_option("--variant", plan.variant,
                      "Trust only recordings of this variant (default: the test level)");
   command.add_flag("--run-all", plan.run_all, "Run every step that is not optional");
+  command.add_flag("--whole-files", plan.project.whole_files, "Do not narrow below the file");
   command.add_flag("--optional", plan.optional, "Let optional steps run");
   command.add_flag("--shadow", options.shadow,
                    "Let the declared paths decide; only the report shows whittle's choice");

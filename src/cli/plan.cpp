@@ -136,7 +136,7 @@ class Planner {
     Project& project = *plan_.project;
     select::Inputs inputs = request();
     inputs.evidence = evidence;
-    inputs.change = project.span(base_, tip(), evidence, warnings_);
+    inputs.change = project.span(base_, tip(), evidence, false, warnings_);
     project.compare_with_collected(evidence, inputs.change);
     if (evidence != nullptr) add_drifts(project, *repository_, base_, inputs, warnings_);
     select::Decision decision = select::decide(inputs);
@@ -196,7 +196,7 @@ void add_drifts(Project& project, const git::Repository& repository, const std::
       continue;
     }
     Warnings ignored;  // about files as they were at the base
-    inputs.drifts[name] = {project.span(*commit, base, inputs.evidence, ignored),
+    inputs.drifts[name] = {project.span(*commit, base, inputs.evidence, true, ignored),
                            repository.commit(*commit)->time};
     const std::string expired = select::expiry(inputs, name, 0);
     if (!expired.empty())

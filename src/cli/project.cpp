@@ -42,7 +42,7 @@ yaml::Node read_user_config(const std::string& file, const Tree& tree) {
 
 Project::Project(const Checkout& checkout, const ProjectOptions& options, const std::string& head,
                  Warnings& warnings)
-    : checkout_(checkout), head_(head), tree_(tree_of(head)) {
+    : checkout_(checkout), head_(head), tree_(tree_of(head)), whole_files_(options.whole_files) {
   std::vector<pipeline::Source> sources;
   Strings names;
   bool all_tracked = true;
@@ -82,6 +82,35 @@ std::unique_ptr<Tree> Project::tree_of(const std::string& commit) const {
   return checkout_.repository->tree(commit);
 }
 
+Project::Revision& Project::revision(const std::string& commit) {
+  const auto found = revisions_.find(commit);
+  return found != revisions_.end() ? found->second
+                                   : revisions_.try_emplace(commit, tree_of(commit)).first->second;
+}
+
+const std::vector<Change>& Project::diff(const std::string& from, const std::string& to) {
+  if (!checkout_.repository) throw Error(checkout_.problem);
+  const auto found = diffs_.find({from, to});
+  if (found != diffs_.end()) return found->second;
+  const git::Repository& repository = *checkout_.repository;
+  return diffs_[{from, to}] =
+             to.empty() ? repository.diff_to_work_tree(from) : repository.diff(from, to);
+}
+
+impact::Options Project::impact_options(const std::string& from, bool drift,
+                                        const evidence::Evidence* evidence) {
+  impact::Options options{whole_files_, !drift, drift && config_.evidence.lenient};
+  options.drifted = [this, from, evidence] {
+    Strings paths;
+    // Without that commit no recording is fresh, and each counts whole.
+    if (!checkout_.repository || checkout_.repository->commit(evidence->commit) == nullptr)
+      return paths;
+    for (const Change& change : diff(evidence->commit, from)) paths.push_back(change.path);
+    return paths;
+  };
+  return options;
+}
+
 // The path in the repository of a file named on the command line; "" if it lies outside.
 std::string Project::in_repository(const std::string& file) const {
   if (file.empty() || file == "-" || checkout_.root.empty()) return "";
@@ -107,18 +136,16 @@ std::shared_ptr<const pipeline::Pipeline> Project::pipeline_at(const std::string
 }
 
 select::Span Project::span(const std::string& from, const std::string& to,
-                           const evidence::Evidence* evidence, Warnings& warnings) {
-  if (!checkout_.repository) throw Error(checkout_.problem);
-  const git::Repository& repository = *checkout_.repository;
-  std::vector<Change> changes =
-      to.empty() ? repository.diff_to_work_tree(from) : repository.diff(from, to);
-  const auto before = tree_of(from);
-  const auto after = tree_of(to);
+                           const evidence::Evidence* evidence, bool drift, Warnings& warnings) {
+  std::vector<Change> changes = diff(from, to);
+  const Tree* before = revision(from).tree.get();
+  const Tree* after = revision(to).tree.get();
   const bool walk = !changes.empty() && (config_.follow_links || !config_.images);
   const Listing listing = walk ? after->files("") : Listing();
   add_aliases(*after, listing, changes);
   select::Span span;
-  span.files = impact::analyse(changes, *before, *after, evidence);
+  span.files = impact::analyse(changes, revision(from).outlines, revision(to).outlines, evidence,
+                               impact_options(from, drift, evidence));
   if (!changes.empty()) {
     std::string commands;
     for (const pipeline::Step& step : pipeline_->steps) commands.append(step.command).append("\n");

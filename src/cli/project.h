@@ -14,6 +14,7 @@ struct ProjectOptions {
   std::string repo = ".";
   std::string config;  // on disk; "" for the head commit's
   Strings pipelines;   // likewise
+  bool whole_files = false;
 };
 
 // A repository, or the plain folder if it cannot be opened as one.
@@ -39,13 +40,24 @@ class Project {
 
   // What differs from one commit to another, or to the files on disk if `to` is "". Throws Error.
   select::Span span(const std::string& from, const std::string& to,
-                    const evidence::Evidence* evidence, Warnings& warnings);
+                    const evidence::Evidence* evidence, bool drift, Warnings& warnings);
 
   // For a pipeline that no commit holds: adds the steps that are not as `collect` saw them.
   void compare_with_collected(const evidence::Evidence* evidence, select::Span& span) const;
 
  private:
+  struct Revision {
+    explicit Revision(std::unique_ptr<Tree> files) : tree(std::move(files)) {}
+
+    std::unique_ptr<Tree> tree;
+    impact::OutlineCache outlines{*tree};
+  };
+
   std::unique_ptr<Tree> tree_of(const std::string& commit) const;
+  Revision& revision(const std::string& commit);
+  const std::vector<Change>& diff(const std::string& from, const std::string& to);
+  impact::Options impact_options(const std::string& from, bool drift,
+                                 const evidence::Evidence* evidence);
   std::string in_repository(const std::string& file) const;
   std::shared_ptr<const pipeline::Pipeline> pipeline_at(const std::string& commit,
                                                         const Tree& tree);
@@ -58,6 +70,9 @@ class Project {
   pipeline::Loader loader_{config_};
   std::vector<pipeline::Source> tracked_;  // empty unless every source is a file of the repository
   bool edited_on_disk_ = false;
+  bool whole_files_;
+  std::map<std::string, Revision> revisions_;
+  std::map<std::pair<std::string, std::string>, std::vector<Change>> diffs_;
   std::shared_ptr<const pipeline::Pipeline> pipeline_;
 };
 

@@ -44,6 +44,10 @@ class Reader {
     file.for_each([&](char kind, std::string_view first, std::string_view text) {
       record(kind, first, text);
     });
+    file.for_each([&](char kind, std::string_view package, std::string_view path) {
+      if (kind == kRecordImporter && packages_.contains(package) && !is_own_module(path))
+        add(Fact::Named, evidence::kAnyName);
+    });
   }
 
  private:
@@ -90,15 +94,33 @@ class Reader {
     }
   }
 
-  void imported(std::string_view file, std::string_view function) {
+  const Strings& modules_at(std::string_view file) {
+    const auto [found, fresh] = modules_.try_emplace(std::string(file));
+    if (!fresh) return found->second;
     for (const std::string& path : locator_.locate_module(file)) {
       const std::string module = follow(path);
       if (!context_.snapshot.ids.contains(module)) continue;
+      found->second.push_back(module);
       // A loader can be pointed at a file of any name.
       add(module.ends_with(".py") ? Fact::Imported : Fact::Read, module);
       add(Fact::Imported, std::string(parent_of(module)) + "/");
-      if (!function.empty()) add(Fact::EnteredPython, module, function);
+      for (std::string_view part = module; !part.empty(); part = parent_of(part)) {
+        if (!context_.snapshot.ids.contains(join_path(parent_of(part), "__init__.py")))
+          packages_.emplace(name_of(part).substr(0, name_of(part).find('.')));
+      }
     }
+    return found->second;
+  }
+
+  bool is_own_module(std::string_view file) { return !modules_at(file).empty(); }
+
+  void launched(std::string_view symbol) {
+    add(Fact::Launched, evidence::normal_kernel_name(symbol));
+    // torch.compile numbers its copies of a Triton kernel, and Triton 2 appends its specialisation.
+    const size_t suffix = symbol.rfind('_');
+    if (!symbol.starts_with("_Z") && suffix != std::string_view::npos &&
+        suffix + 1 < symbol.size() && is_digit(symbol[suffix + 1]))
+      add(Fact::Launched, symbol.substr(0, suffix));
   }
 
   // A binary goes by its own name and by that of each mapped binary that it is a copy of.
@@ -133,8 +155,19 @@ class Reader {
           path_record(kind, follow(path));
         break;
       case kRecordImported:
+        modules_at(text);
+        break;
       case kRecordPython:
-        imported(text, first);
+        for (const std::string& module : modules_at(text)) add(Fact::EnteredPython, module, first);
+        break;
+      case kRecordReflected:
+        for (const std::string& module : modules_at(text)) add(Fact::Reflected, module);
+        break;
+      case kRecordName:
+        add(Fact::Named, text);
+        break;
+      case kRecordModule:
+        add(Fact::Holds, text);
         break;
       case kRecordHostFunction:
         for (const std::string& name : binaries_[std::string(text)])
@@ -142,7 +175,7 @@ class Reader {
         break;
       case kRecordCudaKernel:
       case kRecordRocmKernel:
-        add(Fact::Launched, evidence::normal_kernel_name(text));
+        launched(text);
         recording_.launched |=
             kind == kRecordCudaKernel ? evidence::kCudaKernels : evidence::kRocmKernels;
         break;
@@ -154,6 +187,7 @@ class Reader {
         spoil(std::string(text));
         break;
       case kRecordField:
+      case kRecordImporter:
       case kRecordBlob:
       case kRecordBinary:
       case kRecordEnd:
@@ -169,6 +203,8 @@ class Reader {
   evidence::Recording& recording_;
   Locator locator_;
   std::map<std::string, Strings> binaries_;
+  std::unordered_map<std::string, Strings> modules_;  // the repository's, by where they ran
+  std::set<std::string, std::less<>> packages_;  // the first names by which those can be imported
 };
 
 void conclude(const Tally& tally, size_t visible_files, evidence::Recording& recording) {

@@ -49,11 +49,13 @@ struct Generation {
 
 struct Evidence : Generation {
   StoredFacts facts;
+  StoredTable names;  // the index of Python names, as of `commit`
 };
 
 // A generation being put together.
 struct Draft : Generation {
   FactTable facts;
+  Table names;
 
   // Copies the recordings of `older` that `wanted` picks, and their facts. Returns the index of the
   // first copy.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/bitmap.h"
+#include "evidence/table.h"
 
 namespace whittle::evidence {
 
@@ -22,14 +23,20 @@ enum class Fact : uint8_t {
   Listed = 6,         // a folder
   EnteredPython = 7,  // a module's file, with a function's qualified name
   EnteredHost = 8,    // a binary's file name, with a function's symbol, or "?" if it has none
+  Reflected = 9,      // a module's file, whose names were searched or looked up by a computed name
+  Named = 10,         // a name in Python code that is in no file; or kAnyName
+  Holds = 11,         // the dotted name of a Python module that loaded without failing
 };
+
+// The step ran Python code from outside the repository that imports the repository's.
+constexpr std::string_view kAnyName = "*";
 
 // Which recordings saw each (fact, subject, name), in the form that can be added to.
 class FactTable {
  public:
   Bitmap& at(Fact fact, std::string_view subject, std::string_view name = "");
-  // Split by subject, so that a reader unpacks only what it asks about.
-  std::vector<std::string> encode_shards() const;
+  bool has(Fact fact, std::string_view subject, std::string_view name = "") const;
+  Table encode() const;
 
  private:
   std::unordered_map<std::string, std::map<std::string, Bitmap, std::less<>>> subjects_;
@@ -38,28 +45,19 @@ class FactTable {
 // The same table as stored. Look-ups throw Error if a shard proves malformed.
 class StoredFacts {
  public:
-  using Unpack = std::function<std::string(size_t shard)>;
   using Visitor =
       std::function<void(Fact, std::string_view subject, std::string_view name, const Bitmap&)>;
+  using Named = std::pair<std::string_view, std::string_view>;  // with its bitmap's bytes
 
   StoredFacts() = default;
-  StoredFacts(size_t shards, Unpack unpack) : unpack_(std::move(unpack)), shards_(shards) {}
-  StoredFacts(StoredFacts&&) = default;
-  StoredFacts& operator=(StoredFacts&&) = default;
+  explicit StoredFacts(StoredTable table) : table_(std::move(table)) {}
 
   Bitmap who(Fact fact, std::string_view subject, std::string_view name = "") const;
+  std::vector<Named> names(Fact fact, std::string_view subject) const;
   void for_each(const Visitor& visit) const;
 
  private:
-  struct Shard {
-    bool unpacked = false;
-    std::string bytes;
-    std::unordered_map<std::string_view, std::string_view> subjects;  // views of `bytes`
-  };
-  const Shard& shard(size_t index) const;
-
-  Unpack unpack_;
-  mutable std::vector<Shard> shards_;
+  StoredTable table_;
 };
 
 }  // namespace whittle::evidence

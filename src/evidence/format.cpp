@@ -86,6 +86,7 @@ std::string encode_map(const KernelMap& map) {
     }
     put_texts(out, object.kernels);
     out.number(object.instrumented ? 1 : 0);
+    out.text(object.host_names);
   });
   return out.bytes();
 }
@@ -110,6 +111,7 @@ KernelMap decode_map(ByteReader in) {
     }
     object.kernels = get_texts(in);
     object.instrumented = in.number() != 0;
+    object.host_names = in.text();
   });
   return map;
 }
@@ -163,7 +165,8 @@ std::string encode(const Draft& draft) {
   };
   add("recordings", encode_recordings(draft));
   for (const KernelMap& map : draft.maps) add("map", encode_map(map));
-  for (const std::string& shard : draft.facts.encode_shards()) add("facts", shard);
+  for (const std::string& shard : encode_shards(draft.facts.encode())) add("facts", shard);
+  for (const std::string& shard : encode_shards(draft.names)) add("names", shard);
   ByteWriter out;
   out.raw(kMagic);
   out.fixed(kFormatVersion, 4);
@@ -176,16 +179,22 @@ std::string encode(const Draft& draft) {
 Evidence decode(std::string bytes) {
   const auto file = std::make_shared<const std::string>(std::move(bytes));
   Evidence evidence;
-  std::vector<Section> shards;
+  std::vector<Section> facts;
+  std::vector<Section> names;
   for (const Section& section : read_sections(*file)) {
     if (section.name == "recordings") decode_recordings(ByteReader(section.unpack()), evidence);
     if (section.name == "map") evidence.maps.push_back(decode_map(ByteReader(section.unpack())));
-    if (section.name == "facts") shards.push_back(section);
+    if (section.name == "facts") facts.push_back(section);
+    if (section.name == "names") names.push_back(section);
   }
-  if (shards.empty()) throw Error("it has no facts");
+  if (facts.empty()) throw Error("it has no facts");
   // The sections are views of `file`, which the closure keeps alive.
-  evidence.facts =
-      StoredFacts(shards.size(), [file, shards](size_t index) { return shards[index].unpack(); });
+  const auto table = [&](const std::vector<Section>& shards) {
+    return StoredTable(shards.size(),
+                       [file, shards](size_t index) { return shards[index].unpack(); });
+  };
+  evidence.facts = StoredFacts(table(facts));
+  evidence.names = table(names);
   return evidence;
 }
 

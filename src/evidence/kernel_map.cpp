@@ -67,7 +67,8 @@ KernelMap convert(const Json& document) {
   for (const Json& entry : document.at("objects")) {
     KernelMap::Object& object = map.objects.emplace_back();
     object.source = entry.at("source");
-    object.instrumented = entry.value("instrumented", false);
+    object.host_names = entry.value("host_names", "");
+    object.instrumented = entry.value("instrumented", false) && !object.host_names.empty();
     for (const std::string& symbol : entry.value("symbols", Strings{}))
       object.kernels.push_back(normal_kernel_name(symbol));
     // vLLM's maps name only the CMake target, which is as near to a binary as they get.

@@ -18,6 +18,7 @@ struct KernelMap {
     std::vector<uint32_t> binaries;  // that hold it
     Strings kernels;                 // normalised symbols
     bool instrumented = false;       // built with -finstrument-functions
+    std::string host_names{};  // if so, the identifiers in its functions' symbols, space-separated
   };
   struct Binary {
     std::string name;

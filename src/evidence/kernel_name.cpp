@@ -77,7 +77,7 @@ std::vector<std::string_view> qualified_name(std::string_view symbol) {
 }
 
 std::vector<std::string_view> identifiers_in(std::string_view symbol) {
-  if (!symbol.starts_with("_Z")) return {symbol};
+  if (!symbol.starts_with("_Z")) return {symbol.substr(0, symbol.find_first_of(".@"))};
   std::vector<std::string_view> names;
   for (size_t at = 0; at < symbol.size(); ++at) {
     if (const std::string_view name = counted_name(symbol, at); !name.empty())

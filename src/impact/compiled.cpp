@@ -17,16 +17,22 @@ using evidence::Fact;
 using evidence::KernelMap;
 using source::Edit;
 using source::Entity;
+using Role = Entity::Role;
 
 // The two sides of the changed file.
 struct Sides {
   const IndexedOutline* before = nullptr;
-  std::optional<IndexedOutline> after;
+  const IndexedOutline* after = nullptr;
   std::vector<Edit> edits;
   std::string failure;
 };
 
-void read_sides(OutlineCache& before, const Tree& after, FileImpact& file, Sides& sides) {
+void read_sides(OutlineCache& before, OutlineCache& after, const Options& options, FileImpact& file,
+                Sides& sides) {
+  if (options.whole_files) {
+    sides.failure = "--whole-files was given";
+    return;
+  }
   const Change& change = file.change;
   if (change.before != EntryKind::File || change.after != EntryKind::File) {
     sides.failure = "it is not an ordinary file on both sides";
@@ -34,8 +40,9 @@ void read_sides(OutlineCache& before, const Tree& after, FileImpact& file, Sides
   }
   sides.before = &before.get(change.path);
   const source::Outline& old_side = sides.before->outline;
-  const source::Outline& new_side = sides.after.emplace(outline_of(after, change.path)).outline;
-  if (old_side.text && new_side.text)
+  sides.after = &after.get(change.path);
+  const source::Outline& new_side = sides.after->outline;
+  if (options.hunks && old_side.text && new_side.text)
     file.lines = git::changed_lines(*old_side.text, *new_side.text);
   sides.failure = old_side.failure.empty() ? new_side.failure : old_side.failure;
   if (sides.failure.empty()) sides.edits = source::edits_between(old_side, new_side);
@@ -75,9 +82,9 @@ std::string with_cause(std::string detail, std::string_view cause) {
 
 class BuildAnalysis {
  public:
-  BuildAnalysis(const KernelMap& map, size_t index, const Sides& sides, OutlineCache& before,
-                FileImpact& file)
-      : map_(map), sides_(sides), before_(before), file_(file), build_{index} {}
+  BuildAnalysis(const KernelMap& map, size_t index, const Sides& sides, HostFunctions& host,
+                OutlineCache& before, FileImpact& file)
+      : map_(map), sides_(sides), host_(host), before_(before), file_(file), build_{index} {}
 
   void run(std::pair<uint32_t, uint32_t> range) {
     std::vector<std::tuple<const KernelMap::Object*, Unit, Reach>> reached;
@@ -90,13 +97,14 @@ class BuildAnalysis {
         reach.widen(generated ? "it is an input of a generator" : sides_.failure);
       } else if (!sides_.edits.empty()) {
         unit = unit_of(object);
-        reach = trace(unit, sides_.edits);
+        reach = trace(unit, sides_.edits, object);
         used.insert(reach.used.begin(), reach.used.end());
       }
     }
     std::set<std::string_view> linked;
     for (auto& [object, unit, reach] : reached) {
       widen_if_unused(used, reach);
+      reach.at_load = reach.at_load || adds_known_symbol(*object);
       add_object(*object, unit, reach);
       linked.insert(reach.linked.begin(), reach.linked.end());
     }
@@ -113,7 +121,7 @@ class BuildAnalysis {
           source::language_of(map_.files[index]) != source::Language::Cpp)
         continue;
       unit.push_back(&before_.get(map_.files[index]));
-      if (unit.back() == sides_.before && sides_.after) unit.push_back(&*sides_.after);
+      if (unit.back() == sides_.before) unit.push_back(sides_.after);
     }
     if (!object.inputs.empty() || object.source.starts_with('/')) unit.push_back(&generated);
     return unit;
@@ -151,7 +159,7 @@ class BuildAnalysis {
             }))
           continue;
         const Unit unit = unit_of(object);
-        const Reach reach = trace(unit, {{Edit::Kind::Body, &callee}});
+        const Reach reach = trace(unit, {{Edit::Kind::Body, &callee}}, object);
         add_object(object, unit, reach);
         for (const std::string_view name : reach.linked) {
           if (seen.insert(name).second) pending.push_back(name);
@@ -243,8 +251,56 @@ class BuildAnalysis {
     for (const uint32_t index : object.binaries) {
       const KernelMap::Binary& binary = map_.binaries[index];
       build_.host_untraceable = build_.host_untraceable || binary.ids.empty();
-      touches_.emplace(std::pair(Fact::Loaded, binary.name),
-                       fmt::format("loaded {}, whose host code changed", binary.name));
+      loaded_[binary.name] |= reach.at_load || !object.instrumented;
+    }
+    if (!object.instrumented) return;
+    for (const auto& [function, cause] : reach.host_functions) {
+      auto& [who, detail] = entered_[spelt(full_name(*function))];
+      if (detail.empty()) detail = with_cause("entered " + spelt(full_name(*function)), cause);
+      // The address of a function that other binaries can see may be that of their copy or stub.
+      const bool local = has(function->specifiers, "static") || function->name() == "main";
+      for (uint32_t i = 0; i < map_.binaries.size(); ++i) {
+        if (!local || has(object.binaries, i))
+          who |= host_.who_entered(map_.binaries[i].name, *function);
+      }
+    }
+  }
+
+  // A new function with C linkage replaces any of that name in a library, and dlsym can find it.
+  bool adds_known_symbol(const KernelMap::Object& object) {
+    return std::any_of(sides_.edits.begin(), sides_.edits.end(), [&](const Edit& edit) {
+      const Entity& entity = *edit.entity;
+      if (edit.kind != Edit::Kind::Added || entity.role != Role::HostFunction || !entity.linked ||
+          !sides_.before->definitions_of(entity.name()).empty() ||
+          !(object.source.ends_with(".c") || contains(*sides_.after->outline.text, "extern \"C\"")))
+        return false;
+      return std::any_of(map_.files.begin(), map_.files.end(), [&](const std::string& path) {
+        return before_.may_hold(path, entity.name());
+      });
+    });
+  }
+
+  void add_host_touches() {
+    for (auto& [name, entered] : entered_) {
+      if (!entered.first.any()) continue;
+      file_.touches.push_back({.fact = Fact::EnteredHost,
+                               .subject = name,
+                               .detail = entered.second,
+                               .map = build_.map,
+                               .recordings = std::move(entered.first)});
+    }
+    for (const auto& [binary, everyone] : loaded_) {
+      file_.touches.push_back({.fact = Fact::Loaded,
+                               .subject = binary,
+                               .detail = fmt::format("loaded {}, whose host code changed", binary),
+                               .map = build_.map,
+                               .unless_covered = everyone ? 0U : evidence::kHostFunctions});
+      if (everyone) continue;
+      file_.touches.push_back({.fact = Fact::EnteredHost,
+                               .subject = binary,
+                               .name = "?",
+                               .detail = "entered functions that have no name in " + binary,
+                               .map = build_.map});
     }
   }
 
@@ -262,28 +318,33 @@ class BuildAnalysis {
       file_.touches.push_back(
           {.fact = key.first, .subject = key.second, .detail = detail, .map = build_.map});
     }
+    add_host_touches();
     file_.builds.push_back(std::move(build_));
   }
 
   const KernelMap& map_;
   const Sides& sides_;
+  HostFunctions& host_;
   OutlineCache& before_;
   FileImpact& file_;
   BuildImpact build_;
   std::map<std::string, std::set<std::string>> kernels_;
   std::map<std::pair<Fact, std::string>, std::string> touches_;
+  std::map<std::string, std::pair<Bitmap, std::string>> entered_;  // by function, with a detail
+  std::map<std::string, bool> loaded_;  // by binary: whether to load it is enough to be affected
 };
 
 }  // namespace
 
-void add_compiled_impact(const std::vector<KernelMap>& maps, OutlineCache& before,
-                         const Tree& after, FileImpact& file) {
+void add_compiled_impact(const std::vector<KernelMap>& maps, HostFunctions& host,
+                         OutlineCache& before, OutlineCache& after, const Options& options,
+                         FileImpact& file) {
   Sides sides;
   for (size_t i = 0; i < maps.size(); ++i) {
     const auto range = mapped_range(maps[i], file.change);
     if (range.first == range.second) continue;
-    if (file.builds.empty()) read_sides(before, after, file, sides);
-    BuildAnalysis(maps[i], i, sides, before, file).run(range);
+    if (file.builds.empty()) read_sides(before, after, options, file, sides);
+    BuildAnalysis(maps[i], i, sides, host, before, file).run(range);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "impact/compiled.h"
+#include "impact/python.h"
 #include "source/language.h"
 
 namespace whittle::impact {
@@ -26,21 +27,28 @@ void touch_names(const Tree& other_side, FileImpact& file) {
 
 }  // namespace
 
-std::vector<FileImpact> analyse(const std::vector<Change>& changes, const Tree& before,
-                                const Tree& after, const evidence::Evidence* evidence) {
+std::vector<FileImpact> analyse(const std::vector<Change>& changes, OutlineCache& before,
+                                OutlineCache& after, const evidence::Evidence* evidence,
+                                const Options& options) {
   std::vector<FileImpact> files;
-  files.reserve(changes.size());
-  OutlineCache outlines(before);
+  Strings paths;
   for (const Change& change : changes) {
-    FileImpact& file = files.emplace_back(FileImpact{change});
-    if (evidence == nullptr) continue;
+    files.push_back({change});
+    paths.push_back(change.path);
+  }
+  if (evidence == nullptr) return files;
+  std::optional<NameIndex> names;
+  const PythonReach::Index index = [&]() -> NameIndex& {
+    return names ? *names : names.emplace(*evidence, options.drifted(), before, paths, after);
+  };
+  HostFunctions host(evidence->facts);
+  for (FileImpact& file : files) {
+    const Change& change = file.change;
     file.touches.push_back({.fact = Fact::Read, .subject = change.path, .detail = "read it"});
-    if (change.before != change.after) touch_names(change.added() ? before : after, file);
-    if (source::language_of(change.path) == source::Language::Python || change.hides_files()) {
-      file.touches.push_back(
-          {.fact = Fact::Imported, .subject = change.path, .detail = "imported it"});
-    }
-    add_compiled_impact(evidence->maps, outlines, after, file);
+    if (change.before != change.after) touch_names((change.added() ? before : after).tree(), file);
+    if (source::language_of(change.path) == source::Language::Python || change.hides_files())
+      add_python_impact(*evidence, index, before, after, options, file);
+    add_compiled_impact(evidence->maps, host, before, after, options, file);
   }
   return files;
 }

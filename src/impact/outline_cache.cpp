@@ -47,15 +47,9 @@ std::vector<const source::Entity*> IndexedOutline::definitions_of(std::string_vi
 }
 
 source::Outline outline_of(const Tree& tree, const std::string& path) {
-  source::Outline failed;
-  if (source::language_of(path) == source::Language::OtherCompiled) {
-    failed.failure = "it is not C, C++, CUDA or HIP";
-  } else if (auto text = tree.read(path)) {
-    return source::outline_cpp(std::move(*text));
-  } else {
-    failed.failure = "the commit or this clone lacks its content";
-  }
-  return failed;
+  if (auto text = tree.read(path))
+    return source::outline_of(source::language_of(path), std::move(*text));
+  return {nullptr, "the commit or this clone lacks its content", {}};
 }
 
 const IndexedOutline& OutlineCache::get(const std::string& path) {

@@ -35,6 +35,7 @@ class OutlineCache {
  public:
   explicit OutlineCache(const Tree& tree) : tree_(tree) {}
 
+  const Tree& tree() const { return tree_; }
   // A file that cannot be read has an outline with a `failure`.
   const IndexedOutline& get(const std::string& path);
   // True if the file is in the tree and may hold `word`. Cheaper than get().

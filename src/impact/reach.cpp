@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "impact/host.h"
+#include "source/words.h"
+
 namespace whittle::impact {
 namespace {
 
@@ -25,7 +28,8 @@ bool configures_library(std::string_view macro) {
 
 class Tracer {
  public:
-  explicit Tracer(const Unit& unit) : unit_(unit) {}
+  Tracer(const Unit& unit, const evidence::KernelMap::Object& object)
+      : unit_(unit), object_(object) {}
 
   Reach run(const std::vector<Edit>& edits) {
     for (const Edit& edit : edits) seed(edit);
@@ -48,6 +52,7 @@ class Tracer {
 
   void seed(const Edit& edit) {
     const Entity& entity = *edit.entity;
+    if (edit.kind == Edit::Kind::Added) added_.push_back(&entity);
     if (entity.names.empty() || entity.role == Role::Opaque) {
       out_.widen(
           fmt::format("line {} is in no declaration that whittle can follow", entity.first_line));
@@ -137,6 +142,44 @@ class Tracer {
       out_.widen(fmt::format("{} specialises a template from elsewhere", entity.name()));
   }
 
+  // True if the function, a prototype of it, or a macro in either has one of these words.
+  bool is_declared_with(const Entity& entity, std::string_view words) const {
+    const auto holds = [words](const Entity* other) {
+      return std::any_of(other->head.words.begin(), other->head.words.end(),
+                         [words](auto word) { return source::is_one_of(word, words); });
+    };
+    for (const Entity* namesake : definitions_of(entity.name())) {
+      if (holds(namesake)) return true;
+      for (const std::string_view word : namesake->head.words) {
+        for (const Entity* macro : source::looks_like_macro(word) || word.starts_with('_')
+                                       ? definitions_of(word)
+                                       : std::vector<const Entity*>()) {
+          if (macro->role == Role::Macro && holds(macro)) return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  void visit_host_function(const Entity& entity, std::string_view cause) {
+    if (!out_.host_functions.emplace(&entity, cause).second || !object_.instrumented) return;
+    const std::string_view name = name_in_symbol(entity);
+    const auto namesakes = definitions_of(entity.name());
+    const bool renamed = std::any_of(namesakes.begin(), namesakes.end(),
+                                     [](auto* other) { return other->role == Role::Macro; });
+    if (name.empty() || renamed ||
+        is_declared_with(
+            entity,
+            "no_instrument_function __no_instrument_function__ naked ifunc asm __asm__ "
+            "constructor destructor")) {
+      out_.at_load = true;
+    } else if (!source::is_one_of(name, object_.host_names) && !has(added_, &entity)) {
+      // It is not compiled, goes by another name, or is inlined without a trace.
+      out_.at_load = out_.at_load || (entity.linked && !has(entity.specifiers, "constexpr"));
+      mark({name}, Strength::Meaning);
+    }
+  }
+
   void visit_function(const Entity& entity, bool in_head, Strength strength,
                       std::string_view cause) {
     const Role role = role_of(entity);
@@ -156,7 +199,7 @@ class Tracer {
       out_.type_arguments.insert(entity.name());  // its lambdas and local classes bear its name
       if (entity.name() == "operator")
         out_.type_arguments.insert(entity.owners.begin(), entity.owners.end());
-      if (meaning) out_.host_functions.emplace(&entity, cause);
+      if (meaning) visit_host_function(entity, cause);
     }
     if (!meaning || !(in_head || entity.compile_time)) return;
     mark(entity.member || entity.name() == "operator" ? entity.owners : entity.names,
@@ -164,6 +207,22 @@ class Tracer {
     check_specialisation(entity, strength);
     if (entity.indirect)
       out_.widen(fmt::format("{} can be used without being named", entity.name()));
+  }
+
+  // True for a host constant that other objects may read.
+  bool is_exported(const Entity& constant) const {
+    const source::Names& words = constant.head.words;
+    if (!constant.linked || has(words, "__device__") || has(words, "__constant__") ||
+        has(words, "__shared__"))
+      return false;
+    const auto all = definitions_of(constant.name());
+    return object_.source.ends_with(".c") ||
+           std::any_of(all.begin(), all.end(),
+                       [](auto* other) { return has(other->head.words, "extern"); }) ||
+           std::any_of(words.begin(), std::find(words.begin(), words.end(), constant.name()),
+                       [&](auto word) {
+                         return !definitions_of(word).empty();  // the class that it is a member of
+                       });
   }
 
   void visit(const Entity& entity, bool in_head, Strength strength, std::string_view cause) {
@@ -190,7 +249,7 @@ class Tracer {
         if (entity.linked &&
             (has(entity.head.words, "__device__") || has(entity.head.words, "__constant__")))
           out_.linked.insert(entity.name());
-        if (meaning && entity.role == Role::Variable) out_.at_load = true;
+        if (meaning && (entity.role == Role::Variable || is_exported(entity))) out_.at_load = true;
         // It holds the address of device code, which any kernel may be handed.
         if (!meaning && !entity.compile_time) out_.all_kernels = true;
         break;
@@ -198,6 +257,7 @@ class Tracer {
         if (entity.indirect) out_.all_kernels = true;
         break;
       case Role::Macro:
+      case Role::Import:
         break;
     }
     check_specialisation(entity, strength);
@@ -205,8 +265,10 @@ class Tracer {
   }
 
   const Unit& unit_;
+  const evidence::KernelMap::Object& object_;
   std::map<std::string_view, Strength> changed_;
   std::vector<std::string_view> pending_;
+  std::vector<const Entity*> added_;
   Reach out_;
 };
 
@@ -217,8 +279,9 @@ void Reach::widen(std::string why) {
   if (widened.empty()) widened = std::move(why);
 }
 
-Reach trace(const Unit& unit, const std::vector<source::Edit>& edits) {
-  return Tracer(unit).run(edits);
+Reach trace(const Unit& unit, const std::vector<source::Edit>& edits,
+            const evidence::KernelMap::Object& object) {
+  return Tracer(unit, object).run(edits);
 }
 
 }  // namespace whittle::impact

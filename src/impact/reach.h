@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "evidence/kernel_map.h"
 #include "impact/outline_cache.h"
 #include "source/edits.h"
 
@@ -37,6 +38,7 @@ struct Reach {
   void widen(std::string why);
 };
 
-Reach trace(const Unit& unit, const std::vector<source::Edit>& edits);
+Reach trace(const Unit& unit, const std::vector<source::Edit>& edits,
+            const evidence::KernelMap::Object& object);
 
 }  // namespace whittle::impact

@@ -93,6 +93,22 @@ std::string CompileCommand::option(std::string_view flag) const {
   return "";
 }
 
+bool CompileCommand::instruments(std::string_view file) const {
+  constexpr std::string_view kFiles = "-finstrument-functions-exclude-file-list=";
+  for (const std::string& word : words) {
+    if (!contains(word, "-finstrument-functions-")) continue;
+    if (contains(word, "-after-inlining") || contains(word, "-exclude-function-list")) return false;
+    const size_t list = word.find(kFiles);
+    if (list == std::string::npos) continue;
+    for (const std::string_view part :
+         split(std::string_view(word).substr(list + kFiles.size()), ", ")) {
+      // The compiler matches the path as it was spelt, which may be relative.
+      if (contains(file, part) || contains(part, "..") || part.starts_with("./")) return false;
+    }
+  }
+  return true;
+}
+
 std::vector<CompileCommand> read_compile_commands(const std::string& file) {
   const Json database = read_json_file(file);
   std::vector<CompileCommand> commands;

@@ -18,6 +18,8 @@ struct CompileCommand {
 
   // The word after `flag`, or joined to it; "" if there is none.
   std::string option(std::string_view flag) const;
+  // False if a flag may keep -finstrument-functions from some function of the file.
+  bool instruments(std::string_view file) const;
 };
 
 // Throws Error.

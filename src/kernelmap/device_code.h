@@ -8,10 +8,11 @@
 namespace whittle::kernelmap {
 
 struct DeviceCode {
-  std::string backend;            // "" if the object has none
-  std::set<std::string> kernels;  // normalised
-  std::set<std::string> targets;  // "sm_90", "hipv4-amdgcn-amd-amdhsa--gfx942"
-  bool instrumented = false;      // its host functions report when they are entered
+  std::string backend;               // "" if the object has none
+  std::set<std::string> kernels;     // normalised
+  std::set<std::string> targets;     // "sm_90", "hipv4-amdgcn-amd-amdhsa--gfx942"
+  bool instrumented = false;         // its host functions report when they are entered
+  std::set<std::string> host_names;  // if so, the identifiers in their symbols
 };
 
 constexpr size_t kLargestDeviceImage = size_t{1} << 30U;

@@ -132,6 +132,8 @@ class Mapper {
         if (origin.modified_at > built_at)
           throw Error(origin.newest + " is newer than the object; rebuild it");
         if (!origin.outside.empty()) object.dependencies.insert(origin.outside);
+        if ((!origin.files.empty() || !origin.inputs.empty()) && !command.instruments(file))
+          object.code.instrumented = false;
         steering.insert(origin.steering.begin(), origin.steering.end());
         object.dependencies.insert(origin.files.begin(), origin.files.end());
         object.dependencies.insert(origin.inputs.begin(), origin.inputs.end());

@@ -11,16 +11,18 @@ namespace whittle::kernelmap {
 namespace {
 
 OrderedJson object_json(const Map::Object& object) {
-  return {{"source", object.source},
-          {"target", object.cmake_target},
-          {"object", object.object},
-          {"device", !object.code.backend.empty()},
-          {"symbols", object.code.kernels},
-          {"deps", object.dependencies},
-          {"offload_targets", object.code.targets},
-          {"generator_inputs", object.generator_inputs},
-          {"binaries", object.binaries},
-          {"instrumented", object.code.instrumented}};
+  return {
+      {"source", object.source},
+      {"target", object.cmake_target},
+      {"object", object.object},
+      {"device", !object.code.backend.empty()},
+      {"symbols", object.code.kernels},
+      {"deps", object.dependencies},
+      {"offload_targets", object.code.targets},
+      {"generator_inputs", object.generator_inputs},
+      {"binaries", object.binaries},
+      {"instrumented", object.code.instrumented},
+      {"host_names", join({object.code.host_names.begin(), object.code.host_names.end()}, " ")}};
 }
 
 }  // namespace
@@ -79,7 +81,8 @@ MapFile restamp(const std::string& cached_bytes, const SourceTree& sources,
       throw Error("it is of another target");
     for (const Json& source : document.at("sources")) {
       const std::string path = source.at("path");
-      if (id_in(sources, path) != source.at("id")) throw Error(path + " has changed");
+      if (id_in(sources, path) != source.at("id").get<std::string>())
+        throw Error(path + " has changed");
     }
     document["commit"] = commit;
     return {gzip(document.dump()), ""};

@@ -68,6 +68,13 @@ DeviceCode read_object(std::string_view image) {
       code.kernels.insert(evidence::normal_kernel_name(kernel_of_stub(symbol.name)));
     }
   }
+  for (const ElfFile::Symbol& symbol :
+       code.instrumented ? elf.symbols() : std::vector<ElfFile::Symbol>()) {
+    if (symbol.defined && !symbol.function) continue;
+    for (const std::string_view name : evidence::identifiers_in(symbol.name)) {
+      if (!name.empty() && !is_digit(name.front())) code.host_names.emplace(name);
+    }
+  }
   return code;
 }
 

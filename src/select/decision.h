@@ -23,6 +23,7 @@ enum class Code : uint8_t {
   KernelLaunched,
   BinaryLoaded,
   FunctionEntered,
+  NameUsed,
   ModuleImported,
   FileRead,
   NameSought,

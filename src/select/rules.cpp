@@ -25,6 +25,9 @@ Code code_of(Fact fact) {
       return Code::NameSought;
     case Fact::Listed:
       return Code::FolderListed;
+    case Fact::Reflected:
+    case Fact::Named:
+      return Code::NameUsed;
     default:
       return Code::FunctionEntered;
   }
@@ -236,21 +239,27 @@ class Rules {
   }
 
   void untested(const FileImpact& file) {
+    report_untested(file, file.untested, std::nullopt);
     for (const impact::BuildImpact& build : file.builds) {
-      const std::string* first = nullptr;
+      Strings names;
       for (const impact::BuildImpact::Kernel& kernel : build.kernels) {
-        if (witness_.ever_launched(kernel)) continue;
-        if (first == nullptr) first = &kernel.name;
-        const UntestedKernel entry{file.change.path, kernel.name};
-        if (!has(out_.untested, entry)) out_.untested.push_back(entry);
+        if (!witness_.ever_launched(kernel)) names.push_back(kernel.name);
       }
-      for (size_t i = 0; first != nullptr && i < steps_.size(); ++i) {
-        if (!witness_.serves(build.map, i) || declaration(steps_[i], file.change) == nullptr)
-          continue;
-        out_.select(i, Code::UntestedKernel, file.change.path, [&] {
-          return fmt::format("it declares the file, and no recorded step runs {}", *first);
-        });
-      }
+      report_untested(file, names, build.map);
+    }
+  }
+
+  void report_untested(const FileImpact& file, const Strings& kernels, std::optional<size_t> map) {
+    for (const std::string& name : kernels) {
+      const UntestedKernel entry{file.change.path, name};
+      if (!has(out_.untested, entry)) out_.untested.push_back(entry);
+    }
+    for (size_t i = 0; !kernels.empty() && i < steps_.size(); ++i) {
+      if ((map && !witness_.serves(*map, i)) || declaration(steps_[i], file.change) == nullptr)
+        continue;
+      out_.select(i, Code::UntestedKernel, file.change.path, [&] {
+        return "it declares the file, and no recorded step runs " + kernels.front();
+      });
     }
   }
 

@@ -129,9 +129,14 @@ bool Witness::serves(size_t map, size_t step) const {
 
 std::vector<size_t> Witness::observers(const impact::Touch& touch) const {
   std::vector<size_t> steps;
-  for (const size_t index :
-       (in_.evidence->facts.who(touch.fact, touch.subject, touch.name) & in_pipeline_).members()) {
-    if (!touch.map || may_serve(*touch.map, step_of_[index])) steps.push_back(step_of_[index]);
+  const Bitmap who = touch.recordings
+                         ? *touch.recordings
+                         : in_.evidence->facts.who(touch.fact, touch.subject, touch.name);
+  for (const size_t index : (who & in_pipeline_).members()) {
+    const size_t step = step_of_[index];
+    const Standing& standing = standings_[step];
+    if (standing.problem.empty() && (standing.covers & touch.unless_covered) != 0) continue;
+    if (!touch.map || may_serve(*touch.map, step)) steps.push_back(step);
   }
   return steps;
 }

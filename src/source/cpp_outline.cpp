@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "source/cpp_statement.h"
 #include "source/outline.h"
+#include "source/words.h"
 
 namespace whittle::source {
 namespace {
@@ -13,7 +14,6 @@ namespace {
 using Role = Entity::Role;
 using Range = std::pair<size_t, size_t>;
 
-constexpr size_t kLargestFile = size_t{8} << 20U;
 constexpr size_t kDeepest = 64;
 
 bool is_plain_type_word(std::string_view word) {
@@ -370,16 +370,6 @@ class Outliner {
 
 }  // namespace
 
-Outline outline_cpp(std::string text) {
-  Outline outline;
-  outline.text = std::make_shared<const std::string>(std::move(text));
-  try {
-    if (outline.text->size() > kLargestFile) throw Error("it is larger than 8 MiB");
-    outline.entities = Outliner(*outline.text).run();
-  } catch (const Error& error) {
-    outline.failure = error.what();
-  }
-  return outline;
-}
+void outline_cpp(Outline& outline) { outline.entities = Outliner(*outline.text).run(); }
 
 }  // namespace whittle::source

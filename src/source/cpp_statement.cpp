@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "source/words.h"
 
 namespace whittle::source {
 namespace {
@@ -167,21 +168,6 @@ class Scanner {
 Statement scan_statement(std::span<const Token> code, size_t begin, size_t limit,
                          std::string_view owner) {
   return Scanner(code, limit, owner).scan(begin);
-}
-
-bool looks_like_macro(std::string_view word) {
-  return word.size() > 1 &&
-         std::none_of(word.begin(), word.end(), [](char c) { return c >= 'a' && c <= 'z'; });
-}
-
-bool is_one_of(std::string_view word, std::string_view words) {
-  for (size_t at = words.find(word); at != std::string_view::npos && !word.empty();
-       at = words.find(word, at + 1)) {
-    const size_t end = at + word.size();
-    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' '))
-      return true;
-  }
-  return false;
 }
 
 }  // namespace whittle::source

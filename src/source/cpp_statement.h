@@ -27,10 +27,4 @@ struct Statement {
 Statement scan_statement(std::span<const Token> code, size_t begin, size_t limit,
                          std::string_view owner);
 
-// In capitals, as macros are by custom.
-bool looks_like_macro(std::string_view word);
-
-// True if `word` is one of the space-separated `words`.
-bool is_one_of(std::string_view word, std::string_view words);
-
 }  // namespace whittle::source

@@ -59,6 +59,8 @@ std::vector<Edit> edits_between(const Outline& before, const Outline& after) {
   std::vector<bool> kept_after(after.entities.size());
   for (const auto& [a, b] : longest_in_order(matches)) {
     kept_before[a] = kept_after[b] = true;
+    if (before.entities[a].python.docstring != after.entities[b].python.docstring)
+      edits.push_back({Edit::Kind::Docstring, &after.entities[b]});
     if (before.entities[a].body.hash == after.entities[b].body.hash) continue;
     edits.push_back({Edit::Kind::Body, &before.entities[a]});
     edits.push_back({Edit::Kind::Body, &after.entities[b]});

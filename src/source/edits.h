@@ -7,7 +7,7 @@
 namespace whittle::source {
 
 struct Edit {
-  enum class Kind { Body, Removed, Added };
+  enum class Kind { Body, Docstring, Removed, Added };
 
   Kind kind;
   const Entity* entity;

@@ -6,11 +6,47 @@
 #include <string_view>
 #include <vector>
 
+#include "source/language.h"
+
 namespace whittle::source {
 
 using Names = std::vector<std::string_view>;
 
-// One declaration of a source file.
+// A name that Python code mentions.
+struct Mention {
+  enum class How : uint8_t { Read, Called, Indexed };
+
+  std::string_view name;
+  bool attribute = false;  // of another object, which may be a module; a string may name one too
+  How how = How::Read;
+};
+
+// What only a Python entity has.
+struct PythonTraits {
+  // Running its head can only bind its names, given that its mentions and `terms` resolve.
+  bool inert = false;
+  bool conditional = false;  // under `if`, `try` and the like
+  bool nested = false;       // inside a function
+  bool escapes = false;      // a decorator or a metaclass may keep it or read its docstring
+  bool derived = false;      // a class whose bases or decorators may act on its fields
+  bool triton = false;
+  bool lists_exports = false;  // assigns __all__
+  bool augments = false;       // `+=`
+  bool deletes = false;
+  bool dotted_value = false;  // its head looks up an attribute, outside annotations and bases
+  uint64_t docstring = 0;
+  std::vector<Mention> head{};
+  std::vector<Mention> annotations{};
+  std::vector<Mention> body{};
+  std::vector<uint64_t> terms{};  // hashes of its head's `a.b` and `a[b]`, which could fail
+  Names decorators{};             // the last name of each that may do anything
+  Names exports{};
+  std::string_view declares{};  // the name that it only annotates
+  std::string module{};         // of an import, with its leading dots
+  std::string_view imported{};  // the name that `from module import` takes
+};
+
+// One declaration of a source file, or one statement that Python runs at import.
 struct Entity {
   enum class Role : uint8_t {
     Kernel,
@@ -22,6 +58,7 @@ struct Entity {
     Type,
     Constant,  // initialised without running host code
     Variable,
+    Import,  // loads a Python module
     Opaque,  // anything else, which may define any name
   };
   // Comments and layout are in neither part. Only a function has a body.
@@ -32,7 +69,7 @@ struct Entity {
 
   Role role = Role::Opaque;
   Names scope;         // its namespaces, less the anonymous ones
-  Names owners;        // the classes that hold it, or the qualifiers of its name
+  Names owners;        // what holds it, or the qualifiers of its name
   Names names;         // that it defines
   Names specifiers;    // the words before a function's name
   Names inner_macros;  // defined or undefined inside it, and so for the rest of the file
@@ -50,6 +87,7 @@ struct Entity {
   bool precedes_include = false;
   // It also uses any name that holds all the pieces of one of these, by `##` or by #include.
   std::vector<Names> pasted;
+  PythonTraits python;
 
   std::string_view name() const { return names.empty() ? "" : names.front(); }
 };
@@ -58,9 +96,15 @@ struct Outline {
   std::shared_ptr<const std::string> text;  // the names are views of it
   std::string failure;                      // if set, there are no entities
   std::vector<Entity> entities;
+  // Hashes of the constructs that the language may refuse or warn of, for all the outliner knows.
+  std::vector<uint64_t> doubts{};
 };
 
-// Outlines C, C++, CUDA or HIP.
-Outline outline_cpp(std::string text);
+// The outline of a file of any language. What cannot be outlined has a `failure`.
+Outline outline_of(Language language, std::string text);
+
+// Each outliner fills in an outline from its `text`, or throws Error.
+void outline_cpp(Outline& outline);
+void outline_python(Outline& outline);
 
 }  // namespace whittle::source

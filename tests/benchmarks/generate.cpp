@@ -62,7 +62,8 @@ KernelEvidence evidence_for(const std::string& repo, const std::string& commit) 
   for (const std::string_view path : lines_of(listing)) {
     if (path.ends_with(".h") || path.ends_with(".cuh")) headers.emplace_back(path);
     if (!path.ends_with(".cu")) continue;
-    const auto outline = source::outline_cpp(
+    const auto outline = source::outline_of(
+        source::Language::Cpp,
         run({"git", "-C", repo, "show", fmt::format("{}:{}", commit, path)}).out);
     for (const source::Entity& entity : outline.entities) {
       if (entity.role == source::Entity::Role::Kernel)

@@ -11,7 +11,7 @@ namespace {
 std::string describe(const std::string& text) {
   static constexpr std::array kRoles{"kernel", "device", "host",     "shared",   "prototype",
                                      "macro",  "type",   "constant", "variable", "opaque"};
-  const Outline outline = outline_cpp(text);
+  const Outline outline = outline_of(Language::Cpp, text);
   Strings parts;
   for (const Entity& entity : outline.entities) {
     parts.emplace_back(kRoles.at(static_cast<size_t>(entity.role)));
@@ -21,7 +21,7 @@ std::string describe(const std::string& text) {
 }
 
 size_t edits(const std::string& before, const std::string& after) {
-  return edits_between(outline_cpp(before), outline_cpp(after)).size();
+  return edits_between(outline_of(Language::Cpp, before), outline_of(Language::Cpp, after)).size();
 }
 
 TEST(CppOutline, Functions) {

@@ -1,0 +1,171 @@
+"""Tells the reads that are only bookkeeping from the real ones, library by library.
+
+A hook that finds no such function does nothing, and then the reads count.
+"""
+
+import sys
+
+from whittle_channel import IGNORE_ALL, IGNORE_LOOKS, ignoring, tell
+from whittle_monitor import note_entered
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable, Dict, Iterator, List
+
+    Function = Callable[..., Any]
+
+PASSING = ("linecache", "inspect", "traceback", "warnings", "_py_warnings", "whittle_")
+FRAME_INFO = ("getframeinfo", "getouterframes", "getinnerframes")
+
+
+def wrap(owner: "Any", name: str, around: "Function") -> None:
+    """`around` gets the real function, then the arguments."""
+    real = getattr(owner, name, None)
+    if real is None:
+        return
+
+    def wrapper(*args: "Any", **named: "Any") -> "Any":
+        return around(real, *args, **named)
+
+    for attribute in ("__module__", "__name__", "__qualname__", "__doc__"):
+        setattr(wrapper, attribute, getattr(real, attribute, name))
+    vars(wrapper)["__wrapped__"] = real
+    setattr(owner, name, wrapper)
+
+
+def quieten(owner: "Any", name: str) -> None:
+    wrap(owner, name, lambda *call, **named: ignoring(IGNORE_LOOKS, *call, **named))
+
+
+def hook_metadata(module: "Any") -> None:
+    """importlib.metadata lists each folder on the path, to find installed distributions."""
+    quieten(getattr(module, "FastPath", None), "children")
+
+
+def hook_inspect(module: "Any") -> None:
+    """One inspect.stack() examines the file of every module."""
+    quieten(module, "getsourcefile")
+    quieten(module, "getmodule")
+
+
+def is_decorated_as_kernel(function: "Any", lines: "List[str]") -> bool:
+    code = getattr(function, "__code__", None)
+    for line in lines[code.co_firstlineno - 1 :] if code is not None else ():
+        if line.lstrip().startswith("def "):
+            break
+        if line.lstrip().startswith("@") and "jit" in line.partition("(")[0].rpartition(".")[2]:
+            return True
+    return False
+
+
+def is_bookkeeping(lines: "List[str]") -> bool:
+    """True if the source is wanted only for a traceback, a warning, pytest or Triton."""
+    frame: "Any" = sys._getframe(1)
+    quoting, subject, module = False, None, ""
+    while frame is not None:
+        module, function = str(frame.f_globals.get("__name__")), frame.f_code.co_name
+        if module not in PASSING and not module.startswith(PASSING[-1]):
+            break
+        quoting = quoting or module in PASSING[2:5] or function in FRAME_INFO
+        if function == "findsource":
+            subject = frame.f_locals.get("object")
+        frame = frame.f_back
+    if module.startswith("torch._dynamo"):  # it runs what it reads, without entering it
+        return False
+    if module.partition(".")[0] == "triton" and is_decorated_as_kernel(subject, lines):
+        return True
+    return quoting or module.startswith("_pytest._code")
+
+
+def hook_linecache(module: "Any") -> None:
+    def getlines(real: "Function", filename: "Any", *args: "Any", **named: "Any") -> "Any":
+        if type(filename) is not str or not filename.endswith(".py"):
+            return real(filename, *args, **named)
+        lines = ignoring(IGNORE_ALL, real, filename, *args, **named)
+        # The cache would hide a real read that follows a forgiven one.
+        if not is_bookkeeping(lines):
+            tell("R" + filename)
+        return lines
+
+    wrap(module, "getlines", getlines)
+    quieten(module, "checkcache")
+
+
+def hook_pytest_folders(module: "Any") -> None:
+    """pytest lists every folder above its arguments, but collects only at or below them."""
+    directory = getattr(module, "Dir" if module.__name__ == "_pytest.main" else "Package", None)
+    if directory is None or not hasattr(module.nodes, "Directory"):
+        return
+
+    def collect(real: "Function", self: "Any") -> "Iterator[Any]":
+        if any(folder in self.session._initialpaths for folder in (self.path, *self.path.parents)):
+            return iter(real(self))
+        return iter(ignoring(IGNORE_LOOKS, lambda: list(real(self))))
+
+    wrap(directory, "collect", collect)
+
+
+def hook_pytest_rewriter(module: "Any") -> None:
+    """It imports test modules by itself."""
+
+    def importing(real: "Function", path: "Any", *args: "Any", **named: "Any") -> "Any":
+        tell("I%s" % path)
+        return ignoring(IGNORE_ALL, real, path, *args, **named)
+
+    wrap(module, "_read_pyc", importing)
+    wrap(module, "_rewrite_test", importing)
+
+
+def hook_pytest_phases(module: "Any") -> None:
+    """While no test or fixture runs, a look at a Python file only asks whether it exists."""
+    config = sys.modules.get("_pytest.config")
+    if not hasattr(module, "call_and_report") or not hasattr(config, "get_config"):
+        return
+
+    def switch(during: str, after: str) -> "Function":
+        def around(real: "Function", *args: "Any", **named: "Any") -> "Any":
+            tell(during)
+            try:
+                return real(*args, **named)
+            finally:
+                tell(after)
+
+        return around
+
+    wrap(config, "get_config", switch("c+", "c+"))
+    wrap(getattr(config, "Config", None), "_ensure_unconfigure", switch("c-", "c-"))
+    wrap(module, "call_and_report", switch("c-", "c+"))
+
+
+def hook_triton(module: "Any") -> None:
+    """Triton parses a kernel and its helpers to compile them, and to look them up in its cache."""
+
+    def parse(real: "Function", self: "Any") -> "Any":
+        if hasattr(getattr(self, "fn", None), "__code__"):
+            note_entered(self.fn.__code__)
+        return real(self)
+
+    wrap(getattr(module, "JITFunction", None), "parse", parse)
+
+
+def hook_dynamo(module: "Any") -> None:
+    def translate(real: "Function", self: "Any", *args: "Any", **named: "Any") -> None:
+        real(self, *args, **named)
+        if hasattr(self, "f_code"):
+            note_entered(self.f_code)
+
+    wrap(getattr(module, "InstructionTranslatorBase", None), "__init__", translate)
+
+
+HOOKS: "Dict[str, Function]" = {
+    "importlib.metadata": hook_metadata,
+    "importlib_metadata": hook_metadata,
+    "inspect": hook_inspect,
+    "linecache": hook_linecache,
+    "_pytest.assertion.rewrite": hook_pytest_rewriter,
+    "_pytest.main": hook_pytest_folders,
+    "_pytest.python": hook_pytest_folders,
+    "_pytest.runner": hook_pytest_phases,
+    "torch._dynamo.symbolic_convert": hook_dynamo,
+    "triton.runtime.jit": hook_triton,
+}

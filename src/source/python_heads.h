@@ -1,0 +1,25 @@
+// Internal to src/source: what the expressions of a Python statement mention, and whether
+// evaluating them could fail or do anything.
+#pragma once
+
+#include "source/outline.h"
+#include "source/python_expressions.h"
+
+namespace whittle::source::python {
+
+using Code = std::span<const Token>;
+
+void add_mentions(Code code, Range range, std::vector<Mention>& out);
+
+// These add the look-ups that they depend on to `terms`.
+bool is_inert_value(Code code, Range range, std::vector<uint64_t>& terms);
+bool is_inert_annotation(Code code, Range range, std::vector<uint64_t>& terms);
+bool is_inert_decorator(Code code, Range range, std::vector<uint64_t>& terms);
+
+// The end of the dotted name that starts at `at`.
+size_t after_dotted(Code code, size_t at);
+
+// The text of a string that has no prefix and no escape; "" for any other token.
+std::string_view plain_string(const Token& token);
+
+}  // namespace whittle::source::python

@@ -1,0 +1,107 @@
+"""A scratch clone in which mutants are committed, decided and run."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from mutant import Mutant
+
+IDENTITY = ["-c", "user.name=audit", "-c", "user.email=audit@example.invalid"]
+
+
+class AuditError(Exception):
+    pass
+
+
+def output(*argv: str) -> str:
+    try:
+        done = subprocess.run(argv, capture_output=True, encoding="utf-8", check=False)
+    except OSError as error:
+        raise AuditError(f"cannot run {argv[0]}: {error.strerror}") from error
+    if done.returncode != 0:
+        raise AuditError(f"{' '.join(argv)} failed:\n{done.stderr.strip()}")
+    return done.stdout
+
+
+class Workshop:
+    def __init__(self, repo: Path, root: Path, generate: list[str], timeout: float) -> None:
+        output("git", "clone", "--quiet", "--shared", str(repo), str(root))
+        self.root, self.generate, self.timeout = root, generate, timeout
+        self.git("fetch", "--quiet", "origin", "+refs/whittle/*:refs/whittle/*")
+        self.origin = self.git("rev-parse", "HEAD")
+        # Dated like their parent, so that the evidence's age is what it is today.
+        os.environ["GIT_COMMITTER_DATE"] = self.git("log", "-1", "--format=%cI")
+        lines = self.whittle("--run-all", "--format", "github").splitlines()
+        matrix = next(line for line in lines if line.startswith("matrix="))
+        self.jobs: list[dict[str, Any]] = json.loads(matrix.partition("=")[2])["include"]
+
+    def git(self, *args: str) -> str:
+        return output("git", "-C", str(self.root), *IDENTITY, *args).strip()
+
+    def whittle(self, *flags: str) -> str:
+        return output(*self.generate, "--repo", str(self.root), *flags)
+
+    def check_out(self, commit: str) -> None:
+        changed = self.git("diff", "--name-only", "--no-renames", "-z", commit).split("\0")
+        self.git("reset", "--quiet", "--hard", commit)
+        self.forget_bytecode(changed)
+
+    def forget_bytecode(self, paths: list[str]) -> None:
+        """Python trusts its cache if the size and the second are the same."""
+        for path in (self.root / path for path in paths if path.endswith(".py")):
+            for cached in path.parent.glob(f"__pycache__/{path.stem}.*"):
+                cached.unlink()
+
+    def commit(self, files: dict[str, bytes | None]) -> str:
+        for path, text in files.items():
+            if text is None:
+                (self.root / path).unlink()
+            else:
+                (self.root / path).write_bytes(text)
+        if files:
+            self.forget_bytecode(list(files))
+            self.git("--literal-pathspecs", "add", "--force", "--", *files)
+            self.git("commit", "--quiet", "--no-verify", "--no-gpg-sign", "-m", "Mutate")
+        return self.git("rev-parse", "HEAD")
+
+    def apply(self, mutant: Mutant) -> str:
+        """Returns the base."""
+        self.check_out(self.origin)
+        base = self.commit(mutant.drift)
+        self.commit(mutant.files)
+        return base
+
+    def selected(self, base: str, *flags: str) -> set[str]:
+        return set(json.loads(self.whittle("--base", base, "--format", "keys", *flags)))
+
+    def passes(self, command: str, env: dict[str, str], timeout: float | None) -> bool:
+        with subprocess.Popen(
+            ["bash", "-ec", command],
+            cwd=self.root,
+            env={**os.environ, **env},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        ) as process:
+            try:
+                return process.wait(timeout) == 0
+            except subprocess.TimeoutExpired:
+                return False
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+
+    def failures(self, build: str) -> list[str] | None:
+        """Runs the steps in order. None if the build fails."""
+        if build and not self.passes(build, {}, None):
+            return None
+        return sorted(
+            {j["key"] for j in self.jobs if not self.passes(j["command"], j["env"], self.timeout)}
+        )
