@@ -43,9 +43,20 @@ def hook_metadata(module: "Any") -> None:
 
 
 def hook_inspect(module: "Any") -> None:
-    """One inspect.stack() examines the file of every module."""
+    # One inspect.stack() examines the file of every module.
     quieten(module, "getsourcefile")
     quieten(module, "getmodule")
+
+    def examine(real: "Function", *args: "Any", **named: "Any") -> "Any":
+        """Whoever asks for a function's signature or kind depends on it as a caller does."""
+        for subject in args[:2]:
+            function = subject.__func__ if type(subject) is module.types.MethodType else subject
+            if type(function) is type(examine):
+                note_entered(function.__code__)
+        return real(*args, **named)
+
+    wrap(module, "_signature_from_function", examine)
+    wrap(module, "_has_code_flag", examine)
 
 
 def is_decorated_as_kernel(function: "Any", lines: "List[str]") -> bool:

@@ -13,10 +13,12 @@ Module = type(sys)
 OPTIMIZED = 1  # a function's code has this flag; a class's or a module's does not
 REFLECTIVE = frozenset(("getattr", "hasattr", "vars", "dir", "globals", "locals"))
 ONE_VALUE = ("LOAD_CONST", "LOAD_FAST", "LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME", "LOAD_SMALL_INT")
+EMPTY = (("BUILD_LIST", 0), ("BUILD_MAP", 0))
 
 
 def note_entered(code: "CodeType") -> None:
-    tell("P%s\t%s" % (getattr(code, "co_qualname", code.co_name), code.co_filename))
+    if not code.co_filename.startswith("<"):
+        tell("P%s\t%s" % (getattr(code, "co_qualname", code.co_name), code.co_filename))
 
 
 class Monitor:
@@ -26,7 +28,8 @@ class Monitor:
         self.monitoring, self.tool = monitoring, tool
         self.opname, self.import_name = opcode.opname, opcode.opmap["IMPORT_NAME"]
         self.builtins = {id(f) for f in (getattr, hasattr, vars, dir, globals, locals)}
-        self.computed: "Dict[Tuple[int, int], CodeType]" = {}  # calls that take any name
+        # Each holds its code, so that the id in its key is not reused.
+        self.sites: "Dict[Tuple[int, int], Tuple[str, str, CodeType]]" = {}
         self.reflected: "Set[str]" = set()
         self.opening_script = False
 
@@ -73,20 +76,31 @@ class Monitor:
             self.note_imports(code)
         return self.monitoring.DISABLE
 
-    def literal_name(self, code: "CodeType", offset: int) -> "Optional[str]":
-        """The name in `getattr(x, "name")`, with or without a simple default."""
+    def name_argument(self, code: "CodeType", offset: int) -> "Tuple[str, str]":
+        """For `getattr(x, name)`: ("constant", the name), ("variable", its name) or ("", "")."""
         arguments = code.co_code[offset + 1]
-        found = self.before(code, offset, 3)
+        found: "List[Tuple[str, int]]" = []
+        for load, index in self.before(code, offset, 3):
+            paired = load.count("LOAD_FAST") == 2
+            found += (
+                [("LOAD_FAST", index & 15), ("LOAD_FAST", index >> 4)]
+                if paired
+                else [(load, index)]
+            )
         if self.opname[code.co_code[offset]] != "CALL" or arguments not in (2, 3):
-            return None
+            return "", ""
         if arguments == 3:
             default = found.pop(0)
-            if default[0] not in ONE_VALUE and default not in (("BUILD_LIST", 0), ("BUILD_MAP", 0)):
-                return None
-        # After a jump, the constant would be only one of several possible names.
-        if found[0][0] != "LOAD_CONST" or not found[1][0].startswith(("LOAD_", "CALL", "BINARY_")):
-            return None
-        return str(code.co_consts[found[0][1]])
+            if not default[0].startswith(ONE_VALUE) and default not in EMPTY:
+                return "", ""
+        (load, index), (previous, _) = found[:2]
+        # After a jump, it would be only one of several possible names.
+        if previous.startswith(("LOAD_", "CALL", "BINARY_")):
+            if load == "LOAD_CONST":
+                return "constant", str(code.co_consts[index])
+            if load.startswith(("LOAD_FAST", "LOAD_DEREF")):
+                return "variable", code._varname_from_oparg(index)  # type: ignore[attr-defined]
+        return "", ""
 
     def reflect(self, file: object) -> None:
         if type(file) is str and file not in self.reflected:
@@ -103,16 +117,18 @@ class Monitor:
             return self.monitoring.DISABLE
         # Neither test runs any code of the object's own.
         module = issubclass(type(first), Module)
-        if (id(code), offset) not in self.computed:
-            name = self.literal_name(code, offset)
-            if name is not None and (name != "__dict__" or is_stdlib(code.co_filename)):
-                if module:
-                    tell("N" + name)
-                return self.monitoring.DISABLE
-            self.computed[id(code), offset] = code
-        if module:
-            self.reflect(Module.__getattribute__(first, "__dict__").get("__file__"))  # type: ignore[arg-type]
-        return None
+        site = self.sites.get((id(code), offset))
+        if site is None:
+            site = self.sites[id(code), offset] = (*self.name_argument(code, offset), code)
+        kind, name = site[0], site[1]
+        file = module and Module.__getattribute__(first, "__dict__").get("__file__")  # type: ignore[arg-type]
+        if type(file) is str and file not in self.reflected and not is_stdlib(file):
+            value = sys._getframe(1).f_locals.get(name) if kind == "variable" else name
+            if kind and type(value) is str and (value != "__dict__" or is_stdlib(code.co_filename)):
+                tell("N" + value)
+            else:
+                self.reflect(file)
+        return self.monitoring.DISABLE if kind == "constant" and name != "__dict__" else None
 
 
 def note_modules() -> None:

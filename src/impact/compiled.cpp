@@ -129,7 +129,7 @@ class BuildAnalysis {
 
   // What nothing here mentions is dead, or else is used by a library outside the repository.
   void widen_if_unused(const std::set<std::string_view>& used, Reach& reach) const {
-    for (const auto& [kind, entity] : sides_.edits) {
+    for (const auto& [kind, entity, was] : sides_.edits) {
       if (used.contains(entity->name())) continue;
       if (entity->role == Entity::Role::Macro)
         reach.widen(fmt::format("nothing in the repository uses {}", entity->name()));

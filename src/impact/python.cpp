@@ -43,20 +43,22 @@ class ModuleAnalysis {
 
   void run(const std::vector<Edit>& edits) {
     // The most telling reasons come first.
-    for (const auto& [kind, entity] : edits) {
+    for (const auto& [kind, entity, was] : edits) {
       if (entity->role == Role::HostFunction) reach_.function(qualified_name(*entity));
     }
-    for (const auto& [kind, entity] : edits) {
+    for (const auto& [kind, entity, was] : edits) {
       if (entity->role == Role::Kernel && kind != Edit::Kind::Docstring) kernel(*entity);
     }
     for (const uint64_t doubt : after_.outline.doubts) {
       if (!has(before_.outline.doubts, doubt))
         reach_.widen("it has a new construct that Python may refuse or warn of");
     }
-    for (const auto& [kind, entity] : edits) {
+    for (const auto& [kind, entity, was] : edits) {
       if (reach_.done()) return;
       if (kind == Edit::Kind::Docstring) {
         docstring(*entity);
+      } else if (kind == Edit::Kind::Signature) {
+        signature(*was, *entity);
       } else if (kind == Edit::Kind::Body || entity->python.nested) {
         reach_.users_of(compiled_key(entity->name()),
                         fmt::format(", which may compile {}", entity->name()));
@@ -82,11 +84,33 @@ class ModuleAnalysis {
     reach_.kernel(qualified_name(entity), entity.python.triton);
   }
 
-  void docstring(const Entity& entity) {
-    for (const std::string_view decorator : entity.python.decorators) {
-      if (index_().readers(defined_key(decorator)).empty())
-        widen(entity, "has a decorator from elsewhere, which may use its docstring");
+  bool has_foreign_decorator(const Entity& entity) {
+    const source::Names& decorators = entity.python.decorators;
+    return std::any_of(decorators.begin(), decorators.end(), [&](std::string_view decorator) {
+      return index_().readers(defined_key(decorator)).empty();
+    });
+  }
+
+  // The recorder counts what `inspect` says of a function as entering it.
+  void signature(const Entity& was, const Entity& is) {
+    if (was.python.signature != is.python.signature &&
+        !(was.python.inert_signature && is.python.inert_signature && resolves(before_, after_, is)))
+      return widen(is, "has a default or an annotation that may fail or act at import");
+    if (has_foreign_decorator(is))
+      return widen(is, "has a decorator from elsewhere, which may check its signature");
+    if (!is.python.decorators.empty())
+      reach_.users_of(attribute_key(source::kReadsSignatures), ", which reads signatures");
+    if (was.python.signature == is.python.signature && !was.python.generator) return;
+    if (is.owners.empty()) {
+      reach_.follow(is.name(), Depth::Altered);
+    } else {
+      member(is, after_);
     }
+  }
+
+  void docstring(const Entity& entity) {
+    if (has_foreign_decorator(entity))
+      widen(entity, "has a decorator from elsewhere, which may use its docstring");
     reach_.users_of(attribute_key(source::kReadsDocstrings), ", which reads docstrings");
     if (entity.role == Role::Constant) {
       // Every module has a __doc__, so only this one's own uses and the readers above count.

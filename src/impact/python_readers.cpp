@@ -110,7 +110,9 @@ class Finder {
     if (source::is_one_of(mention.name, "getdoc render_doc") ||
         (mention.name == "help" && mention.how == Mention::How::Called))
       return source::kReadsDocstrings;
-    if (mention.name == "__globals__" || mention.name == "f_globals") return source::kReflects;
+    if (source::is_one_of(mention.name,
+                          "get_type_hints co_argcount co_kwonlyargcount co_varnames co_flags"))
+      return source::kReadsSignatures;
     // With a literal name the string is a mention of its own.
     if (source::is_one_of(mention.name, "attrgetter methodcaller") && at + 1 < all.size() &&
         !all[at + 1].attribute)
@@ -126,7 +128,7 @@ class Finder {
   void add_mentions(const Mentions& all, std::string_view name, Use use) {
     const bool compiles =
         !mentions(all, "triton") && std::any_of(all.begin(), all.end(), [](const Mention& mention) {
-          return source::names_compiler(mention.name) || mention.name == "__code__";
+          return source::names_compiler(mention.name) || mention.name == "co_code";
         });
     std::vector<std::tuple<std::string_view, bool, Use>> found;
     for (size_t i = 0; i < all.size(); ++i) {

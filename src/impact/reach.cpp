@@ -33,10 +33,11 @@ class Tracer {
 
   Reach run(const std::vector<Edit>& edits) {
     for (const Edit& edit : edits) seed(edit);
-    while (!pending_.empty() && !(out_.all_kernels && out_.at_load)) {
-      const std::string_view name = pending_.back();
-      pending_.pop_back();
-      follow(name, changed_[name]);
+    while (!(pending_.empty() && unpasted_.empty()) && !(out_.all_kernels && out_.at_load)) {
+      auto& queue = pending_.empty() ? unpasted_ : pending_;
+      const std::string_view name = queue.back();
+      queue.pop_back();
+      &queue == &pending_ ? follow(name, changed_[name]) : follow_unpasted(name);
     }
     return std::move(out_);
   }
@@ -53,6 +54,7 @@ class Tracer {
   void seed(const Edit& edit) {
     const Entity& entity = *edit.entity;
     if (edit.kind == Edit::Kind::Added) added_.push_back(&entity);
+    if (edit.kind != Edit::Kind::Body) redefined_.insert(entity.name());
     if (entity.names.empty() || entity.role == Role::Opaque) {
       out_.widen(
           fmt::format("line {} is in no declaration that whittle can follow", entity.first_line));
@@ -67,6 +69,7 @@ class Tracer {
     for (const IndexedOutline* file : unit_) {
       if (!file->outline.failure.empty()) follow_into_unknown(file->outline, name, strength);
       for (const auto& [entity, in_head] : file->uses_of(name)) {
+        if (entity->tests_definition && !redefined_.contains(name)) continue;
         if (strength == Strength::Launch && entity->role == Role::Macro)
           mark(entity->names, strength);
         if (strength == Strength::Launch && !may_launch_on_device(*entity, name)) continue;
@@ -176,7 +179,22 @@ class Tracer {
     } else if (!source::is_one_of(name, object_.host_names) && !has(added_, &entity)) {
       // It is not compiled, goes by another name, or is inlined without a trace.
       out_.at_load = out_.at_load || (entity.linked && !has(entity.specifiers, "constexpr"));
-      mark({name}, Strength::Meaning);
+      if (entity.role != Role::HostFunction ||
+          is_declared_with(entity, "always_inline __always_inline__")) {
+        mark({name}, Strength::Meaning);
+      } else {
+        unpasted_.push_back(name);
+      }
+    }
+  }
+
+  // Visits only what spells the name out, since a piece such as `x##2` fits too many names.
+  void follow_unpasted(std::string_view name) {
+    for (const IndexedOutline* file : unit_) {
+      for (const auto& [entity, in_head] : file->uses_of(name)) {
+        if (in_head || has(entity->body.words, name))
+          visit(*entity, in_head, Strength::Meaning, name);
+      }
     }
   }
 
@@ -227,7 +245,10 @@ class Tracer {
 
   void visit(const Entity& entity, bool in_head, Strength strength, std::string_view cause) {
     const bool meaning = strength == Strength::Meaning;
-    if (meaning) mark(entity.inner_macros, strength);
+    if (meaning) {
+      redefined_.insert(entity.inner_macros.begin(), entity.inner_macros.end());
+      mark(entity.inner_macros, strength);
+    }
     switch (entity.role) {
       case Role::Kernel:
       case Role::DeviceFunction:
@@ -268,7 +289,9 @@ class Tracer {
   const evidence::KernelMap::Object& object_;
   std::map<std::string_view, Strength> changed_;
   std::vector<std::string_view> pending_;
+  std::vector<std::string_view> unpasted_;
   std::vector<const Entity*> added_;
+  std::set<std::string_view> redefined_;  // macros that may be defined in other places than before
   Reach out_;
 };
 

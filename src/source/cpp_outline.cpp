@@ -1,6 +1,7 @@
 // Divides C++ into declarations without preprocessing or name look-up. Whatever does not have a
 // familiar shape becomes Opaque, and a change that reaches it widens to the whole object.
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -126,7 +127,11 @@ class Outliner {
       entity.last_line = rest.back().line;
     }
     entity.pasted = pasted_names(rest);
-    add_whole({at, at + 1}, std::move(entity));
+    absorb({at, at + 1}, entity, entity.head);
+    // A new value leaves it defined where it was.
+    entity.body.hash =
+        std::exchange(entity.head.hash, stable_hash(entity.name(), stable_hash(code_[at].text)));
+    entities_.push_back(std::move(entity));
   }
 
   // If a namespace or `extern "C"` block starts at `at`, reads it and returns its end.
@@ -157,8 +162,10 @@ class Outliner {
     bool after_macro = false;
     for (size_t at = range.first; at < range.second;) {
       if (code_[at].is(";") || code_[at].kind == Token::Kind::Directive) {
-        if (!code_[at].is(";") && !is_directive(at, "define undef"))
+        if (!code_[at].is(";") && !is_directive(at, "define undef")) {
           add_whole({at, at + 1}, begin_entity({at, at + 1}, Role::Opaque));
+          entities_.back().tests_definition = is_directive(at, "ifdef ifndef");
+        }
         ++at;
       } else if (const auto end = read_block(at, range.second, depth)) {
         at = *end;

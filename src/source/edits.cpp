@@ -59,8 +59,11 @@ std::vector<Edit> edits_between(const Outline& before, const Outline& after) {
   std::vector<bool> kept_after(after.entities.size());
   for (const auto& [a, b] : longest_in_order(matches)) {
     kept_before[a] = kept_after[b] = true;
-    if (before.entities[a].python.docstring != after.entities[b].python.docstring)
-      edits.push_back({Edit::Kind::Docstring, &after.entities[b]});
+    const PythonTraits& was = before.entities[a].python;
+    const PythonTraits& is = after.entities[b].python;
+    if (was.signature != is.signature || was.generator != is.generator)
+      edits.push_back({Edit::Kind::Signature, &after.entities[b], &before.entities[a]});
+    if (was.docstring != is.docstring) edits.push_back({Edit::Kind::Docstring, &after.entities[b]});
     if (before.entities[a].body.hash == after.entities[b].body.hash) continue;
     edits.push_back({Edit::Kind::Body, &before.entities[a]});
     edits.push_back({Edit::Kind::Body, &after.entities[b]});

@@ -7,10 +7,11 @@
 namespace whittle::source {
 
 struct Edit {
-  enum class Kind { Body, Docstring, Removed, Added };
+  enum class Kind { Body, Docstring, Signature, Removed, Added };
 
   Kind kind;
   const Entity* entity;
+  const Entity* was = nullptr;  // of a Python function with a new signature
 };
 
 // What differs between two versions of a file. A new signature, or a move, is a removal and an

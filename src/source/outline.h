@@ -33,7 +33,10 @@ struct PythonTraits {
   bool lists_exports = false;  // assigns __all__
   bool augments = false;       // `+=`
   bool deletes = false;
-  bool dotted_value = false;  // its head looks up an attribute, outside annotations and bases
+  bool dotted_value = false;     // its head looks up an attribute, outside annotations and bases
+  bool inert_signature = false;  // it would be inert without its decorators
+  bool generator = false;        // calling it does not enter it
+  uint64_t signature = 0;        // of a function, whose head is only its name and decorators
   uint64_t docstring = 0;
   std::vector<Mention> head{};
   std::vector<Mention> annotations{};
@@ -85,6 +88,7 @@ struct Entity {
   bool indirect = false;        // can be used without its name: virtual, an operator, `swap`
   bool launches = false;        // starts a kernel
   bool precedes_include = false;
+  bool tests_definition = false;  // #ifdef or #ifndef
   // It also uses any name that holds all the pieces of one of these, by `##` or by #include.
   std::vector<Names> pasted;
   PythonTraits python;

@@ -33,12 +33,17 @@ void add_names_in(std::string_view text, std::vector<Mention>& out) {
 // Which object's attribute this is decides what reading it can reveal.
 std::string_view special_attribute(Code code, size_t at) {
   const Token& owner = code[at - 2];
-  if (code[at].text == "__doc__") {
-    const bool copied =
-        code[at + 1].is("=") || (code[at + 1].is(Kind::Newline) && at > 2 && code[at - 3].is("="));
-    // A class's name is a mention of its own.
-    const bool named = owner.is(Kind::Name) && owner.text.front() <= 'Z' && owner.text.size() > 1;
-    return copied || named ? "" : kReadsDocstrings;
+  const bool copied =
+      code[at + 1].is("=") || (code[at + 1].is(Kind::Newline) && at > 2 && code[at - 3].is("="));
+  // A class's name is a mention of its own.
+  const bool named = owner.is(Kind::Name) && owner.text.front() <= 'Z' && owner.text.size() > 1;
+  if (code[at].text == "__doc__") return copied || named ? "" : kReadsDocstrings;
+  if (code[at].text == "__annotations__") return copied || named ? "" : kReadsSignatures;
+  if (code[at].text == "__globals__") {
+    size_t end = at + 1;
+    while (code[at + 1].is("[") && !code[end].is("]") && !code[end].is(Kind::End)) ++end;
+    const bool read = code[end].is("]") ? !code[end + 1].is("=") : code[end].is(".");
+    return read ? kReflects : "";
   }
   if (code[at].text != "__dict__" || owner.is("self") || owner.is("cls")) return "";
   return owner.is(Kind::Name) ? kReadsDictOfName : kReflects;

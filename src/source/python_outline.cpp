@@ -109,7 +109,11 @@ class Outliner {
 
   void read_head(const Statement& s, Entity& entity) const {
     PythonTraits& traits = entity.python;
-    entity.head.hash = hash(s.head, entity.head.hash);
+    const size_t own = s.decorators.empty() ? s.head.first : s.decorators.back().second;
+    const bool function = s.kind == Kind::Function;
+    entity.head.hash = stable_hash(
+        entity.name(), hash({s.head.first, function ? own : s.head.second}, entity.head.hash));
+    if (function) traits.signature = hash({own, s.head.second}, 0);
     traits.inert = s.simple;
     for (const Range& range : s.values) {
       traits.inert = python::is_inert_value(code_, range, traits.terms) && traits.inert;
@@ -119,19 +123,19 @@ class Outliner {
     // The strings of an inert value are only data.
     if (traits.inert && !traits.dotted_value)
       std::erase_if(traits.head, [](const Mention& mention) { return mention.attribute; });
+    for (const Range& range : s.annotations) {
+      // A dataclass acts on its fields' annotations even if they are postponed.
+      if (postponed_ && function) continue;
+      traits.inert = python::is_inert_annotation(code_, range, traits.terms) && traits.inert;
+      python::add_mentions(code_, range, function ? traits.annotations : traits.head);
+    }
+    traits.inert_signature = traits.inert;
     for (const Range& range : s.decorators) {
       python::add_mentions(code_, range, traits.head);
       if (python::is_inert_decorator(code_, range, traits.terms)) continue;
       traits.inert = false;
       traits.decorators.push_back(code_[python::after_dotted(code_, range.first) - 1].text);
       traits.escapes = traits.escapes || traits.decorators.back() != "dataclass";
-    }
-    for (const Range& range : s.annotations) {
-      // A dataclass acts on its fields' annotations even if they are postponed.
-      if (postponed_ && s.kind == Kind::Function) continue;
-      traits.inert = python::is_inert_annotation(code_, range, traits.terms) && traits.inert;
-      python::add_mentions(code_, range,
-                           s.kind == Kind::Function ? traits.annotations : traits.head);
     }
   }
 
@@ -266,8 +270,7 @@ class Outliner {
       entity.head.hash = stable_hash(entity.name());
     } else {
       read_head(s, entity);
-      // Calling a generator does not enter it.
-      entity.head.hash = combine(entity.head.hash, s.generator ? 1 : 0);
+      traits.generator = s.generator;
       traits.docstring = hash(text, 0);
     }
     // `global` takes the outer names off an inner function's qualified name.

@@ -24,6 +24,7 @@ inline bool looks_like_macro(std::string_view word) {
 
 // Stand-ins for a mention, by code that can reach a name without spelling it.
 constexpr std::string_view kReadsDocstrings = "(docstrings)";
+constexpr std::string_view kReadsSignatures = "(signatures)";
 constexpr std::string_view kReflects = "(anything)";
 constexpr std::string_view kReadsDictOfName = "(__dict__)";  // the next mention says of what
 

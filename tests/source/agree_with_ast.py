@@ -71,7 +71,9 @@ def compiles(source):
 def damage(source, chance):
     tokens = re.findall(r"\w+|\s+|.", source)
     at = chance.randrange(len(tokens))
-    new = chance.choice([chance.choice(PIECES), f" {chance.choice(PIECES)} ", chance.choice(tokens)])
+    new = chance.choice(
+        [chance.choice(PIECES), f" {chance.choice(PIECES)} ", chance.choice(tokens)]
+    )
     tokens[at : at + chance.randrange(3)] = [new]
     return "".join(tokens), "".join(tokens[max(at - 12, 0) : at + 12])
 

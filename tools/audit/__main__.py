@@ -28,6 +28,7 @@ def arguments() -> argparse.Namespace:
     add("--kind", action="append", default=[], help="only the kinds whose names hold this text")
     add("--build", default="", metavar="CMD", help="run first; a mutant that fails it is dropped")
     add("--timeout", type=float, default=600, metavar="SECONDS", help="a slower job has failed")
+    add("--jobs", type=int, default=1, metavar="N", help="run N independent jobs at once")
     add("--results", type=Path, metavar="FILE", help="keeps which steps failed, to resume from")
     add("--whittle", default="whittle", metavar="PROGRAM")
     return parser.parse_args()
@@ -56,7 +57,7 @@ class Results:
 
 def audit(args: argparse.Namespace, shop: Workshop) -> int:
     results = Results(args.results, shop.origin)
-    if not results.failed and (broken := shop.failures(args.build)) != []:
+    if not results.failed and (broken := shop.failures(args.build, args.jobs)) != []:
         raise AuditError(f"without any mutant, this fails: {', '.join(broken or ['the build'])}")
     listed = shop.git("ls-files", "-z", "--", *(args.paths or [":!.*"])).split("\0")
     files = {path: shop.root / path for path in listed}
@@ -68,7 +69,7 @@ def audit(args: argparse.Namespace, shop: Workshop) -> int:
             break
         base, name = shop.apply(mutant), mutant.identity()
         if name not in results.failed:
-            results.add(name, shop.failures(args.build))
+            results.add(name, shop.failures(args.build, args.jobs))
         if (failed := results.failed[name]) is None:
             unbuilt += 1
             continue

@@ -9,6 +9,9 @@ from mutant import Site, Splice, insert
 
 NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.S)
 FUNCTION = re.compile(r"^(\w[^;{}()#=]*?)\b(\w+)\s*\([^;{}]*\)\s*(?:const\s*)?\{", re.M)
+MEMBER = re.compile(
+    r"^ +(__device__ [^;{}()#=]*?)\b(operator\(\)|\w+)\([^;{}]*\)\s*(?:const\s*)?\{", re.M
+)
 OPERATOR = re.compile(r"(?<=[\w)\]] )(\+|-|\*|/|\+=|\*=|<|>)(?= [\w(])")
 SWAPS = {"+": "-", "-": "+", "*": "+", "/": "*", "+=": "-=", "*=": "+=", "<": ">", ">": "<"}
 NUMBER = r"(\d+)\b"
@@ -29,7 +32,7 @@ def closing(code: str, opening: int) -> int:
 
 
 def functions(code: str) -> Iterator[Site]:
-    for found in FUNCTION.finditer(code):
+    for found in [*FUNCTION.finditer(code), *MEMBER.finditer(code)]:
         front, name, start = found[1], found[2], found.end()
         device = "__global__" in front or "__device__" in front
         kind = "device body" if device else "host body"
@@ -38,6 +41,9 @@ def functions(code: str) -> Iterator[Site]:
             for op in OPERATOR.finditer(code, start, closing(code, start - 1))
         ]
         yield from swaps if device else swaps[:1]
+        if device:
+            early = " return;" if re.search(r"\bvoid\s*$", front) else " return {};"
+            yield Site(kind, name, insert(start, early))
         if device or "constexpr" in front:
             continue
         yield Site(kind, name, insert(start, " __builtin_trap();"))

@@ -7,6 +7,7 @@ import json
 import os
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -98,10 +99,12 @@ class Workshop:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
 
-    def failures(self, build: str) -> list[str] | None:
-        """Runs the steps in order. None if the build fails."""
+    def failures(self, build: str, at_once: int) -> list[str] | None:
+        """Starts the jobs in order. None if the build fails."""
         if build and not self.passes(build, {}, None):
             return None
-        return sorted(
-            {j["key"] for j in self.jobs if not self.passes(j["command"], j["env"], self.timeout)}
-        )
+        with ThreadPoolExecutor(at_once) as pool:
+            passed = pool.map(
+                lambda j: self.passes(j["command"], j["env"], self.timeout), self.jobs
+            )
+            return sorted({job["key"] for job, ok in zip(self.jobs, passed) if not ok})
