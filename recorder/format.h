@@ -16,6 +16,7 @@ enum WhittleRecord {
   kRecordImported = 'I',      // a Python module's file
   kRecordModuleSought = 'M',  // a folder and a module's name, as one path
   kRecordPython = 'P',        // qualified name, file
+  kRecordExamined = 'X',      // qualified name, file
   kRecordImporter = 'K',      // the first name of what it imports, a Python file
   kRecordReflected = 'G',     // a Python module's file
   kRecordName = 'N',          // in Python code that is in no file

@@ -156,7 +156,8 @@ static void take_message(const char* message) {
     g_collecting = message[1] == '+';
   } else if (message[0] == kRecordName || message[0] == kRecordModule) {
     log_record(message[0], NULL, message + 1);
-  } else if (message[0] == kRecordPython || message[0] == kRecordImporter) {
+  } else if (message[0] == kRecordPython || message[0] == kRecordImporter ||
+             message[0] == kRecordExamined) {
     char name[1024] = "";
     const size_t length = strcspn(message + 1, "\t");
     memcpy(name, message + 1, length < sizeof name ? length : sizeof name - 1);

@@ -52,7 +52,7 @@ def hook_inspect(module: "Any") -> None:
         for subject in args[:2]:
             function = subject.__func__ if type(subject) is module.types.MethodType else subject
             if type(function) is type(examine):
-                note_entered(function.__code__)
+                note_entered(function.__code__, "X")
         return real(*args, **named)
 
     wrap(module, "_signature_from_function", examine)

@@ -16,9 +16,9 @@ ONE_VALUE = ("LOAD_CONST", "LOAD_FAST", "LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME"
 EMPTY = (("BUILD_LIST", 0), ("BUILD_MAP", 0))
 
 
-def note_entered(code: "CodeType") -> None:
+def note_entered(code: "CodeType", kind: str = "P") -> None:
     if not code.co_filename.startswith("<"):
-        tell("P%s\t%s" % (getattr(code, "co_qualname", code.co_name), code.co_filename))
+        tell("%s%s\t%s" % (kind, getattr(code, "co_qualname", code.co_name), code.co_filename))
 
 
 class Monitor:
@@ -118,6 +118,8 @@ class Monitor:
         # Neither test runs any code of the object's own.
         module = issubclass(type(first), Module)
         site = self.sites.get((id(code), offset))
+        if site is not None and not module:
+            return None
         if site is None:
             site = self.sites[id(code), offset] = (*self.name_argument(code, offset), code)
         kind, name = site[0], site[1]

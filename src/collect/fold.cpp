@@ -160,6 +160,9 @@ class Reader {
       case kRecordPython:
         for (const std::string& module : modules_at(text)) add(Fact::EnteredPython, module, first);
         break;
+      case kRecordExamined:
+        for (const std::string& module : modules_at(text)) add(Fact::Examined, module, first);
+        break;
       case kRecordReflected:
         for (const std::string& module : modules_at(text)) add(Fact::Reflected, module);
         break;

@@ -53,7 +53,8 @@ void RecordingFile::for_each(
     const std::string_view text = rest.substr(1, end - 1);
     const bool two_parts = kind == kRecordField || kind == kRecordPython || kind == kRecordBlob ||
                            kind == kRecordBinary || kind == kRecordHostFunction ||
-                           kind == kRecordUnfollowed || kind == kRecordImporter;
+                           kind == kRecordUnfollowed || kind == kRecordImporter ||
+                           kind == kRecordExamined;
     const size_t tab = two_parts ? text.find('\t') : std::string_view::npos;
     visit(kind, tab == std::string_view::npos ? "" : text.substr(0, tab), text.substr(tab + 1));
   }

@@ -26,6 +26,7 @@ enum class Fact : uint8_t {
   Reflected = 9,      // a module's file, whose names were searched or looked up by a computed name
   Named = 10,         // a name in Python code that is in no file; or kAnyName
   Holds = 11,         // the dotted name of a Python module that loaded without failing
+  Examined = 12,      // like EnteredPython, for a function whose signature or kind was asked for
 };
 
 // The step ran Python code from outside the repository that imports the repository's.

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "impact/python_scope.h"
 #include "source/edits.h"
@@ -91,8 +92,8 @@ class ModuleAnalysis {
     });
   }
 
-  // The recorder counts what `inspect` says of a function as entering it.
   void signature(const Entity& was, const Entity& is) {
+    reach_.examined(qualified_name(is));
     if (was.python.signature != is.python.signature &&
         !(was.python.inert_signature && is.python.inert_signature && resolves(before_, after_, is)))
       return widen(is, "has a default or an annotation that may fail or act at import");

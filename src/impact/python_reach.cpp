@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "source/words.h"
 
 namespace whittle::impact {
@@ -81,6 +83,11 @@ bool PythonReach::launched(std::string_view module, const std::string& name,
 }
 
 bool PythonReach::function(const std::string& name) { return entered(path_, name, ""); }
+
+void PythonReach::examined(const std::string& name) {
+  touch(Fact::Examined, path_, name, facts_.who(Fact::Examined, path_, name),
+        [&] { return "examined the signature of " + name; });
+}
 
 void PythonReach::kernel(const std::string& name, bool triton) {
   cause_ = name;

@@ -34,6 +34,7 @@ class PythonReach {
   void require_loaded(const std::string& module);
   // Whoever entered, or launched, this function of the changed module. False if nobody did.
   bool function(const std::string& name);
+  void examined(const std::string& name);
   void kernel(const std::string& name, bool triton);
   // False if nothing is known to use the name.
   bool follow(std::string_view name, Depth depth);

@@ -27,6 +27,7 @@ Code code_of(Fact fact) {
       return Code::FolderListed;
     case Fact::Reflected:
     case Fact::Named:
+    case Fact::Examined:
       return Code::NameUsed;
     default:
       return Code::FunctionEntered;

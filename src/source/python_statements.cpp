@@ -1,6 +1,7 @@
 #include "source/python_statements.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 
