@@ -22,18 +22,20 @@ def tell(message: str) -> None:
         pass
 
 
+def ignore(level: int) -> None:
+    _levels[_thread.get_ident()] = level
+    tell("q%d" % level)
+
+
 def ignoring(*call: "Any", **named: "Any") -> "Any":
     """Takes a level, a function and its arguments."""
     function: "Callable[..., Any]" = call[1]
-    thread = _thread.get_ident()
-    before = _levels.get(thread, 0)
-    _levels[thread] = max(call[0], before)
-    tell("q%d" % _levels[thread])
+    before = _levels.get(_thread.get_ident(), 0)
+    ignore(max(call[0], before))
     try:
         return function(*call[2:], **named)
     finally:
-        _levels[thread] = before
-        tell("q%d" % before)
+        ignore(before)
 
 
 def is_stdlib(path: str) -> bool:

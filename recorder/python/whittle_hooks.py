@@ -6,7 +6,7 @@ It notes imports, starts the other hooks, and then steps aside for the job's own
 import sys
 
 from whittle_bookkeeping import HOOKS
-from whittle_channel import IGNORE_ALL, IGNORE_LOOKS, ignoring, is_stdlib, tell
+from whittle_channel import IGNORE_ALL, IGNORE_LOOKS, ignore, ignoring, is_stdlib, tell
 from whittle_monitor import monitor_functions
 
 TYPE_CHECKING = False
@@ -76,4 +76,4 @@ def start(here: str) -> None:
     if monitor is not None and getattr(sys, "argv", [""])[0].endswith(".py"):
         # Opening the script is an import. The monitor ends this as soon as any code starts.
         monitor.opening_script = True
-        tell("q%d" % IGNORE_ALL)
+        ignore(IGNORE_ALL)

@@ -2,7 +2,7 @@
 
 import sys
 
-from whittle_channel import is_stdlib, tell
+from whittle_channel import ignore, is_stdlib, tell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +19,18 @@ EMPTY = (("BUILD_LIST", 0), ("BUILD_MAP", 0))
 def note_entered(code: "CodeType", kind: str = "P") -> None:
     if not code.co_filename.startswith("<"):
         tell("%s%s\t%s" % (kind, getattr(code, "co_qualname", code.co_name), code.co_filename))
+
+
+def local_of(frame: "Any", name: str) -> object:
+    """Before 3.13 this fills the dictionary that locals() gives, which would keep objects alive."""
+    code = frame.f_code
+    if not {"locals", "vars", "exec", "eval"}.isdisjoint(code.co_names) or sys.gettrace():
+        return None
+    variables = frame.f_locals
+    value = variables.get(name)
+    if type(variables) is dict and code.co_flags & OPTIMIZED:
+        variables.clear()
+    return value
 
 
 class Monitor:
@@ -62,7 +74,7 @@ class Monitor:
             return self.monitoring.DISABLE
         if self.opening_script:
             self.opening_script = False
-            tell("q0")
+            ignore(0)
         if not REFLECTIVE.isdisjoint(code.co_names):
             self.monitoring.set_local_events(self.tool, code, self.monitoring.events.CALL)
         if file.startswith("<"):
@@ -125,7 +137,7 @@ class Monitor:
         kind, name = site[0], site[1]
         file = module and Module.__getattribute__(first, "__dict__").get("__file__")  # type: ignore[arg-type]
         if type(file) is str and file not in self.reflected and not is_stdlib(file):
-            value = sys._getframe(1).f_locals.get(name) if kind == "variable" else name
+            value = local_of(sys._getframe(1), name) if kind == "variable" else name
             if kind and type(value) is str and (value != "__dict__" or is_stdlib(code.co_filename)):
                 tell("N" + value)
             else:

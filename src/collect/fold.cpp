@@ -103,6 +103,7 @@ class Reader {
       found->second.push_back(module);
       // A loader can be pointed at a file of any name.
       add(module.ends_with(".py") ? Fact::Imported : Fact::Read, module);
+      if (!module.ends_with(".py")) add(Fact::Named, evidence::kAnyName);
       add(Fact::Imported, std::string(parent_of(module)) + "/");
       for (std::string_view part = module; !part.empty(); part = parent_of(part)) {
         if (!context_.snapshot.ids.contains(join_path(parent_of(part), "__init__.py")))

@@ -97,14 +97,14 @@ class BuildAnalysis {
         reach.widen(generated ? "it is an input of a generator" : sides_.failure);
       } else if (!sides_.edits.empty()) {
         unit = unit_of(object);
-        reach = trace(unit, sides_.edits, object);
+        reach = trace(unit, sides_.edits, map_, object);
         used.insert(reach.used.begin(), reach.used.end());
       }
     }
     std::set<std::string_view> linked;
     for (auto& [object, unit, reach] : reached) {
       widen_if_unused(used, reach);
-      reach.at_load = reach.at_load || adds_known_symbol(*object);
+      reach.at_load = reach.at_load || (object->instrumented && adds_known_symbol(*object));
       add_object(*object, unit, reach);
       linked.insert(reach.linked.begin(), reach.linked.end());
     }
@@ -159,7 +159,7 @@ class BuildAnalysis {
             }))
           continue;
         const Unit unit = unit_of(object);
-        const Reach reach = trace(unit, {{Edit::Kind::Body, &callee}}, object);
+        const Reach reach = trace(unit, {{Edit::Kind::Body, &callee}}, map_, object);
         add_object(object, unit, reach);
         for (const std::string_view name : reach.linked) {
           if (seen.insert(name).second) pending.push_back(name);
@@ -247,11 +247,14 @@ class BuildAnalysis {
     add_kernels(object, unit, reach);
     if (!reach.at_load && reach.host_functions.empty()) return;
     build_.host = true;
+    Bitmap loaders;
     build_.host_untraceable = build_.host_untraceable || object.binaries.empty();
     for (const uint32_t index : object.binaries) {
       const KernelMap::Binary& binary = map_.binaries[index];
       build_.host_untraceable = build_.host_untraceable || binary.ids.empty();
-      loaded_[binary.name] |= reach.at_load || !object.instrumented;
+      loaded_[binary.name] |=
+          reach.at_load || !object.instrumented || (reach.relinks && contains(binary.name, ".so"));
+      loaders |= host_.who_loaded(binary.name);
     }
     if (!object.instrumented) return;
     for (const auto& [function, cause] : reach.host_functions) {
@@ -261,21 +264,23 @@ class BuildAnalysis {
       const bool local = has(function->specifiers, "static") || function->name() == "main";
       for (uint32_t i = 0; i < map_.binaries.size(); ++i) {
         if (!local || has(object.binaries, i))
-          who |= host_.who_entered(map_.binaries[i].name, *function);
+          who |= host_.who_entered(map_.binaries[i].name, *function) & loaders;
       }
     }
   }
 
-  // A new function with C linkage replaces any of that name in a library, and dlsym can find it.
+  // A new function replaces a weak one and, with C linkage, any in a library. dlsym can find it.
   bool adds_known_symbol(const KernelMap::Object& object) {
     return std::any_of(sides_.edits.begin(), sides_.edits.end(), [&](const Edit& edit) {
       const Entity& entity = *edit.entity;
       if (edit.kind != Edit::Kind::Added || entity.role != Role::HostFunction || !entity.linked ||
-          !sides_.before->definitions_of(entity.name()).empty() ||
-          !(object.source.ends_with(".c") || contains(*sides_.after->outline.text, "extern \"C\"")))
+          !sides_.before->definitions_of(entity.name()).empty())
         return false;
+      const bool c =
+          object.source.ends_with(".c") || contains(*sides_.after->outline.text, "extern \"C\"");
       return std::any_of(map_.files.begin(), map_.files.end(), [&](const std::string& path) {
-        return before_.may_hold(path, entity.name());
+        return before_.may_hold(path, entity.name()) &&
+               (c || before_.may_hold(path, "weak") || before_.may_hold(path, "WEAK"));
       });
     });
   }

@@ -14,6 +14,7 @@ class HostFunctions {
  public:
   explicit HostFunctions(const evidence::StoredFacts& facts) : facts_(facts) {}
 
+  Bitmap who_loaded(const std::string& binary) const;
   Bitmap who_entered(const std::string& binary, const source::Entity& function);
 
  private:

@@ -97,17 +97,32 @@ void ImportGraph::add(const std::string& path, const source::Outline& outline) {
   }
 }
 
-bool ImportGraph::is_circular(const std::string& importer, std::string_view module) const {
+Bitmap ImportGraph::reached_from(std::vector<uint32_t> pending) const {
   Bitmap seen;
-  for (std::vector<uint32_t> pending = loaded_by(importer, module); !pending.empty();) {
+  while (!pending.empty()) {
     const uint32_t at = pending.back();
     pending.pop_back();
-    if (paths_[at] == importer) return true;
     if (seen.test(at)) continue;
     seen.set(at);
     pending.insert(pending.end(), edges_[at].begin(), edges_[at].end());
   }
-  return false;
+  return seen;
+}
+
+bool ImportGraph::is_circular(const std::string& importer, std::string_view module) const {
+  const auto own = index_.find(importer);
+  return own != index_.end() && reached_from(loaded_by(importer, module)).test(own->second);
+}
+
+std::set<std::string_view> ImportGraph::closure(const std::string& path) const {
+  std::vector<uint32_t> starts;
+  for (std::string_view part = path; !part.empty(); part = parent_of(part)) {
+    const auto found = index_.find(part == path ? path : join_path(part, "__init__.py"));
+    if (found != index_.end()) starts.push_back(found->second);
+  }
+  std::set<std::string_view> loaded;
+  for (const size_t index : reached_from(starts).members()) loaded.insert(paths_[index]);
+  return loaded;
 }
 
 std::string ImportGraph::encode_edges() const {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <unordered_map>
 
+#include "base/bitmap.h"
 #include "base/text.h"
 #include "source/outline.h"
 
@@ -28,7 +30,11 @@ class ImportGraph {
   // True if importing `module` from `importer` may lead back there.
   bool is_circular(const std::string& importer, std::string_view module) const;
 
+  // What importing `path` loads, with the packages above it.
+  std::set<std::string_view> closure(const std::string& path) const;
+
  private:
+  Bitmap reached_from(std::vector<uint32_t> pending) const;
   bool is_package(std::string_view folder) const;
   std::vector<uint32_t> loaded_by(std::string_view importer, std::string_view module) const;
 

@@ -32,7 +32,7 @@ evidence::Table build_name_index(const Tree& tree, const Strings& paths,
         [&](const std::string& name) { return facts.has(Fact::EnteredPython, path, name); },
         [&](const std::string& key, Use use, std::string_view name) {
           ByteWriter& out = entries[key];
-          if (use == Use::Exists && !out.bytes().empty()) return;
+
           out.number(i);
           out.number(static_cast<uint8_t>(use));
           out.text(name);
@@ -71,10 +71,20 @@ std::vector<Reader> NameIndex::readers(const std::string& key) const {
   return all;
 }
 
+std::unique_ptr<ImportGraph> NameIndex::stored_imports() const {
+  auto graph = std::make_unique<ImportGraph>(Strings(modules_.begin(), modules_.end()));
+  graph->decode_edges(stored_.find(kImportsKey));
+  return graph;
+}
+
+const ImportGraph& NameIndex::recorded_imports() {
+  if (!recorded_imports_) recorded_imports_ = stored_imports();
+  return *recorded_imports_;
+}
+
 const ImportGraph& NameIndex::imports() {
   if (imports_) return *imports_;
-  imports_ = std::make_unique<ImportGraph>(Strings(modules_.begin(), modules_.end()));
-  imports_->decode_edges(stored_.find(kImportsKey));
+  imports_ = stored_imports();
   for (const size_t index : drifted_) {
     const std::string path(modules_[index]);
     imports_->add(path, before_.get(path).outline);

@@ -35,8 +35,12 @@ class NameIndex {
   std::vector<Reader> readers(const std::string& key) const;
   // With the imports of both trees.
   const ImportGraph& imports();
+  // With only those that the evidence's commit had, and the recordings therefore ran.
+  const ImportGraph& recorded_imports();
 
  private:
+  std::unique_ptr<ImportGraph> stored_imports() const;
+
   const evidence::StoredTable& stored_;
   OutlineCache& before_;
   OutlineCache& after_;
@@ -45,6 +49,7 @@ class NameIndex {
   std::vector<size_t> drifted_;  // indexes into `modules_`
   ReaderTable newer_;
   std::unique_ptr<ImportGraph> imports_;
+  std::unique_ptr<ImportGraph> recorded_imports_;
 };
 
 }  // namespace whittle::impact

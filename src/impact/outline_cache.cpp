@@ -20,6 +20,8 @@ bool may_paste(const source::Entity& entity, std::string_view name) {
 IndexedOutline::IndexedOutline(source::Outline parsed) : outline(std::move(parsed)) {
   for (const source::Entity& entity : outline.entities) {
     for (const std::string_view name : entity.names) definitions_.emplace(name, &entity);
+    if (entity.initialises)
+      initialising.push_back(entity.owners.empty() ? entity.name() : entity.owners.back());
   }
 }
 

@@ -24,6 +24,7 @@ struct IndexedOutline {
   std::vector<const source::Entity*> definitions_of(std::string_view name) const;
 
   const source::Outline outline;
+  source::Names initialising;  // templates and classes that run code at load once they are used
 
  private:
   mutable std::map<std::string, std::vector<Use>, std::less<>> uses_;  // of the names asked for

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "impact/python_imports.h"
 #include "impact/python_scope.h"
 #include "source/edits.h"
 #include "source/words.h"
@@ -20,23 +21,12 @@ using Role = Entity::Role;
 
 bool is_dunder(std::string_view name) { return name.starts_with("__") && name.ends_with("__"); }
 
-// Loading these does nothing that other code can come to rely on.
-bool is_quiet_module(std::string_view module) {
-  return source::is_one_of(
-      module,
-      "abc argparse ast base64 bisect collections collections.abc contextlib copy csv dataclasses "
-      "datetime enum fractions functools gc glob hashlib heapq inspect io itertools json math "
-      "numbers operator os pathlib pickle queue random re shutil statistics string struct "
-      "subprocess sys tempfile textwrap threading time traceback types typing typing_extensions "
-      "uuid warnings weakref");
-}
-
 class ModuleAnalysis {
  public:
   ModuleAnalysis(const PythonReach::Index& index, const IndexedOutline& before, OutlineCache& after,
                  PythonReach& reach, const std::string& path)
       : index_(index),
-        trees_after_(after),
+        imports_(index, after, reach, path),
         before_(before),
         after_(after.get(path)),
         reach_(reach),
@@ -75,7 +65,7 @@ class ModuleAnalysis {
   }
 
   void kernel(const Entity& entity) {
-    const source::Names& decorators = entity.python.decorators;
+    const auto& decorators = entity.python.decorators;
     const bool numbas =
         std::any_of(entity.python.head.begin(), entity.python.head.end(), [](auto& m) {
           return source::names_compiler(m.name) && m.how == source::Mention::How::Called;
@@ -86,10 +76,18 @@ class ModuleAnalysis {
   }
 
   bool has_foreign_decorator(const Entity& entity) {
-    const source::Names& decorators = entity.python.decorators;
-    return std::any_of(decorators.begin(), decorators.end(), [&](std::string_view decorator) {
-      return index_().readers(defined_key(decorator)).empty();
-    });
+    const auto is_own = [&](const source::Names& decorator) {
+      const auto roots = after_.definitions_of(decorator.front());
+      return !roots.empty() && std::all_of(roots.begin(), roots.end(), [&](const Entity* root) {
+        const std::string& module = root->python.module;
+        if (module.empty())
+          return root->role != Role::Constant && root->role != Role::Opaque &&
+                 decorator.size() == 1;
+        return !index_().recorded_imports().resolve(path_, module).empty() &&
+               !index_().readers(defined_key(decorator.back())).empty();
+      });
+    };
+    return !std::all_of(entity.python.decorators.begin(), entity.python.decorators.end(), is_own);
   }
 
   void signature(const Entity& was, const Entity& is) {
@@ -105,7 +103,7 @@ class ModuleAnalysis {
     if (is.owners.empty()) {
       reach_.follow(is.name(), Depth::Altered);
     } else {
-      member(is, after_);
+      member(is, after_, false);
     }
   }
 
@@ -121,40 +119,6 @@ class ModuleAnalysis {
       reach_.follow(entity.name(), Depth::Docstring);
       if (!entity.owners.empty()) reach_.follow(entity.owners.front(), Depth::Docstring);
     }
-  }
-
-  void load(const Entity& entity, bool added) {
-    const std::string& module = entity.python.module;
-    if (!added) {
-      const bool quiet =
-          is_quiet_module(module) && index_().imports().resolve(path_, module).empty();
-      if (!quiet) widen(entity, "no longer loads " + module + " there");
-    } else if (entity.python.conditional) {
-      widen(entity, "is a conditional import");
-    } else {
-      require_module(entity, module);
-    }
-  }
-
-  void require_module(const Entity& entity, const std::string& module) {
-    const ImportGraph& graph = index_().imports();
-    if (graph.is_circular(path_, module)) widen(entity, "may be a circular import");
-    reach_.require_loaded(graph.absolute(path_, module));
-  }
-
-  // The name of a new `from module import name` must exist by the time that it runs.
-  void require_name(const Entity& entity) {
-    const std::string& module = entity.python.module;
-    const std::string_view name = entity.python.imported;
-    const ImportGraph& graph = index_().imports();
-    const Strings files = graph.resolve(path_, module);
-    const bool exists = files.empty()
-                            ? !index_().readers(import_key(module, name)).empty()
-                            : std::all_of(files.begin(), files.end(), [&](const std::string& file) {
-                                return always_binds(trees_after_.get(file), name);
-                              });
-    if (!exists) return require_module(entity, submodule(module, name));
-    if (graph.is_circular(path_, module)) widen(entity, "may be a circular import");
   }
 
   void exports() {
@@ -187,7 +151,7 @@ class ModuleAnalysis {
       widen(entity, fmt::format("changes {}, which only code from elsewhere can be using", name));
   }
 
-  void member(const Entity& entity, const IndexedOutline& side) {
+  void member(const Entity& entity, const IndexedOutline& side, bool added) {
     const std::string_view name = entity.name();
     const bool field = entity.role == Role::Constant || entity.role == Role::Type;
     bool derived = false;
@@ -196,7 +160,13 @@ class ModuleAnalysis {
         return widen(entity, "is in a class that a decorator or metaclass is given");
       derived = derived || owner->python.derived;
     }
-    if ((field && (derived || is_dunder(name))) ||
+    // A dataclass, an enumeration and the like refuse some special methods, or call them at once.
+    const bool special = added && derived && is_dunder(name) &&
+                         !before_.definitions_of(entity.owners.front()).empty() &&
+                         !source::is_one_of(name,
+                                            "__bool__ __call__ __contains__ __enter__ __exit__ "
+                                            "__getitem__ __iter__ __len__ __repr__ __str__");
+    if (special || (field && (derived || is_dunder(name))) ||
         source::is_one_of(name,
                           "__init_subclass__ __class_getitem__ __set_name__ __mro_entries__") ||
         class_body_uses(after_, entity, derived)) {
@@ -217,22 +187,26 @@ class ModuleAnalysis {
 
   void head(const Entity& entity, bool added) {
     const IndexedOutline& side = added ? after_ : before_;
-    if (entity.role == Role::Import) return load(entity, added);
+    if (!entity.python.module.empty()) imports_.judge(entity, added);
+    if (entity.role == Role::Import) return;
     if (!entity.python.inert) return widen(entity, "may do more at import than bind a name");
     if (entity.python.lists_exports) return exports();
     if (entity.name() == "__doc__") return docstring(entity);
-    if (added && !entity.python.imported.empty()) {
-      entity.python.conditional ? widen(entity, "is a conditional import") : require_name(entity);
-    }
     if (added && !resolves(before_, after_, entity))
       return widen(entity, "uses a name that may not resolve at import");
-    if (!entity.owners.empty()) return member(entity, side);
+    if (!entity.owners.empty()) {
+      const auto namesakes = after_.definitions_of(entity.name());
+      if (std::none_of(namesakes.begin(), namesakes.end(),
+                       [&](auto* other) { return other->owners == entity.owners; }))
+        reach_.member_gone(entity.name());
+      return member(entity, side, added);
+    }
     for (const std::string_view name : entity.names) global(entity, name);
     if (entity.role == Role::Type) subclass(entity.name(), side);
   }
 
   const PythonReach::Index& index_;
-  OutlineCache& trees_after_;
+  ImportEdits imports_;
   const IndexedOutline& before_;
   const IndexedOutline& after_;
   PythonReach& reach_;

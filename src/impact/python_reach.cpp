@@ -119,7 +119,7 @@ void PythonReach::users_of(const std::string& key, const std::string& clause) {
   for (const Reader& reader : readers(key)) {
     if (reader.use <= Use::Kernel) {
       entered(reader.module, reader.name, clause);
-    } else if (key != attribute_key(source::kReadsDocstrings)) {
+    } else {
       imported(reader.module, clause);
     }
   }
@@ -159,21 +159,33 @@ bool PythonReach::follow(std::string_view name, Depth depth) {
   return used_ || done();
 }
 
+// The function `owner`, or any method of the class of that name.
+bool PythonReach::any_member(Fact fact, std::string_view module, const std::string& owner,
+                             std::string_view verb) {
+  bool found = false;
+  for (const auto& [name, who] : facts_.names(fact, module)) {
+    if (!name.starts_with(owner) || (name.size() > owner.size() && name[owner.size()] != '.'))
+      continue;
+    const auto detail = [&, name = name] {
+      return fmt::format("{} {}{}", verb, name,
+                         owner == cause_ ? "" : ", which depends on " + cause_);
+    };
+    found = touch(fact, module, name, Bitmap::from_bytes(who), detail) || found;
+  }
+  return found;
+}
+
+void PythonReach::member_gone(std::string_view name) {
+  for (const Reader& reader : readers(attribute_key(name))) {
+    if (reader.use > Use::Kernel) imported(reader.module, fmt::format(", which reads {}", name));
+  }
+}
+
 void PythonReach::visit(const Lead& lead) {
   if (lead.depth >= Depth::Altered) {
-    // Its own body, or a method of it.
-    for (const auto& [name, who] : facts_.names(Fact::EnteredPython, lead.module)) {
-      if (!name.starts_with(lead.name) ||
-          (name.size() > lead.name.size() && name[lead.name.size()] != '.'))
-        continue;
-      used_ = touch(Fact::EnteredPython, lead.module, name, Bitmap::from_bytes(who),
-                    [&, name = name] {
-                      return lead.name == cause_
-                                 ? fmt::format("entered {}", name)
-                                 : fmt::format("entered {}, which depends on {}", name, cause_);
-                    }) ||
-              used_;
-    }
+    used_ = any_member(Fact::EnteredPython, lead.module, lead.name, "entered") || used_;
+    users_of(value_key(lead.module),
+             fmt::format(", which hands on {}, and so {}", lead.module, cause_));
     touch(Fact::Reflected, lead.module, "", facts_.who(Fact::Reflected, lead.module), [&] {
       return fmt::format("searched {} by reflection, and may find {}", lead.module, cause_);
     });
@@ -222,9 +234,13 @@ void PythonReach::visit(const Lead& lead, const Reader& reader) {
         return pass_on(reader.name, only_docs ? lead.depth : Depth::Altered);
       break;
     case Use::Base:
+      if (lead.depth == Depth::Altered && !std::exchange(subclassed_, true))
+        users_of(attribute_key(kFindsSubclasses), ", which may find the subclass " + reader.name);
       if (lead.depth <= Depth::Altered) return pass_on(reader.name, lead.depth);
       break;
     case Use::Annotation:
+      if (lead.depth == Depth::Altered)
+        any_member(Fact::Examined, reader.module, reader.name, "examined the signature of");
       if (lead.depth <= Depth::Altered) return;
       break;
     default:

@@ -35,6 +35,11 @@ class PythonReach {
   // Whoever entered, or launched, this function of the changed module. False if nobody did.
   bool function(const std::string& name);
   void examined(const std::string& name);
+  // A class has lost this member.
+  void member_gone(std::string_view name);
+  bool is_module(const std::string& dotted) const {
+    return facts_.who(evidence::Fact::Holds, dotted).any();
+  }
   void kernel(const std::string& name, bool triton);
   // False if nothing is known to use the name.
   bool follow(std::string_view name, Depth depth);
@@ -54,6 +59,8 @@ class PythonReach {
   bool touch(evidence::Fact fact, std::string_view subject, std::string_view name,
              const Bitmap& who, const std::function<std::string()>& detail);
   bool entered(std::string_view module, const std::string& name, const std::string& clause);
+  bool any_member(evidence::Fact fact, std::string_view module, const std::string& owner,
+                  std::string_view verb);
   void imported(std::string_view module, const std::string& clause);
   bool launched(std::string_view module, const std::string& name, const std::string& clause);
   std::vector<Reader> readers(const std::string& key);
@@ -78,6 +85,7 @@ class PythonReach {
   bool used_ = false;
   bool tested_ = false;
   bool reflected_ = false;
+  bool subclassed_ = false;
 };
 
 }  // namespace whittle::impact

@@ -1,6 +1,7 @@
 #include "impact/python_readers.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 #include <unordered_set>
@@ -38,7 +39,14 @@ class Finder {
     for (const Entity& entity : outline.entities) {
       if (!entity.owners.empty()) continue;
       globals_.insert(entity.names.begin(), entity.names.end());
-      if (!entity.python.module.empty()) imported_.insert(entity.name());
+      const std::string_view module = entity.python.module;
+      if (!module.empty()) {
+        imported_[entity.name()] = entity.python.imported.empty()
+                                       ? module.substr(module.rfind('.') + 1)
+                                       : entity.python.imported;
+      }
+      if (entity.role == Role::Type || entity.role == Role::HostFunction)
+        defined_.insert(entity.name());
       if (entity.role != Role::Type) continue;
       if (entity.python.derived) derived_.insert(entity.name());
       for (const Mention& base : entity.python.head) {
@@ -50,6 +58,8 @@ class Finder {
 
   void add_head(const Entity& entity) {
     const source::PythonTraits& traits = entity.python;
+    if (entity.role == Role::Import && !traits.conditional)
+      emit_(import_key(traits.module, ""), Use::Exists, "");
     if (traits.nested || entity.role == Role::Import) return;
     if (!traits.module.empty()) return add_import(entity);
     if (entity.owners.empty() && entity.role != Role::Constant && entity.role != Role::Opaque)
@@ -98,7 +108,11 @@ class Finder {
       for (size_t up = 0; up < module.size(); ++up) folder = parent_of(folder);
       stem = name_of(folder);
     }
-    emit_(key_of('f', stem, name), name == "*" ? Use::Star : Use::Alias, bound_by(entity).front());
+    emit_(key_of('f', stem, name),
+          name == "*"                 ? Use::Star
+          : entity.python.conditional ? Use::Evaluated
+                                      : Use::Alias,
+          bound_by(entity).front());
     if (!entity.python.conditional && !module.starts_with('.'))
       emit_(import_key(module, name), Use::Exists, "");
   }
@@ -107,6 +121,11 @@ class Finder {
   std::string_view stand_in(const Mentions& all, size_t at) const {
     const Mention& mention = all[at];
     if (mention.name == "__subclasses__") return kFindsSubclasses;
+    // Looking into a function or class of a known name is a mention of that name.
+    if (mention.name == source::kReadsDocstrings || mention.name == source::kReadsSignatures)
+      return defined_.contains(all[at + 1].name) || imported_.contains(all[at + 1].name)
+                 ? ""
+                 : mention.name;
     if (source::is_one_of(mention.name, "getdoc render_doc") ||
         (mention.name == "help" && mention.how == Mention::How::Called))
       return source::kReadsDocstrings;
@@ -131,19 +150,27 @@ class Finder {
           return source::names_compiler(mention.name) || mention.name == "co_code";
         });
     std::vector<std::tuple<std::string_view, bool, Use>> found;
+    std::set<std::string_view> values;
     for (size_t i = 0; i < all.size(); ++i) {
       const Mention& mention = all[i];
       if (const std::string_view special = stand_in(all, i); !special.empty())
         found.emplace_back(special, true, use);
+      if (mention.name == source::kReadsDocstrings || mention.name == source::kReadsSignatures)
+        continue;
+      if (const auto module = imported_.find(mention.name);
+          module != imported_.end() && !mention.attribute && mention.how == Mention::How::Read)
+        values.insert(module->second);
       if (!mention.attribute && !all_globals_ && !globals_.contains(mention.name)) continue;
-      const bool plain = use != Use::Read || mention.how == Mention::How::Read;
+      const bool plain = use != Use::Read || mention.how == Mention::How::Read ||
+                         mention.how == Mention::How::Dotted;
       found.emplace_back(mention.name, mention.attribute,
                          plain                                 ? use
                          : mention.how == Mention::How::Called ? Use::Call
                                                                : Use::Launch);
-      if (compiles && mention.how == Mention::How::Read)
+      if (compiles && mention.how != Mention::How::Called)
         emit_(compiled_key(mention.name), use, name);
     }
+    for (const std::string_view stem : values) emit_(key_of('v', stem), use, name);
     std::sort(found.begin(), found.end());
     found.erase(std::unique(found.begin(), found.end()), found.end());
     for (const auto& [word, attribute, how] : found)
@@ -154,7 +181,8 @@ class Finder {
   bool all_globals_;
   const Emit& emit_;
   std::unordered_set<std::string_view> globals_;
-  std::set<std::string_view> imported_;
+  std::map<std::string_view, std::string_view> imported_;  // to the last name of what it is
+  std::set<std::string_view> defined_;
   std::set<std::string_view> derived_;
   std::set<std::string_view> metaclasses_;
 };
@@ -168,6 +196,7 @@ std::string attribute_key(std::string_view name) { return key_of('a', name); }
 std::string from_key(std::string_view path, std::string_view name) {
   return key_of('f', stem_of(path), name);
 }
+std::string value_key(std::string_view path) { return key_of('v', stem_of(path)); }
 std::string compiled_key(std::string_view name) { return key_of('c', name); }
 std::string defined_key(std::string_view name) { return key_of('d', name); }
 std::string import_key(std::string_view module, std::string_view name) {

@@ -33,7 +33,9 @@ std::string from_key(std::string_view path, std::string_view name);
 std::string compiled_key(std::string_view name);
 // Some module defines a function or class of this name.
 std::string defined_key(std::string_view name);
-// Some module always runs this very import.
+// The module is passed around as a value.
+std::string value_key(std::string_view path);
+// Modules that always run this very import. `name` may be "".
 std::string import_key(std::string_view module, std::string_view name);
 
 constexpr std::string_view kFindsSubclasses = "(subclasses)";

@@ -75,10 +75,26 @@ bool resolves(const IndexedOutline& before, const IndexedOutline& after, const E
   }
   const auto& old_entities = before.outline.entities;
   return std::all_of(entity.python.terms.begin(), entity.python.terms.end(), [&](uint64_t term) {
-    return std::any_of(old_entities.begin(), old_entities.end(), [term](const Entity& other) {
-      return !other.python.conditional && has(other.python.terms, term);
-    });
+    const auto& own = after.outline.entities;
+    return std::any_of(own.begin(), own.end(),
+                       [term](const Entity& other) {
+                         return other.role == Role::Type && other.owners.empty() &&
+                                source::united_term(other.name()) == term;
+                       }) ||
+           std::any_of(old_entities.begin(), old_entities.end(), [term](const Entity& other) {
+             return !other.python.conditional && has(other.python.terms, term);
+           });
   });
+}
+
+bool precedes_set_up(const IndexedOutline& module, const Entity& entity) {
+  bool set_up = false;
+  for (const Entity& other : module.outline.entities) {
+    if (other.first_line <= entity.first_line) continue;
+    if (set_up && other.role == Role::Import && !other.python.conditional) return true;
+    set_up = set_up || (other.role == Role::Opaque && other.owners.empty());
+  }
+  return false;
 }
 
 std::optional<source::Names> exports_of(const IndexedOutline& module) {
@@ -122,7 +138,7 @@ bool class_body_uses(const IndexedOutline& module, const Entity& member, bool fi
   return std::any_of(all.begin(), all.end(), [&](const Entity& other) {
     if (other.owners != member.owners || &other == &member) return false;
     const bool field = other.role == Role::Constant || other.role == Role::Opaque;
-    return has_bare(other.python.head, member.name()) ||
+    return has(other.names, "__slots__") || has_bare(other.python.head, member.name()) ||
            has_bare(other.python.annotations, member.name()) ||
            (fields && field &&
             (has(other.names, member.name()) || other.python.declares == member.name()));

@@ -16,6 +16,9 @@ bool moved(const IndexedOutline& before, const IndexedOutline& after, std::strin
 bool resolves(const IndexedOutline& before, const IndexedOutline& after,
               const source::Entity& entity);
 
+// True if the module goes on to do something, such as set a variable, and then imports more.
+bool precedes_set_up(const IndexedOutline& module, const source::Entity& entity);
+
 // Empty unless __all__ is made only of literals.
 std::optional<source::Names> exports_of(const IndexedOutline& module);
 // True if __all__ may hold the name.

@@ -28,8 +28,13 @@ bool configures_library(std::string_view macro) {
 
 class Tracer {
  public:
-  Tracer(const Unit& unit, const evidence::KernelMap::Object& object)
-      : unit_(unit), object_(object) {}
+  Tracer(const Unit& unit, const evidence::KernelMap& map,
+         const evidence::KernelMap::Object& object)
+      : unit_(unit), map_(map), object_(object) {
+    for (const IndexedOutline* file : unit)
+      initialising_.insert(initialising_.end(), file->initialising.begin(),
+                           file->initialising.end());
+  }
 
   Reach run(const std::vector<Edit>& edits) {
     for (const Edit& edit : edits) seed(edit);
@@ -51,8 +56,40 @@ class Tracer {
     return all;
   }
 
+  // A shared library links with a symbol that nothing defines, and then fails to load.
+  bool may_leave_undefined(const Edit& edit) const {
+    const Entity& entity = *edit.entity;
+    if (!object_.instrumented ||
+        (entity.role != Role::HostFunction && entity.role != Role::SharedFunction))
+      return false;
+    const auto declared = [&](std::string_view name, bool defined_too) {
+      const auto all = definitions_of(name);
+      const auto prototypes = std::count_if(
+          all.begin(), all.end(), [](auto* e) { return e->role == Role::Prototype && e->linked; });
+      return prototypes > 0 && (defined_too || static_cast<size_t>(prototypes) == all.size());
+    };
+    if (edit.kind == Edit::Kind::Removed)
+      return entity.linked && (!entity.owners.empty() || declared(entity.name(), true));
+    // The other side of the file has the words that were there before.
+    const auto sides = definitions_of(entity.name());
+    return std::any_of(
+        entity.body.words.begin(), entity.body.words.end(), [&](std::string_view word) {
+          const bool fresh =
+              edit.kind == Edit::Kind::Added ||
+              std::any_of(sides.begin(), sides.end(), [&](auto* other) {
+                return other->head.hash == entity.head.hash && !has(other->body.words, word);
+              });
+          return fresh && declared(word, false) &&
+                 std::none_of(map_.objects.begin(), map_.objects.end(), [&](auto& other) {
+                   return source::is_one_of(word, other.host_names);
+                 });
+        });
+  }
+
   void seed(const Edit& edit) {
     const Entity& entity = *edit.entity;
+    if (entity.role == Role::Prototype && entity.names.empty()) return;  // a static_assert
+    out_.relinks = out_.relinks || may_leave_undefined(edit);
     if (edit.kind == Edit::Kind::Added) added_.push_back(&entity);
     if (edit.kind != Edit::Kind::Body) redefined_.insert(entity.name());
     if (entity.names.empty() || entity.role == Role::Opaque) {
@@ -219,7 +256,10 @@ class Tracer {
         out_.type_arguments.insert(entity.owners.begin(), entity.owners.end());
       if (meaning) visit_host_function(entity, cause);
     }
-    if (!meaning || !(in_head || entity.compile_time)) return;
+    if (!meaning ||
+        !(in_head || entity.compile_time ||
+          (role != Role::HostFunction && is_declared_with(entity, "constexpr consteval"))))
+      return;
     mark(entity.member || entity.name() == "operator" ? entity.owners : entity.names,
          Strength::Meaning);
     check_specialisation(entity, strength);
@@ -234,20 +274,20 @@ class Tracer {
         has(words, "__shared__"))
       return false;
     const auto all = definitions_of(constant.name());
-    return object_.source.ends_with(".c") ||
+    return constant.exported || object_.source.ends_with(".c") ||
            std::any_of(all.begin(), all.end(),
-                       [](auto* other) { return has(other->head.words, "extern"); }) ||
-           std::any_of(words.begin(), std::find(words.begin(), words.end(), constant.name()),
-                       [&](auto word) {
-                         return !definitions_of(word).empty();  // the class that it is a member of
-                       });
+                       [](auto* other) { return has(other->head.words, "extern"); });
   }
 
   void visit(const Entity& entity, bool in_head, Strength strength, std::string_view cause) {
     const bool meaning = strength == Strength::Meaning;
-    if (meaning) {
+    if (meaning && entity.role != Role::Macro) {
       redefined_.insert(entity.inner_macros.begin(), entity.inner_macros.end());
       mark(entity.inner_macros, strength);
+    }
+    for (const std::string_view name : initialising_) {
+      if (meaning && (has(entity.head.words, name) || has(entity.body.words, name)))
+        out_.at_load = true;
     }
     switch (entity.role) {
       case Role::Kernel:
@@ -286,9 +326,11 @@ class Tracer {
   }
 
   const Unit& unit_;
+  const evidence::KernelMap& map_;
   const evidence::KernelMap::Object& object_;
   std::map<std::string_view, Strength> changed_;
   std::vector<std::string_view> pending_;
+  source::Names initialising_;
   std::vector<std::string_view> unpasted_;
   std::vector<const Entity*> added_;
   std::set<std::string_view> redefined_;  // macros that may be defined in other places than before
@@ -303,8 +345,8 @@ void Reach::widen(std::string why) {
 }
 
 Reach trace(const Unit& unit, const std::vector<source::Edit>& edits,
-            const evidence::KernelMap::Object& object) {
-  return Tracer(unit, object).run(edits);
+            const evidence::KernelMap& map, const evidence::KernelMap::Object& object) {
+  return Tracer(unit, map, object).run(edits);
 }
 
 }  // namespace whittle::impact

@@ -32,6 +32,7 @@ struct Reach {
   std::set<std::string_view> used;    // changed names that something mentions
   bool spread = false;                // beyond the bodies of kernels and host functions
   bool all_kernels = false;
+  bool relinks = false;  // a symbol may be left undefined
   bool at_load = false;  // code that runs when the binary is loaded
   std::string widened;   // why whittle gave up, if it did
 
@@ -39,6 +40,6 @@ struct Reach {
 };
 
 Reach trace(const Unit& unit, const std::vector<source::Edit>& edits,
-            const evidence::KernelMap::Object& object);
+            const evidence::KernelMap& map, const evidence::KernelMap::Object& object);
 
 }  // namespace whittle::impact

@@ -212,9 +212,12 @@ class Outliner {
     }
     if (code_[name - (name > 0 ? 1 : 0)].is("~") && !entity.member)
       entity.owners.push_back(code_[name].text);
-    const bool deduced = holds(front, "auto") && std::none_of(&code_[name], &code_[body],
-                                                              [](auto& t) { return t.is("->"); });
-    entity.compile_time = deduced || holds(front, "constexpr consteval");
+    size_t arrow = name;
+    while (arrow < body && !code_[arrow].is("->")) ++arrow;
+    const bool deduced = holds(front, "auto") && (arrow == body || holds({arrow, body}, "auto"));
+    entity.compile_time = deduced || holds(front, "constexpr consteval") ||
+                          std::any_of(entity.specifiers.begin(), entity.specifiers.end(),
+                                      [](auto word) { return contains(word, "CONSTEXPR"); });
     entity.specialisation = s.start == s.begin + 3;
     entity.indirect = !entity.member && is_one_of(entity.name(), "operator begin end get swap");
     entity.linked = s.start == s.begin && !entity.member &&
@@ -255,7 +258,7 @@ class Outliner {
   }
 
   // Member functions become entities of their own, and their bodies go to `bodies`.
-  void read_members(const Statement& s, Names owners, std::vector<Range>& bodies) {
+  void read_members(const Statement& s, Names owners, Entity& outer, std::vector<Range>& bodies) {
     const auto name = class_name(s);
     if (!name || code_[s.class_key.value_or(0)].is("enum") || owners.size() > kDeepest) return;
     owners.push_back(code_[*name].text);
@@ -273,10 +276,31 @@ class Outliner {
         add_function(member, owners, after_macro);
         bodies.emplace_back(member.body.value_or(0), member.end);
       } else if (member.class_body && !member.murky) {
-        read_members(member, owners, bodies);
+        // In C, what is declared inside a struct is visible outside it.
+        if (const auto inner = class_name(member)) nested_names_.push_back(code_[*inner].text);
+        add_enumerators(member, outer, nested_names_);
+        read_members(member, owners, outer, bodies);
+      } else if (holds({at, member.end}, "inline") && holds({at, member.end}, "static") &&
+                 !member.declarators.empty() && !holds({at, member.end}, "constexpr")) {
+        outer.initialises = outer.initialises || may_run_code(member) ||
+                            !is_plain_type({member.start, member.declarators.front()});
       }
       after_macro = member.bare_macro;
       at = member.end;
+    }
+  }
+
+  void add_enumerators(const Statement& s, Entity& entity, Names& names) const {
+    const size_t open = s.class_body.value_or(0);
+    for (size_t i = open + 1; code_[s.class_key.value_or(0)].is("enum") && i < code_[open].partner;
+         ++i) {
+      const Token& before = code_[i - 1];
+      const bool starts_item =
+          before.is("{") || before.is(",") || before.kind == Token::Kind::Directive;
+      if (code_[i].is_word() && starts_item) names.push_back(code_[i].text);
+      // A macro or an #include makes enumerators that cannot be seen here.
+      if ((code_[i].is_word() && starts_item && code_[i + 1].is("(")) || is_directive(i, "include"))
+        entity.role = Role::Opaque;
     }
   }
 
@@ -290,19 +314,13 @@ class Outliner {
       entity.specialisation = code_[*name + 1].is("<");
     }
     for (const size_t word : s.declarators) entity.names.push_back(code_[word].text);
-    const bool unscoped_enum = code_[s.class_key.value_or(0)].is("enum");
-    for (size_t i = open + 1; unscoped_enum && i < code_[open].partner; ++i) {
-      const Token& before = code_[i - 1];
-      const bool starts_item =
-          before.is("{") || before.is(",") || before.kind == Token::Kind::Directive;
-      if (code_[i].is_word() && starts_item) entity.names.push_back(code_[i].text);
-      // A macro or an #include makes enumerators that cannot be seen here.
-      if ((code_[i].is_word() && starts_item && code_[i + 1].is("(")) || is_directive(i, "include"))
-        entity.role = Role::Opaque;
-    }
+    add_enumerators(s, entity, entity.names);
     entity.indirect = holds({open, s.end}, "virtual override");
     std::vector<Range> bodies;
-    read_members(s, {}, bodies);
+    nested_names_.clear();
+    read_members(s, {}, entity, bodies);
+    if (bodies.empty() && s.begin == s.start)
+      entity.names.insert(entity.names.end(), nested_names_.begin(), nested_names_.end());
     size_t at = s.begin;
     for (const auto& [first, last] : bodies) {
       absorb({at, first}, entity, entity.head);
@@ -315,27 +333,60 @@ class Outliner {
   bool is_prototype(const Statement& s) const {
     if (!has_signature(s, "") || !s.parameters) return false;
     const size_t open = *s.parameters;
+    const Token& first = code_[open + 1];
+    if (first.kind == Token::Kind::Literal || first.is("&") || first.is("{") ||
+        (first.is("[") && !code_[open + 2].is("[")))
+      return false;
     if (code_[open].partner == open + 1 || holds({s.start, open}, "void __global__ operator"))
       return true;
+    int angles = 0;
     for (size_t i = open + 1; i < code_[open].partner && !code_[i].is("("); ++i) {
+      angles += code_[i].is("<") ? 1 : code_[i].is(">") ? -1 : code_[i].is(">>") ? -2 : 0;
       const bool type =
-          code_[i].is_word() &&
+          angles == 0 && (code_[i].is_word() || code_[i].is(">")) &&
           (code_[i + 1].is_word() || (is_plain_type_word(code_[i].text) && !code_[i].is("std")));
       if (type && !code_[i].is("new")) return true;
     }
     return false;
   }
 
-  bool is_constant(const Statement& s) const {
-    const size_t name = s.declarators.front();
-    if (holds({s.start, name}, "constexpr __device__ __constant__ __shared__")) return true;
-    if (!holds({s.start, name}, "const")) return false;
-    for (size_t i = s.start; i + 1 < s.end; ++i) {
-      if (code_[i].is_word() && (i < name ? !is_plain_type_word(code_[i].text)
-                                          : code_[i + 1].is("(") && !code_[i].is("sizeof")))
-        return false;
+  bool is_plain_type(Range range) const {
+    return std::all_of(&code_[range.first], &code_[range.second], [](const Token& token) {
+      return !token.is_word() || is_plain_type_word(token.text);
+    });
+  }
+
+  // True if a variable's initialiser may call something or change something.
+  bool may_run_code(const Statement& s) const {
+    bool casts = false;
+    for (size_t i = s.declarators.front(); i + 1 < s.end; ++i) {
+      const Token& token = code_[i];
+      casts = casts || token.text.ends_with("_cast");
+      const bool called =
+          code_[i + 1].is("(") &&
+          (token.is_word() ? !token.is("sizeof")
+                           : token.is("}") || token.is("]") ||
+                                 (token.text.starts_with('>') && !std::exchange(casts, false)));
+      if (called || is_one_of(token.text, "++ -- += -= |= new")) return true;
     }
-    return true;
+    return false;
+  }
+
+  bool is_constant(const Statement& s) const {
+    const Range type{s.start, s.declarators.front()};
+    return holds(type, "constexpr __device__ __constant__ __shared__") ||
+           (holds(type, "const") && is_plain_type(type) && !may_run_code(s));
+  }
+
+  void note_linkage(const Statement& s, Entity& entity) const {
+    const size_t name = s.name.value_or(s.declarators.empty() ? s.start : s.declarators.front());
+    const bool member = name > s.start && code_[name - 1].is("::");
+    entity.linked = (member || !entity.compile_time) && !holds({s.start, s.end}, "static");
+    entity.exported = entity.linked && (member || (name > s.start && code_[name - 1].is("*")));
+    entity.initialises = s.start > s.begin && entity.role == Role::Variable;
+    for (size_t i = s.start; member && i < name; ++i) {
+      if (code_[i].is_word() && code_[i + 1].is("<")) entity.owners.push_back(code_[i].text);
+    }
   }
 
   Entity declaration(const Statement& s) const {
@@ -362,7 +413,7 @@ class Outliner {
       entity.role = !s.name && is_constant(s) ? Role::Constant : Role::Variable;
       entity.compile_time = holds({s.start, s.end}, "constexpr");
       entity.specialisation = s.start == s.begin + 3;
-      entity.linked = !entity.compile_time && !holds({s.start, s.end}, "static");
+      note_linkage(s, entity);
     }
     return entity;
   }
@@ -370,6 +421,7 @@ class Outliner {
   Tokens tokens_;
   const std::vector<Token>& code_;
   Names scope_;
+  Names nested_names_;
   uint64_t context_ = 0;  // a hash of the enclosing blocks, which decide linkage
   bool forced_to_device_ = false;
   std::vector<Entity> entities_;

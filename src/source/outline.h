@@ -14,7 +14,7 @@ using Names = std::vector<std::string_view>;
 
 // A name that Python code mentions.
 struct Mention {
-  enum class How : uint8_t { Read, Called, Indexed };
+  enum class How : uint8_t { Read, Called, Indexed, Dotted };
 
   std::string_view name;
   bool attribute = false;  // of another object, which may be a module; a string may name one too
@@ -41,8 +41,8 @@ struct PythonTraits {
   std::vector<Mention> head{};
   std::vector<Mention> annotations{};
   std::vector<Mention> body{};
-  std::vector<uint64_t> terms{};  // hashes of its head's `a.b` and `a[b]`, which could fail
-  Names decorators{};             // the last name of each that may do anything
+  std::vector<uint64_t> terms{};    // hashes of its head's `a.b` and `a[b]`, which could fail
+  std::vector<Names> decorators{};  // the dotted name of each that may do anything
   Names exports{};
   std::string_view declares{};  // the name that it only annotates
   std::string module{};         // of an import, with its leading dots
@@ -85,6 +85,8 @@ struct Entity {
   bool member = false;          // defined inside its class
   bool specialisation = false;  // of a template that may be defined elsewhere
   bool linked = false;          // other objects can refer to it
+  bool exported = false;        // a constant that has external linkage in C++ too
+  bool initialises = false;     // a class or a template whose static members run code at load
   bool indirect = false;        // can be used without its name: virtual, an operator, `swap`
   bool launches = false;        // starts a kernel
   bool precedes_include = false;

@@ -11,6 +11,10 @@ namespace {
 using Kind = Token::Kind;
 using How = Mention::How;
 
+constexpr std::string_view kBuiltinTypes =
+    "bool bytes complex dict float int list object set str tuple type";
+constexpr std::string_view kTakesOne = "Iterable Iterator List Optional Sequence Set Type";
+
 bool opens(const Token& token) { return token.is("(") || token.is("[") || token.is("{"); }
 bool closes(const Token& token) { return token.is(")") || token.is("]") || token.is("}"); }
 
@@ -30,15 +34,20 @@ void add_names_in(std::string_view text, std::vector<Mention>& out) {
   }
 }
 
-// Which object's attribute this is decides what reading it can reveal.
-std::string_view special_attribute(Code code, size_t at) {
+// True for the last name of `a.b = c.d`.
+bool is_copied(Code code, size_t at) {
+  return at > 4 && code[at + 1].is(Kind::Newline) && code[at - 3].is("=") && code[at - 5].is(".");
+}
+
+// The stand-in for an attribute through which code can reach what it does not name; or "".
+std::string_view special_attribute(Code code, size_t at, const Names& docstrings) {
   const Token& owner = code[at - 2];
-  const bool copied =
-      code[at + 1].is("=") || (code[at + 1].is(Kind::Newline) && at > 2 && code[at - 3].is("="));
-  // A class's name is a mention of its own.
-  const bool named = owner.is(Kind::Name) && owner.text.front() <= 'Z' && owner.text.size() > 1;
-  if (code[at].text == "__doc__") return copied || named ? "" : kReadsDocstrings;
-  if (code[at].text == "__annotations__") return copied || named ? "" : kReadsSignatures;
+  const std::string_view name = code[at].text;
+  if (code[at + 1].is("=")) return "";
+  if (name == "__doc__" || has(docstrings, name))
+    return is_copied(code, at) ? "" : kReadsDocstrings;
+  if (name == "__annotations__")
+    return is_copied(code, at) && code[at - 4].text == name ? "" : kReadsSignatures;
   if (code[at].text == "__globals__") {
     size_t end = at + 1;
     while (code[at + 1].is("[") && !code[end].is("]") && !code[end].is(Kind::End)) ++end;
@@ -84,7 +93,16 @@ std::string_view plain_string(const Token& token) {
   return token.text.substr(1, token.text.size() - 2);
 }
 
-void add_mentions(Code code, Range range, std::vector<Mention>& out) {
+Names docstring_attributes(Code code) {
+  Names names;
+  for (size_t i = 0; i < code.size(); ++i) {
+    if (code[i].is("__doc__") && is_copied(code, i) && code[i - 1].is("."))
+      names.push_back(code[i - 4].text);
+  }
+  return names;
+}
+
+void add_mentions(Code code, Range range, const Names& docstrings, std::vector<Mention>& out) {
   bool importing = false;
   for (size_t i = range.first; i < range.second; ++i) {
     const Token& token = code[i];
@@ -96,15 +114,19 @@ void add_mentions(Code code, Range range, std::vector<Mention>& out) {
     const Token& next = code[i + 1];
     const bool dotted = i > 1 && code[i - 1].is(".");
     if (i > 0 && next.is("=") && (code[i - 1].is("(") || code[i - 1].is(","))) continue;
-    if (dotted && token.text.starts_with("__")) {
-      if (const auto special = special_attribute(code, i); !special.empty())
-        out.push_back({special, true});
-      if (token.text == "__dict__") out.push_back({code[i - 2].text});
+    if (dotted && (token.text.starts_with("__") || !docstrings.empty())) {
+      if (const auto special = special_attribute(code, i, docstrings); !special.empty())
+        out.insert(out.end(), {{special, true}, {code[i - 2].text, false, How::Dotted}});
     }
     if (dotted && code[i - 2].is("self") && (i < 3 || !code[i - 3].is("."))) continue;
+    // The recorder sees what these do with a module.
+    const bool looked_into =
+        next.is(".") ||
+        (next.is(",") && i > 1 && (code[i - 2].is("getattr") || code[i - 2].is("hasattr")));
     out.push_back({token.text, dotted || importing,
                    next.is("(")   ? How::Called
                    : next.is("[") ? How::Indexed
+                   : looked_into  ? How::Dotted
                                   : How::Read});
   }
 }
@@ -146,14 +168,20 @@ bool is_inert_annotation(Code code, Range range, std::vector<uint64_t>& terms) {
       const size_t end = after_dotted(code, i);
       const uint64_t hash = hash_of(code, {i, end}, 0);
       if (end > i + 1) terms.push_back(hash);
+      const std::string_view last = code[end - 1].text;
+      const bool united = code[i - 1].is("|") || code[end].is("|");
+      if (united && !code[end].is("[") && !(end == i + 1 && is_one_of(last, kBuiltinTypes)))
+        terms.push_back(united_term(end == i + 1 ? last : std::to_string(hash)));
       const bool lenient =
-          end == i + 1 && is_one_of(token.text, "list dict tuple set frozenset type");
-      if (code[end].is("[")) open.emplace_back(lenient ? 0 : hash, 1);
+          is_one_of(last, "list dict tuple set frozenset type Union Tuple Literal");
+      if (code[end].is("["))
+        open.emplace_back(lenient ? 0 : is_one_of(last, kTakesOne) ? 1 : hash, 1);
       i = code[end].is("[") ? end : end - 1;
     } else if (token.is("[") && !open.empty() && !closes(code[i - 1])) {
       open.emplace_back(0, 1);
     } else if (token.is("]")) {
-      if (open.back().first != 0) terms.push_back(combine(open.back().first, open.back().second));
+      if (open.back().first != 0 && open.back() != std::pair<uint64_t, uint64_t>(1, 1))
+        terms.push_back(combine(open.back().first, open.back().second));
       open.pop_back();
     } else if (token.is(",") && !open.empty()) {
       open.back().second += code[i + 1].is("]") ? 0 : 1;

@@ -9,7 +9,9 @@ namespace whittle::source::python {
 
 using Code = std::span<const Token>;
 
-void add_mentions(Code code, Range range, std::vector<Mention>& out);
+// `docstrings` are the attributes that the file copies a docstring to.
+void add_mentions(Code code, Range range, const Names& docstrings, std::vector<Mention>& out);
+Names docstring_attributes(Code code);
 
 // These add the look-ups that they depend on to `terms`.
 bool is_inert_value(Code code, Range range, std::vector<uint64_t>& terms);

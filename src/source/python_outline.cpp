@@ -36,6 +36,9 @@ class Outliner {
 
  private:
   uint64_t hash(Range range, uint64_t seed) const { return python::hash_of(code_, range, seed); }
+  void add_mentions(Range range, std::vector<Mention>& out) const {
+    python::add_mentions(code_, range, docstrings_, out);
+  }
   Range children_of(size_t index) const {
     return {index + 1, index + 1 + statements_[index].children};
   }
@@ -102,7 +105,7 @@ class Outliner {
     Entity entity = begin_entity(s, place, never ? Role::Constant : Role::Opaque);
     entity.head.hash = condition;
     entity.python.inert = never && python::is_inert_value(code_, test, entity.python.terms);
-    python::add_mentions(code_, s.head, entity.python.head);
+    add_mentions(s.head, entity.python.head);
     entities_.push_back(std::move(entity));
     if (!never) read_block(children_of(index), {place.owners, condition});
   }
@@ -117,7 +120,7 @@ class Outliner {
     traits.inert = s.simple;
     for (const Range& range : s.values) {
       traits.inert = python::is_inert_value(code_, range, traits.terms) && traits.inert;
-      python::add_mentions(code_, range, traits.head);
+      add_mentions(range, traits.head);
     }
     traits.dotted_value = !traits.terms.empty();
     // The strings of an inert value are only data.
@@ -127,15 +130,21 @@ class Outliner {
       // A dataclass acts on its fields' annotations even if they are postponed.
       if (postponed_ && function) continue;
       traits.inert = python::is_inert_annotation(code_, range, traits.terms) && traits.inert;
-      python::add_mentions(code_, range, function ? traits.annotations : traits.head);
+      add_mentions(range, function ? traits.annotations : traits.head);
     }
     traits.inert_signature = traits.inert;
     for (const Range& range : s.decorators) {
-      python::add_mentions(code_, range, traits.head);
-      if (python::is_inert_decorator(code_, range, traits.terms)) continue;
+      add_mentions(range, traits.head);
+      // Some of them refuse others.
+      if (python::is_inert_decorator(code_, range, traits.terms)) {
+        if (s.decorators.size() > 1) traits.terms.push_back(hash({s.head.first, own}, 0));
+        continue;
+      }
       traits.inert = false;
-      traits.decorators.push_back(code_[python::after_dotted(code_, range.first) - 1].text);
-      traits.escapes = traits.escapes || traits.decorators.back() != "dataclass";
+      Names& parts = traits.decorators.emplace_back();
+      for (size_t i = range.first; i < python::after_dotted(code_, range.first); i += 2)
+        parts.push_back(code_[i].text);
+      traits.escapes = traits.escapes || parts.back() != "dataclass";
     }
   }
 
@@ -149,7 +158,7 @@ class Outliner {
       traits.head.clear();
       // Assigning to a name does not read it.
       const bool assigns = s.kind == Kind::Assignment && s.simple;
-      python::add_mentions(code_, {s.head.first + (assigns ? 1 : 0), s.end}, traits.head);
+      add_mentions({s.head.first + (assigns ? 1 : 0), s.end}, traits.head);
     }
     traits.augments = code_[s.head.first + 1].is("+=");
     traits.deletes = code_[s.head.first].is("del");
@@ -282,7 +291,7 @@ class Outliner {
     size_t at = text.second;
     const auto absorb = [&](size_t end) {
       entity.body.hash = hash({at, end}, entity.body.hash);
-      python::add_mentions(code_, {at, end}, traits.body);
+      add_mentions({at, end}, traits.body);
     };
     for (const size_t inner : nested) {
       absorb(docstring(statements_[inner].head.second).second);
@@ -299,6 +308,7 @@ class Outliner {
 
   python::Code code_;
   std::vector<Statement> statements_;
+  Names docstrings_ = python::docstring_attributes(code_);
   std::vector<Entity> entities_;
   std::set<uint64_t> loaded_;
   std::set<std::string_view> plain_classes_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "base/text.h"
+
 namespace whittle::source {
 
 // True if `word` is one of the space-separated `words`.
@@ -22,11 +24,15 @@ inline bool looks_like_macro(std::string_view word) {
          std::none_of(word.begin(), word.end(), [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
-// Stand-ins for a mention, by code that can reach a name without spelling it.
+// Stand-ins for a mention, by code that can reach a name without spelling it. The next mention is
+// of the object that it looks into.
 constexpr std::string_view kReadsDocstrings = "(docstrings)";
 constexpr std::string_view kReadsSignatures = "(signatures)";
 constexpr std::string_view kReflects = "(anything)";
-constexpr std::string_view kReadsDictOfName = "(__dict__)";  // the next mention says of what
+constexpr std::string_view kReadsDictOfName = "(__dict__)";
+
+// The term that says of a name that it is a type, as `name | None` needs.
+inline uint64_t united_term(std::string_view name) { return stable_hash(name, '|'); }
 
 // True for `jit`, `njit`, `vectorize` and the like, which compile a Python function.
 inline bool names_compiler(std::string_view name) {

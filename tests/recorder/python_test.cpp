@@ -1,23 +1,12 @@
-#include <gtest/gtest.h>
+#include "support/python.h"
 
-#include "support/recorded.h"
+#include <gtest/gtest.h>
 
 namespace whittle::test {
 namespace {
 
-// WHITTLE_TEST_PYTHON, or python3, if it is 3.12 or later and has pytest and coverage.py.
-class Python : public testing::Test {
+class Python : public PythonTest {
  protected:
-  void SetUp() override {
-    const Result found = run({"sh", "-c",
-                              "${WHITTLE_TEST_PYTHON:-python3} -c 'import sys, pytest, coverage; "
-                              "sys.monitoring; print(sys.executable)'"});
-    if (found.status != 0)
-      GTEST_SKIP() << "needs Python 3.12 with pytest and coverage.py; set WHITTLE_TEST_PYTHON";
-    python = std::string(trim(found.out)) + " ";
-  }
-
-  std::string python;
   const Files files{
       {"README.md", "r"},
       {"lib/__init__.py", ""},
@@ -56,6 +45,44 @@ TEST_F(Python, FunctionsAreSeenBesideCoverageAndTheJobsSitecustomize) {
   EXPECT_EQ(result.out, "1 site []\n1\n") << result.err;
   EXPECT_TRUE(repo.records('P').contains("A.used"));
   EXPECT_FALSE(repo.records('P').contains("A.idle"));
+}
+
+TEST_F(Python, QuotingSourceIsNoReadButAskingForItIs) {
+  const std::string start = python + "-c 'import inspect, warnings, traceback, lib.loud as m; ";
+  const Recorded repo(
+      {{"quotes", start + "m.noisy()'"},
+       {"asks", start + "m.noisy(); inspect.getsource(m.noisy)'"},
+       {"stat", start + "import os; os.stat(m.__file__)'"},
+       {"pytest", python + "-m pytest -q -p no:cacheprovider tests/test_loud.py"},
+       {"doctest", python + "-m pytest -q -p no:cacheprovider --doctest-modules lib/loud.py"},
+       {"script", python + "lib/loud.py"}},
+      merged(files,
+             {{"lib/loud.py", R"(import inspect, traceback, warnings
+def noisy():
+    """
+    >>> 1
+    1
+    """
+    inspect.stack(); traceback.format_stack(); warnings.warn("x")  # note
+)"},
+              {"tests/test_loud.py", "import lib.loud\ndef test(): lib.loud.noisy()  # note\n"}}));
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for("lib/loud.py", "note", "remark"), (Keys{"asks", "stat", "doctest"}));
+  EXPECT_EQ(repo.runs_for("tests/test_loud.py", "note", "remark"), Keys{});
+}
+
+TEST_F(Python, WatchingGetattrKeepsNoObjectAlive) {
+  const Recorded repo({{"a", ""}}, merged(files, {{"main.py", R"(import weakref, lib.one
+def f(name):
+    thing = lib.one.A()
+    seen = weakref.ref(thing)
+    getattr(lib.one, name)
+    del thing
+    assert seen() is None
+f("A")
+)"}}));
+  EXPECT_EQ(repo.record("a", python + "main.py").status, 0);
+  EXPECT_TRUE(repo.records('N').contains("A"));
 }
 
 TEST_F(Python, InstalledAndZippedCopiesMapBack) {

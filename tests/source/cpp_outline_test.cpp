@@ -9,8 +9,9 @@ namespace whittle::source {
 namespace {
 
 std::string describe(const std::string& text) {
-  static constexpr std::array kRoles{"kernel", "device", "host",     "shared",   "prototype",
-                                     "macro",  "type",   "constant", "variable", "opaque"};
+  static constexpr std::array kRoles{"kernel",    "device", "host",  "shared",
+                                     "prototype", "macro",  "type",  "constant",
+                                     "variable",  "import", "opaque"};
   const Outline outline = outline_of(Language::Cpp, text);
   Strings parts;
   for (const Entity& entity : outline.entities) {
