@@ -33,10 +33,13 @@ find_library(yaml_library NAMES libyaml-cpp.a yaml-cpp HINTS ${yaml_LIBRARY_DIRS
 
 include(cmake/embed.cmake)
 file(GLOB rule_packs CONFIGURE_DEPENDS rules/*.yaml)
-whittle_embed(${PROJECT_BINARY_DIR}/generated/rule_packs.inc ${rule_packs})
+whittle_embed(${PROJECT_BINARY_DIR}/generated/rule_packs.inc ${PROJECT_SOURCE_DIR}/rules ${rule_packs})
+file(GLOB_RECURSE templates CONFIGURE_DEPENDS pipelines/*)
+whittle_embed(${PROJECT_BINARY_DIR}/generated/templates.inc ${PROJECT_SOURCE_DIR}/pipelines ${templates})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/cli/main.cpp$")
+set(program src/cli/main.cpp src/cli/arguments.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/cli/(main|arguments).cpp$")
 add_library(whittle_core STATIC ${sources})
 target_include_directories(whittle_core PUBLIC src PRIVATE . ${CURL_INCLUDE_DIRS} ${yaml_INCLUDE_DIRS}
   ${PROJECT_BINARY_DIR}/generated)
@@ -45,7 +48,7 @@ target_link_libraries(whittle_core
   PRIVATE PkgConfig::elf PkgConfig::git2 PkgConfig::lz4 ${yaml_library} PkgConfig::zstd
           Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
-add_executable(whittle src/cli/main.cpp)
+add_executable(whittle ${program})
 target_compile_definitions(whittle PRIVATE WHITTLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(whittle PRIVATE whittle_core CLI11::CLI11)
 

@@ -1,8 +1,8 @@
-# Writes `output` with one {"name", "text"} initialiser for each file.
-function(whittle_embed output)
+# Writes `output` with one {"path", "text"} initialiser for each file, its path relative to `root`.
+function(whittle_embed output root)
   set(body "")
   foreach(file IN LISTS ARGN)
-    get_filename_component(name ${file} NAME_WE)
+    file(RELATIVE_PATH name ${root} ${file})
     file(READ ${file} text)
     string(APPEND body "{\"${name}\", R\"embedded(${text})embedded\"},\n")
   endforeach()

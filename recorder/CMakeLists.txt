@@ -1,6 +1,6 @@
 # Both parts are mounted into other people's containers, so they need nothing but glibc.
 file(GLOB python_part CONFIGURE_DEPENDS python/*.py)
-whittle_embed(${CMAKE_CURRENT_BINARY_DIR}/python_part.inc ${python_part})
+whittle_embed(${CMAKE_CURRENT_BINARY_DIR}/python_part.inc ${CMAKE_CURRENT_SOURCE_DIR}/python ${python_part})
 
 file(GLOB library_sources CONFIGURE_DEPENDS library/*.c)
 add_library(whittle_record_library MODULE ${library_sources})

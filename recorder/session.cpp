@@ -138,7 +138,7 @@ Session::Session(Options options) : options_(std::move(options)), library_(find_
   if (folder_.empty()) fail("cannot make a scratch folder");
   try {
     open_log();
-    for (const auto& [name, text] : kPythonPart) write_file(folder_ + "/" + name + ".py", text);
+    for (const auto& [name, text] : kPythonPart) write_file(folder_ + "/" + name, text);
   } catch (const std::exception&) {
     fs::remove_all(folder_);
     throw;

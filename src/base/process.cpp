@@ -10,12 +10,20 @@
 #include <cerrno>
 #include <chrono>
 #include <csignal>
+#include <filesystem>
 #include <system_error>
 
 #include "base/error.h"
 
 namespace whittle {
 namespace {
+
+std::vector<char*> pointers_to(const Strings& argv) {
+  std::vector<char*> pointers;
+  for (const std::string& word : argv) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
 // False if the time ran out first.
 bool drain(std::array<pollfd, 2> pipes, std::array<std::string, 2>& texts, int seconds) {
@@ -36,10 +44,40 @@ bool drain(std::array<pollfd, 2> pipes, std::array<std::string, 2>& texts, int s
 
 }  // namespace
 
+void become(const Strings& argv) {
+  execvp(argv.at(0).c_str(), pointers_to(argv).data());
+  throw Error("cannot run " + argv[0] + ": " + std::generic_category().message(errno));
+}
+
+std::string own_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().string();
+}
+
+std::optional<int> status_of(const Strings& argv, std::chrono::steady_clock::time_point deadline) {
+  // In a group of its own, so that all that it starts can be stopped.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  pid_t child = 0;
+  const int failure = posix_spawnp(&child, argv.at(0).c_str(), nullptr, &attributes,
+                                   pointers_to(argv).data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  if (failure != 0)
+    throw Error("cannot run " + argv[0] + ": " + std::generic_category().message(failure));
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      kill(-child, SIGKILL);
+      waitpid(child, &status, 0);
+      return std::nullopt;
+    }
+    poll(nullptr, 0, 10);
+  }
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
 std::string output_of(const Strings& argv, const std::string& folder, int seconds) {
-  std::vector<char*> pointers;
-  for (const std::string& word : argv) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
+  std::vector<char*> pointers = pointers_to(argv);
   std::array<int, 2> out{};
   std::array<int, 2> err{};
   if (pipe2(out.data(), O_CLOEXEC) != 0 || pipe2(err.data(), O_CLOEXEC) != 0)

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
+#include "yaml/parse.h"
 
 namespace whittle::cli {
 namespace {
@@ -30,6 +31,7 @@ CiBuild from_buildkite() {
              buildkite("TAG").empty()) {
     build.base = "origin/" + default_branch;
   } else {
+    build.pushed = buildkite("TAG").empty() && buildkite("SOURCE") == "webhook";
     build.no_base = "Buildkite does not say which commit this push started from";
   }
   return build;
@@ -72,6 +74,7 @@ CiBuild from_github(const git::Repository* repository, Warnings& warnings) {
       const bool rewritten =
           event.value("forced", false) || before.find_first_not_of('0') == std::string::npos;
       build.base = rewritten ? "" : before;
+      build.base_is_ancestor = true;
       build.no_base = "the push made a new branch or rewrote its history";
     }
   } catch (const std::exception& error) {
@@ -82,6 +85,22 @@ CiBuild from_github(const git::Repository* repository, Warnings& warnings) {
 }
 
 }  // namespace
+
+yaml::Node own_plugin() {
+  try {
+    // The next upload would expand a `$` again.
+    const yaml::Node plugins = yaml::parse(
+        "BUILDKITE_PLUGINS", replace_all(replace_all(buildkite("PLUGINS"), "$", "$$"), "\\/", "/"));
+    for (const yaml::Node& plugin : plugins.items()) {
+      if (contains(plugin.entries().empty() ? plugin.text() : plugin.entries().front().key.text(),
+                   "whittle-buildkite-plugin"))
+        return plugin;
+    }
+  } catch (const InputError&) {
+    return {};
+  }
+  return {};
+}
 
 std::string why_untrusted(const PathSet& branches) {
   std::string branch;

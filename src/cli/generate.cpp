@@ -1,9 +1,14 @@
+#include "base/files.h"
+#include "cli/ci_environment.h"
 #include "cli/commands.h"
 #include "cli/stores.h"
+#include "emit/apply.h"
 #include "emit/buildkite.h"
 #include "emit/github.h"
 #include "emit/json.h"
+#include "emit/picker.h"
 #include "report/report.h"
+#include "yaml/parse.h"
 
 namespace whittle::cli {
 namespace {
@@ -18,6 +23,19 @@ select::Decision baseline_only(select::Decision decision) {
   return decision;
 }
 
+// The flags by which a later step reads the same config and pipeline.
+Strings project_flags(const ProjectOptions& options) {
+  Strings flags;
+  if (!options.config.empty()) flags = {"--config", options.config};
+  for (const std::string& file : options.pipelines) {
+    if (file == "-")
+      throw InputError(
+          "--record and --picker need the pipeline in a file, which a later step reads too");
+    flags.insert(flags.end(), {"--pipeline", file});
+  }
+  return flags;
+}
+
 std::optional<emit::RecordOptions> record_options(const Plan& plan,
                                                   const GenerateOptions& options) {
   if (!options.record) return std::nullopt;
@@ -25,38 +43,86 @@ std::optional<emit::RecordOptions> record_options(const Plan& plan,
   emit::RecordOptions record{
       given.variant.empty() ? std::to_string(plan.decision.level) : given.variant,
       store_name(given.evidence, plan.project->config()),
-      {}};
-  if (options.format == "buildkite" && contains(record.store, "://"))
+      {},
+      own_plugin()};
+  if (options.format != "buildkite") return record;
+  if (contains(record.store, "://"))
     throw InputError("--record needs a store that can be written: a directory or a git ref");
-  if (!given.project.config.empty()) record.collect_flags = {"--config", given.project.config};
-  for (const std::string& file : given.project.pipelines) {
-    if (options.format == "buildkite" && file == "-")
-      throw InputError("--record needs the pipeline in a file, which its collect step reads too");
-    record.collect_flags.insert(record.collect_flags.end(), {"--pipeline", file});
-  }
+  record.collect_flags = project_flags(given.project);
   return record;
 }
 
-std::string render(const Plan& plan, const GenerateOptions& options) {
-  if (options.format == "json") return emit::json(plan.decision);
-  if (options.format == "markdown") return report::markdown(plan.decision);
-  if (options.format == "text") return report::text(plan.decision);
+std::string for_buildkite(const Plan& plan, const select::Decision& enforced,
+                          const GenerateOptions& options, Warnings& warnings) {
+  const pipeline::Pipeline& pipeline = plan.project->pipeline();
+  if (!options.apply_to.empty()) {
+    const std::string text = read_input(options.apply_to);
+    const auto documents = yaml::parse_all(options.apply_to == "-" ? "(stdin)" : options.apply_to,
+                                           text, yaml::RepeatedKeys::LastWins);
+    if (documents.empty()) throw InputError(options.apply_to, 1, "the pipeline is empty");
+    return options.shadow ? text : emit::apply_to(documents, enforced, warnings);
+  }
+  emit::BuildkiteOptions buildkite{options.omit_skipped, record_options(plan, options),
+                                   options.job_limit};
+  if (options.picker) {
+    Strings flags = project_flags(options.plan.project);
+    for (size_t i = 0; i < pipeline.steps.size(); ++i) {
+      if (enforced.steps[i].run) flags.insert(flags.end(), {"--ran", pipeline.steps[i].key});
+    }
+    buildkite.last_steps =
+        emit::picker_steps(pipeline, emit::running_steps(enforced), flags, own_plugin());
+  }
+  return emit::buildkite(pipeline, enforced, buildkite, warnings);
+}
+
+std::string render(const Plan& plan, const GenerateOptions& options, const std::string& format,
+                   bool colour, Warnings& warnings) {
+  if (format == "json") return emit::json(plan.decision);
+  if (format == "markdown") return report::markdown(report::summarise(plan.decision));
+  if (format == "text") return report::text(report::summarise(plan.decision), colour);
   const select::Decision enforced = options.shadow ? baseline_only(plan.decision) : plan.decision;
-  if (options.format == "keys") return emit::keys(enforced);
-  if (options.format == "github")
-    return emit::github(plan.project->pipeline(), enforced, record_options(plan, options));
-  return emit::buildkite(plan.project->pipeline(), enforced,
-                         {options.omit_skipped, record_options(plan, options)});
+  if (format == "keys") return emit::keys(enforced);
+  if (format == "buildkite") return for_buildkite(plan, enforced, options, warnings);
+  for (std::string& loss : emit::lost_on_github(plan.project->pipeline()))
+    warnings.push_back(std::move(loss));
+  return emit::github(plan.project->pipeline(), enforced, record_options(plan, options), warnings);
+}
+
+int upload_picked(const GenerateOptions& options) {
+  const Checkout checkout(options.plan.project.repo);
+  Warnings warnings;
+  const Project project(checkout, options.plan.project, checkout.head(), warnings);
+  Bitmap ran;
+  for (size_t i = 0; i < project.pipeline().steps.size(); ++i) {
+    if (has(options.ran, project.pipeline().steps[i].key)) ran.set(i);
+  }
+  const auto keys = split(options.pick, "\r\n");
+  print(emit::picked_pipeline(project.pipeline(), ran, {keys.begin(), keys.end()}));
+  return 0;
 }
 
 }  // namespace
 
-int generate(const GenerateOptions& options) {
+int generate(GenerateOptions options) {
+  if (options.format != "buildkite" &&
+      (!options.apply_to.empty() || options.picker || !options.pick.empty()))
+    throw InputError("--apply-to, --picker and --pick need --format buildkite");
+  if (!options.pick.empty()) return upload_picked(options);
+  options.plan.recording = options.record;
   // Never freed: tearing down a large pipeline takes a twentieth of a run.
-  static const Plan& plan = *new Plan(make_plan(options.plan));
-  if (options.format == "github") warn(emit::lost_on_github(plan.project->pipeline()));
-  warn(plan.decision.warnings);
-  print(render(plan, options));
+  static Plan& plan = *new Plan(make_plan(options.plan));
+  plan.decision.shadow = options.shadow;
+  Warnings warnings = plan.decision.warnings;
+  const std::string out = render(plan, options, options.format, wants_colour(), warnings);
+  if (!options.decision_file.empty())
+    write_file_atomically(options.decision_file, emit::json(plan.decision));
+  if (!options.report_file.empty())
+    write_file_atomically(options.report_file, render(plan, options, "markdown", false, warnings));
+  for (const pipeline::Step& step : plan.project->pipeline().steps) {
+    if (!step.dropped.empty()) log("dropped " + step.key + ": " + step.dropped);
+  }
+  warn(warnings);
+  print(out);
   return 0;
 }
 

@@ -2,14 +2,64 @@
 
 #include <algorithm>
 
+#include "base/files.h"
 #include "cli/commands.h"
 #include "cli/stores.h"
+#include "evidence/rocprof.h"
 #include "evidence/vllm_import.h"
 
 namespace whittle::cli {
 
+namespace {
+
+int import_traces(const ImportOptions& options, const Checkout& checkout) {
+  if (options.step.empty()) throw InputError("--rocprof needs --step");
+  const auto commit = options.commit.empty() ? checkout.head()
+                      : checkout.repository
+                          ? checkout.repository->resolve(options.commit).value_or("")
+                          : options.commit;
+  if (commit.empty())
+    throw InputError("the commit of the trace is not in the clone; pass --commit");
+  std::set<std::string> kernels;
+  std::vector<evidence::KernelMap> maps;
+  try {
+    for (const std::string& file : options.traces)
+      kernels.merge(evidence::read_rocprof_csv(file, read_file(file)));
+    for (const std::string& file : options.maps) maps.push_back(evidence::read_kernel_map(file));
+  } catch (const Error& error) {
+    throw InputError(error.what());
+  }
+  const auto store = open_store(options.evidence, {}, checkout);
+  if (!store) throw InputError("--evidence names no store");
+  bool mapped = false;
+  evidence::publish(*store, [&](const std::vector<evidence::IndexEntry>& entries) {
+    evidence::Draft draft;
+    draft.commit = commit;
+    // A trace is never out of date, since it only adds, so it joins the nearest generation.
+    if (!entries.empty()) {
+      const auto& entry =
+          checkout.repository ? nearest(entries, *checkout.repository, commit) : entries.front();
+      draft = evidence::copy_of(evidence::read_generation(*store, entry));
+    }
+    evidence::add_trace(draft, options.step, kernels, maps);
+    mapped = !draft.maps.empty();
+    return draft;
+  });
+  if (!mapped)
+    warn(
+        {"the evidence has no kernel map, so no change leads to these kernels; pass --kernel-map"});
+  log(fmt::format("published {} of {}; a trace can add its step, but never skip it",
+                  counted(kernels.size(), "kernel"), options.step));
+  return 0;
+}
+
+}  // namespace
+
 int import(const ImportOptions& options) {
   const Checkout checkout(options.repo);
+  if (!options.traces.empty()) return import_traces(options, checkout);
+  if (options.maps.empty() || options.tables.empty())
+    throw InputError("give --kernel-map and --kernel-table, or --rocprof and --step");
   Warnings warnings;
   evidence::Draft imported;
   try {

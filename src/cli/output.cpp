@@ -1,7 +1,11 @@
+#include <unistd.h>
+
 #include <cstdio>
 
+#include "base/files.h"
 #include "base/unicode.h"
 #include "cli/commands.h"
+#include "report/report.h"
 
 namespace whittle::cli {
 
@@ -9,6 +13,17 @@ void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw Error("cannot write to standard output");
   }
+}
+
+bool wants_colour() {
+  if (!environment("NO_COLOR").empty()) return false;
+  const std::string forced = environment("CLICOLOR_FORCE");
+  return (!forced.empty() && forced != "0") ||
+         (isatty(STDOUT_FILENO) != 0 && environment("TERM") != "dumb");
+}
+
+void print_summary(const report::Summary& summary, const std::string& format) {
+  print(format == "markdown" ? report::markdown(summary) : report::text(summary, wants_colour()));
 }
 
 void log(std::string_view text) {

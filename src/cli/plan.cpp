@@ -14,22 +14,6 @@ namespace {
 
 using select::Code;
 
-int level_of(const Strings& labels) {
-  constexpr std::string_view kPrefix = "ci-level ";
-  int64_t level = 1;
-  for (const std::string& label : labels) {
-    if (!label.starts_with(kPrefix)) continue;
-    const int64_t asked = parse_int(trim(label.substr(kPrefix.size()))).value_or(0);
-    if (asked < 1 || asked > pipeline::kHighestLevel) {
-      throw InputError(
-          fmt::format("unknown level in the label '{}'; choose from 'ci-level 1' to 'ci-level {}'",
-                      label, pipeline::kHighestLevel));
-    }
-    level = std::max(level, asked);
-  }
-  return static_cast<int>(level);
-}
-
 std::string merge_base(const git::Repository& repository, const std::string& revision,
                        const std::string& head, bool worktree) {
   const auto base = repository.resolve(revision);
@@ -56,7 +40,7 @@ class Planner {
     plan_.checkout = std::make_unique<Checkout>(options.project.repo);
     const auto& opened = plan_.checkout->repository;
     repository_ = opened ? &*opened : nullptr;
-    ci_ = read_ci_environment(repository_, warnings_);
+    if (!options.pretend) ci_ = read_ci_environment(repository_, warnings_);
     ci_.labels.insert(ci_.labels.end(), options.labels.begin(), options.labels.end());
   }
 
@@ -109,12 +93,31 @@ class Planner {
 
   void find_base() {
     if (!problem_.empty()) throw Error(problem_);
+    if (options_.pretend) {
+      base_ = head_;
+      return;
+    }
     std::string revision = options_.base.empty() ? ci_.base : options_.base;
+    if (revision.empty() && ci_.pushed && options_.recording) revision = last_recorded();
     if (revision.empty() && options_.worktree) revision = "HEAD";
     if (revision.empty())
       throw Error(ci_.no_base.empty() ? "there is no base to compare with (pass --base)"
                                       : ci_.no_base);
     base_ = merge_base(*repository_, revision, head_, options_.worktree);
+    if (ci_.base_is_ancestor && options_.base.empty() && base_ != repository_->resolve(revision))
+      throw Error("the push rewrote the branch's history");
+  }
+
+  // The nearest earlier commit of this branch that has evidence; "" if there is none.
+  std::string last_recorded() const {
+    const auto store = open_store(options_.evidence, plan_.project->config(), *plan_.checkout);
+    if (!store) return "";
+    std::vector<evidence::IndexEntry> entries = evidence::read_index(*store);
+    std::erase_if(entries, [&](const evidence::IndexEntry& entry) {
+      const auto id = find_commit(*repository_, entry.commit);
+      return !id || *id == head_ || git::find_fork(*repository_, *id, head_).bases != Strings{*id};
+    });
+    return entries.empty() ? "" : nearest(entries, *repository_, head_).commit;
   }
 
   select::Inputs request() const {
@@ -136,7 +139,8 @@ class Planner {
     Project& project = *plan_.project;
     select::Inputs inputs = request();
     inputs.evidence = evidence;
-    inputs.change = project.span(base_, tip(), evidence, false, warnings_);
+    inputs.change = options_.pretend ? project.pretend(*options_.pretend, evidence, warnings_)
+                                     : project.span(base_, tip(), evidence, false, warnings_);
     project.compare_with_collected(evidence, inputs.change);
     if (evidence != nullptr) add_drifts(project, *repository_, base_, inputs, warnings_);
     select::Decision decision = select::decide(inputs);
@@ -146,17 +150,13 @@ class Planner {
 
   select::Decision decide_with_evidence() {
     try {
-      if (const auto store =
-              open_store(options_.evidence, plan_.project->config(), *plan_.checkout)) {
-        const auto entries = evidence::read_index(*store);
-        if (entries.empty()) throw Error("the store is empty or missing");
-        const evidence::Evidence evidence =
-            evidence::read_generation(*store, nearest(entries, *repository_, base_));
-        return decide(&evidence);
-      }
+      plan_.evidence =
+          read_evidence(options_.evidence, plan_.project->config(), *plan_.checkout, base_);
+      if (plan_.evidence) return decide(plan_.evidence.get());
     } catch (const std::exception& error) {
       warnings_.push_back(std::string("going on without evidence: ") + error.what());
     }
+    plan_.evidence.reset();
     return decide(nullptr);
   }
 
@@ -171,6 +171,22 @@ class Planner {
 };
 
 }  // namespace
+
+int level_of(const Strings& labels) {
+  constexpr std::string_view kPrefix = "ci-level ";
+  int64_t level = 1;
+  for (const std::string& label : labels) {
+    if (!label.starts_with(kPrefix)) continue;
+    const int64_t asked = parse_int(trim(label.substr(kPrefix.size()))).value_or(0);
+    if (asked < 1 || asked > pipeline::kHighestLevel) {
+      throw InputError(
+          fmt::format("unknown level in the label '{}'; choose from 'ci-level 1' to 'ci-level {}'",
+                      label, pipeline::kHighestLevel));
+    }
+    level = std::max(level, asked);
+  }
+  return static_cast<int>(level);
+}
 
 void add_drifts(Project& project, const git::Repository& repository, const std::string& base,
                 select::Inputs& inputs, Warnings& warnings) {

@@ -17,17 +17,24 @@ struct PlanOptions {
   bool run_all = false;
   bool optional = false;
   bool worktree = false;
+  bool recording =
+      false;  // so each build of the branch leaves evidence, which marks where it ended
+  std::optional<Strings> pretend{};  // decide for a change to these paths of the head
 };
 
 struct Plan {
   std::unique_ptr<Checkout> checkout;
   std::unique_ptr<Project> project;
   select::Decision decision;
+  std::unique_ptr<evidence::Evidence> evidence;  // null if none was used
 };
 
 // Reads everything and decides. This is the one place where a failure turns into running more:
 // bad evidence counts as none, and a bad diff runs everything. Throws only InputError.
 Plan make_plan(const PlanOptions& options);
+
+// Throws InputError.
+int level_of(const Strings& labels);
 
 // Works out the drift from each commit that `inputs.evidence` is of to `base`.
 void add_drifts(Project& project, const git::Repository& repository, const std::string& base,

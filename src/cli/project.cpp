@@ -1,14 +1,14 @@
 #include "cli/project.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "base/files.h"
 #include "base/path.h"
 #include "yaml/parse.h"
 
 namespace whittle::cli {
-namespace {
-
 namespace fs = std::filesystem;
 
 std::string read_input(const std::string& file) {
@@ -18,8 +18,6 @@ std::string read_input(const std::string& file) {
     throw InputError(error.what());
   }
 }
-
-}  // namespace
 
 Checkout::Checkout(const std::string& folder) {
   try {
@@ -125,6 +123,7 @@ std::string Project::in_repository(const std::string& file) const {
 std::shared_ptr<const pipeline::Pipeline> Project::pipeline_at(const std::string& commit,
                                                                const Tree& tree) {
   if (commit == head_) return pipeline_;
+  if (previous_pipeline_ && commit == previous_head_) return previous_pipeline_;
   std::vector<pipeline::Source> sources = tracked_;
   std::erase_if(sources, [&](const pipeline::Source& source) { return !tree.exists(source.name); });
   try {
@@ -137,22 +136,69 @@ std::shared_ptr<const pipeline::Pipeline> Project::pipeline_at(const std::string
 
 select::Span Project::span(const std::string& from, const std::string& to,
                            const evidence::Evidence* evidence, bool drift, Warnings& warnings) {
-  std::vector<Change> changes = diff(from, to);
+  return span_of(diff(from, to), from, to, evidence, impact_options(from, drift, evidence),
+                 warnings);
+}
+
+select::Span Project::pretend(const Strings& paths, const evidence::Evidence* evidence,
+                              Warnings& warnings) {
+  std::vector<Change> changes;
+  for (const std::string& path : paths) {
+    const EntryKind kind = tree_->kind(path);
+    if (kind != EntryKind::Folder && !path.empty()) {
+      changes.push_back({path, kind, kind == EntryKind::None ? EntryKind::File : kind});
+      continue;
+    }
+    for (const auto& [file, own] : tree_->files(path)) changes.push_back({file, own, own});
+  }
+  select::Span span = span_of(changes, head_, head_, evidence, {.whole_files = true}, warnings);
+  // Which definitions such a change would alter cannot be known.
+  for (size_t i = 0; !span.pipeline_files.empty() && i < pipeline_->steps.size(); ++i)
+    span.redefined.insert(pipeline_->steps[i].key);
+  return span;
+}
+
+void Project::move_to(const std::string& commit) {
+  if (!first_pipeline_) first_pipeline_ = pipeline_;
+  std::erase_if(revisions_, [&](const auto& entry) { return entry.first != head_; });
+  diffs_.clear();
+  const std::vector<Change>& changes = diff(head_, commit);
+  std::unique_ptr<Tree> tree = tree_of(commit);
+  auto moved = pipeline_;
+  if (!tracked_.empty() && std::any_of(changes.begin(), changes.end(), [&](const Change& change) {
+        return loader_.reads(change.path);
+      })) {
+    moved = pipeline_at(commit, *tree);
+    if (moved->steps.empty()) moved = first_pipeline_;
+    loader_.forget_unused();
+  }
+  previous_head_ = std::exchange(head_, commit);
+  previous_pipeline_ = std::exchange(pipeline_, moved);
+  tree_ = std::move(tree);
+}
+
+std::vector<docker::Image> Project::images_at(const std::string& commit, const Listing& listing,
+                                              const std::vector<Change>& changes,
+                                              Warnings& warnings) {
+  const Tree& tree = *revision(commit).tree;
+  if (config_.images) return docker::load_images(*config_.images, tree, warnings);
+  std::string commands;
+  for (const pipeline::Step& step : pipeline_->steps) commands.append(step.command).append("\n");
+  return docker::load_images(docker::discover_images(listing, changes, commands), tree, warnings);
+}
+
+select::Span Project::span_of(std::vector<Change> changes, const std::string& from,
+                              const std::string& to, const evidence::Evidence* evidence,
+                              const impact::Options& options, Warnings& warnings) {
   const Tree* before = revision(from).tree.get();
   const Tree* after = revision(to).tree.get();
   const bool walk = !changes.empty() && (config_.follow_links || !config_.images);
   const Listing listing = walk ? after->files("") : Listing();
   add_aliases(*after, listing, changes);
   select::Span span;
-  span.files = impact::analyse(changes, revision(from).outlines, revision(to).outlines, evidence,
-                               impact_options(from, drift, evidence));
-  if (!changes.empty()) {
-    std::string commands;
-    for (const pipeline::Step& step : pipeline_->steps) commands.append(step.command).append("\n");
-    span.images = docker::load_images(
-        config_.images ? *config_.images : docker::discover_images(listing, changes, commands),
-        *after, warnings);
-  }
+  span.files =
+      impact::analyse(changes, revision(from).outlines, revision(to).outlines, evidence, options);
+  if (!changes.empty()) span.images = images_at(to, listing, changes, warnings);
   for (const Change& change : changes) {
     if (has(config_files_, change.path)) span.config_files.insert(change.path);
     if (loader_.reads(change.path)) span.pipeline_files.insert(change.path);

@@ -37,6 +37,19 @@ std::unique_ptr<evidence::Store> open_store(const std::string& flag, const confi
   return evidence::directory_store(join_path(checkout.root, place));
 }
 
+std::unique_ptr<evidence::Evidence> read_evidence(const std::string& flag,
+                                                  const config::Config& config,
+                                                  const Checkout& checkout,
+                                                  const std::string& commit) {
+  const auto store = open_store(flag, config, checkout);
+  if (!store) return nullptr;
+  const auto entries = evidence::read_index(*store);
+  if (entries.empty()) throw Error("the store is empty or missing");
+  const auto& entry =
+      checkout.repository ? nearest(entries, *checkout.repository, commit) : entries.front();
+  return std::make_unique<evidence::Evidence>(evidence::read_generation(*store, entry));
+}
+
 std::optional<std::string> find_commit(const git::Repository& repository, const std::string& id) {
   // A name such as "main" would resolve too, to whatever it means today.
   if (id.size() < 7 || id.find_first_not_of("0123456789abcdef") != std::string::npos)

@@ -16,6 +16,12 @@ std::string store_name(const std::string& flag, const config::Config& config);
 std::unique_ptr<evidence::Store> open_store(const std::string& flag, const config::Config& config,
                                             const Checkout& checkout);
 
+// Its generation nearest to `commit`. Null if open_store() gives null. Throws Error.
+std::unique_ptr<evidence::Evidence> read_evidence(const std::string& flag,
+                                                  const config::Config& config,
+                                                  const Checkout& checkout,
+                                                  const std::string& commit);
+
 // The generation that is the fewest commits from `commit`, or the newest if the clone has none of
 // theirs. `entries` must not be empty.
 const evidence::IndexEntry& nearest(const std::vector<evidence::IndexEntry>& entries,

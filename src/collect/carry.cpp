@@ -18,8 +18,7 @@ std::string outdated(const select::Inputs& inputs, size_t index) {
   const select::Span& span = drift->second.span;
   for (const impact::FileImpact& file : span.files) {
     const Change& change = file.change;
-    const bool ignored = inputs.config.user_ignore.match(change.path) != nullptr ||
-                         inputs.config.pack_ignore.match(change.path) != nullptr;
+    const bool ignored = inputs.config.ignores(change.path);
     const bool feeds_image =
         std::any_of(span.images.begin(), span.images.end(), [&](const docker::Image& image) {
           const auto input = image.input(change);

@@ -44,8 +44,8 @@ void replace_or_add(std::vector<T>& list, T item) {
 }
 
 Image read_image(const Node& name, const Node& node) {
-  node.expect_keys("an image",
-                   {"dockerfile", "context", "target", "args", "built_by", "inputs", "payload"});
+  node.expect_keys("an image", {"dockerfile", "context", "target", "args", "built_by", "inputs",
+                                "payload", "targets"});
   Image image;
   image.name = name.text();
   image.context = read_path(node["context"], "context");
@@ -59,6 +59,23 @@ Image read_image(const Node& name, const Node& node) {
   add_patterns(image.inputs, node["inputs"], "inputs");
   add_patterns(image.payload, node["payload"], "payload");
   return image;
+}
+
+std::vector<Image> read_variants(const Node& name, const Node& node, Image& plain) {
+  std::vector<Image> variants;
+  for (const auto& [target, own] : node["targets"].expect_map("an image's targets").entries()) {
+    own.expect_keys("an image's target", {"dockerfile", "context", "target", "args", "inputs"});
+    const Node args = node["args"].has_value()
+                          ? node["args"].overlaid(own["args"].expect_map("args"))
+                          : own["args"];
+    const Node merged = node.overlaid(own);
+    Image& variant = variants.emplace_back(
+        read_image(name, args.has_value() ? merged.with("args", args) : merged));
+    add_patterns(variant.inputs, node["inputs"], "inputs");
+    variant.only_on = target.text();
+    plain.not_on.push_back(target.text());
+  }
+  return variants;
 }
 
 Target read_target(const Node& name, const Node& node) {
@@ -113,12 +130,15 @@ void add_layer(const Node& layer, bool from_user, Config& config) {
   layer.expect_keys("the config", {"pipeline", "rules", "run_all", "ignore", "images", "generated",
                                    "targets", "evidence", "harmless", "dialect", "follow_links"});
   add_patterns(config.run_all, layer["run_all"], "run_all");
+  if (from_user) add_patterns(config.user_run_all, layer["run_all"], "run_all");
   add_patterns(from_user ? config.user_ignore : config.pack_ignore, layer["ignore"], "ignore");
   if (layer["images"].has_value() && !config.images) config.images.emplace();
   for (const auto& [name, node] : layer["images"].expect_map("images").entries()) {
     Image image = read_image(name, node);
     if (from_user) image.written = node;
+    const std::vector<Image> variants = read_variants(name, node, image);
     replace_or_add(*config.images, std::move(image));
+    config.images->insert(config.images->end(), variants.begin(), variants.end());
   }
   for (const auto& [name, node] : layer["targets"].expect_map("targets").entries()) {
     replace_or_add(config.targets, read_target(name, node));
@@ -197,6 +217,12 @@ Config load(const Node& user, const Strings& pipelines, const Tree& tree) {
   }
   for (const std::string& name : chosen) add_layer(all[name], false, config);
   add_layer(user, true, config);
+  Strings targets;
+  for (const Target& target : config.targets) targets.push_back(target.name);
+  for (const auto& [name, image] : user["images"].entries()) {
+    for (const auto& [target, own] : image["targets"].entries())
+      read_choice(target, "target", targets);
+  }
   return config;
 }
 

@@ -20,9 +20,17 @@ struct Image {
   Strings other_targets;  // that a command may build too, if the file has them
   std::map<std::string, std::string> args;
   Strings built_by;
+  std::string only_on;  // the target that this variant is for
+  Strings not_on;       // the targets that have a variant of their own
   PathSet inputs;
   PathSet payload;
   yaml::Node written;  // where the user wrote it; absent for a pack's, whose steps need not exist
+
+  // A step with no target may use any variant.
+  bool serves(const std::string& step_target) const {
+    return step_target.empty() ||
+           (only_on.empty() ? !has(not_on, step_target) : only_on == step_target);
+  }
 };
 
 struct Target {
@@ -64,6 +72,7 @@ struct EvidenceSettings {
 struct Config {
   Strings pipelines;
   PathSet run_all;
+  PathSet user_run_all;  // a part of `run_all`
   PathSet user_ignore;
   PathSet pack_ignore;
   std::optional<std::vector<Image>> images;  // if not given, every Dockerfile counts
@@ -74,6 +83,9 @@ struct Config {
   EvidenceSettings evidence;
   Dialect dialect;
 
+  bool ignores(std::string_view path) const {
+    return user_ignore.match(path) != nullptr || pack_ignore.match(path) != nullptr;
+  }
   const Target* target(std::string_view name) const;
 };
 

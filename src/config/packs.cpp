@@ -11,7 +11,7 @@ yaml::Node packs() {
     };
     yaml::Node parsed = yaml::Node::map();
     for (const auto& [name, text] : texts) {
-      parsed = parsed.with(name, yaml::parse("rules/" + name + ".yaml", text));
+      parsed = parsed.with(name.substr(0, name.find('.')), yaml::parse("rules/" + name, text));
     }
     return parsed;
   }();

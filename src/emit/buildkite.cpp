@@ -5,6 +5,9 @@
 
 #include "base/shell_words.h"
 #include "base/unicode.h"
+#include "emit/jobs.h"
+#include "emit/shell.h"
+#include "emit/uploads.h"
 #include "yaml/write.h"
 
 namespace whittle::emit {
@@ -14,11 +17,6 @@ using pipeline::Item;
 using yaml::Node;
 
 constexpr size_t kLongestSkipReason = 70;
-
-// Upload expands `$` in nearly every string, and no escape is safe both with and without that.
-std::string inert(std::string_view text) {
-  return replace_all(replace_all(printable(text), "$", "?"), "\\", "/");
-}
 
 bool is_safe_in_key(char c) { return is_word(c) || contains("-:${}.,", {&c, 1}); }
 
@@ -43,9 +41,8 @@ Node with_valid_keys(Node step) {
 
 class Writer {
  public:
-  Writer(const pipeline::Pipeline& pipeline, const select::Decision& decision,
-         const BuildkiteOptions& options)
-      : pipeline_(pipeline), decision_(decision), options_(options) {}
+  Writer(const Jobs& jobs, const select::Decision& decision, const BuildkiteOptions& options)
+      : pipeline_(jobs.pipeline), running_(jobs.running), decision_(decision), options_(options) {}
 
   // Deletes what can go without changing the order of what stays or leaving a key dangling.
   void omit_skipped() {
@@ -75,11 +72,7 @@ class Writer {
 
   void keep(const Item& item, std::set<const Item*>& kept) {
     kept.insert(&item);
-    const Node& dependencies = attributes(item)["depends_on"];
-    for (const Node& entry :
-         dependencies.is_list() ? dependencies.items() : std::vector<Node>{dependencies}) {
-      referenced_.insert(entry.is_map() ? entry["step"].text() : entry.text());
-    }
+    for (const Node& entry : dependencies_of(attributes(item))) referenced_.insert(key_in(entry));
   }
 
   // Waits and blocks that become neighbours change meaning, so each stretch between them keeps a
@@ -104,7 +97,7 @@ class Writer {
         needed = std::any_of(item.members.begin(), item.members.end(),
                              [&](auto& m) { return kept.contains(&m); });
       } else {
-        needed = needed || !is_step || decision_.steps[item.step].run;
+        needed = needed || !is_step || running_.test(item.step);
       }
       if (needed) keep(item, kept);
       if (item.kind == Item::Kind::Barrier) {
@@ -119,16 +112,16 @@ class Writer {
 
   Node step(size_t index) const {
     const pipeline::Step& step = pipeline_.steps[index];
-    const select::StepDecision& decided = decision_.steps[index];
+
     Node node = pipeline_.config_files.empty() ? step.attributes : with_valid_keys(step.attributes);
-    if (decided.run && options_.record) return recorded_step(step, node, *options_.record);
-    if (decided.run || (step.disabled && node["skip"].present())) return node;
-    return node.with("skip",
-                     Node::string(shorten("whittle: " + inert(decided.reasons.front().detail),
-                                          kLongestSkipReason)));
+    const bool runs = running_.test(index);
+    if (runs && options_.record) return recorded_step(step, node, *options_.record);
+    if (runs || (step.disabled && node["skip"].present())) return node;
+    return node.with("skip", skip_reason(decision_.steps[index]));
   }
 
   const pipeline::Pipeline& pipeline_;
+  const Bitmap& running_;
   const select::Decision& decision_;
   const BuildkiteOptions& options_;
   std::optional<std::set<const Item*>> kept_;
@@ -137,11 +130,22 @@ class Writer {
 
 }  // namespace
 
+Node skip_reason(const select::StepDecision& step) {
+  return Node::string(
+      shorten("whittle: " + inert(step.reasons.front().detail), kLongestSkipReason));
+}
+
 std::string buildkite(const pipeline::Pipeline& pipeline, const select::Decision& decision,
-                      const BuildkiteOptions& options) {
-  Writer writer(pipeline, decision, options);
-  if (options.omit_skipped) writer.omit_skipped();
-  std::vector<Node> steps = writer.steps(pipeline.items).items();
+                      const BuildkiteOptions& options, Warnings& warnings) {
+  const Jobs jobs = jobs_of(pipeline, running_steps(decision), options.record);
+  Writer writer(jobs, decision, options);
+  std::vector<Node> steps = writer.steps(jobs.pipeline.items).items();
+  // Up to four steps of our own may follow.
+  if (options.omit_skipped ||
+      (options.job_limit > 0 && count_jobs(steps) + 4 > options.job_limit)) {
+    writer.omit_skipped();
+    steps = writer.steps(jobs.pipeline.items).items();
+  }
   if (options.record) {
     // Evidence must not wait for someone to release a block.
     const auto block = std::find_if(steps.begin(), steps.end(), [](const Node& step) {
@@ -151,7 +155,8 @@ std::string buildkite(const pipeline::Pipeline& pipeline, const select::Decision
     const std::vector<Node> collecting = collecting_steps(*options.record);
     steps.insert(block, collecting.begin(), collecting.end());
   }
-  return yaml::write(pipeline.root.with("steps", Node::list(std::move(steps))));
+  steps.insert(steps.end(), options.last_steps.begin(), options.last_steps.end());
+  return write_uploads(pipeline.root, steps, options.job_limit, warnings);
 }
 
 std::string failing_pipeline(std::string_view error) {

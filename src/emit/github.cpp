@@ -1,9 +1,12 @@
 #include "emit/github.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
 #include "base/json.h"
+#include "emit/jobs.h"
 #include "emit/json.h"
 #include "pipeline/jobs.h"
 
@@ -11,6 +14,10 @@ namespace whittle::emit {
 namespace {
 
 using yaml::Node;
+
+constexpr size_t kMostJobs = 256;  // of one matrix
+constexpr int64_t kDefaultMinutes = 360;
+constexpr size_t kLargestOutputs = 500000;
 
 OrderedJson to_json(const Node& node) {
   if (node.is_scalar()) return node.text();
@@ -31,8 +38,42 @@ std::string output_name(std::string name) {
   return name;
 }
 
-void add_jobs(const pipeline::Pipeline& pipeline, const pipeline::Step& step,
+// Each job's stage, from 1: later than all that it waits for, and where there is room.
+class Stages {
+ public:
+  explicit Stages(const Jobs& jobs) : jobs_(jobs), stages_(jobs.pipeline.steps.size()) {
+    for (const size_t index : jobs.running.members()) {
+      if (!jobs.pipeline.steps[index].command.empty()) in_matrix_.set(index);
+    }
+  }
+
+  const std::vector<size_t>& of(size_t index) {
+    if (!stages_[index].empty()) return stages_[index];
+    const pipeline::Step& step = jobs_.pipeline.steps[index];
+    size_t stage = 1;
+    for (const size_t other : (step.upstream & in_matrix_).members())
+      stage = std::max(stage, of(other).back() + 1);
+    for (size_t job = 0; job < step.jobs; ++job) {
+      while (sizes_[stage] == kMostJobs) ++stage;
+      ++sizes_[stage];
+      stages_[index].push_back(stage);
+    }
+    return stages_[index];
+  }
+
+ private:
+  const Jobs& jobs_;
+  Bitmap in_matrix_;
+  std::vector<std::vector<size_t>> stages_;
+  std::map<size_t, size_t> sizes_;
+};
+
+void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
               const std::optional<RecordOptions>& record, OrderedJson& list) {
+  const pipeline::Pipeline& pipeline = all.pipeline;
+  const pipeline::Step& step = pipeline.steps[index];
+  const Node& soft_fail = step.attributes["soft_fail"];
+  const int64_t minutes = parse_int(step.attributes["timeout_in_minutes"].text()).value_or(0);
   const std::vector<pipeline::Job> jobs = pipeline::jobs_of(step.attributes);
   const Node variables = pipeline.root["env"].overlaid(step.attributes["env"]);
   for (size_t shard = 0; shard < jobs.size(); ++shard) {
@@ -53,15 +94,22 @@ void add_jobs(const pipeline::Pipeline& pipeline, const pipeline::Step& step,
     if (record)
       command = recorded_command(step, command, *record,
                                  std::to_string(shard) + "/" + std::to_string(jobs.size()));
-    list.push_back({{"key", step.key},
-                    {"label", unescaped(label)},
-                    {"command", unescaped(command)},
-                    {"env", env},
-                    {"shard", shard},
-                    {"shards", jobs.size()},
-                    {"target", step.target},
-                    {"runs_on", to_json(step.runs_on)},
-                    {"container", to_json(step.container)}});
+    list.push_back(
+        {{"key", step.key},
+         {"name", jobs.size() == 1 ? step.key
+                                   : fmt::format("{} ({}/{})", step.key, shard + 1, jobs.size())},
+         {"steps", all.members[index]},
+         {"stage", stages.at(shard)},
+         {"timeout_minutes", minutes > 0 ? minutes : kDefaultMinutes},
+         {"soft_fail", soft_fail.plain() && lower(soft_fail.text()) == "true"},
+         {"label", unescaped(label)},
+         {"command", unescaped(command)},
+         {"env", env},
+         {"shard", shard},
+         {"shards", jobs.size()},
+         {"target", step.target},
+         {"runs_on", to_json(step.runs_on)},
+         {"container", to_json(step.container)}});
   }
 }
 
@@ -97,25 +145,39 @@ Warnings lost_on_github(const pipeline::Pipeline& pipeline) {
 }
 
 std::string github(const pipeline::Pipeline& pipeline, const select::Decision& decision,
-                   const std::optional<RecordOptions>& record) {
+                   const std::optional<RecordOptions>& record, Warnings& warnings) {
+  const Jobs jobs = jobs_of(pipeline, running_steps(decision), record);
+  Stages stages(jobs);
   OrderedJson all = OrderedJson::array();
+  OrderedJson skipped = OrderedJson::array();
   std::map<std::string, OrderedJson> groups;
   std::map<std::string, bool> flags;  // keys that share a name run together
   for (size_t i = 0; i < pipeline.steps.size(); ++i) {
     const pipeline::Step& step = pipeline.steps[i];
     const bool run = decision.steps[i].run;
-    flags["run_" + output_name(step.key)] |= run;
-    OrderedJson jobs = OrderedJson::array();
-    if (run && !step.command.empty()) add_jobs(pipeline, step, record, jobs);
-    all.insert(all.end(), jobs.begin(), jobs.end());
+    for (const std::string* key : {&step.key, &step.job}) flags["run_" + output_name(*key)] |= run;
+    if (!run) skipped.push_back(step.key);
+    OrderedJson own = OrderedJson::array();
+    if (jobs.running.test(i) && !step.command.empty()) add_jobs(jobs, i, stages.of(i), record, own);
+    all.insert(all.end(), own.begin(), own.end());
     if (step.group.empty()) continue;
     const std::string name = output_name(step.group) == step.group ? step.group : slug(step.group);
     OrderedJson& group = groups.try_emplace(name, OrderedJson::array()).first->second;
-    group.insert(group.end(), jobs.begin(), jobs.end());
+    group.insert(group.end(), own.begin(), own.end());
   }
-  std::string out = matrix_lines("", all) + "keys=" + keys(decision);
-  for (const auto& [name, jobs] : groups) out += matrix_lines(name + "_", jobs);
+  size_t last = 0;
+  for (const OrderedJson& job : all) last = std::max(last, job["stage"].get<size_t>());
+  std::string out = matrix_lines("", all) + "keys=" + keys(decision) + line("skipped", skipped) +
+                    line("stages", last);
+  for (const auto& [name, members] : groups) out += matrix_lines(name + "_", members);
   for (const auto& [name, run] : flags) out += line(name, run);
+  if (all.size() > kMostJobs)
+    warnings.push_back(
+        fmt::format("the matrix has {} jobs, and GitHub takes {}; run it by `stage` or by group",
+                    all.size(), kMostJobs));
+  if (dump_json(all).size() > kLargestOutputs)
+    warnings.emplace_back(
+        "the matrix is too large for a job's outputs; move long commands into scripts");
   return out;
 }
 

@@ -10,7 +10,7 @@ namespace whittle::emit {
 
 // Lines for $GITHUB_OUTPUT. Every value is JSON on one line.
 std::string github(const pipeline::Pipeline& pipeline, const select::Decision& decision,
-                   const std::optional<RecordOptions>& record);
+                   const std::optional<RecordOptions>& record, Warnings& warnings);
 
 // What the pipeline asks of Buildkite that these outputs cannot carry.
 Warnings lost_on_github(const pipeline::Pipeline& pipeline);

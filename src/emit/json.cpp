@@ -41,6 +41,8 @@ OrderedJson step_json(const select::StepDecision& step) {
   out["label"] = step.label;
   out["target"] = step.target;
   out["jobs"] = step.jobs;
+  out["job"] = step.job;
+  out["seconds"] = (step.milliseconds + 999) / 1000;
   out["run"] = step.run;
   out["baseline"] = step.baseline;
   out["worth_running"] = step.worth_running;
@@ -57,7 +59,8 @@ std::string json(const select::Decision& decision) {
                   {"head", decision.head},
                   {"evidence", decision.evidence},
                   {"level", decision.level},
-                  {"run_all", decision.run_all}};
+                  {"run_all", decision.run_all},
+                  {"shadow", decision.shadow}};
   out["causes"] = array_of(decision.causes, reason_json);
   out["warnings"] = array_of(decision.warnings, valid_utf8);
   out["changes"] = array_of(decision.changes, change_json);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/shell_words.h"
+#include "emit/shell.h"
 
 namespace whittle::emit {
 namespace {
@@ -11,46 +11,61 @@ using yaml::Node;
 
 constexpr const char* kFolder = ".whittle-recordings";
 
-// Upload would expand a `$` in it.
-std::string word(std::string_view text) { return replace_all(shell_quoted(text), "$", "$$"); }
-
-Node yes() { return Node::scalar("true", true, {}); }
+// After the command, unrecorded, and without ever failing the build.
+std::string map_command(const pipeline::Step& step) {
+  if (step.options.map.empty()) return "";
+  std::string command =
+      fmt::format(" || exit\nwhittle map --out {}/{}.map.json.gz", kFolder, slug(step.key));
+  if (!step.target.empty()) command += " --target " + step.target;
+  for (const std::string& folder : step.options.map)
+    command += " --build-dir " + shell_word(folder);
+  return command + " || echo 'whittle: made no map' >&2";
+}
 
 }  // namespace
 
 std::string recorded_command(const pipeline::Step& step, const std::string& script,
                              const RecordOptions& options, const std::string& shard) {
-  if (!step.options.record || script.empty()) return script;
-  // Upload fills variables into the script, so no quoting of ours would survive a value with a
-  // quote.
-  const std::string end = fmt::format("WHITTLE_{:x}", stable_hash(script));
-  return fmt::format(
-      "set -- bash -ec \"$(cat <<'{0}'\n{1}\n{0}\n)\"\n"
-      "if command -v whittle-record >/dev/null; then set -- whittle-record --step {2} --variant "
-      "{3}{4} --out {5} -- \"$$@\"; fi\n"
-      "\"$$@\"",
-      end, script, word(step.key), word(options.variant), shard.empty() ? "" : " --shard " + shard,
+  if (script.empty() || (!step.options.record && step.options.map.empty())) return script;
+  const std::string recorder = fmt::format(
+      "if command -v whittle-record >/dev/null; then set -- whittle-record --step {} --variant "
+      "{}{} --out {} -- \"$$@\"; fi\n",
+      shell_word(step.key), shell_word(options.variant), shard.empty() ? "" : " --shard " + shard,
       kFolder);
+  return fmt::format("set -- bash -ec {}\n{}\"$$@\"{}", shell_text(script),
+                     step.options.record ? recorder : "", map_command(step));
 }
 
-Node recorded_step(const pipeline::Step& step, Node attributes, const RecordOptions& options) {
+Node with_plugin(const Node& attributes, const Node& plugin) {
+  if (!plugin.present()) return attributes;
+  std::vector<Node> plugins{plugin};
+  const Node& own = attributes["plugins"];
+  plugins.insert(plugins.end(), own.items().begin(), own.items().end());
+  for (const auto& [name, settings] : own.entries())
+    plugins.push_back(Node::map().with(name.text(), settings));
+  return attributes.with("plugins", Node::list(plugins));
+}
+
+Node uploading_recordings(const Node& attributes, const RecordOptions& options) {
+  std::vector<Node> paths = attributes["artifact_paths"].as_scalars("artifact_paths");
+  paths.push_back(Node::string(std::string(kFolder) + "/*"));
+  return with_plugin(attributes.with("artifact_paths", Node::list(paths)), options.plugin);
+}
+
+Node recorded_step(const pipeline::Step& step, const Node& attributes,
+                   const RecordOptions& options) {
+  const std::string command = recorded_command(step, step.command, options);
   // A signature covers the command.
-  if (!step.options.record || step.command.empty() || attributes["signature"].present())
-    return attributes;
-  const std::string pattern = std::string(kFolder) + "/*";
-  const Node& own = attributes["artifact_paths"];
-  std::vector<Node> paths = own.as_scalars("artifact_paths");
-  paths.push_back(Node::string(pattern));
-  return attributes.without("commands")
-      .without("script")
-      .with("command", Node::string(recorded_command(step, step.command, options)))
-      .with("artifact_paths", Node::list(paths));
+  if (command == step.command || attributes["signature"].present()) return attributes;
+  return uploading_recordings(
+      attributes.without("commands").without("script").with("command", Node::string(command)),
+      options);
 }
 
 std::vector<Node> collecting_steps(const RecordOptions& options) {
   const std::string ref = options.store.starts_with("git:") ? options.store.substr(4) : "";
-  std::string collect = "whittle collect --evidence " + word(options.store);
-  for (const std::string& flag : options.collect_flags) collect += " " + word(flag);
+  std::string collect = "whittle collect --evidence " + shell_word(options.store);
+  for (const std::string& flag : options.collect_flags) collect += " " + shell_word(flag);
   Strings lines{
       fmt::format("mkdir -p {0} && buildkite-agent artifact download '{0}/*' . || true", kFolder)};
   if (ref.empty()) {
@@ -65,14 +80,15 @@ std::vector<Node> collecting_steps(const RecordOptions& options) {
         "  {2} {3} || exit 1\n"
         "  if git push -q --force-with-lease={0}:\"$$seen\" origin {0}; then exit 0; fi\n"
         "done\nexit 1",
-        word(ref), word(fmt::format("+{0}:{0}", ref)), collect, kFolder));
+        shell_word(ref), shell_word(fmt::format("+{0}:{0}", ref)), collect, kFolder));
   }
-  return {Node::map().with("wait", Node::null({})).with("continue_on_failure", yes()),
-          Node::map()
-              .with("label", Node::string("Collect evidence"))
-              .with("key", Node::string("whittle-collect"))
-              .with("command", Node::string(join(lines, "\n")))
-              .with("soft_fail", yes())};
+  return {Node::map().with("wait", Node::null({})).with("continue_on_failure", Node::boolean(true)),
+          with_plugin(Node::map()
+                          .with("label", Node::string("Collect evidence"))
+                          .with("key", Node::string("whittle-collect"))
+                          .with("command", Node::string(join(lines, "\n")))
+                          .with("soft_fail", Node::boolean(true)),
+                      options.plugin)};
 }
 
 }  // namespace whittle::emit

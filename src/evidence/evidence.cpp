@@ -20,4 +20,14 @@ size_t Draft::adopt(const Evidence& older, const Bitmap& wanted) {
   return first;
 }
 
+Draft copy_of(const Evidence& evidence) {
+  Draft draft;
+  static_cast<Generation&>(draft) = evidence;
+  evidence.facts.for_each([&](Fact fact, std::string_view subject, std::string_view name,
+                              const Bitmap& who) { draft.facts.at(fact, subject, name) = who; });
+  evidence.names.for_each(
+      [&](std::string_view key, std::string_view value) { draft.names.emplace(key, value); });
+  return draft;
+}
+
 }  // namespace whittle::evidence

@@ -17,6 +17,7 @@ enum Coverage : uint32_t {
   kFiles = 4,  // and loaded binaries and imported modules
   kHostFunctions = 8,
   kPythonFunctions = 16,
+  kTraceOnly = 32,  // from a profiler: it stands beside the step's recording, and only adds
 };
 
 inline uint32_t kernels_of(std::string_view backend) {
@@ -61,5 +62,7 @@ struct Draft : Generation {
   // first copy.
   size_t adopt(const Evidence& older, const Bitmap& wanted);
 };
+
+Draft copy_of(const Evidence& evidence);
 
 }  // namespace whittle::evidence

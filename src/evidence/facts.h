@@ -27,6 +27,7 @@ enum class Fact : uint8_t {
   Named = 10,         // a name in Python code that is in no file; or kAnyName
   Holds = 11,         // the dotted name of a Python module that loaded without failing
   Examined = 12,      // like EnteredPython, for a function whose signature or kind was asked for
+  Traced = 13,        // the last name of a kernel whose symbol a profiler did not give
 };
 
 // The step ran Python code from outside the repository that imports the repository's.

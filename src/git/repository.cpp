@@ -114,6 +114,8 @@ const Repository::Commit* Repository::commit(const std::string& id) const {
     if (const auto found = try_get(git_commit_free, git_commit_lookup, handle(), &parsed)) {
       Commit& entry = slot->second.emplace();
       entry.time = git_commit_time(found.get());
+      const std::string_view message = git_commit_message(found.get());
+      entry.subject = message.substr(0, message.find('\n'));
       // From 1.7 on, libgit2 hides the parents at a shallow edge, even once they are fetched.
       for (const std::string_view line : lines_of(git_commit_raw_header(found.get()))) {
         if (line.starts_with("parent ")) entry.parents.emplace_back(line.substr(7));

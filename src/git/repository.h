@@ -20,6 +20,7 @@ class Repository {
   struct Commit {
     int64_t time = 0;
     Strings parents;  // a shallow clone may lack them
+    std::string subject{};
   };
 
   // Opens the repository that holds `folder`.

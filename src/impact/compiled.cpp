@@ -319,7 +319,13 @@ class BuildAnalysis {
       kernels_[std::string(sides_.edits.front().entity->name())];
     for (const auto& [name, symbols] : kernels_)
       build_.kernels.push_back({name, {symbols.begin(), symbols.end()}});
+    std::set<std::string_view> traced;
     for (const auto& [key, detail] : touches_) {
+      if (const auto name = evidence::qualified_name(key.second).back(); traced.insert(name).second)
+        file_.touches.push_back({.fact = Fact::Traced,
+                                 .subject = std::string(name),
+                                 .detail = detail,
+                                 .map = build_.map});
       file_.touches.push_back(
           {.fact = key.first, .subject = key.second, .detail = detail, .map = build_.map});
     }

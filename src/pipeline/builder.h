@@ -36,4 +36,7 @@ void read_job_files(Draft& draft, const yaml::Node& index,
 // Settles keys, then works out what each step depends on and waits for.
 void link(Draft& draft);
 
+// Gives each step of a linked pipeline its job. Throws InputError.
+void assign_jobs(Pipeline& pipeline);
+
 }  // namespace whittle::pipeline

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "pipeline/builder.h"
+#include "pipeline/written.h"
 #include "yaml/write.h"
 
 namespace whittle::pipeline {
@@ -22,12 +23,6 @@ struct Vertex {
   Bitmap direct{};      // the steps that `needs` leads to first
   Bitmap upstream{};
 };
-
-std::vector<Node> dependencies_of(const Node& attributes) {
-  const Node& value = attributes["depends_on"];
-  if (!value.has_value()) return {};
-  return value.is_list() ? value.items() : std::vector<Node>{value};
-}
 
 class Linker {
  public:
@@ -145,13 +140,13 @@ class Linker {
       if (!name.is_scalar()) entry.fail("depends_on takes keys, or mappings with a 'step'");
       for (const std::string& key : keys_for(vertex, name.text())) {
         renamed = renamed || key != name.text();
-        rewritten.push_back(entry.is_map() ? entry.with("step", Node::string(key))
-                                           : Node::string(key));
+        rewritten.push_back(with_key(entry, key));
         if (const auto found = keys_.find(key); found != keys_.end()) {
           vertices_[vertex].needs.push_back(found->second);
           continue;
         }
         vertices_[vertex].dangling = true;
+        if (!contains(key, "$")) draft_.pipeline.dangling.emplace(key, name.where());
         // Upload fills in a variable, so any key that starts the same may be meant.
         for (const auto& [other, end] : keys_) {
           if (contains(key, "$") && other.starts_with(key.substr(0, key.find('$'))) && end < vertex)

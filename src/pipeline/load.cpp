@@ -52,12 +52,13 @@ Loader::Documents Loader::parse(const std::vector<Source>& sources, const Tree& 
   Documents documents;
   for (size_t i = 0; i < texts.size(); ++i) {
     for (const yaml::Node& document : parsed[i]) documents.emplace_back(texts[i].first, document);
-    parsed_.emplace(std::move(texts[i]), std::move(parsed[i]));
+    used_.insert(&*parsed_.emplace(std::move(texts[i]), std::move(parsed[i])).first);
   }
   return documents;
 }
 
 Pipeline Loader::load(const std::vector<Source>& sources, const Tree& tree, Warnings& warnings) {
+  used_.clear();
   Draft draft{config_, warnings};
   draft.pipeline.root = yaml::Node::map();
   std::vector<yaml::Node> ordinary;
@@ -81,8 +82,13 @@ Pipeline Loader::load(const std::vector<Source>& sources, const Tree& tree, Warn
   }
   read_buildkite(draft, ordinary);
   link(draft);
+  assign_jobs(draft.pipeline);
   check_builders(config_, draft.pipeline);
   return std::move(draft.pipeline);
+}
+
+void Loader::forget_unused() {
+  std::erase_if(parsed_, [&](const auto& entry) { return !used_.contains(&entry); });
 }
 
 bool Loader::reads(std::string_view path) const {

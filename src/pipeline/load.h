@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,12 +28,16 @@ class Loader {
   // True if `path` is, or would be, one of the files of a pipeline that was loaded.
   bool reads(std::string_view path) const;
 
+  // Drops the parsed files that the last load did not use.
+  void forget_unused();
+
  private:
   using Documents = std::vector<std::pair<std::string, yaml::Node>>;  // each with its file's name
   Documents parse(const std::vector<Source>& sources, const Tree& tree, bool job_files);
 
   const config::Config& config_;
   std::map<std::pair<std::string, std::string>, std::vector<yaml::Node>> parsed_;
+  std::set<const void*> used_;  // entries of `parsed_`
   Strings files_;
   Strings job_folders_;
 };

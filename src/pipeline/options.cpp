@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace whittle::pipeline {
 namespace {
 
@@ -21,7 +23,7 @@ Strings read_names(const yaml::Node& node, std::string_view what, const Strings&
 Options read_options(const yaml::Node& block, Options inherited, const config::Config& config) {
   if (!block.has_value()) return inherited;
   block.expect_keys("whittle", {"watch", "always", "gate", "optional", "image", "targets",
-                                "requires", "level", "batch", "record"});
+                                "requires", "level", "batch", "record", "map"});
   Options options = std::move(inherited);
   for (auto& pattern :
        config::read_patterns(block["watch"], "watch", PathPattern::glob_or_folder)) {
@@ -33,6 +35,10 @@ Options read_options(const yaml::Node& block, Options inherited, const config::C
   options.record = block["record"].as_bool("record", options.record);
   options.level = block["level"].as_int("level", options.level, 1, kHighestLevel);
   if (block["batch"].has_value()) options.batch = block["batch"].as_string("batch");
+  if (!std::all_of(options.batch.begin(), options.batch.end(),
+                   [](char c) { return is_word(c) || c == '-'; }))
+    block["batch"].fail("a batch's name may hold only letters, digits, _ and -");
+  options.map = block["map"].as_strings("map");
 
   Strings targets;
   Strings features;

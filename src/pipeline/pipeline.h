@@ -23,6 +23,7 @@ struct Options {
   int level = 1;
   std::string image;
   std::string batch;
+  Strings map;  // the build folders that it leaves
   Strings targets;
   Strings features;
 };
@@ -31,6 +32,7 @@ struct Options {
 struct Step {
   std::string key;  // derived from the label or command if the step has none
   std::string label;
+  std::string job;    // the key of the job that runs it: its own, or its batch's
   std::string group;  // the key or label of its group
   std::string target;
   std::string backend;
@@ -52,6 +54,7 @@ struct Step {
   Bitmap upstream;    // all that it depends on or waits for, transitively
   Bitmap producers;   // `upstream`, less the gates
   bool unknown_producer = false;
+  bool waits_by_position = false;  // known only in a batch
 
   // True if `name` is its key, its key before a target's name was added, or its group.
   bool answers_to(const std::string& name) const {
@@ -62,6 +65,9 @@ struct Step {
   yaml::Node container;
   yaml::Node attributes;  // as Buildkite should see them
 };
+
+// True for the attributes in which the steps of a batch may differ.
+bool is_own_in_batch(std::string_view attribute);
 
 // An entry of a `steps` list.
 struct Item {
@@ -81,6 +87,7 @@ struct Pipeline {
   std::vector<Step> steps;
   std::map<std::string, size_t, std::less<>> index;  // of each step's key
 
+  std::map<std::string, std::string> dangling;  // keys that `depends_on` names in vain, and where
   Strings config_files;  // files of it that steer the selection, as vLLM's ci_config.yaml does
 
   const Step* find(std::string_view key) const {

@@ -44,8 +44,7 @@ std::string bullets(const Strings& lines, size_t most) {
 
 }  // namespace
 
-std::string markdown(const select::Decision& decision) {
-  const Summary summary = summarise(decision);
+std::string markdown(const Summary& summary) {
   Strings why;
   for (const std::string& line : summary.why) why.push_back(escaped(line));
   Strings warnings;
@@ -59,9 +58,11 @@ std::string markdown(const select::Decision& decision) {
   }
 
   for (size_t most = 4096;; most = most * 3 / 4) {
-    std::string out = summary.headline + "\n\n" + bullets(why, most) + bullets(warnings, most);
+    std::string out =
+        escaped(summary.headline) + "\n\n" + bullets(why, most) + bullets(warnings, most);
     for (size_t i = 0; i < lists.size() && out.size() <= kBudget; ++i) {
-      const std::string title = fmt::format("{} ({})", summary.lists[i].title, lists[i].size());
+      const std::string title =
+          fmt::format("{} ({})", escaped(summary.lists[i].title), lists[i].size());
       const std::string next =
           summary.lists[i].important
               ? fmt::format("\n**{}**\n\n{}", title, bullets(lists[i], most))

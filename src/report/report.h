@@ -2,14 +2,14 @@
 
 #include <string>
 
-#include "select/decision.h"
+#include "report/summary.h"
 
 namespace whittle::report {
 
 // For a terminal or a CI log.
-std::string text(const select::Decision& decision);
+std::string text(const Summary& summary, bool colour);
 
 // For a pull-request comment or an annotation. Long lists are cut to fit GitHub's limit.
-std::string markdown(const select::Decision& decision);
+std::string markdown(const Summary& summary);
 
 }  // namespace whittle::report

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <functional>
+#include <map>
 #include <set>
 
 namespace whittle::report {
@@ -22,9 +24,35 @@ std::string headline(const Decision& decision) {
     jobs += step.run ? step.jobs : 0;
     baseline += step.baseline ? 1 : 0;
   }
-  return fmt::format("{} of {}, {} of {}; declared paths would run {}", steps,
+  return fmt::format("{}{} of {}, {} of {}; declared paths {} {}",
+                     decision.shadow ? "Shadow mode: whittle would run " : "", steps,
                      counted(decision.steps.size(), "step"), jobs, counted(all_jobs, "job"),
-                     baseline);
+                     decision.shadow ? "decide, and run" : "would run", baseline);
+}
+
+// One line for each target on which the recordings tell the difference in time.
+Strings savings(const Decision& decision) {
+  struct Tally {
+    double minutes = 0;
+    size_t known = 0;
+    size_t unknown = 0;
+  };
+  std::map<std::string, Tally> targets;
+  for (const StepDecision& step : decision.steps) {
+    if (step.run == step.baseline) continue;
+    Tally& tally = targets[step.target];
+    tally.minutes += static_cast<double>(step.milliseconds) / 60000 * (step.run ? -1 : 1);
+    ++(step.milliseconds > 0 ? tally.known : tally.unknown);
+  }
+  Strings lines;
+  for (const auto& [target, tally] : targets) {
+    if (tally.known == 0) continue;
+    lines.push_back(fmt::format(
+        "{} {:.1f} minutes{} against declared paths{}", tally.minutes < 0 ? "costs" : "saves",
+        std::abs(tally.minutes), target.empty() ? "" : " on " + target,
+        tally.unknown == 0 ? "" : ", not counting " + counted(tally.unknown, "unrecorded step")));
+  }
+  return lines;
 }
 
 Strings why(const Decision& decision) {
@@ -39,16 +67,13 @@ Strings why(const Decision& decision) {
                                : "; the evidence is of " + decision.evidence.substr(0, 12)));
   for (const select::ChangedFile& file : decision.changes) {
     if (!file.widened.empty())
-      lines.push_back(
-          fmt::format("all that is built from {} counts as changed: {}", file.path, file.widened));
+      lines.push_back(fmt::format("all of {} counts as changed: {}", file.path, file.widened));
   }
   return lines;
 }
 
 Summary::Row row_of(const StepDecision& step) {
-  const select::Reason& reason = step.reasons.front();
-  std::string note =
-      contains(reason.detail, reason.path) ? reason.detail : reason.path + ": " + reason.detail;
+  std::string note = describe(step.reasons.front());
   if (const size_t more = step.reasons.size() - 1 + step.more_reasons; more > 0)
     note += fmt::format(" (+{} more)", more);
   return {step.jobs == 1 ? step.key : fmt::format("{} x{}", step.key, step.jobs), note};
@@ -56,8 +81,13 @@ Summary::Row row_of(const StepDecision& step) {
 
 }  // namespace
 
+std::string describe(const select::Reason& reason) {
+  return contains(reason.detail, reason.path) ? reason.detail : reason.path + ": " + reason.detail;
+}
+
 Summary summarise(const Decision& decision) {
   Summary summary{headline(decision), why(decision), decision.warnings, {}};
+  for (std::string& line : savings(decision)) summary.why.push_back(std::move(line));
   const auto add = [&](std::string title, std::vector<Summary::Row> rows, bool important) {
     if (!rows.empty()) summary.lists.push_back({std::move(title), std::move(rows), important});
   };

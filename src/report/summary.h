@@ -28,4 +28,7 @@ struct Summary {
 
 Summary summarise(const select::Decision& decision);
 
+// "path: detail", unless the detail names the path.
+std::string describe(const select::Reason& reason);
+
 }  // namespace whittle::report

@@ -65,7 +65,10 @@ struct StepDecision {
   bool baseline = false;
   bool worth_running = false;  // filtered out, though its recording touched the change
   std::vector<Reason> reasons{};
-  size_t more_reasons = 0;  // left out of `reasons`
+  size_t more_reasons = 0;    // left out of `reasons`
+  std::string job{};          // its own key, or its batch's
+  uint64_t milliseconds = 0;  // of all its jobs when it was recorded; 0 if not known
+  std::string recording{};    // why its recording cannot excuse it; "" if it can
 };
 
 struct ChangedFile {
@@ -89,6 +92,7 @@ struct Decision {
   std::string evidence;  // the commit of the evidence that was used; "" if none was
   int level = 1;
   bool run_all = false;
+  bool shadow = false;         // the baseline is what runs
   std::vector<Reason> causes;  // of a full run, or of a run of all of an image's users
   Warnings warnings;
   std::vector<ChangedFile> changes;

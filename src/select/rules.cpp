@@ -14,6 +14,7 @@ using pipeline::Step;
 Code code_of(Fact fact) {
   switch (fact) {
     case Fact::Launched:
+    case Fact::Traced:
       return Code::KernelLaunched;
     case Fact::Loaded:
       return Code::BinaryLoaded;
@@ -102,11 +103,6 @@ class Rules {
     return target != nullptr && target->ignore.match(change.path) != nullptr;
   }
 
-  bool ignored(const Change& change) const {
-    return in_.config.user_ignore.match(change.path) != nullptr ||
-           in_.config.pack_ignore.match(change.path) != nullptr;
-  }
-
   // Selects `steps` for one cause that the report should lead with.
   void sweep(const Bitmap& steps, Code code, const std::string& path, const std::string& cause) {
     const size_t count = steps.count();
@@ -165,8 +161,8 @@ class Rules {
     for (size_t i = 0; i < span_.images.size(); ++i) {
       const config::Image& spec = span_.images[i].spec();
       const auto input = span_.images[i].input(change);
-      if (!input ||
-          (!input->named && (ignored(change) || spec.payload.match(change.path) != nullptr)))
+      if (!input || (!input->named && (in_.config.ignores(change.path) ||
+                                       spec.payload.match(change.path) != nullptr)))
         continue;
       known = known || input->certain;
       const std::string cause =
@@ -174,6 +170,7 @@ class Rules {
       if (spec.name.empty() && !reported.insert(cause).second) continue;
       Bitmap users;
       for (const size_t step : users_[i].members()) {
+        if (!spec.serves(steps_[step].target)) continue;
         const bool mapped =
             witness_.mapped_for(file, step) || (builders_[i].test(step) && witness_.mapped(file));
         if (input->named || !(mapped || target_ignores(steps_[step], change))) {
@@ -304,7 +301,8 @@ class Rules {
   // Rule 7.
   void unknown(const FileImpact& file) {
     const Change& change = file.change;
-    if (ignored(change) || witness_.mapped(file) || span_.pipeline_files.contains(change.path))
+    if (in_.config.ignores(change.path) || witness_.mapped(file) ||
+        span_.pipeline_files.contains(change.path))
       return;
     // A change can neither vouch for an old file by declaring it, nor orphan one by deleting its
     // step.

@@ -75,7 +75,8 @@ std::string_view status_of(const Change& change) {
 
 Decision decide(const Inputs& inputs) {
   const auto& steps = inputs.pipeline.steps;
-  Verdicts verdicts = apply_rules(inputs, inputs.change, Witness(inputs, staleness(inputs)), false);
+  const Witness witness(inputs, staleness(inputs));
+  Verdicts verdicts = apply_rules(inputs, inputs.change, witness, false);
   for (const Reason& reason : inputs.run_everything) verdicts.select_all(reason);
 
   Bitmap eligible;
@@ -99,6 +100,9 @@ Decision decide(const Inputs& inputs) {
     const Step& step = steps[i];
     StepDecision& out = decision.steps.emplace_back(StepDecision{
         step.key, step.label, step.target, step.jobs, running.test(i), baseline.test(i)});
+    out.job = step.job;
+    out.milliseconds = witness.milliseconds(i);
+    out.recording = witness.problem(i);
     if (const auto dependent = needed_by.find(i); dependent != needed_by.end()) {
       const Step& other = steps[dependent->second];
       out.reasons = {

@@ -36,7 +36,8 @@ Bitmap builders_of(const config::Image& image, const pipeline::Pipeline& pipelin
   Bitmap builders;
   for (const std::string& name : image.built_by) {
     for (size_t i = 0; i < pipeline.steps.size(); ++i) {
-      if (pipeline.steps[i].answers_to(name)) builders.set(i);
+      if (pipeline.steps[i].answers_to(name) && image.serves(pipeline.steps[i].target))
+        builders.set(i);
     }
   }
   return builders;
@@ -84,6 +85,7 @@ void Witness::weigh(size_t index, const std::string& stale) {
   const pipeline::Step& step = in_.pipeline.steps[found->second];
   step_of_[index] = found->second;
   in_pipeline_.set(index);
+  if ((recording.covers & evidence::kTraceOnly) != 0) return;
   if (!step.options.gate && !recording.read_most_files) discerning_.set(index);
 
   Standing& standing = standings_[found->second];
@@ -109,7 +111,8 @@ void Witness::weigh(size_t index, const std::string& stale) {
                 {},
                 recording.covers,
                 recording.launched,
-                recording.commit};
+                recording.commit,
+                recording.milliseconds};
   }
   standing.recordings.set(index);
 }

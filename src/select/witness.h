@@ -22,6 +22,8 @@ class Witness {
 
   // The steps with a recording, usable or not, that has what `touch` touches.
   std::vector<size_t> observers(const impact::Touch& touch) const;
+  const std::string& problem(size_t step) const { return standings_[step].problem; }
+  uint64_t milliseconds(size_t step) const { return standings_[step].milliseconds; }
   size_t recorded_steps() const { return recorded_steps_; }
 
   Knowledge knowledge(const impact::FileImpact& file) const;
@@ -43,6 +45,7 @@ class Witness {
     uint32_t covers = 0;
     uint32_t launched = 0;
     std::string commit;
+    uint64_t milliseconds = 0;
     bool producers_usable = false;
   };
 

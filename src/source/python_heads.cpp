@@ -96,6 +96,8 @@ std::string_view plain_string(const Token& token) {
 Names docstring_attributes(Code code) {
   Names names;
   for (size_t i = 0; i < code.size(); ++i) {
+    // A class with its own __doc__ keeps the copy to hand it on under that name.
+    if (code[i].is("def") && code[i + 1].is("__doc__")) return {};
     if (code[i].is("__doc__") && is_copied(code, i) && code[i - 1].is("."))
       names.push_back(code[i - 4].text);
   }

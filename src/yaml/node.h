@@ -27,6 +27,7 @@ class Node {
   // `plain` scalars take their type from their spelling. The others are strings.
   static Node scalar(std::string text, bool plain, Place place);
   static Node string(std::string text);
+  static Node boolean(bool value) { return scalar(value ? "true" : "false", true, {}); }
   static Node list(std::vector<Node> items, Place place);
   static Node list(std::vector<Node> items);
   static Node map(std::vector<Entry> entries, Place place);

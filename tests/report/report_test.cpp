@@ -16,7 +16,7 @@ TEST(Report, FileNamesStayText) {
     EXPECT_FALSE(contains(out, "\n::") || contains(out, "##[")) << out;
     EXPECT_EQ(valid_utf8(out), out);
   }
-  EXPECT_TRUE(contains(report::markdown(repo.decide()),
+  EXPECT_TRUE(contains(report::markdown(report::summarise(repo.decide())),
                        R"(&lt;/details&gt;\#\#\\\[x\]\`a\`@&#8288;team \*b\*)"));
 }
 
@@ -34,7 +34,7 @@ TEST(Report, MarkdownFitsInACommentWhateverTheSize) {
                               {reason}});
     decision.causes.push_back(reason);
   }
-  const std::string out = report::markdown(decision);
+  const std::string out = report::markdown(report::summarise(decision));
   EXPECT_LT(out.size(), 65536U);
   EXPECT_TRUE(out.starts_with("2500 of 5000 steps"));
   EXPECT_TRUE(out.ends_with("</details>\n"));
@@ -49,7 +49,7 @@ TEST(Report, ListsWhatWouldBeSkippedAndAdded) {
   evidence.launched["extra"] = {"_Z3addPf"};
   evidence.publish(repo);
   repo.edit("csrc/math.cu", "1.5f", "2.0f");
-  const std::string out = report::text(repo.decide());
+  const std::string out = report::text(report::summarise(repo.decide()), false);
   EXPECT_TRUE(contains(
       out, "Would add, though declared paths skip them (1)\n  extra  csrc/math.cu: launched add\n"))
       << out;

@@ -1,0 +1,41 @@
+# Runs one matrix of whittle's jobs. Add any set-up that your commands need before "Run".
+name: whittle stage
+on:
+  workflow_call:
+    inputs:
+      matrix: {type: string, required: true}
+      record: {type: boolean, default: false}
+
+jobs:
+  job:
+    # `whittle score` finds each step's outcome by this name.
+    name: ${{ matrix.name }}
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(inputs.matrix) }}
+    runs-on: ${{ matrix.runs_on || 'ubuntu-latest' }}
+    container: ${{ matrix.container }}
+    timeout-minutes: ${{ matrix.timeout_minutes }}
+    continue-on-error: ${{ matrix.soft_fail }}
+    env:
+      WHITTLE_JOB_COMMAND: ${{ matrix.command }}
+    steps:
+      - uses: actions/checkout@v4
+        with: {persist-credentials: false}
+      - if: inputs.record
+        uses: ./.whittle/github/action
+        with: {command: install}
+        continue-on-error: true
+      - name: Run
+        shell: bash
+        run: bash -ec "$WHITTLE_JOB_COMMAND"
+        env: ${{ matrix.env }}
+      - if: inputs.record && !cancelled()
+        uses: actions/upload-artifact@v4
+        with:
+          name: whittle-recordings-${{ matrix.stage }}-${{ strategy.job-index }}-${{ github.run_attempt }}
+          path: .whittle-recordings
+          include-hidden-files: true
+          if-no-files-found: ignore
+          retention-days: 1
+        continue-on-error: true

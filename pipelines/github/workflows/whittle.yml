@@ -1,0 +1,86 @@
+# Runs what a change needs. Make "whittle gate" the required check.
+name: whittle
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
+  merge_group:
+permissions: {contents: read}
+concurrency: {group: "whittle-${{ github.ref }}", cancel-in-progress: true}
+
+jobs:
+  plan:
+    runs-on: ubuntu-latest
+    permissions: {contents: read, pull-requests: write}
+    outputs:
+      stages: ${{ steps.whittle.outputs.stages }}
+      stage_count: ${{ steps.whittle.outputs.stage_count }}
+      shadow: ${{ steps.whittle.outputs.shadow }}
+    steps:
+      - uses: actions/checkout@v4
+        with: {fetch-depth: 0}
+      - id: whittle
+        uses: ./.whittle/github/action
+        # To let whittle decide, delete --shadow.
+        with: {args: --shadow}
+      - if: steps.whittle.outputs.stage_count > 4
+        run: echo "The steps need more stages than this workflow has. Add some." && exit 1
+      - if: steps.whittle.outputs.shadow == 'true'
+        uses: actions/upload-artifact@v4
+        with: {name: whittle-plan, path: "${{ runner.temp }}/whittle-plan", overwrite: true}
+
+  # Each job is in a later stage than all that it depends on.
+  stage1:
+    needs: [plan]
+    if: needs.plan.outputs.stage_count >= 1
+    uses: ./.github/workflows/whittle-stage.yml
+    with:
+      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages)[0]) }}
+  stage2:
+    needs: [plan, stage1]
+    if: needs.plan.outputs.stage_count >= 2
+    uses: ./.github/workflows/whittle-stage.yml
+    with:
+      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages)[1]) }}
+  stage3:
+    needs: [plan, stage2]
+    if: needs.plan.outputs.stage_count >= 3
+    uses: ./.github/workflows/whittle-stage.yml
+    with:
+      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages)[2]) }}
+  stage4:
+    needs: [plan, stage3]
+    if: needs.plan.outputs.stage_count >= 4
+    uses: ./.github/workflows/whittle-stage.yml
+    with:
+      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages)[3]) }}
+
+  # GitHub counts a skipped job as passed, so this one says which may have been skipped.
+  gate:
+    name: whittle gate
+    needs: [plan, stage1, stage2, stage3, stage4]
+    if: always()
+    runs-on: ubuntu-latest
+    steps:
+      - env:
+          PLAN: ${{ needs.plan.result }}
+          COUNT: ${{ needs.plan.outputs.stage_count }}
+          STAGES: ${{ needs.stage1.result }} ${{ needs.stage2.result }} ${{ needs.stage3.result }} ${{ needs.stage4.result }}
+        shell: bash
+        run: |
+          [[ $PLAN == success && $COUNT =~ ^[0-9]+$ ]] || { echo "The planner failed."; exit 1; }
+          read -r -a results <<< "$STAGES"
+          for ((i = 0; i < COUNT; i++)); do
+            [[ ${results[i]:-} == success ]] || { echo "Stage $((i + 1)) did not pass."; exit 1; }
+          done
+
+  score:
+    needs: [plan, stage1, stage2, stage3, stage4]
+    if: ${{ !cancelled() && needs.plan.outputs.shadow == 'true' }}
+    runs-on: ubuntu-latest
+    permissions: {actions: read, contents: read, pull-requests: write}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with: {name: whittle-plan, path: "${{ runner.temp }}/whittle-plan"}
+      - uses: ./.whittle/github/action
+        with: {command: score}

@@ -1,0 +1,85 @@
+# shellcheck shell=bash
+# What the Buildkite plugin and the GitHub action share.
+
+whittle_home=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+whittle_ref=refs/whittle/evidence
+
+whittle_say() { printf 'whittle: %s\n' "$*" >&2; }
+
+# Fills in the settings that the environment leaves empty.
+whittle_read_settings() {
+  local name value
+  [[ -z ${WHITTLE_URL:-}${WHITTLE_SOURCE:-} && -f $whittle_home/install.env ]] || return 0
+  while IFS='=' read -r name value || [[ $name ]]; do
+    value=${value%$'\r'}
+    [[ $name =~ ^WHITTLE_(URL|SHA256|SOURCE|REF)$ ]] && printf -v "$name" %s "${value//[\"\' ]/}"
+  done < "$whittle_home/install.env"
+  return 0
+}
+
+whittle_unpack() {
+  local into=$1
+  [[ ${WHITTLE_SHA256:-} ]] || { whittle_say "a URL needs its sha256"; return 1; }
+  curl -fsSL --retry 3 --max-time 300 -o "$into/tarball" -- "$WHITTLE_URL" || return
+  if [[ $(sha256sum < "$into/tarball") != "${WHITTLE_SHA256,,} "* ]]; then
+    whittle_say "the tarball does not have the sha256 that was given"
+    return 1
+  fi
+  mkdir "$into/prefix" && tar -xzf "$into/tarball" -C "$into/prefix" --strip-components=1
+}
+
+whittle_build() {
+  local into=$1
+  git clone -q -- "$WHITTLE_SOURCE" "$into/source" &&
+    git -C "$into/source" checkout -q "${WHITTLE_REF:-HEAD}" -- &&
+    "$into/source/scripts/install" "$into/prefix" >&2
+}
+
+# Prints the folder that holds whittle, after installing it if the settings say where from.
+whittle_install() {
+  whittle_read_settings
+  if [[ -z ${WHITTLE_URL:-}${WHITTLE_SOURCE:-} ]]; then
+    command -v whittle > /dev/null && dirname "$(command -v whittle)" && return
+    whittle_say "it is not on the PATH, and install.env does not say where to get it"
+    return 1
+  fi
+  local cache=${XDG_CACHE_HOME:-$HOME/.cache}/whittle name scratch get=whittle_build
+  [[ ${WHITTLE_URL:-} ]] && get=whittle_unpack
+  name=$(printf '%s\n' "${WHITTLE_SHA256:-}" "${WHITTLE_SOURCE:-}" "${WHITTLE_REF:-}" | sha256sum)
+  name=$cache/install-${name:0:16}
+  if [[ ! -x $name/bin/whittle ]]; then
+    mkdir -p "$cache" && scratch=$(mktemp -d "$cache/partial-XXXXXX") || return
+    # Another job on this machine may win the race to put it in place.
+    "$get" "$scratch" && { mv -T "$scratch/prefix" "$name" 2> /dev/null || true; }
+    rm -rf "$scratch"
+  fi
+  [[ -x $name/bin/whittle ]] && echo "$name/bin"
+}
+
+# A failure here only makes more steps run.
+whittle_fetch() {
+  if [[ $(git rev-parse --is-shallow-repository) == true ]]; then
+    git fetch -q --no-tags --unshallow origin || whittle_say "cannot fetch the history"
+  fi
+  if [[ ${1:-} ]]; then
+    git fetch -q --no-tags origin "+refs/heads/$1:refs/remotes/origin/$1" ||
+      whittle_say "cannot fetch the base branch"
+  fi
+  git fetch -q origin "+$whittle_ref:$whittle_ref" 2> /dev/null || whittle_say "there is no $whittle_ref yet"
+}
+
+# Collects and pushes. The lease fails if another build published meanwhile, and the next round
+# builds on that.
+whittle_publish() {
+  local seen
+  for _ in 1 2 3; do
+    git update-ref -d "$whittle_ref"
+    git fetch -q origin "+$whittle_ref:$whittle_ref" 2> /dev/null || true
+    seen=$(git rev-parse -q --verify "$whittle_ref" || true)
+    whittle collect "$@" || return
+    # The config may name another store.
+    [[ $(git rev-parse -q --verify "$whittle_ref" || true) != "$seen" ]] || return 0
+    git push -q --force-with-lease="$whittle_ref:$seen" origin "$whittle_ref" && return
+  done
+  return 1
+}

@@ -1,0 +1,338 @@
+#include "cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+#include "cli/commands.h"
+#include "cli/completion.h"
+#include "cli/templates.h"
+
+namespace whittle::cli {
+namespace {
+
+template <class Value>
+CLI::Option* option(CLI::App& command, const char* name, const char* type, Value& value,
+                    const char* help) {
+  return command.add_option(name, value, help)->type_name(type)->allow_extra_args(name[0] != '-');
+}
+
+CLI::Option* choice(CLI::App& command, const char* name, std::string& value, const Strings& choices,
+                    const char* help) {
+  return option(command, name, "WORD", value, help)
+      ->check(CLI::IsMember(choices))
+      ->capture_default_str();
+}
+
+void add_project_flags(CLI::App& command, ProjectOptions& options) {
+  command.add_option("--repo", options.repo, "The repository; a bare one will do")
+      ->type_name("DIR");
+  command
+      .add_option("--config", options.config,
+                  "A config on disk, in place of the head commit's .whittle.yaml")
+      ->type_name("FILE");
+  command
+      .add_option("--pipeline", options.pipelines,
+                  "A pipeline on disk, or - for stdin; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+}
+
+void add_evidence_flags(CLI::App& command, PlanOptions& plan) {
+  add_project_flags(command, plan.project);
+  option(command, "--head", "REV", plan.head,
+         "The change (default: from the CI's environment, or HEAD)");
+  option(command, "--evidence", "STORE", plan.evidence,
+         "The evidence store (default: the config's)");
+  option(command, "--label", "TEXT", plan.labels,
+         "A pull-request label, such as ci-all or 'ci-level 2'; may be repeated");
+  option(command, "--variant", "TEXT", plan.variant,
+         "Trust only recordings of this variant (default: the test level)");
+}
+
+void add_plan_flags(CLI::App& command, PlanOptions& plan) {
+  add_evidence_flags(command, plan);
+  option(command, "--base", "REV", plan.base,
+         "What the change will merge into (default: from the CI's environment)");
+  command.add_flag("--run-all", plan.run_all, "Run every step that is not optional");
+  command.add_flag("--optional", plan.optional, "Let optional steps run");
+  command.add_flag("--whole-files", plan.project.whole_files, "Do not narrow below the file");
+}
+
+void add_generate_flags(CLI::App& command, GenerateOptions& options) {
+  add_plan_flags(command, options.plan);
+  choice(command, "--format", options.format,
+         {"buildkite", "github", "keys", "json", "markdown", "text"}, "What to print");
+  command.add_flag("--shadow", options.shadow,
+                   "Let the declared paths decide; only the report shows whittle's choice");
+  auto* record =
+      command.add_flag("--record", options.record,
+                       "Record each step that runs, and add a step that collects the recordings");
+  auto* omit = command.add_flag("--omit-skipped", options.omit_skipped,
+                                "Delete skipped steps from the pipeline where that is safe");
+  auto* picker = command.add_flag("--picker", options.picker,
+                                  "Add a form for running skipped and optional steps");
+  option(command, "--apply-to", "FILE", options.apply_to,
+         "Mark the skips in another generator's pipeline; - is stdin")
+      ->excludes(record, omit, picker);
+  option(command, "--job-limit", "N", options.job_limit,
+         "Omit skipped steps, then split, to keep each upload within N jobs");
+  option(command, "--save-decision", "FILE", options.decision_file,
+         "Also write the decision as JSON, for `run` and `score`");
+  option(command, "--save-report", "FILE", options.report_file,
+         "Also write the report as Markdown");
+  option(command, "--pick", "KEYS", options.pick,
+         "Print only these steps, one a line, for a second upload");
+  option(command, "--ran", "KEY", options.ran,
+         "With --pick: a step that the first upload ran; may be repeated");
+}
+
+void add_report_flags(CLI::App& command, GenerateOptions& options) {
+  add_generate_flags(command, options);
+  command.add_flag("--worktree", options.plan.worktree, "Include uncommitted edits");
+}
+
+void add_explain_flags(CLI::App& command, ExplainOptions& options) {
+  add_plan_flags(command, options.plan);
+  command.add_flag("--worktree", options.plan.worktree, "Include uncommitted edits");
+  option(command, "subjects", "STEP|PATH", options.subjects,
+         "Keys or labels of steps, and paths from the repository's root")
+      ->required();
+}
+
+void add_run_flags(CLI::App& command, RunOptions& options) {
+  option(command, "--step", "KEY", options.step, "The step")->required();
+  option(command, "--target", "NAME", options.target, "Its target")->envname("WHITTLE_TARGET");
+  option(command, "--decision", "FILE", options.decision_file,
+         "A saved decision (default: $WHITTLE_SKIPPED, or else decide now)")
+      ->envname("WHITTLE_DECISION");
+  option(command, "--record", "DIR", options.record, "Record the command into this folder")
+      ->envname("WHITTLE_RECORD_TO");
+  add_plan_flags(command, options.plan);
+  command.get_option("--variant")->envname("WHITTLE_VARIANT");
+}
+
+void add_score_flags(CLI::App& command, ScoreOptions& options) {
+  option(command, "--decision", "FILE", options.decision_file, "The decision, as JSON")->required();
+  option(command, "--results", "FILE", options.results,
+         "JSON: {key: outcome}, GitHub's needs or jobs, or a Buildkite build; may be repeated");
+  option(command, "--result", "KEY=OUTCOME", options.pairs,
+         "One step's outcome: passed, failed or skipped; may be repeated");
+  choice(command, "--format", options.format, {"text", "markdown", "json", "keys"},
+         "What to print; keys lists the jobs whose outcomes are needed");
+}
+
+void add_await_flags(CLI::App& command, AwaitOptions& options) {
+  option(command, "--file", "PATH", options.files,
+         "Must exist and not be empty, after the command; may be repeated");
+  option(command, "--url", "URL", options.urls,
+         "Must answer 200 with some content; may be repeated");
+  option(command, "--interval", "TIME", options.interval, "Between tries")->capture_default_str();
+  option(command, "--timeout", "TIME", options.timeout, "The deadline")->capture_default_str();
+  option(command, "--give-up-on", "STATUS", options.hopeless,
+         "An exit status of the command that ends the wait; may be repeated");
+}
+
+void add_check_flags(CLI::App& command, CheckOptions& options) {
+  add_evidence_flags(command, options.plan);
+  command.add_flag("--worktree", options.plan.worktree, "Include uncommitted edits");
+  choice(command, "--format", options.format, {"text", "markdown", "json"}, "What to print");
+}
+
+void add_replay_flags(CLI::App& command, ReplayOptions& options) {
+  add_evidence_flags(command, options.plan);
+  auto* base =
+      option(command, "--base", "REV", options.plan.base, "Replay the commits after this one");
+  option(command, "--commits", "N", options.commits, "Or this many")
+      ->capture_default_str()
+      ->excludes(base);
+  command.add_flag("--optional", options.plan.optional, "Let optional steps run");
+  command.add_flag("--assume-fresh", options.assume_fresh,
+                   "Estimate as if the evidence had been kept fresh throughout");
+  choice(command, "--format", options.format, {"text", "markdown", "json", "html"},
+         "What to print");
+}
+
+void add_init_flags(CLI::App& command, InitOptions& options) {
+  option(command, "--repo", "DIR", options.repo, "The repository");
+  choice(command, "--platform", options.platform, {"buildkite", "github"},
+         "Also write that platform's pipelines");
+}
+
+void add_import_flags(CLI::App& command, ImportOptions& options) {
+  option(command, "--repo", "DIR", options.repo, "The repository");
+  option(command, "--evidence", "STORE", options.evidence, "The evidence store")->required();
+  option(command, "--kernel-map", "FILE", options.maps, "A kernel symbol map; may be repeated")
+      ->allow_extra_args();
+  auto* tables =
+      option(command, "--kernel-table", "FILE", options.tables, "A kernel table; may be repeated")
+          ->allow_extra_args();
+  option(command, "--rocprof", "FILE", options.traces,
+         "A kernel trace or statistics CSV of rocprofv3; may be repeated")
+      ->allow_extra_args()
+      ->excludes(tables);
+  option(command, "--step", "KEY", options.step, "The step that was traced");
+  option(command, "--commit", "REV", options.commit, "The commit that was traced (default: HEAD)");
+}
+
+void add_map_flags(CLI::App& mapper, MapOptions& mapping) {
+  mapper.add_option("--repo", mapping.repo, "The sources; they need no .git if --commit is given")
+      ->type_name("DIR");
+  mapper.add_option("--config", mapping.config, "A config in place of the sources' .whittle.yaml")
+      ->type_name("FILE");
+  auto* folders = mapper
+                      .add_option("--build-dir", mapping.build_folders,
+                                  "A finished Ninja or Make build; may be repeated")
+                      ->type_name("DIR");
+  mapper
+      .add_option("--reuse", mapping.reuse,
+                  "Stamp this cached map with the commit, if its sources are unchanged")
+      ->type_name("FILE")
+      ->excludes(folders);
+  mapper.add_option("--out", mapping.out, "Where to write the map")->type_name("FILE")->required();
+  mapper.add_option("--target", mapping.target, "The target that the build is for");
+  mapper.add_option("--commit", mapping.commit, "The commit that was built (default: HEAD)")
+      ->type_name("SHA");
+  mapper.add_flag("--strict", mapping.strict, "Exit 1 if the map is incomplete");
+}
+
+void add_collect_flags(CLI::App& collector, CollectOptions& collecting) {
+  add_project_flags(collector, collecting.project);
+  collector
+      .add_option("--evidence", collecting.evidence,
+                  "The evidence store (default: the config's, or git:refs/whittle/evidence)")
+      ->type_name("STORE");
+  collector.add_option("--map", collecting.maps, "A kernel map; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  collector
+      .add_option("--commit", collecting.commit,
+                  "The commit that ran (default: the recordings', or HEAD)")
+      ->type_name("REV");
+  collector.add_option("folders", collecting.folders, "Folders of recordings")->type_name("DIR");
+}
+
+std::vector<CommandWords> words_of(CLI::App& app) {
+  std::vector<CommandWords> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    CommandWords& words = commands.emplace_back(CommandWords{command->get_name(), {}, {}});
+    for (const CLI::Option* flag : command->get_options()) {
+      const std::string name =
+          flag->get_lnames().empty() ? words.name : "--" + flag->get_lnames().front();
+      if (name != words.name) words.flags.push_back(name);
+      const std::string type = flag->get_type_name();
+      const auto parts = split(type, ":{,}");
+      if (contains(type, "{"))
+        words.choices.emplace_back(name, Strings(parts.begin() + 1, parts.end()));
+    }
+    if (words.name == "record")
+      words.flags = {"--step", "--out", "--shard", "--job", "--variant", "--root", "--commit"};
+  }
+  return commands;
+}
+
+class Commands {
+ public:
+  Commands()
+      : app_("Prints a CI pipeline with only the steps that a change can affect.", "whittle") {
+    app_.set_version_flag("--version", "whittle " WHITTLE_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "Examples:\n  whittle init\n  whittle report --base main\n  whittle generate | "
+        "buildkite-agent pipeline upload");
+    add("generate", "Decide which steps run, and print the pipeline", add_generate_flags, generate,
+        "whittle generate | buildkite-agent pipeline upload\n  whittle generate --format github >> "
+        "\"$GITHUB_OUTPUT\"\n  own-generator | whittle generate --apply-to -",
+        {.plan = {}, .format = "buildkite"});
+    add("report", "Show what would run, and why", add_report_flags, generate,
+        "whittle report --base main --worktree", {.plan = {}, .format = "text"});
+    add("explain", "Say why a step runs or not, or which steps a path reaches", add_explain_flags,
+        explain, "whittle explain --base main attention\n  whittle explain csrc/attention.cu");
+    add("init", "Write a first config, and say what to do next", add_init_flags, init,
+        "whittle init --platform github");
+    add("check", "Find dead patterns, dangling dependencies and gaps in the evidence",
+        add_check_flags, check, "whittle check --worktree");
+    add("replay", "Show what past commits would have run", add_replay_flags, replay,
+        "whittle replay --commits 1000 --format html > replay.html");
+    add("score", "Say whether a step that whittle would have skipped failed", add_score_flags,
+        score, "whittle score --decision decision.json --result attention=failed");
+    add(
+        "run", "Run the command after --, unless its step is skipped", add_run_flags,
+        [this](RunOptions options) {
+          if ((options.command = command_).empty())
+            throw InputError("there is no command after --");
+          return run(options);
+        },
+        "whittle run --step attention --decision decision.json -- pytest tests/attention");
+    add(
+        "await", "Wait for a file, a URL, or the command after -- to succeed", add_await_flags,
+        [this](AwaitOptions options) {
+          options.command = command_;
+          return await(options);
+        },
+        "whittle await --file dist/wheel.whl --timeout 1h -- gh run download \"$GITHUB_RUN_ID\" -n "
+        "wheel -D dist");
+    add("map", "Write the kernel map of a build tree", add_map_flags, map,
+        "whittle map --build-dir build --out build.map.json.gz");
+    app_.add_subcommand("record", "Run a command and record what it touches");
+    add("collect", "Fold recordings and maps into evidence, and publish it", add_collect_flags,
+        collect, "whittle collect --map build.map.json.gz recordings");
+    add("import", "Publish evidence made by vLLM's tools or by rocprofv3", add_import_flags, import,
+        "whittle import --evidence store --kernel-map map.json.gz --kernel-table table.json.gz\n  "
+        "whittle import --evidence store --step conv --rocprof 123_kernel_trace.csv");
+    add<std::string>(
+        "completion", "Print a shell's completion script",
+        [](CLI::App& command, std::string& shell) {
+          choice(command, "shell", shell, {"bash", "zsh", "fish"}, "The shell")->required();
+        },
+        [this](const std::string& shell) {
+          return print(completion_script(shell, words_of(app_))), 0;
+        },
+        "source <(whittle completion bash)");
+    add<bool>(
+        "schema", "Print the JSON Schema of .whittle.yaml",
+        [](CLI::App& /*command*/, bool& /*none*/) {},
+        [](bool /*none*/) { return print(templates().at("schema.json")), 0; },
+        "whittle schema > whittle.schema.json");
+  }
+
+  int run_chosen(int argc, char** argv) {
+    const bool takes_command = argc > 1 && has(Strings{"run", "await"}, argv[1]);
+    char** end = takes_command ? std::find(argv, argv + argc, std::string_view("--")) : argv + argc;
+    if (end != argv + argc) command_.assign(end + 1, argv + argc);
+    Strings names;
+    for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
+    if (argc > 1 && argv[1][0] != '-' && !has(names, argv[1]))
+      throw InputError(std::string("unknown command '") + argv[1] + "'" + suggest(argv[1], names));
+    try {
+      app_.parse(static_cast<int>(end - argv), argv);
+    } catch (const CLI::Success& done) {
+      return app_.exit(done);
+    } catch (const CLI::ParseError& error) {
+      throw InputError(std::string(error.what()) + "; see whittle --help");
+    }
+    if (!chosen_) throw InputError("a command is needed; see whittle --help");
+    return chosen_();
+  }
+
+ private:
+  template <class Options, class Action>
+  void add(const char* name, const char* help, void (*add_flags)(CLI::App&, Options&),
+           Action action, const char* examples, Options defaults = {}) {
+    const auto options = std::make_shared<Options>(std::move(defaults));
+    CLI::App& command = *app_.add_subcommand(name, help);
+    command.footer(std::string("Examples:\n  ") + examples);
+    command.callback(
+        [this, options, action] { chosen_ = [options, action] { return action(*options); }; });
+    add_flags(command, *options);
+  }
+
+  CLI::App app_;
+  Strings command_;  // after --
+  std::function<int()> chosen_;
+};
+
+}  // namespace
+
+int dispatch(int argc, char** argv) { return Commands().run_chosen(argc, argv); }
+
+}  // namespace whittle::cli

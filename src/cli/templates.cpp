@@ -1,0 +1,12 @@
+#include "cli/templates.h"
+
+namespace whittle::cli {
+
+const std::map<std::string, std::string_view>& templates() {
+  static const std::map<std::string, std::string_view> all{
+#include "templates.inc"
+  };
+  return all;
+}
+
+}  // namespace whittle::cli

@@ -1,0 +1,128 @@
+#include "review/history.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/unicode.h"
+
+namespace whittle::review {
+namespace {
+
+constexpr size_t kListed = 15;
+constexpr size_t kListedInJson = 200;
+
+OrderedJson costs_json(const std::map<std::string, History::Cost>& costs, const char* name) {
+  OrderedJson list = OrderedJson::array();
+  for (const History::Cost& cost : History::ranked(costs, kListedInJson))
+    list.push_back({{name, valid_utf8(cost.name)},
+                    {"commits", cost.commits},
+                    {"jobs", std::llround(cost.jobs)}});
+  return list;
+}
+
+}  // namespace
+
+void History::add(Commit commit, const select::Decision& decision) {
+  std::map<std::string, double> shares;
+  for (const select::StepDecision& step : decision.steps) {
+    commit.all += step.run || step.reasons.front().code < select::Code::Optional ? step.jobs : 0;
+    commit.baseline += step.baseline ? step.jobs : 0;
+    if (!step.run) continue;
+    commit.jobs += step.jobs;
+    std::set<std::string> paths;
+    for (const select::Reason& reason : step.reasons) paths.insert(reason.path);
+    paths.erase("");
+    for (const std::string& path : paths)
+      shares[path] += static_cast<double>(step.jobs) / static_cast<double>(paths.size());
+  }
+  const auto charge = [](std::map<std::string, Cost>& costs, const std::string& name, double jobs) {
+    Cost& cost = costs[name];
+    cost = {name, cost.commits + 1, cost.jobs + jobs};
+  };
+  for (const auto& [path, jobs] : shares) charge(files, path, jobs);
+  commit.full = decision.run_all;
+  std::set<std::string> why;
+  for (const select::Reason& cause : decision.causes) {
+    if (commit.full && cause.detail.ends_with("; running everything"))
+      why.insert(cause.detail.substr(0, cause.detail.rfind(';')));
+  }
+  for (const std::string& cause : why)
+    charge(causes, cause, static_cast<double>(commit.jobs) / static_cast<double>(why.size()));
+  commits.push_back(std::move(commit));
+}
+
+History::Commit History::total() const {
+  Commit sum;
+  for (const Commit& commit : commits) {
+    sum.jobs += commit.jobs;
+    sum.baseline += commit.baseline;
+    sum.all += commit.all;
+  }
+  return sum;
+}
+
+size_t History::full_runs() const {
+  return static_cast<size_t>(std::count_if(commits.begin(), commits.end(),
+                                           [](const Commit& commit) { return commit.full; }));
+}
+
+std::vector<History::Cost> History::ranked(const std::map<std::string, Cost>& costs, size_t most) {
+  std::vector<Cost> list;
+  list.reserve(costs.size());
+  for (const auto& [name, cost] : costs) list.push_back(cost);
+  std::stable_sort(list.begin(), list.end(),
+                   [](const Cost& a, const Cost& b) { return a.jobs > b.jobs; });
+  list.resize(std::min(list.size(), most));
+  return list;
+}
+
+std::string headline(const History& history) {
+  const History::Commit total = history.total();
+  return fmt::format("Over {}, whittle runs {}; declared paths run {}, and everything is {}",
+                     counted(history.commits.size(), "commit"), counted(total.jobs, "job"),
+                     total.baseline, total.all);
+}
+
+report::Summary summarise(const History& history) {
+  report::Summary summary{headline(history), history.notes, {}, {}};
+  summary.why.insert(summary.why.begin(),
+                     counted(history.full_runs(), "commit") + " ran everything");
+  for (const bool files : {false, true}) {
+    report::Summary::List list{files ? "The files that cost most" : "The causes of full runs", {}};
+    for (const History::Cost& cost :
+         History::ranked(files ? history.files : history.causes, kListed))
+      list.rows.push_back(
+          {fmt::format("{:.0f} jobs in {}", cost.jobs, counted(cost.commits, "commit")),
+           cost.name});
+    if (!list.rows.empty()) summary.lists.push_back(std::move(list));
+  }
+  return summary;
+}
+
+OrderedJson to_json(const History& history) {
+  OrderedJson commits = OrderedJson::array();
+  for (const History::Commit& commit : history.commits) {
+    commits.push_back({{"commit", commit.id},
+                       {"subject", valid_utf8(commit.subject)},
+                       {"time", commit.time},
+                       {"jobs", commit.jobs},
+                       {"baseline", commit.baseline},
+                       {"all", commit.all},
+                       {"run_all", commit.full}});
+  }
+  const History::Commit total = history.total();
+  return {{"version", 1},
+          {"jobs", total.jobs},
+          {"baseline", total.baseline},
+          {"all", total.all},
+          {"full_runs", history.full_runs()},
+          {"notes", history.notes},
+          {"causes", costs_json(history.causes, "cause")},
+          {"files", costs_json(history.files, "path")},
+          {"commits", commits}};
+}
+
+}  // namespace whittle::review
