@@ -55,6 +55,9 @@ target_link_libraries(whittle PRIVATE whittle_core CLI11::CLI11)
 add_subdirectory(recorder)
 add_dependencies(whittle whittle-record)
 
+# The recorder looks for its library beside itself.
+install(TARGETS whittle whittle-record whittle_record_library RUNTIME DESTINATION bin LIBRARY DESTINATION bin)
+
 if(WHITTLE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/json.h"
+#include "base/shell_words.h"
 #include "emit/jobs.h"
 #include "emit/json.h"
 #include "pipeline/jobs.h"
@@ -36,6 +37,13 @@ std::string output_name(std::string name) {
   std::replace_if(
       name.begin(), name.end(), [](char c) { return !is_word(c) && c != '-'; }, '_');
   return name;
+}
+
+std::string exports_of(const OrderedJson& env) {
+  std::string out;
+  for (const auto& [name, value] : env.items())
+    out += "export " + shell_quoted(name + "=" + value.get<std::string>()) + "\n";
+  return out;
 }
 
 // Each job's stage, from 1: later than all that it waits for, and where there is room.
@@ -105,6 +113,7 @@ void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
          {"label", unescaped(label)},
          {"command", unescaped(command)},
          {"env", env},
+         {"exports", exports_of(env)},
          {"shard", shard},
          {"shards", jobs.size()},
          {"target", step.target},

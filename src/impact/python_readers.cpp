@@ -158,11 +158,11 @@ class Finder {
       if (mention.name == source::kReadsDocstrings || mention.name == source::kReadsSignatures)
         continue;
       if (const auto module = imported_.find(mention.name);
-          module != imported_.end() && !mention.attribute && mention.how == Mention::How::Read)
+          module != imported_.end() && !mention.attribute && mention.how == Mention::How::Passed)
         values.insert(module->second);
       if (!mention.attribute && !all_globals_ && !globals_.contains(mention.name)) continue;
       const bool plain = use != Use::Read || mention.how == Mention::How::Read ||
-                         mention.how == Mention::How::Dotted;
+                         mention.how == Mention::How::Passed;
       found.emplace_back(mention.name, mention.attribute,
                          plain                                 ? use
                          : mention.how == Mention::How::Called ? Use::Call

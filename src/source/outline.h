@@ -14,7 +14,7 @@ using Names = std::vector<std::string_view>;
 
 // A name that Python code mentions.
 struct Mention {
-  enum class How : uint8_t { Read, Called, Indexed, Dotted };
+  enum class How : uint8_t { Read, Called, Indexed, Passed };
 
   std::string_view name;
   bool attribute = false;  // of another object, which may be a module; a string may name one too

@@ -34,9 +34,11 @@ void add_names_in(std::string_view text, std::vector<Mention>& out) {
   }
 }
 
-// True for the last name of `a.b = c.d`.
-bool is_copied(Code code, size_t at) {
-  return at > 4 && code[at + 1].is(Kind::Newline) && code[at - 3].is("=") && code[at - 5].is(".");
+// For the last name of `a.b = c.d`, the attribute `b`; otherwise "".
+std::string_view copied_to(Code code, size_t at) {
+  if (!code[at + 1].is(Kind::Newline)) return "";
+  while (at > 1 && code[at - 1].is(".")) at -= 2;
+  return at > 2 && code[at - 1].is("=") && code[at - 3].is(".") ? code[at - 2].text : "";
 }
 
 // The stand-in for an attribute through which code can reach what it does not name; or "".
@@ -45,13 +47,13 @@ std::string_view special_attribute(Code code, size_t at, const Names& docstrings
   const std::string_view name = code[at].text;
   if (code[at + 1].is("=")) return "";
   if (name == "__doc__" || has(docstrings, name))
-    return is_copied(code, at) ? "" : kReadsDocstrings;
-  if (name == "__annotations__")
-    return is_copied(code, at) && code[at - 4].text == name ? "" : kReadsSignatures;
+    return copied_to(code, at).empty() ? kReadsDocstrings : "";
+  if (name == "__annotations__") return copied_to(code, at) == name ? "" : kReadsSignatures;
   if (code[at].text == "__globals__") {
     size_t end = at + 1;
     while (code[at + 1].is("[") && !code[end].is("]") && !code[end].is(Kind::End)) ++end;
-    const bool read = code[end].is("]") ? !code[end + 1].is("=") : code[end].is(".");
+    const bool read = code[end].is("]") ? !code[end + 1].is("=")
+                                        : code[end].is(".") && !code[end + 1].is("update");
     return read ? kReflects : "";
   }
   if (code[at].text != "__dict__" || owner.is("self") || owner.is("cls")) return "";
@@ -98,8 +100,7 @@ Names docstring_attributes(Code code) {
   for (size_t i = 0; i < code.size(); ++i) {
     // A class with its own __doc__ keeps the copy to hand it on under that name.
     if (code[i].is("def") && code[i + 1].is("__doc__")) return {};
-    if (code[i].is("__doc__") && is_copied(code, i) && code[i - 1].is("."))
-      names.push_back(code[i - 4].text);
+    if (code[i].is("__doc__") && !copied_to(code, i).empty()) names.push_back(copied_to(code, i));
   }
   return names;
 }
@@ -118,17 +119,16 @@ void add_mentions(Code code, Range range, const Names& docstrings, std::vector<M
     if (i > 0 && next.is("=") && (code[i - 1].is("(") || code[i - 1].is(","))) continue;
     if (dotted && (token.text.starts_with("__") || !docstrings.empty())) {
       if (const auto special = special_attribute(code, i, docstrings); !special.empty())
-        out.insert(out.end(), {{special, true}, {code[i - 2].text, false, How::Dotted}});
+        out.insert(out.end(), {{special, true}, {code[i - 2].text, false}});
     }
     if (dotted && code[i - 2].is("self") && (i < 3 || !code[i - 3].is("."))) continue;
-    // The recorder sees what these do with a module.
-    const bool looked_into =
-        next.is(".") ||
-        (next.is(",") && i > 1 && (code[i - 2].is("getattr") || code[i - 2].is("hasattr")));
+    // The recorder sees what these two do with a module.
+    const bool looked_into = i > 1 && (code[i - 2].is("getattr") || code[i - 2].is("hasattr"));
+    const bool passed = (next.is(")") || next.is(",")) && !looked_into;
     out.push_back({token.text, dotted || importing,
                    next.is("(")   ? How::Called
                    : next.is("[") ? How::Indexed
-                   : looked_into  ? How::Dotted
+                   : passed       ? How::Passed
                                   : How::Read});
   }
 }

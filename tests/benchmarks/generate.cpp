@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/path.h"
+#include "benchmarks/figures.h"
 #include "source/outline.h"
 #include "support/gpu_project.h"
 
@@ -113,11 +114,6 @@ void fill(const Sandbox& repo) {
         i % 2 == 0 ? fmt::format("csrc/file{}.cu", i) : fmt::format("csrc/file{}.cuh", 200 + i),
         "*=", "+=");
   repo.must("git gc -q");
-}
-
-double percentile(std::vector<double> values, double share) {
-  std::sort(values.begin(), values.end());
-  return values[static_cast<size_t>(static_cast<double>(values.size() - 1) * share)];
 }
 
 // WHITTLE_BENCH_REPO names a clone of vLLM, and WHITTLE_BENCH_COMMIT the newest commit to use.

@@ -18,7 +18,7 @@ from workshop import AuditError, Workshop
 
 
 def arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="whittle-audit", description=__doc__)
+    parser = argparse.ArgumentParser(prog="audit", description=__doc__)
     add = parser.add_argument
     add("paths", nargs="*", help="git pathspecs of the files to break (default: all but dotfiles)")
     add("--repo", type=Path, default=Path(), metavar="DIR")
@@ -91,7 +91,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory(prefix="whittle-audit-") as scratch:
             return audit(args, Workshop(args.repo, Path(scratch, "repo"), generate, args.timeout))
     except (AuditError, OSError) as error:
-        print(f"whittle-audit: {error}", file=sys.stderr)
+        print(f"audit: {error}", file=sys.stderr)
         return 2
 
 

@@ -68,7 +68,9 @@ class Workshop:
         if files:
             self.forget_bytecode(list(files))
             self.git("--literal-pathspecs", "add", "--force", "--", *files)
-            self.git("commit", "--quiet", "--no-verify", "--no-gpg-sign", "-m", "Mutate")
+            self.git(
+                "commit", "--quiet", "--allow-empty", "--no-verify", "--no-gpg-sign", "-m", "Mutate"
+            )
         return self.git("rev-parse", "HEAD")
 
     def apply(self, mutant: Mutant) -> str:

@@ -47,10 +47,10 @@ outputs:
   run:
     description: A JSON object with each run_KEY and GROUP_any
     value: ${{ steps.whittle.outputs.run }}
-  stages:
+  matrices:
     description: A JSON array of matrices, to run in order. None is empty or too large
-    value: ${{ steps.whittle.outputs.stage_matrices }}
-  stage_count:
+    value: ${{ steps.whittle.outputs.matrices }}
+  stages:
     description: How many there are
     value: ${{ steps.whittle.outputs.stages }}
   shadow:

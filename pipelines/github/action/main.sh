@@ -45,14 +45,14 @@ publish() {
 
 run_plan() {
   mkdir -p "$plan"
-  whittle_fetch
+  whittle_fetch ""
   [[ ${WHITTLE_LABEL:-} ]] && args+=(--label "$WHITTLE_LABEL")
   whittle generate --format github --save-decision "$plan/decision.json" \
     --save-report "$plan/report.md" "${args[@]}" > "$plan/outputs"
   {
     cat "$plan/outputs"
     echo "shadow=$(jq .shadow "$plan/decision.json")"
-    echo "stage_matrices=$(sed -n 's/^matrix=//p' "$plan/outputs" | jq -c '.include | group_by(.stage) | map({include: .})')"
+    echo "matrices=$(sed -n 's/^matrix=//p' "$plan/outputs" | jq -c '.include | group_by(.stage) | map({include: .})')"
     echo "run=$(jq -Rnc '[inputs | capture("^(?<key>run_[^=]*|[^=]*_any)=(?<value>true|false)$") | .value |= . == "true"] | from_entries' "$plan/outputs")"
   } >> "$GITHUB_OUTPUT"
   publish "$plan/report.md"
@@ -75,7 +75,7 @@ run_score() {
 
 run_collect() {
   mkdir -p .whittle-recordings
-  whittle_fetch
+  whittle_fetch ""
   whittle_publish "${args[@]}" .whittle-recordings
 }
 

@@ -13,8 +13,8 @@ jobs:
   plan:
     runs-on: ubuntu-latest
     outputs:
+      matrices: ${{ steps.whittle.outputs.matrices }}
       stages: ${{ steps.whittle.outputs.stages }}
-      stage_count: ${{ steps.whittle.outputs.stage_count }}
     steps:
       - uses: actions/checkout@v4
         with: {fetch-depth: 0}
@@ -22,37 +22,37 @@ jobs:
         uses: ./.whittle/github/action
         # To let whittle decide, delete --shadow.
         with: {args: --record --shadow}
-      - if: steps.whittle.outputs.stage_count > 4
+      - if: steps.whittle.outputs.stages > 4
         run: echo "The steps need more stages than this workflow has. Add some." && exit 1
 
   # Each job is in a later stage than all that it depends on.
   stage1:
     needs: [plan]
-    if: needs.plan.outputs.stage_count >= 1
+    if: needs.plan.outputs.stages >= 1
     uses: ./.github/workflows/whittle-stage.yml
     with:
-      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages)[0]) }}
+      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[0]) }}
       record: true
   stage2:
     needs: [plan, stage1]
-    if: needs.plan.outputs.stage_count >= 2
+    if: needs.plan.outputs.stages >= 2
     uses: ./.github/workflows/whittle-stage.yml
     with:
-      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages)[1]) }}
+      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[1]) }}
       record: true
   stage3:
     needs: [plan, stage2]
-    if: needs.plan.outputs.stage_count >= 3
+    if: needs.plan.outputs.stages >= 3
     uses: ./.github/workflows/whittle-stage.yml
     with:
-      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages)[2]) }}
+      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[2]) }}
       record: true
   stage4:
     needs: [plan, stage3]
-    if: needs.plan.outputs.stage_count >= 4
+    if: needs.plan.outputs.stages >= 4
     uses: ./.github/workflows/whittle-stage.yml
     with:
-      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages)[3]) }}
+      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[3]) }}
       record: true
 
   collect:

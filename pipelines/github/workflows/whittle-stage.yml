@@ -17,8 +17,6 @@ jobs:
     container: ${{ matrix.container }}
     timeout-minutes: ${{ matrix.timeout_minutes }}
     continue-on-error: ${{ matrix.soft_fail }}
-    env:
-      WHITTLE_JOB_COMMAND: ${{ matrix.command }}
     steps:
       - uses: actions/checkout@v4
         with: {persist-credentials: false}
@@ -28,8 +26,10 @@ jobs:
         continue-on-error: true
       - name: Run
         shell: bash
-        run: bash -ec "$WHITTLE_JOB_COMMAND"
-        env: ${{ matrix.env }}
+        run: bash -ec "$WHITTLE_JOB_EXPORTS"$'\n'"${WHITTLE_JOB_COMMAND:?}"
+        env:
+          WHITTLE_JOB_EXPORTS: ${{ matrix.exports }}
+          WHITTLE_JOB_COMMAND: ${{ matrix.command }}
       - if: inputs.record && !cancelled()
         uses: actions/upload-artifact@v4
         with:

@@ -12,8 +12,8 @@ jobs:
     runs-on: ubuntu-latest
     permissions: {contents: read, pull-requests: write}
     outputs:
+      matrices: ${{ steps.whittle.outputs.matrices }}
       stages: ${{ steps.whittle.outputs.stages }}
-      stage_count: ${{ steps.whittle.outputs.stage_count }}
       shadow: ${{ steps.whittle.outputs.shadow }}
     steps:
       - uses: actions/checkout@v4
@@ -22,7 +22,7 @@ jobs:
         uses: ./.whittle/github/action
         # To let whittle decide, delete --shadow.
         with: {args: --shadow}
-      - if: steps.whittle.outputs.stage_count > 4
+      - if: steps.whittle.outputs.stages > 4
         run: echo "The steps need more stages than this workflow has. Add some." && exit 1
       - if: steps.whittle.outputs.shadow == 'true'
         uses: actions/upload-artifact@v4
@@ -31,28 +31,28 @@ jobs:
   # Each job is in a later stage than all that it depends on.
   stage1:
     needs: [plan]
-    if: needs.plan.outputs.stage_count >= 1
+    if: needs.plan.outputs.stages >= 1
     uses: ./.github/workflows/whittle-stage.yml
     with:
-      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages)[0]) }}
+      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[0]) }}
   stage2:
     needs: [plan, stage1]
-    if: needs.plan.outputs.stage_count >= 2
+    if: needs.plan.outputs.stages >= 2
     uses: ./.github/workflows/whittle-stage.yml
     with:
-      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages)[1]) }}
+      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[1]) }}
   stage3:
     needs: [plan, stage2]
-    if: needs.plan.outputs.stage_count >= 3
+    if: needs.plan.outputs.stages >= 3
     uses: ./.github/workflows/whittle-stage.yml
     with:
-      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages)[2]) }}
+      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[2]) }}
   stage4:
     needs: [plan, stage3]
-    if: needs.plan.outputs.stage_count >= 4
+    if: needs.plan.outputs.stages >= 4
     uses: ./.github/workflows/whittle-stage.yml
     with:
-      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages)[3]) }}
+      matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[3]) }}
 
   # GitHub counts a skipped job as passed, so this one says which may have been skipped.
   gate:
@@ -63,7 +63,7 @@ jobs:
     steps:
       - env:
           PLAN: ${{ needs.plan.result }}
-          COUNT: ${{ needs.plan.outputs.stage_count }}
+          COUNT: ${{ needs.plan.outputs.stages }}
           STAGES: ${{ needs.stage1.result }} ${{ needs.stage2.result }} ${{ needs.stage3.result }} ${{ needs.stage4.result }}
         shell: bash
         run: |

@@ -1,0 +1,144 @@
+// The plugin and the pipelines run against a stand-in for the agent.
+#include <gtest/gtest.h>
+
+#include "base/files.h"
+#include "base/shell_words.h"
+#include "support/sandbox.h"
+#include "yaml/parse.h"
+
+namespace whittle::test {
+namespace {
+
+using yaml::Node;
+
+constexpr const char* kPlugin = "./.whittle/buildkite/whittle-buildkite-plugin";
+
+class Plugin : public testing::Test {
+ protected:
+  void SetUp() override {
+    repo.must("whittle init --platform buildkite");
+    repo.base = repo.commit();
+    repo.must("git clone -q --bare . ../origin && git remote add origin $PWD/../origin");
+  }
+
+  // As the agent does it: expands `$$`, sources the plugin's hook, runs, and uploads artifacts.
+  Result job(const Node& step, const std::string& env) const {
+    std::string script =
+        "export BUILDKITE=true BUILDKITE_SOURCE=webhook BUILDKITE_PIPELINE_DEFAULT_BRANCH=main "
+        "AGENT=$PWD/../agent PATH=$PATH:" WHITTLE_SOURCE "/tests/pipelines/stand_ins " +
+        env + "\n";
+    if (step["plugins"].present())
+      script += std::string("export BUILDKITE_PLUGINS='[{\"") + kPlugin + "\":null}]'\nsource " +
+                kPlugin + "/hooks/pre-command\n";
+    script += "bash -ec " + shell_quoted(replace_all(step["command"].text(), "$$", "$")) + "\n";
+    if (step["artifact_paths"].present())
+      script +=
+          "for file in .whittle-recordings/*; do buildkite-agent artifact upload $file; done; rm "
+          "-r .whittle-recordings\n";
+    Result result = run({"bash", "-ec", script}, repo.root);
+    repo.must("git clean -fdq");
+    return result;
+  }
+
+  std::vector<Node> steps_of(const std::string& file) const {
+    return yaml::parse(file, read_file(repo.root + "/" + file))["steps"].items();
+  }
+  std::string annotation(const std::string& name) const {
+    return read_file(repo.scratch + "/agent/" + name + ".md");
+  }
+
+  // Returns the keys of the uploaded steps that ran.
+  Keys build_main(const std::string& env = "") const {
+    repo.must("rm -rf ../agent; git push -q origin main");
+    const Result upload =
+        job(steps_of(".buildkite/whittle-main.yml").front(), "BUILDKITE_BRANCH=main " + env);
+    EXPECT_EQ(upload.status, 0) << upload.err;
+    Keys ran;
+    for (const Node& step : steps_of("../agent/pipeline.yml")) {
+      if (!step["command"].present() || step["skip"].present()) continue;
+      EXPECT_TRUE(step["plugins"].present());
+      const Result result = job(step, "BUILDKITE_BRANCH=main");
+      EXPECT_EQ(result.status, 0) << result.err;
+      ran.insert(step["key"].text());
+    }
+    return ran;
+  }
+
+  const std::string in_pull_request =
+      "BUILDKITE_BRANCH=topic BUILDKITE_PULL_REQUEST=7 BUILDKITE_PULL_REQUEST_BASE_BRANCH=main";
+  Sandbox repo{
+      {{kPipelineFile,
+        R"(- {key: a, command: 'cat $$(echo YQ== | base64 -d).txt', whittle: {map: missing}}
+- {key: b, command: 'cat $$(echo Yg== | base64 -d).txt'}
+- {key: slow, command: 'true', depends_on: b, whittle: {optional: true}}
+)"},
+       {"a.txt", "a"},
+       {"b.txt", "b"}}};
+};
+
+TEST_F(Plugin, MainRecordsAndJudgesAWholePush) {
+  repo.must("sed -i 's/ --shadow$//' .buildkite/whittle-main.yml");
+  repo.commit();
+  EXPECT_EQ(build_main(), (Keys{"a", "b", "whittle-collect"}));
+  repo.commit({{"a.txt", "1"}});
+  repo.commit();
+  EXPECT_EQ(build_main(), (Keys{"a", "whittle-collect"}));
+  repo.commit();
+  EXPECT_EQ(build_main("BUILDKITE_SOURCE=schedule"), (Keys{"a", "b", "whittle-collect"}));
+}
+
+TEST_F(Plugin, ShadowAnnotatesAndEndsWithTheScore) {
+  build_main();
+  repo.must("git update-ref -d refs/whittle/evidence; git checkout -qb topic");
+  repo.commit({{"a.txt", "1"}});
+  const std::vector<Node> steps = steps_of(".buildkite/whittle-pull-request.yml");
+  ASSERT_EQ(job(steps.at(0), in_pull_request).status, 0);
+  EXPECT_FALSE(steps_of("../agent/pipeline.yml").at(1)["skip"].present());
+  EXPECT_TRUE(contains(annotation("whittle"), "whittle would run 1 of 3 steps"))
+      << annotation("whittle");
+  repo.write({{"../agent/outcome-b", "passed"}});
+  EXPECT_EQ(job(steps.at(1), in_pull_request).status, 0);
+  EXPECT_TRUE(annotation("whittle-score").starts_with("success\nNo miss"));
+  repo.write({{"../agent/outcome-b", "hard_failed"}});
+  EXPECT_EQ(job(steps.at(1), in_pull_request).status, 1);
+  EXPECT_TRUE(annotation("whittle-score")
+                  .starts_with("error\nwhittle would have skipped 1 step that failed"));
+}
+
+TEST_F(Plugin, PickerUploadsWhatWasPickedWithWhatItNeeds) {
+  build_main();
+  repo.must("git checkout -qb topic");
+  repo.commit({{"a.txt", "1"}});
+  const Node upload = steps_of(".buildkite/whittle-pull-request.yml").front();
+  ASSERT_EQ(job(upload.with("command", Node::string("whittle-buildkite upload --picker")),
+                in_pull_request)
+                .status,
+            0);
+  const std::vector<Node> first = steps_of("../agent/pipeline.yml");
+  EXPECT_EQ(first.at(3)["fields"].items().at(0)["options"].items().size(), 2U);
+  repo.write({{"../agent/whittle-pick", "slow"}});
+  ASSERT_EQ(job(first.at(4), in_pull_request).status, 0);
+  const std::vector<Node> second = steps_of("../agent/pipeline.yml");
+  ASSERT_EQ(second.size(), 2U);
+  EXPECT_TRUE(second[0]["key"].text().starts_with("b-picked"));
+  EXPECT_EQ(second[1]["depends_on"].items().back().text(), second[0]["key"].text());
+}
+
+TEST_F(Plugin, InstallsATarballOnlyIfItsChecksumHolds) {
+  repo.must(
+      "mkdir -p ../t/whittle/bin; printf '#!/bin/sh\\necho packaged' > ../t/whittle/bin/whittle; "
+      "chmod +x ../t/whittle/bin/whittle; tar -C ../t -czf ../w.tgz whittle");
+  const Node step = Node::map()
+                        .with("plugins", Node::list({}))
+                        .with("command", Node::string("whittle --version"));
+  const std::string url =
+      "XDG_CACHE_HOME=$PWD/../cache BUILDKITE_PLUGIN_WHITTLE_URL=file://$PWD/../w.tgz "
+      "BUILDKITE_PLUGIN_WHITTLE_SHA256=";
+  const Result refused = job(step, url + "00");
+  EXPECT_EQ(refused.status, 0);
+  EXPECT_TRUE(contains(refused.err, "does not have the sha256"));
+  EXPECT_EQ(job(step, url + repo.must("sha256sum ../w.tgz").substr(0, 64)).out, "packaged\n");
+}
+
+}  // namespace
+}  // namespace whittle::test
