@@ -135,7 +135,7 @@ class Monitor:
         if site is None:
             site = self.sites[id(code), offset] = (*self.name_argument(code, offset), code)
         kind, name = site[0], site[1]
-        file = module and Module.__getattribute__(first, "__dict__").get("__file__")  # type: ignore[arg-type]
+        file = module and Module.__getattribute__(first, "__dict__").get("__file__")
         if type(file) is str and file not in self.reflected and not is_stdlib(file):
             value = local_of(sys._getframe(1), name) if kind == "variable" else name
             if kind and type(value) is str and (value != "__dict__" or is_stdlib(code.co_filename)):

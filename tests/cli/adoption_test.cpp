@@ -42,6 +42,24 @@ TEST(Run, SkipsOnlyWhatADecisionSkips) {
   EXPECT_TRUE(contains(repo.must("whittle collect ../r"), "1 of 1 recording usable"));
 }
 
+TEST(Run, ExampleRunsItsSelectedSuitesInOneJob) {
+  Sandbox repo({});
+  repo.must("cp -r " WHITTLE_SOURCE
+            "/examples/suites/. . && mkdir ci\n"
+            "for name in build core torch jax torch-multi jax-multi examples; do echo \"echo "
+            "$name\" > ci/$name; done; chmod +x ci/*");
+  repo.base = repo.commit();
+  repo.commit({{"lib/jax/a.py", ""}});
+  const auto suites = [&](const std::string& flags) {
+    return repo.must(
+        "export WHITTLE_TARGET=gfx950 WHITTLE_SKIPPED=$(whittle generate --base HEAD^ --format "
+        "github " +
+        flags + " | sed -n 's/^skipped=//p'); ./suites.sh");
+  };
+  EXPECT_EQ(suites(""), "build\njax\njax-multi");
+  EXPECT_EQ(suites("--label 'ci-level 3'"), "build\njax\njax-multi\nexamples");
+}
+
 TEST(Score, FindsAFailedStepThatWouldHaveBeenSkipped) {
   Recorded repo({{"a", "cat a"}, {"b", "sleep 0.1"}}, {{"a", ""}});
   repo.record_all();
