@@ -73,7 +73,9 @@ class Planner {
                                    : options_.base.empty() && !ci_.head.empty() ? ci_.head
                                                                                 : "HEAD";
       const auto head = repository_->resolve(revision);
-      if (!head) problem_ = fmt::format("the head {} is not in the clone", revision);
+      if (!head)
+        problem_ = revision == "HEAD" ? "there is no commit yet"
+                                      : fmt::format("the head {} is not in the clone", revision);
       head_ = head ? *head : repository_->resolve("HEAD").value_or("");
       if (plan_.checkout->root.empty() && (head_.empty() || options_.worktree)) {
         throw InputError(options_.worktree
@@ -123,6 +125,7 @@ class Planner {
   select::Inputs request() const {
     select::Inputs inputs{plan_.project->config(), plan_.project->pipeline()};
     inputs.optional = options_.optional;
+    inputs.base_may_have_failed = options_.recording && (ci_.pushed || ci_.base_is_ancestor);
     inputs.level = level_of(ci_.labels);
     inputs.variant = options_.variant.empty() ? std::to_string(inputs.level) : options_.variant;
     const auto ask = [&](bool asked, const std::string& how) {

@@ -28,7 +28,7 @@ Strings range_of(const git::Repository& repository, const std::string& tip,
   if (commits.size() < 2)
     throw InputError(repository.shallow()
                          ? "this shallow clone has no history (try: git fetch --unshallow)"
-                         : "there is no commit to replay");
+                         : "replay needs a commit that has a parent");
   std::reverse(commits.begin(), commits.end());
   return commits;
 }

@@ -14,8 +14,12 @@ struct Verdict {
   std::string variant{};
 };
 
-Verdict from_decision_file(const std::string& file, const std::string& key) {
+Verdict from_decision_file(const std::string& file, const std::string& key,
+                           const std::string& repo) {
   const Json decision = read_json_file(file);
+  if (const std::string head = Checkout(repo).head();
+      !head.empty() && decision.value("head", "") != head)
+    return {true, "the decision is for another commit"};
   for (const Json& step : decision.at("steps")) {
     if (step.at("key") != key) continue;
     const bool shadow = decision.value("shadow", false);
@@ -43,7 +47,8 @@ Verdict decide_here(const PlanOptions& options, const std::string& key) {
 // Whatever goes wrong, the step runs.
 Verdict verdict_on(const RunOptions& options, const std::string& key) {
   try {
-    if (!options.decision_file.empty()) return from_decision_file(options.decision_file, key);
+    if (!options.decision_file.empty())
+      return from_decision_file(options.decision_file, key, options.plan.project.repo);
     if (const std::string skipped = environment("WHITTLE_SKIPPED"); !skipped.empty())
       return has(parse_json(skipped).get<Strings>(), key)
                  ? Verdict{false, "the plan skips it"}

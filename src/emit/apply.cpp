@@ -29,6 +29,15 @@ class Marker {
     }
   }
 
+  // A step that is there under its own key does not stand for others of its label.
+  void claim_keys(const Node& list) {
+    for (const Node& node : list.items()) {
+      claim_keys(node["steps"]);
+      const auto keyed = by_key_.find(node.first_of({"key", "id", "identifier"}).text());
+      if (keyed != by_key_.end() && !node["steps"].present()) by_label_.erase(keyed->second->label);
+    }
+  }
+
   // Returns the steps of the list, in groups too.
   std::vector<size_t> read(const Node& list, std::vector<size_t> waited_for,
                            const std::vector<Node>& inherited) {
@@ -83,7 +92,12 @@ class Marker {
     std::vector<Node> items;
     for (Node node : list.items()) {
       if (node["steps"].present()) {
-        items.push_back(node.with("steps", mark(node["steps"])));
+        const size_t first = next_;
+        node = node.with("steps", mark(node["steps"]));
+        const bool decided = std::any_of(steps_.begin() + static_cast<std::ptrdiff_t>(first),
+                                         steps_.begin() + static_cast<std::ptrdiff_t>(next_),
+                                         [](auto& step) { return step.decided != nullptr; });
+        items.push_back(decided ? node.without("if_changed") : node);
         continue;
       }
       const Theirs& step = steps_[next_++];
@@ -143,6 +157,7 @@ class Marker {
 std::string apply_to(const std::vector<Node>& documents, const select::Decision& decision,
                      Warnings& warnings) {
   Marker marker(decision);
+  for (const Node& document : documents) marker.claim_keys(steps_of(document));
   for (const Node& document : documents) {
     if (!steps_of(document).present()) document.fail("the pipeline has no 'steps'");
     marker.read(steps_of(document), {}, {});

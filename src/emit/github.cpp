@@ -138,7 +138,11 @@ void note_losses(const pipeline::Pipeline& pipeline, const std::vector<pipeline:
     const Node& node = item.kind == pipeline::Item::Kind::Step
                            ? pipeline.steps[item.step].attributes
                            : item.attributes;
-    for (const std::string key : {"if", "branches", "block"}) {
+    for (const auto& [name, value] : node["env"].entries()) {
+      if (contains(replace_all(value.text(), "$$", ""), "$"))
+        out.push_back(value.where() + ": GitHub's outputs do not expand variables in env");
+    }
+    for (const std::string key : {"if", "branches", "block", "plugins", "trigger", "run", "uses"}) {
       if (node[key].present() || node.text() == key)
         out.push_back(node.where() + ": GitHub's outputs ignore '" + key + "'");
     }
@@ -159,13 +163,18 @@ std::string github(const pipeline::Pipeline& pipeline, const select::Decision& d
   Stages stages(jobs);
   OrderedJson all = OrderedJson::array();
   OrderedJson skipped = OrderedJson::array();
+  OrderedJson commandless = OrderedJson::array();
   std::map<std::string, OrderedJson> groups;
   std::map<std::string, bool> flags;  // keys that share a name run together
   for (size_t i = 0; i < pipeline.steps.size(); ++i) {
     const pipeline::Step& step = pipeline.steps[i];
     const bool run = decision.steps[i].run;
     for (const std::string* key : {&step.key, &step.job}) flags["run_" + output_name(*key)] |= run;
+    if (!step.target.empty() && step.key.ends_with("-" + step.target))
+      flags["run_" + output_name(step.key.substr(0, step.key.size() - step.target.size() - 1))] |=
+          run;
     if (!run) skipped.push_back(step.key);
+    if (run && step.command.empty()) commandless.push_back(step.key);
     OrderedJson own = OrderedJson::array();
     if (jobs.running.test(i) && !step.command.empty()) add_jobs(jobs, i, stages.of(i), record, own);
     all.insert(all.end(), own.begin(), own.end());
@@ -177,7 +186,7 @@ std::string github(const pipeline::Pipeline& pipeline, const select::Decision& d
   size_t last = 0;
   for (const OrderedJson& job : all) last = std::max(last, job["stage"].get<size_t>());
   std::string out = matrix_lines("", all) + "keys=" + keys(decision) + line("skipped", skipped) +
-                    line("stages", last);
+                    line("commandless", commandless) + line("stages", last);
   for (const auto& [name, members] : groups) out += matrix_lines(name + "_", members);
   for (const auto& [name, run] : flags) out += line(name, run);
   if (all.size() > kMostJobs)

@@ -15,6 +15,14 @@ using pipeline::Item;
 using pipeline::Step;
 using yaml::Node;
 
+bool allows_failure(const Step& step, const std::string& dependency) {
+  const std::vector<Node> entries = dependencies_of(step.attributes);
+  return step.attributes["allow_dependency_failure"].text() == "true" ||
+         std::any_of(entries.begin(), entries.end(), [&](const Node& entry) {
+           return key_in(entry) == dependency && entry["allow_failure"].text() == "true";
+         });
+}
+
 class Batch {
  public:
   Batch(const std::vector<Step>& steps, std::vector<size_t> members)
@@ -117,12 +125,14 @@ class Batch {
                  ? recorded_command(step, step.command, *record)
                  : "bash -ec " + shell_text(step.command);
       std::string ready = "true";
-      for (const size_t other : inside(member))
-        ready += fmt::format(" && [ \"$$whittle_{}\" = ok ]", other);
+      for (const size_t other : inside(member)) {
+        if (step.depends_on.test(other) && !allows_failure(step, steps_[other].key))
+          ready += fmt::format(" && [ \"$$whittle_{}\" = ok ]", other);
+      }
       const bool soft = step.attributes["soft_fail"].as_bool("soft_fail", false);
       out += fmt::format(
           "whittle_{0}=failed\nif {1}; then\necho --- {2}\nif (\n{3}\n); then whittle_{0}=ok; else "
-          "echo {2} failed; {4}; fi\nfi\n",
+          "echo {2} failed; {4}; fi\nelse echo {2} did not run; fi\n",
           member, ready, shell_word(printable(step.key)), own,
           soft ? fmt::format("whittle_{}=ok", member) : "whittle_status=1");
     }

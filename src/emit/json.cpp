@@ -42,6 +42,7 @@ OrderedJson step_json(const select::StepDecision& step) {
   out["target"] = step.target;
   out["jobs"] = step.jobs;
   out["job"] = step.job;
+  out["soft_fail"] = step.soft_fail;
   out["seconds"] = (step.milliseconds + 999) / 1000;
   out["run"] = step.run;
   out["baseline"] = step.baseline;

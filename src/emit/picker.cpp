@@ -1,6 +1,7 @@
 #include "emit/picker.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "emit/shell.h"
@@ -36,10 +37,12 @@ std::string second_key(const std::string& key) {
   return slug(key).substr(0, 80) + "-picked-" + std::to_string(stable_hash(key) % 1000);
 }
 
-std::vector<Node> picked_items(const Jobs& jobs, const std::vector<Item>& items) {
+std::vector<Node> picked_items(const Jobs& jobs, const std::set<std::string>& idle,
+                               const std::vector<Item>& items) {
   std::vector<Node> list;
   for (const Item& item : items) {
-    if (const std::vector<Node> members = picked_items(jobs, item.members); !members.empty()) {
+    if (const std::vector<Node> members = picked_items(jobs, idle, item.members);
+        !members.empty()) {
       list.push_back(item.attributes.without("key")
                          .without("id")
                          .without("identifier")
@@ -48,12 +51,14 @@ std::vector<Node> picked_items(const Jobs& jobs, const std::vector<Item>& items)
     if (item.kind != Item::Kind::Step || !jobs.running.test(item.step)) continue;
     const Step& step = jobs.pipeline.steps[item.step];
     std::vector<Node> needs = dependencies_of(step.attributes);
+    std::erase_if(needs, [&](const Node& entry) { return idle.contains(key_in(entry)); });
     for (const size_t other : (step.upstream & jobs.running).members())
       needs.push_back(Node::string(second_key(jobs.pipeline.steps[other].key)));
     Node node = step.attributes.without("id")
                     .without("identifier")
                     .with("key", Node::string(second_key(step.key)));
-    if (!needs.empty()) node = node.with("depends_on", Node::list(needs));
+    if (!needs.empty() || node["depends_on"].present())
+      node = node.with("depends_on", Node::list(needs));
     list.push_back(item.wrapper.empty() ? node : Node::map().with(item.wrapper, node));
   }
   return list;
@@ -107,18 +112,27 @@ std::string picked_pipeline(const pipeline::Pipeline& pipeline, const Bitmap& ru
       throw InputError("cannot pick the step '" + key + "'" + suggest(key, known));
     }
     picked.set(found->second);
-    const Step& step = pipeline.steps[found->second];
-    for (const size_t other : (step.upstream & allowed).members()) {
-      const Step& needed = pipeline.steps[other];
-      const bool wanted =
-          step.depends_on.test(other) || (step.producers.test(other) && !needed.options.optional);
-      // What a batch built is gone with its job.
-      if (needed.job == step.job || (wanted && !running.test(other))) picked.set(other);
+  }
+  for (size_t known = 0; known != picked.count();) {
+    known = picked.count();
+    for (const size_t index : picked.members()) {
+      const Step& step = pipeline.steps[index];
+      for (const size_t other : (step.upstream & allowed).members()) {
+        const Step& needed = pipeline.steps[other];
+        const bool wanted =
+            step.depends_on.test(other) || (step.producers.test(other) && !needed.options.optional);
+        // What a batch built is gone with its job.
+        if (needed.job == step.job || (wanted && !running.test(other))) picked.set(other);
+      }
     }
   }
+  // The first upload may have left these out.
+  std::set<std::string> idle;
+  for (const Step& step : pipeline.steps) idle.insert(step.job);
+  for (const size_t index : running.members()) idle.erase(pipeline.steps[index].job);
   const Jobs jobs = jobs_of(pipeline, picked, std::nullopt);
   return yaml::write(pipeline.root.without("notify").with(
-      "steps", Node::list(picked_items(jobs, jobs.pipeline.items))));
+      "steps", Node::list(picked_items(jobs, idle, jobs.pipeline.items))));
 }
 
 }  // namespace whittle::emit

@@ -72,6 +72,7 @@ std::set<std::string> read_rocprof_csv(const std::string& file, std::string_view
     kernels.emplace(trim(row[static_cast<size_t>(column - header.begin())]));
   }
   kernels.erase("");
+  if (kernels.empty()) throw Error(file + " lists no kernel");
   return kernels;
 }
 

@@ -65,26 +65,11 @@ bool overlaps(const std::vector<uint32_t>& sorted, std::pair<uint32_t, uint32_t>
   return found != sorted.end() && *found < range.second;
 }
 
-source::Names full_name(const Entity& entity) {
-  source::Names parts = entity.scope;
-  parts.insert(parts.end(), entity.owners.begin(), entity.owners.end());
-  parts.push_back(entity.name());
-  return parts;
-}
-
-std::string spelt(const source::Names& parts) {
-  return join(Strings(parts.begin(), parts.end()), "::");
-}
-
-std::string with_cause(std::string detail, std::string_view cause) {
-  return cause.empty() ? std::move(detail) : fmt::format("{}, which uses {}", detail, cause);
-}
-
 class BuildAnalysis {
  public:
   BuildAnalysis(const KernelMap& map, size_t index, const Sides& sides, HostFunctions& host,
                 OutlineCache& before, FileImpact& file)
-      : map_(map), sides_(sides), host_(host), before_(before), file_(file), build_{index} {}
+      : map_(map), sides_(sides), host_(map, host), before_(before), file_(file), build_{index} {}
 
   void run(std::pair<uint32_t, uint32_t> range) {
     std::vector<std::tuple<const KernelMap::Object*, Unit, Reach>> reached;
@@ -245,28 +230,7 @@ class BuildAnalysis {
   void add_object(const KernelMap::Object& object, const Unit& unit, const Reach& reach) {
     if (file_.widened.empty()) file_.widened = reach.widened;
     add_kernels(object, unit, reach);
-    if (!reach.at_load && reach.host_functions.empty()) return;
-    build_.host = true;
-    Bitmap loaders;
-    build_.host_untraceable = build_.host_untraceable || object.binaries.empty();
-    for (const uint32_t index : object.binaries) {
-      const KernelMap::Binary& binary = map_.binaries[index];
-      build_.host_untraceable = build_.host_untraceable || binary.ids.empty();
-      loaded_[binary.name] |=
-          reach.at_load || !object.instrumented || (reach.relinks && contains(binary.name, ".so"));
-      loaders |= host_.who_loaded(binary.name);
-    }
-    if (!object.instrumented) return;
-    for (const auto& [function, cause] : reach.host_functions) {
-      auto& [who, detail] = entered_[spelt(full_name(*function))];
-      if (detail.empty()) detail = with_cause("entered " + spelt(full_name(*function)), cause);
-      // The address of a function that other binaries can see may be that of their copy or stub.
-      const bool local = has(function->specifiers, "static") || function->name() == "main";
-      for (uint32_t i = 0; i < map_.binaries.size(); ++i) {
-        if (!local || has(object.binaries, i))
-          who |= host_.who_entered(map_.binaries[i].name, *function) & loaders;
-      }
-    }
+    host_.add(object, reach, build_);
   }
 
   // A new function replaces a weak one and, with C linkage, any in a library. dlsym can find it.
@@ -283,30 +247,6 @@ class BuildAnalysis {
                (c || before_.may_hold(path, "weak") || before_.may_hold(path, "WEAK"));
       });
     });
-  }
-
-  void add_host_touches() {
-    for (auto& [name, entered] : entered_) {
-      if (!entered.first.any()) continue;
-      file_.touches.push_back({.fact = Fact::EnteredHost,
-                               .subject = name,
-                               .detail = entered.second,
-                               .map = build_.map,
-                               .recordings = std::move(entered.first)});
-    }
-    for (const auto& [binary, everyone] : loaded_) {
-      file_.touches.push_back({.fact = Fact::Loaded,
-                               .subject = binary,
-                               .detail = fmt::format("loaded {}, whose host code changed", binary),
-                               .map = build_.map,
-                               .unless_covered = everyone ? 0U : evidence::kHostFunctions});
-      if (everyone) continue;
-      file_.touches.push_back({.fact = Fact::EnteredHost,
-                               .subject = binary,
-                               .name = "?",
-                               .detail = "entered functions that have no name in " + binary,
-                               .map = build_.map});
-    }
   }
 
   void finish() {
@@ -329,20 +269,18 @@ class BuildAnalysis {
       file_.touches.push_back(
           {.fact = key.first, .subject = key.second, .detail = detail, .map = build_.map});
     }
-    add_host_touches();
+    host_.finish(build_.map, file_);
     file_.builds.push_back(std::move(build_));
   }
 
   const KernelMap& map_;
   const Sides& sides_;
-  HostFunctions& host_;
+  HostTouches host_;
   OutlineCache& before_;
   FileImpact& file_;
   BuildImpact build_;
   std::map<std::string, std::set<std::string>> kernels_;
   std::map<std::pair<Fact, std::string>, std::string> touches_;
-  std::map<std::string, std::pair<Bitmap, std::string>> entered_;  // by function, with a detail
-  std::map<std::string, bool> loaded_;  // by binary: whether to load it is enough to be affected
 };
 
 }  // namespace

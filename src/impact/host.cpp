@@ -1,5 +1,7 @@
 #include "impact/host.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "evidence/kernel_name.h"
 #include "source/words.h"
@@ -7,6 +9,7 @@
 namespace whittle::impact {
 
 using evidence::Fact;
+using evidence::KernelMap;
 
 std::string_view name_in_symbol(const source::Entity& function) {
   if (function.name() != "operator") return function.name();
@@ -36,6 +39,55 @@ Bitmap HostFunctions::who_entered(const std::string& binary, const source::Entit
       who |= Bitmap::from_bytes(recordings);
   }
   return who;
+}
+
+void HostTouches::add(const KernelMap::Object& object, const Reach& reach, BuildImpact& build) {
+  if (!reach.at_load && reach.host_functions.empty()) return;
+  build.host = true;
+  Bitmap loaders;
+  build.host_untraceable = build.host_untraceable || object.binaries.empty();
+  for (const uint32_t index : object.binaries) {
+    const KernelMap::Binary& binary = map_.binaries[index];
+    build.host_untraceable = build.host_untraceable || binary.ids.empty();
+    loaded_[binary.name] |=
+        reach.at_load || !object.instrumented || (reach.relinks && contains(binary.name, ".so"));
+    loaders |= functions_.who_loaded(binary.name);
+  }
+  if (!object.instrumented) return;
+  for (const auto& [function, cause] : reach.host_functions) {
+    auto& [who, detail] = entered_[spelt(full_name(*function))];
+    if (detail.empty()) detail = with_cause("entered " + spelt(full_name(*function)), cause);
+    // The address of a function that other binaries can see may be that of their copy or stub.
+    const bool local = has(function->specifiers, "static") || function->name() == "main";
+    for (uint32_t i = 0; i < map_.binaries.size(); ++i) {
+      if (!local || has(object.binaries, i))
+        who |= functions_.who_entered(map_.binaries[i].name, *function) & loaders;
+    }
+  }
+}
+
+void HostTouches::finish(size_t map, FileImpact& file) {
+  for (auto& [name, entered] : entered_) {
+    if (!entered.first.any()) continue;
+    file.touches.push_back({.fact = Fact::EnteredHost,
+                            .subject = name,
+                            .detail = entered.second,
+                            .map = map,
+                            .recordings = std::move(entered.first)});
+  }
+  for (const auto& [binary, everyone] : loaded_) {
+    file.touches.push_back({.fact = Fact::Loaded,
+                            .subject = binary,
+                            .detail = fmt::format("loaded {}, whose host code changed", binary),
+                            .map = map,
+                            .unless_covered = everyone ? 0U : evidence::kHostFunctions});
+    if (everyone) continue;
+    file.touches.push_back({.fact = Fact::EnteredHost,
+                            .subject = binary,
+                            .name = "?",
+                            .detail = "entered functions that have no name in " + binary,
+                            .map = map});
+  }
 }
 
 }  // namespace whittle::impact

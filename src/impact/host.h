@@ -3,8 +3,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "evidence/evidence.h"
-#include "source/outline.h"
+#include "impact/impact.h"
+#include "impact/reach.h"
 
 namespace whittle::impact {
 
@@ -22,6 +22,22 @@ class HostFunctions {
 
   const evidence::StoredFacts& facts_;
   std::map<std::string, Symbols> binaries_;  // by each identifier in them
+};
+
+// Gathers the host code that one change reaches in one build, and turns it into touches.
+class HostTouches {
+ public:
+  HostTouches(const evidence::KernelMap& map, HostFunctions& functions)
+      : map_(map), functions_(functions) {}
+
+  void add(const evidence::KernelMap::Object& object, const Reach& reach, BuildImpact& build);
+  void finish(size_t map, FileImpact& file);
+
+ private:
+  const evidence::KernelMap& map_;
+  HostFunctions& functions_;
+  std::map<std::string, std::pair<Bitmap, std::string>> entered_;  // by function, with a detail
+  std::map<std::string, bool> loaded_;  // by binary: whether to load it is enough to be affected
 };
 
 // The identifier that a function's symbols hold; "" if they need not hold any.

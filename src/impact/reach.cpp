@@ -26,11 +26,11 @@ bool configures_library(std::string_view macro) {
                      [macro](auto prefix) { return macro.starts_with(prefix); });
 }
 
-class Tracer {
+class Tracer : UnitQueries {
  public:
   Tracer(const Unit& unit, const evidence::KernelMap& map,
          const evidence::KernelMap::Object& object)
-      : unit_(unit), map_(map), object_(object) {
+      : UnitQueries(unit, map, object) {
     for (const IndexedOutline* file : unit)
       initialising_.insert(initialising_.end(), file->initialising.begin(),
                            file->initialising.end());
@@ -48,44 +48,6 @@ class Tracer {
   }
 
  private:
-  std::vector<const Entity*> definitions_of(std::string_view name) const {
-    std::vector<const Entity*> all;
-    for (const IndexedOutline* file : unit_) {
-      for (const Entity* entity : file->definitions_of(name)) all.push_back(entity);
-    }
-    return all;
-  }
-
-  // A shared library links with a symbol that nothing defines, and then fails to load.
-  bool may_leave_undefined(const Edit& edit) const {
-    const Entity& entity = *edit.entity;
-    if (!object_.instrumented ||
-        (entity.role != Role::HostFunction && entity.role != Role::SharedFunction))
-      return false;
-    const auto declared = [&](std::string_view name, bool defined_too) {
-      const auto all = definitions_of(name);
-      const auto prototypes = std::count_if(
-          all.begin(), all.end(), [](auto* e) { return e->role == Role::Prototype && e->linked; });
-      return prototypes > 0 && (defined_too || static_cast<size_t>(prototypes) == all.size());
-    };
-    if (edit.kind == Edit::Kind::Removed)
-      return entity.linked && (!entity.owners.empty() || declared(entity.name(), true));
-    // The other side of the file has the words that were there before.
-    const auto sides = definitions_of(entity.name());
-    return std::any_of(
-        entity.body.words.begin(), entity.body.words.end(), [&](std::string_view word) {
-          const bool fresh =
-              edit.kind == Edit::Kind::Added ||
-              std::any_of(sides.begin(), sides.end(), [&](auto* other) {
-                return other->head.hash == entity.head.hash && !has(other->body.words, word);
-              });
-          return fresh && declared(word, false) &&
-                 std::none_of(map_.objects.begin(), map_.objects.end(), [&](auto& other) {
-                   return source::is_one_of(word, other.host_names);
-                 });
-        });
-  }
-
   void seed(const Edit& edit) {
     const Entity& entity = *edit.entity;
     if (entity.role == Role::Prototype && entity.names.empty()) return;  // a static_assert
@@ -118,45 +80,11 @@ class Tracer {
     }
   }
 
-  // A kernel's name is often a variable's too, so a mere mention is not enough.
-  bool may_launch_on_device(const Entity& entity, std::string_view name) const {
-    if (entity.role != Role::Kernel && role_of(entity) != Role::DeviceFunction) return false;
-    const auto launches = [&](std::string_view word) {
-      const auto all = definitions_of(word);
-      return std::any_of(all.begin(), all.end(), [&](auto* macro) {
-        return macro->role == Role::Macro && (macro->launches || word == name);
-      });
-    };
-    return entity.launches ||
-           std::any_of(entity.body.words.begin(), entity.body.words.end(), launches);
-  }
-
   void follow_into_unknown(const source::Outline& file, std::string_view name, Strength strength) {
     if (strength == Strength::Launch || (file.text && !contains(*file.text, name))) return;
     out_.all_kernels = true;
     if (strength == Strength::Meaning)
       out_.widen(fmt::format("{} may be used by a file that cannot be outlined", name));
-  }
-
-  // Sees through a macro such as `#define DEVICE_INLINE __device__ __forceinline__`.
-  Role role_of(const Entity& entity) const {
-    if (entity.role != Role::HostFunction && entity.role != Role::SharedFunction)
-      return entity.role;
-    Role role = entity.role;
-    for (const std::string_view word : entity.specifiers) {
-      size_t macros = 0;
-      size_t device_only = 0;
-      for (const Entity* macro : definitions_of(word)) {
-        if (macro->role != Role::Macro) continue;
-        ++macros;
-        const source::Names& words = macro->head.words;
-        role = Role::SharedFunction;
-        if (has(words, "__device__") && !has(words, "__host__")) ++device_only;
-      }
-      if (macros > 0 && macros == device_only && !has(entity.specifiers, "__host__"))
-        return Role::DeviceFunction;
-    }
-    return role;
   }
 
   void mark(const source::Names& names, Strength strength) {
@@ -180,25 +108,6 @@ class Tracer {
     out_.all_kernels = true;
     if (strength == Strength::Meaning)
       out_.widen(fmt::format("{} specialises a template from elsewhere", entity.name()));
-  }
-
-  // True if the function, a prototype of it, or a macro in either has one of these words.
-  bool is_declared_with(const Entity& entity, std::string_view words) const {
-    const auto holds = [words](const Entity* other) {
-      return std::any_of(other->head.words.begin(), other->head.words.end(),
-                         [words](auto word) { return source::is_one_of(word, words); });
-    };
-    for (const Entity* namesake : definitions_of(entity.name())) {
-      if (holds(namesake)) return true;
-      for (const std::string_view word : namesake->head.words) {
-        for (const Entity* macro : source::looks_like_macro(word) || word.starts_with('_')
-                                       ? definitions_of(word)
-                                       : std::vector<const Entity*>()) {
-          if (macro->role == Role::Macro && holds(macro)) return true;
-        }
-      }
-    }
-    return false;
   }
 
   void visit_host_function(const Entity& entity, std::string_view cause) {
@@ -267,18 +176,6 @@ class Tracer {
       out_.widen(fmt::format("{} can be used without being named", entity.name()));
   }
 
-  // True for a host constant that other objects may read.
-  bool is_exported(const Entity& constant) const {
-    const source::Names& words = constant.head.words;
-    if (!constant.linked || has(words, "__device__") || has(words, "__constant__") ||
-        has(words, "__shared__"))
-      return false;
-    const auto all = definitions_of(constant.name());
-    return constant.exported || object_.source.ends_with(".c") ||
-           std::any_of(all.begin(), all.end(),
-                       [](auto* other) { return has(other->head.words, "extern"); });
-  }
-
   void visit(const Entity& entity, bool in_head, Strength strength, std::string_view cause) {
     const bool meaning = strength == Strength::Meaning;
     if (meaning && entity.role != Role::Macro) {
@@ -325,9 +222,6 @@ class Tracer {
     mark(entity.names, strength);
   }
 
-  const Unit& unit_;
-  const evidence::KernelMap& map_;
-  const evidence::KernelMap::Object& object_;
   std::map<std::string_view, Strength> changed_;
   std::vector<std::string_view> pending_;
   source::Names initialising_;
@@ -338,6 +232,21 @@ class Tracer {
 };
 
 }  // namespace
+
+source::Names full_name(const Entity& entity) {
+  source::Names parts = entity.scope;
+  parts.insert(parts.end(), entity.owners.begin(), entity.owners.end());
+  parts.push_back(entity.name());
+  return parts;
+}
+
+std::string spelt(const source::Names& parts) {
+  return join(Strings(parts.begin(), parts.end()), "::");
+}
+
+std::string with_cause(std::string detail, std::string_view cause) {
+  return cause.empty() ? std::move(detail) : fmt::format("{}, which uses {}", detail, cause);
+}
 
 void Reach::widen(std::string why) {
   all_kernels = at_load = true;

@@ -14,13 +14,9 @@
 #include <string>
 #include <vector>
 
-#include "evidence/kernel_map.h"
-#include "impact/outline_cache.h"
-#include "source/edits.h"
+#include "impact/unit.h"
 
 namespace whittle::impact {
-
-using Unit = std::vector<const IndexedOutline*>;
 
 struct Reach {
   // Each with the changed name that led to it; "" if it was edited itself.
@@ -38,6 +34,11 @@ struct Reach {
 
   void widen(std::string why);
 };
+
+// For the reasons.
+source::Names full_name(const source::Entity& entity);
+std::string spelt(const source::Names& parts);
+std::string with_cause(std::string detail, std::string_view cause);
 
 Reach trace(const Unit& unit, const std::vector<source::Edit>& edits,
             const evidence::KernelMap& map, const evidence::KernelMap::Object& object);

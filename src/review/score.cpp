@@ -30,10 +30,10 @@ std::string text_of(const Json& object, const char* key) {
                                                             : "";
 }
 
-// GitHub names a job "caller / key (2/4)".
-std::string key_of_job(std::string name) {
+// GitHub names a job "caller / key (2/4)", and a key may have parentheses of its own.
+Strings keys_of_job(std::string name) {
   if (const size_t slash = name.rfind(" / "); slash != std::string::npos) name.erase(0, slash + 3);
-  return name.ends_with(')') ? name.substr(0, name.rfind(" (")) : name;
+  return {name, name.ends_with(')') ? name.substr(0, name.rfind(" (")) : name};
 }
 
 }  // namespace
@@ -52,7 +52,8 @@ void Results::add(const Json& document) {
   }
   for (const Json& job : document.at("jobs")) {
     if (job.contains("conclusion")) {
-      add(key_of_job(text_of(job, "name")), text_of(job, "conclusion"));
+      for (const std::string& key : keys_of_job(text_of(job, "name")))
+        add(key, text_of(job, "conclusion"));
     } else if (!job.contains("retried") || job.at("retried") != true) {
       add(text_of(job, "step_key").empty() ? text_of(job, "name") : text_of(job, "step_key"),
           text_of(job, "state"));
@@ -74,7 +75,8 @@ Score score(const Json& decision, const Results& results) {
     std::optional<Outcome> outcome = results.of(key);
     if (!outcome) outcome = results.of(step.value("label", ""));
     // A batch's failure may be any member's.
-    if (!outcome && results.of(job) == Outcome::Passed) outcome = Outcome::Passed;
+    if (!outcome && results.of(job) == Outcome::Passed && !step.value("soft_fail", false))
+      outcome = Outcome::Passed;
     score.reasons[key] = step.at("reasons").at(0).at("detail").get<std::string>();
     const bool ran = step.at("baseline").get<bool>();
     if (!run && ran && !has(score.wanted, job)) score.wanted.push_back(job);

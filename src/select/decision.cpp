@@ -26,6 +26,7 @@ std::string_view name_of(Code code) {
                                      "named-in-command",
                                      "no-declared-paths",
                                      "unknown-file",
+                                     "unproven",
                                      "dependency",
                                      "not-touched",
                                      "not-declared",

@@ -33,6 +33,7 @@ enum class Code : uint8_t {
   NamedInCommand,
   NoDeclaredPaths,
   UnknownFile,
+  Unproven,
   Dependency,
   // Why it does not.
   NotTouched,
@@ -65,8 +66,9 @@ struct StepDecision {
   bool baseline = false;
   bool worth_running = false;  // filtered out, though its recording touched the change
   std::vector<Reason> reasons{};
-  size_t more_reasons = 0;    // left out of `reasons`
-  std::string job{};          // its own key, or its batch's
+  size_t more_reasons = 0;  // left out of `reasons`
+  std::string job{};        // its own key, or its batch's
+  bool soft_fail = false;
   uint64_t milliseconds = 0;  // of all its jobs when it was recorded; 0 if not known
   std::string recording{};    // why its recording cannot excuse it; "" if it can
 };

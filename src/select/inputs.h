@@ -40,6 +40,7 @@ struct Inputs {
   int64_t base_time = 0;
   std::vector<Reason> run_everything{};  // because it was asked for, or the diff cannot be trusted
   bool optional = false;
+  bool base_may_have_failed = false;  // so only a usable recording shows that a step has passed
   int level = 1;
   std::string variant{};
 };

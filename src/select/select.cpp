@@ -45,8 +45,24 @@ std::map<size_t, size_t> add_dependencies(const Inputs& in, const Bitmap& eligib
   return needed_by;
 }
 
-Bitmap baseline_of(const Inputs& in, const Bitmap& eligible) {
-  Bitmap running;
+// A step that failed or never started in the last build must not pass for want of a change.
+Bitmap select_unproven(const Inputs& in, const Witness& witness, Verdicts& verdicts) {
+  Bitmap unproven;
+  for (size_t i = 0; in.base_may_have_failed && i < in.pipeline.steps.size(); ++i) {
+    const Step& step = in.pipeline.steps[i];
+    const bool recorded =
+        (step.options.record && !step.command.empty()) || witness.milliseconds(i) > 0;
+    if (!recorded || witness.problem(i).empty()) continue;
+    unproven.set(i);
+    verdicts.select(i, Code::Unproven, "", [&] {
+      return "nothing shows that it passed before this push: " + witness.problem(i);
+    });
+  }
+  return unproven;
+}
+
+Bitmap baseline_of(const Inputs& in, const Bitmap& eligible, const Bitmap& unproven) {
+  Bitmap running = unproven & eligible;
   for (const size_t i : eligible.members()) {
     const Step& step = in.pipeline.steps[i];
     const bool wanted =
@@ -79,13 +95,15 @@ Decision decide(const Inputs& inputs) {
   Verdicts verdicts = apply_rules(inputs, inputs.change, witness, false);
   for (const Reason& reason : inputs.run_everything) verdicts.select_all(reason);
 
+  const Bitmap unproven = select_unproven(inputs, witness, verdicts);
+
   Bitmap eligible;
   for (size_t i = 0; i < steps.size(); ++i) {
     if (!filter(inputs, steps[i])) eligible.set(i);
   }
   Bitmap running = verdicts.selected & eligible;
   const auto needed_by = add_dependencies(inputs, eligible, true, running);
-  const Bitmap baseline = baseline_of(inputs, eligible);
+  const Bitmap baseline = baseline_of(inputs, eligible, unproven);
 
   Decision decision;
   decision.level = inputs.level;
@@ -101,6 +119,7 @@ Decision decide(const Inputs& inputs) {
     StepDecision& out = decision.steps.emplace_back(StepDecision{
         step.key, step.label, step.target, step.jobs, running.test(i), baseline.test(i)});
     out.job = step.job;
+    out.soft_fail = lower(step.attributes["soft_fail"].text()) == "true";
     out.milliseconds = witness.milliseconds(i);
     out.recording = witness.problem(i);
     if (const auto dependent = needed_by.find(i); dependent != needed_by.end()) {

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "source/cpp_statement.h"
+#include "source/cpp_declarations.h"
 #include "source/outline.h"
 #include "source/words.h"
 
@@ -16,13 +16,6 @@ using Role = Entity::Role;
 using Range = std::pair<size_t, size_t>;
 
 constexpr size_t kDeepest = 64;
-
-bool is_plain_type_word(std::string_view word) {
-  return is_one_of(word,
-                   "static const inline unsigned signed bool char short int long float double void "
-                   "size_t std") ||
-         ((word.starts_with("int") || word.starts_with("uint")) && word.ends_with("_t"));
-}
 
 // The literal pieces of each chain of `##` in a macro.
 std::vector<Names> pasted_names(const std::vector<Token>& macro) {
@@ -71,10 +64,7 @@ class Outliner {
   }
 
   bool holds(Range range, std::string_view words) const {
-    return std::any_of(
-        code_.begin() + static_cast<std::ptrdiff_t>(range.first),
-        code_.begin() + static_cast<std::ptrdiff_t>(range.second),
-        [words](const Token& token) { return token.is_word() && is_one_of(token.text, words); });
+    return declarations_.holds(range, words);
   }
 
   void absorb(Range range, Entity& entity, Entity::Part& part) const {
@@ -176,7 +166,9 @@ class Outliner {
         } else if (statement.class_body && !statement.murky) {
           add_class(statement);
         } else {
-          add_whole({statement.begin, statement.end}, declaration(statement));
+          add_whole({statement.begin, statement.end},
+                    declarations_.classify(
+                        statement, begin_entity({statement.begin, statement.end}, Role::Opaque)));
         }
         after_macro = statement.bare_macro;
         at = statement.end;
@@ -184,15 +176,8 @@ class Outliner {
     }
   }
 
-  // False for `MACRO(a, b) { ... }`, which has no return type.
-  bool has_signature(const Statement& s, std::string_view owner) const {
-    if (!s.name || s.murky) return false;
-    const std::string_view name = code_[*s.name].text;
-    return name == owner || name == "operator" || (*s.name > s.start && !looks_like_macro(name));
-  }
-
   bool is_function(const Statement& s, std::string_view owner) const {
-    return s.body && has_signature(s, owner);
+    return s.body && declarations_.has_signature(s, owner);
   }
 
   void add_function(const Statement& s, const Names& owners, bool after_macro) {
@@ -282,8 +267,9 @@ class Outliner {
         read_members(member, owners, outer, bodies);
       } else if (holds({at, member.end}, "inline") && holds({at, member.end}, "static") &&
                  !member.declarators.empty() && !holds({at, member.end}, "constexpr")) {
-        outer.initialises = outer.initialises || may_run_code(member) ||
-                            !is_plain_type({member.start, member.declarators.front()});
+        outer.initialises =
+            outer.initialises || declarations_.may_run_code(member) ||
+            !declarations_.is_plain_type({member.start, member.declarators.front()});
       }
       after_macro = member.bare_macro;
       at = member.end;
@@ -329,97 +315,9 @@ class Outliner {
     add_whole({at, s.end}, std::move(entity));
   }
 
-  // `T name(a);` may declare a function or construct an object.
-  bool is_prototype(const Statement& s) const {
-    if (!has_signature(s, "") || !s.parameters) return false;
-    const size_t open = *s.parameters;
-    const Token& first = code_[open + 1];
-    if (first.kind == Token::Kind::Literal || first.is("&") || first.is("{") ||
-        (first.is("[") && !code_[open + 2].is("[")))
-      return false;
-    if (code_[open].partner == open + 1 || holds({s.start, open}, "void __global__ operator"))
-      return true;
-    int angles = 0;
-    for (size_t i = open + 1; i < code_[open].partner && !code_[i].is("("); ++i) {
-      angles += code_[i].is("<") ? 1 : code_[i].is(">") ? -1 : code_[i].is(">>") ? -2 : 0;
-      const bool type =
-          angles == 0 && (code_[i].is_word() || code_[i].is(">")) &&
-          (code_[i + 1].is_word() || (is_plain_type_word(code_[i].text) && !code_[i].is("std")));
-      if (type && !code_[i].is("new")) return true;
-    }
-    return false;
-  }
-
-  bool is_plain_type(Range range) const {
-    return std::all_of(&code_[range.first], &code_[range.second], [](const Token& token) {
-      return !token.is_word() || is_plain_type_word(token.text);
-    });
-  }
-
-  // True if a variable's initialiser may call something or change something.
-  bool may_run_code(const Statement& s) const {
-    bool casts = false;
-    for (size_t i = s.declarators.front(); i + 1 < s.end; ++i) {
-      const Token& token = code_[i];
-      casts = casts || token.text.ends_with("_cast");
-      const bool called =
-          code_[i + 1].is("(") &&
-          (token.is_word() ? !token.is("sizeof")
-                           : token.is("}") || token.is("]") ||
-                                 (token.text.starts_with('>') && !std::exchange(casts, false)));
-      if (called || is_one_of(token.text, "++ -- += -= |= new")) return true;
-    }
-    return false;
-  }
-
-  bool is_constant(const Statement& s) const {
-    const Range type{s.start, s.declarators.front()};
-    return holds(type, "constexpr __device__ __constant__ __shared__") ||
-           (holds(type, "const") && is_plain_type(type) && !may_run_code(s));
-  }
-
-  void note_linkage(const Statement& s, Entity& entity) const {
-    const size_t name = s.name.value_or(s.declarators.empty() ? s.start : s.declarators.front());
-    const bool member = name > s.start && code_[name - 1].is("::");
-    entity.linked = (member || !entity.compile_time) && !holds({s.start, s.end}, "static");
-    entity.exported = entity.linked && (member || (name > s.start && code_[name - 1].is("*")));
-    entity.initialises = s.start > s.begin && entity.role == Role::Variable;
-    for (size_t i = s.start; member && i < name; ++i) {
-      if (code_[i].is_word() && code_[i + 1].is("<")) entity.owners.push_back(code_[i].text);
-    }
-  }
-
-  Entity declaration(const Statement& s) const {
-    Entity entity = begin_entity({s.begin, s.end}, Role::Opaque);
-    if (s.murky || s.body || s.start >= s.end) return entity;
-    const Token& first = code_[s.start];
-    const bool instantiation =
-        first.is("template") || (first.is("extern") && code_[s.start + 1].is("template"));
-    const bool alias = first.is("using") && s.start + 2 < s.end && code_[s.start + 2].is("=");
-    if (instantiation || first.is("namespace") || (first.is("using") && !alias)) return entity;
-    for (const size_t word : s.declarators) entity.names.push_back(code_[word].text);
-    if (s.name) entity.names.insert(entity.names.begin(), code_[*s.name].text);
-    if (first.is("static_assert")) {
-      entity.role = Role::Prototype;
-      entity.names.clear();
-    } else if (alias || holds({s.start, s.end}, "typedef concept") ||
-               (s.class_key && s.end <= *s.class_key + 3)) {
-      entity.role = Role::Type;
-    } else if (is_prototype(s)) {
-      entity.role = Role::Prototype;
-      entity.linked = !holds({s.start, s.end}, "static");
-    } else if (s.name ? has_signature(s, "")
-                      : !s.declarators.empty() && s.declarators.front() > s.start) {
-      entity.role = !s.name && is_constant(s) ? Role::Constant : Role::Variable;
-      entity.compile_time = holds({s.start, s.end}, "constexpr");
-      entity.specialisation = s.start == s.begin + 3;
-      note_linkage(s, entity);
-    }
-    return entity;
-  }
-
   Tokens tokens_;
   const std::vector<Token>& code_;
+  Declarations declarations_{code_};
   Names scope_;
   Names nested_names_;
   uint64_t context_ = 0;  // a hash of the enclosing blocks, which decide linkage

@@ -40,6 +40,8 @@ TEST(Run, SkipsOnlyWhatADecisionSkips) {
   EXPECT_EQ(repo.shell("whittle run --decision missing --step b -- false").status, 1);
   repo.must("whittle run --decision ../d.json --step a --record ../r -- true");
   EXPECT_TRUE(contains(repo.must("whittle collect ../r"), "1 of 1 recording usable"));
+  repo.commit();
+  EXPECT_EQ(repo.shell("whittle run --decision ../d.json --step b -- false").status, 1);
 }
 
 TEST(Run, ExampleRunsItsSelectedSuitesInOneJob) {

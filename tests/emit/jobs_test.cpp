@@ -47,7 +47,8 @@ TEST(Batches, AFailureStopsOnlyItsDependentsAndEachIsRecorded) {
   const Json jobs = matrix_of(repo.generate("--format github --record"));
   EXPECT_EQ(jobs[0].at("stage"), 2);
   const std::string command = " bash -ec " + shell_quoted(jobs[1].at("command").get<std::string>());
-  EXPECT_EQ(repo.shell("BREAK=1" + command).out, "--- build-x\nbuilt\nbuild-x failed\n");
+  EXPECT_EQ(repo.shell("BREAK=1" + command).out,
+            "--- build-x\nbuilt\nbuild-x failed\na-x did not run\nb-x did not run\n");
   const Result result = repo.shell("FAIL=3" + command);
   EXPECT_EQ(result.status, 1);
   EXPECT_TRUE(result.out.ends_with("a-x failed\n--- b-x\nb \n")) << result.out;
@@ -118,11 +119,14 @@ TEST(ApplyTo, MatchesByKeyThenLabelAndKeepsWhatOthersNeed) {
   repo.write({{"../theirs.yml", R"(steps:
   - {key: hit, command: x, if_changed: other}
   - {key: keyed, command: x}
+  - {key: namesake, label: L keyed, command: x}
   - {key: needed, command: x}
+
   - {key: own, command: x, depends_on: [needed]}
   - {block: b, key: gate, depends_on: []}
   - {key: opt, command: x, depends_on: gate}
   - group: g
+    if_changed: other
     depends_on: []
     steps: [{key: waited, command: x}, wait, {command: unknown}, {key: z, label: L labelled, command: x}]
 )"}});

@@ -87,6 +87,30 @@ TEST_F(Plugin, MainRecordsAndJudgesAWholePush) {
   EXPECT_EQ(build_main("BUILDKITE_SOURCE=schedule"), (Keys{"a", "b", "whittle-collect"}));
 }
 
+TEST_F(Plugin, MainRerunsAStepThatFailedLastTime) {
+  repo.commit({{kPipelineFile,
+                "- {key: a, command: 'true', if_changed: a.txt}\n- {key: b, command: 'true', "
+                "if_changed: b.txt}\n"}});
+  build_main();
+  repo.commit();
+  repo.must(
+      "! whittle record --step b --out ../failed -- false; whittle collect ../failed; git push -qf "
+      "origin refs/whittle/evidence");
+  repo.commit({{"a.txt", "1"}});
+  EXPECT_EQ(build_main(), (Keys{"a", "b", "whittle-collect"}));
+  repo.commit({{"a.txt", "2"}});
+  EXPECT_EQ(build_main(), (Keys{"a", "whittle-collect"}));
+}
+
+TEST_F(Plugin, EachPartOfALargePipelineIsUploaded) {
+  ASSERT_EQ(job(steps_of(".buildkite/whittle-pull-request.yml").front(),
+                in_pull_request + " WHITTLE_JOB_LIMIT=1")
+                .status,
+            0);
+  EXPECT_EQ(repo.must("grep -c ^steps: ../agent/uploads ../agent/pipeline.yml"),
+            "../agent/uploads:2\n../agent/pipeline.yml:1");
+}
+
 TEST_F(Plugin, ShadowAnnotatesAndEndsWithTheScore) {
   build_main();
   repo.must("git update-ref -d refs/whittle/evidence; git checkout -qb topic");

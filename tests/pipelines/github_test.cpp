@@ -102,6 +102,14 @@ TEST_F(Workflows, FailedPlannerFailsTheGate) {
   EXPECT_EQ(ran(), "");
 }
 
+TEST_F(Workflows, SelectedStepWithNoCommandFailsTheGate) {
+  publish();
+  repo.commit({{kPipelineFile, "- {key: typo, run: make test}"}});
+  const Result result = pull_request();
+  EXPECT_NE(result.status, 0);
+  EXPECT_TRUE(contains(result.out, "which have no command - [\"typo\"]")) << result.out;
+}
+
 TEST_F(Workflows, ShadowRunsTheBaselineAndScoresInTheSameComment) {
   publish();
   Json api{{"jobs", {{{"name", "stage2 / sum"}, {"conclusion", "failure"}}}},

@@ -44,6 +44,9 @@ outputs:
   skipped:
     description: The others, as WHITTLE_SKIPPED takes them
     value: ${{ steps.whittle.outputs.skipped }}
+  commandless:
+    description: The running steps that have no command, and so no job in the matrix
+    value: ${{ steps.whittle.outputs.commandless }}
   run:
     description: A JSON object with each run_KEY and GROUP_any
     value: ${{ steps.whittle.outputs.run }}

@@ -24,6 +24,9 @@ jobs:
         with: {args: --record --shadow}
       - if: steps.whittle.outputs.stages > 4
         run: echo "The steps need more stages than this workflow has. Add some." && exit 1
+      - if: steps.whittle.outputs.commandless != '[]'
+        run: echo "No job would run these steps, which have no command - $KEYS" && exit 1
+        env: {KEYS: "${{ steps.whittle.outputs.commandless }}"}
 
   # Each job is in a later stage than all that it depends on.
   stage1:

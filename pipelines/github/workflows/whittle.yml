@@ -24,6 +24,9 @@ jobs:
         with: {args: --shadow}
       - if: steps.whittle.outputs.stages > 4
         run: echo "The steps need more stages than this workflow has. Add some." && exit 1
+      - if: steps.whittle.outputs.commandless != '[]'
+        run: echo "No job would run these steps, which have no command - $KEYS" && exit 1
+        env: {KEYS: "${{ steps.whittle.outputs.commandless }}"}
       - if: steps.whittle.outputs.shadow == 'true'
         uses: actions/upload-artifact@v4
         with: {name: whittle-plan, path: "${{ runner.temp }}/whittle-plan", overwrite: true}
