@@ -41,7 +41,7 @@ std::string missing(const AwaitOptions& options, Clock::time_point deadline) {
   if (!options.command.empty()) {
     const auto status = status_of(options.command, deadline);
     if (!status) return "the command did not end";
-    const std::string said = fmt::format("the command exited with {}", *status);
+    std::string said = fmt::format("the command exited with {}", *status);
     if (has(options.hopeless, *status)) throw Error("gave up: " + said);
     if (*status != 0) return said;
   }

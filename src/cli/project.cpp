@@ -181,7 +181,19 @@ std::vector<docker::Image> Project::images_at(const std::string& commit, const L
                                               const std::vector<Change>& changes,
                                               Warnings& warnings) {
   const Tree& tree = *revision(commit).tree;
-  if (config_.images) return docker::load_images(*config_.images, tree, warnings);
+  if (config_.images) {
+    auto between = diffs_.find({images_commit_, commit});
+    if (between == diffs_.end()) between = diffs_.find({commit, images_commit_});
+    const auto outdates = [&](const Change& change) {
+      return std::any_of(images_.begin(), images_.end(),
+                         [&](auto& image) { return image.outdated_by(change); });
+    };
+    if (images_.empty() || between == diffs_.end() ||
+        std::any_of(between->second.begin(), between->second.end(), outdates))
+      images_ = docker::load_images(*config_.images, tree, warnings);
+    images_commit_ = commit;
+    return images_;
+  }
   std::string commands;
   for (const pipeline::Step& step : pipeline_->steps) commands.append(step.command).append("\n");
   return docker::load_images(docker::discover_images(listing, changes, commands), tree, warnings);

@@ -87,6 +87,8 @@ class Project {
   std::vector<pipeline::Source> tracked_;  // empty unless every source is a file of the repository
   bool edited_on_disk_ = false;
   bool whole_files_;
+  std::string images_commit_;
+  std::vector<docker::Image> images_;  // the config's, as last read
   std::string previous_head_;
   std::shared_ptr<const pipeline::Pipeline> previous_pipeline_;
   std::shared_ptr<const pipeline::Pipeline> first_pipeline_;

@@ -26,6 +26,10 @@ class Image {
 
   const config::Image& spec() const { return spec_; }
   std::optional<Input> input(const Change& change) const;
+  // True if the image may have other inputs after this change.
+  bool outdated_by(const Change& change) const {
+    return change.hides_files() || has(own_files_, change.path);
+  }
 
  private:
   struct Rule {

@@ -9,8 +9,6 @@
 namespace whittle::pipeline {
 namespace {
 
-using yaml::Node;
-
 // Where a step stands: steps in one section have no wait or block between them.
 struct Position {
   size_t section = 0;

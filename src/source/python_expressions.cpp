@@ -28,9 +28,10 @@ bool is_arithmetic(const Token& token) {
 
 uint64_t hash_of(std::span<const Token> code, Range range, uint64_t hash) {
   for (const Token& token : code.subspan(range.first, range.second - range.first)) {
-    hash =
-        combine(hash, token.tag != 0 ? token.tag
-                                     : stable_hash(token.text, static_cast<uint8_t>(token.kind)));
+    const uint64_t own = token.tag != 0 ? token.tag
+                                        : std::hash<std::string_view>()(token.text) +
+                                              static_cast<uint8_t>(token.kind);
+    hash = combine(hash, own);
   }
   return hash;
 }

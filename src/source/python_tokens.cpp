@@ -185,6 +185,10 @@ class Lexer {
     const char quote = how.quote.front();
     while (at_ < text_.size()) {
       const char c = text_[at_];
+      if (c != quote && c != '\\' && c != '\n' && c != '{' && c != '}') {
+        ++at_;
+        continue;
+      }
       if (c == quote && text_.substr(at_).starts_with(how.quote)) {
         if (specifications == 0) return;
         break;

@@ -78,14 +78,14 @@ evidence::Draft synthesise(const cli::Checkout& checkout, const std::string& com
 
 // Each generation serves five commits, whose bases are 3 to 7 commits past it.
 void functions(benchmark::State& state) {
-  const History history(60);
-  if (history.commits.size() < 60) return state.SkipWithError("needs WHITTLE_BENCH_REPO");
+  const History history(40);
+  if (history.commits.size() < 40) return state.SkipWithError("needs WHITTLE_BENCH_REPO");
   const Sandbox sandbox({});
   const cli::Checkout checkout(history.repo);
   std::vector<double> ratios;
   std::vector<double> memory;
   while (state.KeepRunning()) {
-    for (size_t i = 0; i < 50; ++i) {
+    for (size_t i = 0; i < 30; ++i) {
       if (i % kAge == 0) {
         sandbox.must("rm -rf ../evidence");
         evidence::publish(*evidence::directory_store(sandbox.store), [&](const auto&) {

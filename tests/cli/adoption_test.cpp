@@ -151,6 +151,15 @@ TEST(Replay, AgreesWithGenerateAndKeepsTextAsText) {
   EXPECT_TRUE(contains(page.err, "replayed 3 of 3"));
 }
 
+TEST(Replay, FollowsADockerfileAsItChanges) {
+  const Sandbox repo(
+      merged(two_steps(), {{".whittle.yaml", "images: {ci: {}}"}, {"Dockerfile", "FROM x"}}));
+  repo.commit({{"a/x", "1"}});
+  repo.commit({{"Dockerfile", "FROM x\nCOPY a/x /"}});
+  repo.commit({{"a/x", "2"}});
+  EXPECT_TRUE(contains(repo.must("whittle replay"), "whittle runs 5 jobs"));
+}
+
 TEST(Rocprof, TraceAddsItsStepAndSpoilsNothing) {
   Files files{{kPipelineFile,
                "- {key: seen, command: t, if_changed: k.cu}\n- {key: traced, command: t, "
