@@ -24,10 +24,9 @@ std::string headline(const Decision& decision) {
     jobs += step.run ? step.jobs : 0;
     baseline += step.baseline ? 1 : 0;
   }
-  return fmt::format("{}{} of {}, {} of {}; declared paths {} {}",
-                     decision.shadow ? "Shadow mode: whittle would run " : "", steps,
+  return fmt::format("{} of {}, {} of {}; declared paths would run {}", steps,
                      counted(decision.steps.size(), "step"), jobs, counted(all_jobs, "job"),
-                     decision.shadow ? "decide, and run" : "would run", baseline);
+                     baseline);
 }
 
 // One line for each target on which the recordings tell the difference in time.
@@ -57,6 +56,9 @@ Strings savings(const Decision& decision) {
 
 Strings why(const Decision& decision) {
   Strings lines;
+  if (decision.shadow)
+    lines.emplace_back(
+        "Shadow mode: declared paths decide this build, and this is what whittle would do");
   for (const select::Reason& cause : decision.causes) lines.push_back(cause.detail);
   if (decision.base.empty()) return lines;
   std::string scope = fmt::format("{} changed since {}", counted(decision.changes.size(), "file"),

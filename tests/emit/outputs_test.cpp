@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "support/gpu_project.h"
@@ -112,12 +113,18 @@ steps:
   - {group: Idle, steps: [{key: idle, command: t, if_changed: b}]}
 )"}});
   repo.commit({{"a", "1"}});
-  const std::string jobs =
-      R"({"include":[{"key":"m","label":"m","command":"t x $HOME","env":{"A":"root","B":"x"},"shard":0,"shards":2,"target":"","runs_on":"gpu","container":""},)"
-      R"({"key":"m","label":"m","command":"t y $HOME","env":{"A":"root","B":"y"},"shard":1,"shards":2,"target":"","runs_on":"gpu","container":""}]})";
+  const auto job = [](int shard, const std::string& value) {
+    return fmt::format(
+        R"-({{"key":"m","name":"m ({2}/2)","steps":["m"],"stage":1,"timeout_minutes":360,"soft_fail":false,)-"
+        R"("label":"m","command":"t {1} $HOME","env":{{"A":"root","B":"{1}"}},)"
+        R"("exports":"export 'A=root'\nexport 'B={1}'\n","shard":{0},"shards":2,"target":"","runs_on":"gpu","container":""}})",
+        shard, value, shard + 1);
+  };
+  const std::string jobs = R"({"include":[)" + job(0, "x") + "," + job(1, "y") + "]}";
   EXPECT_EQ(repo.generate("--format github").out,
             "any=true\nmatrix=" + jobs +
-                "\nkeys=[\"m\",\"own:job\"]\nIdle_any=false\nIdle_matrix={\"include\":[]}\ngpu-"
+                "\nkeys=[\"m\",\"own:job\"]\nskipped=[\"idle\"]\ncommandless=[\"own:job\"]\nstages="
+                "1\nIdle_any=false\nIdle_matrix={\"include\":[]}\ngpu-"
                 "tests_any=true\ngpu-tests_matrix=" +
                 jobs + "\nrun_idle=false\nrun_m=true\nrun_own_job=true\n");
 }

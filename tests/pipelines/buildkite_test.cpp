@@ -118,8 +118,7 @@ TEST_F(Plugin, ShadowAnnotatesAndEndsWithTheScore) {
   const std::vector<Node> steps = steps_of(".buildkite/whittle-pull-request.yml");
   ASSERT_EQ(job(steps.at(0), in_pull_request).status, 0);
   EXPECT_FALSE(steps_of("../agent/pipeline.yml").at(1)["skip"].present());
-  EXPECT_TRUE(contains(annotation("whittle"), "whittle would run 1 of 3 steps"))
-      << annotation("whittle");
+  EXPECT_TRUE(contains(annotation("whittle"), "1 of 3 steps")) << annotation("whittle");
   repo.write({{"../agent/outcome-b", "passed"}});
   EXPECT_EQ(job(steps.at(1), in_pull_request).status, 0);
   EXPECT_TRUE(annotation("whittle-score").starts_with("success\nNo miss"));
