@@ -44,7 +44,7 @@ def definitions(node, scope=""):
                 yield from [] if nested else [found]
                 yield from definitions(child, f"{scope}{child.name}.")
                 continue
-            yield from [] if nested and is_compiled(child) else [found]
+            yield found
             has_global = any(isinstance(inner, ast.Global) for inner in ast.walk(child))
             if not is_compiled(child) and not has_global:
                 yield from definitions(child, f"{scope}{child.name}.<locals>.")
