@@ -154,7 +154,7 @@ TEST_F(Workflows, RecordingPublishesTheEvidenceRef) {
 TEST(Templates, PassTheLintersAndSchemas) {
   NEEDS("actionlint");
   NEEDS("check-jsonschema");
-  const Sandbox repo({{"Dockerfile", "FROM x"}});
+  const Sandbox repo(Files{{"Dockerfile", "FROM x"}});
   repo.must("whittle init --platform github && whittle init --platform buildkite");
   for (const char* check :
        {"actionlint",
