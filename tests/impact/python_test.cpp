@@ -221,6 +221,21 @@ TEST_F(Narrowing, DriftStalesOnlyWhatItTouchesAndAddsReaders) {
   EXPECT_EQ(edit("def g", "def renamed"), (Keys{"f", "g", "b"}));
 }
 
+TEST_F(Narrowing, ConstantReadThroughALocalImportOrAHeldModule) {
+  record({{"local", "import lib.b; lib.b.local()"},
+          {"held", "import lib.b; lib.b.Holder().read()"},
+          {"own", "m.f()"}},
+         {{"lib/m.py", "N = 11\ndef f(): return N\n"}, {"lib/b.py", R"(import lib.m
+def local():
+    from lib.m import N as size
+    return size
+class Holder:
+    def __init__(self): self.settings = lib.m
+    def read(self): return self.settings.N
+)"}});
+  EXPECT_EQ(edit("11", "1"), (Keys{"local", "held", "own"}));
+}
+
 TEST_F(Narrowing, LenientDriftOverlooksOnlyWhatMostStepsTouch) {
   record({{"f", "m.f()"}, {"g", "m.g()"}, {"other", ""}},
          {{".whittle.yaml", "evidence: {drift: lenient}"},
