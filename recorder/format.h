@@ -19,7 +19,7 @@ enum WhittleRecord {
   kRecordExamined = 'X',      // qualified name, file
   kRecordImporter = 'K',      // the first name of what it imports, a Python file
   kRecordReflected = 'G',     // a Python module's file
-  kRecordName = 'N',          // in Python code that is in no file
+  kRecordName = 'N',          // whittle_name_digest() of a name in Python code that is in no file
   kRecordModule = 'O',        // the dotted name of a loaded Python module
   kRecordBlob = 'D',          // git blob id, file
   kRecordBinary = 'B',        // identities with spaces between them, file
@@ -35,4 +35,10 @@ static inline uint64_t whittle_checksum(const char* bytes, size_t size) {
   uint64_t hash = 0xcbf29ce484222325U;
   for (size_t i = 0; i < size; ++i) hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3U;
   return hash;
+}
+
+// Such a name may come from an argument or the environment, so too little is kept to recover it.
+static inline uint32_t whittle_name_digest(const char* name, size_t size) {
+  const uint64_t hash = whittle_checksum(name, size);
+  return (uint32_t)(hash ^ (hash >> 32U));
 }

@@ -59,6 +59,8 @@ void write_file(const std::string& path, std::string_view bytes) {
 std::string find_library() {
   const fs::path folder = fs::canonical("/proc/self/exe").parent_path();
   std::string path = (folder / "libwhittle-record.so").string();
+  if (!fs::exists(path))
+    path = (folder.parent_path() / "lib/whittle/libwhittle-record.so").string();
   if (!fs::exists(path) || path.find(':') != std::string::npos)
     throw std::runtime_error(path + " is missing, or has a colon in its path");
   return path;
@@ -90,6 +92,11 @@ std::set<std::string> records_of(const WhittleLog& log, int64_t started) {
       if (fresh) folder->second = fs::weakly_canonical(folder->first, ignored).string();
       if (!folder->second.empty() && folder->second != folder->first)
         records.insert(kind + folder->second + std::string(path.substr(folder->first.size())));
+    }
+    if (kind == kRecordName) {
+      records.insert(kind +
+                     std::to_string(whittle_name_digest(entry.data() + 2, entry.size() - 2)));
+      continue;
     }
     if (kind != kRecordHostFunction) {
       records.emplace(entry.substr(1));

@@ -30,10 +30,18 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# Configures build/ with the given CMake flags, and builds it.
+# usage: build FOLDER [FLAG OF CMAKE]...
+# Configures the folder, and builds $target or else everything.
 build() {
-  local generator=()
-  [[ -f build/CMakeCache.txt ]] || generator=(-G Ninja)
-  cmake -S . -B build "${generator[@]}" "$@" > /dev/null
-  cmake --build build --parallel "$(nproc)" >&2
+  local folder=$1 generator=()
+  shift
+  [[ -f $folder/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S . -B "$folder" "${generator[@]}" "$@" > /dev/null
+  cmake --build "$folder" --parallel "$(nproc)" --target "${target:-all}" >&2
+}
+
+# Clang, whose sanitizers come with libFuzzer.
+build_sanitized() {
+  build "$@" -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None \
+    -DWHITTLE_TESTS=ON -DWHITTLE_SANITIZE=ON
 }

@@ -14,9 +14,21 @@ add_executable(whittle_outline source/print_outline.cpp)
 target_link_libraries(whittle_outline PRIVATE whittle_core)
 add_dependencies(whittle_test_support whittle_outline)
 
+add_library(whittle_fuzz_targets OBJECT fuzz/targets.cpp fuzz/main.cpp)
+target_include_directories(whittle_fuzz_targets PUBLIC . ..)
+target_link_libraries(whittle_fuzz_targets PUBLIC whittle_core)
+if(WHITTLE_FUZZ)
+  add_executable(whittle_fuzz)
+  target_link_libraries(whittle_fuzz PRIVATE whittle_fuzz_targets -fsanitize=fuzzer)
+endif()
+
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(whittle_tests ${tests})
-target_link_libraries(whittle_tests PRIVATE whittle_test_support GTest::gtest_main)
+target_link_libraries(whittle_tests PRIVATE whittle_test_support whittle_fuzz_targets GTest::gtest_main)
+if(WHITTLE_SANITIZE)
+  target_precompile_headers(whittle_tests PRIVATE <algorithm> <filesystem> <map> <set> <fmt/core.h>
+    <gtest/gtest.h> <nlohmann/json.hpp>)
+endif()
 gtest_discover_tests(whittle_tests DISCOVERY_MODE PRE_TEST)
 
 file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)

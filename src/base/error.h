@@ -12,6 +12,18 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The change cannot be judged, with evidence or without, so everything runs.
+class Unjudgeable : public Error {
+ public:
+  using Error::Error;
+};
+
+// A file that is over one of the limits. It was not read.
+class TooLarge : public Error {
+ public:
+  using Error::Error;
+};
+
 // A config, pipeline or flag that only its author can mend. Ends the run with status 2.
 class InputError : public std::runtime_error {
  public:

@@ -11,6 +11,8 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "base/path.h"
+#include "base/text.h"
 
 namespace whittle {
 namespace {
@@ -32,7 +34,8 @@ std::string read_file(const std::string& path, size_t limit) {
   const FileDescriptor file(path, O_RDONLY);
   struct stat info {};
   if (fstat(file.get(), &info) != 0) fail(path);
-  std::string bytes(std::min(static_cast<size_t>(info.st_size), limit) + 1, '\0');
+  if (static_cast<size_t>(info.st_size) > limit) throw TooLarge(beyond(path + ": its size", limit));
+  std::string bytes(static_cast<size_t>(info.st_size) + 1, '\0');
   size_t size = 0;
   while (size <= limit) {
     if (size == bytes.size()) bytes.resize(size * 2 + 4096);
@@ -44,7 +47,7 @@ std::string read_file(const std::string& path, size_t limit) {
     }
     size += static_cast<size_t>(std::max<ssize_t>(got, 0));
   }
-  throw Error(path + ": larger than the limit of " + std::to_string(limit) + " bytes");
+  throw TooLarge(beyond(path + ": its size", limit));
 }
 
 void write_file_atomically(const std::string& path, std::string_view bytes) {
@@ -63,6 +66,11 @@ void write_file_atomically(const std::string& path, std::string_view bytes) {
     unlink(draft.c_str());
     throw;
   }
+  // Or a power cut could keep a later rename and lose this one. Some file systems refuse.
+  const int folder = open(join_path(parent_of(path), ".").c_str(), O_RDONLY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
 }
 
 std::string environment(const char* name) {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "base/automaton.h"
 
 namespace whittle {
 
-// A wildcard pattern, matched against a whole path in time proportional to pattern times path.
+// A wildcard pattern, matched against a whole path.
 class Glob {
  public:
   enum class Dialect {
@@ -19,36 +19,15 @@ class Glob {
   Glob(std::string_view pattern, Dialect dialect);
 
   bool matches(std::string_view path) const;
+  // True if it matches the path or a folder above it other than the root.
+  bool matches_at_or_above(std::string_view path) const;
   // True if some path below `folder` could match.
   bool reaches_into(std::string_view folder) const;
 
  private:
-  // A Thompson automaton. Fork continues at both the next instruction and `target`.
-  enum class Op : uint8_t { Char, Class, NotSlash, Any, Fork, Jump, Accept };
-  struct Instruction {
-    Op op;
-    uint32_t value = 0;  // a character, a class's index or a target
-  };
-  struct CharClass {
-    bool negated = false;
-    std::vector<std::pair<char32_t, char32_t>> ranges;
-  };
-
-  void compile_sequence(std::string_view& rest, int depth, bool at_segment_start);
-  void compile_choice(std::string_view& rest, int depth, bool at_segment_start);
-  void compile_class(std::string_view& rest);
-  void compile_loop(Op op);
-  uint32_t emit(Op op, uint32_t value = 0);
-  void point_here(uint32_t instruction);
-  bool accepts(const Instruction& instruction, char32_t c) const;
-  // The instructions that are alive after reading `text`.
-  std::vector<uint32_t> run(std::string_view text) const;
-
-  Dialect dialect_;
   std::string prefix_;  // literal ends, which reject most paths cheaply
   std::string suffix_;
-  std::vector<Instruction> program_;
-  std::vector<CharClass> classes_;
+  Automaton rest_;  // for what follows the prefix
 };
 
 }  // namespace whittle

@@ -4,14 +4,16 @@
 #include <string>
 #include <string_view>
 
+#include "base/limits.h"
+
 namespace whittle {
 
 using Json = nlohmann::json;
 // For output: keeps keys in the order they were written.
 using OrderedJson = nlohmann::ordered_json;
 
-// Takes plain or gzip JSON. Throws Error.
-Json parse_json(std::string_view bytes);
+// Takes plain JSON, or gzip that unpacks within `limit`. Throws Error.
+Json parse_json(std::string_view bytes, size_t limit = limits::kJsonBytes);
 Json read_json_file(const std::string& path);
 
 // Always valid UTF-8, and safe to print in a CI log. One line unless `indent` is given.

@@ -1,12 +1,12 @@
 #include "base/path_set.h"
 
-#include <regex.h>
-
 #include <memory>
 
+#include "base/budget.h"
 #include "base/error.h"
 #include "base/glob.h"
 #include "base/path.h"
+#include "base/regex.h"
 
 namespace whittle {
 namespace {
@@ -17,30 +17,15 @@ std::shared_ptr<const Glob> compile_glob(std::string_view pattern) {
                                       Glob::Dialect::Buildkite);
 }
 
-// From Python's syntax to POSIX's, refusing what POSIX lacks or cannot match quickly.
-std::string posix_expression(std::string_view expression) {
-  const std::string out = replace_all(replace_all(expression, "(?:", "("), "\\d", "[0-9]");
-  bool in_class = false;
-  for (size_t i = 0; i < out.size(); ++i) {
-    const char next = i + 1 < out.size() ? out[i + 1] : '\0';
-    const bool odd_escape = out[i] == '\\' && (in_class || (is_word(next) && next != 'w'));
-    if (odd_escape || out[i] == '{' || (out[i] == '(' && next == '?') || i > 512) {
-      throw Error("it is long, or uses counted repeats, look-around or an unusual escape");
-    }
-    if (out[i] == '[' || out[i] == ']') in_class = out[i] == '[';
-    if (out[i] == '\\') ++i;
-  }
-  return "^(" + out + ")";
-}
-
 const PathPattern* find_in(const PathSet& set, const Change& change, bool floating_too) {
   if (const PathPattern* pattern = set.match(change.path)) return pattern;
   for (const std::string& alias : change.aliases) {
     if (const PathPattern* pattern = set.match(alias)) return pattern;
   }
   if (!change.hides_files()) return nullptr;
+  Budget::spend(8 * set.include.size());
   for (const PathPattern& pattern : set.include) {
-    const bool floating = pattern.text().starts_with("**");
+    const bool floating = pattern.text().starts_with("**") || pattern.text().starts_with(".*");
     if ((floating_too || !floating) && pattern.reaches_into(change.path)) return &pattern;
   }
   return nullptr;
@@ -55,17 +40,16 @@ PathPattern PathPattern::glob(std::string_view pattern) {
 }
 
 PathPattern PathPattern::glob_or_folder(std::string_view pattern) {
-  PathPattern result = glob(pattern);
   // "src/*" names the files of one level on purpose.
-  if (pattern.ends_with('*')) return result;
-  const Test matches = [result](std::string_view path) {
-    while (!path.empty() && !result.matches(path)) path = parent_of(path);
-    return !path.empty();
-  };
-  return {pattern, matches, result.data_->reaches_into};
+  if (pattern.ends_with('*')) return glob(pattern);
+  const auto compiled = compile_glob(pattern);
+  return {pattern,
+          [compiled](std::string_view path) { return compiled->matches_at_or_above(path); },
+          [compiled](std::string_view folder) { return compiled->reaches_into(folder); }};
 }
 
 PathPattern PathPattern::prefix(std::string_view path) {
+  Budget::spend(10'000 + 20 * path.size());
   const std::string base = clamped_path(path);
   return {path,
           [base](std::string_view other) { return !base.empty() && is_at_or_below(other, base); },
@@ -73,31 +57,16 @@ PathPattern PathPattern::prefix(std::string_view path) {
 }
 
 PathPattern PathPattern::regex(std::string_view expression) {
-  auto draft = std::make_unique<regex_t>();
-  if (regcomp(draft.get(), posix_expression(expression).c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
-    throw Error("it is not a regular expression");
-  }
-  const std::shared_ptr<regex_t> compiled(draft.release(), [](regex_t* done) {
-    regfree(done);
-    delete done;
-  });
-  // Every step shares these patterns and asks about the same path in turn.
-  const auto last = std::make_shared<std::optional<std::pair<std::string, bool>>>();
-  const Test matches = [compiled, last](std::string_view path) {
-    auto& answer = *last;
-    if (!answer || answer->first != path) {
-      answer.emplace(path, regexec(compiled.get(), std::string(path).c_str(), 0, nullptr, 0) == 0);
-    }
-    return answer->second;
-  };
-  return {expression, matches, [matches, text = std::string(expression)](std::string_view folder) {
-            return is_below(text, folder) || matches(std::string(folder) + "/");
-          }};
+  const auto compiled = std::make_shared<const Regex>(expression);
+  return {expression, [compiled](std::string_view path) { return compiled->matches(path); },
+          [compiled](std::string_view folder) { return compiled->reaches_into(folder); }};
 }
 
 const PathPattern* PathSet::match(std::string_view path) const {
+  Budget::spend(8 * include.size());
   for (const PathPattern& pattern : include) {
     if (!pattern.matches(path)) continue;
+    Budget::spend(8 * exclude.size());
     for (const PathPattern& veto : exclude) {
       if (veto.matches(path)) return nullptr;
     }

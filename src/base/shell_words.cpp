@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
+
 namespace whittle {
 namespace {
 
@@ -79,6 +81,7 @@ std::string shell_quoted(std::string_view text) {
 }
 
 ShellWords shell_words(std::string_view script) {
+  Budget::spend(100 * script.size());
   ShellWords found;
   std::string previous;
   for (const std::string_view raw : lines_of(script)) {

@@ -5,6 +5,8 @@
 #include <charconv>
 #include <numeric>
 
+#include "base/limits.h"
+
 namespace whittle {
 namespace {
 
@@ -92,6 +94,12 @@ std::string counted(size_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
+std::string beyond(std::string_view what, size_t limit) {
+  return std::string(what) + " is over the limit of " +
+         (limit % limits::kMiB == 0 ? std::to_string(limit / limits::kMiB) + " MiB"
+                                    : std::to_string(limit));
+}
+
 std::string slug(std::string_view text) {
   std::string out;
   for (const char c : lower(text)) {
@@ -109,7 +117,7 @@ std::string suggest(std::string_view name, const Strings& known) {
   if (known.empty()) return "; none is defined";
   const std::string wanted = lower(name.substr(0, 100));
   const auto distance = [&](const std::string& other) {
-    return edit_distance(wanted, lower(other));
+    return edit_distance(wanted, lower(other.substr(0, 100)));
   };
   const auto nearest = std::min_element(
       known.begin(), known.end(), [&](auto& a, auto& b) { return distance(a) < distance(b); });

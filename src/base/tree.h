@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -20,16 +21,20 @@ class Tree {
 
   virtual EntryKind kind(std::string_view path) const = 0;
   // A file's bytes or a link's target. Empty if there is none, or the clone lacks the content.
-  virtual std::optional<std::string> content(std::string_view path) const = 0;
-  // Every file, link and submodule below `folder`.
-  virtual Listing files(std::string_view folder) const = 0;
+  // Throws TooLarge if it has more than `limit`.
+  virtual std::optional<std::string> content(std::string_view path, size_t limit) const = 0;
+  // Visits every file, link and submodule below `folder`. Throws Error.
+  using Visitor = std::function<void(const std::string& path, EntryKind)>;
+  virtual void walk(std::string_view folder, const Visitor& visit) const = 0;
+
+  Listing files(std::string_view folder) const;
 
   bool exists(std::string_view path) const { return kind(path) != EntryKind::None; }
   // The links met on the way to `path`, then the path that they lead to.
   // Empty if they loop or lead out of the repository.
   Strings route(std::string_view path) const;
   // content(), following links.
-  std::optional<std::string> read(std::string_view path) const;
+  std::optional<std::string> read(std::string_view path, size_t limit) const;
 };
 
 // A path that differs between two trees. A rename is one deletion and one addition.
@@ -48,8 +53,8 @@ struct Change {
   }
 };
 
-// Fills in the aliases of `changes` from the links of `tree`, whose files are `listing`.
-void add_aliases(const Tree& tree, const Listing& listing, std::vector<Change>& changes);
+// Fills in the aliases of `changes` from these links of `tree`. Throws Error.
+void add_aliases(const Tree& tree, const Strings& links, std::vector<Change>& changes);
 
 // The files under a folder on disk, less `.git`.
 class DiskTree : public Tree {
@@ -57,8 +62,8 @@ class DiskTree : public Tree {
   explicit DiskTree(std::string root) : root_(std::move(root)) {}
 
   EntryKind kind(std::string_view path) const override;
-  std::optional<std::string> content(std::string_view path) const override;
-  Listing files(std::string_view folder) const override;
+  std::optional<std::string> content(std::string_view path, size_t limit) const override;
+  void walk(std::string_view folder, const Visitor& visit) const override;
 
  private:
   std::string root_;

@@ -155,7 +155,7 @@ int collect(const CollectOptions& options) {
         draft = with_older(
             fresh, evidence::read_generation(*store, nearest(entries, repository, fresh.commit)),
             project, repository);
-    } catch (const Error& error) {
+    } catch (const evidence::Damaged& error) {
       warnings.push_back(std::string("carrying nothing forward: ") + error.what());
     }
     if (!draft) draft = fresh;

@@ -1,3 +1,4 @@
+#include "base/budget.h"
 #include "base/files.h"
 #include "cli/ci_environment.h"
 #include "cli/commands.h"
@@ -56,7 +57,7 @@ std::string for_buildkite(const Plan& plan, const select::Decision& enforced,
                           const GenerateOptions& options, Warnings& warnings) {
   const pipeline::Pipeline& pipeline = plan.project->pipeline();
   if (!options.apply_to.empty()) {
-    const std::string text = read_input(options.apply_to);
+    const std::string text = plan.checkout->read(options.apply_to);
     const auto documents = yaml::parse_all(options.apply_to == "-" ? "(stdin)" : options.apply_to,
                                            text, yaml::RepeatedKeys::LastWins);
     if (documents.empty()) throw InputError(options.apply_to, 1, "the pipeline is empty");
@@ -113,13 +114,20 @@ int generate(GenerateOptions options) {
   static Plan& plan = *new Plan(make_plan(options.plan));
   plan.decision.shadow = options.shadow;
   Warnings warnings = plan.decision.warnings;
-  const std::string out = render(plan, options, options.format, wants_colour(), warnings);
+  std::string out;
+  try {
+    const Budget budget;
+    out = render(plan, options, options.format, wants_colour(), warnings);
+  } catch (const Unjudgeable& error) {
+    throw InputError(std::string("cannot print the pipeline: ") + error.what());
+  }
   if (!options.decision_file.empty())
     write_file_atomically(options.decision_file, emit::json(plan.decision));
   if (!options.report_file.empty())
     write_file_atomically(options.report_file, render(plan, options, "markdown", false, warnings));
-  for (const pipeline::Step& step : plan.project->pipeline().steps) {
-    if (!step.dropped.empty()) log("dropped " + step.key + ": " + step.dropped);
+  for (const select::StepDecision& step : plan.decision.steps) {
+    const select::Reason& reason = step.reasons.front();
+    if (reason.code == select::Code::UnfitTarget) log("dropped " + step.key + ": " + reason.detail);
   }
   warn(warnings);
   print(out);

@@ -79,7 +79,7 @@ int import(const ImportOptions& options) {
           draft,
           evidence::read_generation(*store, same == entries.end() ? entries.front() : *same));
       return draft;
-    } catch (const Error& error) {
+    } catch (const evidence::Damaged& error) {
       warnings.push_back(std::string("keeping nothing of the earlier evidence: ") + error.what());
       return imported;
     }

@@ -131,7 +131,8 @@ int init(const InitOptions& options) {
   const Listing files = checkout.head().empty()
                             ? disk.files("")
                             : checkout.repository->tree(checkout.head())->files("");
-  const config::Config found = config::load(read_user_config("", disk), {}, disk);
+  const config::Config found =
+      config::load(read_config(disk, std::string(config::kConfigFile)), {}, disk);
   const bool guessed = found.pipelines.empty() && !disk.exists(kStepsFile);
   const bool has_pack = has(found.pipelines, found.dialect.file);
 

@@ -1,4 +1,8 @@
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
+#include <csignal>
 #include <filesystem>
 
 #include "base/process.h"
@@ -30,6 +34,28 @@ bool feeds_agent(const Strings& words) {
   return !has(Strings{"github", "keys", "json", "markdown", "text"}, format);
 }
 
+// The agent takes an empty upload for success, so even a crash must say something. libgit2 can
+// crash on a corrupt index of a pack.
+void report_crashes(const Strings& words) {
+  static constexpr std::string_view kCause =
+      "it crashed; if the clone is sound (git fsck), please report this";
+  static const std::string message = "whittle: error: " + std::string(kCause) + "\n";
+  static const std::string pipeline = feeds_agent(words) ? emit::failing_pipeline(kCause) : "";
+  static std::array<char, 65536> room;  // for when the stack has overflowed
+  const stack_t stack{room.data(), 0, room.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action {};
+  action.sa_flags = SA_ONSTACK;
+  action.sa_handler = [](int /*signal*/) {
+    [[maybe_unused]] const bool said =
+        write(STDOUT_FILENO, pipeline.data(), pipeline.size()) >= 0 &&
+        write(STDERR_FILENO, message.data(), message.size()) >= 0;
+    _exit(1);
+  };
+  for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL})
+    sigaction(signal, &action, nullptr);
+}
+
 int fail(const std::exception& error, int status, const Strings& words) {
   log(std::string("error: ") + error.what());
   if (feeds_agent(words)) std::fputs(emit::failing_pipeline(error.what()).c_str(), stdout);
@@ -43,6 +69,7 @@ int main(int argc, char** argv) {
   try {
     if (argc > 1 && std::string_view(argv[1]) == "record")
       whittle::cli::become_recorder({argv + 1, argv + argc});
+    whittle::cli::report_crashes({argv + 1, argv + argc});
     return whittle::cli::dispatch(argc, argv);
   } catch (const whittle::InputError& error) {
     return whittle::cli::fail(error, 2, {argv + 1, argv + argc});

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "kernelmap/map_file.h"
 #include "kernelmap/paths.h"
+#include "yaml/parse.h"
 
 namespace whittle::cli {
 namespace {
@@ -40,8 +41,10 @@ kernelmap::MapFile make(const MapOptions& options, const std::string& cached) {
   const std::string commit = find_sources(options, sources);
   const DiskTree tree(sources.root);
   // An image often holds the sources without the pipeline.
-  const config::Config config =
-      config::load(read_user_config(options.config, tree).without("pipeline"), {}, tree);
+  const yaml::Node user = options.config.empty()
+                              ? read_config(tree, std::string(config::kConfigFile))
+                              : yaml::parse(options.config, read_input(options.config));
+  const config::Config config = config::load(user.without("pipeline"), {}, tree);
   sources.generated = config.generated;
   const config::Target* target = config.target(options.target);
   if (!options.target.empty() && target == nullptr && !config.targets.empty()) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/budget.h"
+#include "base/path.h"
 #include "cli/ci_environment.h"
 #include "cli/stores.h"
 #include "git/history.h"
@@ -16,7 +18,11 @@ using select::Code;
 
 std::string merge_base(const git::Repository& repository, const std::string& revision,
                        const std::string& head, bool worktree) {
-  const auto base = repository.resolve(revision);
+  // A tag or a branch that is called origin/main would win over the remote's.
+  const std::string remote =
+      revision.starts_with("origin/") ? "refs/remotes/" + revision : revision;
+  auto base = repository.resolve(remote);
+  if (!base) base = repository.resolve(revision);
   if (!base) {
     const std::string name = revision.starts_with("origin/")
                                  ? fmt::format("{0}:refs/remotes/origin/{0}", revision.substr(7))
@@ -32,6 +38,22 @@ std::string merge_base(const git::Repository& repository, const std::string& rev
   if (bases.size() > 1) throw Error(revision + " and the head have several merge bases");
   if (bases.front() == head && !worktree) throw Error("the head has no commit that the base lacks");
   return bases.front();
+}
+
+int level_of(const Strings& labels) {
+  constexpr std::string_view kPrefix = "ci-level ";
+  int64_t level = 1;
+  for (const std::string& label : labels) {
+    if (!label.starts_with(kPrefix)) continue;
+    const int64_t asked = parse_int(trim(label.substr(kPrefix.size()))).value_or(0);
+    if (asked < 1 || asked > pipeline::kHighestLevel) {
+      throw InputError(
+          fmt::format("unknown level in the label '{}'; choose from 'ci-level 1' to 'ci-level {}'",
+                      label, pipeline::kHighestLevel));
+    }
+    level = std::max(level, asked);
+  }
+  return static_cast<int>(level);
 }
 
 class Planner {
@@ -51,10 +73,7 @@ class Planner {
       plan_.decision = decide_with_evidence();
     } catch (const Error& error) {
       warnings_.emplace_back(error.what());
-      select::Inputs inputs = request();
-      inputs.run_everything.push_back(
-          {Code::UntrustedDiff, "", std::string(error.what()) + "; running everything"});
-      plan_.decision = select::decide(inputs);
+      plan_.decision = run_everything(request_without_diff(), error);
     }
     plan_.decision.base = base_;
     plan_.decision.head = head_;
@@ -83,12 +102,7 @@ class Planner {
                              : problem_);
       }
     }
-    try {
-      plan_.project =
-          std::make_unique<Project>(*plan_.checkout, options_.project, tip(), warnings_);
-    } catch (const Error& error) {
-      throw InputError(std::string("cannot read the head commit: ") + error.what());
-    }
+    plan_.project = std::make_unique<Project>(*plan_.checkout, options_.project, tip(), warnings_);
   }
 
   std::string tip() const { return options_.worktree ? "" : head_; }
@@ -123,11 +137,9 @@ class Planner {
   }
 
   select::Inputs request() const {
-    select::Inputs inputs{plan_.project->config(), plan_.project->pipeline()};
-    inputs.optional = options_.optional;
+    select::Inputs inputs = inputs_for(*plan_.project, options_, ci_.labels);
     inputs.base_may_have_failed = options_.recording && (ci_.pushed || ci_.base_is_ancestor);
-    inputs.level = level_of(ci_.labels);
-    inputs.variant = options_.variant.empty() ? std::to_string(inputs.level) : options_.variant;
+
     const auto ask = [&](bool asked, const std::string& how) {
       if (asked)
         inputs.run_everything.push_back({Code::Requested, "", how + "; running everything"});
@@ -138,24 +150,60 @@ class Planner {
     return inputs;
   }
 
+  // A change that spoils its own diff must not get to excuse steps that way either.
+  select::Inputs request_without_diff() {
+    select::Inputs inputs = request();
+    select::Span anything;
+    anything.config_files = {std::string(config::kConfigFile)};
+    try {
+      if (!base_.empty()) inputs.before = plan_.project->pipeline_before(base_, anything);
+    } catch (const Error&) {
+      inputs.before = nullptr;
+    }
+    return inputs;
+  }
+
   select::Decision decide(const evidence::Evidence* evidence) {
+    const Budget budget;
     Project& project = *plan_.project;
     select::Inputs inputs = request();
     inputs.evidence = evidence;
     inputs.change = options_.pretend ? project.pretend(*options_.pretend, evidence, warnings_)
                                      : project.span(base_, tip(), evidence, false, warnings_);
     project.compare_with_collected(evidence, inputs.change);
+    inputs.before = project.pipeline_before(base_, inputs.change);
     if (evidence != nullptr) add_drifts(project, *repository_, base_, inputs, warnings_);
     select::Decision decision = select::decide(inputs);
     if (evidence != nullptr) decision.evidence = evidence->commit;
     return decision;
   }
 
+  // Throws Error if the change chooses or writes the evidence that it would be judged by.
+  void check_store(const std::vector<Change>& changes) const {
+    const Project& project = *plan_.project;
+    const bool from_config = options_.evidence.empty() && !project.config().evidence.store.empty();
+    const std::string folder = store_folder(options_.evidence, project.config(), *plan_.checkout);
+    const Strings paths = plan_.checkout->paths_of(folder);
+    for (const Change& change : changes) {
+      if (from_config && project.is_config(change.path))
+        throw Error("the change edits " + change.path + ", so its evidence.store is not read");
+      for (const std::string& path : paths) {
+        if (is_at_or_below(path, change.path) || parent_of(change.path) == path)
+          throw Unjudgeable("the change edits the evidence store: " + change.path);
+      }
+    }
+  }
+
   select::Decision decide_with_evidence() {
+    const std::vector<Change> changes =
+        options_.pretend ? std::vector<Change>() : plan_.project->diff(base_, tip());
     try {
+      check_store(changes);
       plan_.evidence =
           read_evidence(options_.evidence, plan_.project->config(), *plan_.checkout, base_);
       if (plan_.evidence) return decide(plan_.evidence.get());
+    } catch (const Unjudgeable&) {
+      throw;
     } catch (const std::exception& error) {
       warnings_.push_back(std::string("going on without evidence: ") + error.what());
     }
@@ -175,20 +223,19 @@ class Planner {
 
 }  // namespace
 
-int level_of(const Strings& labels) {
-  constexpr std::string_view kPrefix = "ci-level ";
-  int64_t level = 1;
-  for (const std::string& label : labels) {
-    if (!label.starts_with(kPrefix)) continue;
-    const int64_t asked = parse_int(trim(label.substr(kPrefix.size()))).value_or(0);
-    if (asked < 1 || asked > pipeline::kHighestLevel) {
-      throw InputError(
-          fmt::format("unknown level in the label '{}'; choose from 'ci-level 1' to 'ci-level {}'",
-                      label, pipeline::kHighestLevel));
-    }
-    level = std::max(level, asked);
-  }
-  return static_cast<int>(level);
+select::Inputs inputs_for(const Project& project, const PlanOptions& options,
+                          const Strings& labels) {
+  select::Inputs inputs{project.config(), project.pipeline()};
+  inputs.optional = options.optional;
+  inputs.level = level_of(labels);
+  inputs.variant = options.variant.empty() ? std::to_string(inputs.level) : options.variant;
+  return inputs;
+}
+
+select::Decision run_everything(select::Inputs inputs, const std::exception& cause) {
+  inputs.run_everything.push_back(
+      {Code::UntrustedDiff, "", std::string(cause.what()) + "; running everything"});
+  return select::decide(inputs);
 }
 
 void add_drifts(Project& project, const git::Repository& repository, const std::string& base,
@@ -214,9 +261,16 @@ void add_drifts(Project& project, const git::Repository& repository, const std::
                       name));
       continue;
     }
-    Warnings ignored;  // about files as they were at the base
-    inputs.drifts[name] = {project.span(*commit, base, inputs.evidence, true, ignored),
-                           repository.commit(*commit)->time};
+    try {
+      Warnings ignored;  // about files as they were at the base
+      const Budget budget;
+      inputs.drifts[name] = {project.span(*commit, base, inputs.evidence, true, ignored),
+                             repository.commit(*commit)->time};
+    } catch (const Unjudgeable& error) {
+      warnings.push_back(fmt::format("the evidence of {} can only add steps: {}",
+                                     name.substr(0, 12), error.what()));
+      continue;
+    }
     const std::string expired = select::expiry(inputs, name, 0);
     if (!expired.empty())
       warnings.push_back(

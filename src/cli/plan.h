@@ -33,8 +33,11 @@ struct Plan {
 // bad evidence counts as none, and a bad diff runs everything. Throws only InputError.
 Plan make_plan(const PlanOptions& options);
 
-// Throws InputError.
-int level_of(const Strings& labels);
+// What is asked for, with no change yet. Throws InputError.
+select::Inputs inputs_for(const Project& project, const PlanOptions& options,
+                          const Strings& labels);
+// For when the change cannot be judged.
+select::Decision run_everything(select::Inputs inputs, const std::exception& cause);
 
 // Works out the drift from each commit that `inputs.evidence` is of to `base`.
 void add_drifts(Project& project, const git::Repository& repository, const std::string& base,

@@ -1,104 +1,125 @@
 #include "cli/project.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
-#include "base/files.h"
+#include "base/limits.h"
 #include "base/path.h"
 #include "yaml/parse.h"
 
 namespace whittle::cli {
-namespace fs = std::filesystem;
+namespace {
 
-std::string read_input(const std::string& file) {
-  try {
-    return read_file(file, size_t{32} << 20U);
-  } catch (const Error& error) {
-    throw InputError(error.what());
+// A config under another name would be passed over in silence, with its `run_all`.
+void refuse_misnamed_config(const Tree& tree) {
+  for (const char* name :
+       {".whittle.yml", ".Whittle.yaml", ".WHITTLE.YAML", ".whittle.YAML", ".whittle.yaml.txt"}) {
+    if (tree.exists(name))
+      throw InputError(name, 1, "whittle reads only .whittle.yaml; rename it, or pass --config");
   }
 }
 
-Checkout::Checkout(const std::string& folder) {
-  try {
-    root = repository.emplace(folder).work_tree();
-  } catch (const Error& error) {
-    problem = error.what();
-    std::error_code ignored;
-    root = fs::weakly_canonical(folder, ignored).string();
-  }
-}
-
-yaml::Node read_user_config(const std::string& file, const Tree& tree) {
-  if (!file.empty()) return yaml::parse(file, read_input(file));
-  const std::string usual(config::kConfigFile);
-  if (!tree.exists(usual)) return {};
-  const auto text = tree.read(usual);
-  if (!text) throw InputError(usual, 1, "cannot read the file: this clone lacks its content");
-  return yaml::parse(usual, *text);
-}
+}  // namespace
 
 Project::Project(const Checkout& checkout, const ProjectOptions& options, const std::string& head,
                  Warnings& warnings)
-    : checkout_(checkout), head_(head), tree_(tree_of(head)), whole_files_(options.whole_files) {
-  std::vector<pipeline::Source> sources;
-  Strings names;
-  bool all_tracked = true;
-  for (const std::string& file : options.pipelines) {
-    const std::string path = in_repository(file);
-    const bool tracked = !path.empty() && tree_->exists(path);
-    sources.push_back({tracked ? path : file == "-" ? "(stdin)" : file, read_input(file)});
-    names.push_back(sources.back().name);
-    all_tracked = all_tracked && tracked;
-    edited_on_disk_ = edited_on_disk_ || (tracked && tree_->read(path) != sources.back().text);
+    : checkout_(checkout), whole_files_(options.whole_files), head_(head) {
+  try {
+    tree_ = checkout.tree(head);
+    read(options, warnings);
+  } catch (const Error& error) {
+    throw InputError(std::string("cannot read the config and pipeline: ") + error.what());
   }
-  const yaml::Node user = read_user_config(options.config, *tree_);
+}
+
+void Project::read(const ProjectOptions& options, Warnings& warnings) {
+  std::vector<pipeline::Source> given;
+  Strings names;
+  named_ = !options.pipelines.empty();
+  for (const std::string& file : options.pipelines) {
+    const std::string path = checkout_.path_of(file);
+    const bool tracked = !path.empty() && tree_->exists(path);
+    names.push_back(tracked ? path : file == "-" ? "(stdin)" : file);
+    given.push_back({names.back(), checkout_.read(file)});
+    sources_.push_back({names.back(), tracked ? std::nullopt : given.back().text});
+    tracked_ = tracked_ && tracked;
+    edited_on_disk_ =
+        edited_on_disk_ || (tracked && tree_->read(path, limits::kYamlBytes) != given.back().text);
+  }
+
+  config_path_ = options.config.empty() ? config::kConfigFile : checkout_.path_of(options.config);
+  const yaml::Node user = options.config.empty()
+                              ? read_config(*tree_, config_path_)
+                              : yaml::parse(options.config, checkout_.read(options.config));
+  if (!user.present()) refuse_misnamed_config(*tree_);
+  if (!options.config.empty() && !tree_->exists(config_path_)) config_path_.clear();
   config_ = config::load(user, names, *tree_);
   if (config_.pipelines.empty()) {
-    throw InputError(checkout.problem.empty()
+    throw InputError(checkout_.problem.empty()
                          ? "found no pipeline: commit .buildkite/pipeline.yml, name one in "
                            ".whittle.yaml, or pass --pipeline"
-                         : checkout.problem);
+                         : checkout_.problem);
   }
-  if (sources.empty()) {
-    for (const std::string& path : config_.pipelines) sources.push_back({path, {}});
-  }
-  for (size_t i = 0; all_tracked && i < sources.size(); ++i)
-    tracked_.push_back({sources[i].name, {}});
-  pipeline_ = std::make_shared<const pipeline::Pipeline>(loader_.load(sources, *tree_, warnings));
+  for (const std::string& path : named_ ? Strings() : config_.pipelines)
+    sources_.push_back({path, {}});
+  pipeline_ = std::make_shared<const pipeline::Pipeline>(
+      loader_.load(config_, named_ ? given : sources_, *tree_, warnings));
 
   config_files_ = pipeline_->config_files;
+  for (const std::string& path : checkout_.paths_of(options.config)) config_files_.push_back(path);
   for (const std::string& file :
-       {std::string(config::kConfigFile), in_repository(options.config)}) {
+       {std::string(config::kConfigFile), checkout_.path_of(options.config)}) {
     config_files_.push_back(file);
     for (const std::string& path : tree_->route(file)) config_files_.push_back(path);
   }
 }
 
-std::unique_ptr<Tree> Project::tree_of(const std::string& commit) const {
-  if (commit.empty() || !checkout_.repository) return std::make_unique<DiskTree>(checkout_.root);
-  return checkout_.repository->tree(commit);
+// An empty pipeline if that commit's cannot be read, which makes every step new.
+Project::SharedPipeline Project::pipeline_at(const std::string& commit, const Tree& tree) {
+  if (commit == head_) return pipeline_;
+  if (previous_.second && commit == previous_.first) return previous_.second;
+  std::vector<pipeline::Source> sources = sources_;
+  std::erase_if(sources, [&](auto& source) { return !tracked_ || !tree.exists(source.name); });
+  try {
+    Warnings ignored;
+    return std::make_shared<const pipeline::Pipeline>(
+        loader_.load(config_, sources, tree, ignored));
+  } catch (const InputError&) {
+    return std::make_shared<const pipeline::Pipeline>();
+  }
 }
 
-Project::Revision& Project::revision(const std::string& commit) {
-  const auto found = revisions_.find(commit);
-  return found != revisions_.end() ? found->second
-                                   : revisions_.try_emplace(commit, tree_of(commit)).first->second;
+Project::SharedPipeline Project::pipeline_before(const std::string& base,
+                                                 const select::Span& span) {
+  if (span.config_files.empty() && span.pipeline_files.empty()) return nullptr;
+  const Tree& tree = revisions_.tree(base);
+  const auto in_base = [&](const std::string& path) { return tree.exists(path); };
+  const bool same_files = std::all_of(config_.pipelines.begin(), config_.pipelines.end(), in_base);
+  const bool same_config = config_path_.empty() || span.config_files.empty();
+  const bool deletes = std::any_of(span.files.begin(), span.files.end(),
+                                   [](auto& file) { return file.change.deleted(); });
+  if (span.old_pipeline && same_config && same_files && tracked_ && !deletes)
+    return span.old_pipeline;
+  try {
+    const config::Config config = config_path_.empty()
+                                      ? config_
+                                      : config::load(read_config(tree, config_path_),
+                                                     named_ ? config_.pipelines : Strings(), tree);
+    std::vector<pipeline::Source> sources = named_ ? sources_ : std::vector<pipeline::Source>();
+    for (const std::string& path : named_ ? Strings() : config.pipelines)
+      sources.push_back({path, {}});
+    std::erase_if(sources, [&](auto& source) { return !source.text && !in_base(source.name); });
+    Warnings ignored;
+    return std::make_shared<const pipeline::Pipeline>(loader_.load(config, sources, tree, ignored));
+  } catch (const InputError&) {
+    return nullptr;
+  }
 }
 
-const std::vector<Change>& Project::diff(const std::string& from, const std::string& to) {
-  if (!checkout_.repository) throw Error(checkout_.problem);
-  const auto found = diffs_.find({from, to});
-  if (found != diffs_.end()) return found->second;
-  const git::Repository& repository = *checkout_.repository;
-  return diffs_[{from, to}] =
-             to.empty() ? repository.diff_to_work_tree(from) : repository.diff(from, to);
-}
-
-impact::Options Project::impact_options(const std::string& from, bool drift,
-                                        const evidence::Evidence* evidence) {
+select::Span Project::span(const std::string& from, const std::string& to,
+                           const evidence::Evidence* evidence, bool drift, Warnings& warnings) {
   impact::Options options{whole_files_, !drift, drift && config_.evidence.lenient};
-  options.drifted = [this, from, evidence] {
+  options.drifted = [&] {
     Strings paths;
     // Without that commit no recording is fresh, and each counts whole.
     if (!checkout_.repository || checkout_.repository->commit(evidence->commit) == nullptr)
@@ -106,38 +127,7 @@ impact::Options Project::impact_options(const std::string& from, bool drift,
     for (const Change& change : diff(evidence->commit, from)) paths.push_back(change.path);
     return paths;
   };
-  return options;
-}
-
-// The path in the repository of a file named on the command line; "" if it lies outside.
-std::string Project::in_repository(const std::string& file) const {
-  if (file.empty() || file == "-" || checkout_.root.empty()) return "";
-  std::error_code ignored;
-  const fs::path full = fs::absolute(file, ignored);
-  const std::string path =
-      (fs::weakly_canonical(full.parent_path(), ignored) / full.filename()).string();
-  return is_below(path, checkout_.root) ? std::string(relative_to(path, checkout_.root)) : "";
-}
-
-// An empty pipeline if that commit's cannot be read, which makes every step new.
-std::shared_ptr<const pipeline::Pipeline> Project::pipeline_at(const std::string& commit,
-                                                               const Tree& tree) {
-  if (commit == head_) return pipeline_;
-  if (previous_pipeline_ && commit == previous_head_) return previous_pipeline_;
-  std::vector<pipeline::Source> sources = tracked_;
-  std::erase_if(sources, [&](const pipeline::Source& source) { return !tree.exists(source.name); });
-  try {
-    Warnings ignored;
-    return std::make_shared<const pipeline::Pipeline>(loader_.load(sources, tree, ignored));
-  } catch (const InputError&) {
-    return std::make_shared<const pipeline::Pipeline>();
-  }
-}
-
-select::Span Project::span(const std::string& from, const std::string& to,
-                           const evidence::Evidence* evidence, bool drift, Warnings& warnings) {
-  return span_of(diff(from, to), from, to, evidence, impact_options(from, drift, evidence),
-                 warnings);
+  return span_of(diff(from, to), from, to, evidence, options, warnings);
 }
 
 select::Span Project::pretend(const Strings& paths, const evidence::Evidence* evidence,
@@ -160,65 +150,64 @@ select::Span Project::pretend(const Strings& paths, const evidence::Evidence* ev
 
 void Project::move_to(const std::string& commit) {
   if (!first_pipeline_) first_pipeline_ = pipeline_;
-  std::erase_if(revisions_, [&](const auto& entry) { return entry.first != head_; });
-  diffs_.clear();
-  const std::vector<Change>& changes = diff(head_, commit);
-  std::unique_ptr<Tree> tree = tree_of(commit);
-  auto moved = pipeline_;
-  if (!tracked_.empty() && std::any_of(changes.begin(), changes.end(), [&](const Change& change) {
-        return loader_.reads(change.path);
-      })) {
+  revisions_.forget_all_but(head_);
+  std::unique_ptr<Tree> tree = checkout_.tree(commit);
+  bool edited = true;
+  try {
+    const std::vector<Change>& changes = diff(head_, commit);
+    edited = std::any_of(changes.begin(), changes.end(),
+                         [&](auto& change) { return loader_.reads(change.path); });
+  } catch (const Unjudgeable&) {
+    edited = true;
+  }
+  SharedPipeline moved = pipeline_;
+  if (tracked_ && edited) {
     moved = pipeline_at(commit, *tree);
     if (moved->steps.empty()) moved = first_pipeline_;
     loader_.forget_unused();
   }
-  previous_head_ = std::exchange(head_, commit);
-  previous_pipeline_ = std::exchange(pipeline_, moved);
+  previous_ = {std::exchange(head_, commit), std::exchange(pipeline_, moved)};
   tree_ = std::move(tree);
 }
 
-std::vector<docker::Image> Project::images_at(const std::string& commit, const Listing& listing,
-                                              const std::vector<Change>& changes,
-                                              Warnings& warnings) {
-  const Tree& tree = *revision(commit).tree;
-  if (config_.images) {
-    auto between = diffs_.find({images_commit_, commit});
-    if (between == diffs_.end()) between = diffs_.find({commit, images_commit_});
-    const auto outdates = [&](const Change& change) {
-      return std::any_of(images_.begin(), images_.end(),
-                         [&](auto& image) { return image.outdated_by(change); });
-    };
-    if (images_.empty() || between == diffs_.end() ||
-        std::any_of(between->second.begin(), between->second.end(), outdates))
-      images_ = docker::load_images(*config_.images, tree, warnings);
-    images_commit_ = commit;
-    return images_;
-  }
+docker::Images Project::images_at(const std::string& commit,
+                                  const std::set<std::string>& dockerfiles, Warnings& warnings) {
+  if (config_.images) return revisions_.images(*config_.images, commit, warnings);
   std::string commands;
   for (const pipeline::Step& step : pipeline_->steps) commands.append(step.command).append("\n");
-  return docker::load_images(docker::discover_images(listing, changes, commands), tree, warnings);
+  docker::Images images;
+  docker::load_images(docker::discover_images(dockerfiles, commands), revisions_.tree(commit),
+                      images, warnings);
+  return images;
 }
 
 select::Span Project::span_of(std::vector<Change> changes, const std::string& from,
                               const std::string& to, const evidence::Evidence* evidence,
                               const impact::Options& options, Warnings& warnings) {
-  const Tree* before = revision(from).tree.get();
-  const Tree* after = revision(to).tree.get();
-  const bool walk = !changes.empty() && (config_.follow_links || !config_.images);
-  const Listing listing = walk ? after->files("") : Listing();
-  add_aliases(*after, listing, changes);
+  const Tree& after = revisions_.tree(to);
+  Strings links;
+  std::set<std::string> dockerfiles;
+  const auto note = [&](const std::string& path, EntryKind kind) {
+    if (kind == EntryKind::Symlink) links.push_back(path);
+    if (!config_.images && docker::is_dockerfile(path)) dockerfiles.insert(path);
+  };
+  if (!changes.empty() && (config_.follow_links || !config_.images)) after.walk("", note);
+  std::sort(links.begin(), links.end());
+  add_aliases(after, links, changes);
+
   select::Span span;
-  span.files =
-      impact::analyse(changes, revision(from).outlines, revision(to).outlines, evidence, options);
-  if (!changes.empty()) span.images = images_at(to, listing, changes, warnings);
+  span.files = impact::analyse(changes, revisions_.outlines(from), revisions_.outlines(to),
+                               evidence, options);
   for (const Change& change : changes) {
-    if (has(config_files_, change.path)) span.config_files.insert(change.path);
+    note(change.path, EntryKind::File);
+    if (is_config(change.path)) span.config_files.insert(change.path);
     if (loader_.reads(change.path)) span.pipeline_files.insert(change.path);
   }
+  if (!changes.empty()) span.images = images_at(to, dockerfiles, warnings);
   if (span.pipeline_files.empty() && !(edited_on_disk_ && to == head_)) return span;
 
-  span.old_pipeline = pipeline_at(from, *before);
-  const auto newer = pipeline_at(to, *after);
+  span.old_pipeline = pipeline_at(from, revisions_.tree(from));
+  const auto newer = pipeline_at(to, after);
   for (const pipeline::Step& step : pipeline_->steps) {
     const pipeline::Step* was = span.old_pipeline->find(step.key);
     const pipeline::Step* is = newer->find(step.key);
@@ -229,7 +218,7 @@ select::Span Project::span_of(std::vector<Change> changes, const std::string& fr
 }
 
 void Project::compare_with_collected(const evidence::Evidence* evidence, select::Span& span) const {
-  if (!tracked_.empty() || evidence == nullptr || evidence->definitions.empty()) return;
+  if (tracked_ || evidence == nullptr || evidence->definitions.empty()) return;
   for (const pipeline::Step& step : pipeline_->steps) {
     const auto seen = evidence->definitions.find(step.key);
     if (seen == evidence->definitions.end() || seen->second != step.definition)

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
-
-#include "git/repository.h"
+#include "cli/revisions.h"
 #include "pipeline/load.h"
 #include "select/inputs.h"
 
@@ -15,18 +11,6 @@ struct ProjectOptions {
   std::string config;  // on disk; "" for the head commit's
   Strings pipelines;   // likewise
   bool whole_files = false;
-};
-
-// A repository, or the plain folder if it cannot be opened as one.
-struct Checkout {
-  explicit Checkout(const std::string& folder);
-
-  // "" if there is no commit, so that the files on disk are read.
-  std::string head() const { return repository ? repository->resolve("HEAD").value_or("") : ""; }
-
-  std::optional<git::Repository> repository;
-  std::string problem;  // why there is no repository
-  std::string root;     // of the files on disk; "" in a bare repository
 };
 
 // The config and pipeline of one revision, and what differs between it and others.
@@ -40,67 +24,59 @@ class Project {
 
   const config::Config& config() const { return config_; }
   const pipeline::Pipeline& pipeline() const { return *pipeline_; }
+  const Tree& tree() const { return *tree_; }
 
-  // What differs from one commit to another, or to the files on disk if `to` is "". Throws Error.
+  // These take commits, or "" for the files on disk, and throw Error.
+  const std::vector<Change>& diff(const std::string& from, const std::string& to) {
+    return revisions_.diff(from, to);
+  }
   select::Span span(const std::string& from, const std::string& to,
                     const evidence::Evidence* evidence, bool drift, Warnings& warnings);
-
   // The span of a change that has not been made: to all of each of these paths of the head.
   select::Span pretend(const Strings& paths, const evidence::Evidence* evidence,
                        Warnings& warnings);
-  // Takes the pipeline of another commit, if it has one, and keeps the config. Forgets what was
-  // read of other commits.
-  void move_to(const std::string& commit);
-  const Tree& tree() const { return *tree_; }
+  // The pipeline that `base` has by its own config; null if `span` cannot have changed it.
+  std::shared_ptr<const pipeline::Pipeline> pipeline_before(const std::string& base,
+                                                            const select::Span& span);
 
+  bool is_config(const std::string& path) const { return has(config_files_, path); }
   // For a pipeline that no commit holds: adds the steps that are not as `collect` saw them.
   void compare_with_collected(const evidence::Evidence* evidence, select::Span& span) const;
 
+  // Takes the pipeline of another commit, if it has one, and keeps the config. Forgets what was
+  // read of other commits.
+  void move_to(const std::string& commit);
+
  private:
-  struct Revision {
-    explicit Revision(std::unique_ptr<Tree> files) : tree(std::move(files)) {}
+  using SharedPipeline = std::shared_ptr<const pipeline::Pipeline>;
 
-    std::unique_ptr<Tree> tree;
-    impact::OutlineCache outlines{*tree};
-  };
-
-  std::unique_ptr<Tree> tree_of(const std::string& commit) const;
-  Revision& revision(const std::string& commit);
+  void read(const ProjectOptions& options, Warnings& warnings);
   select::Span span_of(std::vector<Change> changes, const std::string& from, const std::string& to,
                        const evidence::Evidence* evidence, const impact::Options& options,
                        Warnings& warnings);
-  std::vector<docker::Image> images_at(const std::string& commit, const Listing& listing,
-                                       const std::vector<Change>& changes, Warnings& warnings);
-  const std::vector<Change>& diff(const std::string& from, const std::string& to);
-  impact::Options impact_options(const std::string& from, bool drift,
-                                 const evidence::Evidence* evidence);
-  std::string in_repository(const std::string& file) const;
-  std::shared_ptr<const pipeline::Pipeline> pipeline_at(const std::string& commit,
-                                                        const Tree& tree);
+  docker::Images images_at(const std::string& commit, const std::set<std::string>& dockerfiles,
+                           Warnings& warnings);
+  SharedPipeline pipeline_at(const std::string& commit, const Tree& tree);
 
   const Checkout& checkout_;
+  Revisions revisions_{checkout_};
+  bool whole_files_;
+
   std::string head_;
   std::unique_ptr<Tree> tree_;
-  Strings config_files_;
   config::Config config_;
-  pipeline::Loader loader_{config_};
-  std::vector<pipeline::Source> tracked_;  // empty unless every source is a file of the repository
+  std::string config_path_;  // "" if no commit holds the config
+  Strings config_files_;
+
+  pipeline::Loader loader_;
+  SharedPipeline pipeline_;
+  std::vector<pipeline::Source> sources_;  // with no text if the tree has the file
+  bool named_ = false;                     // by flags
+  bool tracked_ = true;                    // every source is a file of the repository
   bool edited_on_disk_ = false;
-  bool whole_files_;
-  std::string images_commit_;
-  std::vector<docker::Image> images_;  // the config's, as last read
-  std::string previous_head_;
-  std::shared_ptr<const pipeline::Pipeline> previous_pipeline_;
-  std::shared_ptr<const pipeline::Pipeline> first_pipeline_;
-  std::map<std::string, Revision> revisions_;
-  std::map<std::pair<std::string, std::string>, std::vector<Change>> diffs_;
-  std::shared_ptr<const pipeline::Pipeline> pipeline_;
+
+  std::pair<std::string, SharedPipeline> previous_;  // the head before move_to()
+  SharedPipeline first_pipeline_;                    // for the commits that have none
 };
-
-// A file that the user named; `-` is stdin. Throws InputError.
-std::string read_input(const std::string& file);
-
-// The user's config from disk or from `tree`; absent if there is none. Throws InputError.
-yaml::Node read_user_config(const std::string& file, const Tree& tree);
 
 }  // namespace whittle::cli

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
 #include "cli/commands.h"
 #include "cli/stores.h"
 #include "review/history.h"
@@ -52,6 +53,7 @@ class Replayer {
   select::Decision decide(const std::string& base, const std::string& head) {
     project_.move_to(head);
     try {
+      const Budget budget;
       select::Inputs inputs = request();
       Warnings ignored;
       inputs.evidence = evidence_;
@@ -59,21 +61,13 @@ class Replayer {
       if (evidence_ != nullptr) judge_freshness(base, inputs);
       return select::decide(inputs);
     } catch (const Error& error) {
-      select::Inputs inputs = request();
-      inputs.run_everything.push_back(
-          {select::Code::UntrustedDiff, "", std::string(error.what()) + "; running everything"});
-      return select::decide(inputs);
+      return run_everything(request(), error);
     }
   }
 
  private:
   select::Inputs request() const {
-    select::Inputs inputs{project_.config(), project_.pipeline()};
-    inputs.optional = options_.plan.optional;
-    inputs.level = level_of(options_.plan.labels);
-    inputs.variant =
-        options_.plan.variant.empty() ? std::to_string(inputs.level) : options_.plan.variant;
-    return inputs;
+    return inputs_for(project_, options_.plan, options_.plan.labels);
   }
 
   void judge_freshness(const std::string& base, select::Inputs& inputs) {

@@ -17,13 +17,20 @@ std::string store_name(const std::string& flag, const config::Config& config) {
                                           : std::string(evidence::kDefaultStore);
 }
 
+std::string store_folder(const std::string& flag, const config::Config& config,
+                         const Checkout& checkout) {
+  const std::string place = store_name(flag, config);
+  if (place.starts_with("git:") || contains(place, "://")) return "";
+  return !flag.empty() || place.starts_with('/') ? place : join_path(checkout.root, place);
+}
+
 std::unique_ptr<evidence::Store> open_store(const std::string& flag, const config::Config& config,
                                             const Checkout& checkout) {
   const std::string place = store_name(flag, config);
   if (place.starts_with("git:")) {
     if (!checkout.repository) throw Error(checkout.problem);
     const bool named = !flag.empty() || !config.evidence.store.empty();
-    if (!named && !checkout.repository->resolve(place.substr(4))) return nullptr;
+    if (!named && checkout.repository->target_of(place.substr(4)).empty()) return nullptr;
     return evidence::ref_store(*checkout.repository, place.substr(4));
   }
   if (place.starts_with("http://") || place.starts_with("https://")) {
@@ -33,8 +40,7 @@ std::unique_ptr<evidence::Store> open_store(const std::string& flag, const confi
     return evidence::http_store(place, cache == "/.cache" ? "" : cache + "/whittle");
   }
   if (contains(place, "://")) throw Error("a store is a directory, git:REF or an HTTP(S) URL");
-  if (!flag.empty() || place.starts_with('/')) return evidence::directory_store(place);
-  return evidence::directory_store(join_path(checkout.root, place));
+  return evidence::directory_store(store_folder(flag, config, checkout));
 }
 
 std::unique_ptr<evidence::Evidence> read_evidence(const std::string& flag,

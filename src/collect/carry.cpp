@@ -20,10 +20,10 @@ std::string outdated(const select::Inputs& inputs, size_t index) {
     const Change& change = file.change;
     const bool ignored = inputs.config.ignores(change.path);
     const bool feeds_image =
-        std::any_of(span.images.begin(), span.images.end(), [&](const docker::Image& image) {
-          const auto input = image.input(change);
-          return input &&
-                 (input->named || !(ignored || image.spec().payload.match(change.path) != nullptr));
+        std::any_of(span.images.begin(), span.images.end(), [&](const auto& image) {
+          const auto input = image->input(change);
+          return input && (input->named ||
+                           !(ignored || image->spec().payload.match(change.path) != nullptr));
         });
     // A build that finds its sources by wildcard takes up a new one unasked.
     const bool new_source = change.added() && source::is_compiled(source::language_of(change.path));

@@ -75,7 +75,7 @@ void Locator::add_copy(std::string_view path, std::string_view id) {
   if (own != snapshot_.ids.end()) {
     if (own->second == id || !dirty.empty()) return;
     // A checkout may differ from its blob by Git LFS or by line ends.
-    const std::string text = snapshot_.tree.content(own->first).value_or("");
+    const std::string text = snapshot_.tree.content(own->first, SIZE_MAX).value_or("");
     if (!text.starts_with("version https://git-lfs") &&
         git::blob_id(replace_all(text, "\n", "\r\n")) != id)
       dirty = own->first;

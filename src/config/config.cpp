@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "base/budget.h"
 #include "base/error.h"
 #include "base/path.h"
+#include "base/unicode.h"
 #include "config/packs.h"
 
 namespace whittle::config {
@@ -39,6 +41,7 @@ void add_patterns(PathSet& set, const Node& node, std::string_view what) {
 
 template <class T>
 void replace_or_add(std::vector<T>& list, T item) {
+  Budget::spend(10'000 + 200 * list.size());
   std::erase_if(list, [&](const T& other) { return other.name == item.name; });
   list.push_back(std::move(item));
 }
@@ -162,7 +165,9 @@ Strings find_pipelines(const Node& user, const Tree& tree) {
   for (const Node& file : user["pipeline"].as_scalars("pipeline")) {
     files.push_back(read_path(file, "pipeline"));
     const Strings route = tree.route(files.back());
-    if (route.empty() || !tree.exists(route.back())) file.fail("there is no file " + file.text());
+    if (route.empty())
+      file.fail(file.text() + " is a link that leads out of the repository, or nowhere");
+    if (!tree.exists(route.back())) file.fail("there is no file " + file.text());
   }
   if (!files.empty()) return files;
   Strings usual{".buildkite/pipeline.yml", ".buildkite/pipeline.yaml", ".buildkite/pipeline.json"};
@@ -185,6 +190,18 @@ const Target* Config::target(std::string_view name) const {
   return nullptr;
 }
 
+std::string read_yaml_text(const Tree& tree, const std::string& path) {
+  try {
+    if (auto text = tree.read(path, limits::kYamlBytes)) return std::move(*text);
+  } catch (const TooLarge& error) {
+    throw InputError(path, 1, error.what());
+  }
+  throw InputError(path, 1,
+                   tree.route(path).empty()
+                       ? "it is a link that leads out of the repository, or nowhere"
+                       : "cannot read the file: the commit or this clone lacks it");
+}
+
 std::vector<PathPattern> read_patterns(const Node& node, std::string_view what,
                                        PathPattern (*compile)(std::string_view)) {
   std::vector<PathPattern> patterns;
@@ -192,13 +209,15 @@ std::vector<PathPattern> read_patterns(const Node& node, std::string_view what,
     try {
       patterns.push_back(compile(item.text()));
     } catch (const Error& error) {
-      item.fail(fmt::format("bad pattern '{}' in {}: {}", item.text(), what, error.what()));
+      item.fail(
+          fmt::format("bad pattern '{}' in {}: {}", shorten(item.text(), 100), what, error.what()));
     }
   }
   return patterns;
 }
 
 Config load(const Node& user, const Strings& pipelines, const Tree& tree) {
+  const Budget budget;
   Config config;
   config.pipelines = pipelines.empty() ? find_pipelines(user, tree) : pipelines;
   const Node all = packs();

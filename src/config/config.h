@@ -93,6 +93,9 @@ struct Config {
 // usual places in `tree` are tried. Throws InputError.
 Config load(const yaml::Node& user, const Strings& pipelines, const Tree& tree);
 
+// The bytes of a config or pipeline file of `tree`. Throws InputError.
+std::string read_yaml_text(const Tree& tree, const std::string& path);
+
 // Compiles a string or list of strings. Throws InputError.
 std::vector<PathPattern> read_patterns(const yaml::Node& node, std::string_view what,
                                        PathPattern (*compile)(std::string_view));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
 #include "base/error.h"
 #include "base/unicode.h"
 
@@ -103,6 +104,7 @@ class Parser {
       const bool spaced = word.empty();
       if (spaced) word = take_word(rest, '\\');
       const std::string delimiter = replace_all(replace_all(word, "\"", ""), "'", "");
+      Budget::spend(5 * (lines_.size() - next_));
       const auto first = lines_.begin() + static_cast<std::ptrdiff_t>(next_);
       const auto last = std::find_if(first, lines_.end(), [&](std::string_view line) {
         return (strip_tabs ? trim(line) : line) == delimiter;
@@ -163,6 +165,7 @@ std::string take_variable(std::string_view& rest, char escape, const Lookup& loo
   rest.remove_prefix(braced ? close + 1 : name.size());
   if (name.empty() && !braced) return "$";
   const std::optional<std::string> value = lookup(name);
+  Budget::spend(100 + 20 * (value ? value->size() : 0));
   std::string_view modifier = braced ? inside.substr(name.size()) : "";
   if (!value || modifier.empty()) return value.value_or(std::string(kUnknown));
   const bool set = !modifier.starts_with(':') || !value->empty();
@@ -176,6 +179,11 @@ std::string take_variable(std::string_view& rest, char escape, const Lookup& loo
 
 Dockerfile parse_dockerfile(std::string_view bytes) {
   const std::string text = decode_text(bytes);
+  if (text.find('\0') != std::string::npos) throw Error("it is not UTF-8 text; save it as UTF-8");
+  // Docker reads such a file as one line.
+  if (contains(trim(text), "\r") && !contains(text, "\n"))
+    throw Error("its lines end in CR alone; save it with LF");
+  Budget::spend(20 * text.size());
   return Parser(text).parse();
 }
 
@@ -187,6 +195,7 @@ Strings split_arguments(std::string_view arguments, char escape) {
 }
 
 std::string expand(std::string_view word, char escape, const Lookup& lookup, bool keep_quotes) {
+  Budget::spend(10 * word.size());
   std::string out;
   char quote = 0;
   while (!word.empty()) {

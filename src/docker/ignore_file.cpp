@@ -23,9 +23,7 @@ IgnoreFile::IgnoreFile(std::string_view bytes) {
 bool IgnoreFile::excludes(std::string_view path) const {
   // The last rule that matches the path, or a folder above it, decides.
   for (size_t i = rules_.size(); i-- > 0;) {
-    for (std::string_view part = path; !part.empty(); part = parent_of(part)) {
-      if (rules_[i].pattern.matches(part)) return !rules_[i].rescues;
-    }
+    if (rules_[i].pattern.matches_at_or_above(path)) return !rules_[i].rescues;
   }
   return false;
 }

@@ -4,14 +4,15 @@
 
 #include <set>
 
+#include "base/budget.h"
 #include "base/parallel.h"
 #include "base/path.h"
 
 namespace whittle::docker {
-namespace {
 
 bool is_dockerfile(std::string_view path) {
   const std::string name = lower(name_of(path));
+  if (!contains(name, "erfile")) return false;
   for (const char* other :
        {".dockerignore", ".md", ".rst", ".png", ".svg", ".py", ".go", ".cpp", ".h", ".sh"}) {
     if (name.ends_with(other)) return false;
@@ -23,8 +24,6 @@ bool is_dockerfile(std::string_view path) {
   }
   return false;
 }
-
-}  // namespace
 
 Image::Image(config::Image spec, const Tree& tree, Warnings& warnings) : spec_(std::move(spec)) {
   own_files_ = tree.route(spec_.dockerfile);
@@ -47,7 +46,7 @@ void Image::read(const Tree& tree, Warnings& warnings) {
 
   // A pack may name an image that this revision lacks.
   if (!tree.exists(spec_.dockerfile) && !spec_.written.present()) return;
-  const auto text = tree.read(spec_.dockerfile);
+  const auto text = tree.read(spec_.dockerfile, limits::kDockerfileBytes);
   if (!text) throw Error("the commit or this clone lacks the file");
   Build build = plan_build(parse_dockerfile(*text), spec_);
   if (!build.target_found) {
@@ -66,8 +65,9 @@ void Image::read(const Tree& tree, Warnings& warnings) {
     }
     add_rule(std::move(source));
   }
+  Budget::spend(0);  // add_rule() takes a spent budget for a malformed pattern
   try {
-    ignore_ = IgnoreFile(tree.read(ignore_file).value_or(""));
+    ignore_ = IgnoreFile(tree.read(ignore_file, limits::kDockerfileBytes).value_or(""));
   } catch (const Error& error) {
     warnings.push_back(fmt::format("{}: {}; it excludes nothing", ignore_file, error.what()));
   }
@@ -99,15 +99,13 @@ std::optional<Input> Image::from_context(const Change& change, std::string_view 
   const Source* run_file = nullptr;
   const Source* run_folder = nullptr;
   bool in_image = false;
+  Budget::spend(10 * rules_.size());
   for (const auto& [source, glob] : rules_) {
     const bool holds_it =
         change.hides_files() && (glob ? glob->reaches_into(path) : is_below(source.pattern, path));
     const bool names_it = holds_it || (glob ? glob->matches(path) : source.pattern == path);
-    bool above_it = !glob && is_below(path, source.pattern);
-    for (std::string_view folder = glob ? parent_of(path) : ""; !above_it && !folder.empty();
-         folder = parent_of(folder)) {
-      above_it = glob->matches(folder);
-    }
+    const bool above_it =
+        glob ? glob->matches_at_or_above(parent_of(path)) : is_below(path, source.pattern);
     if (source.use != Source::Use::Copied) {
       if (names_it && run_file == nullptr) run_file = &source;
       if (above_it && source.use == Source::Use::RunFolder) run_folder = &source;
@@ -124,6 +122,7 @@ std::optional<Input> Image::from_context(const Change& change, std::string_view 
 }
 
 std::optional<Input> Image::input(const Change& change) const {
+  Budget::spend(100);
   if (has(own_files_, change.path)) {
     const bool ignore_file = change.path.ends_with(".dockerignore");
     return Input{
@@ -144,28 +143,25 @@ std::optional<Input> Image::input(const Change& change) const {
   return from_context(change, path);
 }
 
-std::vector<Image> load_images(const std::vector<config::Image>& specs, const Tree& tree,
-                               Warnings& warnings) {
-  std::vector<std::optional<Image>> loaded(specs.size());
-  std::vector<Warnings> said(specs.size());
-  parallel_for(specs.size(), [&](size_t i) { loaded[i].emplace(specs[i], tree, said[i]); });
-  std::vector<Image> images;
+void load_images(const std::vector<config::Image>& specs, const Tree& tree, Images& images,
+                 Warnings& warnings) {
+  if (specs.size() > limits::kImages)
+    throw Unjudgeable(beyond("the number of images", limits::kImages));
+  images.resize(specs.size());
+  std::vector<size_t> missing;
   for (size_t i = 0; i < specs.size(); ++i) {
-    images.push_back(std::move(loaded[i].value()));
-    warnings.insert(warnings.end(), said[i].begin(), said[i].end());
+    if (!images[i]) missing.push_back(i);
   }
-  return images;
+  std::vector<Warnings> said(missing.size());
+  parallel_for(missing.size(), [&](size_t i) {
+    const Budget share(limits::kWork / std::max<size_t>(specs.size(), 8));
+    images[missing[i]] = std::make_shared<const Image>(specs[missing[i]], tree, said[i]);
+  });
+  for (const Warnings& own : said) warnings.insert(warnings.end(), own.begin(), own.end());
 }
 
-std::vector<config::Image> discover_images(const Listing& files, const std::vector<Change>& changes,
+std::vector<config::Image> discover_images(const std::set<std::string>& dockerfiles,
                                            std::string_view commands) {
-  std::set<std::string> dockerfiles;
-  for (const auto& [path, kind] : files) {
-    if (is_dockerfile(path)) dockerfiles.insert(path);
-  }
-  for (const Change& change : changes) {
-    if (is_dockerfile(change.path)) dockerfiles.insert(change.path);
-  }
   config::Image spec;
   const auto words = split(commands, " \t\n=\"'\\");
   for (size_t i = 1; i < words.size(); ++i) {
@@ -178,6 +174,8 @@ std::vector<config::Image> discover_images(const Listing& files, const std::vect
     spec.dockerfile = path;
     for (spec.context = path; !spec.context.empty();) {
       spec.context = std::string(parent_of(spec.context));
+      Budget::spend(10'000 + 2000 * (spec.args.size() + spec.other_targets.size()) +
+                    50 * path.size());
       specs.push_back(spec);
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -47,13 +48,18 @@ class Image {
   std::vector<Rule> rules_;
 };
 
-std::vector<Image> load_images(const std::vector<config::Image>& specs, const Tree& tree,
-                               Warnings& warnings);
+using Images = std::vector<std::shared_ptr<const Image>>;
 
-// For a config with no images: one for each Dockerfile of the tree or the diff, each folder that
-// may be its context, and each `--target` in `commands`. An argument that they set may have any
-// value.
-std::vector<config::Image> discover_images(const Listing& files, const std::vector<Change>& changes,
+// Gives `images` one for each spec, reading those that it lacks. Throws Error if there are too
+// many.
+void load_images(const std::vector<config::Image>& specs, const Tree& tree, Images& images,
+                 Warnings& warnings);
+
+bool is_dockerfile(std::string_view path);
+
+// For a config with no images: one for each Dockerfile, each folder that may be its context, and
+// each `--target` in `commands`. An argument that they set may have any value.
+std::vector<config::Image> discover_images(const std::set<std::string>& dockerfiles,
                                            std::string_view commands);
 
 }  // namespace whittle::docker

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/budget.h"
 #include "base/error.h"
 #include "base/glob.h"
 #include "base/path.h"
@@ -30,11 +31,22 @@ struct Stage {
   std::vector<Source> sources;
 };
 
+// What it costs to copy.
+uint64_t size_of(const Stage& stage) {
+  uint64_t bytes = 0;
+  for (const Variables* scope : {&stage.args, &stage.env}) {
+    for (const auto& [name, value] : *scope) bytes += 100 + name.size() + value.size();
+  }
+  for (const auto& [image, context] : stage.placements) bytes += 64 + image.size() + context.size();
+  return 10 * bytes;
+}
+
 bool is_remote(std::string_view source) {
   return contains(source, "://") || source.starts_with("git@");
 }
 
 std::string inside(std::string_view workdir, std::string_view path) {
+  Budget::spend(100 + 10 * (workdir.size() + path.size()));
   return clamped_path(path.starts_with('/') ? std::string(path) : join_path(workdir, path));
 }
 
@@ -89,12 +101,15 @@ class Planner {
  private:
   std::vector<size_t> stages_named(const std::string& name) const {
     const bool open = contains(name, kUnknown);
-    const Glob pattern(open ? replace_all(lower(name), kUnknown, "**") : "", Glob::Dialect::Docker);
+    const std::string wanted = lower(name);
+    std::optional<Glob> pattern;
+    if (open) pattern.emplace(replace_all(wanted, kUnknown, "**"), Glob::Dialect::Docker);
+    Budget::spend(50 * stages_.size());
     std::vector<size_t> found;
     for (size_t i = 0; i < stages_.size(); ++i) {
       const std::string& own = stages_[i].name;
       if (name == std::to_string(i) ||
-          (!own.empty() && (open ? pattern.matches(own) : own == lower(name))))
+          (!own.empty() && (pattern ? pattern->matches(own) : own == wanted)))
         found.push_back(i);
     }
     return found;
@@ -126,6 +141,7 @@ class Planner {
       triggers.insert(triggers.end(), stages_[parent].triggers.begin(),
                       stages_[parent].triggers.end());
     }
+    Budget::spend(size_of(stage) + 100 * triggers.size());
     stage.name = words.size() >= 3 ? lower(words[2]) : "";
     stage.uses = {base};
     stage.triggers.clear();
@@ -169,6 +185,7 @@ class Planner {
       if (words[i].starts_with("<<") || is_remote(source)) continue;
       stage.sources.push_back({clamped_path(source), Source::Use::Copied, instruction.line,
                                instruction.name == "add" ? "ADD" : "COPY"});
+      Budget::spend(1000 + 10 * destination.size());
       stage.placements.push_back({destination, clamped_path(source)});
     }
   }
@@ -228,12 +245,14 @@ class Planner {
         continue;
       const auto add = [&](std::string path, bool may_be_folder) {
         if (path.empty()) return;
+        Budget::spend(1000 + 10 * path.size());
         stage.sources.push_back({std::move(path),
                                  may_be_folder ? Source::Use::RunFolder : Source::Use::RunFile,
                                  instruction.line, name});
       };
       for (const std::string& start : folders) {
         const std::string path = inside(start, word);
+        Budget::spend(5 * stage.placements.size());
         for (const auto& [image_path, context_path] : stage.placements) {
           if (is_below(path, image_path))
             add(join_path(context_path, relative_to(path, image_path)), is_run);
@@ -248,6 +267,7 @@ class Planner {
   }
 
   void apply(const Instruction& instruction, Stage& stage) const {
+    Budget::spend(1000 + 10 * instruction.arguments.size());
     const std::string& name = instruction.name;
     if (name == "arg" || name == "env") assign(instruction, stage);
     if (name == "copy" || name == "add") copy(instruction, stage);
@@ -255,7 +275,6 @@ class Planner {
     if (name == "entrypoint" || name == "env") read_script(instruction, stage);
     if (name == "workdir")
       stage.workdir = inside(stage.workdir, expanded(instruction.arguments, stage));
-    if (stage.sources.size() > 200000 || stages_.size() > 1000) throw Error("it is too large");
   }
 
   char escape_;

@@ -24,7 +24,7 @@ OrderedJson reason_json(const select::Reason& reason) {
 OrderedJson change_json(const select::ChangedFile& file) {
   OrderedJson out{{"path", valid_utf8(file.path)}, {"status", file.status}};
   if (!file.lines.empty()) {
-    out["hunks"] = array_of(file.lines, [](const git::Hunk& hunk) {
+    out["hunks"] = array_of(file.lines, [](const Hunk& hunk) {
       return OrderedJson{{"old_start", hunk.old_start},
                          {"old_count", hunk.old_count},
                          {"new_start", hunk.new_start},

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/error.h"
@@ -18,11 +19,21 @@ class DirectoryStore : public Store {
  public:
   explicit DirectoryStore(std::string folder) : folder_(std::move(folder)) {}
 
-  std::optional<std::string> read(const std::string& name) const override {
+  std::optional<std::string> read(const std::string& name, size_t limit) const override {
     std::error_code error;
     const std::string path = join_path(folder_, name);
     if (!fs::exists(path, error) && !error) return std::nullopt;
-    return read_file(path);
+    // A pipe would never answer.
+    if (!error && !fs::is_regular_file(path, error)) throw Error(path + " is not a file");
+    return read_file(path, limit);
+  }
+
+  Strings names() const override {
+    Strings all;
+    for (const auto& entry : fs::directory_iterator(folder_))
+      all.push_back(entry.path().filename().string());
+    std::sort(all.begin(), all.end());
+    return all;
   }
 
   void update(const std::function<Update()>& make) override {
@@ -34,12 +45,10 @@ class DirectoryStore : public Store {
     for (const auto& [name, bytes] : update.data)
       write_file_atomically(join_path(folder_, name), bytes);
     write_file_atomically(join_path(folder_, kIndexName), update.index);
-    if (update.keep.empty()) return;
-    for (const auto& entry : fs::directory_iterator(folder_, ignored)) {
-      const std::string name = entry.path().filename().string();
+    for (const std::string& name : names()) {
       const bool ours = name.ends_with(".evidence") || contains(name, ".evidence.tmp") ||
                         name.starts_with("latest.tmp");
-      if (ours && !has(update.keep, name)) fs::remove(entry.path(), ignored);
+      if (ours && !has(update.keep, name)) fs::remove(join_path(folder_, name), ignored);
     }
   }
 

@@ -1,6 +1,7 @@
 #include "evidence/facts.h"
 
 #include "base/bytes.h"
+#include "recorder/format.h"
 
 namespace whittle::evidence {
 namespace {
@@ -10,6 +11,10 @@ std::string key_of(Fact fact, std::string_view subject) {
 }
 
 }  // namespace
+
+std::string name_digest(std::string_view name) {
+  return std::to_string(whittle_name_digest(name.data(), name.size()));
+}
 
 Bitmap& FactTable::at(Fact fact, std::string_view subject, std::string_view name) {
   auto& names = subjects_[key_of(fact, subject)];

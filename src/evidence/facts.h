@@ -24,7 +24,7 @@ enum class Fact : uint8_t {
   EnteredPython = 7,  // a module's file, with a function's qualified name
   EnteredHost = 8,    // a binary's file name, with a function's symbol, or "?" if it has none
   Reflected = 9,      // a module's file, whose names were searched or looked up by a computed name
-  Named = 10,         // a name in Python code that is in no file; or kAnyName
+  Named = 10,         // name_digest() of a name in Python code that is in no file; or kAnyName
   Holds = 11,         // the dotted name of a Python module that loaded without failing
   Examined = 12,      // like EnteredPython, for a function whose signature or kind was asked for
   Traced = 13,        // the last name of a kernel whose symbol a profiler did not give
@@ -32,6 +32,7 @@ enum class Fact : uint8_t {
 
 // The step ran Python code from outside the repository that imports the repository's.
 constexpr std::string_view kAnyName = "*";
+std::string name_digest(std::string_view name);
 
 // Which recordings saw each (fact, subject, name), in the form that can be added to.
 class FactTable {

@@ -5,12 +5,13 @@
 
 #include "base/bytes.h"
 #include "base/compress.h"
+#include "base/limits.h"
 
 namespace whittle::evidence {
 namespace {
 
 constexpr std::string_view kMagic = "WHITTLE\x1a";
-constexpr size_t kLargestUnpacked = size_t{1} << 30U;
+constexpr size_t kMostSections = 100'000;
 
 // Lists are a count and then the items. A count that lies runs into the end of the data.
 template <class Range, class Put>
@@ -19,18 +20,37 @@ void put_list(ByteWriter& out, const Range& items, Put put) {
   for (const auto& item : items) put(item);
 }
 
+// An item of one byte may take a hundred in memory, so a generation's items are limited too.
+class ListReader : public ByteReader {
+ public:
+  ListReader(std::string_view bytes, size_t& items) : ByteReader(bytes), items_(items) {}
+
+  void count(size_t weight) {
+    if ((items_ += weight) > limits::kEvidenceItems)
+      throw Error(beyond("the number of its items", limits::kEvidenceItems));
+  }
+
+ private:
+  size_t& items_;
+};
+
+constexpr size_t kRecordWeight = 8;
+
 template <class Get>
-void get_list(ByteReader& in, Get get) {
-  for (uint64_t left = in.number(); left > 0; --left) get();
+void get_list(ListReader& in, size_t weight, Get get) {
+  for (uint64_t left = in.number(); left > 0; --left) {
+    in.count(weight);
+    get();
+  }
 }
 
 void put_texts(ByteWriter& out, const Strings& texts) {
   put_list(out, texts, [&](const std::string& text) { out.text(text); });
 }
 
-Strings get_texts(ByteReader& in) {
+Strings get_texts(ListReader& in) {
   Strings texts;
-  get_list(in, [&] { texts.emplace_back(in.text()); });
+  get_list(in, 1, [&] { texts.emplace_back(in.text()); });
   return texts;
 }
 
@@ -53,9 +73,9 @@ std::string encode_recordings(const Generation& generation) {
   return out.bytes();
 }
 
-void decode_recordings(ByteReader in, Generation& generation) {
+void decode_recordings(ListReader in, Generation& generation) {
   generation.commit = in.text();
-  get_list(in, [&] {
+  get_list(in, kRecordWeight, [&] {
     Recording& r = generation.recordings.emplace_back();
     for (auto* text : {&r.step, &r.target, &r.variant, &r.commit, &r.made_at, &r.problem})
       *text = in.text();
@@ -65,7 +85,7 @@ void decode_recordings(ByteReader in, Generation& generation) {
     r.read_most_files = in.number() != 0;
     r.milliseconds = in.number();
   });
-  get_list(in, [&] {
+  get_list(in, kRecordWeight, [&] {
     const std::string key(in.text());
     generation.definitions[key] = in.fixed(8);
   });
@@ -91,23 +111,23 @@ std::string encode_map(const KernelMap& map) {
   return out.bytes();
 }
 
-KernelMap decode_map(ByteReader in) {
+KernelMap decode_map(ListReader in) {
   KernelMap map;
   for (auto* text : {&map.target, &map.backend, &map.commit, &map.problem}) *text = in.text();
   map.files = get_texts(in);
   if (!std::is_sorted(map.files.begin(), map.files.end()))
     throw Error("a map's files are not sorted");
-  get_list(in, [&] {
+  get_list(in, kRecordWeight, [&] {
     KernelMap::Binary& binary = map.binaries.emplace_back();
     binary.name = in.text();
     binary.ids = get_texts(in);
   });
-  get_list(in, [&] {
+  get_list(in, kRecordWeight, [&] {
     KernelMap::Object& object = map.objects.emplace_back();
     object.source = in.text();
     for (auto* list : {&object.files, &object.inputs, &object.binaries}) {
       const size_t table = list == &object.binaries ? map.binaries.size() : map.files.size();
-      get_list(in, [&] { list->push_back(static_cast<uint32_t>(in.index(table))); });
+      get_list(in, 1, [&] { list->push_back(static_cast<uint32_t>(in.index(table))); });
     }
     object.kernels = get_texts(in);
     object.instrumented = in.number() != 0;
@@ -126,6 +146,8 @@ struct Section {
 
 std::vector<Section> read_sections(std::string_view bytes) {
   if (!bytes.starts_with(kMagic)) throw Error("it is not whittle's evidence");
+  if (bytes.size() > limits::kPackedEvidence)
+    throw Error(beyond("its size", limits::kPackedEvidence));
   ByteReader in(bytes.substr(kMagic.size()));
   const uint64_t version = in.fixed(4);
   if (version != kFormatVersion) {
@@ -138,35 +160,34 @@ std::vector<Section> read_sections(std::string_view bytes) {
   std::vector<Section> sections;
   size_t total = 0;
   for (ByteReader table(table_bytes); !table.done();) {
+    if (sections.size() == kMostSections)
+      throw Error(beyond("the number of its sections", kMostSections));
     Section& section = sections.emplace_back();
     section.name = table.text();
-    section.plain_size = table.index(kLargestUnpacked);
+    section.plain_size = std::min<uint64_t>(table.number(), limits::kUnpackedEvidence + 1);
     section.packed = in.take(table.number());
     if (checksum(section.packed) != table.fixed(4)) throw Error("a section's checksum is wrong");
     total += section.plain_size;
   }
-  if (total > kLargestUnpacked) throw Error("it unpacks to more than 1 GiB");
+  if (total > limits::kUnpackedEvidence)
+    throw Error(beyond("its unpacked size", limits::kUnpackedEvidence));
   if (!in.done()) throw Error("it has bytes after its last section");
   return sections;
 }
 
 }  // namespace
 
-std::string encode(const Draft& draft) {
+std::string pack(const Sections& sections) {
   ByteWriter table;
   std::string body;
-  const auto add = [&](std::string_view name, std::string_view plain) {
+  for (const auto& [name, plain] : sections) {
     const std::string packed = zstd(plain);
     table.text(name);
     table.number(plain.size());
     table.number(packed.size());
     table.fixed(checksum(packed), 4);
     body += packed;
-  };
-  add("recordings", encode_recordings(draft));
-  for (const KernelMap& map : draft.maps) add("map", encode_map(map));
-  for (const std::string& shard : encode_shards(draft.facts.encode())) add("facts", shard);
-  for (const std::string& shard : encode_shards(draft.names)) add("names", shard);
+  }
   ByteWriter out;
   out.raw(kMagic);
   out.fixed(kFormatVersion, 4);
@@ -176,14 +197,27 @@ std::string encode(const Draft& draft) {
   return out.bytes();
 }
 
+std::string encode(const Draft& draft) {
+  Sections sections{{"recordings", encode_recordings(draft)}};
+  for (const KernelMap& map : draft.maps) sections.emplace_back("map", encode_map(map));
+  for (std::string& shard : encode_shards(draft.facts.encode()))
+    sections.emplace_back("facts", std::move(shard));
+  for (std::string& shard : encode_shards(draft.names))
+    sections.emplace_back("names", std::move(shard));
+  return pack(sections);
+}
+
 Evidence decode(std::string bytes) {
   const auto file = std::make_shared<const std::string>(std::move(bytes));
   Evidence evidence;
+  size_t items = 0;
   std::vector<Section> facts;
   std::vector<Section> names;
   for (const Section& section : read_sections(*file)) {
-    if (section.name == "recordings") decode_recordings(ByteReader(section.unpack()), evidence);
-    if (section.name == "map") evidence.maps.push_back(decode_map(ByteReader(section.unpack())));
+    if (section.name == "recordings")
+      decode_recordings(ListReader(section.unpack(), items), evidence);
+    if (section.name == "map")
+      evidence.maps.push_back(decode_map(ListReader(section.unpack(), items)));
     if (section.name == "facts") facts.push_back(section);
     if (section.name == "names") names.push_back(section);
   }

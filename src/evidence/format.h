@@ -10,6 +10,9 @@ namespace whittle::evidence {
 constexpr uint32_t kFormatVersion = 1;
 
 std::string encode(const Draft& draft);
+// The container alone: each section's name and plain bytes.
+using Sections = std::vector<std::pair<std::string, std::string>>;
+std::string pack(const Sections& sections);
 
 // Checks every checksum at once, but unpacks facts only when they are asked for. Throws Error.
 Evidence decode(std::string bytes);

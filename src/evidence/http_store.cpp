@@ -20,20 +20,23 @@ class HttpStore : public Store {
  public:
   HttpStore(std::string url, std::string cache) : url_(std::move(url)), cache_(std::move(cache)) {}
 
-  std::optional<std::string> read(const std::string& name) const override {
+  std::optional<std::string> read(const std::string& name, size_t limit) const override {
     const bool cacheable = name != kIndexName && !cache_.empty();
     const auto is_whole = [&](std::string_view bytes) {
       return contains(name, fmt::format("-{:016x}.", stable_hash(bytes)));
     };
-    if (auto kept = cacheable ? DiskTree(cache_).content(name) : std::nullopt;
+    if (auto kept = cacheable ? DiskTree(cache_).content(name, limit) : std::nullopt;
         kept && is_whole(*kept))
       return kept;
     const size_t query = std::min(url_.find('?'), url_.size());
     const std::string folder = url_.substr(0, query);
-    auto bytes = download(folder + (folder.ends_with('/') ? "" : "/") + name + url_.substr(query));
+    auto bytes =
+        download(folder + (folder.ends_with('/') ? "" : "/") + name + url_.substr(query), limit);
     if (cacheable && bytes && is_whole(*bytes)) keep(name, *bytes);
     return bytes;
   }
+
+  Strings names() const override { return {}; }
 
   void update(const std::function<Update()>& /*make*/) override {
     throw Error("an HTTP store is read-only; publish to a directory and sync that");

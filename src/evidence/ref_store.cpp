@@ -15,27 +15,39 @@ class RefStore : public Store {
     pin();
   }
 
-  std::optional<std::string> read(const std::string& name) const override {
+  std::optional<std::string> read(const std::string& name, size_t limit) const override {
     if (commit_.empty()) return std::nullopt;
-    const auto tree = repository_.tree(commit_);
-    auto bytes = tree->content(name);
+    std::unique_ptr<Tree> tree;
+    try {
+      tree = repository_.tree(commit_);
+    } catch (const Unjudgeable& error) {
+      throw Error(ref_ + ": " + error.what());  // it says nothing against the diff
+    }
+    auto bytes = tree->content(name, limit);
     if (!bytes && tree->exists(name))
       throw Error("this clone lacks the content of " + ref_ + " (fetch it with --no-filter)");
     return bytes;
   }
 
+  Strings names() const override {
+    Strings all;
+    if (!commit_.empty())
+      repository_.tree(commit_)->walk(
+          "", [&](const std::string& name, EntryKind) { all.push_back(name); });
+    return all;
+  }
+
   void update(const std::function<Update()>& make) override {
+    std::optional<Update> update;
     for (int attempt = 0; attempt < 100; ++attempt) {
+      const std::string seen = commit_;
       pin();
       // Publishing replaces the commit whole, which would destroy a branch.
-      if (!commit_.empty() && !read(kIndexName))
+      if (!commit_.empty() && !has(names(), kIndexName))
         throw Error(ref_ + " exists, and is not an evidence store");
-      Update update = make();
-      update.data[kIndexName] = update.index;
-      if (update.keep.empty() && !commit_.empty()) {
-        for (const auto& [name, id] : repository_.ids(commit_)) update.keep.push_back(name);
-      }
-      if (git::replace_ref_files(repository_, ref_, commit_, update.data, update.keep)) return;
+      if (!update || seen != commit_) update = make();
+      update->data[kIndexName] = update->index;
+      if (git::replace_ref_files(repository_, ref_, commit_, update->data, update->keep)) return;
       usleep(static_cast<useconds_t>(10000 + getpid() % 50 * 1000));
     }
     throw Error(ref_ +
@@ -44,7 +56,7 @@ class RefStore : public Store {
 
  private:
   // All reads see one commit, whatever is published meanwhile.
-  void pin() { commit_ = repository_.resolve(ref_).value_or(""); }
+  void pin() { commit_ = repository_.target_of(ref_); }
 
   const git::Repository& repository_;
   std::string ref_;

@@ -16,6 +16,7 @@ Strings take_row(std::string_view& text, char separator, const std::string& file
   while (!text.empty()) {
     const char c = text.front();
     text.remove_prefix(1);
+    if (!quoted && c == '\r' && text.starts_with('\n')) continue;
     if (c == '"' && quoted && text.starts_with('"')) {
       row.back() += c;
       text.remove_prefix(1);
@@ -31,6 +32,36 @@ Strings take_row(std::string_view& text, char separator, const std::string& file
   }
   if (quoted) throw Error(file + ": a quote is never closed");
   return row;
+}
+
+struct Header {
+  char separator;
+  size_t row;
+  size_t columns;
+  size_t name;  // the column of the kernels
+};
+
+// Takes rows off the front up to the header. Above it may stand a title, or Excel's `sep=;`.
+Header take_header(std::string_view& text, const std::string& file) {
+  for (size_t row = 1; row <= 20 && !text.empty(); ++row) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(std::min(
+        line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1), text.size()));
+    for (const char separator : {',', ';', '\t', '|'}) {
+      std::string_view cells = line;
+      Strings names = take_row(cells, separator, file);
+      for (std::string& name : names) name = replace_all(slug(name), "-", "_");
+      while (!names.empty() && names.back().empty()) names.pop_back();
+      const auto name =
+          std::find(names.begin(), names.end(),
+                    has(names, "kernel_name") || !has(names, "calls") ? "kernel_name" : "name");
+      if (name != names.end())
+        return {separator, row, names.size(), static_cast<size_t>(name - names.begin())};
+    }
+  }
+  throw Error(file +
+              " has no column Kernel_Name, nor Name and Calls; give rocprofv3's kernel_trace.csv "
+              "or kernel_stats.csv");
 }
 
 // "scale", of "void ops::scale<float>(float*) [clone .kd]".
@@ -51,25 +82,20 @@ std::string last_name(std::string_view demangled) {
 
 std::set<std::string> read_rocprof_csv(const std::string& file, std::string_view bytes) {
   const std::string decoded = decode_text(bytes);
+  if (decoded.find('\0') != std::string::npos)
+    throw Error(file + " is not UTF-8 text; save it as UTF-8");
   std::string_view text = trim(decoded);
-  const size_t first = text.find_first_of(",;\t\n");
-  const char separator = first == std::string_view::npos || text[first] == '\n' ? ',' : text[first];
-  Strings header = take_row(text, separator, file);
-  for (std::string& name : header) name = lower(trim(name));
-  const auto column =
-      std::find(header.begin(), header.end(),
-                has(header, "kernel_name") || !has(header, "calls") ? "kernel_name" : "name");
-  if (column == header.end())
-    throw Error(file +
-                " has no column Kernel_Name, nor Name and Calls; give rocprofv3's kernel_trace.csv "
-                "or kernel_stats.csv");
+  const Header header = take_header(text, file);
   std::set<std::string> kernels;
-  for (size_t number = 2; !(text = trim(text)).empty(); ++number) {
-    const Strings row = take_row(text, separator, file);
-    if (row.size() != header.size())
+  for (size_t number = header.row + 1; !text.empty(); ++number) {
+    Strings row = take_row(text, header.separator, file);
+    if (trim(join(row, "")).empty()) continue;
+    // A spreadsheet may pad a row with empty cells.
+    while (row.size() > header.columns && trim(row.back()).empty()) row.pop_back();
+    if (row.size() != header.columns)
       throw Error(file + ": row " + std::to_string(number) +
                   " does not have the header's number of columns");
-    kernels.emplace(trim(row[static_cast<size_t>(column - header.begin())]));
+    kernels.emplace(trim(row[header.name]));
   }
   kernels.erase("");
   if (kernels.empty()) throw Error(file + " lists no kernel");

@@ -14,59 +14,82 @@ namespace {
 constexpr int kIndexVersion = 1;
 constexpr size_t kGenerationsKept = 32;
 
-class NewerIndex : public Error {
- public:
-  using Error::Error;
-};
+constexpr std::string_view kSuffix = ".evidence";
 
 // Named by content, so that a cached copy is never stale.
 std::string file_name(const std::string& commit, std::string_view bytes) {
-  return fmt::format("{}-{:016x}.evidence", slug(commit), stable_hash(bytes));
+  return fmt::format("{}-{:016x}{}", slug(commit), stable_hash(bytes), kSuffix);
+}
+
+bool is_generation(const std::string& name) {
+  return slug(name.substr(0, name.find('.'))).append(kSuffix) == name;
+}
+
+// The index, as far as the files' names tell it. Their order is lost.
+std::vector<IndexEntry> rebuild_index(const Store& store) {
+  std::vector<IndexEntry> entries;
+  for (const std::string& name : store.names()) {
+    if (is_generation(name)) entries.push_back({name.substr(0, name.rfind('-')), name});
+  }
+  return entries;
 }
 
 }  // namespace
 
 std::vector<IndexEntry> read_index(const Store& store) {
-  const auto bytes = store.read(kIndexName);
+  const auto bytes = store.read(kIndexName, limits::kIndexBytes);
   if (!bytes) return {};
-  const Json index = parse_json(*bytes);
+  Json index;
+  try {
+    index = parse_json(*bytes, limits::kIndexBytes);
+  } catch (const Error& error) {
+    throw Damaged(std::string("its index is damaged: ") + error.what());
+  }
   std::vector<IndexEntry> entries;
   try {
-    if (index.at("version") != kIndexVersion) throw NewerIndex("its index needs a newer whittle");
+    if (index.at("version") != kIndexVersion) throw Error("its index needs a newer whittle");
     for (const Json& entry : index.at("generations")) {
       entries.push_back({entry.at("commit"), entry.at("file")});
-      const std::string& file = entries.back().file;
-      if (slug(file.substr(0, file.find('.'))) + ".evidence" != file)
-        throw Error("its index names a strange file");
+      if (!is_generation(entries.back().file)) throw Damaged("its index names a strange file");
     }
   } catch (const Json::exception&) {
-    throw Error("its index is damaged");
+    throw Damaged("its index is damaged");
   }
+  entries.resize(std::min(entries.size(), kGenerationsKept));
   return entries;
 }
 
 Evidence read_generation(const Store& store, const IndexEntry& entry) {
-  auto bytes = store.read(entry.file);
-  if (!bytes) throw Error(entry.file + " is missing");
-  Evidence evidence = decode(std::move(*bytes));
-  if (evidence.commit != entry.commit)
-    throw Error(entry.file + " is not of the commit that the index gives");
-  return evidence;
+  auto bytes = store.read(entry.file, limits::kPackedEvidence);
+  if (!bytes) throw Damaged(entry.file + " is missing");
+  try {
+    Evidence evidence = decode(std::move(*bytes));
+    if (evidence.commit != entry.commit)
+      throw Error(entry.file + " is not of the commit that the index gives");
+    return evidence;
+  } catch (const Error& error) {
+    throw Damaged(error.what());
+  }
 }
 
 void publish(Store& store, const std::function<Draft(const std::vector<IndexEntry>&)>& make) {
   store.update([&] {
     std::vector<IndexEntry> entries;
-    bool damaged = false;
     try {
       entries = read_index(store);
-    } catch (const NewerIndex&) {
-      throw;
-    } catch (const Error&) {
-      damaged = true;
+    } catch (const Damaged&) {
+      entries.clear();
     }
+    if (entries.empty()) entries = rebuild_index(store);
     const Draft draft = make(entries);
     std::string bytes = encode(draft);
+    // What no reader would take must not replace what they can.
+    try {
+      decode(bytes);
+    } catch (const Error& error) {
+      throw Error(std::string("the evidence was not published: ") + error.what());
+    }
+
     std::erase_if(entries, [&](const IndexEntry& entry) { return entry.commit == draft.commit; });
     entries.insert(entries.begin(), {draft.commit, file_name(draft.commit, bytes)});
     entries.resize(std::min(entries.size(), kGenerationsKept));
@@ -76,7 +99,7 @@ void publish(Store& store, const std::function<Draft(const std::vector<IndexEntr
     OrderedJson generations = OrderedJson::array();
     for (const IndexEntry& entry : entries) {
       generations.push_back({{"commit", entry.commit}, {"file", entry.file}});
-      if (!damaged) update.keep.push_back(entry.file);
+      update.keep.push_back(entry.file);
     }
     update.index = dump_json({{"version", kIndexVersion}, {"generations", generations}}, 1) + "\n";
     return update;

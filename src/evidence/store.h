@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "evidence/evidence.h"
 
 namespace whittle::evidence {
@@ -17,12 +18,14 @@ class Store {
   struct Update {
     std::map<std::string, std::string> data;
     std::string index;
-    Strings keep;  // if not empty, the other data files may go
+    Strings keep;  // the other data files go
   };
 
   virtual ~Store() = default;
   // Empty if there is no such file.
-  virtual std::optional<std::string> read(const std::string& name) const = 0;
+  virtual std::optional<std::string> read(const std::string& name, size_t limit) const = 0;
+  // The names of its files. Only for use inside update().
+  virtual Strings names() const = 0;
   // Applies what `make` returns, so that no other publisher comes between its reads and the write,
   // and readers never see the index before its data. `make` may be called more than once.
   virtual void update(const std::function<Update()>& make) = 0;
@@ -33,6 +36,12 @@ constexpr const char* kIndexName = "latest";
 struct IndexEntry {
   std::string commit;
   std::string file;
+};
+
+// What was read is not sound. Any other Error may pass, so it is no ground for overwriting.
+class Damaged : public Error {
+ public:
+  using Error::Error;
 };
 
 // Newest first. Empty if nothing was ever published.

@@ -33,7 +33,7 @@ bool replace_ref_files(const Repository& repository, const std::string& ref,
   const int locked = git_transaction_lock_ref(transaction.get(), ref.c_str());
   if (locked == GIT_ELOCKED) return false;
   check(locked);
-  if (repository.resolve(ref).value_or("") != expected) return false;
+  if (repository.target_of(ref) != expected) return false;
   check(git_transaction_set_target(transaction.get(), ref.c_str(), &id, author.get(), "whittle"));
   check(git_transaction_commit(transaction.get()));
   return true;

@@ -1,26 +1,10 @@
 #include "git/repository.h"
 
-#include <dlfcn.h>
-
 #include <array>
-#include <atomic>
 
 #include "base/files.h"
 #include "base/path.h"
 #include "git/handle.h"
-
-namespace {
-std::atomic<bool> g_starting = false;
-}  // namespace
-
-// Debian's libgit2 parses every root certificate as it starts, which takes a tenth of a run, and
-// whittle never lets it use the network. Anyone else who asks gets the real function.
-extern "C" int mbedtls_x509_crt_parse_file(void* chain, const char* path) {
-  if (g_starting) return 0;
-  const auto real = reinterpret_cast<int (*)(void*, const char*)>(
-      dlsym(RTLD_NEXT, "mbedtls_x509_crt_parse_file"));
-  return real != nullptr ? real(chain, path) : -1;
-}
 
 namespace whittle::git {
 namespace {
@@ -70,9 +54,7 @@ Handle<git_repository> open(const std::string& folder) {
 
 void initialize() {
   static const bool started = [] {
-    g_starting = true;
     git_libgit2_init();
-    g_starting = false;
     // None of these changes how objects or refs are stored.
     std::array<const char*, 3> harmless{"partialclone", "worktreeconfig", "relativeworktrees"};
     git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, harmless.data(), harmless.size());
@@ -107,11 +89,27 @@ std::optional<std::string> Repository::resolve(const std::string& revision) cons
   return hex(git_object_id(peeled.get()));
 }
 
+std::string Repository::target_of(const std::string& ref) const {
+  git_oid id{};
+  const int status = git_reference_name_to_id(&id, handle(), ref.c_str());
+  if (status == GIT_ENOTFOUND) return "";
+  check(status);
+  return hex(&id);
+}
+
 const Repository::Commit* Repository::commit(const std::string& id) const {
   auto [slot, fresh] = commits_.try_emplace(id);
   git_oid parsed{};
   if (fresh && id.size() == 40 && git_oid_fromstr(&parsed, id.c_str()) == 0) {
-    if (const auto found = try_get(git_commit_free, git_commit_lookup, handle(), &parsed)) {
+    git_commit* made = nullptr;
+    const int status = git_commit_lookup(&made, handle(), &parsed);
+    const Handle<git_commit> found(made, git_commit_free);
+    // A damaged commit must not pass for the edge of a shallow clone, which would move the base.
+    if (status < 0 && status != GIT_ENOTFOUND) {
+      commits_.erase(slot);
+      throw Unjudgeable("the clone is damaged: " + last_error());
+    }
+    if (found) {
       Commit& entry = slot->second.emplace();
       entry.time = git_commit_time(found.get());
       const std::string_view message = git_commit_message(found.get());

@@ -31,6 +31,9 @@ class Repository {
   bool shallow() const;
 
   std::optional<std::string> resolve(const std::string& revision) const;
+  // What the ref of exactly this name holds; "" if there is none. resolve() would also take a
+  // branch or a tag that is called so, which anyone may make.
+  std::string target_of(const std::string& ref) const;
   // Null if the clone lacks it.
   const Commit* commit(const std::string& id) const;
 

@@ -2,6 +2,7 @@
 // for attributes, which is slow and fails in sparse clones, so the walk is ours.
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/path.h"
 #include "git/handle.h"
 #include "git/repository.h"
@@ -28,46 +29,80 @@ EntryKind kind_of(const git_tree_entry* entry) {
   return entry == nullptr ? EntryKind::None : kind_of_mode(git_tree_entry_filemode(entry));
 }
 
+// A tree that cannot be read must never pass for one that lacks a file.
+Handle<git_tree> tree_of(git_repository* repository, const git_oid* id) {
+  auto tree = try_get(git_tree_free, git_tree_lookup, repository, id);
+  if (!tree) throw Unjudgeable("the clone is damaged or incomplete: " + last_error());
+  return tree;
+}
+
 Handle<git_tree> root_of(git_repository* repository, const std::string& commit) {
   const git_oid id = oid(commit);
   const auto found = get(git_commit_free, git_commit_lookup, repository, &id);
-  return get(git_tree_free, git_commit_tree, found.get());
+  return tree_of(repository, git_commit_tree_id(found.get()));
 }
 
 // Null unless `entry` is a folder.
 Handle<git_tree> folder_of(git_repository* repository, const git_tree_entry* entry) {
   if (kind_of(entry) != EntryKind::Folder) return {nullptr, git_tree_free};
-  return get(git_tree_free, git_tree_lookup, repository, git_tree_entry_id(entry));
+  return tree_of(repository, git_tree_entry_id(entry));
 }
 
-void compare(git_repository* repository, const git_tree* from, const git_tree* to,
-             const std::string& folder, std::vector<Change>& changes) {
-  if (folder.size() > 4096) throw Error("a path is longer than 4096 bytes");
-  const auto visit = [&](const char* name, const git_tree_entry* a, const git_tree_entry* b) {
+// Visits each path whose entries differ, folders aside. Either side may be null.
+class Comparison {
+ public:
+  using Visitor =
+      std::function<void(const std::string& path, const git_tree_entry*, const git_tree_entry*)>;
+
+  Comparison(git_repository* repository, std::string_view folder, Visitor visit)
+      : repository_(repository), path_(folder), visit_(std::move(visit)) {}
+
+  void run(const git_tree* from, const git_tree* to) {
+    for (size_t i = 0; from != nullptr && i < git_tree_entrycount(from); ++i) {
+      const git_tree_entry* entry = git_tree_entry_byindex(from, i);
+      const char* name = git_tree_entry_name(entry);
+      compare(name, entry, to == nullptr ? nullptr : git_tree_entry_byname(to, name));
+    }
+    for (size_t i = 0; to != nullptr && i < git_tree_entrycount(to); ++i) {
+      const git_tree_entry* entry = git_tree_entry_byindex(to, i);
+      const char* name = git_tree_entry_name(entry);
+      if (from == nullptr || git_tree_entry_byname(from, name) == nullptr)
+        compare(name, nullptr, entry);
+    }
+  }
+
+ private:
+  void compare(const char* name, const git_tree_entry* a, const git_tree_entry* b) {
+    // Folders may share their content, so a few objects can stand for billions of paths.
+    if (++entries_ > limits::kTreeEntries)
+      throw Unjudgeable(beyond("the number of files", limits::kTreeEntries));
     if (a != nullptr && b != nullptr &&
         git_oid_equal(git_tree_entry_id(a), git_tree_entry_id(b)) != 0 &&
         git_tree_entry_filemode(a) == git_tree_entry_filemode(b)) {
       return;
     }
-    const auto leaf = [](EntryKind kind) {
-      return kind == EntryKind::Folder ? EntryKind::None : kind;
-    };
-    const Change change{join_path(folder, name), leaf(kind_of(a)), leaf(kind_of(b))};
-    if (!change.added() || !change.deleted()) changes.push_back(change);
-    compare(repository, folder_of(repository, a).get(), folder_of(repository, b).get(), change.path,
-            changes);
-  };
-  for (size_t i = 0; from != nullptr && i < git_tree_entrycount(from); ++i) {
-    const git_tree_entry* entry = git_tree_entry_byindex(from, i);
-    const char* name = git_tree_entry_name(entry);
-    visit(name, entry, to == nullptr ? nullptr : git_tree_entry_byname(to, name));
+    const size_t folder = path_.size();
+    path_.append(folder == 0 ? "" : "/").append(name);
+    if (path_.size() > limits::kPathBytes)
+      throw Unjudgeable(beyond("a path's length", limits::kPathBytes));
+    const auto from = folder_of(repository_, a);
+    const auto to = folder_of(repository_, b);
+    if ((a != nullptr && !from) || (b != nullptr && !to))
+      visit_(path_, from ? nullptr : a, to ? nullptr : b);
+    run(from.get(), to.get());
+    path_.resize(folder);
   }
-  for (size_t i = 0; to != nullptr && i < git_tree_entrycount(to); ++i) {
-    const git_tree_entry* entry = git_tree_entry_byindex(to, i);
-    const char* name = git_tree_entry_name(entry);
-    if (from == nullptr || git_tree_entry_byname(from, name) == nullptr)
-      visit(name, nullptr, entry);
-  }
+
+  git_repository* repository_;
+  std::string path_;
+  Visitor visit_;
+  size_t entries_ = 0;
+};
+
+void add_change(Change change, std::vector<Change>& changes) {
+  if (changes.size() == limits::kChangedFiles)
+    throw Unjudgeable(beyond("the number of changed files", limits::kChangedFiles));
+  changes.push_back(std::move(change));
 }
 
 std::vector<Change> sorted(std::vector<Change> changes) {
@@ -78,39 +113,57 @@ std::vector<Change> sorted(std::vector<Change> changes) {
 class CommitTree : public Tree {
  public:
   CommitTree(git_repository* repository, const std::string& commit)
-      : repository_(repository), root_(root_of(repository, commit)) {}
+      : repository_(repository),
+        objects_(get(git_odb_free, git_repository_odb, repository)),
+        root_(root_of(repository, commit)) {}
 
   EntryKind kind(std::string_view path) const override {
-    return path.empty() ? EntryKind::Folder : kind_of(find(path).get());
+    return path.empty() ? EntryKind::Folder : kind_of(find(path).entry);
   }
 
-  std::optional<std::string> content(std::string_view path) const override {
-    const auto entry = find(path);
-    if (!entry) return std::nullopt;
-    const auto blob =
-        try_get(git_blob_free, git_blob_lookup, repository_, git_tree_entry_id(entry.get()));
+  std::optional<std::string> content(std::string_view path, size_t limit) const override {
+    const Found found = find(path);
+    if (found.entry == nullptr) return std::nullopt;
+    const git_oid* id = git_tree_entry_id(found.entry);
+    size_t size = 0;
+    git_object_t type{};
+    if (git_odb_read_header(&size, &type, objects_.get(), id) < 0 || type != GIT_OBJECT_BLOB)
+      return std::nullopt;
+    if (size > limit) throw TooLarge(beyond("its size", limit));
+    const auto blob = try_get(git_odb_object_free, git_odb_read, objects_.get(), id);
     if (!blob) return std::nullopt;
-    return std::string(static_cast<const char*>(git_blob_rawcontent(blob.get())),
-                       git_blob_rawsize(blob.get()));
+    return std::string(static_cast<const char*>(git_odb_object_data(blob.get())),
+                       git_odb_object_size(blob.get()));
   }
 
-  Listing files(std::string_view folder) const override {
-    const auto inner = folder_of(repository_, find(folder).get());
-    std::vector<Change> all;
-    compare(repository_, nullptr, folder.empty() ? root_.get() : inner.get(), std::string(folder),
-            all);
-    Listing paths;
-    for (Change& change : all) paths.emplace(std::move(change.path), change.after);
-    return paths;
+  void walk(std::string_view folder, const Visitor& visit) const override {
+    const auto inner = folder_of(repository_, find(folder).entry);
+    Comparison(repository_, folder, [&](auto& path, auto* /*none*/, auto* entry) {
+      visit(path, kind_of(entry));
+    }).run(nullptr, folder.empty() ? root_.get() : inner.get());
   }
 
  private:
-  Handle<git_tree_entry> find(std::string_view path) const {
-    return try_get(git_tree_entry_free, git_tree_entry_bypath, root_.get(),
-                   std::string(path).c_str());
+  struct Found {
+    Handle<git_tree> owner{nullptr, git_tree_free};  // of the entry, unless that is the root
+    const git_tree_entry* entry = nullptr;
+  };
+
+  // git_tree_entry_bypath() gives the same answer for a missing file and a missing object.
+  Found find(std::string_view path) const {
+    Found found;
+    for (const git_tree* folder = root_.get(); folder != nullptr; folder = found.owner.get()) {
+      const size_t slash = path.find('/');
+      const auto* entry = git_tree_entry_byname(folder, std::string(path.substr(0, slash)).c_str());
+      if (slash == std::string_view::npos) return {std::move(found.owner), entry};
+      found.owner = folder_of(repository_, entry);
+      path.remove_prefix(slash + 1);
+    }
+    return found;
   }
 
   git_repository* repository_;
+  Handle<git_odb> objects_;
   Handle<git_tree> root_;
 };
 
@@ -121,22 +174,18 @@ std::unique_ptr<Tree> Repository::tree(const std::string& commit) const {
 }
 
 std::map<std::string, std::string> Repository::ids(const std::string& commit) const {
-  using Ids = std::map<std::string, std::string>;
-  const auto note = [](const char* folder, const git_tree_entry* entry, void* table) {
-    if (kind_of(entry) != EntryKind::Folder) {
-      (*static_cast<Ids*>(table))[std::string(folder) + git_tree_entry_name(entry)] =
-          hex(git_tree_entry_id(entry));
-    }
-    return 0;
-  };
-  Ids found;
-  check(git_tree_walk(root_of(handle(), commit).get(), GIT_TREEWALK_PRE, note, &found));
+  std::map<std::string, std::string> found;
+  Comparison(handle(), "", [&](auto& path, auto* /*none*/, auto* entry) {
+    found.emplace_hint(found.end(), path, hex(git_tree_entry_id(entry)));
+  }).run(nullptr, root_of(handle(), commit).get());
   return found;
 }
 
 std::vector<Change> Repository::diff(const std::string& from, const std::string& to) const {
   std::vector<Change> changes;
-  compare(handle(), root_of(handle(), from).get(), root_of(handle(), to).get(), "", changes);
+  Comparison(handle(), "", [&](auto& path, auto* before, auto* after) {
+    add_change({path, kind_of(before), kind_of(after)}, changes);
+  }).run(root_of(handle(), from).get(), root_of(handle(), to).get());
   return sorted(std::move(changes));
 }
 
@@ -151,8 +200,9 @@ std::vector<Change> Repository::diff_to_work_tree(const std::string& from) const
   std::vector<Change> changes;
   for (size_t i = 0; i < git_diff_num_deltas(found.get()); ++i) {
     const git_diff_delta* delta = git_diff_get_delta(found.get(), i);
-    changes.push_back({clamped_path(delta->new_file.path), kind_of_mode(delta->old_file.mode),
-                       kind_of_mode(delta->new_file.mode)});
+    add_change({clamped_path(delta->new_file.path), kind_of_mode(delta->old_file.mode),
+                kind_of_mode(delta->new_file.mode)},
+               changes);
   }
   return sorted(std::move(changes));
 }

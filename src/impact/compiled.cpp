@@ -7,6 +7,7 @@
 
 #include "base/path.h"
 #include "evidence/kernel_name.h"
+#include "git/lines.h"
 #include "impact/reach.h"
 #include "source/language.h"
 

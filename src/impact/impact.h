@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "base/hunk.h"
 #include "base/tree.h"
 #include "evidence/evidence.h"
-#include "git/lines.h"
 #include "impact/outline_cache.h"
 
 namespace whittle::impact {
@@ -43,7 +43,7 @@ struct FileImpact {
   std::vector<Touch> touches{};
   std::vector<BuildImpact> builds{};  // one for each map that knows the file
   std::string widened{};              // why all of the file counts, if only a part changed
-  std::vector<git::Hunk> lines{};     // known only for the files that were outlined
+  std::vector<Hunk> lines{};          // known only for the files that were outlined
   Strings untested{};                 // Triton kernels that no recording runs
 };
 

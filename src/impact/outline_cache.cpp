@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
 #include "source/language.h"
 
 namespace whittle::impact {
@@ -28,6 +29,7 @@ IndexedOutline::IndexedOutline(source::Outline parsed) : outline(std::move(parse
 const std::vector<IndexedOutline::Use>& IndexedOutline::uses_of(std::string_view name) const {
   const auto [found, fresh] = uses_.try_emplace(std::string(name));
   if (!fresh) return found->second;
+  Budget::spend(outline.text ? outline.text->size() / 2 : 0);
   for (const source::Entity& entity : outline.entities) {
     // An overload does not use its namesakes, but an `extern` variable stands for its definition.
     const bool own = entity.name() == name && entity.role != source::Entity::Role::Variable;
@@ -45,19 +47,30 @@ std::vector<const source::Entity*> IndexedOutline::definitions_of(std::string_vi
   std::vector<const source::Entity*> found;
   const auto [first, last] = definitions_.equal_range(name);
   for (auto entry = first; entry != last; ++entry) found.push_back(entry->second);
+  Budget::spend(30 + 100 * found.size());
   return found;
 }
 
 source::Outline outline_of(const Tree& tree, const std::string& path) {
-  if (auto text = tree.read(path))
-    return source::outline_of(source::language_of(path), std::move(*text));
+  try {
+    if (auto text = tree.read(path, limits::kSourceBytes))
+      return source::outline_of(source::language_of(path), std::move(*text));
+  } catch (const TooLarge& error) {
+    return {nullptr, error.what(), {}};
+  }
   return {nullptr, "the commit or this clone lacks its content", {}};
 }
 
 const IndexedOutline& OutlineCache::get(const std::string& path) {
   const auto found = outlines_.find(path);
-  return found != outlines_.end() ? found->second
-                                  : outlines_.emplace(path, outline_of(tree_, path)).first->second;
+  if (found != outlines_.end()) return found->second;
+  source::Outline outline =
+      outlined_ < limits::kOutlinedBytes
+          ? outline_of(tree_, path)
+          : source::Outline{nullptr, beyond("the source to outline", limits::kOutlinedBytes), {}};
+  // Many small declarations take far more room than their text.
+  outlined_ += std::max(outline.text ? outline.text->size() : 0, outline.entities.size() * 200);
+  return outlines_.emplace(path, std::move(outline)).first->second;
 }
 
 bool OutlineCache::may_hold(const std::string& path, std::string_view word) const {
@@ -65,8 +78,13 @@ bool OutlineCache::may_hold(const std::string& path, std::string_view word) cons
   const auto found = outlines_.find(path);
   if (found != outlines_.end())
     return !found->second.outline.text || contains(*found->second.outline.text, word);
-  const auto text = tree_.read(path);
-  return !text || contains(*text, word);
+  try {
+    const auto text = tree_.read(path, limits::kSourceBytes);
+    Budget::spend(text ? 10 * text->size() : 0);
+    return !text || contains(*text, word);
+  } catch (const TooLarge&) {
+    return true;
+  }
 }
 
 }  // namespace whittle::impact

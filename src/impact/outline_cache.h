@@ -45,6 +45,7 @@ class OutlineCache {
  private:
   const Tree& tree_;
   std::map<std::string, IndexedOutline> outlines_;
+  size_t outlined_ = 0;
 };
 
 source::Outline outline_of(const Tree& tree, const std::string& path);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "git/lines.h"
 #include "impact/python_imports.h"
 #include "impact/python_scope.h"
 #include "source/edits.h"

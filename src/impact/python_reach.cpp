@@ -191,9 +191,10 @@ void PythonReach::visit(const Lead& lead) {
     });
   }
   if (lead.depth != Depth::Kernel || !lead.launched) {
-    used_ = touch(Fact::Named, lead.name, "", facts_.who(Fact::Named, lead.name),
-                  [&] { return "ran code that is in no file, and mentions " + lead.name; }) ||
-            used_;
+    used_ =
+        touch(Fact::Named, lead.name, "", facts_.who(Fact::Named, evidence::name_digest(lead.name)),
+              [&] { return "ran code that is in no file, and mentions " + lead.name; }) ||
+        used_;
   }
   for (const std::string& key : {global_key(lead.module, lead.name), attribute_key(lead.name),
                                  from_key(lead.module, lead.name), from_key(lead.module, "*")}) {

@@ -294,7 +294,7 @@ std::string id_in(const SourceTree& sources, const std::string& path) {
     }
     return "";
   }
-  const auto bytes = DiskTree(sources.root).content(path);
+  const auto bytes = DiskTree(sources.root).content(path, SIZE_MAX);
   return bytes ? git::blob_id(*bytes) : "";
 }
 

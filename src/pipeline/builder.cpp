@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/budget.h"
 #include "base/shell_words.h"
 #include "pipeline/jobs.h"
 
@@ -10,9 +11,8 @@ namespace {
 
 using yaml::Node;
 
-constexpr size_t kMostSteps = 20000;
-
 void add_texts(const Node& node, std::string& out) {
+  Budget::spend(30 * (node.text().size() + 1));
   out.append(node.text()).append("\n");
   for (const Node& item : node.items()) add_texts(item, out);
   for (const auto& [key, value] : node.entries()) {
@@ -48,7 +48,17 @@ std::string why_dropped(const Step& step, const config::Target& target) {
 }
 
 void append(Draft& draft, Step step, Item item, std::vector<Item>& items) {
-  if (draft.pipeline.steps.size() == kMostSteps) step.attributes.fail("there are over 20000 steps");
+  if (draft.pipeline.steps.size() == limits::kSteps)
+    step.attributes.fail(beyond("the number of steps", limits::kSteps));
+  if ((draft.jobs += step.jobs) > limits::kJobs)
+    step.attributes.fail(beyond("the number of jobs", limits::kJobs));
+  // Each step has its own list of the patterns that it shares with its group or target.
+  size_t patterns = step.options.watch.include.size();
+  if (step.declared) {
+    for (const PathSet& set : *step.declared) patterns += set.include.size() + set.exclude.size();
+  }
+  Budget::spend(400 * (patterns + step.named.size() + step.also_named.size()) +
+                30 * step.command.size());
   item.step = draft.pipeline.steps.size();
   draft.pipeline.steps.push_back(std::move(step));
   items.push_back(std::move(item));
@@ -60,6 +70,14 @@ bool is_skipped(const Node& attributes) {
   const Node& skip = attributes["skip"];
   return !skip.text().empty() && !contains(skip.text(), "$") &&
          !(skip.plain() && lower(skip.text()) == "false");
+}
+
+void refuse_other_case(const Node& step, std::initializer_list<std::string_view> known) {
+  for (const auto& [key, value] : step.entries()) {
+    const std::string plain = replace_all(lower(trim(key.text())), "-", "_");
+    if (plain != key.text() && has(known, plain))
+      key.fail("unknown key '" + key.text() + "'; did you mean '" + plain + "'?");
+  }
 }
 
 Node agents_as_map(const Node& agents) {

@@ -11,6 +11,7 @@ struct Draft {
   const config::Config& config;
   Warnings& warnings;
   Pipeline pipeline{};
+  size_t jobs = 0;
 };
 
 // Completes `step` from its attributes, and appends it, or one copy for each of its targets, to
@@ -22,6 +23,9 @@ void place_on_target(Step& step, const config::Target& target);
 
 // True if the user wrote a `skip` that holds whatever the variables are.
 bool is_skipped(const yaml::Node& attributes);
+
+// Other keys pass through, so one of `known` in another letter case would be overlooked in silence.
+void refuse_other_case(const yaml::Node& step, std::initializer_list<std::string_view> known);
 
 // Agents may be written as a mapping or as a list of "name=value".
 yaml::Node agents_as_map(const yaml::Node& agents);

@@ -3,6 +3,8 @@
 
 #include <array>
 
+#include "base/budget.h"
+#include "base/unicode.h"
 #include "pipeline/builder.h"
 #include "pipeline/options.h"
 #include "yaml/write.h"
@@ -39,11 +41,13 @@ void declare_paths(Draft& draft, const Node& if_changed, Step& step) {
       try {
         if (contains(item.text(), "$")) throw Error("it holds a variable");
         out.push_back(PathPattern::glob(item.text()));
+      } catch (const Unjudgeable&) {
+        throw;
       } catch (const Error& error) {
         step.options.always = true;
         draft.warnings.push_back(
             fmt::format("{}: cannot use the pattern '{}', so its step always runs: {}",
-                        item.where(), item.text(), error.what()));
+                        item.where(), shorten(item.text(), 100), error.what()));
       }
     }
   };
@@ -99,6 +103,8 @@ void read_items(Draft& draft, const Node& list, const Step& inherited, const Nod
     const bool wrapped = node.entries().size() == 1 && node[type].is_map() && type != "plugins";
     if (wrapped) item.wrapper = type;
     item.attributes = wrapped ? node[type] : node;
+    refuse_other_case(item.attributes, {"whittle", "if_changed", "depends_on", "key", "command",
+                                        "commands", "wait", "group", "steps"});
     item.key = item.attributes.first_of({"key", "id", "identifier"}).as_string("key");
     if (item.kind == Item::Kind::Group) {
       read_group(draft, std::move(item), inherited, defaults, items);
@@ -123,6 +129,7 @@ Node unshared_defaults(const Node& document, const std::vector<Node>& documents)
   Node defaults = Node::map();
   Node env = Node::map();
   for (const Node& other : documents) {
+    Budget::spend(2000);
     for (const std::string_view key : kStepDefaults) {
       if (document[key].has_value() && yaml::digest(document[key]) != yaml::digest(other[key])) {
         defaults =
@@ -168,6 +175,7 @@ Node merge_root(Node root, const Node& document, const Node& moved) {
 
 void read_buildkite(Draft& draft, const std::vector<Node>& documents) {
   for (const Node& document : documents) {
+    refuse_other_case(document, {"steps"});
     if (!document.is_list() && !document["steps"].present())
       document.fail("the pipeline has no 'steps'");
     const Node moved = unshared_defaults(document, documents);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/path.h"
+#include "base/unicode.h"
 #include "pipeline/builder.h"
 #include "pipeline/options.h"
 #include "yaml/write.h"
@@ -29,10 +30,12 @@ PathSet read_run_all(const Node& index, Warnings& warnings) {
          index[include ? "run_all_patterns" : "run_all_exclude_patterns"].as_scalars("a pattern")) {
       try {
         (include ? set.include : set.exclude).push_back(PathPattern::regex(item.text()));
+      } catch (const Unjudgeable&) {
+        throw;
       } catch (const Error& error) {
         if (include) set.include.push_back(PathPattern::glob("**"));
         warnings.push_back(fmt::format("{}: cannot use the pattern '{}', so more steps run: {}",
-                                       item.where(), item.text(), error.what()));
+                                       item.where(), shorten(item.text(), 100), error.what()));
       }
     }
   }
@@ -79,11 +82,14 @@ class JobFileReader {
 
   void read(const std::string& path, const Node& file) {
     const Node& jobs = file.expect_map("a job file")["steps"];
+    refuse_other_case(file, {"steps", "depends_on"});
     if (jobs.has_value() && !jobs.is_list()) jobs.fail("steps must be a list");
     const bool inherits = !file["depends_on"].as_strings("depends_on").empty();
     const std::string group =
         file["group"].has_value() ? file["group"].as_string("group") : "ungrouped";
     for (Node job : jobs.items()) {
+      refuse_other_case(
+          job, {"whittle", "source_file_dependencies", "depends_on", "commands", "mirror"});
       if (!job["label"].is_scalar()) job.fail("a step needs a label");
       if (!job["key"].has_value())
         job = job.with("key", Node::string(key_from_label(job["label"].text())));

@@ -2,21 +2,24 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
+
 namespace whittle::pipeline {
 namespace {
 
 using yaml::Node;
 
-constexpr int kMostJobs = 10000;
-
 std::vector<Job> times(const std::vector<Job>& jobs, const std::string& dimension,
                        const Node& values) {
   const Strings texts = values.as_strings("a matrix dimension");
-  if (jobs.size() * texts.size() > kMostJobs) values.fail("the matrix makes more than 10000 jobs");
+  if (jobs.size() * texts.size() > limits::kJobsOfStep)
+    values.fail(beyond("the number of its jobs", limits::kJobsOfStep));
   std::vector<Job> product;
   for (Job job : jobs) {
     for (const std::string& text : texts) {
       job.matrix[dimension] = text;
+      for (const auto& [name, value] : job.matrix)
+        Budget::spend(2000 + 20 * (name.size() + value.size()));
       product.push_back(job);
     }
   }
@@ -40,14 +43,19 @@ void adjust(std::vector<Job>& jobs, const Node& adjustment) {
 }  // namespace
 
 std::string Job::expand(std::string text) const {
+  Budget::spend(200 + 50 * text.size());
   for (size_t open = text.find("{{"); open != std::string::npos; open = text.find("{{", open)) {
     const size_t close = text.find("}}", open);
     if (close == std::string::npos) break;
+    Budget::spend(text.size());
     const std::string token(trim(std::string_view(text).substr(open + 2, close - open - 2)));
     const auto value = token == "matrix"              ? matrix.find("")
                        : token.starts_with("matrix.") ? matrix.find(token.substr(7))
                                                       : matrix.end();
-    if (value != matrix.end()) text.replace(open, close + 2 - open, value->second);
+    if (value != matrix.end()) {
+      Budget::spend(50 * value->second.size());
+      text.replace(open, close + 2 - open, value->second);
+    }
     open += value != matrix.end() ? value->second.size() : 2;
   }
   return text;
@@ -58,7 +66,8 @@ std::vector<Job> jobs_of(const Node& step) {
   if (!matrix.has_value()) {
     // A variable is filled in at upload, so its value is not known here.
     const Node& count = step["parallelism"];
-    const int jobs = contains(count.text(), "$") ? 1 : count.as_int("parallelism", 1, 0, kMostJobs);
+    const int jobs =
+        contains(count.text(), "$") ? 1 : count.as_int("parallelism", 1, 0, limits::kJobsOfStep);
     return std::vector<Job>(static_cast<size_t>(std::max(jobs, 1)));
   }
   if (step["parallelism"].has_value())

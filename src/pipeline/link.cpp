@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/budget.h"
 #include "pipeline/builder.h"
 #include "pipeline/written.h"
 #include "yaml/write.h"
@@ -36,7 +37,9 @@ class Linker {
     propagate();
     const uint64_t root_env = yaml::digest(draft_.pipeline.root["env"]);
     Bitmap producing;
+    std::vector<uint64_t> key_hashes;
     for (size_t i = 0; i < steps_.size(); ++i) {
+      key_hashes.push_back(stable_hash(steps_[i].key));
       if (!steps_[i].options.gate) producing.set(i);
     }
     for (size_t i = 0; i < steps_.size(); ++i) {
@@ -48,13 +51,14 @@ class Linker {
       step.definition += vertices_[i].fields + root_env;
       // A step that gains or loses a producer may find other files.
       for (const size_t producer : step.producers.members())
-        step.definition += stable_hash(steps_[producer].key);
+        step.definition += key_hashes[producer];
       draft_.pipeline.index[step.key] = i;
     }
   }
 
  private:
   size_t add(const Item& item, const std::string& name) {
+    Budget::spend(10'000 + 5 * steps_.size());
     vertices_.push_back({item.attributes, item.key.empty() ? name : item.key});
     if (item.attributes["fields"].present())
       vertices_.back().fields = yaml::digest(item.attributes["fields"]);
@@ -139,6 +143,7 @@ class Linker {
       const Node& name = entry.is_map() ? entry["step"] : entry;
       if (!name.is_scalar()) entry.fail("depends_on takes keys, or mappings with a 'step'");
       for (const std::string& key : keys_for(vertex, name.text())) {
+        Budget::spend(5000);
         renamed = renamed || key != name.text();
         rewritten.push_back(with_key(entry, key));
         if (const auto found = keys_.find(key); found != keys_.end()) {
@@ -148,9 +153,13 @@ class Linker {
         vertices_[vertex].dangling = true;
         if (!contains(key, "$")) draft_.pipeline.dangling.emplace(key, name.where());
         // Upload fills in a variable, so any key that starts the same may be meant.
-        for (const auto& [other, end] : keys_) {
-          if (contains(key, "$") && other.starts_with(key.substr(0, key.find('$'))) && end < vertex)
-            vertices_[vertex].needs.push_back(end);
+        const size_t variable = key.find('$');
+        for (auto other = keys_.lower_bound(key.substr(0, variable));
+             variable != std::string::npos && other != keys_.end() &&
+             other->first.starts_with(key.substr(0, variable));
+             ++other) {
+          Budget::spend(200);
+          if (other->second < vertex) vertices_[vertex].needs.push_back(other->second);
         }
         draft_.warnings.push_back(fmt::format(
             "{}: depends_on names '{}', which is not in this pipeline", name.where(), key));
@@ -161,6 +170,7 @@ class Linker {
 
   void absorb(Vertex& vertex, size_t earlier, bool needed) {
     const Vertex& other = vertices_[earlier];
+    Budget::spend(steps_.size() / 16);
     vertex.upstream |= other.upstream;
     if (other.fields != 0 && other.fields != vertex.fields)
       vertex.fields = vertex.fields == 0 ? other.fields : combine(vertex.fields, other.fields);

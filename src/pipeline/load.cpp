@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
 #include "base/parallel.h"
 #include "base/path.h"
 #include "pipeline/builder.h"
-#include "yaml/parse.h"
 
 namespace whittle::pipeline {
 namespace {
@@ -16,6 +16,7 @@ void check_builders(const config::Config& config, const Pipeline& pipeline) {
   if (!config.images) return;
   for (const config::Image& image : *config.images) {
     for (const yaml::Node& name : image.written["built_by"].as_scalars("built_by")) {
+      Budget::spend(100 * pipeline.steps.size());
       Strings keys;
       for (const Step& step : pipeline.steps)
         keys.push_back(step.answers_to(name.text()) ? name.text() : step.key);
@@ -31,13 +32,10 @@ Loader::Documents Loader::parse(const std::vector<Source>& sources, const Tree& 
                                 bool job_files) {
   std::vector<std::pair<std::string, std::string>> texts;
   for (const Source& source : sources) {
-    for (const std::string& path : tree.route(source.name)) {
-      if (!has(files_, path)) files_.push_back(path);
-    }
-    const auto text = source.text ? source.text : tree.read(source.name);
-    if (!text)
-      throw InputError(source.name, 1, "cannot read the file: the commit or this clone lacks it");
-    texts.emplace_back(source.name, *text);
+    for (std::string& path : tree.route(source.name)) files_.insert(std::move(path));
+    texts.emplace_back(source.name,
+                       source.text ? *source.text : config::read_yaml_text(tree, source.name));
+    allowance_.take(source.name, texts.back().second);
   }
   // vLLM's generator lets the last of two equal keys win, and its files are read as they stand.
   const auto repeated = job_files ? yaml::RepeatedKeys::LastWins : yaml::RepeatedKeys::Refuse;
@@ -57,9 +55,12 @@ Loader::Documents Loader::parse(const std::vector<Source>& sources, const Tree& 
   return documents;
 }
 
-Pipeline Loader::load(const std::vector<Source>& sources, const Tree& tree, Warnings& warnings) {
+Pipeline Loader::load(const config::Config& config, const std::vector<Source>& sources,
+                      const Tree& tree, Warnings& warnings) {
+  const Budget budget;
   used_.clear();
-  Draft draft{config_, warnings};
+  allowance_ = {};
+  Draft draft{config, warnings};
   draft.pipeline.root = yaml::Node::map();
   std::vector<yaml::Node> ordinary;
   for (const auto& [name, document] : parse(sources, tree, false)) {
@@ -74,6 +75,7 @@ Pipeline Loader::load(const std::vector<Source>& sources, const Tree& tree, Warn
       const std::string folder = clamped_path(written);
       if (!has(job_folders_, folder)) job_folders_.push_back(folder);
       for (const auto& [path, kind] : tree.files(folder)) {
+        Budget::spend(10'000);
         if (is_job_file(path)) jobs.push_back({path, {}});
       }
     }
@@ -83,7 +85,7 @@ Pipeline Loader::load(const std::vector<Source>& sources, const Tree& tree, Warn
   read_buildkite(draft, ordinary);
   link(draft);
   assign_jobs(draft.pipeline);
-  check_builders(config_, draft.pipeline);
+  check_builders(config, draft.pipeline);
   return std::move(draft.pipeline);
 }
 
@@ -92,7 +94,7 @@ void Loader::forget_unused() {
 }
 
 bool Loader::reads(std::string_view path) const {
-  return has(files_, path) ||
+  return files_.contains(path) ||
          (is_job_file(path) &&
           std::any_of(job_folders_.begin(), job_folders_.end(),
                       [path](auto& folder) { return is_below(path, folder); }));

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "config/config.h"
 #include "pipeline/pipeline.h"
+#include "yaml/parse.h"
 
 namespace whittle::pipeline {
 
@@ -20,10 +21,9 @@ struct Source {
 // Reads pipelines. A file with the same text in two revisions is parsed once.
 class Loader {
  public:
-  explicit Loader(const config::Config& config) : config_(config) {}
-
   // Joins the sources in order. Throws InputError.
-  Pipeline load(const std::vector<Source>& sources, const Tree& tree, Warnings& warnings);
+  Pipeline load(const config::Config& config, const std::vector<Source>& sources, const Tree& tree,
+                Warnings& warnings);
 
   // True if `path` is, or would be, one of the files of a pipeline that was loaded.
   bool reads(std::string_view path) const;
@@ -35,10 +35,10 @@ class Loader {
   using Documents = std::vector<std::pair<std::string, yaml::Node>>;  // each with its file's name
   Documents parse(const std::vector<Source>& sources, const Tree& tree, bool job_files);
 
-  const config::Config& config_;
+  yaml::Allowance allowance_;
   std::map<std::pair<std::string, std::string>, std::vector<yaml::Node>> parsed_;
   std::set<const void*> used_;  // entries of `parsed_`
-  Strings files_;
+  std::set<std::string, std::less<>> files_;
   Strings job_folders_;
 };
 

@@ -1,5 +1,6 @@
 #include "pipeline/mentions.h"
 
+#include "base/budget.h"
 #include "base/error.h"
 #include "base/path.h"
 #include "base/shell_words.h"
@@ -54,6 +55,7 @@ Mentions::Mentions(std::string_view script, const std::string& folder, std::stri
 }
 
 void Mentions::add(std::string_view path, bool guess) {
+  Budget::spend(3000 + 20 * path.size());
   const std::string normal = normal_path(path).value_or("");
   if (normal.find_first_not_of("*/.-_") == std::string::npos) return;
   const bool wild = normal.find_first_of("*?[{") != std::string::npos;
@@ -71,6 +73,7 @@ void Mentions::add(std::string_view path, bool guess) {
 }
 
 const std::string* Mentions::find(std::string_view path, bool guesses_too) const {
+  Budget::spend(30);
   if (const auto found = paths_.find(path); found != paths_.end()) return &*found;
   for (const PathPattern& glob : globs_) {
     if (glob.matches(path)) return &glob.text();

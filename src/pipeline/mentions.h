@@ -23,6 +23,8 @@ class Mentions {
   // The same, counting only words that are plainly paths and no guess at a variable's value.
   bool surely(const Change& change) const;
 
+  size_t size() const { return paths_.size() + globs_.size() + guesses_.size(); }
+
  private:
   void add(std::string_view path, bool guess);
   const std::string* find(std::string_view path, bool guesses_too) const;

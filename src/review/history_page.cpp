@@ -1,8 +1,8 @@
-#include <fmt/chrono.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 
 #include "base/unicode.h"
 #include "review/history.h"
@@ -59,8 +59,11 @@ std::string grouped(double number) {
 }
 
 std::string date_of(const Commit& commit) {
-  return fmt::format("{:%Y-%m-%d}", fmt::gmtime(static_cast<std::time_t>(
-                                        std::clamp<int64_t>(commit.time, 0, int64_t{1} << 36U))));
+  const std::chrono::sys_seconds time(
+      std::chrono::seconds(std::clamp<int64_t>(commit.time, 0, int64_t{1} << 36U)));
+  const std::chrono::year_month_day date(floor<std::chrono::days>(time));
+  return fmt::format("{}-{:02}-{:02}", int{date.year()}, unsigned{date.month()},
+                     unsigned{date.day()});
 }
 
 // The axes of one chart. The scale ends at a round number.

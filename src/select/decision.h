@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "git/lines.h"
+#include "base/hunk.h"
 
 namespace whittle::select {
 
@@ -76,7 +76,7 @@ struct StepDecision {
 struct ChangedFile {
   std::string path;
   std::string_view status;
-  std::vector<git::Hunk> lines;
+  std::vector<Hunk> lines;
   std::string widened;
 };
 

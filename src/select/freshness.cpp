@@ -16,8 +16,9 @@ Strings staleness(const Inputs& inputs) {
     for (size_t i = 0; i < recordings.size(); ++i) {
       if (recordings[i].commit != commit) meanwhile[i] = "it is of another commit";
     }
+    const Witness witness(inputs, meanwhile);
     const Verdicts verdicts =
-        apply_rules(inputs, drift.span, Witness(inputs, meanwhile), inputs.config.evidence.lenient);
+        Rules(inputs, drift.span, witness, inputs.config.evidence.lenient).run();
     for (size_t i = 0; i < recordings.size(); ++i) {
       const auto step = inputs.pipeline.index.find(recordings[i].step);
       if (!meanwhile[i].empty() || step == inputs.pipeline.index.end() ||

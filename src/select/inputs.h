@@ -18,7 +18,7 @@ namespace whittle::select {
 // All that differs between two commits.
 struct Span {
   std::vector<impact::FileImpact> files;
-  std::vector<docker::Image> images;
+  docker::Images images;
   std::set<std::string> config_files;    // the changed ones
   std::set<std::string> pipeline_files;  // likewise
   std::set<std::string> redefined;       // the keys of the steps that are new or differ
@@ -36,6 +36,8 @@ struct Inputs {
   const pipeline::Pipeline& pipeline;
   const evidence::Evidence* evidence = nullptr;
   Span change{};
+  std::shared_ptr<const pipeline::Pipeline>
+      before{};                           // the base's, if the change may have altered it
   std::map<std::string, Drift> drifts{};  // by commit; one that the clone lacks has none
   int64_t base_time = 0;
   std::vector<Reason> run_everything{};  // because it was asked for, or the diff cannot be trusted

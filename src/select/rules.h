@@ -5,9 +5,44 @@
 
 namespace whittle::select {
 
-// Applies the seven rules of docs/selection.md to `span`. If `lenient`, a change to what most
-// recorded steps touch is overlooked.
-Verdicts apply_rules(const Inputs& inputs, const Span& span, const Witness& witness, bool lenient);
+// Applies the seven rules of docs/selection.md to one span. A rule can only select.
+class Rules {
+ public:
+  // If `lenient`, a change to what most recorded steps touch is overlooked.
+  Rules(const Inputs& inputs, const Span& span, const Witness& witness, bool lenient);
+
+  Verdicts run();
+
+ private:
+  // The rules, by their numbers. Those that return true know the file, so that rule 7 passes it.
+  bool run_all_rule(const impact::FileImpact& file);                            // 1
+  void definition();                                                            // 2
+  bool docker_input(const impact::FileImpact& file);                            // 3
+  void always();                                                                // 4
+  void watch(const impact::FileImpact& file);                                   // 4
+  void observed(const impact::FileImpact& file, Witness::Knowledge knowledge);  // 5
+  void untested(const impact::FileImpact& file);                                // 6
+  void no_proof(const impact::FileImpact& file, Witness::Knowledge knowledge);  // 6
+  void unknown(const impact::FileImpact& file);                                 // 7
+
+  Bitmap users_of(const config::Image& image, Bitmap users) const;
+  bool target_ignores(const pipeline::Step& step, const Change& change) const;
+  void report_untested(const impact::FileImpact& file, const Strings& kernels,
+                       std::optional<size_t> map);
+  // Selects `steps` for one cause that the report should lead with.
+  void sweep(const Bitmap& steps, Code code, const std::string& path, const std::string& cause);
+
+  const Inputs& in_;
+  const std::vector<pipeline::Step>& steps_;
+  const Span& span_;
+  const Witness& witness_;
+  bool lenient_;
+  Verdicts out_;
+  std::vector<Bitmap> consumers_;  // of each step's output
+  std::vector<Bitmap> builders_;   // of each image
+  std::vector<Bitmap> users_;
+  std::set<std::pair<std::string, std::string>> reported_;  // as untested
+};
 
 // The pattern by which a step declares the changed path, or null.
 const PathPattern* declaration(const pipeline::Step& step, const Change& change);

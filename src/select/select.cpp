@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "select/filters.h"
 #include "select/freshness.h"
 #include "select/rules.h"
 
@@ -13,20 +14,9 @@ namespace {
 
 using pipeline::Step;
 
-// Why a step stays out even if a rule selects it.
-std::optional<Reason> filter(const Inputs& in, const Step& step) {
-  if (step.disabled) return Reason{Code::SkippedInPipeline, "", "the pipeline skips it"};
-  if (!step.dropped.empty()) return Reason{Code::UnfitTarget, "", step.dropped};
-  if (step.options.optional && !in.optional) return Reason{Code::Optional, "", "it is optional"};
-  if (step.options.level > in.level)
-    return Reason{Code::HigherLevel, "",
-                  fmt::format("it runs from test level {}", step.options.level)};
-  return std::nullopt;
-}
-
 // Adds what the running steps depend on. Returns, for each step added, the step that needs it.
 // With `waits`, the steps before a wait count too, unless they are gates or filtered out.
-std::map<size_t, size_t> add_dependencies(const Inputs& in, const Bitmap& eligible, bool waits,
+std::map<size_t, size_t> add_dependencies(const Inputs& in, const Filters& filters, bool waits,
                                           Bitmap& running) {
   const auto& steps = in.pipeline.steps;
   std::map<size_t, size_t> needed_by;
@@ -34,9 +24,8 @@ std::map<size_t, size_t> add_dependencies(const Inputs& in, const Bitmap& eligib
   for (size_t next = 0; next < queue.size(); ++next) {
     const size_t at = queue[next];
     Bitmap needed = steps[at].depends_on;
-    if (waits) needed |= steps[at].producers & eligible;
-    for (const size_t other : needed.members()) {
-      if (running.test(other) || steps[other].disabled || !steps[other].dropped.empty()) continue;
+    if (waits) needed |= steps[at].producers & filters.eligible;
+    for (const size_t other : (needed - running - filters.barred).members()) {
       running.set(other);
       needed_by[other] = at;
       queue.push_back(other);
@@ -51,7 +40,7 @@ Bitmap select_unproven(const Inputs& in, const Witness& witness, Verdicts& verdi
   for (size_t i = 0; in.base_may_have_failed && i < in.pipeline.steps.size(); ++i) {
     const Step& step = in.pipeline.steps[i];
     const bool recorded =
-        (step.options.record && !step.command.empty()) || witness.milliseconds(i) > 0;
+        (step.options.record && !step.command.empty()) || witness.has_recording(i);
     if (!recorded || witness.problem(i).empty()) continue;
     unproven.set(i);
     verdicts.select(i, Code::Unproven, "", [&] {
@@ -61,9 +50,9 @@ Bitmap select_unproven(const Inputs& in, const Witness& witness, Verdicts& verdi
   return unproven;
 }
 
-Bitmap baseline_of(const Inputs& in, const Bitmap& eligible, const Bitmap& unproven) {
-  Bitmap running = unproven & eligible;
-  for (const size_t i : eligible.members()) {
+Bitmap baseline_of(const Inputs& in, const Filters& filters, const Bitmap& unproven) {
+  Bitmap running = unproven & filters.eligible;
+  for (const size_t i : filters.eligible.members()) {
     const Step& step = in.pipeline.steps[i];
     const bool wanted =
         !step.declared || step.options.always ||
@@ -72,7 +61,7 @@ Bitmap baseline_of(const Inputs& in, const Bitmap& eligible, const Bitmap& unpro
     if (!in.run_everything.empty() || (wanted && !only_docs_changed(step, in.change)))
       running.set(i);
   }
-  add_dependencies(in, eligible, false, running);
+  add_dependencies(in, filters, false, running);
   return running;
 }
 
@@ -92,21 +81,23 @@ std::string_view status_of(const Change& change) {
 Decision decide(const Inputs& inputs) {
   const auto& steps = inputs.pipeline.steps;
   const Witness witness(inputs, staleness(inputs));
-  Verdicts verdicts = apply_rules(inputs, inputs.change, witness, false);
+  Verdicts verdicts = Rules(inputs, inputs.change, witness, false).run();
   for (const Reason& reason : inputs.run_everything) verdicts.select_all(reason);
 
   const Bitmap unproven = select_unproven(inputs, witness, verdicts);
 
-  Bitmap eligible;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    if (!filter(inputs, steps[i])) eligible.set(i);
+  const Filters filters = filters_of(inputs);
+  for (const size_t i : filters.overruled.members()) {
+    verdicts.select(i, Code::DefinitionChanged, "",
+                    [] { return "the change would filter it out, so it runs once more"; });
   }
-  Bitmap running = verdicts.selected & eligible;
-  const auto needed_by = add_dependencies(inputs, eligible, true, running);
-  const Bitmap baseline = baseline_of(inputs, eligible, unproven);
+  Bitmap running = verdicts.selected & filters.eligible;
+  const auto needed_by = add_dependencies(inputs, filters, true, running);
+  const Bitmap baseline = baseline_of(inputs, filters, unproven);
 
   Decision decision;
   decision.level = inputs.level;
+  decision.warnings = filters.warnings;
   decision.run_all = verdicts.everything;
   decision.causes = std::move(verdicts.causes);
   decision.untested = std::move(verdicts.untested);
@@ -132,8 +123,8 @@ Decision decide(const Inputs& inputs) {
       out.more_reasons = verdicts.more_reasons[i];
     } else {
       out.reasons = {
-          filter(inputs, step).value_or(why_skipped(inputs, step, verdicts.excused.test(i)))};
-      out.worth_running = verdicts.observed.test(i) && !step.disabled && step.dropped.empty();
+          filters.reasons[i].value_or(why_skipped(inputs, step, verdicts.excused.test(i)))};
+      out.worth_running = verdicts.observed.test(i) && !filters.barred.test(i);
     }
   }
   return decision;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "base/bitmap.h"
@@ -13,9 +12,23 @@ struct Verdicts {
   explicit Verdicts(size_t steps) : reasons(steps), more_reasons(steps) {}
 
   // `detail` is called only for the first few reasons of a step.
-  void select(size_t step, Code code, const std::string& path,
-              const std::function<std::string()>& detail);
-  void select_all(const Reason& reason);
+  template <class Detail>
+  void select(size_t step, Code code, const std::string& path, const Detail& detail) {
+    constexpr size_t kReasonsKept = 8;
+    selected.set(step);
+    if (reasons[step].size() < kReasonsKept) {
+      reasons[step].push_back({code, path, detail()});
+    } else {
+      ++more_reasons[step];
+    }
+  }
+
+  void select_all(const Reason& reason) {
+    everything = true;
+    causes.push_back(reason);
+    for (size_t step = 0; step < reasons.size(); ++step)
+      select(step, reason.code, reason.path, [&] { return reason.detail; });
+  }
 
   Bitmap selected;
   Bitmap observed;  // selected by a recording

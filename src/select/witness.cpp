@@ -24,7 +24,7 @@ std::string_view backend_of(uint32_t kernels) {
 
 std::string expiry(const Inputs& inputs, const std::string& commit, int64_t time) {
   const auto drift = inputs.drifts.find(commit);
-  if (drift == inputs.drifts.end()) return "its commit is not in the clone";
+  if (drift == inputs.drifts.end()) return "its commit is not in the clone, or cannot be compared";
   const int64_t age = std::abs(inputs.base_time - (time != 0 ? time : drift->second.time));
   const int days = inputs.config.evidence.max_days;
   return age > int64_t{days} * 24 * 60 * 60

@@ -23,6 +23,7 @@ class Witness {
   // The steps with a recording, usable or not, that has what `touch` touches.
   std::vector<size_t> observers(const impact::Touch& touch) const;
   const std::string& problem(size_t step) const { return standings_[step].problem; }
+  bool has_recording(size_t step) const { return standings_[step].recordings.any(); }
   uint64_t milliseconds(size_t step) const { return standings_[step].milliseconds; }
   size_t recorded_steps() const { return recorded_steps_; }
 

@@ -38,7 +38,9 @@ std::vector<Names> pasted_names(const std::vector<Token>& macro) {
 
 class Outliner {
  public:
-  explicit Outliner(std::string_view text) : tokens_(tokenize_cpp(text)), code_(tokens_.code) {}
+  explicit Outliner(std::string_view text) : tokens_(tokenize_cpp(text)), code_(tokens_.code) {
+    check_size(code_.size() + tokens_.directives.size());
+  }
 
   std::vector<Entity> run() {
     for (const std::vector<Token>& rest : tokens_.directives) {

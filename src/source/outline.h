@@ -112,5 +112,7 @@ Outline outline_of(Language language, std::string text);
 // Each outliner fills in an outline from its `text`, or throws Error.
 void outline_cpp(Outline& outline);
 void outline_python(Outline& outline);
+// For them: throws Error if a file has too many tokens.
+void check_size(size_t tokens);
 
 }  // namespace whittle::source

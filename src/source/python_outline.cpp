@@ -319,6 +319,7 @@ class Outliner {
 
 void outline_python(Outline& outline) {
   python::Tokens tokens = python::tokenize(*outline.text);
+  check_size(tokens.code.size());
   outline.entities = Outliner(tokens).run();
   outline.doubts = std::move(tokens.doubts);
 }

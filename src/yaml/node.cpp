@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
 #include "base/error.h"
 
 namespace whittle::yaml {
@@ -55,6 +56,7 @@ const Node& Node::operator[](std::string_view key) const { return first_of({key}
 
 const Node& Node::first_of(std::initializer_list<std::string_view> keys) const {
   static const Node absent;
+  Budget::spend(4 * keys.size() * entries().size());
   for (const std::string_view key : keys) {
     for (const Entry& entry : entries()) {
       if (entry.key.text() == key) return entry.value;
@@ -75,8 +77,10 @@ Node Node::without(std::string_view key) const {
 }
 
 Node Node::overlaid(const Node& other) const {
+  Budget::spend(200 * (entries().size() + other.entries().size()));
   std::vector<Entry> all = entries();
   for (const Entry& entry : other.entries()) {
+    Budget::spend(4 * all.size());
     const auto same = std::find_if(all.begin(), all.end(), [&](const Entry& mine) {
       return mine.key.text() == entry.key.text();
     });

@@ -12,15 +12,13 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/unicode.h"
 
 namespace whittle::yaml {
 namespace {
 
-constexpr size_t kLargestFile = size_t{16} << 20U;
-constexpr size_t kLargestExpansion = size_t{64} << 20U;
 constexpr size_t kBytesPerNode = 32;
-constexpr size_t kDeepest = 64;
 
 // yaml-cpp decodes the escapes `\_` and `\N` to single Latin-1 bytes.
 std::string mend_escapes(const std::string& value) {
@@ -57,6 +55,9 @@ class Builder : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) fail(mark, "an alias refers to the value that contains it");
+    // Merging copies, so the sum counts even where each copy is small.
+    if ((expanded_ += found->second.size) > limits::kYamlExpansion)
+      fail(mark, beyond("the size with aliases expanded", limits::kYamlExpansion));
     add(found->second, YAML::NullAnchor, mark);
   }
 
@@ -106,7 +107,8 @@ class Builder : public YAML::EventHandler {
   }
 
   void begin(const YAML::Mark& mark, YAML::anchor_t anchor) {
-    if (open_.size() >= kDeepest) fail(mark, "values nest more than 64 deep");
+    if (open_.size() >= limits::kNesting)
+      fail(mark, beyond("the nesting of values", limits::kNesting));
     open_.push_back({mark, anchor});
   }
 
@@ -126,8 +128,10 @@ class Builder : public YAML::EventHandler {
     parent.children.push_back(value.node);
     parent.size += value.size;
     parent.height = std::max(parent.height, value.height);
-    if (parent.size > kLargestExpansion) fail(mark, "aliases expand to more than 64 MiB");
-    if (value.height + open_.size() > kDeepest) fail(mark, "aliases nest more than 64 deep");
+    if (parent.size > limits::kYamlExpansion)
+      fail(mark, beyond("the size with aliases expanded", limits::kYamlExpansion));
+    if (value.height + open_.size() > limits::kNesting)
+      fail(mark, beyond("the nesting of aliases", limits::kNesting));
   }
 
   std::vector<Entry> entries_of(const std::vector<Node>& children) const {
@@ -158,6 +162,7 @@ class Builder : public YAML::EventHandler {
 
   std::shared_ptr<const std::string> file_;
   RepeatedKeys repeated_;
+  size_t expanded_ = 0;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Value> anchors_;
 };
@@ -168,7 +173,7 @@ int line_at(std::string_view text, size_t offset) {
 }
 
 std::string checked_text(const std::string& file, std::string_view bytes) {
-  if (bytes.size() > kLargestFile) throw InputError(file, 1, "the file is larger than 16 MiB");
+  Allowance().take(file, bytes);
   std::string text;
   try {
     text = replace_all(replace_all(decode_text(bytes), "\r\n", "\n"), "\r", "\n");
@@ -176,8 +181,9 @@ std::string checked_text(const std::string& file, std::string_view bytes) {
     throw InputError(file, 1, std::string("the file ") + error.what());
   }
   for (std::string_view rest = text; !rest.empty();) {
-    const char32_t c = take_char(rest);
-    if (c == 0 || c >= kRawByte) {
+    if (static_cast<signed char>(rest.front()) > 0) {
+      rest.remove_prefix(1);
+    } else if (const char32_t c = take_char(rest); c == 0 || c >= kRawByte) {
       throw InputError(file, line_at(text, text.size() - rest.size()),
                        "this is not UTF-8 text; save the file as UTF-8");
     }
@@ -203,6 +209,20 @@ bool follows_marker(std::string_view text, size_t offset) {
 }
 
 }  // namespace
+
+void Allowance::take(const std::string& file, std::string_view bytes) {
+  if ((bytes_ += bytes.size()) > limits::kYamlBytes)
+    throw InputError(file, 1, beyond("the size of the YAML", limits::kYamlBytes));
+  // yaml-cpp may hold a whole file's tokens before it gives the first, so they are counted here.
+  marks_ += static_cast<size_t>(std::count_if(bytes.begin(), bytes.end(), [](char c) {
+    return c == '\n' || c == '\r' || c == ',' || c == ':' || c == '-' || c == '?' || c == '&' ||
+           c == '!' || c == '[' || c == '{' || c == '"' || c == '\'' || c == '*' || c == ']' ||
+           c == '}';
+  }));
+  if (marks_ > limits::kYamlMarks)
+    throw InputError(file, 1,
+                     beyond("the number of lines and punctuation marks", limits::kYamlMarks));
+}
 
 std::vector<Node> parse_all(const std::string& file, std::string_view bytes,
                             RepeatedKeys repeated) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/budget.h"
 #include "base/unicode.h"
 
 namespace whittle::yaml {
@@ -45,6 +46,7 @@ void write_quoted(std::string_view text, std::string& out) {
 bool is_block(const Node& node) { return !node.items().empty() || !node.entries().empty(); }
 
 void write_inline(const Node& node, std::string& out) {
+  Budget::spend(200 + 30 * node.text().size());
   if (!node.is_scalar()) {
     out += node.is_list() ? "[]" : node.is_map() ? "{}" : "null";
   } else if (can_stay_plain(node)) {
@@ -85,6 +87,7 @@ bool is_typed(const Node& node) {
 }
 
 uint64_t digest_of(const Node& node, bool ordered) {
+  Budget::spend(200 + 30 * node.text().size());
   const char kind = static_cast<char>(static_cast<int>(node.kind()) + (is_typed(node) ? 8 : 0));
   uint64_t hash = stable_hash(node.text(), stable_hash({&kind, 1}));
   for (const Node& item : node.items()) hash = combine(hash, digest_of(item, false));

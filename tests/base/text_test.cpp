@@ -5,6 +5,7 @@
 #include "base/glob.h"
 #include "base/path_set.h"
 #include "base/unicode.h"
+#include "support/sandbox.h"
 
 namespace whittle {
 namespace {
@@ -49,6 +50,30 @@ TEST(PathSet, SubmoduleMayHoldAMatch) {
   const PathSet set{{PathPattern::glob("vendor/*/src/**")}, {}};
   EXPECT_NE(set.may_match({"vendor/fmt", EntryKind::Submodule, EntryKind::Submodule}), nullptr);
   EXPECT_EQ(set.may_match({"vendor/fmt"}), nullptr);
+}
+
+TEST(PathPattern, RegexAgreesWithPython) {
+  const std::string table = test::run({"python3", "-W", "ignore", "-c", R"(
+import random, re
+random.seed(1)
+for _ in range(6000):
+    pattern = "".join(random.choices(r"a a b / . \. \d \w [a-b] [^/] []a-] ( (?: ) ) | ^ $ a* b+ /? )* )+? )?".split(), k=random.randint(1, 6)))
+    path = "".join(random.choices("aab/.1-", k=random.randint(1, 5)))
+    try:
+        print(pattern, path, int(bool(re.match(pattern, path))))
+    except re.error:
+        print(pattern, path, "error")
+)"})
+                                .out;
+  ASSERT_EQ(lines_of(table).size(), 6000U);
+  for (const std::string_view line : lines_of(table)) {
+    const auto words = split(line, " ");
+    if (words[2] == "error") {
+      EXPECT_THROW(PathPattern::regex(words[0]), Error) << line;
+    } else {
+      EXPECT_EQ(PathPattern::regex(words[0]).matches(words[1]), words[2] == "1") << line;
+    }
+  }
 }
 
 TEST(PathPattern, RegexIsAnchoredAtTheStartOnly) {

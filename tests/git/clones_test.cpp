@@ -95,7 +95,7 @@ TEST(Diff, ListsEveryKindOfChange) {
 
 TEST(Diff, ChangedLinesHaveBothSides) {
   EXPECT_EQ(git::changed_lines("a\nb\nc\nd\n", "a\nB\nB\nc\n"),
-            (std::vector<git::Hunk>{{2, 1, 2, 2}, {4, 1, 4, 0}}));
+            (std::vector<Hunk>{{2, 1, 2, 2}, {4, 1, 4, 0}}));
 }
 
 TEST(History, ForkAgreesWithGitAfterMerges) {

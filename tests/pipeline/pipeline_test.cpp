@@ -9,7 +9,7 @@ namespace {
 pipeline::Pipeline load(const std::string& text) {
   const config::Config config;
   Warnings warnings;
-  return pipeline::Loader(config).load({{"p.yml", text}}, DiskTree("/nonexistent"), warnings);
+  return pipeline::Loader().load(config, {{"p.yml", text}}, DiskTree("/nonexistent"), warnings);
 }
 
 Keys producers(const pipeline::Pipeline& pipeline, const std::string& key) {

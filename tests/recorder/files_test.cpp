@@ -140,6 +140,42 @@ int main(void) {
   EXPECT_TRUE(repo.collect().starts_with("1 of 1"));
 }
 
+TEST(Processes, ThreadsThatForkWhileOthersRecordLoseNothing) {
+  const Recorded repo({{"a", "true"}}, {{"p.c", R"(#include <pthread.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+extern char** environ;
+static void* work(void* n) {
+  char name[32];
+  for (int i = 0; i < 1000; ++i) {
+    pid_t child = 0;
+    sprintf(name, "t%ld-%d", (long)n, i);
+    if (i % 100 == 0) {
+      posix_spawnp(&child, "test", 0, 0, (char*[]){"test", "-e", name, 0}, environ);
+    } else if (i % 25 != 0) {
+      access(name, 0);
+    } else if (!(child = fork())) {
+      _exit(access(name, 0));
+    }
+    if (child) waitpid(child, 0, 0);
+  }
+  return 0;
+}
+int main(void) {
+  pthread_t threads[8];
+  for (long n = 0; n < 8; ++n) pthread_create(&threads[n], 0, work, (void*)n);
+  for (int n = 0; n < 8; ++n) pthread_join(threads[n], 0);
+})"}});
+  repo.must("cc -w p.c -o ../p");
+  EXPECT_EQ(repo.record("a", "../p").status, 0);
+  Keys paths = repo.records('R');
+  std::erase_if(paths, [&](auto& path) { return !path.starts_with(repo.root + "/t"); });
+  EXPECT_EQ(paths.size(), 8000U);
+  EXPECT_TRUE(repo.collect().starts_with("1 of 1"));
+}
+
 TEST(Processes, OneThatCannotBeFollowedIsNamedUnlessHarmless) {
   const Recorded repo(
       {{"static", "../alone"},

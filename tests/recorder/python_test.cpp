@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "evidence/facts.h"
+
 namespace whittle::test {
 namespace {
 
@@ -82,7 +84,7 @@ def f(name):
 f("A")
 )"}}));
   EXPECT_EQ(repo.record("a", python + "main.py").status, 0);
-  EXPECT_TRUE(repo.records('N').contains("A"));
+  EXPECT_TRUE(repo.records('N').contains(evidence::name_digest("A")));
 }
 
 TEST_F(Python, InstalledAndZippedCopiesMapBack) {

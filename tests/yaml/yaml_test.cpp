@@ -47,7 +47,7 @@ TEST(Yaml, ErrorsGiveFileLineAndCause) {
   EXPECT_EQ(error_of("a: &a [*a]\n"), "p.yml:1: an alias refers to the value that contains it");
   EXPECT_EQ(error_of("a: 1\nb: \xE9\n"), "p.yml:2: this is not UTF-8 text; save the file as UTF-8");
   EXPECT_EQ(error_of(std::string(100, '[') + std::string(100, ']')),
-            "p.yml:1: values nest more than 64 deep");
+            "p.yml:1: the nesting of values is over the limit of 64");
 }
 
 TEST(Yaml, TabsAreNamedAsTheCause) {

@@ -1,0 +1,43 @@
+#include "cli/revisions.h"
+
+#include <algorithm>
+
+namespace whittle::cli {
+
+Revisions::Revision& Revisions::revision(const std::string& commit) {
+  const auto found = revisions_.find(commit);
+  if (found != revisions_.end()) return found->second;
+  return revisions_.try_emplace(commit, checkout_.tree(commit)).first->second;
+}
+
+const std::vector<Change>& Revisions::diff(const std::string& from, const std::string& to) {
+  if (!checkout_.repository) throw Error(checkout_.problem);
+  const auto found = diffs_.find({from, to});
+  if (found != diffs_.end()) return found->second;
+  const git::Repository& repository = *checkout_.repository;
+  return diffs_[{from, to}] =
+             to.empty() ? repository.diff_to_work_tree(from) : repository.diff(from, to);
+}
+
+const docker::Images& Revisions::images(const std::vector<config::Image>& specs,
+                                        const std::string& commit, Warnings& warnings) {
+  auto between = diffs_.find({images_commit_, commit});
+  if (between == diffs_.end()) between = diffs_.find({commit, images_commit_});
+  if (between == diffs_.end()) images_.clear();
+  images_.resize(specs.size());
+  for (auto& image : images_) {
+    const auto outdates = [&](const Change& change) { return image->outdated_by(change); };
+    if (image && std::any_of(between->second.begin(), between->second.end(), outdates))
+      image.reset();
+  }
+  images_commit_ = commit;
+  docker::load_images(specs, tree(commit), images_, warnings);
+  return images_;
+}
+
+void Revisions::forget_all_but(const std::string& commit) {
+  std::erase_if(revisions_, [&](const auto& entry) { return entry.first != commit; });
+  diffs_.clear();
+}
+
+}  // namespace whittle::cli

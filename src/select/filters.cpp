@@ -1,0 +1,57 @@
+#include "select/filters.h"
+
+#include <fmt/core.h>
+
+namespace whittle::select {
+namespace {
+
+using pipeline::Step;
+
+std::optional<Reason> filter(const Inputs& in, const Step& step) {
+  if (step.disabled) return Reason{Code::SkippedInPipeline, "", "the pipeline skips it"};
+  if (!step.dropped.empty()) return Reason{Code::UnfitTarget, "", step.dropped};
+  if (step.options.optional && !in.optional) return Reason{Code::Optional, "", "it is optional"};
+  if (step.options.level > in.level)
+    return Reason{Code::HigherLevel, "",
+                  fmt::format("it runs from test level {}", step.options.level)};
+  return std::nullopt;
+}
+
+Warnings losses(const Inputs& in) {
+  constexpr size_t kNamed = 10;
+  Strings keys;
+  for (const Step& was : in.before->steps) {
+    const Step* is = in.pipeline.find(was.key);
+    if (!filter(in, was) && (is == nullptr || is->disabled)) keys.push_back(was.key);
+  }
+  if (keys.empty()) return {};
+  const std::string count = counted(keys.size(), "step");
+  if (keys.size() > kNamed) keys[kNamed] = "...";
+  keys.resize(std::min(keys.size(), kNamed + 1));
+  return {
+      fmt::format("the change removes, renames or switches off {}: {}", count, join(keys, ", "))};
+}
+
+}  // namespace
+
+Filters filters_of(const Inputs& inputs) {
+  Filters filters;
+  if (inputs.before) filters.warnings = losses(inputs);
+  for (const Step& step : inputs.pipeline.steps) {
+    const size_t index = filters.reasons.size();
+    std::optional<Reason>& reason = filters.reasons.emplace_back(filter(inputs, step));
+    const Step* was = inputs.before ? inputs.before->find(step.key) : nullptr;
+    if (reason && !step.disabled && was != nullptr && !filter(inputs, *was)) {
+      reason.reset();
+      filters.overruled.set(index);
+    }
+    if (!reason) {
+      filters.eligible.set(index);
+    } else if (step.disabled || !step.dropped.empty()) {
+      filters.barred.set(index);
+    }
+  }
+  return filters;
+}
+
+}  // namespace whittle::select

@@ -1,0 +1,59 @@
+// Each numbered folder holds what a release wrote, and never changes. A new format gets a new one.
+#include <gtest/gtest.h>
+
+#include "compatibility/fixture.h"
+#include "evidence/format.h"
+
+namespace whittle::test {
+namespace {
+
+class StoredBy : public testing::TestWithParam<uint32_t> {
+ protected:
+  // Every kind of fact must still count, and nothing else may run.
+  void expect_whole() const {
+    EXPECT_EQ(repo.runs_for("invoices/tax.py", "x * RATE", "RATE * x"), (Keys{"image", "tax"}));
+    EXPECT_EQ(repo.runs_for("invoices/tax.py", "RATE = 20", "RATE = 21"), (Keys{"image", "tax"}));
+    EXPECT_EQ(repo.runs_for("invoices/tax.py", "CAP = 90", "CAP = 91"), (Keys{"image", "tax"}));
+    EXPECT_EQ(repo.runs_for("data/rates.csv", "20", "21"), (Keys{"image", "rates"}));
+    EXPECT_EQ(repo.runs_for("src/kernels.cu", "+= 1", "+= 4"), (Keys{"image", "add-h100"}));
+    EXPECT_EQ(repo.runs_for("src/main.c", "_Z3sumPf", "_Z3SumPf"), (Keys{"image", "sum"}));
+  }
+
+  void collect(const std::string& arguments) const {
+    const std::string said =
+        repo.must("whittle collect --evidence ../evidence " + arguments + " 2>&1");
+    EXPECT_TRUE(said.starts_with("4 of 4 recordings usable")) << said;
+  }
+
+  Fixture repo{std::to_string(GetParam())};
+  const std::string folder = "'" + repo.folder + "'";
+};
+
+TEST_P(StoredBy, ItsStoreOpensWhole) {
+  repo.must("cp -r " + folder + "/store ../evidence");
+  expect_whole();
+}
+
+TEST_P(StoredBy, ItsRecordingsAndMapAreCollected) {
+  collect("--map " + folder + "/build.map.json.gz " + folder + "/recordings");
+  expect_whole();
+}
+
+TEST_P(StoredBy, ItsStoreIsCarriedForward) {
+  repo.base = repo.commit({{"notes/a", ""}});
+  repo.must("cp -r " + folder + "/store ../evidence");
+  collect("");
+  expect_whole();
+}
+
+TEST_P(StoredBy, ItsStepsKeepTheirDigests) {
+  repo.must("cp -r " + folder + "/store ../evidence");
+  repo.commit({{"notes/a", ""}});
+  EXPECT_EQ(repo.generate("--format keys --pipeline - < ci/steps.yml").out, "[]\n");
+}
+
+INSTANTIATE_TEST_SUITE_P(Version, StoredBy, testing::Range(1U, evidence::kFormatVersion + 1),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace whittle::test

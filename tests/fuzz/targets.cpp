@@ -1,0 +1,234 @@
+#include "fuzz/targets.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "base/glob.h"
+#include "base/path.h"
+#include "collect/fold.h"
+#include "docker/image.h"
+#include "evidence/format.h"
+#include "evidence/kernel_name.h"
+#include "evidence/rocprof.h"
+#include "git/repository.h"
+#include "impact/name_index.h"
+#include "kernelmap/device_code.h"
+#include "kernelmap/ninja.h"
+#include "pipeline/load.h"
+#include "recorder/format.h"
+#include "source/edits.h"
+#include "yaml/parse.h"
+#include "yaml/write.h"
+
+namespace whittle::test {
+namespace {
+
+void law(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+// A fuzzer cannot wait for git.
+class FilesInMemory : public Tree {
+ public:
+  explicit FilesInMemory(std::map<std::string, std::string, std::less<>> files)
+      : files_(std::move(files)) {}
+  EntryKind kind(std::string_view path) const override {
+    return files_.contains(path) ? EntryKind::File
+           : files(path).empty() ? EntryKind::None
+                                 : EntryKind::Folder;
+  }
+  std::optional<std::string> content(std::string_view path, size_t /*limit*/) const override {
+    const auto found = files_.find(path);
+    return found == files_.end() ? std::nullopt : std::optional(found->second);
+  }
+  void walk(std::string_view folder, const Visitor& visit) const override {
+    for (const auto& [path, text] : files_) {
+      if (is_below(path, folder)) visit(path, EntryKind::File);
+    }
+  }
+
+ private:
+  std::map<std::string, std::string, std::less<>> files_;
+};
+
+// The text before the first `separator`, and after it.
+std::pair<std::string, std::string> halves(std::string_view bytes, char separator) {
+  const size_t at = std::min(bytes.find(separator), bytes.size());
+  return {std::string(bytes.substr(0, at)),
+          std::string(bytes.substr(std::min(at + 1, bytes.size())))};
+}
+
+// A Dockerfile, a form feed and its ignore file.
+void dockerfile(std::string_view bytes) {
+  const auto [text, ignored] = halves(bytes, '\f');
+  const FilesInMemory tree({{"Dockerfile", text}, {".dockerignore", ignored}});
+  config::Image spec;
+  spec.dockerfile = "Dockerfile";
+  Warnings warnings;
+  const docker::Image image(spec, tree, warnings);
+  law(image.input({"Dockerfile"}).has_value(), "a Dockerfile feeds its own image");
+  for (const char* path : {"a", "src/a.cu", "requirements/common.txt"}) image.input({path});
+}
+
+// A pattern, a line feed and a path.
+void patterns(std::string_view bytes) {
+  const auto [pattern, written] = halves(bytes, '\n');
+  const std::string path = clamped_path(written);
+  const auto check = [&](const auto& make) {
+    try {
+      const auto compiled = make();
+      law(!compiled.matches(path) || parent_of(path).empty() ||
+              compiled.reaches_into(parent_of(path)),
+          "a pattern reaches into the folder of what it matches");
+    } catch (const Error&) {
+      return;
+    }
+  };
+  for (const auto dialect : {Glob::Dialect::Buildkite, Glob::Dialect::Docker})
+    check([&, &pattern = pattern] { return Glob(pattern, dialect); });
+  check([&, &pattern = pattern] { return PathPattern::regex(pattern); });
+  const Glob glob(pattern, Glob::Dialect::Buildkite);
+  bool above = false;
+  for (std::string_view part = path; !part.empty(); part = parent_of(part))
+    above = above || glob.matches(part);
+  law(above == glob.matches_at_or_above(path), "one pass finds what a pass for each folder does");
+}
+
+template <source::Language kLanguage>
+void outliner(std::string_view bytes) {
+  const source::Outline outline = source::outline_of(kLanguage, std::string(bytes));
+  law(source::edits_between(outline, source::outline_of(kLanguage, std::string(bytes))).empty(),
+      "a file does not differ from itself");
+  law(outline.failure.empty() || outline.entities.empty(), "a failed outline has no entities");
+  if (kLanguage == source::Language::Python) {
+    impact::find_readers(
+        "a/b.py", outline, true, [](const std::string&) { return true; }, [](auto&&...) {});
+  }
+}
+
+template <void (*kRead)(std::string_view, kernelmap::DeviceCode&)>
+void device_code(std::string_view bytes) {
+  kernelmap::DeviceCode code;
+  kRead(bytes, code);
+  law(!code.targets.empty(), "device code is for some target");
+  for (const std::string& kernel : code.kernels) {
+    evidence::qualified_name(kernel);
+    evidence::identifiers_in(kernel);
+  }
+}
+
+// Ninja's log, or else a depfile.
+void dependencies(std::string_view bytes) {
+  if (!bytes.starts_with("# ninjadeps")) {
+    kernelmap::parse_make_rules(bytes);
+    return;
+  }
+  const kernelmap::DepsLog log = kernelmap::parse_ninja_deps(bytes);
+  for (const auto& [output, record] : log.records) {
+    for (const uint32_t input : record.inputs)
+      law(std::max(input, output) < log.paths.size(), "a record names known paths");
+  }
+}
+
+// The checksum is put right, or no input would get past it.
+void recording(std::string_view bytes) {
+  static const FilesInMemory tree({{"p.yml", "- {key: tax, command: a}\n"},
+                                   {"invoices/__init__.py", ""},
+                                   {"invoices/tax.py", "x = 1\n"},
+                                   {"data/rates.csv", "1\n"}});
+  static const config::Config config;
+  static const collect::Snapshot snapshot(tree, [] {
+    std::map<std::string, std::string> ids;
+    for (const auto& [path, kind] : tree.files(""))
+      ids[path] = git::blob_id(tree.read(path, SIZE_MAX).value_or(""));
+    return ids;
+  }());
+  Warnings warnings;
+  static const auto pipeline = pipeline::Loader().load(config, {{"p.yml", {}}}, tree, warnings);
+  static const int file = memfd_create("recording", MFD_CLOEXEC);
+
+  std::string sealed(bytes);
+  if (bytes.size() % 8 != 0) {
+    sealed += '\0';
+    sealed += static_cast<char>(kRecordEnd) +
+              std::to_string(whittle_checksum(sealed.data(), sealed.size())) + '\0';
+  }
+  law(ftruncate(file, 0) == 0 && pwrite(file, sealed.data(), sealed.size(), 0) >= 0,
+      "cannot write");
+  evidence::Draft draft;
+  draft.commit = std::string(40, 'a');
+  collect::fold({"/proc/self/fd/" + std::to_string(file)}, {config, pipeline, snapshot}, draft,
+                warnings);
+  law(warnings.empty() || draft.recordings.empty() || !draft.recordings[0].problem.empty(),
+      "a file that is set aside makes no usable recording");
+}
+
+// A whole generation, or else pairs of a section's name and plain bytes, which are packed first.
+void generation(std::string_view bytes) {
+  evidence::Sections sections;
+  for (ByteReader in(bytes.starts_with("WHITTLE") ? "" : bytes); !in.done();) {
+    const std::string_view name = in.text();
+    sections.emplace_back(name, in.text());
+  }
+  const evidence::Evidence read =
+      evidence::decode(sections.empty() ? std::string(bytes) : evidence::pack(sections));
+  read.facts.who(evidence::Fact::Read, "data/rates.csv");
+  const std::string written = evidence::encode(evidence::copy_of(read));
+  law(evidence::encode(evidence::copy_of(evidence::decode(written))) == written,
+      "evidence reads back as it was written");
+  const FilesInMemory tree({});
+  impact::OutlineCache outlines(tree);
+  const Strings none;
+  impact::NameIndex names(read, none, outlines, none, outlines);
+  read.names.for_each([&](std::string_view key, std::string_view) {
+    if (is_digit(key.back()) || key.back() == '\0') names.readers(std::string(key));
+  });
+  names.imports().closure("invoices/tax.py");
+}
+
+// A config, a form feed and a pipeline.
+void pipeline_file(std::string_view bytes) {
+  const auto [settings, steps] = halves(bytes, '\f');
+  const FilesInMemory tree(
+      {{"p.yml", steps}, {"index.yml", "job_dirs: [jobs]\n"}, {"jobs/a.yaml", steps}});
+  const config::Config config = config::load(yaml::parse("config", settings), {"p.yml"}, tree);
+  Warnings warnings;
+  pipeline::Loader().load(config, {{contains(steps, "source_file") ? "index.yml" : "p.yml", {}}},
+                          tree, warnings);
+}
+
+void trace(std::string_view bytes) {
+  evidence::Draft draft;
+  evidence::add_trace(draft, "step", evidence::read_rocprof_csv("trace.csv", bytes), {});
+}
+
+}  // namespace
+
+const std::map<std::string, FuzzTarget>& fuzz_targets() {
+  static const std::map<std::string, FuzzTarget> all{
+      {"bundle", device_code<kernelmap::read_bundles>},
+      {"cpp", outliner<source::Language::Cpp>},
+      {"dependencies", dependencies},
+      {"dockerfile", dockerfile},
+      {"evidence", generation},
+      {"fatbin", device_code<kernelmap::read_fatbins>},
+      {"patterns", patterns},
+      {"pipeline", pipeline_file},
+      {"python", outliner<source::Language::Python>},
+      {"recording", recording},
+      {"trace", trace}};
+  return all;
+}
+
+void fuzz(FuzzTarget target, std::string_view bytes) {
+  try {
+    target(bytes);
+  } catch (const Error&) {
+    return;
+  } catch (const InputError&) {
+    return;
+  }
+}
+
+}  // namespace whittle::test

@@ -1,0 +1,64 @@
+// Files as editors, Windows and spreadsheets save them.
+#include <gtest/gtest.h>
+
+#include "evidence/rocprof.h"
+#include "support/gpu_project.h"
+
+namespace whittle::test {
+namespace {
+
+TEST(SavedFiles, GiveTheSameDecisionAsCleanOnes) {
+  const Files clean = merged(
+      gpu_files(), {{".whittle.yaml", "# Größe\nignore:\n  - notizen-ü/**\n"},
+                    {"docker/Dockerfile",
+                     "FROM debian\n# é\nCOPY \\\n  golden/größe.txt /\nCOPY notizen-ü/a /\n"},
+                    {".dockerignore", "notizen-ü\n"}});
+  for (const char* save :
+       {R"(sed 's/$/\r/')", R"(sed '1s/^/\xef\xbb\xbf/')", "sed 's/$/  /'", R"(sed 's/$/\t/')",
+        "iconv -f utf-8 -t utf-16", R"(sed '1s/^/\xef\xbb\xbf/' | iconv -f utf-8 -t utf-16be)",
+        R"(sed 's/^COPY /copy\t/; s/^FROM/From/; s/^ignore:/&\n/')", "head -c -1"}) {
+    Sandbox repo(clean);
+    repo.must(
+        std::string(
+            "for f in .whittle.yaml .dockerignore docker/Dockerfile .buildkite/*; do cat $f | ") +
+        save + " > ../f; mv ../f $f; done");
+    repo.base = repo.commit();
+    EXPECT_EQ(repo.runs_for({{"notizen-ü/a", ""}}), Keys{}) << save;
+    EXPECT_EQ(repo.runs_for({{"golden/größe.txt", ""}}), all_gpu_steps()) << save;
+    EXPECT_EQ(repo.runs_for({{"golden/sum.txt", ""}}), (Keys{"image", "sum"})) << save;
+  }
+}
+
+TEST(SavedFiles, OrAMessageThatNamesTheCause) {
+  for (const auto& [file, text, cause] : std::vector<std::array<std::string, 3>>{
+           {".whittle.yaml", "ignore:\n\t- a\n", "not tabs"},
+           {".whittle.yaml",
+            "# Gr\xf6\xdf"
+            "e\n",
+            "save the file as UTF-8"},
+           {".whittle.yaml", "Ignore: a", "did you mean 'ignore'"},
+           {".whittle.yml", "ignore: a", "rename it"},
+           {kPipelineFile, "Steps: []", "'steps'"},
+           {kPipelineFile, "- {command: a, If_Changed: b}", "did you mean 'if_changed'"},
+           {kPipelineFile, "- {command: a, if_changed: b, Whittle: {always: true}}",
+            "did you mean 'whittle'"},
+           {"docker/Dockerfile", std::string("F\0R\0O\0M\0", 8), "save it as UTF-8"},
+           {"docker/Dockerfile", "FROM a\rCOPY b /\r", "end in CR"}}) {
+    const Sandbox repo(gpu_files());
+    repo.commit({{file, text}});
+    EXPECT_TRUE(contains(repo.generate().err, cause)) << cause;
+  }
+}
+
+TEST(SavedFiles, TracesFromSpreadsheets) {
+  for (const char* text :
+       {"Kind,Kernel_Name\nK,\"f(a, b)\"\n", "\xef\xbb\xbfKIND;kernel name\r\nK;f(a, b)\r\n",
+        "sep=;\nKind;Kernel_Name\nK;\"f(a, b)\"",
+        "Kernels,,\n,,\nKind,Kernel_Name,\n,,\nK, \"f(a, b)\" ,\n",
+        "\"Name\"\t\"Calls\"\rf(a, b)\t2\r\r"}) {
+    EXPECT_EQ(evidence::read_rocprof_csv("t.csv", text), Keys{"f(a, b)"}) << text;
+  }
+}
+
+}  // namespace
+}  // namespace whittle::test

@@ -1,0 +1,75 @@
+#include <gtest/gtest.h>
+
+#include "base/path.h"
+#include "support/tools.h"
+
+namespace whittle::test {
+namespace {
+
+class Packages : public testing::Test {
+ protected:
+  void SetUp() override {
+    NEEDS("dpkg-shlibdeps");
+    if (repo.shell("grep -q WHITTLE_UNFIT " + build + "/CPackConfig.cmake").status == 0)
+      GTEST_SKIP() << "needs Debian's static libraries";
+  }
+
+  void pack(const std::string& kind) const {
+    repo.must("cd ..; cpack --config " + build + "/CPackConfig.cmake -B packed -G " + kind +
+              "; mv packed/whittle* .");
+  }
+
+  // scripts/loop records, collects, edits and decides with the programs on its PATH.
+  void expect_whole_loop(const std::string& prefix) const {
+    const std::string said = repo.must(
+        "PATH=\"$PWD/../" + prefix + "/bin:/usr/bin:/bin\" '" WHITTLE_SOURCE "/scripts/loop' 2>&1");
+    EXPECT_TRUE(contains(said, "3 of 3 recordings usable")) << said;
+    EXPECT_TRUE(contains(said, "1 of 3 steps")) << said;
+  }
+
+  const std::string build = "'" + std::string(parent_of(parent_of(WHITTLE_BINARY))) + "'";
+  Sandbox repo{{}};
+};
+
+TEST_F(Packages, TheTarballRunsFromAnyFolderWithOnlyGlibc) {
+  pack("TGZ");
+  repo.must(
+      "cd ..; sha256sum -c *.sha256; mkdir 'any where'; tar -xzf *.tar.gz -C 'any where' "
+      "--strip-components=1");
+  expect_whole_loop("any where");
+  const std::string in = "cd '../any where'; ";
+  EXPECT_EQ(repo.must(in + "readelf -d bin/* lib/*/* | grep -e NEEDED -e PATH | grep -v -e libc.so "
+                           "-e libm.so -e ld-linux || true"),
+            "");
+  EXPECT_EQ(repo.must(in + "bin/whittle --version | cut -d' ' -f2"),
+            repo.must("ls ../*.tar.gz | cut -d- -f2"));
+  for (const char* library : {"libgit2", "yaml-cpp", "fmtlib", "elfutils", "zlib", "libzstd", "lz4",
+                              "cli11", "nlohmann-json3"})
+    EXPECT_EQ(repo.shell(in + "test -s share/doc/whittle/licenses/" + library + ".txt").status, 0)
+        << library;
+}
+
+TEST_F(Packages, TheDebRunsTheWholeLoop) {
+  pack("DEB");
+  repo.must("cd ..; dpkg-deb -x *.deb root");
+  expect_whole_loop("root/usr");
+  EXPECT_TRUE(repo.must("dpkg-deb -f ../*.deb Depends").starts_with("libc6 (>= 2."));
+}
+
+TEST_F(Packages, SoDoesAnInstallation) {
+  repo.must("cmake --install " + build + " --prefix $PWD/../prefix");
+  expect_whole_loop("prefix");
+}
+
+TEST_F(Packages, NothingNeedsANewerGlibcThanUbuntu2204s) {
+  if (repo.must("getconf GNU_LIBC_VERSION") > "glibc 2.36")
+    GTEST_SKIP() << "needs a build on Debian 12 or older";
+  const std::string newest =
+      repo.must("cd " + build +
+                "/bin; objdump -p whittle whittle-record libwhittle-record.so |"
+                "grep -o 'GLIBC_.*' | sort -V | tail -1");
+  EXPECT_TRUE(newest == "GLIBC_2.34" || newest == "GLIBC_2.35") << newest;
+}
+
+}  // namespace
+}  // namespace whittle::test
