@@ -47,8 +47,8 @@ Json read_json_file(const std::string& path) {
 }
 
 std::string dump_json(const OrderedJson& value, int indent) {
-  const std::string text = value.dump(indent, ' ', false, OrderedJson::error_handler_t::replace);
-  return replace_all(text, "##[", "##\\u005b");
+  std::string text = value.dump(indent, ' ', false, OrderedJson::error_handler_t::replace);
+  return contains(text, "##[") ? replace_all(text, "##[", "##\\u005b") : std::move(text);
 }
 
 }  // namespace whittle

@@ -7,6 +7,7 @@ namespace {
 
 std::string resolve_dots(std::string_view path, bool& escaped) {
   std::string out;
+  out.reserve(path.size());
   for (std::string_view part; !path.empty();
        path.remove_prefix(std::min(part.size() + 1, path.size()))) {
     part = path.substr(0, path.find('/'));
@@ -36,7 +37,10 @@ std::string_view extension_of(std::string_view path) {
 }
 
 std::string join_path(std::string_view folder, std::string_view name) {
-  return std::string(folder).append(folder.empty() || name.empty() ? "" : "/").append(name);
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  path.append(folder).append(folder.empty() || name.empty() ? "" : "/").append(name);
+  return path;
 }
 
 bool is_below(std::string_view path, std::string_view folder) {

@@ -14,6 +14,7 @@ size_t end_of(std::string_view text, std::string_view closer, size_t from) {
 
 // A default, as in ${CONFIG:-ci/a.yml}, is a word of its own and goes to `defaults`.
 std::string blank_variables(std::string_view line, std::string& defaults) {
+  if (!holds_any(line, "${")) return std::string(line);
   std::string out;
   for (size_t i = 0; i < line.size();) {
     const std::string_view rest = line.substr(i);
@@ -44,8 +45,8 @@ std::string blank_variables(std::string_view line, std::string& defaults) {
 
 // Commas separate words, except inside the braces of an expansion.
 void split_at_commas(std::string_view word, Strings& out) {
-  if (contains(word, "{") && contains(word, "}")) {
-    out.emplace_back(word);
+  if (!holds_any(word, ",{}") || (contains(word, "{") && contains(word, "}"))) {
+    if (!word.empty()) out.emplace_back(word);
     return;
   }
   for (const std::string_view part : split(word, ",{}")) out.emplace_back(part);
@@ -53,15 +54,17 @@ void split_at_commas(std::string_view word, Strings& out) {
 
 // A name may hold what usually separates words.
 void add_odd_names(std::string_view line, Strings& out) {
+  if (!holds_any(line, "\\=,:@")) return;
   const std::string text = replace_all(line, "\\ ", "\n");
   for (const std::string_view word : split(text, " \t;&|<>\"'")) {
-    if (word.find_first_of("\n=,:@") != std::string_view::npos && contains(word, "."))
+    if (holds_any(word, "\n=,:@") && contains(word, "."))
       out.push_back(replace_all(word, "\n", " "));
   }
 }
 
 // A quoted path may hold spaces.
 void add_quoted(std::string_view line, Strings& out) {
+  if (!holds_any(line, "\"'")) return;
   for (size_t open = line.find_first_of("\"'"); open != std::string_view::npos;) {
     const size_t close = line.find(line[open], open + 1);
     if (close == std::string_view::npos) return;
@@ -83,6 +86,7 @@ std::string shell_quoted(std::string_view text) {
 ShellWords shell_words(std::string_view script) {
   Budget::spend(100 * script.size());
   ShellWords found;
+  found.words.reserve(script.size() / 8);
   std::string previous;
   for (const std::string_view raw : lines_of(script)) {
     if (trim(raw).starts_with('#')) continue;
@@ -90,7 +94,8 @@ ShellWords shell_words(std::string_view script) {
     std::string line = blank_variables(raw, defaults);
     add_quoted(line, found.words);
     // "$DIR"/a is one word.
-    line = replace_all(replace_all(line, "\"/", "/"), "/\"", "/") + defaults;
+    if (contains(line, "\"")) line = replace_all(replace_all(line, "\"/", "/"), "/\"", "/");
+    line += defaults;
     add_odd_names(line, found.words);
     for (const std::string_view word : split(line, " \t;&|()<>`\"'=:\\@")) {
       split_at_commas(word.ends_with("/...") ? word.substr(0, word.size() - 4) : word, found.words);

@@ -60,9 +60,9 @@ std::string join(const Strings& parts, std::string_view separator) {
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-  std::array<bool, 256> separates{};
-  for (const char c : separators) separates[static_cast<unsigned char>(c)] = true;
+  const auto separates = table_of(separators);
   std::vector<std::string_view> pieces;
+  pieces.reserve(std::min<size_t>(text.size() / 4, 32));
   for (size_t start = 0, end = 0; start < text.size(); start = ++end) {
     while (end < text.size() && !separates[static_cast<unsigned char>(text[end])]) ++end;
     if (end > start) pieces.push_back(text.substr(start, end - start));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,6 +18,24 @@ constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+// For each byte, whether it is one of `characters`.
+constexpr std::array<bool, 256> table_of(std::string_view characters) {
+  std::array<bool, 256> table{};
+  for (const char c : characters) table[static_cast<unsigned char>(c)] = true;
+  return table;
+}
+
+// For a few characters. find_first_of() calls memchr() for each one of the text.
+template <size_t N>
+bool holds_any(std::string_view text, const char (&characters)[N]) {
+  for (const char c : text) {
+    for (size_t i = 0; i + 1 < N; ++i) {
+      if (c == characters[i]) return true;
+    }
+  }
+  return false;
 }
 
 template <class Range, class Value>

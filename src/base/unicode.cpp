@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <iconv.h>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/error.h"
@@ -58,6 +59,8 @@ std::string decode_text(std::string_view bytes) {
 }
 
 std::string valid_utf8(std::string_view text) {
+  if (std::all_of(text.begin(), text.end(), [](char c) { return (c & 0x80) == 0; }))
+    return std::string(text);
   std::string out;
   while (!text.empty()) {
     const char* start = text.data();

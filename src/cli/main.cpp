@@ -1,3 +1,5 @@
+#include <malloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -56,6 +58,22 @@ void report_crashes(const Strings& words) {
     sigaction(signal, &action, nullptr);
 }
 
+// Page faults took a tenth of a run, so the heap starts large, and in huge pages where there are
+// any.
+void widen_heap() {
+  constexpr size_t kRoom = size_t{32} << 20U;
+  mallopt(M_TOP_PAD, kRoom);
+  mallopt(M_TRIM_THRESHOLD, 2 * kRoom);
+  mallopt(M_MMAP_THRESHOLD, kRoom / 8);
+  auto* start = static_cast<char*>(sbrk(0));
+  void* volatile block = std::malloc(kRoom / 64);
+  std::free(block);
+  mallopt(M_TOP_PAD, kRoom / 32);
+  start += -reinterpret_cast<uintptr_t>(start) % static_cast<uintptr_t>(getpagesize());
+  if (auto* end = static_cast<char*>(sbrk(0)); end > start)
+    madvise(start, static_cast<size_t>(end - start), MADV_HUGEPAGE);
+}
+
 int fail(const std::exception& error, int status, const Strings& words) {
   log(std::string("error: ") + error.what());
   if (feeds_agent(words)) std::fputs(emit::failing_pipeline(error.what()).c_str(), stdout);
@@ -69,6 +87,7 @@ int main(int argc, char** argv) {
   try {
     if (argc > 1 && std::string_view(argv[1]) == "record")
       whittle::cli::become_recorder({argv + 1, argv + argc});
+    whittle::cli::widen_heap();
     whittle::cli::report_crashes({argv + 1, argv + argc});
     return whittle::cli::dispatch(argc, argv);
   } catch (const whittle::InputError& error) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "yaml/parse.h"
 
@@ -62,8 +63,16 @@ void Project::read(const ProjectOptions& options, Warnings& warnings) {
   }
   for (const std::string& path : named_ ? Strings() : config_.pipelines)
     sources_.push_back({path, {}});
-  pipeline_ = std::make_shared<const pipeline::Pipeline>(
-      loader_.load(config_, named_ ? given : sources_, *tree_, warnings));
+  // Most of loading a pipeline leaves the other cores idle, so the images are read meanwhile.
+  parallel_for(config_.images && config_.images->size() <= limits::kImages ? 2 : 1,
+               [&](size_t task) {
+                 if (task == 1) {
+                   revisions_.images(*config_.images, head_);
+                 } else {
+                   pipeline_ = std::make_shared<const pipeline::Pipeline>(
+                       loader_.load(config_, named_ ? given : sources_, *tree_, warnings));
+                 }
+               });
 
   config_files_ = pipeline_->config_files;
   for (const std::string& path : checkout_.paths_of(options.config)) config_files_.push_back(path);
@@ -171,13 +180,13 @@ void Project::move_to(const std::string& commit) {
 }
 
 docker::Images Project::images_at(const std::string& commit,
-                                  const std::set<std::string>& dockerfiles, Warnings& warnings) {
-  if (config_.images) return revisions_.images(*config_.images, commit, warnings);
+                                  const std::set<std::string>& dockerfiles) {
+  if (config_.images) return revisions_.images(*config_.images, commit);
   std::string commands;
   for (const pipeline::Step& step : pipeline_->steps) commands.append(step.command).append("\n");
   docker::Images images;
   docker::load_images(docker::discover_images(dockerfiles, commands), revisions_.tree(commit),
-                      images, warnings);
+                      images);
   return images;
 }
 
@@ -203,7 +212,9 @@ select::Span Project::span_of(std::vector<Change> changes, const std::string& fr
     if (is_config(change.path)) span.config_files.insert(change.path);
     if (loader_.reads(change.path)) span.pipeline_files.insert(change.path);
   }
-  if (!changes.empty()) span.images = images_at(to, dockerfiles, warnings);
+  if (!changes.empty()) span.images = images_at(to, dockerfiles);
+  for (const auto& image : span.images)
+    warnings.insert(warnings.end(), image->warnings().begin(), image->warnings().end());
   if (span.pipeline_files.empty() && !(edited_on_disk_ && to == head_)) return span;
 
   span.old_pipeline = pipeline_at(from, revisions_.tree(from));

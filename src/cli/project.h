@@ -54,8 +54,7 @@ class Project {
   select::Span span_of(std::vector<Change> changes, const std::string& from, const std::string& to,
                        const evidence::Evidence* evidence, const impact::Options& options,
                        Warnings& warnings);
-  docker::Images images_at(const std::string& commit, const std::set<std::string>& dockerfiles,
-                           Warnings& warnings);
+  docker::Images images_at(const std::string& commit, const std::set<std::string>& dockerfiles);
   SharedPipeline pipeline_at(const std::string& commit, const Tree& tree);
 
   const Checkout& checkout_;

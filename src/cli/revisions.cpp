@@ -20,18 +20,18 @@ const std::vector<Change>& Revisions::diff(const std::string& from, const std::s
 }
 
 const docker::Images& Revisions::images(const std::vector<config::Image>& specs,
-                                        const std::string& commit, Warnings& warnings) {
+                                        const std::string& commit) {
   auto between = diffs_.find({images_commit_, commit});
   if (between == diffs_.end()) between = diffs_.find({commit, images_commit_});
-  if (between == diffs_.end()) images_.clear();
-  images_.resize(specs.size());
+  if (between == diffs_.end() && commit != images_commit_) images_.clear();
   for (auto& image : images_) {
     const auto outdates = [&](const Change& change) { return image->outdated_by(change); };
-    if (image && std::any_of(between->second.begin(), between->second.end(), outdates))
+    if (image && between != diffs_.end() &&
+        std::any_of(between->second.begin(), between->second.end(), outdates))
       image.reset();
   }
   images_commit_ = commit;
-  docker::load_images(specs, tree(commit), images_, warnings);
+  docker::load_images(specs, tree(commit), images_);
   return images_;
 }
 

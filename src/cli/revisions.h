@@ -17,8 +17,7 @@ class Revisions {
   // Throws Error.
   const std::vector<Change>& diff(const std::string& from, const std::string& to);
   // `specs` must be the same in each call.
-  const docker::Images& images(const std::vector<config::Image>& specs, const std::string& commit,
-                               Warnings& warnings);
+  const docker::Images& images(const std::vector<config::Image>& specs, const std::string& commit);
 
   void forget_all_but(const std::string& commit);
 

@@ -25,20 +25,20 @@ bool is_dockerfile(std::string_view path) {
   return false;
 }
 
-Image::Image(config::Image spec, const Tree& tree, Warnings& warnings) : spec_(std::move(spec)) {
-  own_files_ = tree.route(spec_.dockerfile);
-  own_files_.push_back(spec_.dockerfile);
+Image::Image(config::Image spec, const Tree& tree) : spec_(std::move(spec)) {
+  own_files_ = {spec_.dockerfile};
   try {
-    read(tree, warnings);
+    for (std::string& path : tree.route(spec_.dockerfile)) own_files_.push_back(std::move(path));
+    read(tree);
   } catch (const Error& error) {
     unreadable_ = true;
     const std::string warning =
         fmt::format("{}: {}; every file counts as its input", spec_.dockerfile, error.what());
-    warnings.push_back(warning);
+    warnings_.push_back(warning);
   }
 }
 
-void Image::read(const Tree& tree, Warnings& warnings) {
+void Image::read(const Tree& tree) {
   std::string ignore_file = spec_.dockerfile + ".dockerignore";
   own_files_.push_back(ignore_file);
   if (!tree.exists(ignore_file)) ignore_file = join_path(spec_.context, ".dockerignore");
@@ -50,9 +50,10 @@ void Image::read(const Tree& tree, Warnings& warnings) {
   if (!text) throw Error("the commit or this clone lacks the file");
   Build build = plan_build(parse_dockerfile(*text), spec_);
   if (!build.target_found) {
-    warnings.push_back(
+    warnings_.push_back(
         fmt::format("{} has no stage '{}', so every stage counts", spec_.dockerfile, spec_.target));
   }
+  rules_.reserve(build.sources.size());
   for (Source& source : build.sources) {
     // Docker follows a source that is a link.
     if (source.use == Source::Use::Copied && !source.pattern.empty()) {
@@ -69,18 +70,19 @@ void Image::read(const Tree& tree, Warnings& warnings) {
   try {
     ignore_ = IgnoreFile(tree.read(ignore_file, limits::kDockerfileBytes).value_or(""));
   } catch (const Error& error) {
-    warnings.push_back(fmt::format("{}: {}; it excludes nothing", ignore_file, error.what()));
+    warnings_.push_back(fmt::format("{}: {}; it excludes nothing", ignore_file, error.what()));
   }
 }
 
 void Image::add_rule(Source source) {
-  std::optional<Glob> glob;
-  if (source.pattern.find_first_of("*?[{\x01") != std::string::npos) {
+  std::unique_ptr<const Glob> glob;
+  if (holds_any(source.pattern, "*?[{\x01")) {
     try {
       // "$DIR/a" is "a" when the variable is "." or empty. A shell also expands braces.
       const bool braces = source.use != Source::Use::Copied && contains(source.pattern, "{");
-      glob.emplace(replace_all(source.pattern, kUnknown, "**"),
-                   braces ? Glob::Dialect::Buildkite : Glob::Dialect::Docker);
+      glob =
+          std::make_unique<const Glob>(replace_all(source.pattern, kUnknown, "**"),
+                                       braces ? Glob::Dialect::Buildkite : Glob::Dialect::Docker);
     } catch (const Error&) {
       if (source.use == Source::Use::Copied) throw;
     }
@@ -143,8 +145,7 @@ std::optional<Input> Image::input(const Change& change) const {
   return from_context(change, path);
 }
 
-void load_images(const std::vector<config::Image>& specs, const Tree& tree, Images& images,
-                 Warnings& warnings) {
+void load_images(const std::vector<config::Image>& specs, const Tree& tree, Images& images) {
   if (specs.size() > limits::kImages)
     throw Unjudgeable(beyond("the number of images", limits::kImages));
   images.resize(specs.size());
@@ -152,12 +153,11 @@ void load_images(const std::vector<config::Image>& specs, const Tree& tree, Imag
   for (size_t i = 0; i < specs.size(); ++i) {
     if (!images[i]) missing.push_back(i);
   }
-  std::vector<Warnings> said(missing.size());
+
   parallel_for(missing.size(), [&](size_t i) {
     const Budget share(limits::kWork / std::max<size_t>(specs.size(), 8));
-    images[missing[i]] = std::make_shared<const Image>(specs[missing[i]], tree, said[i]);
+    images[missing[i]] = std::make_shared<const Image>(specs[missing[i]], tree);
   });
-  for (const Warnings& own : said) warnings.insert(warnings.end(), own.begin(), own.end());
 }
 
 std::vector<config::Image> discover_images(const std::set<std::string>& dockerfiles,

@@ -23,25 +23,27 @@ struct Input {
 // The inputs of one image. What cannot be read or understood makes every path an input.
 class Image {
  public:
-  Image(config::Image spec, const Tree& tree, Warnings& warnings);
+  Image(config::Image spec, const Tree& tree);
 
   const config::Image& spec() const { return spec_; }
+  const Warnings& warnings() const { return warnings_; }
   std::optional<Input> input(const Change& change) const;
   // True if the image may have other inputs after this change.
   bool outdated_by(const Change& change) const {
-    return change.hides_files() || has(own_files_, change.path);
+    return unreadable_ || change.hides_files() || has(own_files_, change.path);
   }
 
  private:
   struct Rule {
     Source source;
-    std::optional<Glob> glob;  // none for a literal path
+    std::unique_ptr<const Glob> glob;  // none for a literal path
   };
-  void read(const Tree& tree, Warnings& warnings);
+  void read(const Tree& tree);
   void add_rule(Source source);
   std::optional<Input> from_context(const Change& change, std::string_view path) const;
 
   config::Image spec_;
+  Warnings warnings_;
   Strings own_files_;  // the Dockerfile and the ignore files that would apply
   bool unreadable_ = false;
   IgnoreFile ignore_;
@@ -52,8 +54,7 @@ using Images = std::vector<std::shared_ptr<const Image>>;
 
 // Gives `images` one for each spec, reading those that it lacks. Throws Error if there are too
 // many.
-void load_images(const std::vector<config::Image>& specs, const Tree& tree, Images& images,
-                 Warnings& warnings);
+void load_images(const std::vector<config::Image>& specs, const Tree& tree, Images& images);
 
 bool is_dockerfile(std::string_view path);
 

@@ -20,19 +20,23 @@ struct Placement {
   std::string context_path;
 };
 
-struct Stage {
-  std::string name;
-  Strings uses;  // the stages, or outside images, that it builds on or copies from
+// What a stage hands on to those that are built on it.
+struct Setting {
   Variables args;
   Variables env;
   std::string workdir;
   std::vector<Placement> placements;
+};
+
+struct Stage : Setting {
+  std::string name;
+  Strings uses;  // the stages, or outside images, that it builds on or copies from
   std::vector<const Instruction*> triggers;  // ONBUILD, for the stages built on this one
   std::vector<Source> sources;
 };
 
 // What it costs to copy.
-uint64_t size_of(const Stage& stage) {
+uint64_t size_of(const Setting& stage) {
   uint64_t bytes = 0;
   for (const Variables* scope : {&stage.args, &stage.env}) {
     for (const auto& [name, value] : *scope) bytes += 100 + name.size() + value.size();
@@ -91,10 +95,10 @@ class Planner {
     return reached;
   }
 
-  std::vector<Source> sources() const {
+  std::vector<Source> take_sources() {
     std::vector<Source> all;
     for (const size_t at : reached_)
-      all.insert(all.end(), stages_[at].sources.begin(), stages_[at].sources.end());
+      std::move(stages_[at].sources.begin(), stages_[at].sources.end(), std::back_inserter(all));
     return all;
   }
 
@@ -137,15 +141,15 @@ class Planner {
     Stage stage;
     std::vector<const Instruction*> triggers;
     for (const size_t parent : parents) {
-      if (parents.size() == 1 && !contains(base, kUnknown)) stage = stages_[parent];
+      if (parents.size() == 1 && !contains(base, kUnknown))
+        static_cast<Setting&>(stage) = stages_[parent];
       triggers.insert(triggers.end(), stages_[parent].triggers.begin(),
                       stages_[parent].triggers.end());
     }
     Budget::spend(size_of(stage) + 100 * triggers.size());
     stage.name = words.size() >= 3 ? lower(words[2]) : "";
     stage.uses = {base};
-    stage.triggers.clear();
-    stage.sources.clear();
+
     stages_.push_back(std::move(stage));
     for (const Instruction* trigger : triggers) apply(*trigger, stages_.back());
   }
@@ -239,7 +243,9 @@ class Planner {
         folders.insert(folders.end(),
                        {inside(folders.back(), entered), inside(stage.workdir, entered)});
     }
-    for (const std::string& word : std::set(found.words.begin(), found.words.end())) {
+    std::sort(found.words.begin(), found.words.end());
+    found.words.erase(std::unique(found.words.begin(), found.words.end()), found.words.end());
+    for (const std::string& word : found.words) {
       if (word.starts_with('-') || word.size() > 1024 ||
           (word != "." && std::none_of(word.begin(), word.end(), is_alpha)))
         continue;
@@ -290,7 +296,7 @@ Build plan_build(const Dockerfile& file, const config::Image& image) {
   Build build;
   build.sources =
       Planner(file, image.args, Planner(file, image.args, {}).reach(image, build.target_found))
-          .sources();
+          .take_sources();
   return build;
 }
 

@@ -13,8 +13,15 @@ OrderedJson array_of(const Range& items, Convert convert) {
   return array;
 }
 
+// Growing an ordered object copies each value that it holds.
+OrderedJson object_for(size_t fields) {
+  OrderedJson object = OrderedJson::object();
+  object.get_ref<OrderedJson::object_t&>().reserve(fields);
+  return object;
+}
+
 OrderedJson reason_json(const select::Reason& reason) {
-  OrderedJson out;
+  OrderedJson out = object_for(3);
   out["code"] = select::name_of(reason.code);
   out["path"] = valid_utf8(reason.path);
   out["detail"] = valid_utf8(reason.detail);
@@ -36,7 +43,7 @@ OrderedJson change_json(const select::ChangedFile& file) {
 }
 
 OrderedJson step_json(const select::StepDecision& step) {
-  OrderedJson out;
+  OrderedJson out = object_for(12);
   out["key"] = step.key;
   out["label"] = step.label;
   out["target"] = step.target;

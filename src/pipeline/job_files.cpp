@@ -151,7 +151,9 @@ class JobFileReader {
       (veto ? own.exclude : own.include).push_back(PathPattern::prefix(path.substr(veto ? 1 : 0)));
     }
     if (!watched.empty()) own.include.push_back(PathPattern::prefix(watched));
-    step.declared = {own, run_all_};
+    step.declared.emplace(2);
+    step.declared->front() = std::move(own);
+    step.declared->back() = run_all_;
 
     step.folder = folder_of(job);
     step.attributes = buildkite_attributes(job);

@@ -58,7 +58,7 @@ void Mentions::add(std::string_view path, bool guess) {
   Budget::spend(3000 + 20 * path.size());
   const std::string normal = normal_path(path).value_or("");
   if (normal.find_first_not_of("*/.-_") == std::string::npos) return;
-  const bool wild = normal.find_first_of("*?[{") != std::string::npos;
+  const bool wild = holds_any(normal, "*?[{");
   if (!wild && !guess) {
     paths_.insert(normal);
     return;

@@ -66,7 +66,14 @@ const Node& Node::first_of(std::initializer_list<std::string_view> keys) const {
 }
 
 Node Node::with(std::string_view key, const Node& value) const {
-  return overlaid(map({{scalar(std::string(key), true, data().place), value}}, {}));
+  Budget::spend(200 * (entries().size() + 1));
+  std::vector<Entry> all;
+  all.reserve(entries().size() + 1);
+  for (const Entry& entry : entries())
+    all.push_back({entry.key, entry.key.text() == key ? value : entry.value});
+  if (std::none_of(all.begin(), all.end(), [key](auto& entry) { return entry.key.text() == key; }))
+    all.push_back({scalar(std::string(key), true, data().place), value});
+  return map(std::move(all), data().place);
 }
 
 Node Node::without(std::string_view key) const {

@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/unicode.h"
+#include "yaml/abbreviations.h"
 
 namespace whittle::yaml {
 namespace {
@@ -21,8 +22,8 @@ namespace {
 constexpr size_t kBytesPerNode = 32;
 
 // yaml-cpp decodes the escapes `\_` and `\N` to single Latin-1 bytes.
-std::string mend_escapes(const std::string& value) {
-  if (value.find_first_of("\x85\xA0") == std::string::npos) return value;
+std::string mend_escapes(std::string value) {
+  if (!contains(value, "\x85") && !contains(value, "\xA0")) return value;
   std::string out;
   for (std::string_view rest = value; !rest.empty();) {
     const char* start = rest.data();
@@ -41,6 +42,7 @@ class Builder : public YAML::EventHandler {
 
   std::vector<Node> documents;
   int document_offset = 0;
+  Abbreviations abbreviations;
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     anchors_.clear();
@@ -65,8 +67,8 @@ class Builder : public YAML::EventHandler {
                 const std::string& value) override {
     const bool plain = tag == "?" || tag.ends_with(":int") || tag.ends_with(":bool") ||
                        tag.ends_with(":float") || tag.ends_with(":merge");
-    add({Node::scalar(mend_escapes(value), plain, place(mark)), kBytesPerNode + value.size(), 0},
-        anchor, mark);
+    const Node node = Node::scalar(mend_escapes(abbreviations.restore(value)), plain, place(mark));
+    add({node, kBytesPerNode + node.text().size(), 0}, anchor, mark);
   }
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -176,7 +178,8 @@ std::string checked_text(const std::string& file, std::string_view bytes) {
   Allowance().take(file, bytes);
   std::string text;
   try {
-    text = replace_all(replace_all(decode_text(bytes), "\r\n", "\n"), "\r", "\n");
+    text = decode_text(bytes);
+    if (contains(text, "\r")) text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
   } catch (const Error& error) {
     throw InputError(file, 1, std::string("the file ") + error.what());
   }
@@ -214,22 +217,20 @@ void Allowance::take(const std::string& file, std::string_view bytes) {
   if ((bytes_ += bytes.size()) > limits::kYamlBytes)
     throw InputError(file, 1, beyond("the size of the YAML", limits::kYamlBytes));
   // yaml-cpp may hold a whole file's tokens before it gives the first, so they are counted here.
-  marks_ += static_cast<size_t>(std::count_if(bytes.begin(), bytes.end(), [](char c) {
-    return c == '\n' || c == '\r' || c == ',' || c == ':' || c == '-' || c == '?' || c == '&' ||
-           c == '!' || c == '[' || c == '{' || c == '"' || c == '\'' || c == '*' || c == ']' ||
-           c == '}';
-  }));
+  static constexpr auto kMarks = table_of("\n\r,:-?&![]{}\"'*");
+  for (const char c : bytes) marks_ += kMarks[static_cast<unsigned char>(c)] ? 1 : 0;
   if (marks_ > limits::kYamlMarks)
     throw InputError(file, 1,
                      beyond("the number of lines and punctuation marks", limits::kYamlMarks));
 }
 
-std::vector<Node> parse_all(const std::string& file, std::string_view bytes,
-                            RepeatedKeys repeated) {
-  const std::string text = checked_text(file, bytes);
+std::vector<Node> parse_all(const std::string& file, std::string_view bytes, RepeatedKeys repeated,
+                            bool abbreviate) {
+  const std::string whole = checked_text(file, bytes);
+  Builder builder(file, repeated);
+  const std::string text = abbreviate ? builder.abbreviations.shorten(whole) : whole;
   // An unclosed quote swallows the rest of the file unnoticed, unless the last line is unfinished.
   std::istringstream stream(text + (text.ends_with('\n') ? "# end" : "\n# end"));
-  Builder builder(file, repeated);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {

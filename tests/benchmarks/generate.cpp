@@ -71,7 +71,7 @@ KernelEvidence evidence_for(const std::string& repo, const std::string& commit) 
         kernels[std::string(path)].emplace_back(entity.name());
     }
   }
-  const std::string keys = run({WHITTLE_BINARY, "generate", "--repo", repo, "--head", commit,
+  const std::string keys = run({timed_binary(), "generate", "--repo", repo, "--head", commit,
                                 "--optional", "--format", "keys"})
                                .out;
   const auto steps = split(keys, "[]\",\n");
@@ -136,7 +136,7 @@ void generate(benchmark::State& state) {
   long peak = 0;
   while (state.KeepRunning()) {
     for (size_t i = 0; i + 1 + age < commits.size() && i < 100; ++i) {
-      Strings command{WHITTLE_BINARY, "generate", "--repo",   repo,       "--base",
+      Strings command{timed_binary(), "generate", "--repo",   repo,       "--base",
                       commits[i + 1], "--head",   commits[i], "--format", "json"};
       if (state.range(0) >= 0) {
         evidence.write(sandbox.scratch, commits[i + 1 + age]);

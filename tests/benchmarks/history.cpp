@@ -92,7 +92,7 @@ void functions(benchmark::State& state) {
           return synthesise(checkout, history.commits[i + 8]);
         });
       }
-      const Strings command{WHITTLE_BINARY, "generate",         "--repo",
+      const Strings command{timed_binary(), "generate",         "--repo",
                             history.repo,   "--base",           history.commits[i + 1],
                             "--head",       history.commits[i], "--format",
                             "json",         "--evidence",       sandbox.store};
@@ -111,7 +111,7 @@ void functions(benchmark::State& state) {
 void replay(benchmark::State& state) {
   const History history(1001);
   if (history.commits.size() < 2) return state.SkipWithError("needs WHITTLE_BENCH_REPO");
-  const Strings command{WHITTLE_BINARY,          "replay",    "--repo", history.repo, "--head",
+  const Strings command{timed_binary(),          "replay",    "--repo", history.repo, "--head",
                         history.commits.front(), "--commits", "1000",   "--format",   "html"};
   while (state.KeepRunning()) {
     state.counters["peak_MiB"] = static_cast<double>(peak_kib(command)) / 1024;

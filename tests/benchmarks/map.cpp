@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/parallel.h"
+#include "benchmarks/figures.h"
 #include "evidence/kernel_name.h"
 #include "kernelmap/compile_commands.h"
 #include "kernelmap/device_code.h"
@@ -30,7 +31,7 @@ void map(benchmark::State& state) {
   std::vector<Keys> ours(commands.size());
   std::vector<Keys> theirs(commands.size());
   const Sandbox sandbox({});
-  const Strings whole{WHITTLE_BINARY,
+  const Strings whole{timed_binary(),
                       "map",
                       "--strict",
                       "--repo",

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "base/files.h"
+#include "benchmarks/figures.h"
 #include "recorder/format.h"
 #include "support/sandbox.h"
 
@@ -23,7 +24,7 @@ void record(benchmark::State& state) {
   const Sandbox sandbox({});
   std::map<std::string, Strings> runs{{"plain", {"sh", "-ec", command}},
                                       {"recorded",
-                                       {WHITTLE_BINARY, "record", "--step", "s", "--out",
+                                       {timed_binary(), "record", "--step", "s", "--out",
                                         sandbox.scratch, "--", "sh", "-ec", command}}};
   if (!other.empty()) runs["other"] = {"sh", "-ec", other};
   std::map<std::string, double> best;
@@ -83,7 +84,7 @@ void collect(benchmark::State& state) {
             << recording(job, jobs / kSteps, repo.base, random);
       }
       const auto start = std::chrono::steady_clock::now();
-      const long peak = peak_kib({WHITTLE_BINARY, "collect", "--repo", repo.root, "--evidence",
+      const long peak = peak_kib({timed_binary(), "collect", "--repo", repo.root, "--evidence",
                                   repo.store, repo.scratch + "/recordings"});
       seconds[jobs] =
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -13,14 +13,13 @@ std::string inputs(const std::string& dockerfile, const Strings& paths, config::
   const Sandbox repo(merged({{"Dockerfile", dockerfile}}, more));
   repo.must("ln -s real/pins.txt pins.link");
   spec.dockerfile = "Dockerfile";
-  Warnings warnings;
-  const docker::Image image(spec, DiskTree(repo.root), warnings);
+  const docker::Image image(spec, DiskTree(repo.root));
   std::string marks;
   for (const std::string& path : paths) {
     const auto input = image.input({path});
     marks += !input ? '-' : input->named ? 'N' : 'F';
   }
-  return marks + (warnings.empty() ? "" : "!");
+  return marks + (image.warnings().empty() ? "" : "!");
 }
 
 TEST(Docker, CopyAndAddInBothForms) {

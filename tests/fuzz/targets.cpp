@@ -65,8 +65,7 @@ void dockerfile(std::string_view bytes) {
   const FilesInMemory tree({{"Dockerfile", text}, {".dockerignore", ignored}});
   config::Image spec;
   spec.dockerfile = "Dockerfile";
-  Warnings warnings;
-  const docker::Image image(spec, tree, warnings);
+  const docker::Image image(spec, tree);
   law(image.input({"Dockerfile"}).has_value(), "a Dockerfile feeds its own image");
   for (const char* path : {"a", "src/a.cu", "requirements/common.txt"}) image.input({path});
 }
@@ -198,6 +197,20 @@ void pipeline_file(std::string_view bytes) {
                           tree, warnings);
 }
 
+void yaml_text(std::string_view bytes) {
+  const auto written = [&](bool abbreviate) -> std::optional<std::string> {
+    try {
+      return yaml::write(
+          yaml::Node::list(yaml::parse_all("f", bytes, yaml::RepeatedKeys::Refuse, abbreviate)));
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  };
+  // A key may have up to 1024 characters, so a longer one may pass only when it is abbreviated.
+  const auto plain = written(false);
+  law(written(true) == plain || (!plain && bytes.size() > 1024), "abbreviating changes nothing");
+}
+
 void trace(std::string_view bytes) {
   evidence::Draft draft;
   evidence::add_trace(draft, "step", evidence::read_rocprof_csv("trace.csv", bytes), {});
@@ -217,7 +230,8 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"pipeline", pipeline_file},
       {"python", outliner<source::Language::Python>},
       {"recording", recording},
-      {"trace", trace}};
+      {"trace", trace},
+      {"yaml", yaml_text}};
   return all;
 }
 
