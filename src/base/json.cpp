@@ -46,6 +46,12 @@ Json read_json_file(const std::string& path) {
   }
 }
 
+OrderedJson object_for(size_t fields) {
+  OrderedJson object = OrderedJson::object();
+  object.get_ref<OrderedJson::object_t&>().reserve(fields);
+  return object;
+}
+
 std::string dump_json(const OrderedJson& value, int indent) {
   std::string text = value.dump(indent, ' ', false, OrderedJson::error_handler_t::replace);
   return contains(text, "##[") ? replace_all(text, "##[", "##\\u005b") : std::move(text);

@@ -28,12 +28,23 @@ struct Tally {
   size_t files_read = 0;
 };
 
+// What follows from a module's path alone. Thousands of jobs import the same ones.
+struct Module {
+  std::string path;
+  std::vector<Bitmap*> imported;  // the facts that importing it sets
+  Strings packages;               // the first names by which it can be imported
+  std::unordered_map<std::string, Bitmap*> functions;
+};
+using Modules = std::unordered_map<std::string, Module>;
+
 // Turns one file's records into facts.
 class Reader {
  public:
-  Reader(const Context& context, evidence::Draft& draft, Tally& tally, const RecordingFile& file)
+  Reader(const Context& context, evidence::Draft& draft, Modules& known, Tally& tally,
+         const RecordingFile& file)
       : context_(context),
         draft_(draft),
+        known_(known),
         tally_(tally),
         recording_(draft.recordings[tally.index]),
         locator_(context.snapshot, file) {
@@ -68,14 +79,12 @@ class Reader {
     for (size_t i = 0; i + 1 < route.size(); ++i) {
       if (route[i] != route.back()) add(Fact::Read, route[i]);
     }
-    const auto found = context_.snapshot.kinds.find(route.back());
-    if (found != context_.snapshot.kinds.end() && found->second != EntryKind::File)
-      add(Fact::Read, route.back());
+    if (context_.snapshot.odd.contains(route.back())) add(Fact::Read, route.back());
     return std::move(route.back());
   }
 
   void used(const std::string& path) {
-    add(context_.snapshot.ids.contains(path) ? Fact::Read : Fact::Sought, path);
+    add(context_.snapshot.files.contains(path) ? Fact::Read : Fact::Sought, path);
   }
 
   void listed(const std::string& folder) {
@@ -94,23 +103,41 @@ class Reader {
     }
   }
 
-  const Strings& modules_at(std::string_view file) {
-    const auto [found, fresh] = modules_.try_emplace(std::string(file));
+  Module& module_of(const std::string& path) {
+    const auto [found, fresh] = known_.try_emplace(path);
+    Module& module = found->second;
+    if (!fresh) return module;
+    module.path = path;
+    // A loader can be pointed at a file of any name.
+    module.imported = {&draft_.facts.at(Fact::Imported, std::string(parent_of(path)) + "/"),
+                       path.ends_with(".py") ? &draft_.facts.at(Fact::Imported, path)
+                                             : &draft_.facts.at(Fact::Named, evidence::kAnyName)};
+    for (std::string_view part = path; !part.empty(); part = parent_of(part)) {
+      if (!context_.snapshot.files.contains(join_path(parent_of(part), "__init__.py")))
+        module.packages.emplace_back(name_of(part).substr(0, name_of(part).find('.')));
+    }
+    return module;
+  }
+
+  const std::vector<Module*>& modules_at(std::string_view file) {
+    const auto [found, fresh] = modules_.try_emplace(file);
     if (!fresh) return found->second;
-    for (const std::string& path : locator_.locate_module(file)) {
-      const std::string module = follow(path);
-      if (!context_.snapshot.ids.contains(module)) continue;
-      found->second.push_back(module);
-      // A loader can be pointed at a file of any name.
-      add(module.ends_with(".py") ? Fact::Imported : Fact::Read, module);
-      if (!module.ends_with(".py")) add(Fact::Named, evidence::kAnyName);
-      add(Fact::Imported, std::string(parent_of(module)) + "/");
-      for (std::string_view part = module; !part.empty(); part = parent_of(part)) {
-        if (!context_.snapshot.ids.contains(join_path(parent_of(part), "__init__.py")))
-          packages_.emplace(name_of(part).substr(0, name_of(part).find('.')));
-      }
+    for (const std::string& located : locator_.locate_module(file)) {
+      const std::string path = follow(located);
+      if (!context_.snapshot.files.contains(path)) continue;
+      Module& module = module_of(path);
+      found->second.push_back(&module);
+      for (Bitmap* who : module.imported) who->set(tally_.index);
+      if (!path.ends_with(".py")) add(Fact::Read, path);
+      packages_.insert(module.packages.begin(), module.packages.end());
     }
     return found->second;
+  }
+
+  void entered(Module& module, std::string_view function) {
+    Bitmap*& who = module.functions[std::string(function)];
+    if (who == nullptr) who = &draft_.facts.at(Fact::EnteredPython, module.path, function);
+    who->set(tally_.index);
   }
 
   bool is_own_module(std::string_view file) { return !modules_at(file).empty(); }
@@ -159,13 +186,13 @@ class Reader {
         modules_at(text);
         break;
       case kRecordPython:
-        for (const std::string& module : modules_at(text)) add(Fact::EnteredPython, module, first);
+        for (Module* module : modules_at(text)) entered(*module, first);
         break;
       case kRecordExamined:
-        for (const std::string& module : modules_at(text)) add(Fact::Examined, module, first);
+        for (const Module* module : modules_at(text)) add(Fact::Examined, module->path, first);
         break;
       case kRecordReflected:
-        for (const std::string& module : modules_at(text)) add(Fact::Reflected, module);
+        for (const Module* module : modules_at(text)) add(Fact::Reflected, module->path);
         break;
       case kRecordName:
         add(Fact::Named, text);
@@ -203,12 +230,13 @@ class Reader {
 
   const Context& context_;
   evidence::Draft& draft_;
+  Modules& known_;
   Tally& tally_;
   evidence::Recording& recording_;
   Locator locator_;
   std::map<std::string, Strings> binaries_;
-  std::unordered_map<std::string, Strings> modules_;  // the repository's, by where they ran
-  std::set<std::string, std::less<>> packages_;  // the first names by which those can be imported
+  std::unordered_map<std::string_view, std::vector<Module*>> modules_;  // by where they ran
+  std::unordered_set<std::string_view> packages_;                       // of those
 };
 
 void conclude(const Tally& tally, size_t visible_files, evidence::Recording& recording) {
@@ -240,6 +268,7 @@ void conclude(const Tally& tally, size_t visible_files, evidence::Recording& rec
 void fold(const Strings& files, const Context& context, evidence::Draft& draft,
           Warnings& warnings) {
   std::map<std::pair<std::string, std::string>, Tally> tallies;
+  Modules modules;
   const auto tally_for = [&](const pipeline::Step& step, const std::string& variant) -> Tally& {
     const auto [slot, fresh] =
         tallies.emplace(std::pair(step.key, variant), Tally{draft.recordings.size(), step.jobs});
@@ -270,7 +299,7 @@ void fold(const Strings& files, const Context& context, evidence::Draft& draft,
         last = {file.started, file.milliseconds, file.passed};
       if (!file.python_functions)
         draft.recordings[tally.index].covers &= ~uint32_t{evidence::kPythonFunctions};
-      const Reader reader(context, draft, tally, file);
+      const Reader reader(context, draft, modules, tally, file);
     } catch (const Error& error) {
       warnings.push_back(fmt::format("set {} aside: {}", path, error.what()));
     }

@@ -36,21 +36,23 @@ std::vector<std::string_view> best_matches(const Table& table, std::string_view 
 }  // namespace
 
 Snapshot::Snapshot(const Tree& commit_tree, std::map<std::string, std::string> blob_ids)
-    : tree(commit_tree), ids(std::move(blob_ids)), kinds(tree.files("")) {
+    : tree(commit_tree), ids(std::move(blob_ids)) {
   for (const auto& [path, id] : ids) {
+    files.insert(path);
     by_id.emplace(id, path);
     by_name.emplace(name_of(path), path);
     for (auto folder = parent_of(path); !folder.empty() && folders.insert(folder).second;)
       folder = parent_of(folder);
   }
-  plain_ = std::all_of(kinds.begin(), kinds.end(),
-                       [](auto& entry) { return entry.second == EntryKind::File; });
+  tree.walk("", [&](const std::string& path, EntryKind kind) {
+    if (kind != EntryKind::File) odd.emplace(path, kind);
+  });
 }
 
 Strings Snapshot::route(const std::string& path) const {
-  for (std::string_view part = path; !plain_ && !part.empty(); part = parent_of(part)) {
-    const auto found = kinds.find(std::string(part));
-    if (found == kinds.end() || found->second == EntryKind::File) continue;
+  for (std::string_view part = path; !odd.empty() && !part.empty(); part = parent_of(part)) {
+    const auto found = odd.find(std::string(part));
+    if (found == odd.end()) continue;
     if (found->second == EntryKind::Submodule) return {found->first};
     Strings way = tree.route(path);
     if (way.empty()) return {found->first};  // it leads out of the repository
@@ -103,7 +105,7 @@ void Locator::add_copy(std::string_view path, std::string_view id) {
 
 bool Locator::is_tracked(const Strings& paths) const {
   return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
-    return snapshot_.ids.contains(path) || snapshot_.folders.contains(path);
+    return snapshot_.files.contains(path) || snapshot_.folders.contains(path);
   });
 }
 
@@ -136,7 +138,7 @@ Strings Locator::locate(std::string_view absolute, bool folder) const {
 
 Strings Locator::locate_module(std::string_view path) const {
   Strings found = locate(path);
-  if (on_disk_.contains(clamped_path(path)) || is_tracked(found)) return found;
+  if (is_tracked(found) || on_disk_.contains(clamped_path(path))) return found;
   for (const std::string_view original : best_matches(snapshot_.by_name, name_of(path), path, 1))
     found.emplace_back(original);
   return found;

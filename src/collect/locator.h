@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "base/tree.h"
@@ -19,16 +20,14 @@ class Snapshot {
 
   const Tree& tree;
   const std::map<std::string, std::string> ids;
-  Listing kinds;
+  Listing odd;  // its links and submodules
   std::unordered_multimap<std::string_view, std::string_view> by_id;
   std::unordered_multimap<std::string_view, std::string_view> by_name;
-  std::set<std::string_view> folders;
+  std::unordered_set<std::string_view> files;
+  std::unordered_set<std::string_view> folders;
 
   // The links and the submodule that `path` passes through, then where it ends.
   Strings route(const std::string& path) const;
-
- private:
-  bool plain_ = true;  // it has neither links nor submodules
 };
 
 // Maps the paths of one recording back to the repository. A copy, such as a package installed in

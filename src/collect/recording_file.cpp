@@ -36,7 +36,8 @@ void RecordingFile::set_field(std::string_view name, std::string_view value) {
   if (name == "passed") passed = value == "true";
   if (name == "python") python_functions = value == "functions";
   if (name == "started") started = number(value);
-  if (name == "milliseconds") milliseconds = std::max<int64_t>(number(value), 0);
+  if (name == "milliseconds")
+    milliseconds = std::clamp<int64_t>(number(value), 0, int64_t{1} << 40U);
   if (name == "shard") {
     shard = number(value.substr(0, value.find('/')));
     shards = number(value.substr(value.find('/') + 1));

@@ -13,13 +13,6 @@ OrderedJson array_of(const Range& items, Convert convert) {
   return array;
 }
 
-// Growing an ordered object copies each value that it holds.
-OrderedJson object_for(size_t fields) {
-  OrderedJson object = OrderedJson::object();
-  object.get_ref<OrderedJson::object_t&>().reserve(fields);
-  return object;
-}
-
 OrderedJson reason_json(const select::Reason& reason) {
   OrderedJson out = object_for(3);
   out["code"] = select::name_of(reason.code);

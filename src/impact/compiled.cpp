@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/budget.h"
 #include "base/path.h"
 #include "evidence/kernel_name.h"
 #include "git/lines.h"
@@ -101,12 +102,17 @@ class BuildAnalysis {
  private:
   Unit unit_of(const KernelMap::Object& object) {
     static const IndexedOutline generated(source::Outline{nullptr, "it is generated", {}});
-    Unit unit;
+    Strings paths;
     for (const uint32_t index : object.files) {
-      if (has(object.inputs, index) &&
-          source::language_of(map_.files[index]) != source::Language::Cpp)
-        continue;
-      unit.push_back(&before_.get(map_.files[index]));
+      if (!has(object.inputs, index) ||
+          source::language_of(map_.files[index]) == source::Language::Cpp)
+        paths.push_back(map_.files[index]);
+    }
+    before_.prepare(paths);
+    Budget::spend(200 * paths.size());
+    Unit unit;
+    for (const std::string& path : paths) {
+      unit.push_back(&before_.get(path));
       if (unit.back() == sides_.before) unit.push_back(sides_.after);
     }
     if (!object.inputs.empty() || object.source.starts_with('/')) unit.push_back(&generated);

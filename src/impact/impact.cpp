@@ -37,6 +37,15 @@ std::vector<FileImpact> analyse(const std::vector<Change>& changes, OutlineCache
     paths.push_back(change.path);
   }
   if (evidence == nullptr) return files;
+
+  Strings modules;
+  for (const Change& change : changes) {
+    if (change.before == EntryKind::File && change.after == EntryKind::File &&
+        !options.whole_files && source::language_of(change.path) == source::Language::Python)
+      modules.push_back(change.path);
+  }
+  before.prepare(modules);
+  after.prepare(modules);
   std::optional<NameIndex> names;
   const PythonReach::Index index = [&]() -> NameIndex& {
     return names ? *names : names.emplace(*evidence, options.drifted(), before, paths, after);

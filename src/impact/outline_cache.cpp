@@ -1,12 +1,19 @@
 #include "impact/outline_cache.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/budget.h"
+#include "base/parallel.h"
 #include "source/language.h"
 
 namespace whittle::impact {
 namespace {
+
+// Many small declarations take far more room than their text.
+size_t weight_of(const source::Outline& outline) {
+  return std::max(outline.text ? outline.text->size() : 0, outline.entities.size() * 200);
+}
 
 bool may_paste(const source::Entity& entity, std::string_view name) {
   return std::any_of(entity.pasted.begin(), entity.pasted.end(),
@@ -64,13 +71,30 @@ source::Outline outline_of(const Tree& tree, const std::string& path) {
 const IndexedOutline& OutlineCache::get(const std::string& path) {
   const auto found = outlines_.find(path);
   if (found != outlines_.end()) return found->second;
+  auto ready = prepared_.extract(path);
   source::Outline outline =
-      outlined_ < limits::kOutlinedBytes
-          ? outline_of(tree_, path)
-          : source::Outline{nullptr, beyond("the source to outline", limits::kOutlinedBytes), {}};
-  // Many small declarations take far more room than their text.
-  outlined_ += std::max(outline.text ? outline.text->size() : 0, outline.entities.size() * 200);
+      outlined_ >= limits::kOutlinedBytes
+          ? source::Outline{nullptr, beyond("the source to outline", limits::kOutlinedBytes), {}}
+      : ready ? std::move(ready.mapped())
+              : outline_of(tree_, path);
+  outlined_ += weight_of(outline);
   return outlines_.emplace(path, std::move(outline)).first->second;
+}
+
+void OutlineCache::prepare(const Strings& paths) {
+  Strings wanted;
+  for (const std::string& path : paths) {
+    if (!outlines_.contains(path) && !prepared_.contains(path)) wanted.push_back(path);
+  }
+  std::vector<std::optional<source::Outline>> made(wanted.size());
+  std::atomic<size_t> weight = outlined_;
+  parallel_for(wanted.size(), [&](size_t i) {
+    if (weight < limits::kOutlinedBytes / 2)
+      weight += weight_of(made[i].emplace(outline_of(tree_, wanted[i])));
+  });
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (made[i]) prepared_.emplace(wanted[i], std::move(*made[i]));
+  }
 }
 
 bool OutlineCache::may_hold(const std::string& path, std::string_view word) const {

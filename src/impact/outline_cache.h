@@ -39,12 +39,15 @@ class OutlineCache {
   const Tree& tree() const { return tree_; }
   // A file that cannot be read has an outline with a `failure`.
   const IndexedOutline& get(const std::string& path);
+  // Outlines these on all cores, for the calls of get() that will follow.
+  void prepare(const Strings& paths);
   // True if the file is in the tree and may hold `word`. Cheaper than get().
   bool may_hold(const std::string& path, std::string_view word) const;
 
  private:
   const Tree& tree_;
   std::map<std::string, IndexedOutline> outlines_;
+  std::map<std::string, source::Outline> prepared_;
   size_t outlined_ = 0;
 };
 

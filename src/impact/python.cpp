@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/budget.h"
 #include "git/lines.h"
 #include "impact/python_imports.h"
 #include "impact/python_scope.h"
@@ -47,6 +48,9 @@ class ModuleAnalysis {
     }
     for (const auto& [kind, entity, was] : edits) {
       if (reach_.done()) return;
+      // Judging an edit may take a few passes over the module.
+      if (kind != Edit::Kind::Body)
+        Budget::spend(100 * (before_.outline.entities.size() + after_.outline.entities.size()));
       if (kind == Edit::Kind::Docstring) {
         docstring(*entity);
       } else if (kind == Edit::Kind::Signature) {

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/budget.h"
 #include "source/words.h"
 
 namespace whittle::impact {
@@ -108,6 +109,7 @@ std::vector<Reader> PythonReach::readers(const std::string& key) {
   }
   if (!index_().exists()) widen("the evidence has no index of names");
   std::vector<Reader> all = index_().readers(key);
+  Budget::spend(1000 + 300 * all.size());
   std::erase_if(all, [&](const Reader& reader) { return reader.module == path_; });
   if (const auto own = own_->find(key); own != own_->end())
     all.insert(all.begin(), own->second.begin(), own->second.end());

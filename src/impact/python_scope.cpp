@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
 #include "base/text.h"
 #include "source/words.h"
 
@@ -13,6 +14,7 @@ using source::Mention;
 using Role = Entity::Role;
 
 bool has_bare(const std::vector<Mention>& mentions, std::string_view name) {
+  Budget::spend(5 * mentions.size());
   return std::any_of(mentions.begin(), mentions.end(), [name](const Mention& mention) {
     return !mention.attribute && mention.name == name;
   });
@@ -27,6 +29,7 @@ std::optional<int> bound_by(const IndexedOutline& module, std::string_view name,
       line = std::min(entity->last_line, line.value_or(entity->last_line));
   }
   const auto& all = module.outline.entities;
+  Budget::spend(5 * all.size());
   const bool deleted = line && std::any_of(all.begin(), all.end(), [name](const Entity& entity) {
                          return entity.python.deletes && has_bare(entity.python.head, name);
                        });
@@ -58,6 +61,7 @@ bool moved(const IndexedOutline& before, const IndexedOutline& after, std::strin
   const auto& old_entities = before.outline.entities;
   // A new statement is judged as an edit of its own.
   return std::any_of(is.begin(), is.end(), [&](uint64_t hash) {
+    Budget::spend(was.size());
     return !has(was, hash) &&
            std::any_of(old_entities.begin(), old_entities.end(),
                        [hash](auto& entity) { return entity.head.hash == hash; });
@@ -76,6 +80,7 @@ bool resolves(const IndexedOutline& before, const IndexedOutline& after, const E
   const auto& old_entities = before.outline.entities;
   return std::all_of(entity.python.terms.begin(), entity.python.terms.end(), [&](uint64_t term) {
     const auto& own = after.outline.entities;
+    Budget::spend(10 * (own.size() + old_entities.size()));
     return std::any_of(own.begin(), own.end(),
                        [term](const Entity& other) {
                          return other.role == Role::Type && other.owners.empty() &&

@@ -11,18 +11,19 @@ namespace whittle::kernelmap {
 namespace {
 
 OrderedJson object_json(const Map::Object& object) {
-  return {
-      {"source", object.source},
-      {"target", object.cmake_target},
-      {"object", object.object},
-      {"device", !object.code.backend.empty()},
-      {"symbols", object.code.kernels},
-      {"deps", object.dependencies},
-      {"offload_targets", object.code.targets},
-      {"generator_inputs", object.generator_inputs},
-      {"binaries", object.binaries},
-      {"instrumented", object.code.instrumented},
-      {"host_names", join({object.code.host_names.begin(), object.code.host_names.end()}, " ")}};
+  OrderedJson out = object_for(11);
+  out["source"] = object.source;
+  out["target"] = object.cmake_target;
+  out["object"] = object.object;
+  out["device"] = !object.code.backend.empty();
+  out["symbols"] = object.code.kernels;
+  out["deps"] = object.dependencies;
+  out["offload_targets"] = object.code.targets;
+  out["generator_inputs"] = object.generator_inputs;
+  out["binaries"] = object.binaries;
+  out["instrumented"] = object.code.instrumented;
+  out["host_names"] = join({object.code.host_names.begin(), object.code.host_names.end()}, " ");
+  return out;
 }
 
 }  // namespace
@@ -33,11 +34,12 @@ MapFile encode(const Map& map, const std::string& commit, const std::string& tar
     if (valid_utf8(path) != path)
       problems.push_back({"", path, path + " has a name that JSON cannot hold"});
   }
-  OrderedJson document{{"version", 2},
-                       {"backend", map.backend},
-                       {"commit", commit},
-                       {"whittle_target", target},
-                       {"incomplete", !problems.empty()}};
+  OrderedJson document = object_for(12);
+  document.update({{"version", 2},
+                   {"backend", map.backend},
+                   {"commit", commit},
+                   {"whittle_target", target},
+                   {"incomplete", !problems.empty()}});
   MapFile file;
   if (!problems.empty()) {
     const Map::Problem& first = problems.front();

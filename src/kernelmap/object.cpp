@@ -1,3 +1,5 @@
+#include <unordered_set>
+
 #include "base/error.h"
 #include "evidence/kernel_name.h"
 #include "kernelmap/device_code.h"
@@ -68,13 +70,15 @@ DeviceCode read_object(std::string_view image) {
       code.kernels.insert(evidence::normal_kernel_name(kernel_of_stub(symbol.name)));
     }
   }
+  std::unordered_set<std::string_view> names;
   for (const ElfFile::Symbol& symbol :
        code.instrumented ? elf.symbols() : std::vector<ElfFile::Symbol>()) {
     if (symbol.defined && !symbol.function) continue;
     for (const std::string_view name : evidence::identifiers_in(symbol.name)) {
-      if (!name.empty() && !is_digit(name.front())) code.host_names.emplace(name);
+      if (!name.empty() && !is_digit(name.front())) names.insert(name);
     }
   }
+  for (const std::string_view name : names) code.host_names.emplace(name);
   return code;
 }
 
