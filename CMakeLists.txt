@@ -31,7 +31,7 @@ add_subdirectory(recorder)
 if(WHITTLE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
     $<$<BOOL:${WHITTLE_FUZZ}>:-fsanitize=fuzzer-no-link>)
-  add_compile_definitions(_GLIBCXX_ASSERTIONS WHITTLE_SANITIZED)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -1,7 +1,7 @@
 # What `cmake --install` and `cpack` ship.
 install(TARGETS whittle whittle-record RUNTIME DESTINATION bin)
 install(TARGETS whittle_record_library LIBRARY DESTINATION lib/whittle)
-install(FILES LICENSE README.md DESTINATION share/doc/whittle)
+install(FILES LICENSE README.md CONTRIBUTING.md DESTINATION share/doc/whittle)
 install(DIRECTORY docs DESTINATION share/doc/whittle)
 install(PROGRAMS tools/hipify_manifest.py DESTINATION share/whittle)
 

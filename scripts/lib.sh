@@ -43,5 +43,5 @@ build() {
 # Clang, whose sanitizers come with libFuzzer.
 build_sanitized() {
   build "$@" -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None \
-    -DWHITTLE_TESTS=ON -DWHITTLE_SANITIZE=ON
+    -DWHITTLE_TESTS=ON -DWHITTLE_SANITIZE=ON -DWHITTLE_STATIC=OFF
 }

@@ -18,7 +18,8 @@ jobs:
           WHITTLE_SKIPPED: ${{ steps.whittle.outputs.skipped }}
           WHITTLE_TARGET: ${{ matrix.target }}
         run: |
-          docker run -dt --name tests --device=/dev/kfd --device=/dev/dri -w /workspace \
-            -v "$PWD:/workspace" -v "$(dirname "$(command -v whittle)"):/usr/local/sbin:ro" "$IMAGE"
+          bin=$(dirname "$(command -v whittle)")
+          docker run -dt --name tests --device=/dev/kfd --device=/dev/dri -w /workspace -v "$PWD:/workspace" \
+            -v "$bin:/usr/local/sbin:ro" -v "$bin/../lib/whittle:/usr/local/lib/whittle:ro" "$IMAGE"
           trap 'docker rm -f tests' EXIT
           docker exec -e WHITTLE_SKIPPED -e WHITTLE_TARGET tests ./suites.sh

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "support/gpu_project.h"
 #include "support/recorded.h"
+#include "support/tools.h"
 
 namespace whittle::test {
 namespace {
@@ -195,6 +196,21 @@ TEST(Terminal, ColourAndCompletion) {
   EXPECT_EQ(complete("whittle rep"), "report replay");
   EXPECT_EQ(complete("whittle replay --as"), "--assume-fresh");
   EXPECT_EQ(complete("whittle replay --format h"), "html");
+}
+
+TEST(Completion, WorksInFishAndZsh) {
+  NEEDS("fish");
+  NEEDS("zsh");
+  const Sandbox repo({});
+  EXPECT_EQ(repo.must("HOME=$PWD fish -c 'whittle completion fish | source; complete -C \"whittle "
+                      "replay --format ht\"'"),
+            "html");
+  // What zsh runs at a tab: bashcompinit calls the function through its compgen.
+  EXPECT_EQ(
+      repo.must(
+          "HOME=$PWD zsh -fc 'source <(whittle completion zsh); echo $_comps[whittle]; emulate sh\n"
+          "COMP_WORDS=(whittle replay --format h); COMP_CWORD=3; _whittle; echo ${COMPREPLY[*]}'"),
+      "_bash_complete -o default -F _whittle\ntext markdown json html");
 }
 
 }  // namespace

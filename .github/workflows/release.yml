@@ -1,0 +1,32 @@
+name: release
+on:
+  push:
+    tags: ["v*"]
+permissions:
+  contents: read
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    # Its glibc is the one that the packages need, and it has every library in static form.
+    container: debian:12
+    steps:
+      - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends git ca-certificates
+      - uses: actions/checkout@v4
+        with: {persist-credentials: false}
+      - run: scripts/test
+      - run: scripts/package
+      - name: The tag is the version
+        run: test "$(build/bin/whittle --version)" = "whittle ${GITHUB_REF_NAME#v}"
+      - uses: actions/upload-artifact@v4
+        with: {name: packages, path: build/packages, if-no-files-found: error}
+  publish:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with: {name: packages}
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes ./*
+        env:
+          GH_TOKEN: ${{ github.token }}
