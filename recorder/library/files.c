@@ -249,17 +249,23 @@ void python_loaded(void) {
   counted = true;
 }
 
+static bool is_git_option_with_value(const char* word) {
+  static const char* const options[] = {"-C",           "-c",           "--git-dir",
+                                        "--work-tree",  "--namespace",  "--super-prefix",
+                                        "--config-env", "--attr-source"};
+  for (size_t i = 0; i < sizeof options / sizeof *options; ++i) {
+    if (strcmp(word, options[i]) == 0) return true;
+  }
+  return false;
+}
+
 // `git describe --dirty` examines every file, and its answer depends on none of them in a clean
 // checkout.
 void files_start(int argc, char** argv) {
   const char* name = argc > 0 ? strrchr(argv[0], '/') : NULL;
   if (argc == 0 || strcmp(name != NULL ? name + 1 : argv[0], "git") != 0) return;
   int at = 1;
-  while (at < argc && argv[at][0] == '-')
-    at += strcmp(argv[at], "-C") == 0 || strcmp(argv[at], "-c") == 0 ||
-                  strcmp(argv[at], "--git-dir") == 0
-              ? 2
-              : 1;
+  while (at < argc && argv[at][0] == '-') at += is_git_option_with_value(argv[at]) ? 2 : 1;
   static char command[64] = "git ";
   if (at >= argc) return;
   char word[64] = " ";

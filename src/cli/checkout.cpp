@@ -50,10 +50,13 @@ Strings Checkout::paths_of(const std::string& file) const {
 std::string Checkout::path_of(const std::string& file) const {
   if (file.empty() || file == "-" || root.empty()) return "";
   std::error_code ignored;
-  const fs::path full = fs::absolute(file, ignored);
-  const std::string path =
-      (fs::weakly_canonical(full.parent_path(), ignored) / full.filename()).string();
-  return is_below(path, root) ? std::string(relative_to(path, root)) : "";
+  // Links inside the work tree are left for each commit to follow in its own way.
+  fs::path at;
+  for (const fs::path& name : fs::absolute(file, ignored)) {
+    const bool inside = is_at_or_below(at.string(), root) && name != "..";
+    at = inside ? at / name : fs::weakly_canonical(at / name, ignored);
+  }
+  return is_below(at.string(), root) ? clamped_path(relative_to(at.string(), root)) : "";
 }
 
 std::string Checkout::read(const std::string& file) const {
@@ -65,6 +68,11 @@ std::string Checkout::read(const std::string& file) const {
   return read_input(file);
 }
 
+bool leads_to_entry(const Tree& tree, const std::string& path) {
+  const Strings route = tree.route(path);
+  return !path.empty() && (tree.exists(path) || (!route.empty() && tree.exists(route.back())));
+}
+
 std::string read_input(const std::string& file) {
   try {
     return read_file(file, limits::kYamlBytes);
@@ -74,7 +82,8 @@ std::string read_input(const std::string& file) {
 }
 
 yaml::Node read_config(const Tree& tree, const std::string& path) {
-  return tree.exists(path) ? yaml::parse(path, config::read_yaml_text(tree, path)) : yaml::Node();
+  return leads_to_entry(tree, path) ? yaml::parse(path, config::read_yaml_text(tree, path))
+                                    : yaml::Node();
 }
 
 }  // namespace whittle::cli

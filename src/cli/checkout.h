@@ -29,6 +29,9 @@ struct Checkout {
   std::string root;     // of the files on disk; "" in a bare repository
 };
 
+// Like Tree::exists, but through linked folders too.
+bool leads_to_entry(const Tree& tree, const std::string& path);
+
 // A file that the user named; `-` is stdin. Throws InputError.
 std::string read_input(const std::string& file);
 

@@ -6,6 +6,7 @@
 #include "base/unicode.h"
 #include "cli/ci_environment.h"
 #include "cli/commands.h"
+#include "cli/drifts.h"
 #include "cli/stores.h"
 #include "collect/carry.h"
 #include "collect/fold.h"

@@ -110,6 +110,7 @@ int generate(GenerateOptions options) {
     throw InputError("--apply-to, --picker and --pick need --format buildkite");
   if (!options.pick.empty()) return upload_picked(options);
   options.plan.recording = options.record;
+  options.plan.project.applied = options.apply_to;
   // Never freed: tearing down a large pipeline takes a twentieth of a run.
   static Plan& plan = *new Plan(make_plan(options.plan));
   plan.decision.shadow = options.shadow;

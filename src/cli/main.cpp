@@ -1,15 +1,10 @@
-#include <malloc.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <csignal>
 #include <filesystem>
 
 #include "base/process.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/startup.h"
 #include "emit/buildkite.h"
 
 namespace whittle::cli {
@@ -36,44 +31,6 @@ bool feeds_agent(const Strings& words) {
   return !has(Strings{"github", "keys", "json", "markdown", "text"}, format);
 }
 
-// The agent takes an empty upload for success, so even a crash must say something. libgit2 can
-// crash on a corrupt index of a pack.
-void report_crashes(const Strings& words) {
-  static constexpr std::string_view kCause =
-      "it crashed; if the clone is sound (git fsck), please report this";
-  static const std::string message = "whittle: error: " + std::string(kCause) + "\n";
-  static const std::string pipeline = feeds_agent(words) ? emit::failing_pipeline(kCause) : "";
-  static std::array<char, 65536> room;  // for when the stack has overflowed
-  const stack_t stack{room.data(), 0, room.size()};
-  sigaltstack(&stack, nullptr);
-  struct sigaction action {};
-  action.sa_flags = SA_ONSTACK;
-  action.sa_handler = [](int /*signal*/) {
-    [[maybe_unused]] const bool said =
-        write(STDOUT_FILENO, pipeline.data(), pipeline.size()) >= 0 &&
-        write(STDERR_FILENO, message.data(), message.size()) >= 0;
-    _exit(1);
-  };
-  for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL})
-    sigaction(signal, &action, nullptr);
-}
-
-// Page faults took a tenth of a run, so the heap starts large, and in huge pages where there are
-// any.
-void widen_heap() {
-  constexpr size_t kRoom = size_t{32} << 20U;
-  mallopt(M_TOP_PAD, kRoom);
-  mallopt(M_TRIM_THRESHOLD, 2 * kRoom);
-  mallopt(M_MMAP_THRESHOLD, kRoom / 8);
-  auto* start = static_cast<char*>(sbrk(0));
-  void* volatile block = std::malloc(kRoom / 64);
-  std::free(block);
-  mallopt(M_TOP_PAD, kRoom / 32);
-  start += -reinterpret_cast<uintptr_t>(start) % static_cast<uintptr_t>(getpagesize());
-  if (auto* end = static_cast<char*>(sbrk(0)); end > start)
-    madvise(start, static_cast<size_t>(end - start), MADV_HUGEPAGE);
-}
-
 int fail(const std::exception& error, int status, const Strings& words) {
   log(std::string("error: ") + error.what());
   if (feeds_agent(words)) std::fputs(emit::failing_pipeline(error.what()).c_str(), stdout);
@@ -88,7 +45,7 @@ int main(int argc, char** argv) {
     if (argc > 1 && std::string_view(argv[1]) == "record")
       whittle::cli::become_recorder({argv + 1, argv + argc});
     whittle::cli::widen_heap();
-    whittle::cli::report_crashes({argv + 1, argv + argc});
+    whittle::cli::report_crashes(whittle::cli::feeds_agent({argv + 1, argv + argc}));
     return whittle::cli::dispatch(argc, argv);
   } catch (const whittle::InputError& error) {
     return whittle::cli::fail(error, 2, {argv + 1, argv + argc});

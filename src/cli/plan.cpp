@@ -2,27 +2,38 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "base/budget.h"
 #include "base/path.h"
 #include "cli/ci_environment.h"
+#include "cli/drifts.h"
 #include "cli/stores.h"
 #include "git/history.h"
 #include "pipeline/options.h"
 #include "select/select.h"
-#include "select/witness.h"
 
 namespace whittle::cli {
 namespace {
 
 using select::Code;
 
+// In git a tag wins over a branch of its name, and both over origin/main. Anyone may push a tag.
+std::optional<std::string> resolve_base(const git::Repository& repository,
+                                        const std::string& revision) {
+  if (revision.starts_with("origin/")) {
+    if (auto remote = repository.resolve("refs/remotes/" + revision)) return remote;
+  }
+  auto base = repository.resolve(revision);
+  const auto branch = repository.resolve("refs/heads/" + revision);
+  if (branch && branch != base)
+    throw Error("the base " + revision + " is both a branch and something else");
+  return base;
+}
+
 std::string merge_base(const git::Repository& repository, const std::string& revision,
                        const std::string& head, bool worktree) {
-  // A tag or a branch that is called origin/main would win over the remote's.
-  const std::string remote =
-      revision.starts_with("origin/") ? "refs/remotes/" + revision : revision;
-  auto base = repository.resolve(remote);
-  if (!base) base = repository.resolve(revision);
+  const auto base = resolve_base(repository, revision);
   if (!base) {
     const std::string name = revision.starts_with("origin/")
                                  ? fmt::format("{0}:refs/remotes/origin/{0}", revision.substr(7))
@@ -182,15 +193,23 @@ class Planner {
   void check_store(const std::vector<Change>& changes) const {
     const Project& project = *plan_.project;
     const bool from_config = options_.evidence.empty() && !project.config().evidence.store.empty();
-    const std::string folder = store_folder(options_.evidence, project.config(), *plan_.checkout);
-    const Strings paths = plan_.checkout->paths_of(folder);
     for (const Change& change : changes) {
       if (from_config && project.is_config(change.path))
         throw Error("the change edits " + change.path + ", so its evidence.store is not read");
-      for (const std::string& path : paths) {
-        if (is_at_or_below(path, change.path) || parent_of(change.path) == path)
-          throw Unjudgeable("the change edits the evidence store: " + change.path);
+    }
+    const auto check = [&](const std::string& file) {
+      for (const std::string& path : plan_.checkout->paths_of(file)) {
+        for (const Change& change : changes) {
+          if (is_at_or_below(path, change.path) || parent_of(change.path) == path)
+            throw Unjudgeable("the change edits the evidence store: " + change.path);
+        }
       }
+    };
+    const std::string folder = store_folder(options_.evidence, project.config(), *plan_.checkout);
+    check(folder);
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+      if (entry.is_symlink(ignored)) check(entry.path());
     }
   }
 
@@ -236,46 +255,6 @@ select::Decision run_everything(select::Inputs inputs, const std::exception& cau
   inputs.run_everything.push_back(
       {Code::UntrustedDiff, "", std::string(cause.what()) + "; running everything"});
   return select::decide(inputs);
-}
-
-void add_drifts(Project& project, const git::Repository& repository, const std::string& base,
-                select::Inputs& inputs, Warnings& warnings) {
-  std::set<std::string> commits;
-  for (const evidence::Recording& recording : inputs.evidence->recordings)
-    commits.insert(recording.commit);
-  for (const evidence::KernelMap& map : inputs.evidence->maps) {
-    if (map.problem.empty()) {
-      commits.insert(map.commit);
-    } else {
-      warnings.push_back(fmt::format("the {} map can add steps but not skip them: {}",
-                                     map.target.empty() ? map.backend : map.target, map.problem));
-    }
-  }
-  inputs.base_time = repository.commit(base)->time;
-  for (const std::string& name : commits) {
-    const auto commit = find_commit(repository, name);
-    if (!commit) {
-      warnings.push_back(
-          fmt::format("the evidence's commit is not in the clone, so it can only add steps (try: "
-                      "git fetch origin {})",
-                      name));
-      continue;
-    }
-    try {
-      Warnings ignored;  // about files as they were at the base
-      const Budget budget;
-      inputs.drifts[name] = {project.span(*commit, base, inputs.evidence, true, ignored),
-                             repository.commit(*commit)->time};
-    } catch (const Unjudgeable& error) {
-      warnings.push_back(fmt::format("the evidence of {} can only add steps: {}",
-                                     name.substr(0, 12), error.what()));
-      continue;
-    }
-    const std::string expired = select::expiry(inputs, name, 0);
-    if (!expired.empty())
-      warnings.push_back(
-          fmt::format("the evidence of {} can only add steps: {}", name.substr(0, 12), expired));
-  }
 }
 
 Plan make_plan(const PlanOptions& options) { return Planner(options).run(); }

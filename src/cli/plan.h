@@ -39,8 +39,4 @@ select::Inputs inputs_for(const Project& project, const PlanOptions& options,
 // For when the change cannot be judged.
 select::Decision run_everything(select::Inputs inputs, const std::exception& cause);
 
-// Works out the drift from each commit that `inputs.evidence` is of to `base`.
-void add_drifts(Project& project, const git::Repository& repository, const std::string& base,
-                select::Inputs& inputs, Warnings& warnings);
-
 }  // namespace whittle::cli

@@ -39,7 +39,7 @@ void Project::read(const ProjectOptions& options, Warnings& warnings) {
   named_ = !options.pipelines.empty();
   for (const std::string& file : options.pipelines) {
     const std::string path = checkout_.path_of(file);
-    const bool tracked = !path.empty() && tree_->exists(path);
+    const bool tracked = leads_to_entry(*tree_, path);
     names.push_back(tracked ? path : file == "-" ? "(stdin)" : file);
     given.push_back({names.back(), checkout_.read(file)});
     sources_.push_back({names.back(), tracked ? std::nullopt : given.back().text});
@@ -53,7 +53,7 @@ void Project::read(const ProjectOptions& options, Warnings& warnings) {
                               ? read_config(*tree_, config_path_)
                               : yaml::parse(options.config, checkout_.read(options.config));
   if (!user.present()) refuse_misnamed_config(*tree_);
-  if (!options.config.empty() && !tree_->exists(config_path_)) config_path_.clear();
+  if (!options.config.empty() && !leads_to_entry(*tree_, config_path_)) config_path_.clear();
   config_ = config::load(user, names, *tree_);
   if (config_.pipelines.empty()) {
     throw InputError(checkout_.problem.empty()
@@ -75,7 +75,9 @@ void Project::read(const ProjectOptions& options, Warnings& warnings) {
                });
 
   config_files_ = pipeline_->config_files;
-  for (const std::string& path : checkout_.paths_of(options.config)) config_files_.push_back(path);
+  for (const std::string& file : {options.config, options.applied}) {
+    for (const std::string& path : checkout_.paths_of(file)) config_files_.push_back(path);
+  }
   for (const std::string& file :
        {std::string(config::kConfigFile), checkout_.path_of(options.config)}) {
     config_files_.push_back(file);
@@ -88,7 +90,8 @@ Project::SharedPipeline Project::pipeline_at(const std::string& commit, const Tr
   if (commit == head_) return pipeline_;
   if (previous_.second && commit == previous_.first) return previous_.second;
   std::vector<pipeline::Source> sources = sources_;
-  std::erase_if(sources, [&](auto& source) { return !tracked_ || !tree.exists(source.name); });
+  std::erase_if(sources,
+                [&](auto& source) { return !tracked_ || !leads_to_entry(tree, source.name); });
   try {
     Warnings ignored;
     return std::make_shared<const pipeline::Pipeline>(
@@ -102,7 +105,7 @@ Project::SharedPipeline Project::pipeline_before(const std::string& base,
                                                  const select::Span& span) {
   if (span.config_files.empty() && span.pipeline_files.empty()) return nullptr;
   const Tree& tree = revisions_.tree(base);
-  const auto in_base = [&](const std::string& path) { return tree.exists(path); };
+  const auto in_base = [&](const std::string& path) { return leads_to_entry(tree, path); };
   const bool same_files = std::all_of(config_.pipelines.begin(), config_.pipelines.end(), in_base);
   const bool same_config = config_path_.empty() || span.config_files.empty();
   const bool deletes = std::any_of(span.files.begin(), span.files.end(),
@@ -215,6 +218,12 @@ select::Span Project::span_of(std::vector<Change> changes, const std::string& fr
   if (!changes.empty()) span.images = images_at(to, dockerfiles);
   for (const auto& image : span.images)
     warnings.insert(warnings.end(), image->warnings().begin(), image->warnings().end());
+  span.old_images = span.images;
+  // An image that was only discovered serves every step, so its past does not matter.
+  if (config_.images && !changes.empty()) {
+    docker::forget_outdated(span.old_images, changes);
+    docker::load_images(*config_.images, revisions_.tree(from), span.old_images);
+  }
   if (span.pipeline_files.empty() && !(edited_on_disk_ && to == head_)) return span;
 
   span.old_pipeline = pipeline_at(from, revisions_.tree(from));

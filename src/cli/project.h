@@ -11,6 +11,7 @@ struct ProjectOptions {
   std::string config;  // on disk; "" for the head commit's
   Strings pipelines;   // likewise
   bool whole_files = false;
+  std::string applied{};  // another generator's pipeline; no step of it can be compared
 };
 
 // The config and pipeline of one revision, and what differs between it and others.

@@ -5,6 +5,7 @@
 
 #include "base/budget.h"
 #include "cli/commands.h"
+#include "cli/drifts.h"
 #include "cli/stores.h"
 #include "review/history.h"
 #include "select/select.h"

@@ -1,7 +1,5 @@
 #include "cli/revisions.h"
 
-#include <algorithm>
-
 namespace whittle::cli {
 
 Revisions::Revision& Revisions::revision(const std::string& commit) {
@@ -23,12 +21,10 @@ const docker::Images& Revisions::images(const std::vector<config::Image>& specs,
                                         const std::string& commit) {
   auto between = diffs_.find({images_commit_, commit});
   if (between == diffs_.end()) between = diffs_.find({commit, images_commit_});
-  if (between == diffs_.end() && commit != images_commit_) images_.clear();
-  for (auto& image : images_) {
-    const auto outdates = [&](const Change& change) { return image->outdated_by(change); };
-    if (image && between != diffs_.end() &&
-        std::any_of(between->second.begin(), between->second.end(), outdates))
-      image.reset();
+  if (between != diffs_.end()) {
+    docker::forget_outdated(images_, between->second);
+  } else if (commit != images_commit_) {
+    images_.clear();
   }
   images_commit_ = commit;
   docker::load_images(specs, tree(commit), images_);

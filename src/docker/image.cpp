@@ -160,6 +160,13 @@ void load_images(const std::vector<config::Image>& specs, const Tree& tree, Imag
   });
 }
 
+void forget_outdated(Images& images, const std::vector<Change>& changes) {
+  for (auto& image : images) {
+    const auto outdates = [&](const Change& change) { return image->outdated_by(change); };
+    if (image && std::any_of(changes.begin(), changes.end(), outdates)) image.reset();
+  }
+}
+
 std::vector<config::Image> discover_images(const std::set<std::string>& dockerfiles,
                                            std::string_view commands) {
   config::Image spec;

@@ -56,6 +56,9 @@ using Images = std::vector<std::shared_ptr<const Image>>;
 // many.
 void load_images(const std::vector<config::Image>& specs, const Tree& tree, Images& images);
 
+// Empties those that may have other inputs across these changes.
+void forget_outdated(Images& images, const std::vector<Change>& changes);
+
 bool is_dockerfile(std::string_view path);
 
 // For a config with no images: one for each Dockerfile, each folder that may be its context, and

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "base/budget.h"
 #include "emit/buildkite.h"
 #include "emit/jobs.h"
 #include "yaml/write.h"
@@ -45,6 +46,10 @@ class Marker {
     std::vector<size_t> all;
     const std::vector<size_t> outer = waited_for;
     for (const Node& node : list.items()) {
+      if (steps_.size() == 2 * limits::kSteps)
+        node.fail(beyond("the number of steps and waits", 2 * limits::kSteps));
+      Budget::spend(100 * (inherited.size() + waited_for.size() + outer.size() +
+                           (is_barrier(node) ? all.size() : 0)));
       std::vector<Node> needs = dependencies_of(node);
       const bool placed = !node["depends_on"].present();
       needs.insert(needs.end(), inherited.begin(), inherited.end());
@@ -80,7 +85,10 @@ class Marker {
       std::vector<size_t> needs = step.decided == nullptr ? step.waits : std::vector<size_t>();
       for (const Node& entry : step.needs) {
         const auto [first, last] = named_.equal_range(key_in(entry));
-        for (auto found = first; found != last; ++found) needs.push_back(found->second);
+        for (auto found = first; found != last; ++found) {
+          Budget::spend(100);
+          needs.push_back(found->second);
+        }
       }
       for (const size_t other : needs) {
         if (!std::exchange(steps_[other].needed, true)) pending.push_back(other);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/budget.h"
 #include "base/shell_words.h"
 #include "base/unicode.h"
 #include "emit/jobs.h"
@@ -81,6 +82,7 @@ class Writer {
   void keep_needed(const std::vector<Item>& items, bool keep_one, std::set<const Item*>& kept) {
     const bool barriers = std::any_of(items.begin(), items.end(),
                                       [](auto& i) { return i.kind == Item::Kind::Barrier; });
+    Budget::spend(300 * items.size());
     const Item* stand_in = nullptr;
     bool stretch_kept = false;
     const auto end_stretch = [&] {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/budget.h"
 #include "base/json.h"
 #include "base/shell_words.h"
 #include "emit/jobs.h"
@@ -21,6 +22,8 @@ constexpr int64_t kDefaultMinutes = 360;
 constexpr size_t kLargestOutputs = 500000;
 
 OrderedJson to_json(const Node& node) {
+  Budget::spend(3000 + 100 * node.text().size() +
+                4 * node.entries().size() * node.entries().size());
   if (node.is_scalar()) return node.text();
   OrderedJson value = node.is_list()  ? OrderedJson::array()
                       : node.is_map() ? OrderedJson::object()
@@ -59,8 +62,9 @@ class Stages {
     if (!stages_[index].empty()) return stages_[index];
     const pipeline::Step& step = jobs_.pipeline.steps[index];
     size_t stage = 1;
-    for (const size_t other : (step.upstream & in_matrix_).members())
-      stage = std::max(stage, of(other).back() + 1);
+    const Bitmap earlier = step.upstream & in_matrix_;
+    Budget::spend(100 * earlier.count());
+    for (const size_t other : earlier.members()) stage = std::max(stage, of(other).back() + 1);
     for (size_t job = 0; job < step.jobs; ++job) {
       while (sizes_[stage] == kMostJobs) ++stage;
       ++sizes_[stage];
@@ -86,9 +90,13 @@ void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
   const Node variables = pipeline.root["env"].overlaid(step.attributes["env"]);
   for (size_t shard = 0; shard < jobs.size(); ++shard) {
     const pipeline::Job& job = jobs[shard];
-    OrderedJson env = OrderedJson::object();
-    for (const auto& [name, value] : variables.entries())
+    Budget::spend(60'000 + 200 * step.key.size() +
+                  variables.entries().size() * (3000 + 4 * variables.entries().size()));
+    OrderedJson env = object_for(variables.entries().size() + 2);
+    for (const auto& [name, value] : variables.entries()) {
+      Budget::spend(100 * name.text().size());
       env[name.text()] = unescaped(job.expand(value.text()));
+    }
     if (step.attributes["parallelism"].has_value()) {
       env["BUILDKITE_PARALLEL_JOB"] = std::to_string(shard);
       env["BUILDKITE_PARALLEL_JOB_COUNT"] = std::to_string(jobs.size());

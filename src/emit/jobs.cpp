@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
 #include "base/unicode.h"
 #include "emit/shell.h"
 #include "yaml/write.h"
@@ -28,8 +29,10 @@ class Batch {
   Batch(const std::vector<Step>& steps, std::vector<size_t> members)
       : steps_(steps), members_(std::move(members)) {
     // A step has more upstream than anything that it depends on.
+    std::map<size_t, size_t> rank;
+    for (const size_t member : members_) rank[member] = inside(member).size();
     std::stable_sort(members_.begin(), members_.end(),
-                     [&](size_t a, size_t b) { return inside(a).size() < inside(b).size(); });
+                     [&](size_t a, size_t b) { return rank[a] < rank[b]; });
   }
 
   Strings keys() const {
@@ -65,6 +68,7 @@ class Batch {
  private:
   // The members that it waits for.
   std::vector<size_t> inside(size_t member) const {
+    Budget::spend(5 * all_.size());
     std::vector<size_t> found;
     for (const size_t other : all_) {
       if (steps_[member].upstream.test(other)) found.push_back(other);
@@ -213,6 +217,7 @@ Jobs jobs_of(const pipeline::Pipeline& pipeline, const Bitmap& running,
       if (member != first) absorbed.set(member);
     }
     // Whatever waits for a member waits for the batch.
+    Budget::spend(pipeline.steps.size() * (10 + pipeline.steps.size() / 256));
     for (size_t i = 0; i < pipeline.steps.size(); ++i) {
       Bitmap& upstream = jobs.pipeline.steps[i].upstream;
       if (!upstream.intersects(members)) continue;

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <unordered_set>
 
+#include "base/budget.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "source/words.h"
@@ -19,6 +20,7 @@ using Mentions = std::vector<Mention>;
 using Role = Entity::Role;
 
 std::string key_of(char kind, std::string_view first, std::string_view second = "") {
+  Budget::spend(100 + 10 * (first.size() + second.size()));
   return std::string(1, kind).append(first).append(1, '\0').append(second);
 }
 
@@ -28,6 +30,7 @@ std::string_view stem_of(std::string_view path) {
 }
 
 bool mentions(const Mentions& all, std::string_view names) {
+  Budget::spend(20 * all.size());
   return std::any_of(all.begin(), all.end(),
                      [names](const Mention& one) { return source::is_one_of(one.name, names); });
 }
@@ -145,6 +148,7 @@ class Finder {
   }
 
   void add_mentions(const Mentions& all, std::string_view name, Use use) {
+    Budget::spend(300 * all.size());
     const bool compiles =
         !mentions(all, "triton") && std::any_of(all.begin(), all.end(), [](const Mention& mention) {
           return source::names_compiler(mention.name) || mention.name == "co_code";

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
 #include "impact/host.h"
 #include "source/words.h"
 
@@ -65,6 +66,7 @@ class Tracer : UnitQueries {
   }
 
   void follow(std::string_view name, Strength strength) {
+    Budget::spend(50 * unit_.size());
     for (const IndexedOutline* file : unit_) {
       if (!file->outline.failure.empty()) follow_into_unknown(file->outline, name, strength);
       for (const auto& [entity, in_head] : file->uses_of(name)) {
@@ -177,6 +179,9 @@ class Tracer : UnitQueries {
   }
 
   void visit(const Entity& entity, bool in_head, Strength strength, std::string_view cause) {
+    Budget::spend(200 + 20 * entity.names.size() +
+                  (1 + initialising_.size()) *
+                      (1 + entity.head.words.size() + entity.body.words.size()));
     const bool meaning = strength == Strength::Meaning;
     if (meaning && entity.role != Role::Macro) {
       redefined_.insert(entity.inner_macros.begin(), entity.inner_macros.end());

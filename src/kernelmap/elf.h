@@ -45,18 +45,4 @@ class ElfFile {
   unsigned machine_ = 0;
 };
 
-// A file's bytes, read only where they are touched. Throws Error.
-class MappedFile {
- public:
-  explicit MappedFile(const std::string& path);
-  ~MappedFile();
-  MappedFile(const MappedFile&) = delete;
-  MappedFile& operator=(const MappedFile&) = delete;
-
-  std::string_view bytes() const { return bytes_; }
-
- private:
-  std::string_view bytes_;
-};
-
 }  // namespace whittle::kernelmap

@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "git/repository.h"
 #include "kernelmap/elf.h"
+#include "kernelmap/mapped_file.h"
 #include "kernelmap/paths.h"
 
 namespace whittle::kernelmap {

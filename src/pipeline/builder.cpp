@@ -74,7 +74,8 @@ bool is_skipped(const Node& attributes) {
 
 void refuse_other_case(const Node& step, std::initializer_list<std::string_view> known) {
   for (const auto& [key, value] : step.entries()) {
-    const std::string plain = replace_all(lower(trim(key.text())), "-", "_");
+    const std::string plain =
+        replace_all(lower(trim(replace_all(key.text(), "\xC2\xA0", " "))), "-", "_");
     if (plain != key.text() && has(known, plain))
       key.fail("unknown key '" + key.text() + "'; did you mean '" + plain + "'?");
   }

@@ -29,10 +29,12 @@ void check_builders(const config::Config& config, const Pipeline& pipeline) {
 }  // namespace
 
 Loader::Documents Loader::parse(const std::vector<Source>& sources, const Tree& tree,
-                                bool job_files) {
+                                bool job_files, Pipeline& pipeline) {
   std::vector<std::pair<std::string, std::string>> texts;
   for (const Source& source : sources) {
-    for (std::string& path : tree.route(source.name)) files_.insert(std::move(path));
+    const Strings route = tree.route(source.name);
+    files_.insert(route.begin(), route.end());
+    pipeline.files.insert(route.begin(), route.end());
     texts.emplace_back(source.name,
                        source.text ? *source.text : config::read_yaml_text(tree, source.name));
     allowance_.take(source.name, texts.back().second);
@@ -63,7 +65,7 @@ Pipeline Loader::load(const config::Config& config, const std::vector<Source>& s
   Draft draft{config, warnings};
   draft.pipeline.root = yaml::Node::map();
   std::vector<yaml::Node> ordinary;
-  for (const auto& [name, document] : parse(sources, tree, false)) {
+  for (const auto& [name, document] : parse(sources, tree, false, draft.pipeline)) {
     if (!document["job_dirs"].present()) {
       ordinary.push_back(document);
       continue;
@@ -80,7 +82,7 @@ Pipeline Loader::load(const config::Config& config, const std::vector<Source>& s
       }
     }
     if (jobs.empty()) document["job_dirs"].fail("job_dirs holds no .yaml file");
-    read_job_files(draft, document, parse(jobs, tree, true));
+    read_job_files(draft, document, parse(jobs, tree, true, draft.pipeline));
   }
   read_buildkite(draft, ordinary);
   link(draft);

@@ -33,7 +33,8 @@ class Loader {
 
  private:
   using Documents = std::vector<std::pair<std::string, yaml::Node>>;  // each with its file's name
-  Documents parse(const std::vector<Source>& sources, const Tree& tree, bool job_files);
+  Documents parse(const std::vector<Source>& sources, const Tree& tree, bool job_files,
+                  Pipeline& pipeline);
 
   yaml::Allowance allowance_;
   std::map<std::pair<std::string, std::string>, std::vector<yaml::Node>> parsed_;

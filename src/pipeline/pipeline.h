@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -88,6 +89,7 @@ struct Pipeline {
   std::map<std::string, size_t, std::less<>> index;  // of each step's key
 
   std::map<std::string, std::string> dangling;  // keys that `depends_on` names in vain, and where
+  std::set<std::string, std::less<>> files;     // that it was read from, and the links on the way
   Strings config_files;  // files of it that steer the selection, as vLLM's ci_config.yaml does
 
   const Step* find(std::string_view key) const {

@@ -22,14 +22,19 @@ Warnings losses(const Inputs& in) {
   Strings keys;
   for (const Step& was : in.before->steps) {
     const Step* is = in.pipeline.find(was.key);
-    if (!filter(in, was) && (is == nullptr || is->disabled)) keys.push_back(was.key);
+    const auto adds = [&](const char* condition) {
+      return is->attributes[condition].present() &&
+             is->attributes[condition].text() != was.attributes[condition].text();
+    };
+    if (!filter(in, was) && (is == nullptr || is->disabled || adds("if") || adds("branches")))
+      keys.push_back(was.key);
   }
   if (keys.empty()) return {};
   const std::string count = counted(keys.size(), "step");
   if (keys.size() > kNamed) keys[kNamed] = "...";
   keys.resize(std::min(keys.size(), kNamed + 1));
   return {
-      fmt::format("the change removes, renames or switches off {}: {}", count, join(keys, ", "))};
+      fmt::format("the change removes, renames or may switch off {}: {}", count, join(keys, ", "))};
 }
 
 }  // namespace

@@ -28,15 +28,21 @@ bool Rules::docker_input(const FileImpact& file) {
   const Change& change = file.change;
   const bool code_changed = std::any_of(file.builds.begin(), file.builds.end(),
                                         [](auto& build) { return build.code_changed; });
+  const auto counts = [&](const docker::Input& input, const config::Image& spec) {
+    return input.named ||
+           !(in_.config.ignores(change.path) || spec.payload.match(change.path) != nullptr);
+  };
   bool known = false;
   std::set<std::string> reported;
   for (size_t i = 0; i < span_.images.size(); ++i) {
     const config::Image& spec = span_.images[i]->spec();
     const auto input = span_.images[i]->input(change);
-    if (!input || (!input->named &&
-                   (in_.config.ignores(change.path) || spec.payload.match(change.path) != nullptr)))
-      continue;
-    known = known || input->certain;
+    if (!input || !counts(*input, spec)) continue;
+    // A change cannot vouch for an old file by making it an input.
+    const auto before = input->certain && !change.added()
+                            ? span_.old_images[i]->input(as_known_before(change))
+                            : input;
+    known = known || (input->certain && before && before->certain && counts(*before, spec));
     const std::string cause =
         fmt::format("{} is an input of the image ({})", change.path, input->where);
     if (spec.name.empty() && !reported.insert(cause).second) continue;

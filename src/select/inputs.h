@@ -19,6 +19,7 @@ namespace whittle::select {
 struct Span {
   std::vector<impact::FileImpact> files;
   docker::Images images;
+  docker::Images old_images;             // the same ones, at the other end
   std::set<std::string> config_files;    // the changed ones
   std::set<std::string> pipeline_files;  // likewise
   std::set<std::string> redefined;       // the keys of the steps that are new or differ

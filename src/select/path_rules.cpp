@@ -76,9 +76,10 @@ void Rules::watch(const FileImpact& file) {
 }
 
 void Rules::unknown(const FileImpact& file) {
-  const Change& change = file.change;
-  if (in_.config.ignores(change.path) || witness_.mapped(file) ||
-      span_.pipeline_files.contains(change.path))
+  const Change change = as_known_before(file.change);
+  if (in_.config.ignores(change.path) || witness_.mapped(file)) return;
+  if (span_.pipeline_files.contains(change.path) &&
+      (change.added() || span_.old_pipeline->files.contains(change.path)))
     return;
   // A change can neither vouch for an old file by declaring it, nor orphan one by deleting its
   // step.

@@ -22,6 +22,8 @@ Rules::Rules(const Inputs& inputs, const Span& span, const Witness& witness, boo
   for (size_t i = 0; i < steps_.size(); ++i) {
     for (const size_t producer : steps_[i].producers.members()) consumers_[producer].set(i);
   }
+  for (const FileImpact& file : span.files)
+    relinked_ = relinked_ || file.change.after == EntryKind::Symlink;
   for (const auto& image : span.images) {
     Budget::spend(steps_.size() * (50 * (1 + image->spec().built_by.size()) + steps_.size() / 64));
     builders_.push_back(builders_of(image->spec(), in_.pipeline));
@@ -44,6 +46,11 @@ Verdicts Rules::run() {
     if (!ruled && !in_image && !knowledge.known) unknown(file);
   }
   return std::move(out_);
+}
+
+Change Rules::as_known_before(Change change) const {
+  if (relinked_ && !change.added()) change.aliases.clear();
+  return change;
 }
 
 bool Rules::target_ignores(const Step& step, const Change& change) const {

@@ -26,6 +26,8 @@ class Rules {
   void unknown(const impact::FileImpact& file);                                 // 7
 
   Bitmap users_of(const config::Image& image, Bitmap users) const;
+  // Without its aliases, if the links that give them may be new.
+  Change as_known_before(Change change) const;
   bool target_ignores(const pipeline::Step& step, const Change& change) const;
   void report_untested(const impact::FileImpact& file, const Strings& kernels,
                        std::optional<size_t> map);
@@ -37,6 +39,7 @@ class Rules {
   const Span& span_;
   const Witness& witness_;
   bool lenient_;
+  bool relinked_ = false;
   Verdicts out_;
   std::vector<Bitmap> consumers_;  // of each step's output
   std::vector<Bitmap> builders_;   // of each image

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/budget.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "source/cpp_declarations.h"
@@ -28,6 +29,7 @@ std::vector<Names> pasted_names(const std::vector<Token>& macro) {
     if (!macro[i].is("##") || !macro[i - 1].is_word()) continue;
     Names& pieces = chains.emplace_back();
     for (size_t at = i - 1;; at += 2) {
+      Budget::spend(4 * parameters.size());
       if (!has(parameters, macro[at].text)) pieces.push_back(macro[at].text);
       i = at;
       if (at + 2 >= macro.size() || !macro[at + 1].is("##")) break;
@@ -71,6 +73,7 @@ class Outliner {
 
   void absorb(Range range, Entity& entity, Entity::Part& part) const {
     const auto take = [&](const Token& token) {
+      Budget::spend(20 + token.text.size());
       part.hash = stable_hash(token.text, part.hash);
       if (token.is_word()) part.words.push_back(token.text);
       if (token.inert) entity.role = Role::Opaque;
@@ -97,6 +100,7 @@ class Outliner {
   }
 
   Entity begin_entity(Range range, Role role) const {
+    Budget::spend(2000 + 200 * scope_.size());
     Entity entity;
     entity.role = role;
     entity.scope = scope_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
 #include "base/text.h"
 #include "source/words.h"
 
@@ -43,6 +44,7 @@ class Scanner {
 
   size_t after_angles(size_t at) {
     for (int depth = 0; at < limit_ && !is(at, ";"); ++at) {
+      Budget::spend(20);
       const std::string_view text = code_[at].text;
       if (opens(at)) at = code_[at].partner;
       if (text == "<") ++depth;

@@ -1,7 +1,7 @@
 #include "source/outline.h"
 
+#include "base/budget.h"
 #include "base/error.h"
-#include "base/limits.h"
 #include "base/text.h"
 
 namespace whittle::source {
@@ -15,6 +15,7 @@ Outline outline_of(Language language, std::string text) {
   Outline outline;
   outline.text = std::make_shared<const std::string>(std::move(text));
   try {
+    const Budget budget(limits::kWork / 16);
     if (language == Language::OtherCompiled) throw Error("whittle cannot outline its language");
     // A compiler can include a file of any name.
     (language == Language::Python ? outline_python : outline_cpp)(outline);

@@ -1,6 +1,7 @@
 // Precedence does not matter to whether an expression is valid, so operators share three levels.
 #include "source/python_expressions.h"
 
+#include "base/budget.h"
 #include "base/text.h"
 
 namespace whittle::source::python {
@@ -28,6 +29,7 @@ bool is_arithmetic(const Token& token) {
 
 uint64_t hash_of(std::span<const Token> code, Range range, uint64_t hash) {
   for (const Token& token : code.subspan(range.first, range.second - range.first)) {
+    Budget::spend(10 + token.text.size() / 4);
     const uint64_t own = token.tag != 0 ? token.tag
                                         : std::hash<std::string_view>()(token.text) +
                                               static_cast<uint8_t>(token.kind);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/budget.h"
 #include "base/text.h"
 #include "source/python_heads.h"
 #include "source/python_statements.h"
@@ -44,6 +45,7 @@ class Outliner {
   }
 
   Entity begin_entity(const Statement& s, const Place& place, Role role) const {
+    Budget::spend(2000 + 200 * (s.names.size() + place.owners.size()));
     Entity entity;
     entity.role = role;
     entity.names = s.names;
@@ -204,6 +206,7 @@ class Outliner {
       }
       const bool renamed = code_[at].is("as");
       if (renamed) entity.names = {code_[at += 1].text};
+      Budget::spend(20 * module.size());
       entity.python.module = from || renamed ? module : std::string(entity.name());
       entity.python.inert = entity.name() != "*" && module != "__future__";
       postponed_ = postponed_ || (module == "__future__" && entity.name() == "annotations");

@@ -137,7 +137,9 @@ Strings Node::as_strings(std::string_view what) const {
 }
 
 const Node& Node::expect_map(std::string_view what) const {
-  if (has_value() && !is_map()) fail(fmt::format("{} must be a mapping", what));
+  if (has_value() && !is_map())
+    fail(fmt::format("{} must be a mapping{}", what,
+                     contains(text(), "\xC2\xA0") ? "; there is a no-break space here" : ""));
   return *this;
 }
 

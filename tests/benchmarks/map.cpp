@@ -10,6 +10,7 @@
 #include "kernelmap/compile_commands.h"
 #include "kernelmap/device_code.h"
 #include "kernelmap/elf.h"
+#include "kernelmap/mapped_file.h"
 #include "support/sandbox.h"
 
 namespace whittle::test {

@@ -86,10 +86,25 @@ const std::vector<Refusal> kRefusals{
                     times(10'000, "  - command: a\n"));
      }},
     {"WildcardsInCommands", "limit",
-     [] { return steps("- command: " + times(1'000'000, "*a#/b ")); }},
+     [] { return steps("- command: a " + times(1'000'000, "*a#/b ")); }},
     {"OutputOfJobs", "limit",
      [] { return steps("- {parallelism: 10000, command: " + std::string(1 << 20, 'a') + "}"); },
      "github"},
+    {"RunnersOfJobs", "limit",
+     [] {
+       return steps("- {parallelism: 10000, command: a, runs_on: [" + times(3000, "a,") + "]}");
+     },
+     "github"},
+    {"WaitsToApplyTo", "limit",
+     [] {
+       return Files{{"made.yml", "- command: a\n" + times(15'000, "- wait\n")}};
+     },
+     "buildkite --apply-to made.yml"},
+    {"NeedsToApplyTo", "limit",
+     [] {
+       return Files{{"made.yml", times(30'000, "- {command: a, depends_on: ['']}\n")}};
+     },
+     "buildkite --apply-to made.yml"},
     {"PatternLength", "its length is over",
      [] {
        return Files{{".whittle.yaml", "run_all: " + std::string(5000, 'a')}};
@@ -168,6 +183,24 @@ TEST(Limits, AnOversizedSourceWidensToItsObject) {
     EXPECT_EQ(running_in(result), all_gpu_steps());
     EXPECT_TRUE(contains(parse_json(result.out).at("changes").at(0).value("widened", ""),
                          "over the limit"));
+  }
+}
+
+TEST(Limits, ASourceThatMultipliesWidens) {
+  const Sandbox repo(merged(gpu_files(), {{"m.py", ""}}));
+  gpu_evidence().publish(repo);
+  for (const auto& [path, text] : std::vector<std::pair<std::string, std::string>>{
+           {"csrc/math.cu",
+            "namespace a" + times(100'000, "::a") + " {" + times(100'000, "b;") + "}"},
+           {"csrc/math.cu", "#define F(" + times(200'000, "p#,") + ") a" +
+                                replace_all(times(200'000, "@q#"), "@", "##")},
+           {"m.py", "from " + std::string(1 << 20, 'a') + " import a" + times(200'000, ",a")},
+           {"m.py", "def f():\n global a" + times(200'000, ",a#")}}) {
+    repo.must("git reset -q --hard " + repo.base);
+    repo.commit({{path, text}});
+    const Result result = capped(repo);
+    EXPECT_EQ(running_in(result), all_gpu_steps());
+    EXPECT_TRUE(contains(result.out, "the work is over")) << text.substr(0, 20);
   }
 }
 

@@ -58,6 +58,8 @@ TEST(Trust, ABranchOrTagCannotPassForTheStoreOrTheBase) {
   repo.must("git tag origin/main");
   repo.commit({{"README.md", "2"}});
   EXPECT_TRUE(contains(repo.must("whittle generate --format keys --base origin/main"), "add"));
+  repo.must("git branch trunk origin/main~; git tag trunk HEAD~");
+  EXPECT_TRUE(contains(repo.must("whittle generate --format keys --base trunk"), "add"));
 }
 
 class Filtered : public testing::Test {
@@ -93,10 +95,47 @@ TEST_F(Filtered, NorDoesAnotherPipelineOrASpoiltDiffBringOne) {
   EXPECT_EQ(repo.generate("--format keys --evidence store").out, "[\"b\"]\n");
 }
 
+TEST_F(Filtered, NorALinkedFolder) {
+  repo.base =
+      repo.commit({{"ci/p.yml", "- {key: b, command: y}"}, {"ci/w.yaml", "pipeline: ci/p.yml"}});
+  repo.must("git mv ci other; ln -s other ci");
+  repo.edit("other/p.yml", "}", ", whittle: {optional: true}}");
+  for (const std::string flag : {"--pipeline ci/p.yml", "--config ci/w.yaml"})
+    EXPECT_EQ(repo.generate("--format keys " + flag).out, "[\"b\"]\n") << flag;
+}
+
+TEST(Trust, AChangeCannotVouchForAFileThatItEdits) {
+  for (const char* vouch :
+       {"ln -s ../settings.yaml jobs/z.yaml", "ln -s ../settings.yaml lint/z",
+        "echo 'COPY settings.yaml /' >> tool/Dockerfile", "ln -s ../settings.yaml tool/input"}) {
+    const Sandbox repo(
+        Files{{".whittle.yaml",
+               "images: {tool: {dockerfile: tool/Dockerfile, built_by: lint, inputs: tool/input}}"},
+              {kPipelineFile, "job_dirs: [jobs]"},
+              {"jobs/a.yaml",
+               "steps: [{label: unit, source_file_dependencies: src}, {label: lint, "
+               "source_file_dependencies: lint}]"},
+              {"tool/Dockerfile", "FROM a\n"},
+              {"lint/a", ""},
+              {"settings.yaml", "a: 1"}});
+    repo.must(vouch);
+    EXPECT_EQ(repo.runs_for({{"settings.yaml", "a: 2"}}), (Keys{"unit", "lint"})) << vouch;
+  }
+}
+
+TEST(Trust, AnEditOfAnotherGeneratorsCommittedPipelineSkipsNothing) {
+  const Sandbox repo(
+      Files{{kPipelineFile,
+             "[{key: a, command: x, if_changed: src}, {key: b, command: y, if_changed: '*.yml'}]"},
+            {"made.yml", "[{key: a, command: x}]"}});
+  repo.edit("made.yml", "x", "z");
+  EXPECT_EQ(repo.generate("--apply-to made.yml").out, "steps:\n  - key: a\n    command: z\n");
+}
+
 TEST_F(Filtered, StepsThatTheChangeTakesOutAreNamed) {
   repo.commit({{kPipelineFile, "- {key: b, command: y, skip: true}"}});
   EXPECT_EQ(repo.decide().warnings,
-            Warnings{"the change removes, renames or switches off 2 steps: a-h, b"});
+            Warnings{"the change removes, renames or may switch off 2 steps: a-h, b"});
 }
 
 TEST(Trust, GenerateRunsNothingAndOpensNothingOutside) {
@@ -142,9 +181,12 @@ using Privacy = PythonTest;
 TEST_F(Privacy, RecordingsHoldNoVariablesArgumentsOrContents) {
   const Recorded repo({{"a", ""}}, {{"data", "hunter2\n"}, {"m.py", "hunter2 = 'hunter2'\n"}});
   const Result result =
-      repo.record("a", "export TOKEN=hunter2; /bin/echo hunter2; grep hunter2 data; " + python +
-                           "-c 'import m, os; hunter2 = getattr(m, os.environ[\"TOKEN\"]); "
-                           "exec(open(\"data\").read())' --token hunter2");
+      repo.record("a",
+                  "export TOKEN=hunter2; /bin/echo hunter2; git --namespace hunter2 show > "
+                  "/dev/null; grep hunter2 data; " +
+                      python +
+                      "-c 'import m, os; hunter2 = getattr(m, os.environ[\"TOKEN\"]); "
+                      "exec(open(\"data\").read())' --token hunter2");
   ASSERT_EQ(result.status, 0) << result.err;
   EXPECT_TRUE(repo.records('R').contains(repo.root + "/data"));
   EXPECT_EQ(repo.shell("grep -r hunter2 ../recordings").status, 1);

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/json.h"
+#include "kernelmap/mapped_file.h"
 #include "support/gpu_project.h"
 #include "support/tools.h"
 

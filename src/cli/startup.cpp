@@ -1,0 +1,48 @@
+#include "cli/startup.h"
+
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "emit/buildkite.h"
+
+namespace whittle::cli {
+
+void report_crashes(bool feeds_agent) {
+  static constexpr std::string_view kCause =
+      "it crashed; if the clone is sound (git fsck), please report this";
+  static const std::string message = "whittle: error: " + std::string(kCause) + "\n";
+  static const std::string pipeline = feeds_agent ? emit::failing_pipeline(kCause) : "";
+  static std::array<char, 65536> room;  // for when the stack has overflowed
+  const stack_t stack{room.data(), 0, room.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action {};
+  action.sa_flags = SA_ONSTACK;
+  action.sa_handler = [](int /*signal*/) {
+    [[maybe_unused]] const bool said =
+        write(STDOUT_FILENO, pipeline.data(), pipeline.size()) >= 0 &&
+        write(STDERR_FILENO, message.data(), message.size()) >= 0;
+    _exit(1);
+  };
+  for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL})
+    sigaction(signal, &action, nullptr);
+}
+
+void widen_heap() {
+  constexpr size_t kRoom = size_t{32} << 20U;
+  mallopt(M_TOP_PAD, kRoom);
+  mallopt(M_TRIM_THRESHOLD, 2 * kRoom);
+  mallopt(M_MMAP_THRESHOLD, kRoom / 8);
+  auto* start = static_cast<char*>(sbrk(0));
+  void* volatile block = std::malloc(kRoom / 64);
+  std::free(block);
+  mallopt(M_TOP_PAD, kRoom / 32);
+  start += -reinterpret_cast<uintptr_t>(start) % static_cast<uintptr_t>(getpagesize());
+  if (auto* end = static_cast<char*>(sbrk(0)); end > start)
+    madvise(start, static_cast<size_t>(end - start), MADV_HUGEPAGE);
+}
+
+}  // namespace whittle::cli
