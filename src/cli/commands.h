@@ -115,6 +115,8 @@ void print(std::string_view text);
 // As text or Markdown.
 void print_summary(const report::Summary& summary, const std::string& format);
 bool wants_colour();
+// `text` less the user, password and query of each URL in it.
+std::string without_credentials(std::string_view text);
 // Writes one line to stderr.
 void log(std::string_view text);
 void warn(const Warnings& warnings);

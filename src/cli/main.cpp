@@ -33,7 +33,8 @@ bool feeds_agent(const Strings& words) {
 
 int fail(const std::exception& error, int status, const Strings& words) {
   log(std::string("error: ") + error.what());
-  if (feeds_agent(words)) std::fputs(emit::failing_pipeline(error.what()).c_str(), stdout);
+  if (feeds_agent(words))
+    std::fputs(emit::failing_pipeline(without_credentials(error.what())).c_str(), stdout);
   return status;
 }
 

@@ -26,8 +26,21 @@ void print_summary(const report::Summary& summary, const std::string& format) {
   print(format == "markdown" ? report::markdown(summary) : report::text(summary, wants_colour()));
 }
 
+std::string without_credentials(std::string_view text) {
+  std::string out;
+  for (size_t at = text.find("://"); at != std::string_view::npos; at = text.find("://")) {
+    out += text.substr(0, at + 3);
+    text.remove_prefix(at + 3);
+    std::string_view url = text.substr(0, text.find_first_of(" \t\n"));
+    text.remove_prefix(url.size());
+    url.remove_prefix(url.rfind('@') + 1);
+    out += url.substr(0, url.find('?'));
+  }
+  return out.append(text);
+}
+
 void log(std::string_view text) {
-  std::fputs(("whittle: " + printable(text) + "\n").c_str(), stderr);
+  std::fputs(("whittle: " + printable(without_credentials(text)) + "\n").c_str(), stderr);
 }
 
 void warn(const Warnings& warnings) {

@@ -82,7 +82,9 @@ class Planner {
     try {
       find_base();
       plan_.decision = decide_with_evidence();
-    } catch (const Error& error) {
+    } catch (const InputError&) {
+      throw;
+    } catch (const std::exception& error) {
       warnings_.emplace_back(error.what());
       plan_.decision = run_everything(request_without_diff(), error);
     }
@@ -223,7 +225,7 @@ class Planner {
       if (plan_.evidence) return decide(plan_.evidence.get());
     } catch (const Unjudgeable&) {
       throw;
-    } catch (const std::exception& error) {
+    } catch (const Error& error) {
       warnings_.push_back(std::string("going on without evidence: ") + error.what());
     }
     plan_.evidence.reset();

@@ -1,10 +1,21 @@
 #include "git/lines.h"
 
+#include <algorithm>
+
+#include "base/budget.h"
 #include "git/handle.h"
 
 namespace whittle::git {
 
 std::vector<Hunk> changed_lines(std::string_view before, std::string_view after) {
+  // Comparing takes more than linear time, and its result is only shown.
+  constexpr std::ptrdiff_t kMostLines = 50'000;
+  const auto old_lines = std::count(before.begin(), before.end(), '\n');
+  const auto new_lines = std::count(after.begin(), after.end(), '\n');
+  if (std::max(old_lines, new_lines) > kMostLines)
+    return {{1, static_cast<int>(old_lines), 1, static_cast<int>(new_lines)}};
+  Budget::spend(static_cast<uint64_t>(1000 * (old_lines + new_lines)));
+
   initialize();
   git_diff_options options;
   git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);

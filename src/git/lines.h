@@ -7,7 +7,8 @@
 
 namespace whittle::git {
 
-// Compares the texts themselves, so neither the index nor `.gitattributes` has a say.
+// Compares the texts themselves, so neither the index nor `.gitattributes` has a say. Very long
+// ones differ in one hunk.
 std::vector<Hunk> changed_lines(std::string_view before, std::string_view after);
 
 }  // namespace whittle::git

@@ -50,6 +50,15 @@ TEST(SavedFiles, OrAMessageThatNamesTheCause) {
   }
 }
 
+TEST(SavedFiles, LabelsInAnotherScriptKeepTheirKeysWhenStepsAreAdded) {
+  const std::string old_step = "- {label: Тесты, command: a, if_changed: a}\n";
+  const Sandbox repo(Files{{kPipelineFile, old_step}});
+  repo.commit({{kPipelineFile, "- {label: 测试, command: b, if_changed: b}\n" + old_step}});
+  const select::Decision decision = repo.decide();
+  EXPECT_TRUE(decision.steps.at(0).run);
+  EXPECT_FALSE(decision.steps.at(1).run);
+}
+
 TEST(SavedFiles, TracesFromSpreadsheets) {
   for (const char* text :
        {"Kind,Kernel_Name\nK,\"f(a, b)\"\n", "\xef\xbb\xbfKIND;kernel name\r\nK;f(a, b)\r\n",

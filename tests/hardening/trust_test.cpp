@@ -176,6 +176,13 @@ TEST(Trust, GenerateRunsNothingAndOpensNothingOutside) {
   }
 }
 
+TEST(Trust, AMisplacedUrlIsShownWithoutItsCredentials) {
+  const Result result =
+      Sandbox(gpu_files()).generate("'https://me:hunter2@127.0.0.1/store?token=hunter2'");
+  EXPECT_TRUE(contains(result.err, "https://127.0.0.1/store")) << result.err;
+  EXPECT_FALSE(contains(result.out + result.err, "hunter2"));
+}
+
 using Privacy = PythonTest;
 
 TEST_F(Privacy, RecordingsHoldNoVariablesArgumentsOrContents) {

@@ -106,7 +106,7 @@ TEST(Map, EachKindOfDamageIsNamed) {
     EXPECT_TRUE(contains(map.value("reason", ""), cause))
         << damage << ": " << map.value("reason", "");
     EXPECT_EQ(repo.shell("whittle map --strict --build-dir build --out ../strict.gz").status, 1);
-    repo.must("rm -rf build && cp -a ../sound/. .");
+    repo.must("rm -rf build && cp -af ../sound/. .");
   }
   EXPECT_EQ(map_of(repo)["incomplete"], false);
 }
