@@ -11,6 +11,11 @@ namespace {
 constexpr size_t kMostFolders = 16;
 constexpr size_t kLongestWord = 1024;
 
+uint64_t initial_of(std::string_view path) {
+  return path.empty() ? ~uint64_t{0}
+                      : uint64_t{1} << (static_cast<unsigned char>(path.front()) % 64U);
+}
+
 // Drops what stands for the checkout in "$ROOT/a", "$(pwd)/a" and "/workspace/a".
 std::vector<std::string_view> from_root(std::string_view word, std::string_view workspace) {
   if (word.starts_with("*/")) return {word.substr(2)};
@@ -58,6 +63,7 @@ void Mentions::add(std::string_view path, bool guess) {
   Budget::spend(3000 + 20 * path.size());
   const std::string normal = normal_path(path).value_or("");
   if (normal.find_first_not_of("*/.-_") == std::string::npos) return;
+  initials_ |= initial_of(normal);
   const bool wild = holds_any(normal, "*?[{");
   if (!wild && !guess) {
     paths_.insert(normal);
@@ -74,7 +80,9 @@ void Mentions::add(std::string_view path, bool guess) {
 
 const std::string* Mentions::find(std::string_view path, bool guesses_too) const {
   Budget::spend(30);
-  if (const auto found = paths_.find(path); found != paths_.end()) return &*found;
+  if ((initials_ & initial_of(path)) != 0) {
+    if (const auto found = paths_.find(path); found != paths_.end()) return &*found;
+  }
   for (const PathPattern& glob : globs_) {
     if (glob.matches(path)) return &glob.text();
   }
@@ -98,8 +106,8 @@ const std::string* Mentions::file(const Change& change) const {
 const std::string* Mentions::file_or_folder(const Change& change) const {
   const std::string* word = file(change);
   // pytest loads these from every folder above the tests that it is given.
-  if (word == nullptr && has(Strings{"conftest.py", "pytest.ini"}, name_of(change.path)) &&
-      runs_pytest_) {
+  if (word == nullptr && runs_pytest_ &&
+      (name_of(change.path) == "conftest.py" || name_of(change.path) == "pytest.ini")) {
     const auto inside = paths_.lower_bound(change.path.substr(0, change.path.rfind('/') + 1));
     if (inside != paths_.end() && is_below(*inside, parent_of(change.path))) return &*inside;
   }

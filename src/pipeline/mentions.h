@@ -32,6 +32,8 @@ class Mentions {
   std::set<std::string, std::less<>> paths_;
   std::vector<PathPattern> globs_;
   std::vector<PathPattern> guesses_;
+  uint64_t initials_ =
+      0;  // a bit for the first byte of each of `paths_`, which spares most searches
   bool runs_pytest_ = false;
 };
 

@@ -110,6 +110,8 @@ void Rules::no_proof(const FileImpact& file, Witness::Knowledge knowledge) {
     if (consumers_[i].any() && steps_[i].named.file(change) != nullptr) scripted.set(i);
   }
   for (size_t i = 0; i < steps_.size(); ++i) {
+    // Whatever its patterns say, the answer would be the same.
+    if (out_.excused.test(i) && witness_.silence(i, file, knowledge, true).empty()) continue;
     const Step& step = steps_[i];
     const PathPattern* declared = declaration(step, change);
     const std::string* word = declared != nullptr ? nullptr : step.named.file_or_folder(change);
