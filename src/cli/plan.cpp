@@ -2,10 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "base/budget.h"
-#include "base/path.h"
+#include "cli/base.h"
 #include "cli/ci_environment.h"
 #include "cli/drifts.h"
 #include "cli/stores.h"
@@ -17,39 +15,6 @@ namespace whittle::cli {
 namespace {
 
 using select::Code;
-
-// In git a tag wins over a branch of its name, and both over origin/main. Anyone may push a tag.
-std::optional<std::string> resolve_base(const git::Repository& repository,
-                                        const std::string& revision) {
-  if (revision.starts_with("origin/")) {
-    if (auto remote = repository.resolve("refs/remotes/" + revision)) return remote;
-  }
-  auto base = repository.resolve(revision);
-  const auto branch = repository.resolve("refs/heads/" + revision);
-  if (branch && branch != base)
-    throw Error("the base " + revision + " is both a branch and something else");
-  return base;
-}
-
-std::string merge_base(const git::Repository& repository, const std::string& revision,
-                       const std::string& head, bool worktree) {
-  const auto base = resolve_base(repository, revision);
-  if (!base) {
-    const std::string name = revision.starts_with("origin/")
-                                 ? fmt::format("{0}:refs/remotes/origin/{0}", revision.substr(7))
-                                 : revision;
-    throw Error(
-        fmt::format("the base {} is not in the clone (try: git fetch origin {})", revision, name));
-  }
-  const Strings bases = git::find_fork(repository, *base, head).bases;
-  if (bases.empty())
-    throw Error(fmt::format(
-        "{} and the head have no merge base{}", revision,
-        repository.shallow() ? " in this shallow clone (try: git fetch --unshallow)" : ""));
-  if (bases.size() > 1) throw Error(revision + " and the head have several merge bases");
-  if (bases.front() == head && !worktree) throw Error("the head has no commit that the base lacks");
-  return bases.front();
-}
 
 int level_of(const Strings& labels) {
   constexpr std::string_view kPrefix = "ci-level ";
@@ -132,8 +97,9 @@ class Planner {
     if (revision.empty())
       throw Error(ci_.no_base.empty() ? "there is no base to compare with (pass --base)"
                                       : ci_.no_base);
+    target_ = resolve_base(*repository_, revision).value_or("");
     base_ = merge_base(*repository_, revision, head_, options_.worktree);
-    if (ci_.base_is_ancestor && options_.base.empty() && base_ != repository_->resolve(revision))
+    if (ci_.base_is_ancestor && options_.base.empty() && base_ != target_)
       throw Error("the push rewrote the branch's history");
   }
 
@@ -169,7 +135,8 @@ class Planner {
     select::Span anything;
     anything.config_files = {std::string(config::kConfigFile)};
     try {
-      if (!base_.empty()) inputs.before = plan_.project->pipeline_before(base_, anything);
+      if (!target_.empty())
+        inputs.before = plan_.project->pipeline_before(base_.empty() ? target_ : base_, anything);
     } catch (const Error&) {
       inputs.before = nullptr;
     }
@@ -191,35 +158,11 @@ class Planner {
     return decision;
   }
 
-  // Throws Error if the change chooses or writes the evidence that it would be judged by.
-  void check_store(const std::vector<Change>& changes) const {
-    const Project& project = *plan_.project;
-    const bool from_config = options_.evidence.empty() && !project.config().evidence.store.empty();
-    for (const Change& change : changes) {
-      if (from_config && project.is_config(change.path))
-        throw Error("the change edits " + change.path + ", so its evidence.store is not read");
-    }
-    const auto check = [&](const std::string& file) {
-      for (const std::string& path : plan_.checkout->paths_of(file)) {
-        for (const Change& change : changes) {
-          if (is_at_or_below(path, change.path) || parent_of(change.path) == path)
-            throw Unjudgeable("the change edits the evidence store: " + change.path);
-        }
-      }
-    };
-    const std::string folder = store_folder(options_.evidence, project.config(), *plan_.checkout);
-    check(folder);
-    std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-      if (entry.is_symlink(ignored)) check(entry.path());
-    }
-  }
-
   select::Decision decide_with_evidence() {
     const std::vector<Change> changes =
         options_.pretend ? std::vector<Change>() : plan_.project->diff(base_, tip());
     try {
-      check_store(changes);
+      check_store(options_.evidence, *plan_.project, *plan_.checkout, changes);
       plan_.evidence =
           read_evidence(options_.evidence, plan_.project->config(), *plan_.checkout, base_);
       if (plan_.evidence) return decide(plan_.evidence.get());
@@ -239,6 +182,7 @@ class Planner {
   Warnings warnings_;
   std::string problem_;  // why no diff can be trusted
   std::string head_;
+  std::string target_;  // what the change will merge into
   std::string base_;
 };
 

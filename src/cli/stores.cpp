@@ -1,6 +1,7 @@
 #include "cli/stores.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/files.h"
 #include "base/path.h"
@@ -17,11 +18,39 @@ std::string store_name(const std::string& flag, const config::Config& config) {
                                           : std::string(evidence::kDefaultStore);
 }
 
+namespace {
+
+// "" if it is no directory store.
 std::string store_folder(const std::string& flag, const config::Config& config,
                          const Checkout& checkout) {
   const std::string place = store_name(flag, config);
   if (place.starts_with("git:") || contains(place, "://")) return "";
   return !flag.empty() || place.starts_with('/') ? place : join_path(checkout.root, place);
+}
+
+}  // namespace
+
+void check_store(const std::string& flag, const Project& project, const Checkout& checkout,
+                 const std::vector<Change>& changes) {
+  const bool from_config = flag.empty() && !project.config().evidence.store.empty();
+  for (const Change& change : changes) {
+    if (from_config && project.is_config(change.path))
+      throw Error("the change edits " + change.path + ", so its evidence.store is not read");
+  }
+  const auto check = [&](const std::string& file) {
+    for (const std::string& path : checkout.paths_of(file)) {
+      for (const Change& change : changes) {
+        if (is_at_or_below(path, change.path) || parent_of(change.path) == path)
+          throw Unjudgeable("the change edits the evidence store: " + change.path);
+      }
+    }
+  };
+  const std::string folder = store_folder(flag, project.config(), checkout);
+  check(folder);
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (entry.is_symlink(ignored)) check(entry.path());
+  }
 }
 
 std::unique_ptr<evidence::Store> open_store(const std::string& flag, const config::Config& config,

@@ -12,9 +12,9 @@ namespace whittle::cli {
 // The store that the flag names, or else the config, or else the default ref.
 std::string store_name(const std::string& flag, const config::Config& config);
 
-// Its folder; "" if it is no directory store.
-std::string store_folder(const std::string& flag, const config::Config& config,
-                         const Checkout& checkout);
+// Throws Error if the changes choose or write the evidence that they would be judged by.
+void check_store(const std::string& flag, const Project& project, const Checkout& checkout,
+                 const std::vector<Change>& changes);
 
 // Opens it. Null if it is the default and does not exist. Throws Error.
 std::unique_ptr<evidence::Store> open_store(const std::string& flag, const config::Config& config,

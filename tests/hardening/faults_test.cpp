@@ -165,9 +165,11 @@ TEST_F(Faults, ACorruptPackNeverSkipsAStep) {
       write_file_atomically(file, damaged);
       for (const auto& [base, head, needed] :
            {std::tuple(first, change, "add"), std::tuple(repo.base, docker_change, "norm")}) {
-        const Result result = run({WHITTLE_BINARY, "generate", "--format", "keys", "--evidence",
-                                   repo.store, "--base", base, "--head", head},
-                                  repo.root);
+        // libgit2 leaks as it gives up on a pack.
+        const Result result =
+            run({"env", "ASAN_OPTIONS=detect_leaks=0", WHITTLE_BINARY, "generate", "--format",
+                 "keys", "--evidence", repo.store, "--base", base, "--head", head},
+                repo.root);
         decided += result.status == 0 ? 1 : 0;
         EXPECT_TRUE(result.status == 0 ? contains(result.out, needed)
                                        : result.status <= 2 && result.out.empty())

@@ -93,6 +93,8 @@ TEST_F(Filtered, NorDoesAnotherPipelineOrASpoiltDiffBringOne) {
   EXPECT_EQ(repo.runs(), Keys{"b"});
   repo.commit({{"store/latest", ""}});
   EXPECT_EQ(repo.generate("--format keys --evidence store").out, "[\"b\"]\n");
+  repo.must("git reset -q --hard $(git commit-tree -m unrelated HEAD^{tree})");
+  EXPECT_EQ(repo.runs(), Keys{"b"});
 }
 
 TEST_F(Filtered, NorALinkedFolder) {
