@@ -35,7 +35,7 @@ std::string command_of(const Node& attributes) {
 }
 
 std::string derived_key(const Step& step) {
-  const std::string key = slug(step.label.empty() ? step.command : step.label).substr(0, 60);
+  std::string key = slug(step.label.empty() ? step.command : step.label).substr(0, 60);
   if (!key.empty()) return key;
   // A label in another script: its place in the file would change with every new step.
   return step.label.empty() ? "step" : "step-" + std::to_string(stable_hash(step.label) % 100000);
