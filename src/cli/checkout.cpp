@@ -12,6 +12,26 @@ namespace whittle::cli {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+// Moves `at` along `path` as the kernel would, noting each link on the way.
+void follow(const fs::path& path, fs::path& at, Strings& links) {
+  constexpr size_t kMostLinks = 40;
+  std::error_code ignored;
+  for (const fs::path& name : path) {
+    if (name.empty() || name == ".") continue;
+    const fs::path next = name == ".." ? at.parent_path() : at / name;
+    if (links.size() < kMostLinks && fs::is_symlink(next, ignored)) {
+      links.push_back(next.string());
+      follow(fs::read_symlink(next, ignored), at, links);
+    } else {
+      at = next;
+    }
+  }
+}
+
+}  // namespace
+
 Checkout::Checkout(const std::string& folder) {
   try {
     root = repository.emplace(folder).work_tree();
@@ -29,18 +49,13 @@ std::unique_ptr<Tree> Checkout::tree(const std::string& commit) const {
 
 Strings Checkout::paths_of(const std::string& file) const {
   if (file.empty() || file == "-" || root.empty()) return {};
-  // Each name is resolved as the kernel would, so that no link on the way goes unnoticed.
   std::error_code ignored;
-  const fs::path full = fs::absolute(file, ignored);
-  Strings paths;
+  Strings links;
   fs::path at;
-  for (const fs::path& name : full) {
-    const std::string next = (at / name).lexically_normal().string();
-    at = fs::weakly_canonical(next, ignored);
-    if (!is_below(next, root) || !fs::is_symlink(next, ignored)) continue;
-    paths.emplace_back(relative_to(next, root));
-    const Strings route = DiskTree(root).route(paths.back());
-    paths.insert(paths.end(), route.begin(), route.end());
+  follow(fs::absolute(file, ignored), at, links);
+  Strings paths;
+  for (const std::string& link : links) {
+    if (is_below(link, root)) paths.emplace_back(relative_to(link, root));
   }
   if (is_at_or_below(at.string(), root))
     paths.push_back(clamped_path(relative_to(at.string(), root)));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/limits.h"
+#include "base/budget.h"
 #include "base/parallel.h"
 #include "base/path.h"
 #include "yaml/parse.h"
@@ -49,12 +49,12 @@ void Project::read(const ProjectOptions& options, Warnings& warnings) {
   }
 
   config_path_ = options.config.empty() ? config::kConfigFile : checkout_.path_of(options.config);
-  const yaml::Node user = options.config.empty()
-                              ? read_config(*tree_, config_path_)
-                              : yaml::parse(options.config, checkout_.read(options.config));
-  if (!user.present()) refuse_misnamed_config(*tree_);
+  user_config_ = options.config.empty()
+                     ? read_config(*tree_, config_path_)
+                     : yaml::parse(options.config, checkout_.read(options.config));
+  if (!user_config_.present()) refuse_misnamed_config(*tree_);
   if (!options.config.empty() && !leads_to_entry(*tree_, config_path_)) config_path_.clear();
-  config_ = config::load(user, names, *tree_);
+  config_ = config::load(user_config_, names, *tree_);
   if (config_.pipelines.empty()) {
     throw InputError(checkout_.problem.empty()
                          ? "found no pipeline: commit .buildkite/pipeline.yml, name one in "
@@ -101,31 +101,56 @@ Project::SharedPipeline Project::pipeline_at(const std::string& commit, const Tr
   }
 }
 
+// By the base's own version of the config, as far as it has one.
+config::Config Project::config_at(const Tree& tree) const {
+  const bool own = config_path_ == config::kConfigFile || leads_to_entry(tree, config_path_);
+  try {
+    return config::load(own ? read_config(tree, config_path_) : user_config_,
+                        named_ ? config_.pipelines : Strings(), tree);
+  } catch (const InputError&) {
+    return config_;
+  }
+}
+
 Project::SharedPipeline Project::pipeline_before(const std::string& base,
                                                  const select::Span& span) {
-  if (span.config_files.empty() && span.pipeline_files.empty()) return nullptr;
-  const Tree& tree = revisions_.tree(base);
-  const auto in_base = [&](const std::string& path) { return leads_to_entry(tree, path); };
-  const bool same_files = std::all_of(config_.pipelines.begin(), config_.pipelines.end(), in_base);
-  const bool same_config = config_path_.empty() || span.config_files.empty();
-  const bool deletes = std::any_of(span.files.begin(), span.files.end(),
-                                   [](auto& file) { return file.change.deleted(); });
-  if (span.old_pipeline && same_config && same_files && tracked_ && !deletes)
-    return span.old_pipeline;
-  try {
-    const config::Config config = config_path_.empty()
-                                      ? config_
-                                      : config::load(read_config(tree, config_path_),
-                                                     named_ ? config_.pipelines : Strings(), tree);
-    std::vector<pipeline::Source> sources = named_ ? sources_ : std::vector<pipeline::Source>();
-    for (const std::string& path : named_ ? Strings() : config.pipelines)
-      sources.push_back({path, {}});
-    std::erase_if(sources, [&](auto& source) { return !source.text && !in_base(source.name); });
-    Warnings ignored;
-    return std::make_shared<const pipeline::Pipeline>(loader_.load(config, sources, tree, ignored));
-  } catch (const InputError&) {
-    return nullptr;
+  Strings gone;  // any of these may be the pipeline under its old name
+  for (const impact::FileImpact& file : span.files) {
+    const Change& change = file.change;
+    if (change.before == EntryKind::File && change.after != EntryKind::File &&
+        has(Strings{".yml", ".yaml", ".json"}, extension_of(change.path)))
+      gone.push_back(change.path);
   }
+  if (span.config_files.empty() && span.pipeline_files.empty() && gone.empty()) return nullptr;
+
+  const Tree& tree = revisions_.tree(base);
+  const config::Config config = config_at(tree);
+  std::vector<pipeline::Source> sources;
+  for (const std::string& path : named_ ? Strings() : config.pipelines)
+    sources.push_back({path, {}});
+  if (sources.empty()) sources = sources_;
+  const bool moved = std::erase_if(sources, [&](auto& source) {
+                       return !source.text && !leads_to_entry(tree, source.name);
+                     }) > 0;
+  if (!moved && span.config_files.empty() && config.pipelines == config_.pipelines &&
+      (tracked_ || !span.old_pipeline))
+    return span.old_pipeline;
+
+  // Only the steps are filled in, and several may have one key.
+  pipeline::Pipeline all;
+  const auto add = [&](const std::vector<pipeline::Source>& files) {
+    Budget::spend(limits::kWork / 1000);
+    try {
+      Warnings ignored;
+      for (pipeline::Step& step : pipeline::Loader().load(config, files, tree, ignored).steps)
+        all.steps.push_back(std::move(step));
+    } catch (const InputError&) {
+      return;
+    }
+  };
+  add(sources);
+  for (const std::string& path : moved ? gone : Strings()) add({{path, {}}});
+  return std::make_shared<const pipeline::Pipeline>(std::move(all));
 }
 
 select::Span Project::span(const std::string& from, const std::string& to,

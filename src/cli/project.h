@@ -36,7 +36,7 @@ class Project {
   // The span of a change that has not been made: to all of each of these paths of the head.
   select::Span pretend(const Strings& paths, const evidence::Evidence* evidence,
                        Warnings& warnings);
-  // The pipeline that `base` has by its own config; null if `span` cannot have changed it.
+  // The steps that `base` has by its own config; null if `span` cannot have changed them.
   std::shared_ptr<const pipeline::Pipeline> pipeline_before(const std::string& base,
                                                             const select::Span& span);
 
@@ -56,6 +56,7 @@ class Project {
                        const evidence::Evidence* evidence, const impact::Options& options,
                        Warnings& warnings);
   docker::Images images_at(const std::string& commit, const std::set<std::string>& dockerfiles);
+  config::Config config_at(const Tree& tree) const;
   SharedPipeline pipeline_at(const std::string& commit, const Tree& tree);
 
   const Checkout& checkout_;
@@ -64,6 +65,7 @@ class Project {
 
   std::string head_;
   std::unique_ptr<Tree> tree_;
+  yaml::Node user_config_;
   config::Config config_;
   std::string config_path_;  // "" if no commit holds the config
   Strings config_files_;

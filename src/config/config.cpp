@@ -176,7 +176,8 @@ Strings find_pipelines(const Node& user, const Tree& tree) {
     if (pack["dialect"].has_value()) usual.push_back(pack["dialect"]["file"].text());
   }
   for (const std::string& file : usual) {
-    if (tree.exists(file)) return {file};
+    const Strings route = tree.route(file);
+    if (tree.exists(file) || (!route.empty() && tree.exists(route.back()))) return {file};
   }
   return {};
 }

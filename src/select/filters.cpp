@@ -41,12 +41,17 @@ Warnings losses(const Inputs& in) {
 
 Filters filters_of(const Inputs& inputs) {
   Filters filters;
-  if (inputs.before) filters.warnings = losses(inputs);
+  std::set<std::string_view> ran_before;
+  if (inputs.before) {
+    filters.warnings = losses(inputs);
+    for (const Step& was : inputs.before->steps) {
+      if (!filter(inputs, was)) ran_before.insert(was.key);
+    }
+  }
   for (const Step& step : inputs.pipeline.steps) {
     const size_t index = filters.reasons.size();
     std::optional<Reason>& reason = filters.reasons.emplace_back(filter(inputs, step));
-    const Step* was = inputs.before ? inputs.before->find(step.key) : nullptr;
-    if (reason && !step.disabled && was != nullptr && !filter(inputs, *was)) {
+    if (reason && !step.disabled && ran_before.contains(step.key)) {
       reason.reset();
       filters.overruled.set(index);
     }

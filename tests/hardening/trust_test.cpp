@@ -97,6 +97,36 @@ TEST_F(Filtered, NorDoesAnotherPipelineOrASpoiltDiffBringOne) {
   EXPECT_EQ(repo.runs(), Keys{"b"});
 }
 
+TEST(Trust, MovingThePipelineBringsNoFilter) {
+  for (const auto& [move, flags] : std::vector<std::pair<std::string, std::string>>{
+           {"mv $p .buildkite/new.yml; p=.buildkite/new.yml", "--pipeline .buildkite/*.yml"},
+           {"mv .buildkite ci; ln -s ci .buildkite",
+            "--pipeline $(realpath .buildkite/pipeline.yml)"},
+           {"mv .buildkite ci; ln -s ci .buildkite", ""},
+           {"mv $p .buildkite/pipeline.yaml; p=.buildkite/pipeline.yaml",
+            "--config ../outside.yaml"},
+           {"mv $p real.yml; ln -s ../real.yml $p; ln -s repo/$p ../link; p=real.yml",
+            "--pipeline ../link"},
+           {"rm $p; p=/dev/null", ""}}) {
+    const Sandbox repo(
+        Files{{kPipelineFile, "- {key: b, command: y}"},
+              {"../outside.yaml", "ignore: a"},
+              {".buildkite/pipeline.json", "- {key: b, command: y, whittle: {optional: true}}"}});
+    repo.must(std::string("p=") + kPipelineFile + "; " + move +
+              "; echo '- {key: b, command: y, whittle: {optional: true}}' > $p");
+    repo.commit();
+    EXPECT_EQ(repo.generate("--format keys " + flags).out, "[\"b\"]\n") << move;
+  }
+}
+
+TEST(Trust, AConfigThatIsReachedFromOutsideIsStillTheRepositorys) {
+  const Sandbox repo(
+      merged(gpu_files(), {{"docs/a.yaml", "ignore: a"}, {"docs/b.yaml", "ignore: new"}}));
+  repo.must("ln -s repo/docs/a.yaml ../link; ln -sf b.yaml docs/a.yaml");
+  repo.commit({{"new", ""}});
+  EXPECT_TRUE(contains(repo.generate("--format json --config ../link").out, "config-changed"));
+}
+
 TEST_F(Filtered, NorALinkedFolder) {
   repo.base =
       repo.commit({{"ci/p.yml", "- {key: b, command: y}"}, {"ci/w.yaml", "pipeline: ci/p.yml"}});
