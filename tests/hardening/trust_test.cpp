@@ -24,6 +24,13 @@ bool runs_add(const Sandbox& repo, const std::string& flags = "") {
                   "\"add\"");
 }
 
+TEST(Trust, AFirstConfigBringsNoFilter) {
+  const Sandbox repo(Files{{"ci/p.yml", "- {key: b, command: y, if_changed: b}"}});
+  repo.commit({{".whittle.yaml", "pipeline: ci/p.yml"},
+               {"ci/p.yml", "- {key: b, command: y, if_changed: b, whittle: {level: 2}}"}});
+  EXPECT_EQ(repo.runs(), Keys{"b"});
+}
+
 TEST(Trust, AChangeCannotChooseItsStore) {
   const Sandbox repo(gpu_files());
   forge(repo, "../forged");
