@@ -129,14 +129,26 @@ class Planner {
     return inputs;
   }
 
+  // Any config may differ; the paths, if they can be listed, show a pipeline that moved.
+  select::Span unjudged_span(const std::string& from) {
+    select::Span span;
+    span.config_files = {std::string(config::kConfigFile)};
+    try {
+      for (const Change& change : plan_.project->diff(from, tip()))
+        span.files.emplace_back().change = change;
+    } catch (const Error&) {
+      span.files.clear();
+    }
+    return span;
+  }
+
   // A change that spoils its own diff must not get to excuse steps that way either.
   select::Inputs request_without_diff() {
     select::Inputs inputs = request();
-    select::Span anything;
-    anything.config_files = {std::string(config::kConfigFile)};
+    if (target_.empty()) return inputs;
+    const std::string& from = base_.empty() ? target_ : base_;
     try {
-      if (!target_.empty())
-        inputs.before = plan_.project->pipeline_before(base_.empty() ? target_ : base_, anything);
+      inputs.before = plan_.project->pipeline_before(from, unjudged_span(from));
     } catch (const Error&) {
       inputs.before = nullptr;
     }

@@ -143,6 +143,15 @@ TEST_F(Filtered, NorALinkedFolder) {
     EXPECT_EQ(repo.generate("--format keys " + flag).out, "[\"b\"]\n") << flag;
 }
 
+TEST_F(Filtered, NorAMoveWithoutAMergeBase) {
+  repo.base = repo.commit({{"ci/p.yml", "- {key: b, command: y}"}});
+  repo.must("git checkout -q --orphan apart; git mv ci other");
+  repo.edit("other/p.yml", "}", ", whittle: {optional: true}}");
+  const Result result = repo.generate("--format keys --pipeline other/p.yml");
+  EXPECT_TRUE(contains(result.err, "no merge base")) << result.err;
+  EXPECT_EQ(result.out, "[\"b\"]\n");
+}
+
 TEST(Trust, AChangeCannotVouchForAFileThatItEdits) {
   for (const char* vouch :
        {"ln -s ../settings.yaml jobs/z.yaml", "ln -s ../settings.yaml lint/z",
