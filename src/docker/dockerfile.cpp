@@ -177,9 +177,14 @@ std::string take_variable(std::string_view& rest, char escape, const Lookup& loo
 
 }  // namespace
 
+std::string_view docker_text(std::string_view bytes) {
+  if (bytes.find('\0') != std::string_view::npos)
+    throw Error("it is not UTF-8 text; save it as UTF-8");
+  return bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 Dockerfile parse_dockerfile(std::string_view bytes) {
-  const std::string text = decode_text(bytes);
-  if (text.find('\0') != std::string::npos) throw Error("it is not UTF-8 text; save it as UTF-8");
+  const std::string_view text = docker_text(bytes);
   // Docker reads such a file as one line.
   if (contains(trim(text), "\r") && !contains(text, "\n"))
     throw Error("its lines end in CR alone; save it with LF");

@@ -24,6 +24,9 @@ struct Dockerfile {
   std::vector<Instruction> instructions;
 };
 
+// Docker takes its files as UTF-8, less a byte-order mark. Throws Error.
+std::string_view docker_text(std::string_view bytes);
+
 // Throws Error, with the line, on what it does not understand.
 Dockerfile parse_dockerfile(std::string_view bytes);
 

@@ -3,13 +3,12 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "base/unicode.h"
+#include "docker/dockerfile.h"
 
 namespace whittle::docker {
 
 IgnoreFile::IgnoreFile(std::string_view bytes) {
-  const std::string text = decode_text(bytes);
-  for (std::string_view line : lines_of(text)) {
+  for (std::string_view line : lines_of(docker_text(bytes))) {
     if (line.starts_with('#') || trim(line).empty()) continue;
     line = trim(line);
     const bool rescues = line.starts_with('!');

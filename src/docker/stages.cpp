@@ -22,8 +22,7 @@ struct Placement {
 
 // What a stage hands on to those that are built on it.
 struct Setting {
-  Variables args;
-  Variables env;
+  Variables variables;  // of ARG and ENV alike: in BuildKit the later one wins
   std::string workdir;
   std::vector<Placement> placements;
 };
@@ -38,15 +37,18 @@ struct Stage : Setting {
 // What it costs to copy.
 uint64_t size_of(const Setting& stage) {
   uint64_t bytes = 0;
-  for (const Variables* scope : {&stage.args, &stage.env}) {
-    for (const auto& [name, value] : *scope) bytes += 100 + name.size() + value.size();
-  }
+  for (const auto& [name, value] : stage.variables) bytes += 100 + name.size() + value.size();
   for (const auto& [image, context] : stage.placements) bytes += 64 + image.size() + context.size();
   return 10 * bytes;
 }
 
 bool is_remote(std::string_view source) {
   return contains(source, "://") || source.starts_with("git@");
+}
+
+// An empty `from` means the context, and a variable may be empty.
+bool may_be_context(std::string_view from) {
+  return from.find_first_not_of(kUnknown) == std::string_view::npos;
 }
 
 std::string inside(std::string_view workdir, std::string_view path) {
@@ -123,12 +125,10 @@ class Planner {
     return expand(
         word, escape_,
         [&](const std::string& name) -> std::optional<std::string> {
-          for (const Variables* scope : {&stage.env, &stage.args}) {
-            const auto found = scope->find(name);
-            if (found == scope->end()) continue;
-            return contains(found->second, kUnknown) ? std::nullopt : std::optional(found->second);
-          }
-          return std::nullopt;
+          const auto found = stage.variables.find(name);
+          if (found == stage.variables.end() || contains(found->second, kUnknown))
+            return std::nullopt;
+          return found->second;
         },
         keep_quotes);
   }
@@ -160,7 +160,9 @@ class Planner {
     if (is_env && words.size() > 1 && !contains(words[0], "=")) {
       words = {words[0] + "=" + join({words.begin() + 1, words.end()}, " ")};
     }
-    Variables values;  // one instruction sees only the values from before it
+    // An ARG sees those before it on its line, but an ENV sees only the values from before it.
+    Variables pending;
+    Variables& values = is_env ? pending : stage.variables;
     for (const std::string& word : words) {
       const size_t equals = word.find('=');
       const std::string name = word.substr(0, equals);
@@ -168,18 +170,18 @@ class Planner {
         values[name] = given_.at(name);
       } else if (equals != std::string::npos) {
         values[name] = expanded(word.substr(equals + 1), stage);
-      } else if (global_.args.contains(name)) {
-        values[name] = global_.args.at(name);
+      } else if (global_.variables.contains(name)) {
+        values[name] = global_.variables.at(name);
       }
     }
-    for (const auto& [name, value] : values) (is_env ? stage.env : stage.args)[name] = value;
+    for (const auto& [name, value] : pending) stage.variables[name] = value;
   }
 
   void copy(const Instruction& instruction, Stage& stage) const {
     for (const std::string& flag : instruction.flags) {
       if (!flag.starts_with("--from=")) continue;
       stage.uses.push_back(expanded(flag.substr(7), stage));
-      return;
+      if (!may_be_context(stage.uses.back())) return;
     }
     const Strings words = split_arguments(instruction.arguments, escape_);
     if (words.size() < 2) throw Error("a COPY or ADD has no destination");
@@ -204,9 +206,9 @@ class Planner {
       if (key == "dst" || key == "destination") key = "target";
       if (equals != std::string_view::npos) fields[key] = field.substr(equals + 1);
     }
-    if (fields.contains("from")) {
-      stage.uses.push_back(fields["from"]);
-    } else if (lower(fields["type"]) == "bind" || contains(fields["type"], kUnknown)) {
+    stage.uses.push_back(fields["from"]);
+    if (may_be_context(fields["from"]) &&
+        (lower(fields["type"]) == "bind" || contains(fields["type"], kUnknown))) {
       stage.sources.push_back(
           {clamped_path(fields["source"]), Source::Use::Copied, line, "RUN --mount"});
       stage.placements.push_back(

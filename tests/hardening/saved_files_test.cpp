@@ -18,10 +18,10 @@ TEST(SavedFiles, GiveTheSameDecisionAsCleanOnes) {
         "iconv -f utf-8 -t utf-16", R"(sed '1s/^/\xef\xbb\xbf/' | iconv -f utf-8 -t utf-16be)",
         R"(sed 's/^COPY /copy\t/; s/^FROM/From/; s/^ignore:/&\n/')", "head -c -1"}) {
     Sandbox repo(clean);
-    repo.must(
-        std::string(
-            "for f in .whittle.yaml .dockerignore docker/Dockerfile .buildkite/*; do cat $f | ") +
-        save + " > ../f; mv ../f $f; done");
+    // Docker cannot read UTF-16.
+    const std::string dockers = contains(save, "utf-16") ? "" : ".dockerignore docker/Dockerfile";
+    repo.must("for f in .whittle.yaml .buildkite/* " + dockers + "; do cat $f | " + save +
+              " > ../f; mv ../f $f; done");
     repo.base = repo.commit();
     EXPECT_EQ(repo.runs_for({{"notizen-ü/a", ""}}), Keys{}) << save;
     EXPECT_EQ(repo.runs_for({{"golden/größe.txt", ""}}), all_gpu_steps()) << save;
@@ -37,6 +37,9 @@ TEST(SavedFiles, OrAMessageThatNamesTheCause) {
             "e\n",
             "save the file as UTF-8"},
            {".whittle.yaml", "Ignore: a", "did you mean 'ignore'"},
+           {".whittle.yaml", "```yaml\nignore: a\n```\n", "Markdown fence"},
+           {kPipelineFile, "steps:\n<<<<<<< HEAD\n- command: a\n=======\n", "merge conflict"},
+           {".dockerignore", std::string("\xFF\xFE*\0", 4), "it excludes nothing"},
            {".whittle.yml", "ignore: a", "rename it"},
            {kPipelineFile, "Steps: []", "'steps'"},
            {kPipelineFile, "- {command: a, If_Changed: b}", "did you mean 'if_changed'"},
