@@ -9,22 +9,19 @@
 namespace whittle::evidence {
 namespace {
 
-// Takes one row off the front. A spreadsheet may have saved it with another separator.
-Strings take_row(std::string_view& text, char separator, const std::string& file) {
+// Takes one row off the front. No kernel's name has a separator outside brackets, so every
+// separator serves alike, and it does not matter which one the file was saved with.
+Strings take_row(std::string_view& text, const std::string& file) {
   Strings row(1);
   bool quoted = false;
-  while (!text.empty()) {
+  for (int depth = 0; !text.empty();) {
     const char c = text.front();
-    text.remove_prefix(1);
-    if (!quoted && c == '\r' && text.starts_with('\n')) continue;
-    if (c == '"' && quoted && text.starts_with('"')) {
-      row.back() += c;
-      text.remove_prefix(1);
-    } else if (c == '"') {
+    text.remove_prefix(!quoted && text.starts_with("\r\n") ? 2 : 1);
+    if (!quoted && (c == '\n' || c == '\r')) break;
+    if (!quoted) depth += contains("(<", {&c, 1}) ? 1 : contains(")>", {&c, 1}) ? -1 : 0;
+    if (c == '"') {
       quoted = !quoted;
-    } else if (!quoted && (c == '\n' || c == '\r')) {
-      break;
-    } else if (!quoted && c == separator) {
+    } else if (!quoted && depth <= 0 && contains(",;\t|", {&c, 1})) {
       row.emplace_back();
     } else {
       row.back() += c;
@@ -34,34 +31,14 @@ Strings take_row(std::string_view& text, char separator, const std::string& file
   return row;
 }
 
-struct Header {
-  char separator;
-  size_t row;
-  size_t columns;
-  size_t name;  // the column of the kernels
-};
-
-// Takes rows off the front up to the header. Above it may stand a title, or Excel's `sep=;`.
-Header take_header(std::string_view& text, const std::string& file) {
-  for (size_t row = 1; row <= 20 && !text.empty(); ++row) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    text.remove_prefix(std::min(
-        line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1), text.size()));
-    for (const char separator : {',', ';', '\t', '|'}) {
-      std::string_view cells = line;
-      Strings names = take_row(cells, separator, file);
-      for (std::string& name : names) name = replace_all(slug(name), "-", "_");
-      while (!names.empty() && names.back().empty()) names.pop_back();
-      const auto name =
-          std::find(names.begin(), names.end(),
-                    has(names, "kernel_name") || !has(names, "calls") ? "kernel_name" : "name");
-      if (name != names.end())
-        return {separator, row, names.size(), static_cast<size_t>(name - names.begin())};
-    }
-  }
-  throw Error(file +
-              " has no column Kernel_Name, nor Name and Calls; give rocprofv3's kernel_trace.csv "
-              "or kernel_stats.csv");
+// The column of the kernels, if this row is the header.
+std::optional<size_t> name_column(Strings row) {
+  for (std::string& cell : row) cell = replace_all(slug(cell), "-", "_");
+  const auto name =
+      std::find(row.begin(), row.end(),
+                has(row, "kernel_name") || !has(row, "calls") ? "kernel_name" : "name");
+  if (name == row.end()) return std::nullopt;
+  return name - row.begin();
 }
 
 // "scale", of "void ops::scale<float>(float*) [clone .kd]".
@@ -85,19 +62,25 @@ std::set<std::string> read_rocprof_csv(const std::string& file, std::string_view
   if (decoded.find('\0') != std::string::npos)
     throw Error(file + " is not UTF-8 text; save it as UTF-8");
   std::string_view text = trim(decoded);
-  const Header header = take_header(text, file);
+  std::optional<size_t> column;
+  size_t columns = 0;
   std::set<std::string> kernels;
-  for (size_t number = header.row + 1; !text.empty(); ++number) {
-    Strings row = take_row(text, header.separator, file);
-    if (trim(join(row, "")).empty()) continue;
-    // A spreadsheet may pad a row with empty cells.
-    while (row.size() > header.columns && trim(row.back()).empty()) row.pop_back();
-    if (row.size() != header.columns)
-      throw Error(file + ": row " + std::to_string(number) +
-                  " does not have the header's number of columns");
-    kernels.emplace(trim(row[header.name]));
+  for (size_t number = 1; !text.empty(); ++number) {
+    Strings row = take_row(text, file);
+    if (!column) {
+      column = name_column(row);
+      for (columns = row.size(); column && trim(row[columns - 1]).empty();) --columns;
+    } else if (row.size() >= columns &&
+               std::any_of(row[*column].begin(), row[*column].end(), is_alpha)) {
+      kernels.emplace(trim(row[*column]));
+    } else if (row.size() >= columns ? !trim(row[*column]).empty() : !trim(join(row, "")).empty()) {
+      throw Error(file + ": row " + std::to_string(number) + " does not have the header's columns");
+    }
   }
-  kernels.erase("");
+  if (!column)
+    throw Error(file +
+                " has no column Kernel_Name, nor Name and Calls; give rocprofv3's kernel_trace.csv "
+                "or kernel_stats.csv");
   if (kernels.empty()) throw Error(file + " lists no kernel");
   return kernels;
 }
