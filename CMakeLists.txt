@@ -18,7 +18,6 @@ add_compile_options(-Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
   $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 option(WHITTLE_TESTS "Build the tests and benchmarks" OFF)
-option(WHITTLE_STATIC "Link every library but glibc statically, if the system has them so" ON)
 option(WHITTLE_SANITIZE "Build all but the recorder with ASan and UBSan" OFF)
 option(WHITTLE_FUZZ "Also build whittle_fuzz; needs Clang, WHITTLE_TESTS and WHITTLE_SANITIZE" OFF)
 
@@ -45,19 +44,16 @@ set(program src/cli/main.cpp src/cli/arguments.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/(main|arguments).cpp$")
 add_library(whittle_core STATIC ${sources})
 target_include_directories(whittle_core PUBLIC src PRIVATE . ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(whittle_core PUBLIC whittle_libraries)
-if(WHITTLE_SANITIZE)
-  # This build is a second one, and must fit in CI's time.
-  target_precompile_headers(whittle_core PRIVATE <algorithm> <filesystem> <functional> <map> <memory>
-    <set> <unordered_map> <fmt/core.h> <nlohmann/json.hpp>)
-endif()
+target_link_libraries(whittle_core PUBLIC whittle_headers)
+target_precompile_headers(whittle_core PRIVATE <algorithm> <filesystem> <functional> <map> <memory>
+  <optional> <set> <unordered_map> <fmt/core.h> <nlohmann/json.hpp>)
 
-add_executable(whittle ${program})
-target_compile_definitions(whittle PRIVATE WHITTLE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(whittle PRIVATE whittle_core CLI11::CLI11)
-if(whittle_archives)
-  target_link_options(whittle PRIVATE ${whittle_static_runtime})
-endif()
+add_library(whittle_program OBJECT ${program})
+target_compile_definitions(whittle_program PRIVATE WHITTLE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(whittle_program PRIVATE whittle_core CLI11::CLI11)
+
+add_executable(whittle)
+target_link_libraries(whittle PRIVATE whittle_program whittle_core whittle_shared)
 add_dependencies(whittle whittle-record)
 
 include(cmake/package.cmake)

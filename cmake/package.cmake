@@ -1,49 +1,32 @@
-# What `cmake --install` and `cpack` ship.
-install(TARGETS whittle whittle-record RUNTIME DESTINATION bin)
-install(TARGETS whittle_record_library LIBRARY DESTINATION lib/whittle)
-install(FILES LICENSE README.md CONTRIBUTING.md DESTINATION share/doc/whittle)
-install(FILES LICENSE DESTINATION share/doc/whittle RENAME copyright)
-install(DIRECTORY docs DESTINATION share/doc/whittle)
-install(PROGRAMS tools/hipify_manifest.py DESTINATION share/whittle)
+# What `cmake --install` and `cpack` ship. They differ in the program: an installation has the one
+# that uses the system's libraries, and a package has one that brings its own.
+install(TARGETS whittle RUNTIME DESTINATION bin COMPONENT system)
+install(TARGETS whittle-record RUNTIME DESTINATION bin COMPONENT common)
+install(TARGETS whittle_record_library LIBRARY DESTINATION lib/whittle COMPONENT common)
+install(FILES LICENSE README.md CONTRIBUTING.md DESTINATION share/doc/whittle COMPONENT common)
+install(FILES LICENSE DESTINATION share/doc/whittle RENAME copyright COMPONENT common)
+install(DIRECTORY docs DESTINATION share/doc/whittle COMPONENT common)
+install(PROGRAMS tools/hipify_manifest.py DESTINATION share/whittle COMPONENT common)
 
-# Ships the licence of the Debian package that each file belongs to, and lists their versions.
-function(whittle_install_licences)
-  set(listing "The programs hold code from these Debian or Ubuntu packages. `apt-get source NAME=VERSION`\n"
-    "gets the source of each, and building whittle's own source links it to any other version.\n\n")
-  foreach(file IN LISTS ARGN)
-    file(REAL_PATH ${file} file)
-    execute_process(COMMAND dpkg-query -S ${file} OUTPUT_VARIABLE owner ERROR_QUIET)
-    string(REGEX MATCH "^[^:]+" owner "${owner}")
-    file(REAL_PATH /usr/share/doc/${owner}/copyright licence)
-    if(NOT owner OR NOT EXISTS ${licence})
-      set(whittle_unlicensed ${file} PARENT_SCOPE)
-      continue()
-    endif()
-    execute_process(COMMAND dpkg-query -W -f "\${source:Package} \${source:Version}\n" ${owner}
-      OUTPUT_VARIABLE versions)
-    string(REGEX MATCH "^([^ ]+) [^\n]+\n" version "${versions}")
-    list(APPEND listing ${version})
-    install(FILES ${licence} DESTINATION share/doc/whittle/licenses RENAME ${CMAKE_MATCH_1}.txt)
-    # Debian's files only point at the well-known texts.
-    file(READ ${licence} text)
-    string(REGEX MATCHALL "/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]" texts "${text}")
-    list(APPEND common ${texts})
-  endforeach()
-  list(REMOVE_DUPLICATES common)
-  foreach(text IN LISTS common)
-    cmake_path(GET text FILENAME name)
-    file(REAL_PATH ${text} text)
-    install(FILES ${text} DESTINATION share/doc/whittle/licenses/common-licenses RENAME ${name} OPTIONAL)
-  endforeach()
-  list(REMOVE_DUPLICATES listing)
-  file(WRITE ${PROJECT_BINARY_DIR}/BUNDLED.txt ${listing})
-  install(FILES ${PROJECT_BINARY_DIR}/BUNDLED.txt DESTINATION share/doc/whittle/licenses)
-endfunction()
+add_executable(whittle_packaged cmake/fmt.cpp)
+target_link_libraries(whittle_packaged PRIVATE whittle_program whittle_core whittle_portable)
+add_dependencies(whittle_packaged whittle-record)
+set_target_properties(whittle_packaged PROPERTIES
+  OUTPUT_NAME whittle
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/packaged
+  INSTALL_RPATH "$ORIGIN/../lib/whittle"
+  EXCLUDE_FROM_ALL ON)
+install(TARGETS whittle_packaged RUNTIME DESTINATION bin COMPONENT packaged EXCLUDE_FROM_ALL)
 
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a
   OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-whittle_install_licences(${whittle_archives} ${runtime} ${fmt_CONFIG} ${nlohmann_json_CONFIG} ${CLI11_CONFIG})
+install(CODE "
+  set(program [[$<TARGET_FILE:whittle_packaged>]])
+  set(linked_in [[${whittle_archives};${runtime};${fmt_CONFIG};${nlohmann_json_CONFIG};${CLI11_CONFIG}]])
+  include([[${CMAKE_CURRENT_LIST_DIR}/bundle.cmake]])"
+  COMPONENT packaged EXCLUDE_FROM_ALL)
 
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};whittle;common;/;${PROJECT_BINARY_DIR};whittle;packaged;/")
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_FILE_NAME whittle-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_VENDOR whittle)
@@ -53,11 +36,6 @@ set(CPACK_PACKAGE_CHECKSUM SHA256)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "git, libcurl4 | libcurl3-gnutls")
-if(NOT whittle_archives)
-  set(CPACK_WHITTLE_UNFIT "this build needs the system's shared libraries")
-elseif(whittle_unlicensed)
-  set(CPACK_WHITTLE_UNFIT "no Debian package gives the licence of ${whittle_unlicensed}")
-endif()
-set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/check_package.cmake)
 include(CPack)

@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(
   g++ cmake ninja-build pkg-config git
-  libgit2-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev libfmt-dev libcli11-dev libzstd-dev
+  libgit2-dev libyaml-dev nlohmann-json3-dev zlib1g-dev libfmt-dev libcli11-dev libzstd-dev
   libelf-dev liblz4-dev libcurl4-openssl-dev
 )
 
@@ -43,5 +43,5 @@ build() {
 # Clang, whose sanitizers come with libFuzzer.
 build_sanitized() {
   build "$@" -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None \
-    -DWHITTLE_TESTS=ON -DWHITTLE_SANITIZE=ON -DWHITTLE_STATIC=OFF
+    -DWHITTLE_TESTS=ON -DWHITTLE_SANITIZE=ON
 }

@@ -61,7 +61,7 @@ TEST(Layers, DataFlowsOneWay) {
 
 TEST(Layers, EachLibraryHasOneDoor) {
   const std::map<std::string, std::string> doors{{"<git2", "src/git/"},
-                                                 {"<yaml-cpp", "src/yaml/parse.cpp"},
+                                                 {"<yaml.h", "src/yaml/parse.cpp"},
                                                  {"<curl", "src/base/http.cpp"},
                                                  {"<gelf", "src/kernelmap/elf.cpp"},
                                                  {"<CLI", "src/cli/arguments.cpp"},

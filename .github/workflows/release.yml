@@ -7,7 +7,7 @@ permissions:
 jobs:
   build:
     runs-on: ubuntu-latest
-    # Its glibc is the one that the packages need, and it has every library in static form.
+    # Its glibc is the one that the packages need.
     container: debian:12
     steps:
       - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends git ca-certificates

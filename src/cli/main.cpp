@@ -4,7 +4,7 @@
 #include "base/process.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
-#include "cli/startup.h"
+#include "cli/crashes.h"
 #include "emit/buildkite.h"
 
 namespace whittle::cli {
@@ -45,7 +45,6 @@ int main(int argc, char** argv) {
   try {
     if (argc > 1 && std::string_view(argv[1]) == "record")
       whittle::cli::become_recorder({argv + 1, argv + argc});
-    whittle::cli::widen_heap();
     whittle::cli::report_crashes(whittle::cli::feeds_agent({argv + 1, argv + argc}));
     return whittle::cli::dispatch(argc, argv);
   } catch (const whittle::InputError& error) {

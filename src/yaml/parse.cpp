@@ -1,90 +1,54 @@
-// yaml-cpp's own nodes lose quoting, share aliases and accept broken files, so only its parser is
-// used here, and its events build our Node.
+// libyaml is the parser that PyYAML uses and the Buildkite agent's was ported from, so all three
+// take the same files. Its events build our Node.
 #include "yaml/parse.h"
 
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/mark.h>
-#include <yaml-cpp/parser.h>
+#include <yaml.h>
 
 #include <algorithm>
 #include <map>
-#include <sstream>
 
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/unicode.h"
-#include "yaml/abbreviations.h"
 
 namespace whittle::yaml {
 namespace {
 
 constexpr size_t kBytesPerNode = 32;
 
-// yaml-cpp decodes the escapes `\_` and `\N` to single Latin-1 bytes.
-std::string mend_escapes(std::string value) {
-  if (!contains(value, "\x85") && !contains(value, "\xA0")) return value;
-  std::string out;
-  for (std::string_view rest = value; !rest.empty();) {
-    const char* start = rest.data();
-    if (take_char(rest) >= kRawByte) out += '\xC2';
-    out.append(start, rest.data());
-  }
-  return out;
+std::string_view text_of(const yaml_char_t* text) {
+  return text != nullptr ? reinterpret_cast<const char*>(text) : "";
 }
 
 bool is_merge(const Node& key) { return key.plain() && key.text() == "<<"; }
 
-class Builder : public YAML::EventHandler {
+class Builder {
  public:
   Builder(const std::string& file, RepeatedKeys repeated)
       : file_(std::make_shared<const std::string>(file)), repeated_(repeated) {}
 
   std::vector<Node> documents;
-  int document_offset = 0;
-  Abbreviations abbreviations;
 
-  void OnDocumentStart(const YAML::Mark& mark) override {
-    anchors_.clear();
-    document_offset = mark.pos;
-  }
-  void OnDocumentEnd() override {}
-
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    add({Node::null(place(mark)), kBytesPerNode, 0}, anchor, mark);
-  }
-
-  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) fail(mark, "an alias refers to the value that contains it");
-    // Merging copies, so the sum counts even where each copy is small.
-    if ((expanded_ += found->second.size) > limits::kYamlExpansion)
-      fail(mark, beyond("the size with aliases expanded", limits::kYamlExpansion));
-    add(found->second, YAML::NullAnchor, mark);
-  }
-
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& value) override {
-    const bool plain = tag == "?" || tag.ends_with(":int") || tag.ends_with(":bool") ||
-                       tag.ends_with(":float") || tag.ends_with(":merge");
-    const Node node = Node::scalar(mend_escapes(abbreviations.restore(value)), plain, place(mark));
-    add({node, kBytesPerNode + node.text().size(), 0}, anchor, mark);
-  }
-
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value /*style*/) override {
-    begin(mark, anchor);
-  }
-  void OnSequenceEnd() override {
-    end(Node::list(open_.back().children, place(open_.back().mark)));
-  }
-
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value /*style*/) override {
-    begin(mark, anchor);
-  }
-  void OnMapEnd() override {
-    end(Node::map(entries_of(open_.back().children), place(open_.back().mark)));
+  void take(const yaml_event_t& event) {
+    const int line = static_cast<int>(event.start_mark.line) + 1;
+    switch (event.type) {
+      case YAML_DOCUMENT_START_EVENT:
+        return anchors_.clear();
+      case YAML_ALIAS_EVENT:
+        return alias(text_of(event.data.alias.anchor), line);
+      case YAML_SCALAR_EVENT:
+        return scalar(event, line);
+      case YAML_SEQUENCE_START_EVENT:
+        return begin(line, text_of(event.data.sequence_start.anchor));
+      case YAML_MAPPING_START_EVENT:
+        return begin(line, text_of(event.data.mapping_start.anchor));
+      case YAML_SEQUENCE_END_EVENT:
+        return end(Node::list(std::move(open_.back().children), {file_, open_.back().line}));
+      case YAML_MAPPING_END_EVENT:
+        return end(Node::map(entries_of(open_.back().children), {file_, open_.back().line}));
+      default:
+        return;
+    }
   }
 
  private:
@@ -95,35 +59,58 @@ class Builder : public YAML::EventHandler {
     size_t height;
   };
   struct Open {
-    YAML::Mark mark;
-    YAML::anchor_t anchor;
+    int line;
+    std::string anchor;
     std::vector<Node> children{};
     size_t size = kBytesPerNode;
     size_t height = 0;
   };
 
-  Node::Place place(const YAML::Mark& mark) const { return {file_, mark.line + 1}; }
-
-  [[noreturn]] void fail(const YAML::Mark& mark, const std::string& cause) const {
-    throw InputError(*file_, mark.line + 1, cause);
+  [[noreturn]] void fail(int line, const std::string& cause) const {
+    throw InputError(*file_, line, cause);
   }
 
-  void begin(const YAML::Mark& mark, YAML::anchor_t anchor) {
+  void alias(std::string_view anchor, int line) {
+    if (std::any_of(open_.begin(), open_.end(), [&](auto& open) { return open.anchor == anchor; }))
+      fail(line, "an alias refers to the value that contains it");
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) fail(line, "no anchor has the name " + shorten(anchor, 100));
+    // Merging copies, so the sum counts even where each copy is small.
+    if ((expanded_ += found->second.size) > limits::kYamlExpansion)
+      fail(line, beyond("the size with aliases expanded", limits::kYamlExpansion));
+    add(found->second, "", line);
+  }
+
+  void scalar(const yaml_event_t& event, int line) {
+    const auto& written = event.data.scalar;
+    const std::string_view text(reinterpret_cast<const char*>(written.value), written.length);
+    const std::string_view tag = text_of(written.tag);
+    const bool bare = tag.empty() && written.style == YAML_PLAIN_SCALAR_STYLE;
+    const bool null =
+        bare && (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL");
+    const bool plain = bare || tag.ends_with(":int") || tag.ends_with(":bool") ||
+                       tag.ends_with(":float") || tag.ends_with(":merge");
+    add({null ? Node::null({file_, line}) : Node::scalar(std::string(text), plain, {file_, line}),
+         kBytesPerNode + text.size(), 0},
+        text_of(written.anchor), line);
+  }
+
+  void begin(int line, std::string_view anchor) {
     if (open_.size() >= limits::kNesting)
-      fail(mark, beyond("the nesting of values", limits::kNesting));
-    open_.push_back({mark, anchor});
+      fail(line, beyond("the nesting of values", limits::kNesting));
+    open_.push_back({line, std::string(anchor)});
   }
 
   void end(const Node& node) {
     const Open done = std::move(open_.back());
     open_.pop_back();
-    add({node, done.size, done.height + 1}, done.anchor, done.mark);
+    add({node, done.size, done.height + 1}, done.anchor, done.line);
   }
 
-  void add(const Value& value, YAML::anchor_t anchor, const YAML::Mark& mark) {
-    if (anchor != YAML::NullAnchor) anchors_.insert_or_assign(anchor, value);
+  void add(const Value& value, std::string_view anchor, int line) {
+    if (!anchor.empty()) anchors_.insert_or_assign(std::string(anchor), value);
     if (open_.empty()) {
-      documents.push_back(value.node);
+      if (value.node.has_value()) documents.push_back(value.node);
       return;
     }
     Open& parent = open_.back();
@@ -131,9 +118,9 @@ class Builder : public YAML::EventHandler {
     parent.size += value.size;
     parent.height = std::max(parent.height, value.height);
     if (parent.size > limits::kYamlExpansion)
-      fail(mark, beyond("the size with aliases expanded", limits::kYamlExpansion));
+      fail(line, beyond("the size with aliases expanded", limits::kYamlExpansion));
     if (value.height + open_.size() > limits::kNesting)
-      fail(mark, beyond("the nesting of aliases", limits::kNesting));
+      fail(line, beyond("the nesting of aliases", limits::kNesting));
   }
 
   std::vector<Entry> entries_of(const std::vector<Node>& children) const {
@@ -166,7 +153,7 @@ class Builder : public YAML::EventHandler {
   RepeatedKeys repeated_;
   size_t expanded_ = 0;
   std::vector<Open> open_;
-  std::map<YAML::anchor_t, Value> anchors_;
+  std::map<std::string, Value, std::less<>> anchors_;
 };
 
 int line_at(std::string_view text, size_t offset) {
@@ -176,27 +163,21 @@ int line_at(std::string_view text, size_t offset) {
 
 std::string checked_text(const std::string& file, std::string_view bytes) {
   Allowance().take(file, bytes);
-  std::string text;
   try {
-    text = decode_text(bytes);
-    if (contains(text, "\r")) text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+    const std::string text = decode_text(bytes);
+    return contains(text, "\r") ? replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n") : text;
   } catch (const Error& error) {
     throw InputError(file, 1, std::string("the file ") + error.what());
   }
-  for (std::string_view rest = text; !rest.empty();) {
-    if (static_cast<signed char>(rest.front()) > 0) {
-      rest.remove_prefix(1);
-    } else if (const char32_t c = take_char(rest); c == 0 || c >= kRawByte) {
-      throw InputError(file, line_at(text, text.size() - rest.size()),
-                       "this is not UTF-8 text; save the file as UTF-8");
-    }
-  }
-  return text;
 }
 
-// yaml-cpp's messages do not point at characters that look like spaces.
+// The parser's own words do not point at what editors and pasting leave behind.
 std::string hint_for(std::string_view text, int line) {
   const auto lines = lines_of(text);
+  for (const std::string_view each : lines) {
+    if (each.starts_with("```")) return "; remove the Markdown fence (```) around the text";
+    if (each.starts_with("<<<<<<< ")) return "; the file has a merge conflict";
+  }
   for (size_t i = line > 1 ? line - 2 : 0; i < std::min<size_t>(line, lines.size()); ++i) {
     if (contains(lines[i].substr(0, lines[i].find_first_not_of(" \t")), "\t"))
       return "; indent with spaces, not tabs";
@@ -205,10 +186,24 @@ std::string hint_for(std::string_view text, int line) {
   return "";
 }
 
-// True if a `---` line is all that stands between the previous document and `offset`.
-bool follows_marker(std::string_view text, size_t offset) {
-  return offset > 0 && offset <= text.size() && text[offset - 1] == '\n' &&
-         text.substr(offset).starts_with("---");
+InputError error_of(const yaml_parser_t& parser, const std::string& file, std::string_view text) {
+  const std::string problem = parser.problem != nullptr ? parser.problem : "out of memory";
+  const std::string context = parser.context != nullptr ? parser.context : "";
+  if (parser.error == YAML_READER_ERROR) {
+    return {file, line_at(text, parser.problem_offset),
+            contains(problem, "control") && parser.problem_value != 0
+                ? "there is a control character here; write it as an escape, in double quotes"
+                : "this is not UTF-8 text; save the file as UTF-8"};
+  }
+  if (contains(context, "quoted scalar") && contains(problem, "unexpected"))
+    return {file, static_cast<int>(parser.context_mark.line) + 1, "a quote is never closed"};
+  const int last = line_at(text, text.size() - (text.ends_with('\n') ? 1 : 0));
+  const int line = std::min(static_cast<int>(parser.problem_mark.line) + 1, last);
+  const bool misplaced = contains(context, "a block") || contains(problem, "<document start>");
+  return {file, line,
+          (misplaced && parser.error == YAML_PARSER_ERROR ? "unexpected text; check the indentation"
+                                                          : problem) +
+              hint_for(text, line)};
 }
 
 }  // namespace
@@ -216,7 +211,7 @@ bool follows_marker(std::string_view text, size_t offset) {
 void Allowance::take(const std::string& file, std::string_view bytes) {
   if ((bytes_ += bytes.size()) > limits::kYamlBytes)
     throw InputError(file, 1, beyond("the size of the YAML", limits::kYamlBytes));
-  // yaml-cpp may hold a whole file's tokens before it gives the first, so they are counted here.
+  // Each may become a value, which takes a hundred times the room.
   static constexpr auto kMarks = table_of("\n\r,:-?&![]{}\"'*");
   for (const char c : bytes) marks_ += kMarks[static_cast<unsigned char>(c)] ? 1 : 0;
   if (marks_ > limits::kYamlMarks)
@@ -224,30 +219,21 @@ void Allowance::take(const std::string& file, std::string_view bytes) {
                      beyond("the number of lines and punctuation marks", limits::kYamlMarks));
 }
 
-std::vector<Node> parse_all(const std::string& file, std::string_view bytes, RepeatedKeys repeated,
-                            bool abbreviate) {
-  const std::string whole = checked_text(file, bytes);
-  Builder builder(file, repeated);
-  const std::string text = abbreviate ? builder.abbreviations.shorten(whole) : whole;
-  // An unclosed quote swallows the rest of the file unnoticed, unless the last line is unfinished.
-  std::istringstream stream(text + (text.ends_with('\n') ? "# end" : "\n# end"));
-  try {
-    YAML::Parser parser(stream);
-    while (parser.HandleNextDocument(builder)) {
-      const auto offset = static_cast<size_t>(builder.document_offset);
-      if (builder.documents.size() > 1 && !follows_marker(text, offset)) {
-        throw InputError(file, line_at(text, offset), "unexpected text; check the indentation");
-      }
-    }
-  } catch (const YAML::Exception& error) {
-    const int last = line_at(text, text.size() - (text.ends_with('\n') ? 1 : 0));
-    const int line = std::clamp(error.mark.line + 1, 1, last);
-    throw InputError(file, line,
-                     contains(error.msg, "EOF in scalar") ? "a quote is never closed"
-                                                          : error.msg + hint_for(text, line));
+std::vector<Node> parse_all(const std::string& file, std::string_view bytes,
+                            RepeatedKeys repeated) {
+  const std::string text = checked_text(file, bytes);
+  yaml_parser_t parser;
+  yaml_parser_initialize(&parser);
+  const std::unique_ptr<yaml_parser_t, void (*)(yaml_parser_t*)> owner(&parser, yaml_parser_delete);
+  yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(text.data()),
+                               text.size());
+  for (Builder builder(file, repeated);;) {
+    yaml_event_t event;
+    if (yaml_parser_parse(&parser, &event) == 0) throw error_of(parser, file, text);
+    const std::unique_ptr<yaml_event_t, void (*)(yaml_event_t*)> held(&event, yaml_event_delete);
+    if (event.type == YAML_STREAM_END_EVENT) return std::move(builder.documents);
+    builder.take(event);
   }
-  std::erase_if(builder.documents, [](const Node& node) { return !node.has_value(); });
-  return builder.documents;
 }
 
 Node parse(const std::string& file, std::string_view bytes, RepeatedKeys repeated) {

@@ -22,9 +22,9 @@ class Allowance {
 };
 
 // The documents of a file. Merge keys resolve as in Buildkite's agent: shallowly, a mapping's own
-// keys first, then earlier sources. `abbreviate` changes only the speed. Throws InputError.
+// keys first, then earlier sources. Throws InputError.
 std::vector<Node> parse_all(const std::string& file, std::string_view bytes,
-                            RepeatedKeys repeated = RepeatedKeys::Refuse, bool abbreviate = true);
+                            RepeatedKeys repeated = RepeatedKeys::Refuse);
 
 // The only document of a file, or null if the file is empty.
 Node parse(const std::string& file, std::string_view bytes,

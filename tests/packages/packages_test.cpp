@@ -8,11 +8,7 @@ namespace {
 
 class Packages : public testing::Test {
  protected:
-  void SetUp() override {
-    NEEDS("dpkg-shlibdeps");
-    if (repo.shell("grep -q WHITTLE_UNFIT " + build + "/CPackConfig.cmake").status == 0)
-      GTEST_SKIP() << "needs Debian's static libraries";
-  }
+  void SetUp() override { NEEDS("dpkg-shlibdeps"); }
 
   void pack(const std::string& kind) const {
     repo.must("cd ..; cpack --config " + build + "/CPackConfig.cmake -B packed -G " + kind +
@@ -38,13 +34,17 @@ TEST_F(Packages, TheTarballRunsFromAnyFolderWithOnlyGlibc) {
       "--strip-components=1");
   expect_whole_loop("any where");
   const std::string in = "cd '../any where'; ";
-  EXPECT_EQ(repo.must(in + "readelf -d bin/* lib/*/* | grep -e NEEDED -e PATH | grep -v -e libc.so "
-                           "-e libm.so -e ld-linux || true"),
-            "");
+  const std::string found =
+      repo.must(in + "ldd bin/* lib/whittle/libwhittle* > ../found; grep '=>' ../found");
+  for (const std::string_view line : lines_of(found)) {
+    EXPECT_TRUE(contains(line, "any where") ||
+                has(Strings{"libc", "libm", "libresolv"}, split(line, "\t.").front()))
+        << line;
+  }
   EXPECT_EQ(repo.must(in + "bin/whittle --version | cut -d' ' -f2"),
             repo.must("ls ../*.tar.gz | cut -d- -f2"));
-  for (const char* library : {"libgit2", "yaml-cpp", "fmtlib", "elfutils", "zlib", "libzstd", "lz4",
-                              "cli11", "nlohmann-json3"})
+  for (const char* library : {"libgit2", "libyaml", "krb5", "libssh2", "fmtlib", "elfutils", "zlib",
+                              "libzstd", "lz4", "cli11", "nlohmann-json3"})
     EXPECT_EQ(repo.shell(in + "test -s share/doc/whittle/licenses/" + library + ".txt").status, 0)
         << library;
 }
@@ -64,10 +64,10 @@ TEST_F(Packages, SoDoesAnInstallation) {
 TEST_F(Packages, NothingNeedsANewerGlibcThanUbuntu2204s) {
   if (repo.must("getconf GNU_LIBC_VERSION") > "glibc 2.36")
     GTEST_SKIP() << "needs a build on Debian 12 or older";
-  const std::string newest =
-      repo.must("cd " + build +
-                "/bin; objdump -p whittle whittle-record libwhittle-record.so |"
-                "grep -o 'GLIBC_.*' | sort -V | tail -1");
+  pack("TGZ");
+  const std::string newest = repo.must(
+      "cd ..; tar -xzf *.tar.gz; cd whittle*/; objdump -p bin/* lib/*/* |"
+      "grep -o 'GLIBC_.*' | sort -V | tail -1");
   EXPECT_TRUE(newest == "GLIBC_2.34" || newest == "GLIBC_2.35") << newest;
 }
 

@@ -1,4 +1,3 @@
-// Settings of the whole process.
 #pragma once
 
 namespace whittle::cli {
@@ -6,8 +5,5 @@ namespace whittle::cli {
 // Makes a crash exit 1 with a message. The agent takes an empty upload for success, so it also gets
 // a failing pipeline. libgit2 can crash on a corrupt index of a pack.
 void report_crashes(bool feeds_agent);
-
-// Starts the heap large, and in huge pages where there are any. Page faults were a tenth of a run.
-void widen_heap();
 
 }  // namespace whittle::cli

@@ -1,7 +1,5 @@
-#include "cli/startup.h"
+#include "cli/crashes.h"
 
-#include <malloc.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
@@ -29,20 +27,6 @@ void report_crashes(bool feeds_agent) {
   };
   for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL})
     sigaction(signal, &action, nullptr);
-}
-
-void widen_heap() {
-  constexpr size_t kRoom = size_t{32} << 20U;
-  mallopt(M_TOP_PAD, kRoom);
-  mallopt(M_TRIM_THRESHOLD, 2 * kRoom);
-  mallopt(M_MMAP_THRESHOLD, kRoom / 8);
-  auto* start = static_cast<char*>(sbrk(0));
-  void* volatile block = std::malloc(kRoom / 64);
-  std::free(block);
-  mallopt(M_TOP_PAD, kRoom / 32);
-  start += -reinterpret_cast<uintptr_t>(start) % static_cast<uintptr_t>(getpagesize());
-  if (auto* end = static_cast<char*>(sbrk(0)); end > start)
-    madvise(start, static_cast<size_t>(end - start), MADV_HUGEPAGE);
 }
 
 }  // namespace whittle::cli
