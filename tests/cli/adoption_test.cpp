@@ -101,7 +101,7 @@ TEST(Await, NeedsTheThingItselfAndKeepsItsDeadline) {
       repo.shell(R"(python3 -u -m http.server -b 127.0.0.1 0 > ../log 2>&1 & trap "kill $!" EXIT
     whittle await --interval 0.05 -- grep -q port ../log; url=$(sed -n 's|.*(http://\(.*\)/).*|\1|p' ../log)
     whittle await --timeout 60 --url http://$url/f; whittle await --timeout 0 --url http://me:secret@$url/none)");
-  EXPECT_TRUE(contains(served.err, "the URL is missing or empty")) << served.err;
+  EXPECT_TRUE(contains(served.err, "gave up after 0: the URL is missing or empty")) << served.err;
   EXPECT_FALSE(contains(served.err, "secret"));
 }
 

@@ -140,7 +140,8 @@ TEST(ApplyTo, MatchesByKeyThenLabelAndKeepsWhatOthersNeed) {
   }
   EXPECT_EQ(skipped, (Keys{"keyed", "z"}));
   EXPECT_FALSE(contains(result.out, "if_changed"));
-  EXPECT_FALSE(contains(repo.generate("--shadow --apply-to ../theirs.yml").out, "skip"));
+  EXPECT_EQ(repo.generate("--shadow --apply-to ../theirs.yml").out,
+            repo.shell("cat ../theirs.yml").out);
 }
 
 }  // namespace

@@ -60,9 +60,10 @@ TEST(Buildkite, OutputMeetsTheSchema) {
   NEEDS("check-jsonschema");
   const Sandbox repo(Files{{kPipelineFile, kEveryKind}});
   repo.commit({{"a", "1"}});
-  repo.write({{"../kept.yml", repo.generate().out},
-              {"../omitted.yml", repo.generate("--omit-skipped").out},
-              {"../failed.yml", repo.generate("--wrong").out}});
+  repo.must(
+      "whittle generate --base HEAD^ > ../kept.yml; whittle generate --base HEAD^ --omit-skipped > "
+      "../omitted.yml");
+  repo.write({{"../failed.yml", repo.generate("--wrong").out}});
   const Result result = repo.shell(
       "check-jsonschema --builtin-schema vendor.buildkite ../kept.yml ../omitted.yml "
       "../failed.yml");

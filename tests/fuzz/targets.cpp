@@ -156,11 +156,12 @@ void recording(std::string_view bytes) {
   law(ftruncate(file, 0) == 0 && pwrite(file, sealed.data(), sealed.size(), 0) >= 0,
       "cannot write");
   evidence::Draft draft;
-  draft.commit = std::string(40, 'a');
+  draft.commit = "7f6b92b09c00d02ebf58da6d32dc65238685e89f";  // that of the seeds
   collect::fold({"/proc/self/fd/" + std::to_string(file)}, {config, pipeline, snapshot}, draft,
                 warnings);
   law(warnings.empty() || draft.recordings.empty() || !draft.recordings[0].problem.empty(),
       "a file that is set aside makes no usable recording");
+  if (!warnings.empty()) throw Error(warnings.front());
 }
 
 // A whole generation, or else pairs of a section's name and plain bytes, which are packed first.
@@ -174,8 +175,11 @@ void generation(std::string_view bytes) {
       evidence::decode(sections.empty() ? std::string(bytes) : evidence::pack(sections));
   read.facts.who(evidence::Fact::Read, "data/rates.csv");
   const std::string written = evidence::encode(evidence::copy_of(read));
-  law(evidence::encode(evidence::copy_of(evidence::decode(written))) == written,
-      "evidence reads back as it was written");
+  const auto rewrite = [&](std::string_view) {
+    law(evidence::encode(evidence::copy_of(evidence::decode(written))) == written,
+        "evidence reads back as it was written");
+  };
+  law(fuzz(rewrite, ""), "what was written opens");
   const FilesInMemory tree({});
   impact::OutlineCache outlines(tree);
   const Strings none;
@@ -198,17 +202,10 @@ void pipeline_file(std::string_view bytes) {
 }
 
 void yaml_text(std::string_view bytes) {
-  const auto written = [&](bool abbreviate) -> std::optional<std::string> {
-    try {
-      return yaml::write(
-          yaml::Node::list(yaml::parse_all("f", bytes, yaml::RepeatedKeys::Refuse, abbreviate)));
-    } catch (const InputError&) {
-      return std::nullopt;
-    }
-  };
-  // A key may have up to 1024 characters, so a longer one may pass only when it is abbreviated.
-  const auto plain = written(false);
-  law(written(true) == plain || (!plain && bytes.size() > 1024), "abbreviating changes nothing");
+  for (const yaml::Node& read : yaml::parse_all("f", bytes)) {
+    law(yaml::digest(yaml::parse("f", yaml::write(read))) == yaml::digest(read),
+        "YAML reads back as it was written");
+  }
 }
 
 void trace(std::string_view bytes) {
@@ -235,14 +232,15 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
   return all;
 }
 
-void fuzz(FuzzTarget target, std::string_view bytes) {
+bool fuzz(const FuzzTarget& target, std::string_view bytes) {
   try {
     target(bytes);
   } catch (const Error&) {
-    return;
+    return false;
   } catch (const InputError&) {
-    return;
+    return false;
   }
+  return true;
 }
 
 }  // namespace whittle::test

@@ -87,7 +87,8 @@ TEST_F(Filtered, AFilterHoldsOnlyOnceItIsMerged) {
     const std::string first = repo.base;
     const std::string merged = repo.edit(file, from, to);
     EXPECT_TRUE(repo.runs().contains("a-h")) << to;
-    EXPECT_FALSE(contains(repo.generate().out, "skip")) << to;
+    const std::string out = repo.generate().out;
+    EXPECT_TRUE(contains(out, "a-h") && !contains(out, "skip")) << to;
     repo.base = merged;
     EXPECT_EQ(repo.runs_for({{"new", ""}}), Keys{"b"}) << to;
     repo.must("git reset -q --hard " + (repo.base = first));

@@ -159,6 +159,7 @@ TEST_F(Plugin, InstallsATarballOnlyIfItsChecksumHolds) {
       "BUILDKITE_PLUGIN_WHITTLE_SHA256=";
   const Result refused = job(step, url + "00");
   EXPECT_EQ(refused.status, 0);
+  EXPECT_EQ(refused.out, repo.shell("whittle --version").out);
   EXPECT_TRUE(contains(refused.err, "does not have the sha256"));
   EXPECT_EQ(job(step, url + repo.must("sha256sum ../w.tgz").substr(0, 64)).out, "packaged\n");
 }

@@ -93,7 +93,7 @@ TEST_F(Workflows, DocsChangeRunsNothingAndPassesOnAForksToken) {
   EXPECT_EQ(ran(), "");
   // act would run a blank job for an empty matrix, where GitHub fails.
   EXPECT_FALSE(contains(result.out, "whittle stage"));
-  EXPECT_TRUE(comments().empty());
+  EXPECT_EQ(read_json_file(repo.scratch + "/state/api.json").value("refused", 0), 1);
 }
 
 TEST_F(Workflows, FailedPlannerFailsTheGate) {

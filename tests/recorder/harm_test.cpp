@@ -39,15 +39,22 @@ TEST_F(Harm, TheTerminalIsKept) {
 
 TEST_F(Harm, SanitizedProgramsRunAndAreFollowed) {
   repo.write(
-      {{"p.c", "#include <stdio.h>\nint main(void) { return fclose(fopen(\"p.c\", \"r\")); }"}});
+      {{"p.c",
+        "#include <stdio.h>\nint main(int n, char** v) { return fclose(fopen(v[1], \"r\")); }"},
+       {"by-asan", ""},
+       {"by-lsan", ""},
+       {"by-tls", ""}});
   repo.write({{"tls.c",
                "__thread char big[300000] __attribute__((tls_model(\"initial-exec\")));\nchar* "
                "get(void) { return big; }"}});
   repo.must(
       "cc -shared -fPIC tls.c -o ../libtls.so && cc -fsanitize=address p.c -o ../p && cc "
       "-fsanitize=leak p.c -o ../leak");
-  EXPECT_EQ(repo.record("a", "../p; ../leak; LD_PRELOAD=../libtls.so cat p.c; ldd ../p").err, "");
-  EXPECT_TRUE(repo.records('R').contains(repo.root + "/p.c"));
+  const Result result = repo.record(
+      "a", "../p by-asan; ../leak by-lsan; LD_PRELOAD=../libtls.so cat by-tls; ldd ../p");
+  EXPECT_EQ(std::pair(result.status, result.err), std::pair(0, std::string()));
+  for (const char* file : {"/by-asan", "/by-lsan", "/by-tls"})
+    EXPECT_TRUE(repo.records('R').contains(repo.root + file)) << file;
   EXPECT_EQ(repo.records('!'), Keys{});
 }
 
@@ -79,10 +86,13 @@ TEST_F(Harm, RecordingsBelongToTheOwnerOfTheirFolder) {
 }
 
 TEST_F(Harm, NeedsOnlyGlibc) {
-  EXPECT_EQ(repo.must("cd $(dirname $(command -v whittle-record)); readelf -d whittle-record "
-                      "libwhittle-record.so |"
-                      "grep NEEDED | grep -cv -e libc.so -e libm.so -e ld-linux || true"),
-            "0");
+  const std::string needed = repo.must(
+      "cd $(dirname $(command -v whittle-record)); readelf -d whittle-record libwhittle-record.so "
+      "| grep NEEDED");
+  for (const std::string_view line : lines_of(needed))
+    EXPECT_TRUE(contains(line, "[libc.so") || contains(line, "[libm.so") ||
+                contains(line, "[ld-linux"))
+        << line;
 }
 
 }  // namespace

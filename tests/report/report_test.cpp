@@ -14,6 +14,7 @@ TEST(Report, FileNamesStayText) {
   for (const char* format : {"text", "markdown", "json"}) {
     const std::string out = repo.generate(std::string("--format ") + format).out;
     EXPECT_FALSE(contains(out, "\n::") || contains(out, "##[")) << out;
+    EXPECT_TRUE(contains(out, "error::")) << out;
     EXPECT_EQ(valid_utf8(out), out);
   }
   EXPECT_TRUE(contains(report::markdown(report::summarise(repo.decide())),

@@ -3,6 +3,7 @@
 usage: unshare -rn python3 github.py STATE EVENT WORKFLOW
 
 The folder STATE holds event.json, and api.json with the comments, the jobs and `read_only`.
+It gains the number of comments that were `refused`.
 """
 
 import fcntl
@@ -37,6 +38,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["body"]
         if API.get("read_only") or self.headers["Authorization"] != "Bearer token":
+            API["refused"] = API.get("refused", 0) + 1
             return self.answer(403, {})
         comments = API["comments"]
         if self.command == "PATCH":
