@@ -10,7 +10,7 @@ target_compile_definitions(whittle_test_support PUBLIC
   WHITTLE_BINARY="$<TARGET_FILE:whittle>" WHITTLE_SOURCE="${PROJECT_SOURCE_DIR}")
 add_dependencies(whittle_test_support whittle)
 
-add_executable(whittle_outline source/print_outline.cpp)
+add_executable(whittle_outline lang/print_outline.cpp)
 target_link_libraries(whittle_outline PRIVATE whittle_core whittle_shared)
 add_dependencies(whittle_test_support whittle_outline)
 

@@ -33,20 +33,17 @@ std::vector<Include> includes() {
 TEST(Layers, DataFlowsOneWay) {
   const std::map<std::string, std::string> below{
       {"base", ""},
-      {"yaml", "base"},
       {"git", "base"},
-      {"source", "base"},
-      {"config", "base yaml"},
-      {"pipeline", "base yaml config"},
-      {"docker", "base config"},
+      {"config", "base"},
+      {"pipeline", "base config"},
       {"evidence", "base git recorder"},
-      {"impact", "base git source evidence"},
-      {"select", "base config pipeline docker evidence source impact"},
-      {"emit", "base yaml pipeline select"},
+      {"lang", "base git evidence"},
+      {"build", "base git config evidence recorder"},
+      {"select", "base config pipeline build evidence lang"},
+      {"emit", "base pipeline select"},
       {"report", "base select"},
       {"review", "base config pipeline evidence select report"},
-      {"kernelmap", "base git config evidence recorder"},
-      {"collect", "base git config pipeline evidence source select recorder"},
+      {"collect", "base git config pipeline evidence lang select recorder"},
       {"recorder", ""}};
   for (const auto& [file, folder, header] : includes()) {
     const std::string_view used = std::string_view(header).substr(1, header.find('/') - 1);
@@ -61,9 +58,9 @@ TEST(Layers, DataFlowsOneWay) {
 
 TEST(Layers, EachLibraryHasOneDoor) {
   const std::map<std::string, std::string> doors{{"<git2", "src/git/"},
-                                                 {"<yaml.h", "src/yaml/parse.cpp"},
+                                                 {"<yaml.h", "src/base/yaml/parse.cpp"},
                                                  {"<curl", "src/base/http.cpp"},
-                                                 {"<gelf", "src/kernelmap/elf.cpp"},
+                                                 {"<gelf", "src/build/kernelmap/elf.cpp"},
                                                  {"<CLI", "src/cli/arguments.cpp"},
                                                  {"\"git/handle.h", "src/git/"}};
   for (const auto& [file, folder, header] : includes()) {
@@ -75,7 +72,7 @@ TEST(Layers, EachLibraryHasOneDoor) {
 
 TEST(Layers, DecidingAndWritingTouchNoFileOrProcess) {
   for (const auto& [file, folder, header] : includes()) {
-    if (!has(Strings{"source", "impact", "select", "emit", "report", "review"}, folder)) continue;
+    if (!has(Strings{"lang", "select", "emit", "report", "review"}, folder)) continue;
     EXPECT_FALSE(has(
         Strings{"<filesystem", "<fstream", "<iostream", "<cstdio", "<unistd.h", "\"base/files.h",
                 "\"base/http.h", "\"base/process.h", "\"git/repository.h", "\"evidence/store.h"},

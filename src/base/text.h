@@ -20,6 +20,17 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+// True if `word` is one of the space-separated `words`.
+inline bool is_one_of(std::string_view word, std::string_view words) {
+  for (size_t at = words.find(word); at != std::string_view::npos && !word.empty();
+       at = words.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' '))
+      return true;
+  }
+  return false;
+}
+
 // For each byte, whether it is one of `characters`.
 constexpr std::array<bool, 256> table_of(std::string_view characters) {
   std::array<bool, 256> table{};

@@ -5,8 +5,8 @@
 #include "base/files.h"
 #include "base/limits.h"
 #include "base/path.h"
+#include "base/yaml/parse.h"
 #include "config/config.h"
-#include "yaml/parse.h"
 
 namespace whittle::cli {
 

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/yaml/node.h"
 #include "git/repository.h"
-#include "yaml/node.h"
 
 namespace whittle::cli {
 

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
-#include "yaml/parse.h"
+#include "base/yaml/parse.h"
 
 namespace whittle::cli {
 namespace {

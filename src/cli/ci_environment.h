@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/path_set.h"
 #include "base/text.h"
+#include "base/yaml/node.h"
 #include "git/repository.h"
-#include "yaml/node.h"
 
 namespace whittle::cli {
 

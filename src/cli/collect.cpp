@@ -11,7 +11,7 @@
 #include "collect/carry.h"
 #include "collect/fold.h"
 #include "evidence/ref_store.h"
-#include "impact/name_index.h"
+#include "lang/language.h"
 #include "recorder/format.h"
 
 namespace whittle::cli {
@@ -160,7 +160,7 @@ int collect(const CollectOptions& options) {
       warnings.push_back(std::string("carrying nothing forward: ") + error.what());
     }
     if (!draft) draft = fresh;
-    draft->names = impact::build_name_index(*tree, paths, draft->facts);
+    lang::index(*tree, paths, *draft);
     text = summary(project.pipeline(), *draft);
     return std::move(*draft);
   });

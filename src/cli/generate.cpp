@@ -1,5 +1,6 @@
 #include "base/budget.h"
 #include "base/files.h"
+#include "base/yaml/parse.h"
 #include "cli/ci_environment.h"
 #include "cli/commands.h"
 #include "cli/stores.h"
@@ -9,7 +10,6 @@
 #include "emit/json.h"
 #include "emit/picker.h"
 #include "report/report.h"
-#include "yaml/parse.h"
 
 namespace whittle::cli {
 namespace {

@@ -7,9 +7,9 @@
 #include "base/path.h"
 #include "base/shell_words.h"
 #include "base/unicode.h"
+#include "base/yaml/write.h"
 #include "cli/commands.h"
 #include "cli/templates.h"
-#include "yaml/write.h"
 
 namespace whittle::cli {
 namespace {

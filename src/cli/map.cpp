@@ -4,10 +4,10 @@
 #include <cstdio>
 
 #include "base/files.h"
+#include "base/yaml/parse.h"
+#include "build/kernelmap/map_file.h"
+#include "build/kernelmap/paths.h"
 #include "cli/commands.h"
-#include "kernelmap/map_file.h"
-#include "kernelmap/paths.h"
-#include "yaml/parse.h"
 
 namespace whittle::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/budget.h"
 #include "base/parallel.h"
 #include "base/path.h"
-#include "yaml/parse.h"
+#include "base/yaml/parse.h"
 
 namespace whittle::cli {
 namespace {
@@ -115,7 +115,7 @@ config::Config Project::config_at(const Tree& tree) const {
 Project::SharedPipeline Project::pipeline_before(const std::string& base,
                                                  const select::Span& span) {
   Strings gone;  // any of these may be the pipeline under its old name
-  for (const impact::FileImpact& file : span.files) {
+  for (const lang::FileImpact& file : span.files) {
     const Change& change = file.change;
     if (change.before == EntryKind::File && change.after != EntryKind::File &&
         has(Strings{".yml", ".yaml", ".json"}, extension_of(change.path)))
@@ -155,7 +155,7 @@ Project::SharedPipeline Project::pipeline_before(const std::string& base,
 
 select::Span Project::span(const std::string& from, const std::string& to,
                            const evidence::Evidence* evidence, bool drift, Warnings& warnings) {
-  impact::Options options{whole_files_, !drift, drift && config_.evidence.lenient};
+  lang::Options options{whole_files_, !drift, drift && config_.evidence.lenient};
   options.drifted = [&] {
     Strings paths;
     // Without that commit no recording is fresh, and each counts whole.
@@ -220,7 +220,7 @@ docker::Images Project::images_at(const std::string& commit,
 
 select::Span Project::span_of(std::vector<Change> changes, const std::string& from,
                               const std::string& to, const evidence::Evidence* evidence,
-                              const impact::Options& options, Warnings& warnings) {
+                              const lang::Options& options, Warnings& warnings) {
   const Tree& after = revisions_.tree(to);
   Strings links;
   std::set<std::string> dockerfiles;
@@ -233,8 +233,8 @@ select::Span Project::span_of(std::vector<Change> changes, const std::string& fr
   add_aliases(after, links, changes);
 
   select::Span span;
-  span.files = impact::analyse(changes, revisions_.outlines(from), revisions_.outlines(to),
-                               evidence, options);
+  span.files =
+      lang::analyse(changes, revisions_.sources(from), revisions_.sources(to), evidence, options);
   for (const Change& change : changes) {
     note(change.path, EntryKind::File);
     if (is_config(change.path)) span.config_files.insert(change.path);

@@ -53,7 +53,7 @@ class Project {
 
   void read(const ProjectOptions& options, Warnings& warnings);
   select::Span span_of(std::vector<Change> changes, const std::string& from, const std::string& to,
-                       const evidence::Evidence* evidence, const impact::Options& options,
+                       const evidence::Evidence* evidence, const lang::Options& options,
                        Warnings& warnings);
   docker::Images images_at(const std::string& commit, const std::set<std::string>& dockerfiles);
   config::Config config_at(const Tree& tree) const;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "build/docker/image.h"
 #include "cli/checkout.h"
-#include "docker/image.h"
-#include "impact/outline_cache.h"
+#include "lang/language.h"
 
 namespace whittle::cli {
 
@@ -13,7 +13,7 @@ class Revisions {
   explicit Revisions(const Checkout& checkout) : checkout_(checkout) {}
 
   const Tree& tree(const std::string& commit) { return *revision(commit).tree; }
-  impact::OutlineCache& outlines(const std::string& commit) { return revision(commit).outlines; }
+  lang::Sources& sources(const std::string& commit) { return revision(commit).sources; }
   // Throws Error.
   const std::vector<Change>& diff(const std::string& from, const std::string& to);
   // `specs` must be the same in each call.
@@ -25,7 +25,7 @@ class Revisions {
   struct Revision {
     explicit Revision(std::unique_ptr<Tree> files) : tree(std::move(files)) {}
     std::unique_ptr<Tree> tree;
-    impact::OutlineCache outlines{*tree};
+    lang::Sources sources{*tree};
   };
   Revision& revision(const std::string& commit);
 

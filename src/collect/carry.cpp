@@ -4,7 +4,6 @@
 
 #include "select/freshness.h"
 #include "select/witness.h"
-#include "source/language.h"
 
 namespace whittle::collect {
 namespace {
@@ -16,7 +15,7 @@ std::string outdated(const select::Inputs& inputs, size_t index) {
   if (!map.problem.empty()) return map.problem;
   if (drift == inputs.drifts.end()) return "its commit is not in the clone";
   const select::Span& span = drift->second.span;
-  for (const impact::FileImpact& file : span.files) {
+  for (const lang::FileImpact& file : span.files) {
     const Change& change = file.change;
     const bool ignored = inputs.config.ignores(change.path);
     const bool feeds_image =
@@ -26,7 +25,7 @@ std::string outdated(const select::Inputs& inputs, size_t index) {
                            !(ignored || image->spec().payload.match(change.path) != nullptr));
         });
     // A build that finds its sources by wildcard takes up a new one unasked.
-    const bool new_source = change.added() && source::is_compiled(source::language_of(change.path));
+    const bool new_source = change.added() && file.nature == lang::Nature::Compiled;
     if (feeds_image || new_source || span.config_files.contains(change.path) ||
         inputs.config.run_all.names(change) != nullptr ||
         std::any_of(file.builds.begin(), file.builds.end(),

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/path_set.h"
-#include "yaml/node.h"
+#include "base/yaml/node.h"
 
 namespace whittle::config {
 

@@ -1,6 +1,6 @@
 #include "config/packs.h"
 
-#include "yaml/parse.h"
+#include "base/yaml/parse.h"
 
 namespace whittle::config {
 

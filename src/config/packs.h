@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yaml/node.h"
+#include "base/yaml/node.h"
 
 namespace whittle::config {
 

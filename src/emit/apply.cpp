@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "base/budget.h"
+#include "base/yaml/write.h"
 #include "emit/buildkite.h"
 #include "emit/jobs.h"
-#include "yaml/write.h"
 
 namespace whittle::emit {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/yaml/node.h"
 #include "select/decision.h"
-#include "yaml/node.h"
 
 namespace whittle::emit {
 

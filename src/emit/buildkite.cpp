@@ -6,10 +6,10 @@
 #include "base/budget.h"
 #include "base/shell_words.h"
 #include "base/unicode.h"
+#include "base/yaml/write.h"
 #include "emit/jobs.h"
 #include "emit/shell.h"
 #include "emit/uploads.h"
-#include "yaml/write.h"
 
 namespace whittle::emit {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "base/budget.h"
 #include "base/unicode.h"
+#include "base/yaml/write.h"
 #include "emit/shell.h"
-#include "yaml/write.h"
 
 namespace whittle::emit {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/yaml/write.h"
 #include "emit/shell.h"
-#include "yaml/write.h"
 
 namespace whittle::emit {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/yaml/write.h"
 #include "emit/jobs.h"
 #include "pipeline/jobs.h"
-#include "yaml/write.h"
 
 namespace whittle::emit {
 namespace {

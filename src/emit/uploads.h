@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "yaml/node.h"
+#include "base/yaml/node.h"
 
 namespace whittle::emit {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "base/budget.h"
+#include "base/yaml/write.h"
 #include "pipeline/builder.h"
-#include "yaml/write.h"
 
 namespace whittle::pipeline {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "base/budget.h"
 #include "base/unicode.h"
+#include "base/yaml/write.h"
 #include "pipeline/builder.h"
 #include "pipeline/options.h"
-#include "yaml/write.h"
 
 namespace whittle::pipeline {
 namespace {

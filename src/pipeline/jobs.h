@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "yaml/node.h"
+#include "base/yaml/node.h"
 
 namespace whittle::pipeline {
 

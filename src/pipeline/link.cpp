@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/budget.h"
+#include "base/yaml/write.h"
 #include "pipeline/builder.h"
 #include "pipeline/written.h"
-#include "yaml/write.h"
 
 namespace whittle::pipeline {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/yaml/parse.h"
 #include "config/config.h"
 #include "pipeline/pipeline.h"
-#include "yaml/parse.h"
 
 namespace whittle::pipeline {
 

@@ -9,8 +9,8 @@
 
 #include "base/bitmap.h"
 #include "base/path_set.h"
+#include "base/yaml/node.h"
 #include "pipeline/mentions.h"
-#include "yaml/node.h"
 
 namespace whittle::pipeline {
 

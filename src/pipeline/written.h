@@ -1,7 +1,7 @@
 // Reading Buildkite's steps as they are written.
 #pragma once
 
-#include "yaml/node.h"
+#include "base/yaml/node.h"
 
 namespace whittle::pipeline {
 

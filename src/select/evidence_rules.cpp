@@ -9,7 +9,7 @@
 namespace whittle::select {
 
 using evidence::Fact;
-using impact::FileImpact;
+using lang::FileImpact;
 using pipeline::Step;
 
 namespace {
@@ -43,7 +43,7 @@ Code code_of(Fact fact) {
 void Rules::observed(const FileImpact& file, Witness::Knowledge knowledge) {
   Bitmap told;
   Bitmap passed_on;
-  const auto tell = [&](size_t step, const impact::Touch& touch, const std::string& producer) {
+  const auto tell = [&](size_t step, const lang::Touch& touch, const std::string& producer) {
     if (told.test(step)) return;
     told.set(step);
     out_.observed.set(step);
@@ -53,7 +53,7 @@ void Rules::observed(const FileImpact& file, Witness::Knowledge knowledge) {
                  : fmt::format("it may use the output of {}, which {}", producer, touch.detail);
     });
   };
-  for (const impact::Touch& touch : file.touches) {
+  for (const lang::Touch& touch : file.touches) {
     const std::vector<size_t> observers = witness_.observers(touch);
     Budget::spend(200 + 20 * observers.size());
     if (lenient_ && observers.size() > 1 && observers.size() * 2 > witness_.recorded_steps())
@@ -78,9 +78,9 @@ void Rules::observed(const FileImpact& file, Witness::Knowledge knowledge) {
 
 void Rules::untested(const FileImpact& file) {
   report_untested(file, file.untested, std::nullopt);
-  for (const impact::BuildImpact& build : file.builds) {
+  for (const lang::BuildImpact& build : file.builds) {
     Strings names;
-    for (const impact::BuildImpact::Kernel& kernel : build.kernels) {
+    for (const lang::BuildImpact::Kernel& kernel : build.kernels) {
       if (!witness_.ever_launched(kernel)) names.push_back(kernel.name);
     }
     report_untested(file, names, build.map);

@@ -8,7 +8,7 @@
 
 namespace whittle::select {
 
-using impact::FileImpact;
+using lang::FileImpact;
 
 Bitmap Rules::users_of(const config::Image& image, Bitmap users) const {
   for (size_t i = 0; i < steps_.size(); ++i) {

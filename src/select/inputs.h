@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "build/docker/image.h"
 #include "config/config.h"
-#include "docker/image.h"
 #include "evidence/evidence.h"
-#include "impact/impact.h"
+#include "lang/touch.h"
 #include "pipeline/pipeline.h"
 #include "select/decision.h"
 
@@ -17,7 +17,7 @@ namespace whittle::select {
 
 // All that differs between two commits.
 struct Span {
-  std::vector<impact::FileImpact> files;
+  std::vector<lang::FileImpact> files;
   docker::Images images;
   docker::Images old_images;             // the same ones, at the other end
   std::set<std::string> config_files;    // the changed ones

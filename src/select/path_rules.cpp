@@ -7,7 +7,7 @@
 
 namespace whittle::select {
 
-using impact::FileImpact;
+using lang::FileImpact;
 using pipeline::Step;
 
 namespace {

@@ -8,7 +8,7 @@
 
 namespace whittle::select {
 
-using impact::FileImpact;
+using lang::FileImpact;
 using pipeline::Step;
 
 Rules::Rules(const Inputs& inputs, const Span& span, const Witness& witness, bool lenient)

@@ -15,21 +15,21 @@ class Rules {
 
  private:
   // The rules, by their numbers. Those that return true know the file, so that rule 7 passes it.
-  bool run_all_rule(const impact::FileImpact& file);                            // 1
-  void definition();                                                            // 2
-  bool docker_input(const impact::FileImpact& file);                            // 3
-  void always();                                                                // 4
-  void watch(const impact::FileImpact& file);                                   // 4
-  void observed(const impact::FileImpact& file, Witness::Knowledge knowledge);  // 5
-  void untested(const impact::FileImpact& file);                                // 6
-  void no_proof(const impact::FileImpact& file, Witness::Knowledge knowledge);  // 6
-  void unknown(const impact::FileImpact& file);                                 // 7
+  bool run_all_rule(const lang::FileImpact& file);                            // 1
+  void definition();                                                          // 2
+  bool docker_input(const lang::FileImpact& file);                            // 3
+  void always();                                                              // 4
+  void watch(const lang::FileImpact& file);                                   // 4
+  void observed(const lang::FileImpact& file, Witness::Knowledge knowledge);  // 5
+  void untested(const lang::FileImpact& file);                                // 6
+  void no_proof(const lang::FileImpact& file, Witness::Knowledge knowledge);  // 6
+  void unknown(const lang::FileImpact& file);                                 // 7
 
   Bitmap users_of(const config::Image& image, Bitmap users) const;
   // Without its aliases, if the links that give them may be new.
   Change as_known_before(Change change) const;
   bool target_ignores(const pipeline::Step& step, const Change& change) const;
-  void report_untested(const impact::FileImpact& file, const Strings& kernels,
+  void report_untested(const lang::FileImpact& file, const Strings& kernels,
                        std::optional<size_t> map);
   // Selects `steps` for one cause that the report should lead with.
   void sweep(const Bitmap& steps, Code code, const std::string& path, const std::string& cause);

@@ -101,9 +101,9 @@ Decision decide(const Inputs& inputs) {
   decision.run_all = verdicts.everything;
   decision.causes = std::move(verdicts.causes);
   decision.untested = std::move(verdicts.untested);
-  for (const impact::FileImpact& file : inputs.change.files) {
+  for (const lang::FileImpact& file : inputs.change.files) {
     decision.changes.push_back(
-        {file.change.path, status_of(file.change), file.lines, file.widened});
+        {file.change.path, status_of(file.change), file.lines, file.widened.why});
   }
   for (size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];

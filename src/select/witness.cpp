@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/path.h"
-#include "source/language.h"
 
 namespace whittle::select {
 namespace {
@@ -130,7 +129,7 @@ bool Witness::serves(size_t map, size_t step) const {
   return may_serve(map, step) && (target.empty() || target == in_.pipeline.steps[step].target);
 }
 
-std::vector<size_t> Witness::observers(const impact::Touch& touch) const {
+std::vector<size_t> Witness::observers(const lang::Touch& touch) const {
   std::vector<size_t> steps;
   const Bitmap who = touch.recordings
                          ? *touch.recordings
@@ -148,46 +147,45 @@ bool Witness::vouched(Fact fact, std::string_view subject) const {
   return in_.evidence->facts.who(fact, subject).intersects(discerning_);
 }
 
-Witness::Knowledge Witness::knowledge(const impact::FileImpact& file) const {
+Witness::Knowledge Witness::knowledge(const lang::FileImpact& file) const {
   if (in_.evidence == nullptr) return {};
   const Change& change = file.change;
-  const source::Language language = source::language_of(change.path);
   Knowledge result;
   result.module = vouched(Fact::Imported, change.path) ||
-                  (language == source::Language::Python && change.added() &&
+                  (file.nature == lang::Nature::Module && change.added() &&
                    vouched(Fact::Imported, std::string(parent_of(change.path)) + "/"));
   bool used = vouched(Fact::Read, change.path) || vouched(Fact::Sought, change.path);
-  for (const impact::Touch& touch : file.touches) {
+  for (const lang::Touch& touch : file.touches) {
     used = used ||
            (change.added() && touch.fact == Fact::Listed && vouched(touch.fact, touch.subject));
   }
   // A submodule may hold compiled sources, and a mapped file is one whatever its name.
   const bool compiled =
-      source::is_compiled(language) || change.hides_files() || !file.builds.empty();
+      file.nature == lang::Nature::Compiled || change.hides_files() || !file.builds.empty();
   result.known = result.module || (used && !compiled) || vouched(Fact::Read, change.path);
   result.module = result.module && !compiled;
   result.data = !compiled && (used || in_.config.pack_ignore.match(change.path) != nullptr);
   return result;
 }
 
-bool Witness::mapped(const impact::FileImpact& file) const {
+bool Witness::mapped(const lang::FileImpact& file) const {
   return std::any_of(file.builds.begin(), file.builds.end(),
                      [&](auto& build) { return trusted_maps_.test(build.map); });
 }
 
-bool Witness::mapped_for(const impact::FileImpact& file, size_t step) const {
+bool Witness::mapped_for(const lang::FileImpact& file, size_t step) const {
   return std::any_of(file.builds.begin(), file.builds.end(), [&](auto& build) {
     return trusted_maps_.test(build.map) && serves(build.map, step);
   });
 }
 
-bool Witness::ever_launched(const impact::BuildImpact::Kernel& kernel) const {
+bool Witness::ever_launched(const lang::BuildImpact::Kernel& kernel) const {
   return std::any_of(kernel.symbols.begin(), kernel.symbols.end(), [&](const std::string& symbol) {
     return in_.evidence->facts.who(Fact::Launched, symbol).intersects(in_pipeline_);
   });
 }
 
-std::string_view Witness::silence_on_build(size_t step, const impact::BuildImpact& build,
+std::string_view Witness::silence_on_build(size_t step, const lang::BuildImpact& build,
                                            bool declared) const {
   const Standing& standing = standings_[step];
   const evidence::KernelMap& map = in_.evidence->maps[build.map];
@@ -205,7 +203,7 @@ std::string_view Witness::silence_on_build(size_t step, const impact::BuildImpac
   return declared && !seen ? "its recording never used this build" : "";
 }
 
-std::string_view Witness::silence(size_t step, const impact::FileImpact& file, Knowledge knowledge,
+std::string_view Witness::silence(size_t step, const lang::FileImpact& file, Knowledge knowledge,
                                   bool declared) const {
   if (in_.evidence == nullptr) return "there is no evidence";
   const Standing& standing = standings_[step];
@@ -215,12 +213,12 @@ std::string_view Witness::silence(size_t step, const impact::FileImpact& file, K
     for (size_t map = 0; map < loaders_.size(); ++map) {
       if (serves(map, step) && !trusted_maps_.test(map)) return "a map of its target is incomplete";
     }
-    for (const impact::BuildImpact& build : file.builds) {
+    for (const lang::BuildImpact& build : file.builds) {
       const std::string_view why =
           serves(build.map, step) ? silence_on_build(step, build, declared) : "";
       if (!why.empty()) return why;
     }
-    if (source::language_of(file.change.path) != source::Language::Python) return "";
+    if (file.nature != lang::Nature::Module) return "";
   } else if (!knowledge.module && !knowledge.data) {
     return "the evidence does not know the file";
   } else if (!knowledge.module && declared) {

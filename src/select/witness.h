@@ -21,21 +21,21 @@ class Witness {
   Witness(const Inputs& inputs, const Strings& stale);
 
   // The steps with a recording, usable or not, that has what `touch` touches.
-  std::vector<size_t> observers(const impact::Touch& touch) const;
+  std::vector<size_t> observers(const lang::Touch& touch) const;
   const std::string& problem(size_t step) const { return standings_[step].problem; }
   bool has_recording(size_t step) const { return standings_[step].recordings.any(); }
   uint64_t milliseconds(size_t step) const { return standings_[step].milliseconds; }
   size_t recorded_steps() const { return recorded_steps_; }
 
-  Knowledge knowledge(const impact::FileImpact& file) const;
+  Knowledge knowledge(const lang::FileImpact& file) const;
   // True if a complete map knows the file.
-  bool mapped(const impact::FileImpact& file) const;
-  bool mapped_for(const impact::FileImpact& file, size_t step) const;
+  bool mapped(const lang::FileImpact& file) const;
+  bool mapped_for(const lang::FileImpact& file, size_t step) const;
   bool serves(size_t map, size_t step) const;
-  bool ever_launched(const impact::BuildImpact::Kernel& kernel) const;
+  bool ever_launched(const lang::BuildImpact::Kernel& kernel) const;
 
   // Why the evidence cannot speak for this step and file; "" if it can.
-  std::string_view silence(size_t step, const impact::FileImpact& file, Knowledge knowledge,
+  std::string_view silence(size_t step, const lang::FileImpact& file, Knowledge knowledge,
                            bool declared) const;
 
  private:
@@ -53,7 +53,7 @@ class Witness {
   void weigh(size_t index, const std::string& stale);
   bool may_serve(size_t map, size_t step) const;
   bool vouched(evidence::Fact fact, std::string_view subject) const;
-  std::string_view silence_on_build(size_t step, const impact::BuildImpact& build,
+  std::string_view silence_on_build(size_t step, const lang::BuildImpact& build,
                                     bool declared) const;
 
   const Inputs& in_;

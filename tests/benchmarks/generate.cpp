@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "benchmarks/figures.h"
-#include "source/outline.h"
+#include "lang/cpp/outline.h"
 #include "support/gpu_project.h"
 
 namespace whittle::test {
@@ -63,11 +63,10 @@ KernelEvidence evidence_for(const std::string& repo, const std::string& commit) 
   for (const std::string_view path : lines_of(listing)) {
     if (path.ends_with(".h") || path.ends_with(".cuh")) headers.emplace_back(path);
     if (!path.ends_with(".cu")) continue;
-    const auto outline = source::outline_of(
-        source::Language::Cpp,
-        run({"git", "-C", repo, "show", fmt::format("{}:{}", commit, path)}).out);
-    for (const source::Entity& entity : outline.entities) {
-      if (entity.role == source::Entity::Role::Kernel)
+    const auto outline = lang::cpp::IndexedOutline::parse(
+        path, run({"git", "-C", repo, "show", fmt::format("{}:{}", commit, path)}).out);
+    for (const lang::cpp::Entity& entity : outline.entities) {
+      if (entity.role == lang::cpp::Entity::Role::Kernel)
         kernels[std::string(path)].emplace_back(entity.name());
     }
   }

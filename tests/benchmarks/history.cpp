@@ -9,7 +9,7 @@
 #include "benchmarks/figures.h"
 #include "cli/project.h"
 #include "evidence/directory_store.h"
-#include "impact/name_index.h"
+#include "lang/python/name_index.h"
 #include "support/sandbox.h"
 
 namespace whittle::test {
@@ -48,10 +48,10 @@ evidence::Draft synthesise(const cli::Checkout& checkout, const std::string& com
   std::vector<std::pair<size_t, std::string>> functions;
   for (const auto& [path, kind] : project.tree().files("")) {
     if (!path.ends_with(".py")) continue;
-    const source::Outline outline = impact::outline_of(project.tree(), path);
-    for (const source::Entity& entity : outline.entities) {
-      if (entity.role == source::Entity::Role::HostFunction)
-        functions.emplace_back(paths.size(), impact::qualified_name(entity));
+    const lang::python::Outline outline = lang::python::OutlineCache::read(project.tree(), path);
+    for (const lang::python::Entity& entity : outline.entities) {
+      if (entity.role == lang::python::Entity::Role::Function)
+        functions.emplace_back(paths.size(), lang::python::qualified_name(entity));
     }
     paths.push_back(path);
   }
@@ -72,7 +72,7 @@ evidence::Draft synthesise(const cli::Checkout& checkout, const std::string& com
       draft.facts.at(Fact::EnteredPython, paths[file], name).set(i);
     }
   }
-  draft.names = impact::build_name_index(project.tree(), paths, draft.facts);
+  draft.names = lang::python::build_name_index(project.tree(), paths, draft.facts);
   return draft;
 }
 

@@ -6,11 +6,11 @@
 #include "base/files.h"
 #include "base/parallel.h"
 #include "benchmarks/figures.h"
+#include "build/kernelmap/compile_commands.h"
+#include "build/kernelmap/device_code.h"
+#include "build/kernelmap/elf.h"
+#include "build/kernelmap/mapped_file.h"
 #include "evidence/kernel_name.h"
-#include "kernelmap/compile_commands.h"
-#include "kernelmap/device_code.h"
-#include "kernelmap/elf.h"
-#include "kernelmap/mapped_file.h"
 #include "support/sandbox.h"
 
 namespace whittle::test {

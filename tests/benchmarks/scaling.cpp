@@ -8,7 +8,7 @@
 #include "base/json.h"
 #include "benchmarks/figures.h"
 #include "evidence/directory_store.h"
-#include "impact/name_index.h"
+#include "lang/python/name_index.h"
 #include "support/sandbox.h"
 
 namespace whittle::test {
@@ -102,7 +102,7 @@ evidence::Draft evidence_of(const Size& size, const Sandbox& repo) {
         steps;
     draft.facts.at(Fact::Imported, paths[i % kModules]) |= steps;
   }
-  draft.names = impact::build_name_index(DiskTree(repo.root), paths, draft.facts);
+  draft.names = lang::python::build_name_index(DiskTree(repo.root), paths, draft.facts);
   return draft;
 }
 

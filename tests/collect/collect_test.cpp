@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "base/shell_words.h"
+#include "base/yaml/parse.h"
 #include "support/recorded.h"
-#include "yaml/parse.h"
 
 namespace whittle::test {
 namespace {

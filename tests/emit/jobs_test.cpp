@@ -2,8 +2,8 @@
 
 #include "base/json.h"
 #include "base/shell_words.h"
+#include "base/yaml/parse.h"
 #include "support/sandbox.h"
-#include "yaml/parse.h"
 
 namespace whittle::test {
 namespace {

@@ -6,20 +6,20 @@
 #include "base/bytes.h"
 #include "base/glob.h"
 #include "base/path.h"
+#include "base/yaml/parse.h"
+#include "base/yaml/write.h"
+#include "build/docker/image.h"
+#include "build/kernelmap/device_code.h"
+#include "build/kernelmap/ninja.h"
 #include "collect/fold.h"
-#include "docker/image.h"
 #include "evidence/format.h"
 #include "evidence/kernel_name.h"
 #include "evidence/rocprof.h"
 #include "git/repository.h"
-#include "impact/name_index.h"
-#include "kernelmap/device_code.h"
-#include "kernelmap/ninja.h"
+#include "lang/cpp/outline.h"
+#include "lang/python/name_index.h"
 #include "pipeline/load.h"
 #include "recorder/format.h"
-#include "source/edits.h"
-#include "yaml/parse.h"
-#include "yaml/write.h"
 
 namespace whittle::test {
 namespace {
@@ -94,16 +94,21 @@ void patterns(std::string_view bytes) {
   law(above == glob.matches_at_or_above(path), "one pass finds what a pass for each folder does");
 }
 
-template <source::Language kLanguage>
-void outliner(std::string_view bytes) {
-  const source::Outline outline = source::outline_of(kLanguage, std::string(bytes));
-  law(source::edits_between(outline, source::outline_of(kLanguage, std::string(bytes))).empty(),
+template <class File>
+typename File::Outline lawful_outline(std::string_view path, std::string_view bytes) {
+  auto outline = File::parse(path, std::string(bytes));
+  law(edits_between(outline, File::parse(path, std::string(bytes))).empty(),
       "a file does not differ from itself");
   law(outline.failure.empty() || outline.entities.empty(), "a failed outline has no entities");
-  if (kLanguage == source::Language::Python) {
-    impact::find_readers(
-        "a/b.py", outline, true, [](const std::string&) { return true; }, [](auto&&...) {});
-  }
+  return outline;
+}
+
+void cpp(std::string_view bytes) { lawful_outline<lang::cpp::IndexedOutline>("a.cpp", bytes); }
+
+void python(std::string_view bytes) {
+  lang::python::find_readers(
+      "a/b.py", lawful_outline<lang::python::IndexedOutline>("a/b.py", bytes), true,
+      [](const std::string&) { return true; }, [](auto&&...) {});
 }
 
 template <void (*kRead)(std::string_view, kernelmap::DeviceCode&)>
@@ -181,9 +186,9 @@ void generation(std::string_view bytes) {
   };
   law(fuzz(rewrite, ""), "what was written opens");
   const FilesInMemory tree({});
-  impact::OutlineCache outlines(tree);
+  lang::python::OutlineCache outlines(tree);
   const Strings none;
-  impact::NameIndex names(read, none, outlines, none, outlines);
+  lang::python::NameIndex names(read, none, outlines, none, outlines);
   read.names.for_each([&](std::string_view key, std::string_view) {
     if (is_digit(key.back()) || key.back() == '\0') names.readers(std::string(key));
   });
@@ -218,14 +223,14 @@ void trace(std::string_view bytes) {
 const std::map<std::string, FuzzTarget>& fuzz_targets() {
   static const std::map<std::string, FuzzTarget> all{
       {"bundle", device_code<kernelmap::read_bundles>},
-      {"cpp", outliner<source::Language::Cpp>},
+      {"cpp", cpp},
       {"dependencies", dependencies},
       {"dockerfile", dockerfile},
       {"evidence", generation},
       {"fatbin", device_code<kernelmap::read_fatbins>},
       {"patterns", patterns},
       {"pipeline", pipeline_file},
-      {"python", outliner<source::Language::Python>},
+      {"python", python},
       {"recording", recording},
       {"trace", trace},
       {"yaml", yaml_text}};

@@ -3,8 +3,8 @@
 
 #include "base/files.h"
 #include "base/shell_words.h"
+#include "base/yaml/parse.h"
 #include "support/sandbox.h"
-#include "yaml/parse.h"
 
 namespace whittle::test {
 namespace {

@@ -1,9 +1,9 @@
 // The workflows run under act, with stand-ins for GitHub's API and for its artifact actions.
 #include "base/files.h"
 #include "base/json.h"
+#include "base/yaml/parse.h"
 #include "support/gpu_project.h"
 #include "support/tools.h"
-#include "yaml/parse.h"
 
 namespace whittle::test {
 namespace {

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "build/kernelmap/device_code.h"
+#include "build/kernelmap/provenance.h"
+
+namespace whittle::kernelmap {
+
+struct Map {
+  struct Object {
+    std::string source;  // the original, before hipify or any generator
+    std::string cmake_target;
+    std::string object;  // relative to its build folder
+    DeviceCode code;
+    std::set<std::string> dependencies;  // relative inside the repository, absolute outside it
+    std::set<std::string> generator_inputs;
+    std::set<std::string> binaries;
+  };
+  struct Problem {
+    std::string object;
+    std::string source;
+    std::string cause;
+  };
+
+  std::string backend = "none";
+  std::vector<Object> objects;
+  std::map<std::string, Strings> binaries;     // each one's identities
+  std::map<std::string, std::string> sources;  // the blob id of each file that the build used
+  std::vector<Problem> problems;               // the map is complete if there are none
+};
+
+// Is told how many objects have been read, of how many. May be called from several threads.
+using Progress = std::function<void(size_t, size_t)>;
+
+// Never throws: whatever goes wrong becomes one of the map's problems.
+Map make_map(const SourceTree& sources, const Strings& build_folders, const Progress& progress);
+
+// The blob id of a file, or the id of a submodule, as the commit has it or else as it is on disk.
+std::string id_in(const SourceTree& sources, const std::string& path);
+
+}  // namespace whittle::kernelmap

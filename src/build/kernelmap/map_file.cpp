@@ -1,0 +1,99 @@
+#include "build/kernelmap/map_file.h"
+
+#include <fmt/core.h>
+
+#include "base/compress.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "base/unicode.h"
+
+namespace whittle::kernelmap {
+namespace {
+
+OrderedJson object_json(const Map::Object& object) {
+  OrderedJson out = object_for(11);
+  out["source"] = object.source;
+  out["target"] = object.cmake_target;
+  out["object"] = object.object;
+  out["device"] = !object.code.backend.empty();
+  out["symbols"] = object.code.kernels;
+  out["deps"] = object.dependencies;
+  out["offload_targets"] = object.code.targets;
+  out["generator_inputs"] = object.generator_inputs;
+  out["binaries"] = object.binaries;
+  out["instrumented"] = object.code.instrumented;
+  out["host_names"] = join({object.code.host_names.begin(), object.code.host_names.end()}, " ");
+  return out;
+}
+
+}  // namespace
+
+MapFile encode(const Map& map, const std::string& commit, const std::string& target) {
+  std::vector<Map::Problem> problems = map.problems;
+  for (const auto& [path, id] : map.sources) {
+    if (valid_utf8(path) != path)
+      problems.push_back({"", path, path + " has a name that JSON cannot hold"});
+  }
+  OrderedJson document = object_for(12);
+  document.update({{"version", 2},
+                   {"backend", map.backend},
+                   {"commit", commit},
+                   {"whittle_target", target},
+                   {"incomplete", !problems.empty()}});
+  MapFile file;
+  if (!problems.empty()) {
+    const Map::Problem& first = problems.front();
+    file.reason = first.object.empty() ? first.cause : first.object + ": " + first.cause;
+    if (problems.size() > 1) file.reason += fmt::format(" (and {} more)", problems.size() - 1);
+    document["reason"] = file.reason;
+  }
+  for (const char* list : {"errors", "objects", "binaries"}) document[list] = OrderedJson::array();
+  for (const auto& [object, source, cause] : problems)
+    document["errors"].push_back({{"object", object}, {"source", source}, {"error", cause}});
+  std::set<std::string> targets;
+  size_t symbols = 0;
+  size_t device_objects = 0;
+  for (const Map::Object& object : map.objects) {
+    document["objects"].push_back(object_json(object));
+    targets.insert(object.code.targets.begin(), object.code.targets.end());
+    symbols += object.code.kernels.size();
+    device_objects += object.code.backend.empty() ? 0 : 1;
+  }
+  for (const auto& [name, ids] : map.binaries)
+    document["binaries"].push_back({{"name", name}, {"ids", ids}});
+  document["offload_targets"] = targets;
+  document["sources"] = OrderedJson::array();
+  for (const auto& [path, id] : map.sources)
+    document["sources"].push_back({{"path", path}, {"id", id}});
+  document["stats"] = {
+      {"objects", map.objects.size()}, {"device_objects", device_objects}, {"symbols", symbols}};
+  file.bytes = gzip(dump_json(document));
+  return file;
+}
+
+MapFile restamp(const std::string& cached_bytes, const SourceTree& sources,
+                const std::string& commit, const std::string& target) {
+  try {
+    Json document = parse_json(cached_bytes);
+    if (document.value("incomplete", true))
+      throw Error("it is incomplete: " + document.value("reason", ""));
+    if (!document.contains("sources") || document.at("sources").empty())
+      throw Error("it does not list the contents of its sources");
+    if (!target.empty() && document.value("whittle_target", "") != target)
+      throw Error("it is of another target");
+    for (const Json& source : document.at("sources")) {
+      const std::string path = source.at("path");
+      if (id_in(sources, path) != source.at("id").get<std::string>())
+        throw Error(path + " has changed");
+    }
+    document["commit"] = commit;
+    return {gzip(document.dump()), ""};
+  } catch (const std::exception& error) {
+    Map refused;
+    refused.problems.push_back(
+        {"", "", std::string("cannot reuse the cached map: ") + error.what()});
+    return encode(refused, commit, target);
+  }
+}
+
+}  // namespace whittle::kernelmap

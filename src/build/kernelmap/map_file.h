@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "build/kernelmap/map.h"
+
+namespace whittle::kernelmap {
+
+struct MapFile {
+  std::string bytes;   // gzip JSON that vLLM's selector reads too
+  std::string reason;  // why it is incomplete; "" if it is not
+};
+
+MapFile encode(const Map& map, const std::string& commit, const std::string& target);
+
+// A cached map, stamped with `commit` if every source that it lists is unchanged in `sources`, and
+// otherwise incomplete. Never throws.
+MapFile restamp(const std::string& cached_bytes, const SourceTree& sources,
+                const std::string& commit, const std::string& target);
+
+}  // namespace whittle::kernelmap

@@ -1,0 +1,85 @@
+#include <unordered_set>
+
+#include "base/error.h"
+#include "build/kernelmap/device_code.h"
+#include "build/kernelmap/elf.h"
+#include "evidence/kernel_name.h"
+
+namespace whittle::kernelmap {
+namespace {
+
+constexpr std::string_view kStub = "__device_stub__";
+constexpr std::string_view kBundleSection = "__CLANG_OFFLOAD_BUNDLE__";
+
+// _Z19__device_stub__fillPf is the host's stub for _Z4fillPf.
+std::string kernel_of_stub(std::string_view stub) {
+  const size_t at = stub.find(kStub);
+  const std::string_view rest = stub.substr(at + kStub.size());
+  if (at == 0) return std::string(rest);
+  for (size_t digits = 2; digits <= 3 && digits < at; ++digits) {
+    const auto length =
+        static_cast<size_t>(parse_int(stub.substr(at - digits, digits)).value_or(0));
+    if (length <= kStub.size() || length - kStub.size() > rest.size()) continue;
+    std::string name = std::string(stub.substr(0, at - digits))
+                           .append(std::to_string(length - kStub.size()))
+                           .append(rest);
+    if (evidence::qualified_name(name).back() == rest.substr(0, length - kStub.size())) return name;
+  }
+  throw Error("cannot tell which kernel " + std::string(stub) + " starts");
+}
+
+void claim(DeviceCode& code, const std::string& backend) {
+  if (!code.backend.empty() && code.backend != backend)
+    throw Error("it holds both CUDA and HIP code");
+  code.backend = backend;
+}
+
+}  // namespace
+
+DeviceCode read_object(std::string_view image) {
+  const ElfFile elf(image);
+  if (!elf.relocatable() || elf.machine() == 190 || elf.machine() == 224)
+    throw Error("it is not a relocatable host object");
+  DeviceCode code;
+  bool bitcode = false;
+  for (const auto& [name, bytes] : elf.sections()) {
+    if (name == ".nv_fatbin" || name == "__nv_relfatbin") {
+      claim(code, "cuda");
+      read_fatbins(bytes, code);
+    } else if (name == ".hip_fatbin") {
+      claim(code, "rocm");
+      read_bundles(bytes, code);
+    } else if (name.starts_with(kBundleSection) || name == ".llvm.offloading") {
+      if (contains(name, "openmp") || (name == ".llvm.offloading" && !contains(bytes, "amdgcn")))
+        throw Error("its kind of offloading is not supported");
+      claim(code, "rocm");
+      bitcode = true;
+      if (contains(name, "amdgcn")) code.targets.emplace(name.substr(kBundleSection.size()));
+    } else if (name.starts_with(".gnu.lto_")) {
+      throw Error("link-time optimisation is not supported");
+    }
+  }
+  for (const ElfFile::Symbol& symbol : elf.symbols()) {
+    if (symbol.name == "__cyg_profile_func_enter") code.instrumented = true;
+    const bool registers =
+        symbol.name == "__cudaRegisterFunction" || symbol.name == "__hipRegisterFunction";
+    if (registers && code.backend.empty() && !symbol.defined)
+      throw Error("it registers kernels, but its device code was not found");
+    // With -fgpu-rdc the device code is still bitcode, but the host has a stub for each kernel.
+    if (bitcode && symbol.function && symbol.defined && contains(symbol.name, kStub)) {
+      code.kernels.insert(evidence::normal_kernel_name(kernel_of_stub(symbol.name)));
+    }
+  }
+  std::unordered_set<std::string_view> names;
+  for (const ElfFile::Symbol& symbol :
+       code.instrumented ? elf.symbols() : std::vector<ElfFile::Symbol>()) {
+    if (symbol.defined && !symbol.function) continue;
+    for (const std::string_view name : evidence::identifiers_in(symbol.name)) {
+      if (!name.empty() && !is_digit(name.front())) names.insert(name);
+    }
+  }
+  for (const std::string_view name : names) code.host_names.emplace(name);
+  return code;
+}
+
+}  // namespace whittle::kernelmap

@@ -1,0 +1,315 @@
+#include "lang/cpp/builds.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/budget.h"
+#include "base/path.h"
+#include "evidence/kernel_name.h"
+#include "git/lines.h"
+#include "lang/cpp/reach.h"
+
+namespace whittle::lang::cpp {
+namespace {
+
+using evidence::Fact;
+using evidence::KernelMap;
+using Role = Entity::Role;
+
+// The two sides of the changed file.
+struct Sides {
+  const IndexedOutline* before = nullptr;
+  const IndexedOutline* after = nullptr;
+  std::vector<Edit> edits;
+  Widening failure;
+};
+
+void read_sides(OutlineCache& before, OutlineCache& after, const Options& options, FileImpact& file,
+                Sides& sides) {
+  if (options.whole_files) {
+    sides.failure = {kWholeFile, "--whole-files was given"};
+    return;
+  }
+  const Change& change = file.change;
+  if (change.before != EntryKind::File || change.after != EntryKind::File) {
+    sides.failure = {kWholeFile, "it is not an ordinary file on both sides"};
+    return;
+  }
+  sides.before = &before.get(change.path);
+  const Outline& old_side = sides.before->outline;
+  sides.after = &after.get(change.path);
+  const Outline& new_side = sides.after->outline;
+  if (options.hunks && old_side.text && new_side.text)
+    file.lines = git::changed_lines(*old_side.text, *new_side.text);
+  const std::string& failure = old_side.failure.empty() ? new_side.failure : old_side.failure;
+  if (failure.empty()) {
+    sides.edits = edits_between(old_side, new_side);
+  } else {
+    sides.failure = {kNotOutlined, failure};
+  }
+}
+
+// The indexes of the map's files that the change is or holds, as a half-open range.
+std::pair<uint32_t, uint32_t> mapped_range(const KernelMap& map, const Change& change) {
+  if (const auto index = map.file(change.path)) return {*index, *index + 1};
+  if (!change.hides_files()) return {0, 0};
+  const auto bound = [&](const char* after) {
+    return static_cast<uint32_t>(
+        std::lower_bound(map.files.begin(), map.files.end(), change.path + after) -
+        map.files.begin());
+  };
+  return {bound("/"), bound("0")};  // '0' follows '/'
+}
+
+bool overlaps(const std::vector<uint32_t>& sorted, std::pair<uint32_t, uint32_t> range) {
+  const auto found = std::lower_bound(sorted.begin(), sorted.end(), range.first);
+  return found != sorted.end() && *found < range.second;
+}
+
+class BuildAnalysis {
+ public:
+  BuildAnalysis(const KernelMap& map, size_t index, const Sides& sides, HostFunctions& host,
+                OutlineCache& before, FileImpact& file)
+      : map_(map), sides_(sides), host_(map, host), before_(before), file_(file), build_{index} {}
+
+  void run(std::pair<uint32_t, uint32_t> range) {
+    std::vector<std::tuple<const KernelMap::Object*, Unit, Reach>> reached;
+    std::set<std::string_view> used;
+    for (const KernelMap::Object& object : map_.objects) {
+      const bool generated = overlaps(object.inputs, range);
+      if (!generated && !overlaps(object.files, range)) continue;
+      auto& [which, unit, reach] = reached.emplace_back(&object, Unit(), Reach());
+      if (generated || !sides_.failure.code.empty()) {
+        reach.widen(generated ? Widening{kGeneratorInput, "it is an input of a generator"}
+                              : sides_.failure);
+      } else if (!sides_.edits.empty()) {
+        unit = unit_of(object);
+        reach = trace(unit, sides_.edits, map_, object);
+        used.insert(reach.used.begin(), reach.used.end());
+      }
+    }
+    std::set<std::string_view> linked;
+    for (auto& [object, unit, reach] : reached) {
+      widen_if_unused(used, reach);
+      reach.at_load = reach.at_load || (object->instrumented && adds_known_symbol(*object));
+      add_object(*object, unit, reach);
+      linked.insert(reach.linked.begin(), reach.linked.end());
+    }
+    follow_device_links(linked);
+    finish();
+  }
+
+ private:
+  struct Launch {
+    std::string detail;
+    std::string_view widening;
+  };
+
+  Unit unit_of(const KernelMap::Object& object) {
+    static const IndexedOutline generated(Outline{nullptr, "it is generated", {}});
+    Strings paths;
+    for (const uint32_t index : object.files) {
+      if (!has(object.inputs, index) || is_cpp(map_.files[index]))
+        paths.push_back(map_.files[index]);
+    }
+    before_.prepare(paths);
+    Budget::spend(200 * paths.size());
+    Unit unit;
+    for (const std::string& path : paths) {
+      unit.push_back(&before_.get(path));
+      if (unit.back() == sides_.before) unit.push_back(sides_.after);
+    }
+    if (!object.inputs.empty() || object.source.starts_with('/')) unit.push_back(&generated);
+    return unit;
+  }
+
+  // What nothing here mentions is dead, or else is used by a library outside the repository.
+  void widen_if_unused(const std::set<std::string_view>& used, Reach& reach) const {
+    for (const auto& [kind, entity] : sides_.edits) {
+      if (used.contains(entity->name())) continue;
+      if (entity->role == Entity::Role::Macro)
+        reach.widen(
+            {kConfiguringMacro, fmt::format("nothing in the repository uses {}", entity->name())});
+      if (entity->role == Entity::Role::DeviceFunction && kind == Edit::Kind::Body &&
+          !entity->member && !entity->linked) {
+        reach.all_kernels = true;
+      }
+    }
+  }
+
+  // With relocatable device code, a kernel may call a function that another object defines.
+  void follow_device_links(const std::set<std::string_view>& names) {
+    std::vector<std::string_view> pending(names.begin(), names.end());
+    std::set<std::string_view> seen = names;
+    while (!pending.empty()) {
+      Entity callee;
+      callee.role = Entity::Role::DeviceFunction;
+      callee.names = {pending.back()};
+      pending.pop_back();
+      std::vector<uint32_t> declaring;
+      for (uint32_t i = 0; i < map_.files.size(); ++i) {
+        if (declares(map_.files[i], callee.name())) declaring.push_back(i);
+      }
+      for (const KernelMap::Object& object : map_.objects) {
+        if (std::none_of(declaring.begin(), declaring.end(), [&](uint32_t i) {
+              return overlaps(object.files, {i, i + 1});
+            }))
+          continue;
+        const Unit unit = unit_of(object);
+        const Reach reach = trace(unit, {{Edit::Kind::Body, &callee}}, map_, object);
+        add_object(object, unit, reach);
+        for (const std::string_view name : reach.linked) {
+          if (seen.insert(name).second) pending.push_back(name);
+        }
+      }
+    }
+  }
+
+  bool declares(const std::string& path, std::string_view name) {
+    if (!is_cpp(path) || !before_.may_hold(path, name)) return false;
+    const IndexedOutline& file = before_.get(path);
+    const auto all = file.definitions_of(name);
+    const auto& uses = file.uses_of(name);
+    // A member is declared by its class, and a macro may declare anything.
+    return !file.outline.failure.empty() ||
+           std::any_of(all.begin(), all.end(),
+                       [](const Entity* entity) {
+                         return entity->linked && (entity->role == Entity::Role::Prototype ||
+                                                   has(entity->head.words, "extern"));
+                       }) ||
+           std::any_of(uses.begin(), uses.end(), [](const IndexedOutline::Use& use) {
+             return use.entity->role == Entity::Role::Type ||
+                    use.entity->role == Entity::Role::Opaque ||
+                    has(use.entity->body.words, "extern");
+           });
+  }
+
+  void launch(const std::string& group, const std::string& symbol, std::string detail,
+              std::string_view widening = "") {
+    kernels_[group].insert(symbol);
+    launches_.emplace(symbol, Launch{std::move(detail), widening});
+  }
+
+  void add_kernels(const KernelMap::Object& object, const Unit& unit, const Reach& reach) {
+    std::set<const Entity*> compiled;
+    Strings foreign;  // made by a macro, or by a library outside the repository
+    const std::string others = "the kernels of " + object.source;
+    for (const std::string& symbol : object.kernels) {
+      const Names name = evidence::qualified_name(symbol);
+      std::vector<const Entity*> owners;
+      for (const IndexedOutline* outline : unit) {
+        for (const Entity* entity : outline->definitions_of(name.back())) {
+          if (entity->role == Entity::Role::Kernel) owners.push_back(entity);
+        }
+      }
+      // `extern "C"` and macros hide namespaces, so a kernel of another is ruled out only by a
+      // better match.
+      if (std::any_of(owners.begin(), owners.end(),
+                      [&](auto* e) { return full_name(*e) == name; })) {
+        std::erase_if(owners, [&](auto* e) { return full_name(*e) != name; });
+      }
+      compiled.insert(owners.begin(), owners.end());
+      const std::string launched = "launched " + spelt(name);
+      if (owners.empty()) foreign.push_back(symbol);
+      for (const Entity* owner : owners) {
+        const auto hit = reach.kernels.find(owner);
+        if (hit != reach.kernels.end())
+          launch(spelt(full_name(*owner)), symbol, with_cause(launched, hit->second));
+      }
+      if (reach.all_kernels) launch(others, symbol, launched, reach.code_or(kAllKernels));
+      if (reach.type_arguments.empty()) continue;
+      bool past_own_name = owners.empty();
+      for (const std::string_view word : evidence::identifiers_in(symbol)) {
+        if (past_own_name && reach.type_arguments.contains(word))
+          launch(spelt(name), symbol, with_cause(launched, word));
+        past_own_name = past_own_name || word == name.back();
+      }
+    }
+    bool renamed = false;
+    for (const auto& [kernel, cause] : reach.kernels) {
+      kernels_[spelt(full_name(*kernel))];
+      renamed = renamed || !compiled.contains(kernel);
+    }
+    for (const std::string& symbol : foreign) {
+      if (reach.spread || renamed) {
+        launches_.emplace(symbol, Launch{"launched " + spelt(evidence::qualified_name(symbol)) +
+                                             ", which may use it",
+                                         kAllKernels});
+      }
+    }
+  }
+
+  void add_object(const KernelMap::Object& object, const Unit& unit, const Reach& reach) {
+    if (file_.widened.code.empty()) file_.widened = reach.widened;
+    add_kernels(object, unit, reach);
+    host_.add(object, reach, build_);
+  }
+
+  // A new function replaces a weak one and, with C linkage, any in a library. dlsym can find it.
+  bool adds_known_symbol(const KernelMap::Object& object) {
+    return std::any_of(sides_.edits.begin(), sides_.edits.end(), [&](const Edit& edit) {
+      const Entity& entity = *edit.entity;
+      if (edit.kind != Edit::Kind::Added || entity.role != Role::HostFunction || !entity.linked ||
+          !sides_.before->definitions_of(entity.name()).empty())
+        return false;
+      const bool c =
+          object.source.ends_with(".c") || contains(*sides_.after->outline.text, "extern \"C\"");
+      return std::any_of(map_.files.begin(), map_.files.end(), [&](const std::string& path) {
+        return before_.may_hold(path, entity.name()) &&
+               (c || before_.may_hold(path, "weak") || before_.may_hold(path, "WEAK"));
+      });
+    });
+  }
+
+  void finish() {
+    build_.code_changed = !sides_.edits.empty() || build_.host;
+    build_.device = !kernels_.empty() || !launches_.empty();
+    // Code that reaches nothing is as untested as a kernel that nobody launches.
+    if (build_.code_changed && launches_.empty() && kernels_.empty() && !build_.host)
+      kernels_[std::string(sides_.edits.front().entity->name())];
+    for (const auto& [name, symbols] : kernels_)
+      build_.kernels.push_back({name, {symbols.begin(), symbols.end()}});
+    std::set<std::string_view> traced;
+    for (const auto& [symbol, launch] : launches_) {
+      const auto touch = [&, &launch = launch](Fact fact, std::string_view subject) {
+        file_.touches.push_back({.fact = fact,
+                                 .subject = std::string(subject),
+                                 .detail = launch.detail,
+                                 .map = build_.map,
+                                 .widening = launch.widening});
+      };
+      if (const auto name = evidence::qualified_name(symbol).back(); traced.insert(name).second)
+        touch(Fact::Traced, name);
+      touch(Fact::Launched, symbol);
+    }
+    host_.finish(build_.map, file_);
+    file_.builds.push_back(std::move(build_));
+  }
+
+  const KernelMap& map_;
+  const Sides& sides_;
+  HostTouches host_;
+  OutlineCache& before_;
+  FileImpact& file_;
+  BuildImpact build_;
+  std::map<std::string, std::set<std::string>> kernels_;
+  std::map<std::string, Launch> launches_;  // by symbol
+};
+
+}  // namespace
+
+void add_build_impacts(const std::vector<KernelMap>& maps, HostFunctions& host,
+                       OutlineCache& before, OutlineCache& after, const Options& options,
+                       FileImpact& file) {
+  Sides sides;
+  for (size_t i = 0; i < maps.size(); ++i) {
+    const auto range = mapped_range(maps[i], file.change);
+    if (range.first == range.second) continue;
+    if (file.builds.empty()) read_sides(before, after, options, file, sides);
+    BuildAnalysis(maps[i], i, sides, host, before, file).run(range);
+  }
+}
+
+}  // namespace whittle::lang::cpp

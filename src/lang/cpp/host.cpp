@@ -1,0 +1,100 @@
+#include "lang/cpp/host.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "evidence/kernel_name.h"
+#include "lang/cpp/outline.h"
+
+namespace whittle::lang::cpp {
+
+using evidence::Fact;
+using evidence::KernelMap;
+
+std::string_view name_in_symbol(const Entity& function) {
+  if (function.name() != "operator") return function.name();
+  return function.owners.empty() || has(function.specifiers, "friend") ? ""
+                                                                       : function.owners.back();
+}
+
+Bitmap HostFunctions::who_loaded(const std::string& binary) const {
+  return facts_.who(Fact::Loaded, binary);
+}
+
+Bitmap HostFunctions::who_entered(const std::string& binary, const Entity& function) {
+  const auto [found, fresh] = binaries_.try_emplace(binary);
+  Symbols& symbols = found->second;
+  if (fresh) {
+    for (const auto& symbol : facts_.names(Fact::EnteredHost, binary)) {
+      for (const std::string_view name : evidence::identifiers_in(symbol.first))
+        symbols.emplace(name, symbol);
+    }
+  }
+  Bitmap who;
+  const auto [first, last] = symbols.equal_range(name_in_symbol(function));
+  for (auto entry = first; entry != last; ++entry) {
+    const auto& [symbol, recordings] = entry->second;
+    if (!function.member || contains(symbol, function.owners.back()) ||
+        looks_like_macro(function.owners.back()))
+      who |= Bitmap::from_bytes(recordings);
+  }
+  return who;
+}
+
+void HostTouches::add(const KernelMap::Object& object, const Reach& reach, BuildImpact& build) {
+  if (!reach.at_load && reach.host_functions.empty()) return;
+  build.host = true;
+  Bitmap loaders;
+  build.host_untraceable = build.host_untraceable || object.binaries.empty();
+  for (const uint32_t index : object.binaries) {
+    const KernelMap::Binary& binary = map_.binaries[index];
+    build.host_untraceable = build.host_untraceable || binary.ids.empty();
+    std::string_view& widening = loaded_[binary.name];
+    if (reach.at_load || (reach.relinks && contains(binary.name, ".so"))) {
+      widening = reach.code_or(kRunsAtLoad);
+    } else if (!object.instrumented) {
+      widening = kHostByBinary;
+    }
+    loaders |= functions_.who_loaded(binary.name);
+  }
+  if (!object.instrumented) return;
+  for (const auto& [function, cause] : reach.host_functions) {
+    auto& [who, detail] = entered_[spelt(full_name(*function))];
+    if (detail.empty()) detail = with_cause("entered " + spelt(full_name(*function)), cause);
+    // The address of a function that other binaries can see may be that of their copy or stub.
+    const bool local = has(function->specifiers, "static") || function->name() == "main";
+    for (uint32_t i = 0; i < map_.binaries.size(); ++i) {
+      if (!local || has(object.binaries, i))
+        who |= functions_.who_entered(map_.binaries[i].name, *function) & loaders;
+    }
+  }
+}
+
+void HostTouches::finish(size_t map, FileImpact& file) {
+  for (auto& [name, entered] : entered_) {
+    if (!entered.first.any()) continue;
+    file.touches.push_back({.fact = Fact::EnteredHost,
+                            .subject = name,
+                            .detail = entered.second,
+                            .map = map,
+                            .recordings = std::move(entered.first)});
+  }
+  for (const auto& [binary, widening] : loaded_) {
+    const bool everyone = !widening.empty();
+    file.touches.push_back({.fact = Fact::Loaded,
+                            .subject = binary,
+                            .detail = fmt::format("loaded {}, whose host code changed", binary),
+                            .map = map,
+                            .unless_covered = everyone ? 0U : evidence::kHostFunctions,
+                            .widening = everyone ? widening : kHostByBinary});
+    if (everyone) continue;
+    file.touches.push_back({.fact = Fact::EnteredHost,
+                            .subject = binary,
+                            .name = "?",
+                            .detail = "entered functions that have no name in " + binary,
+                            .map = map,
+                            .widening = kHostByBinary});
+  }
+}
+
+}  // namespace whittle::lang::cpp

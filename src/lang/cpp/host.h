@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "lang/cpp/reach.h"
+#include "lang/touch.h"
+
+namespace whittle::lang::cpp {
+
+// Which recordings entered a host function. A function is matched to its symbols by name alone, so
+// overloads, instantiations and the lambdas inside it all count.
+class HostFunctions {
+ public:
+  explicit HostFunctions(const evidence::StoredFacts& facts) : facts_(facts) {}
+
+  Bitmap who_loaded(const std::string& binary) const;
+  Bitmap who_entered(const std::string& binary, const Entity& function);
+
+ private:
+  using Symbols = std::unordered_multimap<std::string_view, evidence::StoredFacts::Named>;
+
+  const evidence::StoredFacts& facts_;
+  std::map<std::string, Symbols> binaries_;  // by each identifier in them
+};
+
+// Gathers the host code that one change reaches in one build, and turns it into touches.
+class HostTouches {
+ public:
+  HostTouches(const evidence::KernelMap& map, HostFunctions& functions)
+      : map_(map), functions_(functions) {}
+
+  void add(const evidence::KernelMap::Object& object, const Reach& reach, BuildImpact& build);
+  void finish(size_t map, FileImpact& file);
+
+ private:
+  const evidence::KernelMap& map_;
+  HostFunctions& functions_;
+  std::map<std::string, std::pair<Bitmap, std::string>> entered_;  // by function, with a detail
+  // By binary: the code of the widening by which to load it is enough to be affected, or "".
+  std::map<std::string, std::string_view> loaded_;
+};
+
+// The identifier that a function's symbols hold; "" if they need not hold any.
+std::string_view name_in_symbol(const Entity& function);
+
+}  // namespace whittle::lang::cpp

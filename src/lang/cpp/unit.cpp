@@ -1,0 +1,107 @@
+#include "lang/cpp/unit.h"
+
+#include <algorithm>
+
+#include "lang/cpp/outline.h"
+
+namespace whittle::lang::cpp {
+
+using Role = Entity::Role;
+
+std::vector<const Entity*> UnitQueries::definitions_of(std::string_view name) const {
+  std::vector<const Entity*> all;
+  for (const IndexedOutline* file : unit_) {
+    for (const Entity* entity : file->definitions_of(name)) all.push_back(entity);
+  }
+  return all;
+}
+
+Role UnitQueries::role_of(const Entity& entity) const {
+  if (entity.role != Role::HostFunction && entity.role != Role::SharedFunction) return entity.role;
+  Role role = entity.role;
+  for (const std::string_view word : entity.specifiers) {
+    size_t macros = 0;
+    size_t device_only = 0;
+    for (const Entity* macro : definitions_of(word)) {
+      if (macro->role != Role::Macro) continue;
+      ++macros;
+      const Names& words = macro->head.words;
+      role = Role::SharedFunction;
+      if (has(words, "__device__") && !has(words, "__host__")) ++device_only;
+    }
+    if (macros > 0 && macros == device_only && !has(entity.specifiers, "__host__"))
+      return Role::DeviceFunction;
+  }
+  return role;
+}
+
+bool UnitQueries::may_launch_on_device(const Entity& entity, std::string_view name) const {
+  if (entity.role != Role::Kernel && role_of(entity) != Role::DeviceFunction) return false;
+  const auto launches = [&](std::string_view word) {
+    const auto all = definitions_of(word);
+    return std::any_of(all.begin(), all.end(), [&](auto* macro) {
+      return macro->role == Role::Macro && (macro->launches || word == name);
+    });
+  };
+  return entity.launches ||
+         std::any_of(entity.body.words.begin(), entity.body.words.end(), launches);
+}
+
+bool UnitQueries::is_declared_with(const Entity& entity, std::string_view words) const {
+  const auto holds = [words](const Entity* other) {
+    return std::any_of(other->head.words.begin(), other->head.words.end(),
+                       [words](auto word) { return is_one_of(word, words); });
+  };
+  for (const Entity* namesake : definitions_of(entity.name())) {
+    if (holds(namesake)) return true;
+    for (const std::string_view word : namesake->head.words) {
+      for (const Entity* macro : looks_like_macro(word) || word.starts_with('_')
+                                     ? definitions_of(word)
+                                     : std::vector<const Entity*>()) {
+        if (macro->role == Role::Macro && holds(macro)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool UnitQueries::may_leave_undefined(const Edit& edit) const {
+  const Entity& entity = *edit.entity;
+  if (!object_.instrumented ||
+      (entity.role != Role::HostFunction && entity.role != Role::SharedFunction))
+    return false;
+  const auto declared = [&](std::string_view name, bool defined_too) {
+    const auto all = definitions_of(name);
+    const auto prototypes = std::count_if(
+        all.begin(), all.end(), [](auto* e) { return e->role == Role::Prototype && e->linked; });
+    return prototypes > 0 && (defined_too || static_cast<size_t>(prototypes) == all.size());
+  };
+  if (edit.kind == Edit::Kind::Removed)
+    return entity.linked && (!entity.owners.empty() || declared(entity.name(), true));
+  // The other side of the file has the words that were there before.
+  const auto sides = definitions_of(entity.name());
+  return std::any_of(
+      entity.body.words.begin(), entity.body.words.end(), [&](std::string_view word) {
+        const bool fresh =
+            edit.kind == Edit::Kind::Added ||
+            std::any_of(sides.begin(), sides.end(), [&](auto* other) {
+              return other->head.hash == entity.head.hash && !has(other->body.words, word);
+            });
+        return fresh && declared(word, false) &&
+               std::none_of(map_.objects.begin(), map_.objects.end(),
+                            [&](auto& other) { return is_one_of(word, other.host_names); });
+      });
+}
+
+bool UnitQueries::is_exported(const Entity& constant) const {
+  const Names& words = constant.head.words;
+  if (!constant.linked || has(words, "__device__") || has(words, "__constant__") ||
+      has(words, "__shared__"))
+    return false;
+  const auto all = definitions_of(constant.name());
+  return constant.exported || object_.source.ends_with(".c") ||
+         std::any_of(all.begin(), all.end(),
+                     [](auto* other) { return has(other->head.words, "extern"); });
+}
+
+}  // namespace whittle::lang::cpp

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "evidence/kernel_map.h"
+#include "lang/cpp/outline.h"
+
+namespace whittle::lang::cpp {
+
+// The files of one translation unit.
+using Unit = std::vector<const IndexedOutline*>;
+
+// What only the whole unit, or its object, can tell of a declaration.
+class UnitQueries {
+ public:
+  UnitQueries(const Unit& unit, const evidence::KernelMap& map,
+              const evidence::KernelMap::Object& object)
+      : unit_(unit), map_(map), object_(object) {}
+
+  std::vector<const Entity*> definitions_of(std::string_view name) const;
+  // Sees through a macro such as `#define DEVICE_INLINE __device__ __forceinline__`.
+  Entity::Role role_of(const Entity& entity) const;
+  // A kernel's name is often a variable's too, so a mere mention is not enough.
+  bool may_launch_on_device(const Entity& entity, std::string_view name) const;
+  // True if the function, a prototype of it, or a macro in either has one of these words.
+  bool is_declared_with(const Entity& entity, std::string_view words) const;
+  // A shared library links with a symbol that nothing defines, and then fails to load.
+  bool may_leave_undefined(const Edit& edit) const;
+  // True for a host constant that other objects may read.
+  bool is_exported(const Entity& constant) const;
+
+ protected:
+  const Unit& unit_;
+  const evidence::KernelMap& map_;
+  const evidence::KernelMap::Object& object_;
+};
+
+}  // namespace whittle::lang::cpp

@@ -1,0 +1,67 @@
+// A language turns two versions of a file into Touches. To add one, give it a folder with a
+// Language, and a line in languages.cpp.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <typeindex>
+
+#include "lang/touch.h"
+
+namespace whittle::lang {
+
+// One revision's files, and what each language has made of them so far.
+class Sources {
+ public:
+  explicit Sources(const Tree& files) : tree(files) {}
+
+  template <class Cache>
+  Cache& cache() {
+    std::shared_ptr<void>& slot = caches_[typeid(Cache)];
+    if (!slot) slot = std::make_shared<Cache>(tree);
+    return *static_cast<Cache*>(slot.get());
+  }
+
+  const Tree& tree;
+
+ private:
+  std::map<std::type_index, std::shared_ptr<void>> caches_;
+};
+
+struct Options {
+  bool whole_files = false;  // as if no file could be outlined
+  bool hunks = false;        // fill in FileImpact::lines
+  bool exhaustive = false;   // give every touch, even of recordings that another touches already
+  // The paths that differ between the evidence's commit and `before`.
+  std::function<Strings()> drifted = [] { return Strings(); };
+};
+
+struct Comparison {
+  const evidence::Evidence& evidence;
+  Sources& before;
+  Sources& after;
+  const Options& options;
+};
+
+struct Language {
+  // Data for a path that is not of this language.
+  Nature (*nature_of)(std::string_view path);
+  // Adds the touches of those changed files that are its concern.
+  void (*compare)(const Comparison& comparison, std::vector<FileImpact>& files);
+  // Stores what `compare` will need of unchanged files. `paths` are the tree's, sorted.
+  void (*index)(const Tree& tree, const Strings& paths, evidence::Draft& draft) = nullptr;
+};
+
+// These go through every language.
+
+Nature nature_of(std::string_view path);
+
+// Each change is judged alone, against the other files as they were `before`. Only the target of a
+// new import is looked for in `after`. With no `evidence` there are no touches.
+std::vector<FileImpact> analyse(const std::vector<Change>& changes, Sources& before, Sources& after,
+                                const evidence::Evidence* evidence, const Options& options);
+
+void index(const Tree& tree, const Strings& paths, evidence::Draft& draft);
+
+}  // namespace whittle::lang

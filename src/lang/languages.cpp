@@ -1,0 +1,61 @@
+#include <array>
+
+#include "base/path.h"
+#include "lang/cpp/language.h"
+#include "lang/language.h"
+#include "lang/python/language.h"
+
+namespace whittle::lang {
+namespace {
+
+using evidence::Fact;
+
+constexpr std::array kLanguages{&python::kLanguage, &cpp::kLanguage};
+
+// A file that comes or goes also changes what its folders hold, up to one that both sides have.
+void touch_names(const Tree& other_side, FileImpact& file) {
+  std::string_view path = file.change.path;
+  do {
+    file.touches.push_back({.fact = Fact::Sought,
+                            .subject = std::string(path),
+                            .detail = "looked for " + std::string(path)});
+    path = parent_of(path);
+    file.touches.push_back(
+        {.fact = Fact::Listed,
+         .subject = std::string(path),
+         .detail = path.empty() ? "listed the root folder" : "listed " + std::string(path)});
+  } while (other_side.kind(path) != EntryKind::Folder && !path.empty());
+}
+
+}  // namespace
+
+Nature nature_of(std::string_view path) {
+  for (const Language* language : kLanguages) {
+    if (const Nature nature = language->nature_of(path); nature != Nature::Data) return nature;
+  }
+  return Nature::Data;
+}
+
+std::vector<FileImpact> analyse(const std::vector<Change>& changes, Sources& before, Sources& after,
+                                const evidence::Evidence* evidence, const Options& options) {
+  std::vector<FileImpact> files;
+  files.reserve(changes.size());
+  for (const Change& change : changes) files.push_back({change, nature_of(change.path)});
+  if (evidence == nullptr) return files;
+  for (FileImpact& file : files) {
+    const Change& change = file.change;
+    file.touches.push_back({.fact = Fact::Read, .subject = change.path, .detail = "read it"});
+    if (change.before != change.after) touch_names((change.added() ? before : after).tree, file);
+  }
+  for (const Language* language : kLanguages)
+    language->compare({*evidence, before, after, options}, files);
+  return files;
+}
+
+void index(const Tree& tree, const Strings& paths, evidence::Draft& draft) {
+  for (const Language* language : kLanguages) {
+    if (language->index != nullptr) language->index(tree, paths, draft);
+  }
+}
+
+}  // namespace whittle::lang

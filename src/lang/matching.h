@@ -1,0 +1,21 @@
+// Pairs up the declarations of two versions of a file. Comparing declarations rather than lines
+// also catches an edit that changes the meaning of other lines, as opening a comment does.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace whittle::lang {
+
+// Indexes into the two sides. What moved is removed and added.
+struct Matching {
+  std::vector<std::pair<size_t, size_t>> kept;
+  std::vector<size_t> removed;
+  std::vector<size_t> added;
+};
+
+// Each side is the identities of its declarations, in order.
+Matching match(const std::vector<uint64_t>& before, const std::vector<uint64_t>& after);
+
+}  // namespace whittle::lang

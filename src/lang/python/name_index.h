@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "evidence/evidence.h"
+#include "lang/python/import_graph.h"
+#include "lang/python/outline.h"
+#include "lang/python/readers.h"
+
+namespace whittle::lang::python {
+
+struct Reader {
+  std::string_view module;
+  std::string name;
+  Use use;
+};
+
+using ReaderTable = std::unordered_map<std::string, std::vector<Reader>>;
+
+// Indexes the modules that the draft's recordings imported, and the functions that they entered.
+// `paths` are the tree's files, sorted.
+evidence::Table build_name_index(const Tree& tree, const Strings& paths,
+                                 const evidence::FactTable& facts);
+
+// The stored index, brought up to date with the modules that changed since it was made.
+class NameIndex {
+ public:
+  // `drifted` differ between the evidence's commit and the tree of `before`. `changed` differ
+  // between that and `after`.
+  NameIndex(const evidence::Evidence& evidence, const Strings& drifted, OutlineCache& before,
+            const Strings& changed, OutlineCache& after);
+
+  bool exists() const { return !modules_.empty(); }
+  std::vector<Reader> readers(const std::string& key) const;
+  // With the imports of both trees.
+  const ImportGraph& imports();
+  // With only those that the evidence's commit had, and the recordings therefore ran.
+  const ImportGraph& recorded_imports();
+
+ private:
+  std::unique_ptr<ImportGraph> stored_imports() const;
+
+  const evidence::StoredTable& stored_;
+  OutlineCache& before_;
+  OutlineCache& after_;
+  const Strings& changed_;
+  std::vector<std::string_view> modules_;
+  std::vector<size_t> drifted_;  // indexes into `modules_`
+  ReaderTable newer_;
+  std::unique_ptr<ImportGraph> imports_;
+  std::unique_ptr<ImportGraph> recorded_imports_;
+};
+
+}  // namespace whittle::lang::python

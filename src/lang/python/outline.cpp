@@ -1,0 +1,38 @@
+#include "lang/python/outline.h"
+
+#include "lang/matching.h"
+
+namespace whittle::lang::python {
+namespace {
+
+std::vector<uint64_t> identities(const Outline& outline) {
+  std::vector<uint64_t> all;
+  for (const Entity& entity : outline.entities) {
+    uint64_t& hash = all.emplace_back(entity.head.hash);
+    for (const std::string_view name : entity.owners) hash = stable_hash(name, hash);
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<Edit> edits_between(const Outline& before, const Outline& after) {
+  const Matching matching = match(identities(before), identities(after));
+  std::vector<Edit> edits;
+  for (const auto& [a, b] : matching.kept) {
+    const Entity& was = before.entities[a];
+    const Entity& is = after.entities[b];
+    if (was.function.signature != is.function.signature ||
+        was.function.generator != is.function.generator)
+      edits.push_back({Edit::Kind::Signature, &is, &was});
+    if (was.docstring != is.docstring) edits.push_back({Edit::Kind::Docstring, &is});
+    if (was.body.hash != is.body.hash)
+      edits.insert(edits.end(), {{Edit::Kind::Body, &was}, {Edit::Kind::Body, &is}});
+  }
+  for (const size_t i : matching.removed)
+    edits.push_back({Edit::Kind::Removed, &before.entities[i]});
+  for (const size_t i : matching.added) edits.push_back({Edit::Kind::Added, &after.entities[i]});
+  return edits;
+}
+
+}  // namespace whittle::lang::python
