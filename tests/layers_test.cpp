@@ -35,20 +35,23 @@ TEST(Layers, DataFlowsOneWay) {
       {"base", ""},
       {"git", "base"},
       {"config", "base"},
-      {"pipeline", "base config"},
+      {"pipeline", "base"},
       {"evidence", "base git recorder"},
       {"lang", "base git evidence"},
       {"build", "base git config evidence recorder"},
       {"select", "base config pipeline build evidence lang"},
-      {"emit", "base pipeline select"},
+      {"ci", "base git config pipeline select"},
       {"report", "base select"},
-      {"review", "base config pipeline evidence select report"},
-      {"collect", "base git config pipeline evidence lang select recorder"},
+      {"plan", "base git config pipeline evidence lang build select ci report"},
+      {"review", "base config pipeline evidence select report plan"},
+      {"collect", "base git config pipeline evidence lang select ci plan recorder"},
+      {"job", "base report plan"},
+      {"setup", "base git ci"},
+      {"cli", "base ci build plan review collect job setup"},
       {"recorder", ""}};
   for (const auto& [file, folder, header] : includes()) {
     const std::string_view used = std::string_view(header).substr(1, header.find('/') - 1);
-    if (header.starts_with('<') || !contains(header, "/") || folder == "cli" || used == folder)
-      continue;
+    if (header.starts_with('<') || !contains(header, "/") || used == folder) continue;
     EXPECT_TRUE(has(split(below.at(folder), " "), used)) << file << " includes " << header;
     EXPECT_TRUE(used != "recorder" || header.ends_with("/format.h") ||
                 header.ends_with("/binary_id.h"))
@@ -70,13 +73,41 @@ TEST(Layers, EachLibraryHasOneDoor) {
   }
 }
 
+TEST(Layers, OnlyItsRegisterNamesAPlatformOrALanguage) {
+  for (const auto& [file, folder, header] : includes()) {
+    const auto parts = split(header, "\"/");
+    if (parts.size() < 3 || (parts[0] != "ci" && parts[0] != "lang")) continue;
+    const bool inside = split(file, "/").size() > 3 && folder == parts[0];
+    EXPECT_TRUE(inside || file == "src/ci/platforms.cpp" || file == "src/lang/languages.cpp")
+        << file << " includes " << header;
+  }
+}
+
+TEST(Layers, OnlyPlatformsAndTheConfigHoldYaml) {
+  for (const auto& [file, folder, header] : includes()) {
+    EXPECT_TRUE(!header.starts_with("\"base/yaml/") || has(Strings{"base", "config", "ci"}, folder))
+        << file << " includes " << header;
+  }
+}
+
+TEST(Layers, TheCommandLineCallsOnlyUseCases) {
+  const Strings calls{"base/console",  "base/error",     "base/text",       "build/map_build",
+                      "ci/platform",   "collect/import", "collect/publish", "job/await",
+                      "job/run",       "plan/generate",  "review/check",    "review/explain",
+                      "review/replay", "review/score",   "setup/init",      "setup/templates"};
+  for (const auto& [file, folder, header] : includes()) {
+    if (folder != "cli" || header.starts_with('<') || header.starts_with("\"cli/")) continue;
+    EXPECT_TRUE(has(calls, header.substr(1, header.size() - 3))) << file << " includes " << header;
+  }
+}
+
 TEST(Layers, DecidingAndWritingTouchNoFileOrProcess) {
   for (const auto& [file, folder, header] : includes()) {
-    if (!has(Strings{"lang", "select", "emit", "report", "review"}, folder)) continue;
-    EXPECT_FALSE(has(
-        Strings{"<filesystem", "<fstream", "<iostream", "<cstdio", "<unistd.h", "\"base/files.h",
-                "\"base/http.h", "\"base/process.h", "\"git/repository.h", "\"evidence/store.h"},
-        header))
+    if (!has(Strings{"pipeline", "lang", "select", "report"}, folder)) continue;
+    EXPECT_FALSE(has(Strings{"<filesystem", "<fstream", "<iostream", "<cstdio", "<unistd.h",
+                             "\"base/files.h", "\"base/console.h", "\"base/http.h",
+                             "\"base/process.h", "\"git/repository.h", "\"evidence/store.h"},
+                     header))
         << file << " includes " << header;
   }
 }

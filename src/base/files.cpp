@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -71,6 +72,14 @@ void write_file_atomically(const std::string& path, std::string_view bytes) {
   if (folder < 0) return;
   fsync(folder);
   close(folder);
+}
+
+std::string read_input(const std::string& file) {
+  try {
+    return read_file(file, limits::kYamlBytes);
+  } catch (const Error& error) {
+    throw InputError(error.what());
+  }
 }
 
 std::string environment(const char* name) {

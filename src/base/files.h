@@ -10,6 +10,9 @@ std::string read_file(const std::string& path, size_t limit = size_t{1} << 30U);
 // Readers see the old content or all of the new, even after a crash. Makes the folder.
 void write_file_atomically(const std::string& path, std::string_view bytes);
 
+// A text file that the user named; `-` is stdin. Throws InputError.
+std::string read_input(const std::string& file);
+
 // "" if the variable is not set.
 std::string environment(const char* name);
 

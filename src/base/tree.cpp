@@ -12,6 +12,11 @@ namespace whittle {
 
 namespace fs = std::filesystem;
 
+bool Tree::leads_to_entry(const std::string& path) const {
+  const Strings way = route(path);
+  return !path.empty() && (exists(path) || (!way.empty() && exists(way.back())));
+}
+
 Strings Tree::route(std::string_view path) const {
   constexpr size_t kMostLinks = 40;
   Strings met;

@@ -30,6 +30,8 @@ class Tree {
   Listing files(std::string_view folder) const;
 
   bool exists(std::string_view path) const { return kind(path) != EntryKind::None; }
+  // Likewise, through linked folders too.
+  bool leads_to_entry(const std::string& path) const;
   // The links met on the way to `path`, then the path that they lead to.
   // Empty if they loop or lead out of the repository.
   Strings route(std::string_view path) const;

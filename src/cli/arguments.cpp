@@ -3,12 +3,26 @@
 #include <CLI/CLI.hpp>
 #include <functional>
 
-#include "cli/commands.h"
+#include "base/console.h"
+#include "build/map_build.h"
+#include "ci/platform.h"
 #include "cli/completion.h"
-#include "cli/templates.h"
+#include "collect/import.h"
+#include "collect/publish.h"
+#include "job/await.h"
+#include "job/run.h"
+#include "plan/generate.h"
+#include "review/check.h"
+#include "review/explain.h"
+#include "review/replay.h"
+#include "review/score.h"
+#include "setup/init.h"
+#include "setup/templates.h"
 
 namespace whittle::cli {
 namespace {
+
+constexpr const char* kUsualFormat = "buildkite";
 
 template <class Value>
 CLI::Option* option(CLI::App& command, const char* name, const char* type, Value& value,
@@ -23,7 +37,22 @@ CLI::Option* choice(CLI::App& command, const char* name, std::string& value, con
       ->capture_default_str();
 }
 
-void add_project_flags(CLI::App& command, ProjectOptions& options) {
+Strings platforms_with(bool (*has_part)(const ci::Platform&)) {
+  Strings names;
+  for (const ci::Platform* platform : ci::platforms()) {
+    if (has_part(*platform)) names.emplace_back(platform->name);
+  }
+  return names;
+}
+
+Strings formats() {
+  Strings names =
+      platforms_with([](const ci::Platform& platform) { return platform.write != nullptr; });
+  names.insert(names.end(), {"keys", "json", "markdown", "text"});
+  return names;
+}
+
+void add_project_flags(CLI::App& command, plan::ProjectOptions& options) {
   command.add_option("--repo", options.repo, "The repository; a bare one will do")
       ->type_name("DIR");
   command
@@ -37,7 +66,7 @@ void add_project_flags(CLI::App& command, ProjectOptions& options) {
       ->allow_extra_args(false);
 }
 
-void add_evidence_flags(CLI::App& command, PlanOptions& plan) {
+void add_evidence_flags(CLI::App& command, plan::PlanOptions& plan) {
   add_project_flags(command, plan.project);
   option(command, "--head", "REV", plan.head,
          "The change (default: from the CI's environment, or HEAD)");
@@ -49,19 +78,18 @@ void add_evidence_flags(CLI::App& command, PlanOptions& plan) {
          "Trust only recordings of this variant (default: the test level)");
 }
 
-void add_plan_flags(CLI::App& command, PlanOptions& plan) {
+void add_plan_flags(CLI::App& command, plan::PlanOptions& plan) {
   add_evidence_flags(command, plan);
   option(command, "--base", "REV", plan.base,
          "What the change will merge into (default: from the CI's environment)");
   command.add_flag("--run-all", plan.run_all, "Run every step that is not optional");
   command.add_flag("--optional", plan.optional, "Let optional steps run");
-  command.add_flag("--whole-files", plan.project.whole_files, "Do not narrow below the file");
+  command.add_flag("--whole-files", plan.whole_files, "Do not narrow below the file");
 }
 
-void add_generate_flags(CLI::App& command, GenerateOptions& options) {
+void add_generate_flags(CLI::App& command, plan::GenerateOptions& options) {
   add_plan_flags(command, options.plan);
-  choice(command, "--format", options.format,
-         {"buildkite", "github", "keys", "json", "markdown", "text"}, "What to print");
+  choice(command, "--format", options.format, formats(), "What to print");
   command.add_flag("--shadow", options.shadow,
                    "Let the declared paths decide; only the report shows whittle's choice");
   auto* record =
@@ -86,12 +114,12 @@ void add_generate_flags(CLI::App& command, GenerateOptions& options) {
          "With --pick: a step that the first upload ran; may be repeated");
 }
 
-void add_report_flags(CLI::App& command, GenerateOptions& options) {
+void add_report_flags(CLI::App& command, plan::GenerateOptions& options) {
   add_generate_flags(command, options);
   command.add_flag("--worktree", options.plan.worktree, "Include uncommitted edits");
 }
 
-void add_explain_flags(CLI::App& command, ExplainOptions& options) {
+void add_explain_flags(CLI::App& command, review::ExplainOptions& options) {
   add_plan_flags(command, options.plan);
   command.add_flag("--worktree", options.plan.worktree, "Include uncommitted edits");
   option(command, "subjects", "STEP|PATH", options.subjects,
@@ -99,7 +127,7 @@ void add_explain_flags(CLI::App& command, ExplainOptions& options) {
       ->required();
 }
 
-void add_run_flags(CLI::App& command, RunOptions& options) {
+void add_run_flags(CLI::App& command, job::RunOptions& options) {
   option(command, "--step", "KEY", options.step, "The step")->required();
   option(command, "--target", "NAME", options.target, "Its target")->envname("WHITTLE_TARGET");
   option(command, "--decision", "FILE", options.decision_file,
@@ -111,7 +139,7 @@ void add_run_flags(CLI::App& command, RunOptions& options) {
   command.get_option("--variant")->envname("WHITTLE_VARIANT");
 }
 
-void add_score_flags(CLI::App& command, ScoreOptions& options) {
+void add_score_flags(CLI::App& command, review::ScoreOptions& options) {
   option(command, "--decision", "FILE", options.decision_file, "The decision, as JSON")->required();
   option(command, "--results", "FILE", options.results,
          "JSON: {key: outcome}, GitHub's needs or jobs, or a Buildkite build; may be repeated");
@@ -121,7 +149,7 @@ void add_score_flags(CLI::App& command, ScoreOptions& options) {
          "What to print; keys lists the jobs whose outcomes are needed");
 }
 
-void add_await_flags(CLI::App& command, AwaitOptions& options) {
+void add_await_flags(CLI::App& command, job::AwaitOptions& options) {
   option(command, "--file", "PATH", options.files,
          "Must exist and not be empty, after the command; may be repeated");
   option(command, "--url", "URL", options.urls,
@@ -132,13 +160,13 @@ void add_await_flags(CLI::App& command, AwaitOptions& options) {
          "An exit status of the command that ends the wait; may be repeated");
 }
 
-void add_check_flags(CLI::App& command, CheckOptions& options) {
+void add_check_flags(CLI::App& command, review::CheckOptions& options) {
   add_evidence_flags(command, options.plan);
   command.add_flag("--worktree", options.plan.worktree, "Include uncommitted edits");
   choice(command, "--format", options.format, {"text", "markdown", "json"}, "What to print");
 }
 
-void add_replay_flags(CLI::App& command, ReplayOptions& options) {
+void add_replay_flags(CLI::App& command, review::ReplayOptions& options) {
   add_evidence_flags(command, options.plan);
   auto* base =
       option(command, "--base", "REV", options.plan.base, "Replay the commits after this one");
@@ -152,13 +180,15 @@ void add_replay_flags(CLI::App& command, ReplayOptions& options) {
          "What to print");
 }
 
-void add_init_flags(CLI::App& command, InitOptions& options) {
+void add_init_flags(CLI::App& command, setup::InitOptions& options) {
   option(command, "--repo", "DIR", options.repo, "The repository");
-  choice(command, "--platform", options.platform, {"buildkite", "github"},
+  choice(command, "--platform", options.platform, platforms_with([](const ci::Platform& platform) {
+           return !platform.setup.folder.empty();
+         }),
          "Also write that platform's pipelines");
 }
 
-void add_import_flags(CLI::App& command, ImportOptions& options) {
+void add_import_flags(CLI::App& command, collect::ImportOptions& options) {
   option(command, "--repo", "DIR", options.repo, "The repository");
   option(command, "--evidence", "STORE", options.evidence, "The evidence store")->required();
   option(command, "--kernel-map", "FILE", options.maps, "A kernel symbol map; may be repeated")
@@ -174,7 +204,7 @@ void add_import_flags(CLI::App& command, ImportOptions& options) {
   option(command, "--commit", "REV", options.commit, "The commit that was traced (default: HEAD)");
 }
 
-void add_map_flags(CLI::App& mapper, MapOptions& mapping) {
+void add_map_flags(CLI::App& mapper, build::MapOptions& mapping) {
   mapper.add_option("--repo", mapping.repo, "The sources; they need no .git if --commit is given")
       ->type_name("DIR");
   mapper.add_option("--config", mapping.config, "A config in place of the sources' .whittle.yaml")
@@ -195,7 +225,7 @@ void add_map_flags(CLI::App& mapper, MapOptions& mapping) {
   mapper.add_flag("--strict", mapping.strict, "Exit 1 if the map is incomplete");
 }
 
-void add_collect_flags(CLI::App& collector, CollectOptions& collecting) {
+void add_collect_flags(CLI::App& collector, collect::CollectOptions& collecting) {
   add_project_flags(collector, collecting.project);
   collector
       .add_option("--evidence", collecting.evidence,
@@ -239,44 +269,47 @@ class Commands {
     app_.footer(
         "Examples:\n  whittle init\n  whittle report --base main\n  whittle generate | "
         "buildkite-agent pipeline upload");
-    add("generate", "Decide which steps run, and print the pipeline", add_generate_flags, generate,
+    add("generate", "Decide which steps run, and print the pipeline", add_generate_flags,
+        plan::generate,
         "whittle generate | buildkite-agent pipeline upload\n  whittle generate --format github >> "
         "\"$GITHUB_OUTPUT\"\n  own-generator | whittle generate --apply-to -",
-        {.plan = {}, .format = "buildkite"});
-    add("report", "Show what would run, and why", add_report_flags, generate,
+        {.plan = {}, .format = kUsualFormat});
+    add("report", "Show what would run, and why", add_report_flags, plan::generate,
         "whittle report --base main --worktree", {.plan = {}, .format = "text"});
     add("explain", "Say why a step runs or not, or which steps a path reaches", add_explain_flags,
-        explain, "whittle explain --base main attention\n  whittle explain csrc/attention.cu");
-    add("init", "Write a first config, and say what to do next", add_init_flags, init,
+        review::explain,
+        "whittle explain --base main attention\n  whittle explain csrc/attention.cu");
+    add("init", "Write a first config, and say what to do next", add_init_flags, setup::init,
         "whittle init --platform github");
     add("check", "Find dead patterns, dangling dependencies and gaps in the evidence",
-        add_check_flags, check, "whittle check --worktree");
-    add("replay", "Show what past commits would have run", add_replay_flags, replay,
+        add_check_flags, review::check, "whittle check --worktree");
+    add("replay", "Show what past commits would have run", add_replay_flags, review::replay,
         "whittle replay --commits 1000 --format html > replay.html");
     add("score", "Say whether a step that whittle would have skipped failed", add_score_flags,
-        score, "whittle score --decision decision.json --result attention=failed");
+        review::score, "whittle score --decision decision.json --result attention=failed");
     add(
         "run", "Run the command after --, unless its step is skipped", add_run_flags,
-        [this](RunOptions options) {
+        [this](job::RunOptions options) {
           if ((options.command = command_).empty())
             throw InputError("there is no command after --");
-          return run(options);
+          return job::run(options);
         },
         "whittle run --step attention --decision decision.json -- pytest tests/attention");
     add(
         "await", "Wait for a file, a URL, or the command after -- to succeed", add_await_flags,
-        [this](AwaitOptions options) {
+        [this](job::AwaitOptions options) {
           options.command = command_;
-          return await(options);
+          return job::await(options);
         },
         "whittle await --file dist/wheel.whl --timeout 1h -- gh run download \"$GITHUB_RUN_ID\" -n "
         "wheel -D dist");
-    add("map", "Write the kernel map of a build tree", add_map_flags, map,
+    add("map", "Write the kernel map of a build tree", add_map_flags, build::map_build,
         "whittle map --build-dir build --out build.map.json.gz");
     app_.add_subcommand("record", "Run a command and record what it touches");
     add("collect", "Fold recordings and maps into evidence, and publish it", add_collect_flags,
-        collect, "whittle collect --map build.map.json.gz recordings");
-    add("import", "Publish evidence made by vLLM's tools or by rocprofv3", add_import_flags, import,
+        collect::publish, "whittle collect --map build.map.json.gz recordings");
+    add("import", "Publish evidence made by vLLM's tools or by rocprofv3", add_import_flags,
+        collect::import,
         "whittle import --evidence store --kernel-map map.json.gz --kernel-table table.json.gz\n  "
         "whittle import --evidence store --step conv --rocprof 123_kernel_trace.csv");
     add<std::string>(
@@ -291,7 +324,7 @@ class Commands {
     add<bool>(
         "schema", "Print the JSON Schema of .whittle.yaml",
         [](CLI::App& /*command*/, bool& /*none*/) {},
-        [](bool /*none*/) { return print(templates().at("schema.json")), 0; },
+        [](bool /*none*/) { return print(setup::templates().at("schema.json")), 0; },
         "whittle schema > whittle.schema.json");
   }
 
@@ -332,6 +365,16 @@ class Commands {
 };
 
 }  // namespace
+
+const ci::Platform* platform_fed(const Strings& words) {
+  if (words.empty() || (words[0] != "generate" && words[0] != "report")) return nullptr;
+  std::string format = words[0] == "generate" ? kUsualFormat : "text";
+  for (size_t i = 1; i < words.size(); ++i) {
+    if (words[i - 1] == "--format") format = words[i];
+    if (words[i].starts_with("--format=")) format = words[i].substr(9);
+  }
+  return ci::platform_named(has(formats(), format) ? format : kUsualFormat);
+}
 
 int dispatch(int argc, char** argv) { return Commands().run_chosen(argc, argv); }
 

@@ -5,15 +5,11 @@
 #include <array>
 #include <csignal>
 
-#include "emit/buildkite.h"
-
 namespace whittle::cli {
 
-void report_crashes(bool feeds_agent) {
-  static constexpr std::string_view kCause =
-      "it crashed; if the clone is sound (git fsck), please report this";
-  static const std::string message = "whittle: error: " + std::string(kCause) + "\n";
-  static const std::string pipeline = feeds_agent ? emit::failing_pipeline(kCause) : "";
+void report_crashes(std::string output) {
+  static const std::string message = "whittle: error: " + std::string(kCrash) + "\n";
+  static const std::string pipeline = std::move(output);
   static std::array<char, 65536> room;  // for when the stack has overflowed
   const stack_t stack{room.data(), 0, room.size()};
   sigaltstack(&stack, nullptr);

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <string>
+#include <string_view>
+
 namespace whittle::cli {
 
-// Makes a crash exit 1 with a message. The agent takes an empty upload for success, so it also gets
-// a failing pipeline. libgit2 can crash on a corrupt index of a pack.
-void report_crashes(bool feeds_agent);
+constexpr std::string_view kCrash =
+    "it crashed; if the clone is sound (git fsck), please report this";
+
+// From now on a crash prints `output`, says so on stderr, and exits with status 1.
+void report_crashes(std::string output);
 
 }  // namespace whittle::cli

@@ -270,8 +270,8 @@ void fold(const Strings& files, const Context& context, evidence::Draft& draft,
   std::map<std::pair<std::string, std::string>, Tally> tallies;
   Modules modules;
   const auto tally_for = [&](const pipeline::Step& step, const std::string& variant) -> Tally& {
-    const auto [slot, fresh] =
-        tallies.emplace(std::pair(step.key, variant), Tally{draft.recordings.size(), step.jobs});
+    const auto [slot, fresh] = tallies.emplace(std::pair(step.key, variant),
+                                               Tally{draft.recordings.size(), step.work.jobs});
     if (fresh) {
       draft.recordings.push_back(
           {step.key, step.target, variant, draft.commit, draft.commit, context.commit_time, "",

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/unicode.h"
+#include "base/yaml/parse.h"
+#include "base/yaml/write.h"
 #include "config/packs.h"
 
 namespace whittle::config {
@@ -176,8 +178,7 @@ Strings find_pipelines(const Node& user, const Tree& tree) {
     if (pack["dialect"].has_value()) usual.push_back(pack["dialect"]["file"].text());
   }
   for (const std::string& file : usual) {
-    const Strings route = tree.route(file);
-    if (tree.exists(file) || (!route.empty() && tree.exists(route.back()))) return {file};
+    if (tree.leads_to_entry(file)) return {file};
   }
   return {};
 }
@@ -201,6 +202,16 @@ std::string read_yaml_text(const Tree& tree, const std::string& path) {
                    tree.route(path).empty()
                        ? "it is a link that leads out of the repository, or nowhere"
                        : "cannot read the file: the commit or this clone lacks it");
+}
+
+Node parse(const std::string& name, std::string_view text) { return yaml::parse(name, text); }
+
+std::string text_naming(const std::string& pipeline) {
+  return yaml::write(Node::map().with("pipeline", Node::list({Node::string(pipeline)})));
+}
+
+Node read_file(const Tree& tree, const std::string& path) {
+  return tree.leads_to_entry(path) ? yaml::parse(path, read_yaml_text(tree, path)) : Node();
 }
 
 std::vector<PathPattern> read_patterns(const Node& node, std::string_view what,

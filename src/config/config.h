@@ -96,6 +96,15 @@ Config load(const yaml::Node& user, const Strings& pipelines, const Tree& tree);
 // The bytes of a config or pipeline file of `tree`. Throws InputError.
 std::string read_yaml_text(const Tree& tree, const std::string& path);
 
+// Throws InputError.
+yaml::Node parse(const std::string& name, std::string_view text);
+
+// A config that only names its pipeline.
+std::string text_naming(const std::string& pipeline);
+
+// The config that `tree` has at `path`; absent if there is none. Throws InputError.
+yaml::Node read_file(const Tree& tree, const std::string& path);
+
 // Compiles a string or list of strings. Throws InputError.
 std::vector<PathPattern> read_patterns(const yaml::Node& node, std::string_view what,
                                        PathPattern (*compile)(std::string_view));

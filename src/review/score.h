@@ -1,44 +1,17 @@
-// Holds a decision against what the build then did.
 #pragma once
 
-#include <map>
-
-#include "base/json.h"
-#include "report/summary.h"
+#include "base/text.h"
 
 namespace whittle::review {
 
-// The outcome of each step or job, by key. Of a step's several jobs, the worst counts.
-class Results {
- public:
-  enum class Outcome { NotRun, Passed, Unfinished, Failed };
-
-  // These throw Error.
-  void add(const std::string& key, const std::string& word);
-  // Takes {key: outcome}, GitHub's `needs` or list of jobs, or a Buildkite build.
-  void add(const Json& document);
-
-  // Empty if nothing was said of it.
-  std::optional<Outcome> of(const std::string& key) const;
-
- private:
-  std::map<std::string, Outcome> outcomes_;
+struct ScoreOptions {
+  std::string decision_file;
+  std::string format = "text";
+  Strings results;  // files
+  Strings pairs;    // KEY=OUTCOME
 };
 
-struct Score {
-  Strings missed;   // whittle would have skipped them, and they failed
-  Strings unknown;  // it would have skipped them, and their outcome is not known
-  Strings passed;   // it would have skipped them, and they passed
-  Strings caught;   // it would have run them, and they failed
-  Strings wanted;   // the keys whose outcomes settle the first three
-  std::map<std::string, std::string> reasons;
-  int64_t seconds_saved = 0;
-};
-
-// `decision` is the output of `--format json`. Throws Json::exception if it is not.
-Score score(const Json& decision, const Results& results);
-
-report::Summary summarise(const Score& score);
-OrderedJson to_json(const Score& score);
+// Holds a saved decision against a build's outcomes. Returns the exit status. Throws InputError.
+int score(const ScoreOptions& options);
 
 }  // namespace whittle::review

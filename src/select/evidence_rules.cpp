@@ -107,17 +107,19 @@ void Rules::no_proof(const FileImpact& file, Witness::Knowledge knowledge) {
   const bool user_ignores = in_.config.user_ignore.match(change.path) != nullptr;
   Bitmap scripted;  // the file is as good as part of their commands
   for (size_t i = 0; i < steps_.size(); ++i) {
-    if (consumers_[i].any() && steps_[i].named.file(change) != nullptr) scripted.set(i);
+    if (consumers_[i].any() && steps_[i].paths.named.file(change) != nullptr) scripted.set(i);
   }
   for (size_t i = 0; i < steps_.size(); ++i) {
     // Whatever its patterns say, the answer would be the same.
     if (out_.excused.test(i) && witness_.silence(i, file, knowledge, true).empty()) continue;
     const Step& step = steps_[i];
     const PathPattern* declared = declaration(step, change);
-    const std::string* word = declared != nullptr ? nullptr : step.named.file_or_folder(change);
-    if (declared == nullptr && word == nullptr) word = step.also_named.file_or_folder(change);
-    const bool pathless = !step.declared && !user_ignores && !target_ignores(step, change);
-    if (declared == nullptr && word == nullptr && !pathless && !step.producers.intersects(scripted))
+    const std::string* word =
+        declared != nullptr ? nullptr : step.paths.named.file_or_folder(change);
+    if (declared == nullptr && word == nullptr) word = step.paths.also_named.file_or_folder(change);
+    const bool pathless = !step.paths.declared && !user_ignores && !target_ignores(step, change);
+    if (declared == nullptr && word == nullptr && !pathless &&
+        !step.order.producers.intersects(scripted))
       continue;
     const std::string_view silence = witness_.silence(i, file, knowledge, declared != nullptr);
     if (silence.empty()) {
@@ -133,7 +135,7 @@ void Rules::no_proof(const FileImpact& file, Witness::Knowledge knowledge) {
           : word != nullptr   ? "its commands name " + *word
           : pathless          ? "it declares no paths"
                      : fmt::format("it may use the output of {}, whose commands name the file",
-                                   steps_[(step.producers & scripted).members().front()].key);
+                                   steps_[(step.order.producers & scripted).members().front()].key);
       return in_.evidence == nullptr ? why : fmt::format("{}, and {}", why, silence);
     });
   }

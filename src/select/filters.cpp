@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace whittle::select {
 namespace {
 
@@ -10,8 +12,9 @@ using pipeline::Step;
 std::optional<Reason> filter(const Inputs& in, const Step& step) {
   if (step.disabled) return Reason{Code::SkippedInPipeline, "", "the pipeline skips it"};
   if (!step.dropped.empty()) return Reason{Code::UnfitTarget, "", step.dropped};
-  if (step.options.optional && !in.optional) return Reason{Code::Optional, "", "it is optional"};
-  if (step.options.level > in.level)
+  if (step.options.optional && !in.wishes.optional)
+    return Reason{Code::Optional, "", "it is optional"};
+  if (step.options.level > in.wishes.level)
     return Reason{Code::HigherLevel, "",
                   fmt::format("it runs from test level {}", step.options.level)};
   return std::nullopt;
@@ -22,11 +25,10 @@ Warnings losses(const Inputs& in) {
   Strings keys;
   for (const Step& was : in.before->steps) {
     const Step* is = in.pipeline.find(was.key);
-    const auto adds = [&](const char* condition) {
-      return is->attributes[condition].present() &&
-             is->attributes[condition].text() != was.attributes[condition].text();
-    };
-    if (!filter(in, was) && (is == nullptr || is->disabled || adds("if") || adds("branches")))
+    if (!filter(in, was) &&
+        (is == nullptr || is->disabled ||
+         !std::includes(was.work.conditions.begin(), was.work.conditions.end(),
+                        is->work.conditions.begin(), is->work.conditions.end())))
       keys.push_back(was.key);
   }
   if (keys.empty()) return {};

@@ -1,8 +1,50 @@
 #include "select/freshness.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "select/rules.h"
 
 namespace whittle::select {
+
+std::string expiry(const Inputs& inputs, const std::string& commit, int64_t time) {
+  const auto drift = inputs.drifts.find(commit);
+  if (drift == inputs.drifts.end()) return "its commit is not in the clone, or cannot be compared";
+  const int64_t age = std::max(std::abs(inputs.base_time - drift->second.time),
+                               time != 0 ? std::abs(inputs.base_time - time) : 0);
+  const int days = inputs.config.evidence.max_days;
+  return age > int64_t{days} * 24 * 60 * 60
+             ? fmt::format("it was made over {} days from the base", days)
+             : "";
+}
+
+std::string outdated(const Inputs& inputs, size_t index) {
+  const evidence::KernelMap& map = inputs.evidence->maps[index];
+  const auto drift = inputs.drifts.find(map.commit);
+  if (!map.problem.empty()) return map.problem;
+  if (drift == inputs.drifts.end()) return "its commit is not in the clone";
+  const Span& span = drift->second.span;
+  for (const lang::FileImpact& file : span.files) {
+    const Change& change = file.change;
+    const bool ignored = inputs.config.ignores(change.path);
+    const bool feeds_image =
+        std::any_of(span.images.begin(), span.images.end(), [&](const auto& image) {
+          const auto input = image->input(change);
+          return input && (input->named ||
+                           !(ignored || image->spec().payload.match(change.path) != nullptr));
+        });
+    // A build that finds its sources by wildcard takes up a new one unasked.
+    const bool new_source = change.added() && file.nature == lang::Nature::Compiled;
+    if (feeds_image || new_source || span.config_files.contains(change.path) ||
+        inputs.config.run_all.names(change) != nullptr ||
+        std::any_of(file.builds.begin(), file.builds.end(),
+                    [&](auto& build) { return build.map == index; })) {
+      return change.path + " changed since it was made";
+    }
+  }
+  return "";
+}
 
 Strings staleness(const Inputs& inputs) {
   if (inputs.evidence == nullptr) return {};

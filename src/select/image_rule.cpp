@@ -17,8 +17,8 @@ Bitmap Rules::users_of(const config::Image& image, Bitmap users) const {
   const bool named = users.any();
   Bitmap all = users;
   for (size_t i = 0; i < steps_.size(); ++i) {
-    if (!named || steps_[i].upstream.intersects(builders_.back()) ||
-        steps_[i].producers.intersects(users))
+    if (!named || steps_[i].order.upstream.intersects(builders_.back()) ||
+        steps_[i].order.producers.intersects(users))
       all.set(i);
   }
   return all;

@@ -32,20 +32,25 @@ struct Drift {
   int64_t time = 0;  // that commit's date
 };
 
-struct Inputs {
-  const config::Config& config;
-  const pipeline::Pipeline& pipeline;
-  const evidence::Evidence* evidence = nullptr;
-  Span change{};
-  std::shared_ptr<const pipeline::Pipeline>
-      before{};                           // the base's, if the change may have altered it
-  std::map<std::string, Drift> drifts{};  // by commit; one that the clone lacks has none
-  int64_t base_time = 0;
+// What a build asks for, whatever the change.
+struct Wishes {
   std::vector<Reason> run_everything{};  // because it was asked for, or the diff cannot be trusted
   bool optional = false;
   bool base_may_have_failed = false;  // so only a usable recording shows that a step has passed
   int level = 1;
   std::string variant{};
+};
+
+struct Inputs {
+  const config::Config& config;
+  const pipeline::Pipeline& pipeline;
+  Wishes wishes;
+  const evidence::Evidence* evidence = nullptr;
+  Span change{};
+  // The base's, if the change may have altered it.
+  std::shared_ptr<const pipeline::Pipeline> before{};
+  std::map<std::string, Drift> drifts{};  // by commit; one that the clone lacks has none
+  int64_t base_time = 0;
 };
 
 }  // namespace whittle::select

@@ -20,8 +20,9 @@ bool pipeline_knows(const pipeline::Pipeline& pipeline, const Change& change) {
       // A linter's "**/*.py" says nothing of which tests use a file.
       return pattern != nullptr && !(step.options.gate && pattern->text().starts_with("**"));
     };
-    return names(step.options.watch) || step.named.surely(change) ||
-           (step.declared && std::any_of(step.declared->begin(), step.declared->end(), names));
+    return names(step.options.watch) || step.paths.named.surely(change) ||
+           (step.paths.declared &&
+            std::any_of(step.paths.declared->begin(), step.paths.declared->end(), names));
   });
 }
 
@@ -50,11 +51,11 @@ void Rules::definition() {
     if (span_.redefined.contains(steps_[i].key)) changed.set(i);
   }
   for (size_t i = 0; i < steps_.size(); ++i) {
-    if (!changed.test(i) && !steps_[i].producers.intersects(changed)) continue;
+    if (!changed.test(i) && !steps_[i].order.producers.intersects(changed)) continue;
     out_.select(i, Code::DefinitionChanged, path, [&]() -> std::string {
       if (changed.test(i)) return "it is new, or its definition changed";
       return fmt::format("it may use the output of {}, whose definition changed",
-                         steps_[(steps_[i].producers & changed).members().front()].key);
+                         steps_[(steps_[i].order.producers & changed).members().front()].key);
     });
   }
 }

@@ -20,7 +20,7 @@ Rules::Rules(const Inputs& inputs, const Span& span, const Witness& witness, boo
       out_(steps_.size()),
       consumers_(steps_.size()) {
   for (size_t i = 0; i < steps_.size(); ++i) {
-    for (const size_t producer : steps_[i].producers.members()) consumers_[producer].set(i);
+    for (const size_t producer : steps_[i].order.producers.members()) consumers_[producer].set(i);
   }
   for (const FileImpact& file : span.files)
     relinked_ = relinked_ || file.change.after == EntryKind::Symlink;
@@ -74,18 +74,19 @@ void Rules::sweep(const Bitmap& steps, Code code, const std::string& path,
 }
 
 const PathPattern* declaration(const Step& step, const Change& change) {
-  if (!step.declared) return nullptr;
-  for (const PathSet& set : *step.declared) {
+  if (!step.paths.declared) return nullptr;
+  for (const PathSet& set : *step.paths.declared) {
     if (const PathPattern* pattern = set.may_match(change)) return pattern;
   }
   return nullptr;
 }
 
 bool only_docs_changed(const Step& step, const Span& span) {
-  return !step.docs.include.empty() &&
+  return !step.paths.docs.include.empty() &&
          std::all_of(span.files.begin(), span.files.end(), [&](const FileImpact& file) {
-           return step.docs.match(file.change.path) != nullptr &&
-                  (!step.declared || step.declared->back().match(file.change.path) == nullptr);
+           return step.paths.docs.match(file.change.path) != nullptr &&
+                  (!step.paths.declared ||
+                   step.paths.declared->back().match(file.change.path) == nullptr);
          });
 }
 

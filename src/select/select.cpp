@@ -23,8 +23,8 @@ std::map<size_t, size_t> add_dependencies(const Inputs& in, const Filters& filte
   std::vector<size_t> queue = running.members();
   for (size_t next = 0; next < queue.size(); ++next) {
     const size_t at = queue[next];
-    Bitmap needed = steps[at].depends_on;
-    if (waits) needed |= steps[at].producers & filters.eligible;
+    Bitmap needed = steps[at].order.depends_on;
+    if (waits) needed |= steps[at].order.producers & filters.eligible;
     for (const size_t other : (needed - running - filters.barred).members()) {
       running.set(other);
       needed_by[other] = at;
@@ -37,10 +37,10 @@ std::map<size_t, size_t> add_dependencies(const Inputs& in, const Filters& filte
 // A step that failed or never started in the last build must not pass for want of a change.
 Bitmap select_unproven(const Inputs& in, const Witness& witness, Verdicts& verdicts) {
   Bitmap unproven;
-  for (size_t i = 0; in.base_may_have_failed && i < in.pipeline.steps.size(); ++i) {
+  for (size_t i = 0; in.wishes.base_may_have_failed && i < in.pipeline.steps.size(); ++i) {
     const Step& step = in.pipeline.steps[i];
     const bool recorded =
-        (step.options.record && !step.command.empty()) || witness.has_recording(i);
+        (step.options.record && !step.work.command.empty()) || witness.has_recording(i);
     if (!recorded || witness.problem(i).empty()) continue;
     unproven.set(i);
     verdicts.select(i, Code::Unproven, "", [&] {
@@ -55,10 +55,10 @@ Bitmap baseline_of(const Inputs& in, const Filters& filters, const Bitmap& unpro
   for (const size_t i : filters.eligible.members()) {
     const Step& step = in.pipeline.steps[i];
     const bool wanted =
-        !step.declared || step.options.always ||
+        !step.paths.declared || step.options.always ||
         std::any_of(in.change.files.begin(), in.change.files.end(),
                     [&](auto& file) { return declaration(step, file.change) != nullptr; });
-    if (!in.run_everything.empty() || (wanted && !only_docs_changed(step, in.change)))
+    if (!in.wishes.run_everything.empty() || (wanted && !only_docs_changed(step, in.change)))
       running.set(i);
   }
   add_dependencies(in, filters, false, running);
@@ -68,7 +68,7 @@ Bitmap baseline_of(const Inputs& in, const Filters& filters, const Bitmap& unpro
 Reason why_skipped(const Inputs& in, const Step& step, bool excused) {
   if (in.change.files.empty()) return {Code::NoChanges, "", "no file changed"};
   if (excused) return {Code::NotTouched, "", "its recording touches nothing that changed"};
-  if (step.declared) return {Code::NotDeclared, "", "none of its declared paths changed"};
+  if (step.paths.declared) return {Code::NotDeclared, "", "none of its declared paths changed"};
   return {Code::Ignored, "", "only ignored files changed"};
 }
 
@@ -82,7 +82,7 @@ Decision decide(const Inputs& inputs) {
   const auto& steps = inputs.pipeline.steps;
   const Witness witness(inputs, staleness(inputs));
   Verdicts verdicts = Rules(inputs, inputs.change, witness, false).run();
-  for (const Reason& reason : inputs.run_everything) verdicts.select_all(reason);
+  for (const Reason& reason : inputs.wishes.run_everything) verdicts.select_all(reason);
 
   const Bitmap unproven = select_unproven(inputs, witness, verdicts);
 
@@ -96,7 +96,8 @@ Decision decide(const Inputs& inputs) {
   const Bitmap baseline = baseline_of(inputs, filters, unproven);
 
   Decision decision;
-  decision.level = inputs.level;
+  if (inputs.evidence != nullptr) decision.evidence = inputs.evidence->commit;
+  decision.level = inputs.wishes.level;
   decision.warnings = filters.warnings;
   decision.run_all = verdicts.everything;
   decision.causes = std::move(verdicts.causes);
@@ -108,16 +109,16 @@ Decision decide(const Inputs& inputs) {
   for (size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
     StepDecision& out = decision.steps.emplace_back(StepDecision{
-        step.key, step.label, step.target, step.jobs, running.test(i), baseline.test(i)});
+        step.key, step.label, step.target, step.work.jobs, running.test(i), baseline.test(i)});
     out.job = step.job;
-    out.soft_fail = lower(step.attributes["soft_fail"].text()) == "true";
+    out.soft_fail = step.work.soft_fail;
     out.milliseconds = witness.milliseconds(i);
     out.recording = witness.problem(i);
     if (const auto dependent = needed_by.find(i); dependent != needed_by.end()) {
       const Step& other = steps[dependent->second];
-      out.reasons = {
-          {Code::Dependency, "",
-           other.key + (other.depends_on.test(i) ? " depends on it" : " may use its output")}};
+      out.reasons = {{Code::Dependency, "",
+                      other.key + (other.order.depends_on.test(i) ? " depends on it"
+                                                                  : " may use its output")}};
     } else if (out.run) {
       out.reasons = std::move(verdicts.reasons[i]);
       out.more_reasons = verdicts.more_reasons[i];

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/path.h"
+#include "select/freshness.h"
 
 namespace whittle::select {
 namespace {
@@ -20,16 +21,6 @@ std::string_view backend_of(uint32_t kernels) {
 }
 
 }  // namespace
-
-std::string expiry(const Inputs& inputs, const std::string& commit, int64_t time) {
-  const auto drift = inputs.drifts.find(commit);
-  if (drift == inputs.drifts.end()) return "its commit is not in the clone, or cannot be compared";
-  const int64_t age = std::abs(inputs.base_time - (time != 0 ? time : drift->second.time));
-  const int days = inputs.config.evidence.max_days;
-  return age > int64_t{days} * 24 * 60 * 60
-             ? fmt::format("it was made over {} days from the base", days)
-             : "";
-}
 
 Bitmap builders_of(const config::Image& image, const pipeline::Pipeline& pipeline) {
   Bitmap builders;
@@ -65,7 +56,7 @@ Witness::Witness(const Inputs& inputs, const Strings& stale)
   }
   for (size_t i = 0; i < steps.size(); ++i) {
     standings_[i].producers_usable =
-        !steps[i].unknown_producer && !steps[i].producers.intersects(unusable);
+        !steps[i].order.unknown_producer && !steps[i].order.producers.intersects(unusable);
   }
 
   for (const evidence::KernelMap& map : in_.evidence->maps) {
@@ -92,7 +83,7 @@ void Witness::weigh(size_t index, const std::string& stale) {
       backend_of(recording.launched != 0 ? recording.launched : recording.covers & kAnyKernels);
   const bool same_target = (recording.target.empty() || recording.target == step.target) &&
                            (backend.empty() || step.backend.empty() || backend == step.backend);
-  if (!same_target || recording.variant != in_.variant) {
+  if (!same_target || recording.variant != in_.wishes.variant) {
     if (!standing.recordings.any())
       standing.problem = "its recording is of another target or variant";
     return;

@@ -66,9 +66,6 @@ class Witness {
   size_t recorded_steps_ = 0;
 };
 
-// Why evidence made at `time` and last checked at `commit` is out of date whatever changed; or "".
-std::string expiry(const Inputs& inputs, const std::string& commit, int64_t time);
-
 // The steps that build `image`.
 Bitmap builders_of(const config::Image& image, const pipeline::Pipeline& pipeline);
 

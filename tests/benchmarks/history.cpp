@@ -7,9 +7,9 @@
 
 #include "base/files.h"
 #include "benchmarks/figures.h"
-#include "cli/project.h"
 #include "evidence/directory_store.h"
 #include "lang/python/name_index.h"
+#include "plan/project.h"
 #include "support/sandbox.h"
 
 namespace whittle::test {
@@ -41,9 +41,9 @@ struct History {
 };
 
 // Every step enters the same 4,000 functions, and as many in runs of neighbours of its own.
-evidence::Draft synthesise(const cli::Checkout& checkout, const std::string& commit) {
+evidence::Draft synthesise(const git::Checkout& checkout, const std::string& commit) {
   Warnings ignored;
-  const cli::Project project(checkout, {}, commit, ignored);
+  const plan::Project project(checkout, {}, commit, ignored);
   Strings paths;
   std::vector<std::pair<size_t, std::string>> functions;
   for (const auto& [path, kind] : project.tree().files("")) {
@@ -81,7 +81,7 @@ void functions(benchmark::State& state) {
   const History history(40);
   if (history.commits.size() < 40) return state.SkipWithError("needs WHITTLE_BENCH_REPO");
   const Sandbox sandbox({});
-  const cli::Checkout checkout(history.repo);
+  const git::Checkout checkout(history.repo);
   std::vector<double> ratios;
   std::vector<double> memory;
   while (state.KeepRunning()) {

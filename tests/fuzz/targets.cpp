@@ -11,6 +11,7 @@
 #include "build/docker/image.h"
 #include "build/kernelmap/device_code.h"
 #include "build/kernelmap/ninja.h"
+#include "ci/loader.h"
 #include "collect/fold.h"
 #include "evidence/format.h"
 #include "evidence/kernel_name.h"
@@ -18,7 +19,6 @@
 #include "git/repository.h"
 #include "lang/cpp/outline.h"
 #include "lang/python/name_index.h"
-#include "pipeline/load.h"
 #include "recorder/format.h"
 
 namespace whittle::test {
@@ -149,7 +149,7 @@ void recording(std::string_view bytes) {
     return ids;
   }());
   Warnings warnings;
-  static const auto pipeline = pipeline::Loader().load(config, {{"p.yml", {}}}, tree, warnings);
+  static const auto pipeline = ci::Loader().load(config, {{"p.yml", {}}}, tree, warnings);
   static const int file = memfd_create("recording", MFD_CLOEXEC);
 
   std::string sealed(bytes);
@@ -202,8 +202,8 @@ void pipeline_file(std::string_view bytes) {
       {{"p.yml", steps}, {"index.yml", "job_dirs: [jobs]\n"}, {"jobs/a.yaml", steps}});
   const config::Config config = config::load(yaml::parse("config", settings), {"p.yml"}, tree);
   Warnings warnings;
-  pipeline::Loader().load(config, {{contains(steps, "source_file") ? "index.yml" : "p.yml", {}}},
-                          tree, warnings);
+  ci::Loader().load(config, {{contains(steps, "source_file") ? "index.yml" : "p.yml", {}}}, tree,
+                    warnings);
 }
 
 void yaml_text(std::string_view bytes) {

@@ -12,7 +12,7 @@
 
 #include "base/files.h"
 #include "base/path.h"
-#include "cli/plan.h"
+#include "plan/plan.h"
 
 namespace whittle::test {
 namespace {
@@ -132,12 +132,12 @@ Result Sandbox::generate(const std::string& flags) const {
 }
 
 select::Decision Sandbox::decide(const Strings& labels) const {
-  cli::PlanOptions options;
+  plan::PlanOptions options;
   options.project.repo = root;
   options.base = base;
   options.labels = labels;
   if (fs::exists(store)) options.evidence = store;
-  return cli::make_plan(options).decision;
+  return plan::make_plan(options).decision;
 }
 
 Keys Sandbox::runs() const { return running(decide()); }

@@ -1,0 +1,185 @@
+#include "ci/buildkite/apply.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/budget.h"
+#include "base/yaml/write.h"
+#include "ci/buildkite/jobs.h"
+#include "ci/buildkite/write.h"
+
+namespace whittle::ci::buildkite {
+namespace {
+
+using select::StepDecision;
+using yaml::Node;
+
+const Node& steps_of(const Node& document) {
+  return document.is_list() ? document : document["steps"];
+}
+
+class Marker {
+ public:
+  explicit Marker(const select::Decision& decision) {
+    for (const StepDecision& step : decision.steps) {
+      by_key_[step.key] = &step;
+      // Of several with one label, one that runs decides.
+      const auto [known, fresh] = by_label_.emplace(step.label, &step);
+      if (!fresh && step.run) known->second = &step;
+    }
+  }
+
+  // A step that is there under its own key does not stand for others of its label.
+  void claim_keys(const Node& list) {
+    for (const Node& node : list.items()) {
+      claim_keys(node["steps"]);
+      const auto keyed = by_key_.find(node.first_of({"key", "id", "identifier"}).text());
+      if (keyed != by_key_.end() && !node["steps"].present()) by_label_.erase(keyed->second->label);
+    }
+  }
+
+  // Returns the steps of the list, in groups too.
+  std::vector<size_t> read(const Node& list, std::vector<size_t> waited_for,
+                           const std::vector<Node>& inherited) {
+    if (list.has_value() && !list.is_list()) list.fail("steps must be a list");
+    std::vector<size_t> all;
+    const std::vector<size_t> outer = waited_for;
+    for (const Node& node : list.items()) {
+      if (steps_.size() == 2 * limits::kSteps)
+        node.fail(beyond("the number of steps and waits", 2 * limits::kSteps));
+      Budget::spend(100 * (inherited.size() + waited_for.size() + outer.size() +
+                           (is_barrier(node) ? all.size() : 0)));
+      std::vector<Node> needs = dependencies_of(node);
+      const bool placed = !node["depends_on"].present();
+      needs.insert(needs.end(), inherited.begin(), inherited.end());
+      std::vector<size_t> own{steps_.size()};
+      if (node["steps"].present()) {
+        own = read(node["steps"], placed ? waited_for : outer, needs);
+      } else {
+        steps_.push_back({match(node), std::move(needs), placed ? waited_for : outer});
+        if (is_barrier(node) && placed)
+          steps_.back().waits.insert(steps_.back().waits.end(), all.begin(), all.end());
+        if (is_barrier(node)) waited_for.push_back(own.front());
+        steps_.back().barrier = is_barrier(node);
+        steps_.back().needed = !is_barrier(node) && steps_.back().decided == nullptr;
+      }
+      for (const size_t step : own)
+        named_.emplace(node.first_of({"key", "id", "identifier"}).text(), step);
+      all.insert(all.end(), own.begin(), own.end());
+    }
+    return all;
+  }
+
+  // The decision has weighed the waits of the steps that it knows, but not of the others.
+  void keep_what_is_needed() {
+    std::vector<size_t> pending;
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      steps_[i].needed =
+          steps_[i].needed || (steps_[i].decided != nullptr && steps_[i].decided->run);
+      if (steps_[i].needed) pending.push_back(i);
+    }
+    while (!pending.empty()) {
+      const Theirs& step = steps_[pending.back()];
+      pending.pop_back();
+      std::vector<size_t> needs = step.decided == nullptr ? step.waits : std::vector<size_t>();
+      for (const Node& entry : step.needs) {
+        const auto [first, last] = named_.equal_range(key_in(entry));
+        for (auto found = first; found != last; ++found) {
+          Budget::spend(100);
+          needs.push_back(found->second);
+        }
+      }
+      for (const size_t other : needs) {
+        if (!std::exchange(steps_[other].needed, true)) pending.push_back(other);
+      }
+    }
+  }
+
+  Node mark(const Node& list) {
+    std::vector<Node> items;
+    for (Node node : list.items()) {
+      if (node["steps"].present()) {
+        const size_t first = next_;
+        node = node.with("steps", mark(node["steps"]));
+        const bool decided = std::any_of(steps_.begin() + static_cast<std::ptrdiff_t>(first),
+                                         steps_.begin() + static_cast<std::ptrdiff_t>(next_),
+                                         [](auto& step) { return step.decided != nullptr; });
+        items.push_back(decided ? node.without("if_changed") : node);
+        continue;
+      }
+      const Theirs& step = steps_[next_++];
+      if (step.decided != nullptr) node = node.without("if_changed");
+      // Their generator may offer an optional step behind a block.
+      const bool skip =
+          step.decided != nullptr && !step.needed && !node["skip"].has_value() &&
+          !(step.decided->reasons.front().code == select::Code::Optional && behind_block(step));
+      items.push_back(skip ? node.with("skip", skip_reason(*step.decided)) : node);
+    }
+    return Node::list(items);
+  }
+
+  bool matched_any() const {
+    return std::any_of(steps_.begin(), steps_.end(),
+                       [](const Theirs& step) { return step.decided != nullptr; });
+  }
+
+ private:
+  struct Theirs {
+    const StepDecision* decided;  // null if it is to be left alone
+    std::vector<Node> needs;
+    std::vector<size_t> waits;
+    bool needed = false;
+    bool barrier = false;
+  };
+
+  bool behind_block(const Theirs& step) const {
+    return std::any_of(step.needs.begin(), step.needs.end(), [&](const Node& entry) {
+      const auto found = named_.find(key_in(entry));
+      return found != named_.end() && steps_[found->second].barrier;
+    });
+  }
+
+  const StepDecision* match(const Node& node) const {
+    if (is_barrier(node) ||
+        !node.first_of({"command", "commands", "script", "plugins", "trigger"}).present() ||
+        node["command"].is_map())
+      return nullptr;
+    const std::string& label = node.first_of({"label", "name"}).text();
+    const auto keyed = by_key_.find(node.first_of({"key", "id", "identifier"}).text());
+    const auto labelled = label.empty() ? by_label_.end() : by_label_.find(label);
+    return keyed != by_key_.end()        ? keyed->second
+           : labelled != by_label_.end() ? labelled->second
+                                         : nullptr;
+  }
+
+  std::map<std::string, const StepDecision*> by_key_;
+  std::map<std::string, const StepDecision*> by_label_;
+  std::vector<Theirs> steps_;
+  std::multimap<std::string, size_t> named_;
+  size_t next_ = 0;
+};
+
+}  // namespace
+
+std::string apply_to(const std::vector<Node>& documents, const select::Decision& decision,
+                     Warnings& warnings) {
+  Marker marker(decision);
+  for (const Node& document : documents) marker.claim_keys(steps_of(document));
+  for (const Node& document : documents) {
+    if (!steps_of(document).present()) document.fail("the pipeline has no 'steps'");
+    marker.read(steps_of(document), {}, {});
+  }
+  if (!marker.matched_any())
+    warnings.emplace_back("no step of --apply-to matches one of the pipeline's by key or label");
+  marker.keep_what_is_needed();
+  Strings texts;
+  for (const Node& document : documents) {
+    const Node steps = marker.mark(steps_of(document));
+    texts.push_back(
+        yaml::write((document.is_list() ? Node::map() : document).with("steps", steps)));
+  }
+  return join(texts, "---\n");
+}
+
+}  // namespace whittle::ci::buildkite

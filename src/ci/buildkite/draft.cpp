@@ -1,0 +1,190 @@
+#include "ci/buildkite/draft.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/budget.h"
+#include "base/shell_words.h"
+#include "ci/buildkite/matrix.h"
+
+namespace whittle::ci::buildkite {
+namespace {
+
+using yaml::Node;
+
+void add_texts(const Node& node, std::string& out) {
+  Budget::spend(30 * (node.text().size() + 1));
+  out.append(node.text()).append("\n");
+  for (const Node& item : node.items()) add_texts(item, out);
+  for (const auto& [key, value] : node.entries()) {
+    if (key.text().starts_with("./")) add_texts(key, out);  // a plugin kept in the repository
+    add_texts(value, out);
+  }
+}
+
+std::string command_of(const Node& attributes) {
+  Strings lines;
+  for (const char* key : {"command", "commands", "script"}) {
+    const Node& value = attributes[key];
+    for (const Node& line : value.is_list() ? value.items() : std::vector<Node>{value}) {
+      if (line.is_map() || line.is_list())
+        line.fail("a command must be a string; put it in quotes");
+      if (line.has_value()) lines.push_back(line.text());
+    }
+  }
+  return join(lines, "\n");
+}
+
+std::string derived_key(const Step& step) {
+  std::string key = slug(step.label.empty() ? step.work.command : step.label).substr(0, 60);
+  if (!key.empty()) return key;
+  // A label in another script: its place in the file would change with every new step.
+  return step.label.empty() ? "step" : "step-" + std::to_string(stable_hash(step.label) % 100000);
+}
+
+std::string why_dropped(const Step& step, const config::Target& target) {
+  if (!target.enabled) return fmt::format("the target {} is disabled", target.name);
+  for (const std::string& feature : step.options.features) {
+    if (!has(target.features, feature)) return fmt::format("{} lacks {}", target.name, feature);
+  }
+  return "";
+}
+
+void append(Draft& draft, Step step, Item item, std::vector<Item>& items) {
+  if (draft.pipeline.steps.size() == limits::kSteps)
+    step.attributes.fail(beyond("the number of steps", limits::kSteps));
+  if ((draft.jobs += step.work.jobs) > limits::kJobs)
+    step.attributes.fail(beyond("the number of jobs", limits::kJobs));
+  // Each step has its own list of the patterns that it shares with its group or target.
+  size_t patterns = step.options.watch.include.size();
+  if (step.paths.declared) {
+    for (const PathSet& set : *step.paths.declared)
+      patterns += set.include.size() + set.exclude.size();
+  }
+  Budget::spend(400 * (patterns + step.paths.named.size() + step.paths.also_named.size()) +
+                30 * step.work.command.size());
+  step.work.soft_fail = lower(step.attributes["soft_fail"].text()) == "true";
+  for (const std::string key : {"if", "branches"}) {
+    if (step.attributes[key].present())
+      step.work.conditions.insert(key + ": " + step.attributes[key].text());
+  }
+  item.step = draft.pipeline.steps.size();
+  draft.pipeline.steps.push_back(std::move(step));
+  items.push_back(std::move(item));
+}
+
+}  // namespace
+
+bool is_skipped(const Node& attributes) {
+  const Node& skip = attributes["skip"];
+  return !skip.text().empty() && !contains(skip.text(), "$") &&
+         !(skip.plain() && lower(skip.text()) == "false");
+}
+
+void refuse_other_case(const Node& step, std::initializer_list<std::string_view> known) {
+  for (const auto& [key, value] : step.entries()) {
+    const std::string plain =
+        replace_all(lower(trim(replace_all(key.text(), "\xC2\xA0", " "))), "-", "_");
+    if (plain != key.text() && has(known, plain))
+      key.fail("unknown key '" + key.text() + "'; did you mean '" + plain + "'?");
+  }
+}
+
+Node agents_as_map(const Node& agents) {
+  if (!agents.is_list()) return agents;
+  Node map = Node::map();
+  for (const std::string& rule : agents.as_strings("agents")) {
+    const size_t equals = std::min(rule.find('='), rule.size());
+    map = map.with(rule.substr(0, equals),
+                   Node::string(rule.substr(std::min(equals + 1, rule.size()))));
+  }
+  return map;
+}
+
+void place_on_target(Step& step, const config::Target& target) {
+  step.target = target.name;
+  if (!target.backend.empty()) step.backend = target.backend;
+  step.dropped = why_dropped(step, target);
+  if (!step.runs_on.has_value()) step.runs_on = target.runs_on;
+  if (!step.container.has_value()) step.container = target.container;
+  Node& own = step.attributes;
+  if (own["trigger"].present()) return;
+  if (target.agents.has_value() && !own["agents"].has_value())
+    own = own.with("agents", target.agents);
+  if (target.env.has_value()) own = own.with("env", target.env.overlaid(own["env"]));
+}
+
+void add_step(Draft& draft, Step step, const Item& item, std::vector<Item>& items) {
+  const Node written = step.attributes;
+  step.work.command = command_of(written);
+  step.label = written.first_of({"label", "name"}).as_string("label");
+  step.key = item.key.empty() ? derived_key(step) : item.key;
+  step.disabled = step.disabled || is_skipped(written);
+  if (written["runs_on"].has_value()) step.runs_on = written["runs_on"];
+  if (written["container"].has_value()) step.container = written["container"];
+  step.attributes =
+      written.without("whittle").without("if_changed").without("runs_on").without("container");
+
+  const std::vector<Job> jobs = expand_jobs(written);
+  step.work.jobs = jobs.size();
+  std::string script = step.work.command;
+  if (written["matrix"].has_value() && jobs.size() <= 256) {
+    script.clear();
+    for (const Job& job : jobs) script.append(job.expand(step.work.command)).append("\n");
+  }
+  step.paths.named = pipeline::Mentions(script, step.folder, draft.config.dialect.workspace);
+  std::string settings;
+  for (const char* key : {"plugins", "env", "matrix"}) add_texts(written[key], settings);
+  add_texts(draft.pipeline.root["env"], settings);
+  step.paths.also_named = pipeline::Mentions(settings, step.folder, draft.config.dialect.workspace);
+
+  if (!step.folder.empty()) {
+    step.work.command = "cd " + shell_quoted(step.folder) + "\n" + step.work.command;
+    std::vector<Node> lines = written.first_of({"commands", "command"}).as_scalars("commands");
+    lines.insert(lines.begin(), Node::string("cd " + shell_quoted(step.folder)));
+    step.attributes = step.attributes.without("command").with("commands", Node::list(lines));
+  }
+
+  if (step.options.targets.empty()) {
+    append(draft, std::move(step), item, items);
+    return;
+  }
+  for (const std::string& name : step.options.targets) {
+    Step copy = step;
+    place_on_target(copy, *draft.config.target(name));
+    copy.key += "-" + name;
+    if (!item.key.empty()) {
+      copy.attributes =
+          copy.attributes.without("id").without("identifier").with("key", Node::string(copy.key));
+    }
+    if (!copy.label.empty()) {
+      copy.label += " (" + name + ")";
+      copy.attributes = copy.attributes.without("name").with("label", Node::string(copy.label));
+    }
+    append(draft, std::move(copy), item, items);
+  }
+}
+
+pipeline::Pipeline finish(Draft draft) {
+  link(draft);
+  assign_jobs(draft.pipeline);
+  pipeline::Pipeline neutral;
+  neutral.steps.reserve(draft.pipeline.steps.size());
+  for (pipeline::Step& step : draft.pipeline.steps) {
+    pipeline::Paths paths = std::exchange(step.paths, {});
+    neutral.steps.emplace_back(step).paths = std::move(paths);
+  }
+  neutral.index = draft.pipeline.index;
+  neutral.dangling = std::move(draft.dangling);
+  neutral.native = std::move(draft.pipeline);
+  return neutral;
+}
+
+const Pipeline& native(const pipeline::Pipeline& pipeline) {
+  const auto* written = std::any_cast<Pipeline>(&pipeline.native);
+  if (written == nullptr) throw InputError("this output needs steps in Buildkite's format");
+  return *written;
+}
+
+}  // namespace whittle::ci::buildkite

@@ -1,0 +1,58 @@
+#include "ci/buildkite/environment.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/yaml/parse.h"
+
+namespace whittle::ci::buildkite {
+namespace {
+
+std::string variable(const std::string& name) { return environment(("BUILDKITE_" + name).c_str()); }
+
+}  // namespace
+
+std::optional<Build> read_environment() {
+  if (environment("BUILDKITE") != "true") return std::nullopt;
+  Build build;
+  build.head = variable("PULL_REQUEST_USING_MERGE_REFSPEC") == "true" ? "HEAD" : variable("COMMIT");
+  build.scheduled = variable("SOURCE") == "schedule";
+  const std::string labels = variable("PULL_REQUEST_LABELS");
+  for (const std::string_view label : split(labels, ",")) build.labels.emplace_back(trim(label));
+
+  build.branch = variable("BRANCH");
+  build.default_branch = variable("PIPELINE_DEFAULT_BRANCH");
+  const bool pull_request = !has(Strings{"", "false"}, variable("PULL_REQUEST"));
+  if (pull_request) build.proposal = "a pull request";
+  if (!variable("GIT_DIFF_BASE").empty()) {
+    build.base = variable("GIT_DIFF_BASE");
+  } else if (!variable("MERGE_QUEUE_BASE_COMMIT").empty()) {
+    build.base = variable("MERGE_QUEUE_BASE_COMMIT");
+  } else if (pull_request && !variable("PULL_REQUEST_BASE_BRANCH").empty()) {
+    build.base = "origin/" + variable("PULL_REQUEST_BASE_BRANCH");
+  } else if (!build.default_branch.empty() && build.branch != build.default_branch &&
+             variable("TAG").empty()) {
+    build.base = "origin/" + build.default_branch;
+  } else {
+    build.pushed = variable("TAG").empty() && variable("SOURCE") == "webhook";
+    build.no_base = "Buildkite does not say which commit this push started from";
+  }
+  return build;
+}
+
+yaml::Node own_plugin() {
+  try {
+    // The next upload would expand a `$` again.
+    const yaml::Node plugins = yaml::parse(
+        "BUILDKITE_PLUGINS", replace_all(replace_all(variable("PLUGINS"), "$", "$$"), "\\/", "/"));
+    for (const yaml::Node& plugin : plugins.items()) {
+      if (contains(plugin.entries().empty() ? plugin.text() : plugin.entries().front().key.text(),
+                   "whittle-buildkite-plugin"))
+        return plugin;
+    }
+  } catch (const InputError&) {
+    return {};
+  }
+  return {};
+}
+
+}  // namespace whittle::ci::buildkite

@@ -1,0 +1,93 @@
+#include "ci/buildkite/platform.h"
+
+#include "base/yaml/write.h"
+#include "ci/buildkite/apply.h"
+#include "ci/buildkite/draft.h"
+#include "ci/buildkite/environment.h"
+#include "ci/buildkite/picker.h"
+#include "ci/buildkite/write.h"
+
+namespace whittle::ci::buildkite {
+namespace {
+
+pipeline::Pipeline read(const Documents& documents, Reading& reading) {
+  Draft draft{reading.config, reading.warnings};
+  std::vector<yaml::Node> nodes;
+  for (const auto& [name, document] : documents) nodes.push_back(document);
+  read_documents(draft, nodes);
+  return finish(std::move(draft));
+}
+
+const Strings& project_flags(const Output& output) {
+  if (!output.project_flags) {
+    throw InputError(
+        "--record and --picker need the pipeline in a file, which a later step reads too");
+  }
+  return *output.project_flags;
+}
+
+std::string write(const pipeline::Pipeline& pipeline, const select::Decision& decision,
+                  const Output& output, Warnings& warnings) {
+  if (output.applied) {
+    const std::string text = output.applied->text.value_or("");
+    const auto documents =
+        yaml::parse_all(output.applied->name, text, yaml::RepeatedKeys::LastWins);
+    if (documents.empty()) throw InputError(output.applied->name, 1, "the pipeline is empty");
+    return output.shadow ? text : apply_to(documents, decision, warnings);
+  }
+  WriteOptions options{output.omit_skipped, std::nullopt, output.job_limit};
+  if (output.record) {
+    const auto& [variant, store] = *output.record;
+    if (contains(store, "://"))
+      throw InputError("--record needs a store that can be written: a directory or a git ref");
+    options.record = {variant, store, project_flags(output), own_plugin()};
+  }
+  if (output.picker) {
+    Strings flags = project_flags(output);
+    for (const select::StepDecision& step : decision.steps) {
+      if (step.run) flags.insert(flags.end(), {"--ran", step.key});
+    }
+    options.last_steps =
+        picker_steps(native(pipeline), running_steps(decision), flags, own_plugin());
+  }
+  return write_pipeline(native(pipeline), decision, options, warnings);
+}
+
+std::string pick(const pipeline::Pipeline& pipeline, const Strings& picked, const Strings& ran) {
+  Bitmap running;
+  for (size_t i = 0; i < pipeline.steps.size(); ++i) {
+    if (has(ran, pipeline.steps[i].key)) running.set(i);
+  }
+  return picked_pipeline(native(pipeline), running, picked);
+}
+
+std::string first_steps(const Commands& commands) {
+  using yaml::Node;
+  std::vector<Node> steps;
+  for (const auto& [key, command] : commands) {
+    steps.push_back(Node::map()
+                        .with("key", Node::string(key))
+                        .with("command", Node::string(replace_all(command, "$", "$$"))));
+  }
+  return "# Steps, in Buildkite's format on any platform.\n" +
+         yaml::write(Node::map().with("steps", Node::list(steps)));
+}
+
+}  // namespace
+
+const Platform kPlatform{
+    .name = "buildkite",
+    .claims = [](const yaml::Node& /*document*/) { return true; },
+    .read = read,
+    .build = [](const git::Repository* /*repository*/,
+                Warnings& /*warnings*/) { return read_environment(); },
+    .write = write,
+    .pick = pick,
+    .failure = failing_pipeline,
+    .first_steps = first_steps,
+    .setup = {".buildkite", "buildkite",
+              "Make the pipeline's first step: buildkite-agent pipeline upload "
+              ".buildkite/whittle-pull-request.yml; buildkite-agent pipeline upload "
+              ".buildkite/whittle-main.yml"}};
+
+}  // namespace whittle::ci::buildkite

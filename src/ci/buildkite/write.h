@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "ci/buildkite/pipeline.h"
+#include "ci/buildkite/recording.h"
+#include "select/decision.h"
+
+namespace whittle::ci::buildkite {
+
+struct WriteOptions {
+  bool omit_skipped = false;
+  std::optional<RecordOptions> record;
+  size_t job_limit = 0;  // of one upload; 0 for none
+  std::vector<yaml::Node> last_steps{};
+};
+
+// The user's pipeline, with `skip` on the steps that do not run.
+std::string write_pipeline(const Pipeline& pipeline, const select::Decision& decision,
+                           const WriteOptions& options, Warnings& warnings);
+
+yaml::Node skip_reason(const select::StepDecision& step);
+
+// A pipeline that fails the build and shows `error`. The agent accepts empty input without a word.
+std::string failing_pipeline(std::string_view error);
+
+}  // namespace whittle::ci::buildkite

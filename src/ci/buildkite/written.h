@@ -1,0 +1,30 @@
+// Reading Buildkite's steps as they are written.
+#pragma once
+
+#include "base/yaml/node.h"
+
+namespace whittle::ci::buildkite {
+
+inline std::vector<yaml::Node> dependencies_of(const yaml::Node& step) {
+  const yaml::Node& value = step["depends_on"];
+  if (!value.has_value()) return {};
+  return value.is_list() ? value.items() : std::vector<yaml::Node>{value};
+}
+
+inline const std::string& key_in(const yaml::Node& dependency) {
+  return dependency.is_map() ? dependency["step"].text() : dependency.text();
+}
+
+inline yaml::Node with_key(const yaml::Node& dependency, const std::string& key) {
+  return dependency.is_map() ? dependency.with("step", yaml::Node::string(key))
+                             : yaml::Node::string(key);
+}
+
+// A wait or a block.
+inline bool is_barrier(const yaml::Node& step) {
+  const std::string& type = step.is_map() ? step["type"].text() : step.text();
+  return has(Strings{"wait", "waiter", "block", "manual"}, type) ||
+         step.first_of({"wait", "waiter", "block", "manual"}).present();
+}
+
+}  // namespace whittle::ci::buildkite

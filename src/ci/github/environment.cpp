@@ -1,0 +1,64 @@
+#include "ci/github/environment.h"
+
+#include "base/files.h"
+#include "base/json.h"
+
+namespace whittle::ci::github {
+namespace {
+
+std::string text_at(const Json& event, const char* pointer) {
+  const Json::json_pointer place(pointer);
+  return event.contains(place) && event.at(place).is_string() ? event.at(place).get<std::string>()
+                                                              : "";
+}
+
+void read_pull_request(const Json& event, const git::Repository* repository, Build& build) {
+  build.base = text_at(event, "/pull_request/base/sha");
+  // The payload's base can lag behind the one that GitHub merged with.
+  const git::Repository::Commit* merge =
+      repository != nullptr ? repository->commit(build.head) : nullptr;
+  if (merge != nullptr && merge->parents.size() == 2 &&
+      merge->parents[1] == text_at(event, "/pull_request/head/sha")) {
+    build.base = merge->parents[0];
+  }
+  for (const Json& label : event.value(Json::json_pointer("/pull_request/labels"), Json::array())) {
+    build.labels.push_back(text_at(label, "/name"));
+  }
+}
+
+}  // namespace
+
+std::optional<Build> read_environment(const git::Repository* repository, Warnings& warnings) {
+  if (environment("GITHUB_ACTIONS") != "true") return std::nullopt;
+  Build build;
+  build.head = environment("GITHUB_SHA");
+  const std::string name = environment("GITHUB_EVENT_NAME");
+  build.scheduled = name == "schedule";
+  build.no_base = "a " + name + " event has no base";
+  build.branch = environment("GITHUB_REF_NAME");
+  if (!has(Strings{"push", "schedule", "workflow_dispatch"}, name))
+    build.proposal = "a " + name + " event";
+  if (build.scheduled) build.default_branch = build.branch;
+  try {
+    const Json event = read_json_file(environment("GITHUB_EVENT_PATH"));
+    if (!build.scheduled) build.default_branch = text_at(event, "/repository/default_branch");
+    if (name == "pull_request_target") build.head = text_at(event, "/pull_request/head/sha");
+    if (name == "pull_request" || name == "pull_request_target")
+      read_pull_request(event, repository, build);
+    if (name == "merge_group") build.base = text_at(event, "/merge_group/base_sha");
+    if (name == "push") {
+      const std::string before = text_at(event, "/before");
+      const bool rewritten =
+          event.value("forced", false) || before.find_first_not_of('0') == std::string::npos;
+      build.base = rewritten ? "" : before;
+      build.base_is_ancestor = true;
+      build.no_base = "the push made a new branch or rewrote its history";
+    }
+  } catch (const std::exception& error) {
+    warnings.push_back(std::string("cannot read GitHub's event: ") + error.what());
+    build.base.clear();
+  }
+  return build;
+}
+
+}  // namespace whittle::ci::github

@@ -1,0 +1,30 @@
+// What a platform is given to read a pipeline with.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "base/error.h"
+#include "base/yaml/parse.h"
+#include "config/config.h"
+#include "pipeline/pipeline.h"
+
+namespace whittle::ci {
+
+struct Source {
+  std::string name;                 // its path in the repository, if it has one
+  std::optional<std::string> text;  // if not given, it is read from the tree
+};
+
+using Documents = std::vector<std::pair<std::string, yaml::Node>>;  // each with its file's name
+
+struct Reading {
+  const config::Config& config;
+  const Tree& tree;
+  Warnings& warnings;
+  // Parses the files below `folder` whose names end in `suffix`, as a part of the pipeline.
+  std::function<Documents(const std::string& folder, std::string_view suffix, yaml::RepeatedKeys)>
+      parse_folder;
+};
+
+}  // namespace whittle::ci

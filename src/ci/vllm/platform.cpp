@@ -1,0 +1,48 @@
+#include "ci/vllm/platform.h"
+
+#include "base/path.h"
+#include "ci/vllm/job_files.h"
+
+namespace whittle::ci::vllm {
+namespace {
+
+bool is_index(const yaml::Node& document) { return document["job_dirs"].present(); }
+
+Documents job_files_of(const yaml::Node& index, Reading& reading) {
+  Documents jobs;
+  for (const std::string& folder : index["job_dirs"].as_strings("job_dirs")) {
+    // vLLM's generator lets the last of two equal keys win, and its files are read as they stand.
+    for (auto& file :
+         reading.parse_folder(clamped_path(folder), ".yaml", yaml::RepeatedKeys::LastWins))
+      jobs.push_back(std::move(file));
+  }
+  if (jobs.empty()) index["job_dirs"].fail("job_dirs holds no .yaml file");
+  return jobs;
+}
+
+// Its steps become Buildkite's, so documents in that format may stand beside the index.
+pipeline::Pipeline read(const Documents& documents, Reading& reading) {
+  buildkite::Draft draft{reading.config, reading.warnings};
+  draft.pipeline.loose_keys = true;
+  Strings indexes;
+  std::vector<yaml::Node> ordinary;
+  for (const auto& [name, document] : documents) {
+    if (!is_index(document)) {
+      ordinary.push_back(document);
+      continue;
+    }
+    indexes.push_back(name);
+    for (const std::string& path : reading.tree.route(name)) indexes.push_back(path);
+    read_job_files(draft, document, job_files_of(document, reading));
+  }
+  buildkite::read_documents(draft, ordinary);
+  pipeline::Pipeline pipeline = buildkite::finish(std::move(draft));
+  pipeline.config_files = std::move(indexes);
+  return pipeline;
+}
+
+}  // namespace
+
+const Platform kPlatform{.name = "vllm", .claims = is_index, .read = read};
+
+}  // namespace whittle::ci::vllm

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "ci/platform.h"
+
+namespace whittle::ci::vllm {
+
+extern const Platform kPlatform;
+
+}  // namespace whittle::ci::vllm

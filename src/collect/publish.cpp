@@ -1,0 +1,177 @@
+#include "collect/publish.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/console.h"
+#include "base/unicode.h"
+#include "ci/platform.h"
+#include "collect/carry.h"
+#include "collect/fold.h"
+#include "evidence/ref_store.h"
+#include "lang/language.h"
+#include "plan/gather.h"
+#include "plan/stores.h"
+#include "recorder/format.h"
+
+namespace whittle::collect {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Found {
+  Strings recordings;
+  Strings maps;
+};
+
+Found find_files(const CollectOptions& options, Warnings& warnings) {
+  std::set<std::string> paths;
+  for (const std::string& folder : options.folders) {
+    std::error_code error;
+    for (const auto& entry : fs::recursive_directory_iterator(folder, error)) {
+      if (entry.is_regular_file()) paths.insert(entry.path().string());
+    }
+    if (error) warnings.push_back(folder + ": " + error.message());
+  }
+  Found found{{}, options.maps};
+  for (const std::string& path : paths) {
+    if (path.ends_with(".map.json.gz")) {
+      if (!has(found.maps, path)) found.maps.push_back(path);
+    } else if (path.ends_with(WHITTLE_RECORDING_SUFFIX)) {
+      found.recordings.push_back(path);
+    } else if (!has(found.maps, path)) {
+      warnings.push_back("set " + path + " aside: it is not a finished recording");
+    }
+  }
+  return found;
+}
+
+// The commit that the recordings agree on, if the clone has it, and otherwise HEAD.
+std::string commit_of(const Strings& recordings, const git::Repository& repository) {
+  std::string head = repository.resolve("HEAD").value_or("");
+  std::set<std::string> commits;
+  for (const std::string& path : recordings) {
+    try {
+      const auto commit = plan::find_commit(repository, RecordingFile(path).commit);
+      if (commit == head) return head;
+      if (commit) commits.insert(*commit);
+    } catch (const Error&) {
+      continue;  // reported when it is folded
+    }
+  }
+  return commits.size() == 1 ? *commits.begin() : head;
+}
+
+void add_maps(const Strings& files, evidence::Draft& draft, Warnings& warnings) {
+  for (const std::string& path : files) {
+    try {
+      evidence::KernelMap map = evidence::read_kernel_map(path);
+      if (map.problem.empty() && (map.commit.size() < 7 || !draft.commit.starts_with(map.commit)))
+        map.problem = "it is of the commit " + map.commit;
+      if (!map.problem.empty())
+        warnings.push_back(
+            fmt::format("{} can add steps but not skip them: {}", path, map.problem));
+      map.commit = draft.commit;
+      draft.maps.push_back(std::move(map));
+    } catch (const Error& error) {
+      warnings.push_back(std::string("set a map aside: ") + error.what());
+    }
+  }
+}
+
+std::string summary(const pipeline::Pipeline& pipeline, const evidence::Generation& generation) {
+  std::multimap<std::string, std::string> states;
+  size_t usable = 0;
+  for (const evidence::Recording& recording : generation.recordings) {
+    std::string state = !recording.problem.empty() ? "unusable: " + recording.problem
+                        : recording.made_at != generation.commit
+                            ? "usable, carried forward from " + recording.made_at.substr(0, 12)
+                            : "usable";
+    if (recording.problem.empty() &&
+        (recording.covers & (evidence::kFiles | evidence::kPythonFunctions)) == evidence::kFiles)
+      state += "; Python at file level";
+    if (recording.variant != evidence::kDefaultVariant)
+      state += fmt::format(" (variant {})", recording.variant);
+    usable += recording.problem.empty() ? 1 : 0;
+    states.emplace(recording.step, state);
+  }
+  std::string out = fmt::format("{} of {} usable at {}\n", usable,
+                                counted(generation.recordings.size(), "recording"),
+                                generation.commit.substr(0, 12));
+  for (const pipeline::Step& step : pipeline.steps) {
+    if (!states.contains(step.key)) states.emplace(step.key, "not recorded");
+    const auto [first, last] = states.equal_range(step.key);
+    for (auto state = first; state != last; ++state)
+      out += fmt::format("  {:<24}  {}\n", printable(step.key), printable(state->second));
+  }
+  return out;
+}
+
+evidence::Draft with_older(evidence::Draft draft, const evidence::Evidence& older,
+                           plan::Project& project) {
+  Warnings ignored;  // the summary gives each step's cause
+  const plan::Question question{
+      .base = draft.commit, .evidence = &older, .drift = plan::Question::Drift::Always};
+  carry_forward(plan::gather(project, question, ignored), draft);
+  return draft;
+}
+
+}  // namespace
+
+int publish(const CollectOptions& options) {
+  const git::Checkout checkout(options.project.repo);
+  if (!checkout.repository) throw InputError(checkout.problem);
+  const git::Repository& repository = *checkout.repository;
+  Warnings warnings;
+  const Found found = find_files(options, warnings);
+  evidence::Draft fresh;
+  fresh.commit = options.commit.empty() ? commit_of(found.recordings, repository)
+                                        : repository.resolve(options.commit).value_or("");
+  if (fresh.commit.empty()) throw InputError("the commit to collect for is not in the clone");
+  plan::Project project(checkout, options.project, fresh.commit, warnings);
+  Warnings ignored;  // about the base, which is not needed here
+  const ci::Build build = ci::current_build(&repository, ignored);
+  if (const std::string why = build.why_untrusted(project.config().evidence.branches);
+      !why.empty()) {
+    throw InputError("only a trusted branch may publish evidence, and " + why);
+  }
+
+  for (const pipeline::Step& step : project.pipeline().steps)
+    fresh.definitions[step.key] = step.definition;
+  add_maps(found.maps, fresh, warnings);
+  const auto tree = repository.tree(fresh.commit);
+  const Snapshot snapshot(*tree, repository.ids(fresh.commit));
+  fold(found.recordings,
+       {project.config(), project.pipeline(), snapshot, repository.commit(fresh.commit)->time},
+       fresh, warnings);
+
+  Strings paths;
+  for (const auto& [path, id] : snapshot.ids) paths.push_back(path);
+  auto store = plan::open_store(options.evidence, project.config(), checkout);
+  if (!store)
+    store = plan::open_store(std::string(evidence::kDefaultStore), project.config(), checkout);
+  std::string text;
+  evidence::publish(*store, [&](const std::vector<evidence::IndexEntry>& entries) {
+    std::optional<evidence::Draft> draft;
+    try {
+      if (!entries.empty())
+        draft = with_older(
+            fresh,
+            evidence::read_generation(*store, plan::nearest(entries, repository, fresh.commit)),
+            project);
+    } catch (const evidence::Damaged& error) {
+      warnings.push_back(std::string("carrying nothing forward: ") + error.what());
+    }
+    if (!draft) draft = fresh;
+    lang::index(*tree, paths, *draft);
+    text = summary(project.pipeline(), *draft);
+    return std::move(*draft);
+  });
+  warn(warnings);
+  print(text);
+  return 0;
+}
+
+}  // namespace whittle::collect

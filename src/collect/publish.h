@@ -1,0 +1,19 @@
+#pragma once
+
+#include "plan/origin.h"
+
+namespace whittle::collect {
+
+struct CollectOptions {
+  plan::ProjectOptions project;
+  std::string evidence;
+  std::string commit;
+  Strings maps;
+  Strings folders;
+};
+
+// Folds recordings and maps into evidence, and stores it. Returns the exit status. Throws
+// InputError.
+int publish(const CollectOptions& options);
+
+}  // namespace whittle::collect

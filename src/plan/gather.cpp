@@ -1,0 +1,113 @@
+#include "plan/gather.h"
+
+#include <fmt/core.h>
+
+#include "base/budget.h"
+#include "plan/spans.h"
+#include "plan/stores.h"
+#include "select/freshness.h"
+
+namespace whittle::plan {
+namespace {
+
+std::set<std::string> commits_of(const evidence::Evidence& evidence, Warnings& warnings) {
+  std::set<std::string> commits;
+  for (const evidence::Recording& recording : evidence.recordings) commits.insert(recording.commit);
+  for (const evidence::KernelMap& map : evidence.maps) {
+    if (map.problem.empty()) {
+      commits.insert(map.commit);
+    } else {
+      warnings.push_back(fmt::format("the {} map can add steps but not skip them: {}",
+                                     map.target.empty() ? map.backend : map.target, map.problem));
+    }
+  }
+  return commits;
+}
+
+// From the commit that the evidence calls `name` to the base.
+void add_drift(Project& project, const Question& question, const std::string& name,
+               select::Inputs& inputs, Warnings& warnings) {
+  const git::Repository& repository = project.checkout.opened();
+  const auto commit = find_commit(repository, name);
+  if (!commit) {
+    warnings.push_back(
+        "the evidence's commit is not in the clone, so it can only add steps (try: git fetch "
+        "origin " +
+        name + ")");
+    return;
+  }
+  select::Drift& drift = inputs.drifts[name];
+  drift.time = repository.commit(*commit)->time;
+  std::string problem = select::expiry(inputs, name, 0);
+  try {
+    Warnings ignored;  // about files as they were at the base
+    const Budget budget;
+    const lang::Options options{.whole_files = question.whole_files,
+                                .exhaustive = project.config().evidence.lenient};
+    if (problem.empty() || question.drift == Question::Drift::Always)
+      drift.span =
+          span_between(project, *commit, question.base, {question.evidence, options}, ignored);
+  } catch (const Unjudgeable& error) {
+    inputs.drifts.erase(name);
+    problem = error.what();
+  }
+  if (!problem.empty())
+    warnings.push_back(
+        fmt::format("the evidence of {} can only add steps: {}", name.substr(0, 12), problem));
+}
+
+// Any config may differ; the paths, if they can be listed, show a pipeline that moved.
+select::Span unjudged_span(Project& project, const std::string& base) {
+  select::Span span;
+  span.config_files = {std::string(config::kConfigFile)};
+  try {
+    for (const Change& change : project.revisions.diff(base, project.head()))
+      span.files.emplace_back().change = change;
+  } catch (const Error&) {
+    span.files.clear();
+  }
+  return span;
+}
+
+}  // namespace
+
+select::Inputs gather(Project& project, const Question& question, Warnings& warnings) {
+  select::Inputs inputs{project.config(), project.pipeline(), question.wishes, question.evidence};
+  const Lens lens{question.evidence, {.whole_files = question.whole_files, .hunks = true}};
+  inputs.change = question.pretend
+                      ? pretended_span(project, *question.pretend, question.evidence, warnings)
+                      : span_between(project, question.base, project.head(), lens, warnings);
+  inputs.before = pipeline_before(project, question.base, inputs.change);
+  if (question.evidence == nullptr) return inputs;
+
+  const git::Repository& repository = project.checkout.opened();
+  const bool assumed = question.drift == Question::Drift::Never;
+  const git::Repository::Commit* now =
+      repository.commit(assumed ? question.evidence->commit : question.base);
+  inputs.base_time = now != nullptr ? now->time : 0;
+  for (const std::string& name : commits_of(*question.evidence, warnings)) {
+    if (assumed) {
+      inputs.drifts[name].time = inputs.base_time;
+    } else {
+      add_drift(project, question, name, inputs, warnings);
+    }
+  }
+  return inputs;
+}
+
+select::Inputs gather_without_diff(Project& project, const Question& question,
+                                   const std::exception& cause) {
+  select::Inputs inputs{project.config(), project.pipeline(), question.wishes};
+  inputs.wishes.run_everything.push_back(
+      {select::Code::UntrustedDiff, "", std::string(cause.what()) + "; running everything"});
+  if (question.base.empty()) return inputs;
+  try {
+    // A change that spoils its own diff must not get to excuse steps by new filters either.
+    inputs.before = pipeline_before(project, question.base, unjudged_span(project, question.base));
+  } catch (const Error&) {
+    inputs.before = nullptr;
+  }
+  return inputs;
+}
+
+}  // namespace whittle::plan

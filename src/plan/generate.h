@@ -1,0 +1,25 @@
+#pragma once
+
+#include "plan/plan.h"
+
+namespace whittle::plan {
+
+struct GenerateOptions {
+  PlanOptions plan;
+  std::string format;
+  bool shadow = false;
+  bool omit_skipped = false;
+  bool record = false;
+  bool picker = false;
+  size_t job_limit = 0;
+  std::string apply_to{};
+  std::string decision_file{};
+  std::string report_file{};
+  std::string pick{};  // keys, one a line
+  Strings ran{};
+};
+
+// Decides, and prints the decision in one format. Returns the exit status. Throws InputError.
+int generate(GenerateOptions options);
+
+}  // namespace whittle::plan

@@ -1,0 +1,177 @@
+#include "plan/plan.h"
+
+#include <fmt/core.h>
+
+#include "base/budget.h"
+#include "ci/platform.h"
+#include "git/history.h"
+#include "plan/base.h"
+#include "plan/gather.h"
+#include "plan/stores.h"
+#include "select/select.h"
+
+namespace whittle::plan {
+namespace {
+
+using select::Code;
+
+int level_of(const Strings& labels) {
+  constexpr std::string_view kPrefix = "ci-level ";
+  int64_t level = 1;
+  for (const std::string& label : labels) {
+    if (!label.starts_with(kPrefix)) continue;
+    const int64_t asked = parse_int(trim(label.substr(kPrefix.size()))).value_or(0);
+    if (asked < 1 || asked > pipeline::kHighestLevel) {
+      throw InputError(
+          fmt::format("unknown level in the label '{}'; choose from 'ci-level 1' to 'ci-level {}'",
+                      label, pipeline::kHighestLevel));
+    }
+    level = std::max(level, asked);
+  }
+  return static_cast<int>(level);
+}
+
+class Planner {
+ public:
+  explicit Planner(const PlanOptions& options) : options_(options) {
+    plan_.checkout = std::make_unique<git::Checkout>(options.project.repo);
+    const auto& opened = plan_.checkout->repository;
+    repository_ = opened ? &*opened : nullptr;
+    if (!options.pretend) ci_ = ci::current_build(repository_, warnings_);
+    ci_.labels.insert(ci_.labels.end(), options.labels.begin(), options.labels.end());
+  }
+
+  Plan run() {
+    open_project();
+    try {
+      find_base();
+      plan_.decision = decide_with_evidence();
+    } catch (const InputError&) {
+      throw;
+    } catch (const std::exception& error) {
+      warnings_.emplace_back(error.what());
+      plan_.decision =
+          select::decide(gather_without_diff(*plan_.project, question(nullptr), error));
+    }
+    plan_.decision.base = base_;
+    plan_.decision.head = head_;
+    for (std::string& warning : warnings_) {
+      if (!has(plan_.decision.warnings, warning))
+        plan_.decision.warnings.push_back(std::move(warning));
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  void open_project() {
+    problem_ = plan_.checkout->problem;
+    if (repository_ != nullptr) {
+      const std::string revision = !options_.head.empty()                       ? options_.head
+                                   : options_.base.empty() && !ci_.head.empty() ? ci_.head
+                                                                                : "HEAD";
+      const auto head = repository_->resolve(revision);
+      if (!head)
+        problem_ = revision == "HEAD" ? "there is no commit yet"
+                                      : fmt::format("the head {} is not in the clone", revision);
+      head_ = head ? *head : repository_->resolve("HEAD").value_or("");
+      if (plan_.checkout->root.empty() && (head_.empty() || options_.worktree)) {
+        throw InputError(options_.worktree
+                             ? "--worktree needs a work tree, and this repository is bare"
+                             : problem_);
+      }
+    }
+    plan_.project = std::make_unique<Project>(*plan_.checkout, options_.project, tip(), warnings_);
+  }
+
+  std::string tip() const { return options_.worktree ? "" : head_; }
+
+  void find_base() {
+    if (!problem_.empty()) throw Error(problem_);
+    if (options_.pretend) {
+      base_ = head_;
+      return;
+    }
+    std::string revision = options_.base.empty() ? ci_.base : options_.base;
+    if (revision.empty() && ci_.pushed && options_.recording) revision = last_recorded();
+    if (revision.empty() && options_.worktree) revision = "HEAD";
+    if (revision.empty())
+      throw Error(ci_.no_base.empty() ? "there is no base to compare with (pass --base)"
+                                      : ci_.no_base);
+    target_ = resolve_base(*repository_, revision).value_or("");
+    base_ = merge_base(*repository_, revision, head_, options_.worktree);
+    if (ci_.base_is_ancestor && options_.base.empty() && base_ != target_)
+      throw Error("the push rewrote the branch's history");
+  }
+
+  // The nearest earlier commit of this branch that has evidence; "" if there is none.
+  std::string last_recorded() const {
+    const auto store = open_store(options_.evidence, plan_.project->config(), *plan_.checkout);
+    if (!store) return "";
+    std::vector<evidence::IndexEntry> entries = evidence::read_index(*store);
+    std::erase_if(entries, [&](const evidence::IndexEntry& entry) {
+      const auto id = find_commit(*repository_, entry.commit);
+      return !id || *id == head_ || git::find_fork(*repository_, *id, head_).bases != Strings{*id};
+    });
+    return entries.empty() ? "" : nearest(entries, *repository_, head_).commit;
+  }
+
+  Question question(const evidence::Evidence* evidence) const {
+    select::Wishes wishes = wishes_of(options_, ci_.labels);
+    wishes.base_may_have_failed = options_.recording && (ci_.pushed || ci_.base_is_ancestor);
+    const auto ask = [&](bool asked, const std::string& how) {
+      if (asked)
+        wishes.run_everything.push_back({Code::Requested, "", how + "; running everything"});
+    };
+    ask(options_.run_all, "--run-all was given");
+    ask(has(ci_.labels, "ci-all"), "the label ci-all is set");
+    ask(ci_.scheduled, "this is a scheduled build");
+    // With no merge base, the target still shows which filters are new.
+    return {base_.empty() ? target_ : base_, evidence, wishes, options_.pretend,
+            options_.whole_files};
+  }
+
+  select::Decision decide(const evidence::Evidence* evidence) {
+    const Budget budget;
+    return select::decide(gather(*plan_.project, question(evidence), warnings_));
+  }
+
+  select::Decision decide_with_evidence() {
+    const std::vector<Change> changes =
+        options_.pretend ? std::vector<Change>() : plan_.project->revisions.diff(base_, tip());
+    try {
+      check_store(options_.evidence, *plan_.project, *plan_.checkout, changes);
+      plan_.evidence =
+          read_evidence(options_.evidence, plan_.project->config(), *plan_.checkout, base_);
+      if (plan_.evidence) return decide(plan_.evidence.get());
+    } catch (const Unjudgeable&) {
+      throw;
+    } catch (const Error& error) {
+      warnings_.push_back(std::string("going on without evidence: ") + error.what());
+    }
+    plan_.evidence.reset();
+    return decide(nullptr);
+  }
+
+  const PlanOptions& options_;
+  Plan plan_;
+  const git::Repository* repository_ = nullptr;
+  ci::Build ci_;
+  Warnings warnings_;
+  std::string problem_;  // why no diff can be trusted
+  std::string head_;
+  std::string target_;  // what the change will merge into
+  std::string base_;
+};
+
+}  // namespace
+
+select::Wishes wishes_of(const PlanOptions& options, const Strings& labels) {
+  const int level = level_of(labels);
+  return {.optional = options.optional,
+          .level = level,
+          .variant = options.variant.empty() ? std::to_string(level) : options.variant};
+}
+
+Plan make_plan(const PlanOptions& options) { return Planner(options).run(); }
+
+}  // namespace whittle::plan

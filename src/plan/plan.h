@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "plan/project.h"
+#include "select/inputs.h"
+
+namespace whittle::plan {
+
+struct PlanOptions {
+  ProjectOptions project;
+  std::string base;
+  std::string head;
+  std::string evidence;
+  std::string variant;
+  Strings labels;
+  bool run_all = false;
+  bool optional = false;
+  bool whole_files = false;
+  bool worktree = false;
+  bool recording = false;  // so each build of the branch leaves evidence that marks its end
+  std::optional<Strings> pretend{};  // decide for a change to these paths of the head
+};
+
+struct Plan {
+  std::unique_ptr<git::Checkout> checkout;
+  std::unique_ptr<Project> project;
+  select::Decision decision;
+  std::unique_ptr<evidence::Evidence> evidence;  // null if none was used
+};
+
+// Reads everything and decides. This is the one place where a failure turns into running more:
+// bad evidence counts as none, and a bad diff runs everything. Throws only InputError.
+Plan make_plan(const PlanOptions& options);
+
+// What the flags and labels ask for. Throws InputError.
+select::Wishes wishes_of(const PlanOptions& options, const Strings& labels);
+
+}  // namespace whittle::plan

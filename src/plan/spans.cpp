@@ -1,0 +1,139 @@
+#include "plan/spans.h"
+
+#include <algorithm>
+
+#include "base/path.h"
+
+namespace whittle::plan {
+namespace {
+
+// What takes a walk of the whole tree to find.
+struct Survey {
+  Strings links;  // sorted
+  std::set<std::string> dockerfiles;
+};
+
+Survey survey(const config::Config& config, const Tree& tree, const std::vector<Change>& changes) {
+  Survey found;
+  const auto note = [&](const std::string& path, EntryKind kind) {
+    if (kind == EntryKind::Symlink) found.links.push_back(path);
+    if (!config.images && docker::is_dockerfile(path)) found.dockerfiles.insert(path);
+  };
+  if (config.follow_links || !config.images) tree.walk("", note);
+  for (const Change& change : changes) note(change.path, EntryKind::File);
+  std::sort(found.links.begin(), found.links.end());
+  return found;
+}
+
+void add_images(Project& project, const std::string& from, const std::string& to,
+                const std::vector<Change>& changes, const Survey& found, select::Span& span) {
+  if (const auto& listed = project.config().images) {
+    span.old_images = span.images = project.revisions.images(*listed, to);
+    docker::forget_outdated(span.old_images, changes);
+    docker::load_images(*listed, project.revisions.tree(from), span.old_images);
+    return;
+  }
+  std::string commands;
+  for (const pipeline::Step& step : project.pipeline().steps)
+    commands.append(step.work.command).append("\n");
+  docker::load_images(docker::discover_images(found.dockerfiles, commands),
+                      project.revisions.tree(to), span.images);
+  // An image that was only discovered serves every step, so its past does not matter.
+  span.old_images = span.images;
+}
+
+void add_redefined(Project& project, const std::string& from, const std::string& to,
+                   const evidence::Evidence* evidence, select::Span& span) {
+  const auto& steps = project.pipeline().steps;
+  if (!span.pipeline_files.empty() || (project.origin().edited_on_disk() && to == project.head())) {
+    span.old_pipeline = project.pipeline_at(from);
+    const SharedPipeline newer = project.pipeline_at(to);
+    for (const pipeline::Step& step : steps) {
+      const pipeline::Step* was = span.old_pipeline->find(step.key);
+      const pipeline::Step* is = newer->find(step.key);
+      if (was == nullptr || is == nullptr || was->definition != is->definition)
+        span.redefined.insert(step.key);
+    }
+  }
+  // A pipeline that no commit holds can be compared only with what `collect` saw.
+  if (project.origin().tracked() || evidence == nullptr || evidence->definitions.empty()) return;
+  for (const pipeline::Step& step : steps) {
+    const auto seen = evidence->definitions.find(step.key);
+    if (seen == evidence->definitions.end() || seen->second != step.definition)
+      span.redefined.insert(step.key);
+  }
+}
+
+select::Span span_of(Project& project, std::vector<Change> changes, const std::string& from,
+                     const std::string& to, const Lens& lens, Warnings& warnings) {
+  select::Span span;
+  if (!changes.empty()) {
+    const Tree& after = project.revisions.tree(to);
+    const Survey found = survey(project.config(), after, changes);
+    add_aliases(after, found.links, changes);
+    span.files = lang::analyse(changes, project.revisions.sources(from),
+                               project.revisions.sources(to), lens.evidence, lens.options);
+    add_images(project, from, to, changes, found, span);
+  }
+  for (const Change& change : changes) {
+    if (project.origin().is_config(change.path)) span.config_files.insert(change.path);
+    if (project.origin().is_pipeline(change.path)) span.pipeline_files.insert(change.path);
+  }
+  for (const auto& image : span.images)
+    warnings.insert(warnings.end(), image->warnings().begin(), image->warnings().end());
+  add_redefined(project, from, to, lens.evidence, span);
+  return span;
+}
+
+}  // namespace
+
+select::Span span_between(Project& project, const std::string& from, const std::string& to,
+                          Lens lens, Warnings& warnings) {
+  lens.options.drifted = [&] {
+    Strings paths;
+    const auto& repository = project.checkout.repository;
+    // Without that commit no recording is fresh, and each counts whole.
+    if (!repository || repository->commit(lens.evidence->commit) == nullptr) return paths;
+    for (const Change& change : project.revisions.diff(lens.evidence->commit, from))
+      paths.push_back(change.path);
+    return paths;
+  };
+  return span_of(project, project.revisions.diff(from, to), from, to, lens, warnings);
+}
+
+select::Span pretended_span(Project& project, const Strings& paths,
+                            const evidence::Evidence* evidence, Warnings& warnings) {
+  std::vector<Change> changes;
+  for (const std::string& path : paths) {
+    const EntryKind kind = project.tree().kind(path);
+    if (kind != EntryKind::Folder && !path.empty()) {
+      changes.push_back({path, kind, kind == EntryKind::None ? EntryKind::File : kind});
+      continue;
+    }
+    for (const auto& [file, own] : project.tree().files(path)) changes.push_back({file, own, own});
+  }
+  select::Span span = span_of(project, changes, project.head(), project.head(),
+                              {evidence, {.whole_files = true}}, warnings);
+  if (span.pipeline_files.empty()) return span;
+  // Which definitions such a change would alter cannot be known.
+  for (const pipeline::Step& step : project.pipeline().steps) span.redefined.insert(step.key);
+  return span;
+}
+
+SharedPipeline pipeline_before(Project& project, const std::string& base,
+                               const select::Span& span) {
+  Strings gone;  // any of these may be the pipeline under its old name
+  for (const lang::FileImpact& file : span.files) {
+    const Change& change = file.change;
+    if (change.before == EntryKind::File && change.after != EntryKind::File &&
+        has(Strings{".yml", ".yaml", ".json"}, extension_of(change.path)))
+      gone.push_back(change.path);
+  }
+  if (span.config_files.empty() && span.pipeline_files.empty() && gone.empty()) return nullptr;
+  const bool doubt =
+      !span.config_files.empty() || (span.old_pipeline && !project.origin().tracked());
+  auto own = project.origin().load_by_own_config(project.revisions.tree(base), gone, doubt);
+  return own ? std::make_shared<const pipeline::Pipeline>(std::move(*own)) : span.old_pipeline;
+}
+
+}  // namespace whittle::plan

@@ -1,0 +1,83 @@
+#include "report/json.h"
+
+#include "base/json.h"
+#include "base/unicode.h"
+
+namespace whittle::report {
+namespace {
+
+template <class Range, class Convert>
+OrderedJson array_of(const Range& items, Convert convert) {
+  OrderedJson array = OrderedJson::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+OrderedJson reason_json(const select::Reason& reason) {
+  OrderedJson out = object_for(3);
+  out["code"] = select::name_of(reason.code);
+  out["path"] = valid_utf8(reason.path);
+  out["detail"] = valid_utf8(reason.detail);
+  return out;
+}
+
+OrderedJson change_json(const select::ChangedFile& file) {
+  OrderedJson out{{"path", valid_utf8(file.path)}, {"status", file.status}};
+  if (!file.lines.empty()) {
+    out["hunks"] = array_of(file.lines, [](const Hunk& hunk) {
+      return OrderedJson{{"old_start", hunk.old_start},
+                         {"old_count", hunk.old_count},
+                         {"new_start", hunk.new_start},
+                         {"new_count", hunk.new_count}};
+    });
+  }
+  if (!file.widened.empty()) out["widened"] = valid_utf8(file.widened);
+  return out;
+}
+
+OrderedJson step_json(const select::StepDecision& step) {
+  OrderedJson out = object_for(12);
+  out["key"] = step.key;
+  out["label"] = step.label;
+  out["target"] = step.target;
+  out["jobs"] = step.jobs;
+  out["job"] = step.job;
+  out["soft_fail"] = step.soft_fail;
+  out["seconds"] = (step.milliseconds + 999) / 1000;
+  out["run"] = step.run;
+  out["baseline"] = step.baseline;
+  out["worth_running"] = step.worth_running;
+  out["reasons"] = array_of(step.reasons, reason_json);
+  out["more_reasons"] = step.more_reasons;
+  return out;
+}
+
+}  // namespace
+
+std::string json(const select::Decision& decision) {
+  OrderedJson out{{"version", 1},
+                  {"base", decision.base},
+                  {"head", decision.head},
+                  {"evidence", decision.evidence},
+                  {"level", decision.level},
+                  {"run_all", decision.run_all},
+                  {"shadow", decision.shadow}};
+  out["causes"] = array_of(decision.causes, reason_json);
+  out["warnings"] = array_of(decision.warnings, valid_utf8);
+  out["changes"] = array_of(decision.changes, change_json);
+  out["untested"] = array_of(decision.untested, [](const select::UntestedKernel& kernel) {
+    return OrderedJson{{"path", valid_utf8(kernel.path)}, {"kernel", valid_utf8(kernel.name)}};
+  });
+  out["steps"] = array_of(decision.steps, step_json);
+  return dump_json(out, 1) + "\n";
+}
+
+std::string keys(const select::Decision& decision) {
+  OrderedJson out = OrderedJson::array();
+  for (const select::StepDecision& step : decision.steps) {
+    if (step.run) out.push_back(step.key);
+  }
+  return dump_json(out) + "\n";
+}
+
+}  // namespace whittle::report

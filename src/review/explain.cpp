@@ -1,0 +1,102 @@
+#include "review/explain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/console.h"
+#include "base/path.h"
+#include "report/report.h"
+
+namespace whittle::review {
+namespace {
+
+using report::Summary;
+
+Summary about_step(const plan::Plan& plan, size_t index) {
+  const pipeline::Step& step = plan.project->pipeline().steps[index];
+  const select::StepDecision& decided = plan.decision.steps[index];
+  Summary summary{fmt::format("{} {}", step.key, decided.run ? "runs" : "is skipped"), {}, {}, {}};
+  summary.why.push_back(decided.baseline ? "declared paths would run it"
+                                         : "declared paths would skip it");
+  summary.why.push_back(plan.decision.evidence.empty() ? "no evidence was used"
+                        : decided.recording.empty()    ? "its recording is usable and fresh"
+                                                       : decided.recording);
+  Summary::List reasons{"Reasons", {}, true};
+  for (const select::Reason& reason : decided.reasons)
+    reasons.rows.push_back({std::string(select::name_of(reason.code)), report::describe(reason)});
+  if (decided.more_reasons > 0)
+    reasons.rows.push_back({"more", counted(decided.more_reasons, "other reason")});
+  Summary::List inputs{"Declared", {}};
+  for (const PathSet& set : step.paths.declared.value_or(std::vector<PathSet>())) {
+    for (const PathPattern& pattern : set.include) inputs.rows.push_back({"path", pattern.text()});
+    for (const PathPattern& pattern : set.exclude)
+      inputs.rows.push_back({"but not", pattern.text()});
+  }
+  for (const PathPattern& pattern : step.options.watch.include)
+    inputs.rows.push_back({"watch", pattern.text()});
+  for (const size_t producer : step.order.producers.members())
+    inputs.rows.push_back({"producer", plan.project->pipeline().steps[producer].key});
+  summary.lists.push_back(std::move(reasons));
+  if (!inputs.rows.empty()) summary.lists.push_back(std::move(inputs));
+  return summary;
+}
+
+Summary about_path(plan::PlanOptions options, const std::string& path, const Strings& keys) {
+  options.pretend = {path};
+  const plan::Plan plan = plan::make_plan(options);
+  Summary::List steps{"Steps", {}};
+  for (const select::StepDecision& step : plan.decision.steps) {
+    if (step.run) steps.rows.push_back({step.key, report::describe(step.reasons.front())});
+    if (step.worth_running)
+      steps.rows.push_back({step.key, "its recording uses it, but " + step.reasons.front().detail});
+  }
+  Summary summary{fmt::format("A change to all of {} reaches {} of {}", path.empty() ? "." : path,
+                              steps.rows.size(), counted(plan.decision.steps.size(), "step")),
+                  {},
+                  {},
+                  {}};
+  if (!path.empty() && !plan.project->tree().exists(path)) {
+    const std::string hint = suggest(path, keys);
+    summary.why.push_back("no step or file has this name, so it is taken for a new file" +
+                          (contains(hint, "did you mean") ? hint : ""));
+  }
+  for (const select::Reason& cause : plan.decision.causes) summary.why.push_back(cause.detail);
+  if (!steps.rows.empty()) summary.lists.push_back(std::move(steps));
+  return summary;
+}
+
+}  // namespace
+
+int explain(const ExplainOptions& options) {
+  if (has(options.plan.project.pipelines, "-"))
+    throw InputError("explain needs the pipeline in a file");
+  const plan::Plan plan = plan::make_plan(options.plan);
+  const auto& steps = plan.project->pipeline().steps;
+  Strings keys;
+  for (const pipeline::Step& step : steps) keys.push_back(step.key);
+  std::vector<Summary> answers;
+  bool of_steps = false;
+  for (const std::string& subject : options.subjects) {
+    const size_t before = answers.size();
+    for (size_t i = 0; i < steps.size(); ++i) {
+      if (steps[i].answers_to(subject) || steps[i].label == subject || steps[i].job == subject)
+        answers.push_back(about_step(plan, i));
+    }
+    of_steps = of_steps || answers.size() > before;
+    const auto path = normal_path(is_below(subject, plan.checkout->root)
+                                      ? relative_to(subject, plan.checkout->root)
+                                      : subject);
+    if (answers.size() > before && !(path && plan.project->tree().exists(*path))) continue;
+    if (!path) throw InputError(subject + " is no step, and lies outside the repository");
+    answers.push_back(about_path(options.plan, *path, keys));
+  }
+  if (of_steps) warn(plan.decision.warnings);
+  for (const Summary& answer : answers) {
+    print(&answer == &answers.front() ? "" : "\n");
+    print(report::render(answer, "text", wants_colour()));
+  }
+  return 0;
+}
+
+}  // namespace whittle::review

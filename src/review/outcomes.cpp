@@ -1,0 +1,129 @@
+#include "review/outcomes.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+
+namespace whittle::review {
+namespace {
+
+using Outcome = Results::Outcome;
+
+Outcome outcome_of(const std::string& word) {
+  const auto among = [&](std::string_view words) {
+    return has(split(words, " "), lower(trim(word)));
+  };
+  if (among("passed success neutral")) return Outcome::Passed;
+  if (among("failed failure hard_failed soft_failed timed_out timing_out")) return Outcome::Failed;
+  if (among("skipped broken not_run")) return Outcome::NotRun;
+  if (trim(word).empty() || among("accepted action_required assigned blocked blocked_failed "
+                                  "canceled canceling cancelled errored expired "
+                                  "limited limiting pending platform_limited platform_limiting "
+                                  "reserved running scheduled stale startup_failure "
+                                  "unblocked unblocked_failed unknown waiting waiting_failed"))
+    return Outcome::Unfinished;
+  throw Error("unknown outcome '" + word + "'; use passed, failed or skipped");
+}
+
+std::string text_of(const Json& object, const char* key) {
+  return object.contains(key) && object.at(key).is_string() ? object.at(key).get<std::string>()
+                                                            : "";
+}
+
+// GitHub names a job "caller / key (2/4)", and a key may have parentheses of its own.
+Strings keys_of_job(std::string name) {
+  if (const size_t slash = name.rfind(" / "); slash != std::string::npos) name.erase(0, slash + 3);
+  return {name, name.ends_with(')') ? name.substr(0, name.rfind(" (")) : name};
+}
+
+}  // namespace
+
+void Results::add(const std::string& key, const std::string& word) {
+  Outcome& known = outcomes_[key];
+  known = std::max(known, outcome_of(word));
+}
+
+void Results::add(const Json& document) {
+  if (!document.is_object()) throw Error("the results must be a JSON object");
+  if (!document.contains("jobs") || !document.at("jobs").is_array()) {
+    for (const auto& [key, value] : document.items())
+      add(key, value.is_string() ? value.get<std::string>() : text_of(value, "result"));
+    return;
+  }
+  for (const Json& job : document.at("jobs")) {
+    if (job.contains("conclusion")) {
+      for (const std::string& key : keys_of_job(text_of(job, "name")))
+        add(key, text_of(job, "conclusion"));
+    } else if (!job.contains("retried") || job.at("retried") != true) {
+      add(text_of(job, "step_key").empty() ? text_of(job, "name") : text_of(job, "step_key"),
+          text_of(job, "state"));
+    }
+  }
+}
+
+std::optional<Outcome> Results::of(const std::string& key) const {
+  const auto found = outcomes_.find(key);
+  return found == outcomes_.end() || key.empty() ? std::nullopt : std::optional(found->second);
+}
+
+Score judge(const Json& decision, const Results& results) {
+  Score score;
+  for (const Json& step : decision.at("steps")) {
+    const auto key = step.at("key").get<std::string>();
+    const std::string job = step.value("job", key);
+    const bool run = step.at("run").get<bool>();
+    std::optional<Outcome> outcome = results.of(key);
+    if (!outcome) outcome = results.of(step.value("label", ""));
+    // A batch's failure may be any member's.
+    if (!outcome && results.of(job) == Outcome::Passed && !step.value("soft_fail", false))
+      outcome = Outcome::Passed;
+    score.reasons[key] = step.at("reasons").at(0).at("detail").get<std::string>();
+    const bool ran = step.at("baseline").get<bool>();
+    if (!run && ran && !has(score.wanted, job)) score.wanted.push_back(job);
+    if (outcome == Outcome::Failed) {
+      (run ? score.caught : score.missed).push_back(key);
+    } else if (!run && ran) {
+      (outcome == Outcome::Passed ? score.passed : score.unknown).push_back(key);
+    }
+    if (!run && ran) score.seconds_saved += step.value("seconds", 0);
+  }
+  return score;
+}
+
+report::Summary summarise(const Score& score) {
+  report::Summary summary;
+  summary.headline =
+      !score.missed.empty() ? fmt::format("whittle would have skipped {} that failed",
+                                          counted(score.missed.size(), "step"))
+      : !score.unknown.empty()
+          ? fmt::format("No miss is known, but {} that whittle would have skipped gave no result",
+                        counted(score.unknown.size(), "step"))
+          : fmt::format("No miss: whittle would have skipped {}, and none failed",
+                        counted(score.passed.size(), "step"));
+  if (score.seconds_saved > 0)
+    summary.why.push_back(fmt::format("the steps that it would have skipped take {:.1f} minutes",
+                                      static_cast<double>(score.seconds_saved) / 60));
+  if (!score.missed.empty())
+    summary.why.emplace_back(
+        "if a step failed because of this change, and not by chance, give it a `watch` and report "
+        "the case");
+  const auto add = [&](const char* title, const Strings& keys, bool important) {
+    if (keys.empty()) return;
+    report::Summary::List& list =
+        summary.lists.emplace_back(report::Summary::List{title, {}, important});
+    for (const std::string& key : keys) list.rows.push_back({key, score.reasons.at(key)});
+  };
+  add("Failed, and would have been skipped", score.missed, true);
+  add("No result of their own", score.unknown, false);
+  add("Failed, and would have run", score.caught, false);
+  add("Passed, and would have been skipped", score.passed, false);
+  return summary;
+}
+
+OrderedJson to_json(const Score& score) {
+  return {
+      {"version", 1},           {"missed", score.missed}, {"unknown", score.unknown},
+      {"passed", score.passed}, {"caught", score.caught}, {"seconds_saved", score.seconds_saved}};
+}
+
+}  // namespace whittle::review

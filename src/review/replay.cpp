@@ -1,0 +1,107 @@
+#include "review/replay.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/budget.h"
+#include "base/console.h"
+#include "plan/gather.h"
+#include "plan/stores.h"
+#include "report/report.h"
+#include "review/history.h"
+#include "select/select.h"
+
+namespace whittle::review {
+namespace {
+
+// The first parents from `tip`, oldest first. The first is only the base of the second.
+Strings range_of(const git::Repository& repository, const std::string& tip,
+                 const ReplayOptions& options) {
+  const auto base = repository.resolve(options.plan.base);
+  if (!options.plan.base.empty() && !base)
+    throw InputError("the base " + options.plan.base + " is not in the clone");
+  Strings commits{tip};
+  while (base ? commits.back() != *base : commits.size() <= options.commits) {
+    const Strings& parents = repository.commit(commits.back())->parents;
+    if (parents.empty() || repository.commit(parents.front()) == nullptr) break;
+    commits.push_back(parents.front());
+  }
+  if (base && commits.back() != *base)
+    throw InputError(options.plan.base + " is not among the first parents of the head");
+  if (commits.size() < 2)
+    throw InputError(repository.shallow()
+                         ? "this shallow clone has no history (try: git fetch --unshallow)"
+                         : "replay needs a commit that has a parent");
+  std::reverse(commits.begin(), commits.end());
+  return commits;
+}
+
+void show_progress(size_t done, size_t total) {
+  if (isatty(STDERR_FILENO) != 0) {
+    std::fputs(fmt::format("\rwhittle: replayed {} of {}{}", done, total, done == total ? "\n" : "")
+                   .c_str(),
+               stderr);
+  } else if (done * 10 / total != (done - 1) * 10 / total) {
+    log(fmt::format("replayed {} of {}", done, total));
+  }
+}
+
+select::Decision decide(plan::Project& project, const plan::Question& question) {
+  try {
+    const Budget budget;
+    Warnings ignored;
+    return select::decide(plan::gather(project, question, ignored));
+  } catch (const Error& error) {
+    return select::decide(plan::gather_without_diff(project, question, error));
+  }
+}
+
+}  // namespace
+
+int replay(const ReplayOptions& options) {
+  const git::Checkout checkout(options.plan.project.repo);
+  if (!checkout.repository) throw InputError(checkout.problem);
+  const git::Repository& repository = *checkout.repository;
+  const auto tip = repository.resolve(options.plan.head.empty() ? "HEAD" : options.plan.head);
+  if (!tip) throw InputError("the head is not in the clone");
+  const Strings commits = range_of(repository, *tip, options);
+  Warnings warnings;
+  plan::Project project(checkout, options.plan.project, *tip, warnings);
+  std::unique_ptr<evidence::Evidence> evidence;
+  try {
+    evidence = plan::read_evidence(options.plan.evidence, project.config(), checkout, *tip);
+  } catch (const Error& error) {
+    warnings.push_back(std::string("going on without evidence: ") + error.what());
+  }
+  warn(warnings);
+
+  History history;
+  history.notes.push_back(
+      !evidence ? "there is no evidence, so paths, Dockerfiles and commands decide"
+                : fmt::format("the evidence is of {}, and {}", evidence->commit.substr(0, 12),
+                              options.assume_fresh
+                                  ? "is taken to be fresh throughout, so this is an estimate"
+                                  : "counts only where it is fresh"));
+  plan::Question question{"", evidence.get(), plan::wishes_of(options.plan, options.plan.labels)};
+  if (options.assume_fresh) question.drift = plan::Question::Drift::Never;
+  project.move_to(commits.front());
+  for (size_t i = 1; i < commits.size(); ++i) {
+    const git::Repository::Commit& commit = *repository.commit(commits[i]);
+    question.base = commits[i - 1];
+    project.move_to(commits[i]);
+    history.add({commits[i], commit.subject, commit.time}, decide(project, question));
+    show_progress(i, commits.size() - 1);
+  }
+  if (options.format == "json") {
+    print(dump_json(to_json(history), 1) + "\n");
+  } else if (options.format == "html") {
+    print(to_html(history));
+  } else {
+    print(report::render(summarise(history), options.format, wants_colour()));
+  }
+  return 0;
+}
+
+}  // namespace whittle::review

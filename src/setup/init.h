@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/text.h"
+
+namespace whittle::setup {
+
+struct InitOptions {
+  std::string repo = ".";
+  std::string platform;
+};
+
+// Writes the files that a project lacks. Returns the exit status. Throws InputError.
+int init(const InitOptions& options);
+
+}  // namespace whittle::setup
