@@ -10,6 +10,8 @@
 #include <fstream>
 #include <vector>
 
+#include "binary_id.h"
+
 namespace whittle::recorder {
 namespace {
 
@@ -81,6 +83,25 @@ std::string blob_id_of(const std::string& path) {
   object.reserve(header + static_cast<size_t>(info.st_size) + 128);
   object.resize(header + static_cast<size_t>(info.st_size));
   return file.seekg(0).read(object.data() + header, info.st_size) ? sha1(std::move(object)) : "";
+}
+
+std::string binary_ids_of(const std::string& path) {
+  struct stat info {};
+  if (stat(path.c_str(), &info) != 0 || !S_ISREG(info.st_mode)) return "";
+  std::ifstream file(path, std::ios::binary);
+  const auto header = read_array<Elf64_Ehdr>(file, 0, sizeof(Elf64_Ehdr));
+  if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0) return "";
+  for (const Elf64_Phdr& segment :
+       read_array<Elf64_Phdr>(file, header[0].e_phoff, header[0].e_phnum * sizeof(Elf64_Phdr))) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
+    const auto code = read_array<unsigned char>(file, segment.p_offset, segment.p_filesz);
+    std::array<char, 32> id{};
+    std::snprintf(id.data(), id.size(), "code:%016llx",
+                  static_cast<unsigned long long>(
+                      whittle_code_id(code.data(), code.size(), segment.p_offset)));
+    return id.data();
+  }
+  return "";
 }
 
 std::multimap<uint64_t, std::string> functions_of(const std::string& path) {

@@ -4,13 +4,29 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define WHITTLE_RECORDING_MAGIC "whittle-recording 1"
+#define WHITTLE_RECORDING_MAGIC "whittle-recording 2"
+#define WHITTLE_RECORDING_MAGIC_1 "whittle-recording 1"
 #define WHITTLE_RECORDING_SUFFIX ".recording"
+
+#if defined(__x86_64__)
+#define WHITTLE_SYSTEM "linux-x86_64"
+#elif defined(__aarch64__)
+#define WHITTLE_SYSTEM "linux-aarch64"
+#else
+#define WHITTLE_SYSTEM "linux-other"
+#endif
 
 // A record is a kind, its text, and a NUL. Where the text has two parts, a tab ends the first.
 enum WhittleRecord {
   kRecordField = '=',         // name, value
-  kRecordPath = 'R',          // opened, examined or looked for
+  kRecordPath = 'R',          // opened to be read; in version 1, also what the next three are for
+  kRecordLook = 'S',          // examined, looked for, written, or loaded
+  kRecordMoved = 'Y',         // read by a program that only copies or packs
+  kRecordToolRead = 'V',      // the id of a compile or link, a file that it read
+  kRecordCompile = 'Q',       // the id, its source
+  kRecordToolOutput = 'W',    // the id, what it writes
+  kRecordNames = 'F',         // a folder, with the names of all that is below it
+  kRecordHistory = 'Z',       // what read git's own store: "git log", or another program's name
   kRecordListed = 'L',        // a folder
   kRecordTree = 'T',          // a folder, with all that is below it
   kRecordImported = 'I',      // a Python module's file
@@ -23,7 +39,8 @@ enum WhittleRecord {
   kRecordModule = 'O',        // the dotted name of a loaded Python module
   kRecordBlob = 'D',          // git blob id, file
   kRecordBinary = 'B',        // identities with spaces between them, file
-  kRecordHostFunction = 'H',  // symbol, file; in the live log an address takes the symbol's place
+  kRecordOpenedBinary = 'E',  // the same, of one that was read as data
+  kRecordHostFunction = 'H',  // symbol, file; in the live log, an address and the file's stamp
   kRecordCudaKernel = 'C',
   kRecordRocmKernel = 'A',
   kRecordUnfollowed = 'U',  // cause, program

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/stat.h>
 
 #define WHITTLE_FOLDER_VARIABLE "WHITTLE_RECORDING"
 #define WHITTLE_LOG_NAME "log"
@@ -23,5 +24,12 @@ struct WhittleLog {
   int64_t pythons;
   int64_t monitored_pythons;
   char root[4096];
+  char git[4096];                // the folder that holds the checkout's objects
   uint64_t seen[kLogSeenSlots];  // hashes of the records
 };
+
+// Tells a file from another that takes its path later.
+static inline uint64_t whittle_stamp(const struct stat* file) {
+  return file->st_ino ^ ((uint64_t)file->st_mtim.tv_nsec << 32U) ^
+         ((uint64_t)file->st_size << 12U) ^ (uint64_t)file->st_mtim.tv_sec;
+}

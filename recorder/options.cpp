@@ -23,14 +23,16 @@ std::string first_line(const fs::path& file) {
   return line;
 }
 
-std::string head_of(const fs::path& root) {
-  fs::path git = root / ".git";
-  if (const std::string link = first_line(git); link.starts_with("gitdir: "))
-    git = root / link.substr(8);
+fs::path git_folder_of(const fs::path& root) {
+  const std::string link = first_line(root / ".git");
+  return link.starts_with("gitdir: ") ? root / link.substr(8) : root / ".git";
+}
+
+// `common` differs from `git` in a linked work tree.
+std::string head_of(const fs::path& git, const fs::path& common) {
   std::string head = first_line(git / "HEAD");
   if (!head.starts_with("ref: ")) return head;
   const std::string ref = head.substr(5);
-  const fs::path common = git / first_line(git / "commondir");
   if (std::string loose = first_line(common / ref); !loose.empty()) return loose;
   std::ifstream packed(common / "packed-refs");
   for (std::string line; std::getline(packed, line);) {
@@ -47,6 +49,7 @@ Runs COMMAND, and writes what it touched into DIR for `whittle collect`.
 
   --shard I/N    which of the step's jobs this is, from 0 (default: Buildkite's parallel job)
   --job NAME     tells apart the jobs of a matrix (default: Buildkite's step id)
+  --attempt N    which try at the job this is, from 1 (default: Buildkite's or GitHub's)
   --variant V    the test level, or another name for how the step ran (default: 1)
   --root DIR     the sources (default: the enclosing checkout, or else this folder)
   --commit SHA   their commit (default: the checkout's HEAD)
@@ -58,12 +61,16 @@ Options parse_options(int argc, char** argv) {
   Options options;
   options.variant = "1";
   options.job = variable("BUILDKITE_STEP_ID");
+  const std::string retries = variable("BUILDKITE_RETRY_COUNT");
+  options.attempt = retries.empty()
+                        ? variable("GITHUB_RUN_ATTEMPT")
+                        : std::to_string(std::strtoul(retries.c_str(), nullptr, 10) + 1);
   const std::string shards = variable("BUILDKITE_PARALLEL_JOB_COUNT");
   options.shard = shards.empty() ? "0/1" : variable("BUILDKITE_PARALLEL_JOB") + "/" + shards;
   const std::map<std::string, std::string*> flags{
-      {"--step", &options.step},    {"--out", &options.out},         {"--shard", &options.shard},
-      {"--job", &options.job},      {"--variant", &options.variant}, {"--root", &options.root},
-      {"--commit", &options.commit}};
+      {"--step", &options.step},     {"--out", &options.out},         {"--shard", &options.shard},
+      {"--job", &options.job},       {"--variant", &options.variant}, {"--root", &options.root},
+      {"--commit", &options.commit}, {"--attempt", &options.attempt}};
   int at = 1;
   for (; at < argc && std::string(argv[at]) != "--"; ++at) {
     const std::string word = argv[at];
@@ -86,6 +93,8 @@ Options parse_options(int argc, char** argv) {
     throw std::invalid_argument("--shard must be I/N, with I from 0 to N - 1");
   }
   options.shard = std::to_string(index) + "/" + std::to_string(count);
+  if (options.attempt.find_first_not_of("0123456789") != std::string::npos)
+    throw std::invalid_argument("--attempt must be a number");
   options.command = argv + at + 1;
   return options;
 }
@@ -99,7 +108,10 @@ void find_checkout(Options& options) {
     break;
   }
   options.root = root.string();
-  if (options.commit.empty()) options.commit = head_of(root);
+  const fs::path git = git_folder_of(root);
+  std::error_code missing;
+  options.git = fs::canonical(git / first_line(git / "commondir"), missing).string();
+  if (options.commit.empty() && !missing) options.commit = head_of(git, options.git);
   if (options.commit.empty())
     throw std::runtime_error("the sources are in no git checkout; pass --commit");
 }

@@ -8,10 +8,12 @@ namespace whittle::recorder {
 struct Options {
   std::string step;
   std::string out;
-  std::string shard;  // "I/N"
-  std::string job;    // tells the jobs of a matrix apart
+  std::string shard;    // "I/N"
+  std::string job;      // tells the jobs of a matrix apart
+  std::string attempt;  // "" if the CI does not say
   std::string variant;
   std::string root;
+  std::string git;  // the folder that holds the checkout's objects; "" if there is none
   std::string commit;
   char** command = nullptr;
 };
@@ -19,7 +21,8 @@ struct Options {
 // Throws std::invalid_argument. What the flags leave out comes from the CI's environment.
 Options parse_options(int argc, char** argv);
 
-// Fills in `root` and `commit` from the enclosing checkout, without git. Throws std::runtime_error.
+// Fills in `root`, `git` and `commit` from the enclosing checkout, without git. Throws
+// std::runtime_error.
 void find_checkout(Options& options);
 
 extern const char* const kUsage;

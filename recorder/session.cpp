@@ -10,10 +10,9 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <set>
 
-#include "files.h"
 #include "format.h"
+#include "records.h"
 
 namespace whittle::recorder {
 namespace {
@@ -64,63 +63,6 @@ std::string find_library() {
   if (!fs::exists(path) || path.find(':') != std::string::npos)
     throw std::runtime_error(path + " is missing, or has a colon in its path");
   return path;
-}
-
-// The log's records, with addresses turned into symbols and files given their blob ids.
-std::set<std::string> records_of(const WhittleLog& log, int64_t started) {
-  std::set<std::string> records;
-  std::set<std::string> files;
-  std::map<std::string, std::string> real_folders;
-  std::map<std::string, std::multimap<uint64_t, std::string>> binaries;
-  std::string_view rest(reinterpret_cast<const char*>(&log + 1),
-                        std::min(log.used, log.allocated) - sizeof log);
-  while (!rest.empty()) {
-    const std::string_view entry = rest.substr(0, rest.find('\0'));
-    rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
-    if (entry.size() < 2 || entry[0] != kLogRecordMark)
-      continue;  // its writer was killed before it acted
-    const char kind = entry[1];
-    const std::string second(entry.substr(entry.find('\t') + 1));
-    if (kind == kRecordPath || kind == kRecordImported) files.emplace(entry.substr(2));
-    if (kind == kRecordPython) files.insert(second);
-    // The library resolves only what exists, but a missing name may lie behind a link too.
-    if (kind == kRecordPath || kind == kRecordModuleSought) {
-      const std::string_view path = entry.substr(2);
-      const auto [folder, fresh] =
-          real_folders.try_emplace(std::string(path.substr(0, path.rfind('/'))));
-      std::error_code ignored;
-      if (fresh) folder->second = fs::weakly_canonical(folder->first, ignored).string();
-      if (!folder->second.empty() && folder->second != folder->first)
-        records.insert(kind + folder->second + std::string(path.substr(folder->first.size())));
-    }
-    if (kind == kRecordName) {
-      records.insert(kind +
-                     std::to_string(whittle_name_digest(entry.data() + 2, entry.size() - 2)));
-      continue;
-    }
-    if (kind != kRecordHostFunction) {
-      records.emplace(entry.substr(1));
-      continue;
-    }
-    if (!binaries.contains(second)) binaries[second] = functions_of(second);
-    const auto [first, last] =
-        binaries[second].equal_range(std::strtoull(entry.data() + 2, nullptr, 16));
-    if (first == last) records.insert(kind + ("?\t" + second));
-    for (auto function = first; function != last; ++function)
-      records.insert(kind + function->second + '\t' + second);
-  }
-  for (const std::string& file : files) {
-    // An id inside the checkout shows whether it was clean, which the job's own edits must not
-    // spoil.
-    struct stat info {};
-    const bool edited = file.starts_with(std::string(log.root) + "/") &&
-                        stat(file.c_str(), &info) == 0 &&
-                        info.st_ctim.tv_sec * 1000 + info.st_ctim.tv_nsec / 1000000 >= started;
-    const std::string id = edited || file.ends_with(".pyc") ? "" : blob_id_of(file);
-    if (!id.empty())
-      records.insert(std::string(1, kRecordBlob).append(id).append("\t").append(file));
-  }
-  return records;
 }
 
 }  // namespace
@@ -174,6 +116,7 @@ void Session::open_log() {
   log_->allocated = size;
   log_->launches = 1;
   options_.root.copy(log_->root, sizeof log_->root - 1);
+  options_.git.copy(log_->git, sizeof log_->git - 1);
 }
 
 Session::~Session() {
@@ -204,6 +147,8 @@ std::string Session::recording(bool passed) const {
       {"variant", options_.variant},
       {"shard", options_.shard},
       {"job", options_.job},
+      {"attempt", options_.attempt},
+      {"system", WHITTLE_SYSTEM},
       {"commit", options_.commit},
       {"root", options_.root},
       {"passed", passed ? "true" : "false"},

@@ -29,3 +29,11 @@ run_all:
 
 # The recorder cannot follow these, and they read nothing of a repository.
 harmless: [ldconfig, ldconfig.real, nvidia-modprobe, ld-linux.so.2, ld-linux-x32.so.2]
+
+# These plugins run none of a project's code, so a recording of the command is one of the job.
+# docker and docker-compose run the command, and the recorder with it.
+setup_only:
+  - "{docker,docker-compose,docker-login,ecr,artifacts,cache,sparse-checkout}"
+  - "{secrets,cluster-secrets,vault-secrets,aws-ssm,aws-assume-role-with-web-identity}"
+  - "{gcp-workload-identity-federation,test-collector}"
+  - "{whittle,**/whittle}"

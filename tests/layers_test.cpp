@@ -45,7 +45,7 @@ TEST(Layers, DataFlowsOneWay) {
       {"plan", "base git config pipeline evidence lang build select ci report"},
       {"review", "base config pipeline evidence select report plan"},
       {"collect", "base git config pipeline evidence lang select ci plan recorder"},
-      {"job", "base report plan"},
+      {"job", "base report plan recorder"},
       {"setup", "base git ci"},
       {"cli", "base ci build plan review collect job setup"},
       {"recorder", ""}};

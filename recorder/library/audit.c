@@ -25,7 +25,8 @@ __attribute__((constructor)) static void start(int argc, char** argv, char** env
   }
   if (g_log == NULL) return;
   log_count(&g_log->starts, 1);
-  files_start(argc, argv);
+  git_start(argc, argv);
+  tools_start(argc, argv, g_environment);
 }
 
 static void* libc_hook(const char* name, void* real, struct link_map* object) {
@@ -46,6 +47,12 @@ static bool is_gpu_runtime(struct link_map* object) {
   return false;
 }
 
+static bool find_program(char* path) {
+  if (realpath("/proc/self/exe", path) == NULL) return false;
+  // The linker can be run by hand, and has then taken its own words off the arguments.
+  return !is_one_of(name_of(path), "ld-linux* ld-2.*") || realpath(g_argv[0], path) != NULL;
+}
+
 EXPORTED unsigned la_version(unsigned version) {
   return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
@@ -57,12 +64,12 @@ EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* c
   if (is_program) g_program = object;
   if (!is_program && !g_started) make_room_for_tls(object, g_argv, g_environment);
   char path[PATH_MAX];
-  if (realpath(is_program ? "/proc/self/exe" : object->l_name, path) != NULL) {
-    note_path(kRecordPath, AT_FDCWD, is_program ? path : object->l_name);
+  if (is_program ? find_program(path) : realpath(object->l_name, path) != NULL) {
+    note_path(kRecordLook, AT_FDCWD, is_program ? path : object->l_name);
     note_binary(path);
     host_object_opened(object, path);
   } else if (is_program) {
-    log_record(kRecordProblem, NULL, "a process has no /proc");
+    log_record(kRecordProblem, NULL, "a process has no /proc, or its program was not found");
   }
   if (find_symbol(object, "gnu_get_libc_version") != NULL) {
     // A program that uses `environ` holds the copy that counts.
@@ -71,7 +78,10 @@ EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* c
     if (space == LM_ID_BASE)
       processes_start(environment != NULL ? environment : find_symbol(object, "__environ"));
     redirect_symbols(object, libc_hook);
-  } else if (is_gpu_runtime(object)) {
+  } else if (find_symbol(object, "__cyg_profile_func_enter") != NULL) {
+    host_functions_unseen();
+  }
+  if (is_gpu_runtime(object)) {
     redirect_symbols(object, gpu_hook);
   }
   if (find_symbol(object, "Py_DecodeLocale") != NULL) python_loaded();
@@ -94,7 +104,7 @@ EXPORTED char* la_objsearch(const char* name, uintptr_t* cookie, unsigned flag) 
   (void)flag;
   if (g_log != NULL && strchr(name, '/') != NULL &&
       (name[0] != '/' || strncmp(name, g_log->root, strlen(g_log->root)) == 0)) {
-    note_path(kRecordPath, AT_FDCWD, name);
+    note_path(kRecordLook, AT_FDCWD, name);
   }
   return (char*)name;
 }

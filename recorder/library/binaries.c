@@ -59,7 +59,7 @@ void note_binary(const char* path) {
   struct stat info;
   char text[256] = "";
   if (stat(path, &info) != 0) return;
-  append_hex(text, sizeof text, info.st_ino ^ (uint64_t)info.st_mtim.tv_nsec << 32U, 16);
+  append_hex(text, sizeof text, whittle_stamp(&info), 16);
   if (!log_first_time(text, path)) return;
   const struct Image image = map_image(path);
   bool hashed = false;
@@ -123,7 +123,7 @@ static const char* judge(const char* path, bool* loadable, int depth) {
   char* name = interpreter + strspn(interpreter, " \t");
   name[strcspn(name, " \t\r\n")] = '\0';
   if (name[0] == '\0') return cause;
-  note_path(kRecordPath, AT_FDCWD, name);
+  note_path(kRecordLook, AT_FDCWD, name);
   return judge(name, loadable, depth + 1);
 }
 
@@ -136,17 +136,38 @@ enum { kObjects = 4096 };
 static struct {
   struct link_map* object;
   const char* path;
+  uint64_t stamp;
 } g_objects[kObjects];
 static size_t g_object_count;
 static struct Table g_entered = {NULL, 1 << 19};
 static uintptr_t g_epoch = 1;  // addresses are reused once a library is closed
 
-// The linker calls these two under its own lock.
+static bool g_unseen;
+
+static void note_function(uintptr_t offset, size_t object) {
+  char place[34] = "";
+  append_hex(place, sizeof place, offset, 16);
+  append(place, sizeof place, " ");
+  append_hex(place, sizeof place, g_objects[object].stamp, 16);
+  log_record(kRecordHostFunction, place,
+             g_objects[object].path != NULL ? g_objects[object].path : "");
+}
+
+// The linker calls these three under its own lock. No function lies at offset 0, so it stands for
+// any.
+void host_functions_unseen(void) {
+  g_unseen = true;
+  for (size_t i = 0; i < g_object_count; ++i) note_function(0, i);
+}
+
 void host_object_opened(struct link_map* object, const char* path) {
   size_t index = 0;
   while (index < g_object_count && g_objects[index].object != NULL) ++index;
   if (index == kObjects) return;
+  struct stat info;
   g_objects[index].path = keep_string(path);
+  g_objects[index].stamp = stat(path, &info) == 0 ? whittle_stamp(&info) : 0;
+  if (g_unseen) note_function(0, index);
   __atomic_store_n(&g_objects[index].object, object, __ATOMIC_RELEASE);
   if (index == g_object_count) __atomic_store_n(&g_object_count, index + 1, __ATOMIC_RELEASE);
 }
@@ -159,6 +180,15 @@ void host_object_closed(struct link_map* object) {
   __atomic_add_fetch(&g_epoch, 1, __ATOMIC_RELAXED);
 }
 
+// A GPU runtime or a backtrace reads the process's own binaries, to no other end than running them.
+bool is_loaded(const char* path) {
+  const size_t count = __atomic_load_n(&g_object_count, __ATOMIC_ACQUIRE);
+  for (size_t i = 0; i < count && (i == 0 || strstr(path, ".so") != NULL); ++i) {
+    if (g_objects[i].path != NULL && strcmp(g_objects[i].path, path) == 0) return true;
+  }
+  return false;
+}
+
 void host_function_entered(void* function, void* caller) {
   (void)caller;
   const uintptr_t address = (uintptr_t)function;
@@ -166,16 +196,14 @@ void host_function_entered(void* function, void* caller) {
   struct Cell* cell = table_cell(&g_entered, address, true);
   if (cell != NULL && __atomic_load_n(&cell->value, __ATOMIC_RELAXED) == epoch) return;
   // It belongs to the object that starts nearest below it.
-  const char* path = NULL;
+  size_t owner = 0;
   uintptr_t base = 0;
   for (size_t i = 0; i < __atomic_load_n(&g_object_count, __ATOMIC_ACQUIRE); ++i) {
     const struct link_map* object = __atomic_load_n(&g_objects[i].object, __ATOMIC_ACQUIRE);
     if (object == NULL || object->l_addr > address || object->l_addr < base) continue;
     base = object->l_addr;
-    path = g_objects[i].path;
+    owner = i;
   }
-  char offset[17] = "";
-  append_hex(offset, sizeof offset, address - base, 16);
-  log_record(kRecordHostFunction, offset, path != NULL ? path : "");
+  note_function(address - base, owner);
   if (cell != NULL) __atomic_store_n(&cell->value, epoch, __ATOMIC_RELAXED);
 }

@@ -14,14 +14,12 @@ static const char kMessage[] = "\1whittle";
 // What a thread is doing for bookkeeping alone.
 enum { kNothingIgnored, kIgnoreLooks, kIgnoreAll };
 static struct Table g_threads = {NULL, 1 << 12};
-static bool g_ignore_process;
-static const char* g_git_command;  // one that may read files out of git's own store
 static bool g_python_waiting;
 static bool g_collecting;  // pytest examines Python files only to find its tests
 
 static bool ignored(uintptr_t level) {
   const struct Cell* thread = table_cell(&g_threads, (uintptr_t)pthread_self(), false);
-  return g_ignore_process || (thread != NULL && thread->value >= level);
+  return git_only_scans() || (thread != NULL && thread->value >= level);
 }
 
 bool path_of_fd(int fd, char* out) {
@@ -45,27 +43,31 @@ static bool make_absolute(int folder_fd, const char* path, char* out) {
          append(out, PATH_MAX, path);
 }
 
-static bool starts_with(const char* text, const char* prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
+// Puts in `path` where it really leads. False if it is not there.
+static bool resolve(char* path) {
+  const int fd = open(path, O_PATH | O_CLOEXEC);
+  if (fd < 0) return false;
+  const bool found = path_of_fd(fd, path) && !starts_with(path, "/proc/");
+  close(fd);
+  return found;
 }
 
-static void note_named(char kind, const char* first, int folder_fd, const char* path) {
+void note_named(char kind, const char* first, int folder_fd, const char* path) {
   char full[PATH_MAX];
   if (!make_absolute(folder_fd, path, full) || starts_with(full, "/sys/")) return;
-  const size_t root = strlen(g_log->root);
-  if (g_git_command != NULL && starts_with(full, g_log->root) &&
-      starts_with(full + root, "/.git")) {
-    log_record(kRecordUnfollowed, "reads the repository through git's own store", g_git_command);
-  }
+  // Whether git's store was read depends on the reader, so an earlier record says nothing.
+  const bool may_be_git =
+      kind == kRecordPath &&
+      (strstr(full, ".git/") != NULL || (g_log->git[0] != '\0' && starts_with(full, g_log->git)));
+  if (kind == kRecordPath) kind = is_loaded(full) ? kRecordLook : kind_of_read(full, &first);
   const bool special = starts_with(full, "/proc/") || starts_with(full, "/dev/");
   const bool may_lead_back = strstr(full, "/cwd/") != NULL || strstr(full, "/root/") != NULL ||
                              strstr(full, "/fd/") != NULL || starts_with(full, "/dev/shm/");
-  if (special ? !may_lead_back : !log_record(kind, first, full)) return;
+  const bool fresh = special ? may_lead_back : log_record(kind, first, full);
   // Links are followed now, since they may be gone when the job ends.
-  const int fd = open(full, O_PATH | O_CLOEXEC);
-  if (fd < 0) return;
-  if (path_of_fd(fd, full) && !starts_with(full, "/proc/")) log_record(kind, first, full);
-  close(fd);
+  if (!(fresh || may_be_git) || !resolve(full)) return;
+  log_record(kind, first, full);
+  if (may_be_git) git_file_opened(full);
 }
 
 void note_path(char kind, int folder_fd, const char* path) {
@@ -77,13 +79,38 @@ static void note_argument(char kind, uintptr_t level, const struct Site* site, c
   const char* path = site->hook->a < 0 ? "" : (const char*)a[site->hook->a];
   const bool fstat_in_disguise = site->hook->a >= 0 && (path == NULL || path[0] == '\0');
   const bool steers_git =
-      g_ignore_process && !fstat_in_disguise && strstr(path, ".gitignore") != NULL;
+      git_only_scans() && !fstat_in_disguise && strstr(path, ".gitignore") != NULL;
   if (!fstat_in_disguise && (steers_git || !ignored(level)))
     note_path(kind, site->hook->b < 0 ? AT_FDCWD : (int)a[site->hook->b], path);
 }
 
+static char kind_of_open(Word flags) {
+  const bool reads =
+      (flags & O_ACCMODE) != O_WRONLY && (flags & (O_PATH | O_DIRECTORY | O_TRUNC)) == 0;
+  return reads ? kRecordPath : kRecordLook;
+}
+
+// The flags, or the mode, follow the path.
 static Word on_open(const struct Site* site, Word* a) {
-  note_argument(kRecordPath, kIgnoreAll, site, a);
+  note_argument(kind_of_open(a[site->hook->a + 1]), kIgnoreAll, site, a);
+  return call_real(site, a);
+}
+
+static Word on_fopen(const struct Site* site, Word* a) {
+  const char* mode = (const char*)a[1];
+  note_argument(mode != NULL && mode[0] == 'w' ? kRecordLook : kRecordPath, kIgnoreAll, site, a);
+  return call_real(site, a);
+}
+
+// A second name for the same content.
+static Word on_link(const struct Site* site, Word* a) {
+  note_argument(kRecordMoved, kIgnoreAll, site, a);
+  return call_real(site, a);
+}
+
+// For what needs a path to be there, or not to be, and reads none of it.
+static Word on_change(const struct Site* site, Word* a) {
+  note_argument(kRecordLook, kIgnoreAll, site, a);
   return call_real(site, a);
 }
 
@@ -91,7 +118,7 @@ static Word on_look(const struct Site* site, Word* a) {
   const char* path = (const char*)a[site->hook->a];
   const char* extension = g_collecting && path != NULL ? strrchr(path, '.') : NULL;
   const bool module = extension != NULL && strcmp(extension, ".py") == 0;
-  note_argument(module ? kRecordModuleSought : kRecordPath, kIgnoreLooks, site, a);
+  note_argument(module ? kRecordModuleSought : kRecordLook, kIgnoreLooks, site, a);
   return call_real(site, a);
 }
 
@@ -133,7 +160,7 @@ static Word on_glob(const struct Site* site, Word* a) {
   char folder[PATH_MAX] = "";
   if (a[0] != 0 && append(folder, sizeof folder, (const char*)a[0])) {
     char* wild = folder + strcspn(folder, "*?[{\\~");
-    char kind = kRecordPath;
+    char kind = kRecordLook;
     if (*wild != '\0') {
       kind = strchr(wild, '/') != NULL ? kRecordTree : kRecordListed;
       while (wild > folder && wild[-1] != '/') --wild;
@@ -193,11 +220,12 @@ static Word on_syscall(const struct Site* site, Word* a) {
                   number == SYS_faccessat || number == SYS_readlinkat || number == SYS_openat2 ||
                   number == SYS_faccessat2;
   if (at && a[2] != 0 && *(const char*)a[2] != '\0')
-    note_path(kRecordPath, (int)a[1], (const char*)a[2]);
+    note_path(number == SYS_openat || number == SYS_openat2 ? kRecordPath : kRecordLook, (int)a[1],
+              (const char*)a[2]);
   if (number == SYS_getdents64) note_path(kRecordListed, (int)a[1], "");
 #ifdef SYS_open
   if ((number == SYS_open || number == SYS_stat || number == SYS_lstat) && a[1] != 0)
-    note_path(kRecordPath, AT_FDCWD, (const char*)a[1]);
+    note_path(number == SYS_open ? kRecordPath : kRecordLook, AT_FDCWD, (const char*)a[1]);
 #endif
   if (number == SYS_execve || number == SYS_execveat)
     log_record(kRecordProblem, NULL, "a program was started by a raw system call");
@@ -212,11 +240,11 @@ static const struct Hook kHooks[] = {
   {"open", on_open, 0, -1}, {"open64", on_open, 0, -1}, {"__open", on_open, 0, -1},
   {"__open64", on_open, 0, -1}, {"__open_2", on_open, 0, -1}, {"__open64_2", on_open, 0, -1},
   {"openat", on_open, 1, 0}, {"openat64", on_open, 1, 0}, {"__openat_2", on_open, 1, 0},
-  {"__openat64_2", on_open, 1, 0}, {"fopen", on_open, 0, -1}, {"fopen64", on_open, 0, -1},
-  {"freopen", on_open, 0, -1}, {"freopen64", on_open, 0, -1}, {"link", on_open, 0, -1},
-  {"linkat", on_open, 1, 0}, {"unlink", on_open, 0, -1}, {"unlinkat", on_open, 1, 0},
-  {"remove", on_open, 0, -1}, {"chmod", on_open, 0, -1}, {"fchmodat", on_open, 1, 0},
-  {"chdir", on_open, 0, -1}, {"mkdir", on_open, 0, -1}, {"truncate", on_open, 0, -1},
+  {"__openat64_2", on_open, 1, 0}, {"fopen", on_fopen, 0, -1}, {"fopen64", on_fopen, 0, -1},
+  {"freopen", on_fopen, 0, -1}, {"freopen64", on_fopen, 0, -1}, {"link", on_link, 0, -1},
+  {"linkat", on_link, 1, 0}, {"unlink", on_change, 0, -1}, {"unlinkat", on_change, 1, 0},
+  {"remove", on_change, 0, -1}, {"chmod", on_change, 0, -1}, {"fchmodat", on_change, 1, 0},
+  {"chdir", on_change, 0, -1}, {"mkdir", on_change, 0, -1}, {"truncate", on_change, 0, -1},
   {"posix_spawn_file_actions_addopen", on_open, 2, -1},
   {"stat", on_look, 0, -1}, {"stat64", on_look, 0, -1}, {"lstat", on_look, 0, -1},
   {"lstat64", on_look, 0, -1}, {"fstatat", on_look, 1, 0}, {"fstatat64", on_look, 1, 0},
@@ -232,8 +260,17 @@ static const struct Hook kHooks[] = {
   {"ftw", on_tree, 0, -1}, {"ftw64", on_tree, 0, -1}, {"nftw", on_tree, 0, -1},
   {"nftw64", on_tree, 0, -1}, {"rename", on_tree, 0, -1}, {"renameat", on_tree, 1, 0},
   {"renameat2", on_tree, 1, 0}, {"fts_open", on_fts_open, 0, 0}, {"fts64_open", on_fts_open, 0, 0},
-  {"symlink", on_symlink, 1, -1}, {"symlinkat", on_symlink, 2, 1}, {"utime", on_open, 0, -1},
-  {"utimes", on_open, 0, -1}, {"utimensat", on_open, 1, 0},
+  {"symlink", on_symlink, 1, -1}, {"symlinkat", on_symlink, 2, 1}, {"utime", on_change, 0, -1},
+  {"utimes", on_change, 0, -1}, {"utimensat", on_change, 1, 0},
+  {"chown", on_change, 0, -1}, {"lchown", on_change, 0, -1}, {"fchownat", on_change, 1, 0},
+  {"lchmod", on_change, 0, -1}, {"rmdir", on_change, 0, -1}, {"mkdirat", on_change, 1, 0},
+  {"creat", on_change, 0, -1}, {"creat64", on_change, 0, -1}, {"truncate64", on_change, 0, -1},
+  {"mkfifo", on_change, 0, -1}, {"mkstemp", on_change, 0, -1}, {"mkstemp64", on_change, 0, -1},
+  {"mkostemp", on_change, 0, -1}, {"mkostemp64", on_change, 0, -1}, {"mkdtemp", on_change, 0, -1},
+  {"setxattr", on_change, 0, -1}, {"lsetxattr", on_change, 0, -1}, {"getxattr", on_look, 0, -1},
+  {"lgetxattr", on_look, 0, -1}, {"listxattr", on_look, 0, -1}, {"llistxattr", on_look, 0, -1},
+  {"statfs", on_look, 0, -1}, {"statfs64", on_look, 0, -1}, {"statvfs", on_look, 0, -1},
+  {"statvfs64", on_look, 0, -1}, {"pathconf", on_look, 0, -1}, {"inotify_add_watch", on_look, 1, -1},
   {"getenv", on_getenv, 0, 0}, {"syscall", on_syscall, 0, 0}, {NULL, NULL, 0, 0}};
 // clang-format on
 
@@ -247,45 +284,4 @@ void python_loaded(void) {
   if (!counted) log_count(&g_log->pythons, 1);
   g_python_waiting = g_python_waiting || !counted;
   counted = true;
-}
-
-static bool is_git_option_with_value(const char* word) {
-  static const char* const options[] = {"-C",           "-c",           "--git-dir",
-                                        "--work-tree",  "--namespace",  "--super-prefix",
-                                        "--config-env", "--attr-source"};
-  for (size_t i = 0; i < sizeof options / sizeof *options; ++i) {
-    if (strcmp(word, options[i]) == 0) return true;
-  }
-  return false;
-}
-
-// `git describe --dirty` examines every file, and its answer depends on none of them in a clean
-// checkout.
-void files_start(int argc, char** argv) {
-  const char* name = argc > 0 ? strrchr(argv[0], '/') : NULL;
-  if (argc == 0 || strcmp(name != NULL ? name + 1 : argv[0], "git") != 0) return;
-  int at = 1;
-  while (at < argc && argv[at][0] == '-') at += is_git_option_with_value(argv[at]) ? 2 : 1;
-  static char command[64] = "git ";
-  if (at >= argc) return;
-  char word[64] = " ";
-  append(word, sizeof word, argv[at]);
-  append(word, sizeof word, " ");
-  bool names_content = false;  // by a path after "--", by REV:path, or by asking for a patch
-  bool asks_if_dirty = false;
-  for (int i = at + 1; i < argc; ++i) {
-    names_content = names_content || strcmp(argv[i], "--") == 0 || strcmp(argv[i], "-p") == 0 ||
-                    (argv[i][0] != '-' && strchr(argv[i], ':') != NULL);
-    asks_if_dirty =
-        asks_if_dirty || strcmp(argv[i], "--quiet") == 0 || strcmp(argv[i], "--exit-code") == 0;
-  }
-  const bool against_head = argv[argc - 1][0] == '-' || strcmp(argv[argc - 1], "HEAD") == 0;
-  g_ignore_process = (strcmp(word, " diff ") == 0 && asks_if_dirty && against_head) ||
-                     strstr(" describe status update-index diff-index ", word) != NULL;
-  const bool about_history =
-      !names_content &&
-      strstr(" rev-parse rev-list log config symbolic-ref branch remote tag show-ref ", word) !=
-          NULL;
-  append(command, sizeof command, argv[at]);
-  if (!g_ignore_process && !about_history) g_git_command = command;
 }

@@ -25,9 +25,18 @@ bool log_open(const char* folder);
 bool log_record(char kind, const char* first, const char* second);
 bool log_first_time(const char* a, const char* b);
 void log_count(int64_t* counter, int64_t change);
+// text.c
 // Appends to a string of at most `size` bytes with its NUL. False if it does not fit.
 bool append(char* out, size_t size, const char* text);
 void append_hex(char* out, size_t size, uint64_t value, int digits);
+
+bool starts_with(const char* text, const char* prefix);
+bool ends_with(const char* text, const char* suffix);
+// `words` has a space between each two. One that ends in `*` is a prefix.
+bool is_one_of(const char* word, const char* words);
+const char* name_of(const char* path);
+// The value of the entry that starts with `prefix`, or null.
+const char* value_in(char* const* environment, const char* prefix);
 
 // table.c: a map from addresses that is safe under threads and fork.
 struct Cell {
@@ -83,6 +92,9 @@ void note_binary(const char* path);
 const char* why_unfollowable(const char* path, bool* loadable);
 void host_object_opened(struct link_map* object, const char* path);
 void host_object_closed(struct link_map* object);
+bool is_loaded(const char* path);
+// The process has a function-entry hook of its own, so ours is never called.
+void host_functions_unseen(void);
 void host_function_entered(void* function, void* caller);
 
 // Each of these gives the replacement for a function of libc or of a GPU runtime, or null.
@@ -92,10 +104,25 @@ void* gpu_hook(const char* name, void* real, struct link_map* object);
 
 // files.c
 void note_path(char kind, int folder_fd, const char* path);
+void note_named(char kind, const char* first, int folder_fd, const char* path);
 // `out` has room for PATH_MAX bytes.
 bool path_of_fd(int fd, char* out);
-void files_start(int argc, char** argv);
 void python_loaded(void);
+
+// git.c
+void git_start(int argc, char** argv);
+// True in a git command that examines every file, and whose answer depends on none of them.
+bool git_only_scans(void);
+// The process opened `path`, which is resolved, to read it.
+void git_file_opened(const char* path);
+
+// tools.c
+#define WHITTLE_TOOL_VARIABLE "WHITTLE_TOOL"
+void tools_start(int argc, char** argv, char** environment);
+// The kind of record for a file that this process reads. Sets `tool` if that kind takes an id.
+char kind_of_read(const char* path, const char** tool);
+// The variable that makes a child a part of this process's compile or link; null if it is none.
+char* tool_entry(void);
 
 // processes.c
 void processes_start(char*** environment);

@@ -13,20 +13,6 @@ struct WhittleLog* g_log;
 char g_folder[PATH_MAX];
 static char g_log_path[PATH_MAX];
 
-bool append(char* out, size_t size, const char* text) {
-  const size_t used = strlen(out);
-  const size_t length = strlen(text);
-  if (used + length >= size) return false;
-  memcpy(out + used, text, length + 1);
-  return true;
-}
-
-void append_hex(char* out, size_t size, uint64_t value, int digits) {
-  char text[17] = {0};
-  for (; digits > 0; value >>= 4U) text[--digits] = "0123456789abcdef"[value & 15U];
-  append(out, size, text);
-}
-
 bool log_open(const char* folder) {
   if (!append(g_folder, sizeof g_folder, folder) ||
       !append(g_log_path, sizeof g_log_path, folder) ||

@@ -31,15 +31,7 @@ static size_t count_of(char* const* list) {
   return count;
 }
 
-static const char* value_in(char* const* environment, const char* prefix) {
-  for (size_t i = 0; environment != NULL && environment[i] != NULL; ++i) {
-    if (strncmp(environment[i], prefix, strlen(prefix)) == 0)
-      return environment[i] + strlen(prefix);
-  }
-  return NULL;
-}
-
-// Copies `given` to `out`, which has room for three more entries, with our variables put back or,
+// Copies `given` to `out`, which has room for four more entries, with our variables put back or,
 // for a program whose linker would only complain, taken out. `audit` is a buffer of PATH_MAX bytes.
 static void mend_environment(char* const* given, bool loadable, char** out, char* audit) {
   const char* theirs = value_in(given, "LD_AUDIT=");
@@ -57,6 +49,8 @@ static void mend_environment(char* const* given, bool loadable, char** out, char
     *out++ = audit;
   }
   if (value_in(given, WHITTLE_FOLDER_VARIABLE "=") == NULL) *out++ = g_folder_entry;
+  if (tool_entry() != NULL && value_in(given, WHITTLE_TOOL_VARIABLE "=") == NULL)
+    *out++ = tool_entry();
   *out = NULL;
 }
 
@@ -67,7 +61,7 @@ static void search_path(const char* name, char* out) {
     out[0] = '\0';
     if (length < PATH_MAX) strncat(out, folders, length);
     if (append(out, PATH_MAX, length > 0 ? "/" : "./") && append(out, PATH_MAX, name)) {
-      note_path(kRecordPath, AT_FDCWD, out);
+      note_path(kRecordLook, AT_FDCWD, out);
       if (access(out, X_OK) == 0) return;
     }
     folders += length;
@@ -77,14 +71,9 @@ static void search_path(const char* name, char* out) {
 
 // These hand their work to a daemon or another machine.
 static bool is_client(const char* path) {
-  const char* name = strrchr(path, '/');
-  char word[32] = " ";
-  return append(word, sizeof word, name != NULL ? name + 1 : path) &&
-         append(word, sizeof word, " ") &&
-         strstr(
-             " docker docker-compose podman nerdctl kubectl ssh srun sbatch systemd-run bazel "
-             "buck2 gradle sccache distcc icecc ",
-             word) != NULL;
+  return is_one_of(name_of(path),
+                   "docker docker-compose podman nerdctl kubectl ssh srun sbatch systemd-run bazel "
+                   "buck2 gradle sccache distcc icecc");
 }
 
 // Makes a call that starts `program`. Its argument `slot` is the environment.
@@ -96,7 +85,7 @@ static Word start_program(const struct Site* site, Word* a, int slot, const char
   } else if (program != NULL) {
     append(path, sizeof path, program);
   }
-  note_path(kRecordPath, AT_FDCWD, path);
+  note_path(kRecordLook, AT_FDCWD, path);
   bool loadable = true;
   const bool runnable = access(path, X_OK) == 0;
   // The linker loads this library when it runs a program, but not for the questions that `ldd`
@@ -109,7 +98,7 @@ static Word start_program(const struct Site* site, Word* a, int slot, const char
     log_record(kRecordUnfollowed, cause, path);
   }
 
-  char* environment[count_of((char**)a[slot]) + 3];
+  char* environment[count_of((char**)a[slot]) + 4];
   char audit[PATH_MAX];
   mend_environment((char**)a[slot], loadable, environment, audit);
   a[slot] = (Word)environment;
@@ -177,9 +166,10 @@ static Word on_shell(const struct Site* site, Word* a) {
   char** own = *g_environment;
   const char* audit = value_in(own, "LD_AUDIT=");
   if (audit == NULL || strstr(audit, g_library) == NULL ||
-      value_in(own, WHITTLE_FOLDER_VARIABLE "=") == NULL) {
+      value_in(own, WHITTLE_FOLDER_VARIABLE "=") == NULL ||
+      (tool_entry() != NULL && value_in(own, WHITTLE_TOOL_VARIABLE "=") == NULL)) {
     // Another thread may keep a pointer into the mended list, so it is never freed.
-    const size_t size = (count_of(own) + 3) * sizeof(char*);
+    const size_t size = (count_of(own) + 4) * sizeof(char*);
     char* memory =
         mmap(NULL, size + PATH_MAX, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory != MAP_FAILED) {

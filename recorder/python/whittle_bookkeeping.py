@@ -41,6 +41,13 @@ def hook_metadata(module: "Any") -> None:
     """importlib.metadata lists each folder on the path, to find installed distributions."""
     quieten(getattr(module, "FastPath", None), "children")
 
+    def load(real: "Function", self: "Any") -> "Any":
+        for name in str(self.value).partition(":")[2].partition("[")[0].split("."):
+            tell("N" + name.strip())
+        return real(self)
+
+    wrap(getattr(module, "EntryPoint", None), "load", load)
+
 
 def hook_inspect(module: "Any") -> None:
     # One inspect.stack() examines the file of every module.

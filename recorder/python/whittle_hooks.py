@@ -75,5 +75,6 @@ def start(here: str) -> None:
     step_aside(here)
     if monitor is not None and getattr(sys, "argv", [""])[0].endswith(".py"):
         # Opening the script is an import. The monitor ends this as soon as any code starts.
+        tell("I" + sys.argv[0])
         monitor.opening_script = True
         ignore(IGNORE_ALL)

@@ -13,6 +13,8 @@ Module = type(sys)
 OPTIMIZED = 1  # a function's code has this flag; a class's or a module's does not
 REFLECTIVE = frozenset(("getattr", "hasattr", "vars", "dir", "globals", "locals"))
 ONE_VALUE = ("LOAD_CONST", "LOAD_FAST", "LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME", "LOAD_SMALL_INT")
+# These take a function's code only to describe it, or have a hook of their own.
+ONLY_EXAMINE = ("/_pytest/", "/pluggy/", "/triton/", "/coverage/", "/typing_extensions.py")
 EMPTY = (("BUILD_LIST", 0), ("BUILD_MAP", 0))
 
 
@@ -122,6 +124,9 @@ class Monitor:
 
     def called(self, code: "CodeType", offset: int, function: object, first: object) -> "Any":
         if id(function) not in self.builtins:
+            # As in reduce(getattr, ...). An entry point says by itself which names it takes.
+            if first is getattr and code.co_qualname != "EntryPoint.load":
+                tell("N*")
             return self.monitoring.DISABLE
         if first is self.monitoring.MISSING:
             if function is globals or code.co_name == "<module>":
@@ -145,6 +150,18 @@ class Monitor:
         return self.monitoring.DISABLE if kind == "constant" and name != "__dict__" else None
 
 
+def audited(event: str, arguments: "Tuple[Any, ...]") -> None:
+    if event == "object.__getattr__" and arguments[1] == "__code__":
+        # Whoever takes a function's code, as numba does, can run it without entering it.
+        file = sys._getframe(1).f_code.co_filename
+        known = file.startswith("<frozen ") or any(part in file for part in ONLY_EXAMINE)
+        if not known and not is_stdlib(file):
+            note_entered(arguments[0].__code__)
+    elif event == "pickle.find_class":
+        for name in str(arguments[1]).split("."):
+            tell("N" + name)
+
+
 def note_modules() -> None:
     for name, module in list(sys.modules.items()):
         if module is not None and type(name) is str:
@@ -161,6 +178,7 @@ def monitor_functions() -> "Optional[Monitor]":
 
     monitor = Monitor(monitoring, free[0])
     atexit.register(note_modules)
+    sys.addaudithook(audited)
     monitoring.use_tool_id(free[0], "whittle")
     monitoring.register_callback(free[0], monitoring.events.PY_START, monitor.entered)
     monitoring.register_callback(free[0], monitoring.events.CALL, monitor.called)

@@ -83,6 +83,26 @@ std::string shell_quoted(std::string_view text) {
   return bare ? std::string(text) : "'" + replace_all(text, "'", "'\"'\"'") + "'";
 }
 
+bool is_one_command(std::string_view script) {
+  script = trim(script);
+  char quote = 0;
+  for (size_t i = 0; i < script.size(); ++i) {
+    const char c = script[i];
+    if (quote == '\'') {
+      quote = c == quote ? '\0' : quote;
+    } else if (c == '\\' || script.substr(i, 2) == ">&") {
+      ++i;
+    } else if (c == '`' || script.substr(i, 2) == "$(") {
+      return false;
+    } else if (c == '"' || (c == '\'' && quote == 0)) {
+      quote = quote == 0 ? c : '\0';
+    } else if (quote == 0 && contains("\n;&|<(*?[", {&c, 1})) {
+      return false;
+    }
+  }
+  return true;
+}
+
 ShellWords shell_words(std::string_view script) {
   Budget::spend(100 * script.size());
   ShellWords found;

@@ -16,6 +16,9 @@ struct ShellWords {
 
 ShellWords shell_words(std::string_view script);
 
+// True if the shell only starts one program: no list, pipe, input, pattern or substitution.
+bool is_one_command(std::string_view script);
+
 // `text` as one word of a shell command.
 std::string shell_quoted(std::string_view text);
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "ci/build.h"
+#include "ci/machinery.h"
 #include "ci/reading.h"
 #include "git/repository.h"
 #include "select/decision.h"
@@ -41,6 +42,8 @@ struct Platform {
 
   // What the environment says of this build; none outside the platform. `repository` may be null.
   std::optional<Build> (*build)(const git::Repository* repository, Warnings& warnings) = nullptr;
+
+  void (*find_machinery)(Machinery& machinery) = nullptr;
 
   std::string (*write)(const pipeline::Pipeline& pipeline, const select::Decision& decision,
                        const Output& output, Warnings& warnings) = nullptr;

@@ -255,7 +255,8 @@ std::vector<CommandWords> words_of(CLI::App& app) {
         words.choices.emplace_back(name, Strings(parts.begin() + 1, parts.end()));
     }
     if (words.name == "record")
-      words.flags = {"--step", "--out", "--shard", "--job", "--variant", "--root", "--commit"};
+      words.flags = {"--step",    "--out",     "--shard", "--job",
+                     "--attempt", "--variant", "--root",  "--commit"};
   }
   return commands;
 }

@@ -5,6 +5,14 @@
 #include "select/freshness.h"
 
 namespace whittle::collect {
+bool is_replaced(const evidence::KernelMap& map, const std::vector<evidence::KernelMap>& newer) {
+  return std::any_of(newer.begin(), newer.end(), [&](const evidence::KernelMap& other) {
+    // A build that failed to map does not know its back end.
+    return other.target == map.target && (other.backend == map.backend || !map.target.empty() ||
+                                          (map.backend == "none" && !map.problem.empty()));
+  });
+}
+
 void carry_forward(select::Inputs inputs, evidence::Draft& draft) {
   const evidence::Evidence& older = *inputs.evidence;
   std::set<std::pair<std::string, std::string>> recorded;
@@ -26,24 +34,17 @@ void carry_forward(select::Inputs inputs, evidence::Draft& draft) {
   for (const size_t index : kept.members()) {
     evidence::Recording& recording = draft.recordings[at++];
     const std::string& why = stale[recording.variant][index];
-    if (recording.problem.empty() && !why.empty()) recording.problem = "it is not fresh: " + why;
+    if (!why.empty()) recording.spoil(evidence::Flaw::Stale, "it is not fresh: " + why);
     const auto drift = inputs.drifts.find(recording.commit);
     if (recording.made_time == 0 && drift != inputs.drifts.end())
       recording.made_time = drift->second.time;
     recording.commit = draft.commit;
   }
 
-  const size_t given = draft.maps.size();
+  const std::vector<evidence::KernelMap> given = draft.maps;
   for (size_t i = 0; i < older.maps.size(); ++i) {
+    if (is_replaced(older.maps[i], given)) continue;
     evidence::KernelMap map = older.maps[i];
-    // A build that failed to map does not know its back end.
-    const auto replaces = [&](const evidence::KernelMap& newer) {
-      return newer.target == map.target && (newer.backend == map.backend || !map.target.empty() ||
-                                            (map.backend == "none" && !map.problem.empty()));
-    };
-    if (std::any_of(draft.maps.begin(), draft.maps.begin() + static_cast<std::ptrdiff_t>(given),
-                    replaces))
-      continue;
     map.problem = select::outdated(inputs, i);
     map.commit = draft.commit;
     draft.maps.push_back(std::move(map));

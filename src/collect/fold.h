@@ -15,10 +15,12 @@ struct Context {
   const pipeline::Pipeline& pipeline;
   const Snapshot& snapshot;
   int64_t commit_time = 0;
+  std::vector<const evidence::KernelMap*>
+      maps{};  // the commit's, and those that may be carried to it
 };
 
 // Merges the recording files into `draft` by step and variant, one file in memory at a time. The
-// draft must have its commit and its maps. A file that does not belong is set aside with a warning.
+// draft must have its commit. A file that does not belong is set aside with a warning.
 void fold(const Strings& files, const Context& context, evidence::Draft& draft, Warnings& warnings);
 
 }  // namespace whittle::collect

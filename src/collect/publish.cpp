@@ -109,13 +109,21 @@ std::string summary(const pipeline::Pipeline& pipeline, const evidence::Generati
   return out;
 }
 
-evidence::Draft with_older(evidence::Draft draft, const evidence::Evidence& older,
-                           plan::Project& project) {
+// The recordings and maps of `fresh`'s commit, with what can be carried forward from `older`.
+evidence::Draft assemble(evidence::Draft fresh, const Strings& recordings, Context context,
+                         const evidence::Evidence* older, plan::Project& project,
+                         Warnings& warnings) {
+  for (const evidence::KernelMap& map : fresh.maps) context.maps.push_back(&map);
+  for (size_t i = 0; older != nullptr && i < older->maps.size(); ++i) {
+    if (!is_replaced(older->maps[i], fresh.maps)) context.maps.push_back(&older->maps[i]);
+  }
+  fold(recordings, context, fresh, warnings);
+  if (older == nullptr) return fresh;
   Warnings ignored;  // the summary gives each step's cause
   const plan::Question question{
-      .base = draft.commit, .evidence = &older, .drift = plan::Question::Drift::Always};
-  carry_forward(plan::gather(project, question, ignored), draft);
-  return draft;
+      .base = fresh.commit, .evidence = older, .drift = plan::Question::Drift::Always};
+  carry_forward(plan::gather(project, question, ignored), fresh);
+  return fresh;
 }
 
 }  // namespace
@@ -143,28 +151,29 @@ int publish(const CollectOptions& options) {
   add_maps(found.maps, fresh, warnings);
   const auto tree = repository.tree(fresh.commit);
   const Snapshot snapshot(*tree, repository.ids(fresh.commit));
-  fold(found.recordings,
-       {project.config(), project.pipeline(), snapshot, repository.commit(fresh.commit)->time},
-       fresh, warnings);
-
   Strings paths;
   for (const auto& [path, id] : snapshot.ids) paths.push_back(path);
   auto store = plan::open_store(options.evidence, project.config(), checkout);
   if (!store)
     store = plan::open_store(std::string(evidence::kDefaultStore), project.config(), checkout);
+  const Context context{project.config(), project.pipeline(), snapshot,
+                        repository.commit(fresh.commit)->time};
+  const Warnings so_far = warnings;
   std::string text;
   evidence::publish(*store, [&](const std::vector<evidence::IndexEntry>& entries) {
+    warnings = so_far;  // another publisher may make this run again
     std::optional<evidence::Draft> draft;
     try {
-      if (!entries.empty())
-        draft = with_older(
-            fresh,
-            evidence::read_generation(*store, plan::nearest(entries, repository, fresh.commit)),
-            project);
+      if (!entries.empty()) {
+        const auto older =
+            evidence::read_generation(*store, plan::nearest(entries, repository, fresh.commit));
+        draft = assemble(fresh, found.recordings, context, &older, project, warnings);
+      }
     } catch (const evidence::Damaged& error) {
+      warnings = so_far;
       warnings.push_back(std::string("carrying nothing forward: ") + error.what());
     }
-    if (!draft) draft = fresh;
+    if (!draft) draft = assemble(fresh, found.recordings, context, nullptr, project, warnings);
     lang::index(*tree, paths, *draft);
     text = summary(project.pipeline(), *draft);
     return std::move(*draft);

@@ -10,8 +10,9 @@
 namespace whittle::collect {
 
 RecordingFile::RecordingFile(const std::string& path) : bytes_(read_file(path)) {
-  if (!bytes_.starts_with(
-          std::string_view(WHITTLE_RECORDING_MAGIC, sizeof WHITTLE_RECORDING_MAGIC))) {
+  const std::string_view magic(bytes_.c_str());
+  version = magic == WHITTLE_RECORDING_MAGIC ? 2 : magic == WHITTLE_RECORDING_MAGIC_1 ? 1 : 0;
+  if (version == 0 || magic.size() == bytes_.size()) {
     throw Error("it is not a recording, or is one of a newer whittle");
   }
   const size_t last = bytes_.rfind('\0', bytes_.size() - 2) + 1;
@@ -35,7 +36,8 @@ void RecordingFile::set_field(std::string_view name, std::string_view value) {
   if (name == "job") job = value;
   if (name == "passed") passed = value == "true";
   if (name == "python") python_functions = value == "functions";
-  if (name == "started") started = number(value);
+  if (name == "system") system = value;
+  if (name == "attempt") attempt = std::max<int64_t>(number(value), 1);
   if (name == "milliseconds")
     milliseconds = std::clamp<int64_t>(number(value), 0, int64_t{1} << 40U);
   if (name == "shard") {
@@ -52,10 +54,11 @@ void RecordingFile::for_each(
     if (end == 0) continue;
     const char kind = rest.front();
     const std::string_view text = rest.substr(1, end - 1);
-    const bool two_parts = kind == kRecordField || kind == kRecordPython || kind == kRecordBlob ||
-                           kind == kRecordBinary || kind == kRecordHostFunction ||
-                           kind == kRecordUnfollowed || kind == kRecordImporter ||
-                           kind == kRecordExamined;
+    const bool two_parts =
+        kind == kRecordField || kind == kRecordPython || kind == kRecordBlob ||
+        kind == kRecordBinary || kind == kRecordHostFunction || kind == kRecordUnfollowed ||
+        kind == kRecordImporter || kind == kRecordExamined || kind == kRecordToolRead ||
+        kind == kRecordCompile || kind == kRecordToolOutput || kind == kRecordOpenedBinary;
     const size_t tab = two_parts ? text.find('\t') : std::string_view::npos;
     visit(kind, tab == std::string_view::npos ? "" : text.substr(0, tab), text.substr(tab + 1));
   }

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "evidence/evidence.h"
+
 namespace whittle::collect {
 
 // One attempt at one job, as `whittle record` wrote it.
@@ -14,6 +16,8 @@ class RecordingFile {
   explicit RecordingFile(const std::string& path);
 
   std::string damage;  // if set, only the fields that were read can be believed
+  int version = 0;
+  std::string system{evidence::kUsualSystem};
   std::string step;
   std::string variant;
   std::string commit;
@@ -23,7 +27,7 @@ class RecordingFile {
   int64_t shards = 1;
   bool passed = false;
   bool python_functions = false;
-  int64_t started = 0;
+  int64_t attempt = 1;
   int64_t milliseconds = 0;
 
   // `first` is "" for the kinds that have one part.

@@ -132,8 +132,9 @@ void read_evidence(const Node& node, EvidenceSettings& settings) {
 
 // Lists add up, and a later layer replaces an image or target of the same name.
 void add_layer(const Node& layer, bool from_user, Config& config) {
-  layer.expect_keys("the config", {"pipeline", "rules", "run_all", "ignore", "images", "generated",
-                                   "targets", "evidence", "harmless", "dialect", "follow_links"});
+  layer.expect_keys("the config",
+                    {"pipeline", "rules", "run_all", "ignore", "images", "generated", "targets",
+                     "evidence", "harmless", "setup_only", "dialect", "follow_links"});
   add_patterns(config.run_all, layer["run_all"], "run_all");
   if (from_user) add_patterns(config.user_run_all, layer["run_all"], "run_all");
   add_patterns(from_user ? config.user_ignore : config.pack_ignore, layer["ignore"], "ignore");
@@ -157,6 +158,8 @@ void add_layer(const Node& layer, bool from_user, Config& config) {
   }
   for (std::string& name : layer["harmless"].as_strings("harmless"))
     config.harmless.push_back(std::move(name));
+  for (auto& pattern : read_patterns(layer["setup_only"], "setup_only", PathPattern::glob))
+    config.setup_only.include.push_back(std::move(pattern));
   read_evidence(layer["evidence"], config.evidence);
   config.follow_links = layer["follow_links"].as_bool("follow_links", config.follow_links);
   if (layer["dialect"].has_value()) config.dialect = read_dialect(layer["dialect"]);

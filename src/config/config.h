@@ -79,6 +79,7 @@ struct Config {
   std::vector<Target> targets;
   std::vector<Generated> generated;
   Strings harmless;          // programs that the recorder need not follow
+  PathSet setup_only;        // plugins that only set a job up, or upload
   bool follow_links = true;  // finding them costs a walk of the whole tree
   EvidenceSettings evidence;
   Dialect dialect;

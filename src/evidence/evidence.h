@@ -26,6 +26,20 @@ inline uint32_t kernels_of(std::string_view backend) {
 
 constexpr std::string_view kDefaultVariant = "1";
 
+constexpr std::string_view kUsualSystem = "linux-x86_64";
+
+// Why a recording can only add steps. The numbers are stored, so they never change.
+enum class Flaw : uint8_t {
+  Unstated = 0,  // by the tool or the release that made it
+  JobFailed = 1,
+  JobsMissing = 2,
+  Torn = 3,
+  DirtyCheckout = 4,
+  UnfollowedProgram = 5,
+  RecordsLost = 6,
+  Stale = 7,
+};
+
 // All the jobs of one step, target and variant. What they touched is in the fact table.
 struct Recording {
   std::string step;
@@ -38,7 +52,16 @@ struct Recording {
   uint32_t covers = 0;
   uint32_t launched = 0;  // the kernel bits of `covers` for which it launched something
   bool read_most_files = false;
-  uint64_t milliseconds = 0;  // summed over its jobs; 0 if not known
+  uint64_t milliseconds = 0;                   // summed over its jobs; 0 if not known
+  Flaw flaw = Flaw::Unstated;                  // the kind of `problem`
+  Strings systems{std::string(kUsualSystem)};  // that its jobs ran on
+
+  // The first problem stands.
+  void spoil(Flaw kind, const std::string& why) {
+    if (!problem.empty()) return;
+    flaw = kind;
+    problem = why;
+  }
 };
 
 struct Generation {

@@ -28,6 +28,10 @@ enum class Fact : uint8_t {
   Holds = 11,         // the dotted name of a Python module that loaded without failing
   Examined = 12,      // like EnteredPython, for a function whose signature or kind was asked for
   Traced = 13,        // the last name of a kernel whose symbol a profiler did not give
+  Compiled = 14,      // a file that was read for nothing but the compiles that a map lists
+  Opened = 15,        // a mapped binary's name, read as data; "" for some object or archive
+  Moved = 16,         // the same, if it was only copied, packed, or linked as the map says
+  History = 17,       // with no subject, what read git's history: "git log"
 };
 
 // The step ran Python code from outside the repository that imports the repository's.

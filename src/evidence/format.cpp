@@ -91,6 +91,25 @@ void decode_recordings(ListReader in, Generation& generation) {
   });
 }
 
+// A section of its own, which a reader that does not know it passes over.
+std::string encode_standings(const Generation& generation) {
+  ByteWriter out;
+  for (const Recording& recording : generation.recordings) {
+    out.number(static_cast<uint64_t>(recording.flaw));
+    put_texts(out, recording.systems);
+  }
+  return out.bytes();
+}
+
+void decode_standings(ListReader in, Generation& generation) {
+  for (Recording& recording : generation.recordings) {
+    const uint64_t flaw = in.number();
+    recording.flaw =
+        flaw <= static_cast<uint64_t>(Flaw::Stale) ? static_cast<Flaw>(flaw) : Flaw::Unstated;
+    recording.systems = get_texts(in);
+  }
+}
+
 std::string encode_map(const KernelMap& map) {
   ByteWriter out;
   for (const auto* text : {&map.target, &map.backend, &map.commit, &map.problem}) out.text(*text);
@@ -198,7 +217,8 @@ std::string pack(const Sections& sections) {
 }
 
 std::string encode(const Draft& draft) {
-  Sections sections{{"recordings", encode_recordings(draft)}};
+  Sections sections{{"recordings", encode_recordings(draft)},
+                    {"standings", encode_standings(draft)}};
   for (const KernelMap& map : draft.maps) sections.emplace_back("map", encode_map(map));
   for (std::string& shard : encode_shards(draft.facts.encode()))
     sections.emplace_back("facts", std::move(shard));
@@ -216,6 +236,8 @@ Evidence decode(std::string bytes) {
   for (const Section& section : read_sections(*file)) {
     if (section.name == "recordings")
       decode_recordings(ListReader(section.unpack(), items), evidence);
+    if (section.name == "standings")
+      decode_standings(ListReader(section.unpack(), items), evidence);
     if (section.name == "map")
       evidence.maps.push_back(decode_map(ListReader(section.unpack(), items)));
     if (section.name == "facts") facts.push_back(section);

@@ -43,8 +43,8 @@ class Repository {
   std::map<std::string, std::string> ids(const std::string& commit) const;
   // Sorted by path. Reads no blob.
   std::vector<Change> diff(const std::string& from, const std::string& to) const;
-  // The same, against the files on disk, with the untracked ones that git does not ignore.
-  std::vector<Change> diff_to_work_tree(const std::string& from) const;
+  // The same, against the files on disk. `untracked` adds those that git does not ignore.
+  std::vector<Change> diff_to_work_tree(const std::string& from, bool untracked) const;
 
   git_repository* handle() const { return handle_.get(); }
 

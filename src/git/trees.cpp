@@ -189,11 +189,11 @@ std::vector<Change> Repository::diff(const std::string& from, const std::string&
   return sorted(std::move(changes));
 }
 
-std::vector<Change> Repository::diff_to_work_tree(const std::string& from) const {
+std::vector<Change> Repository::diff_to_work_tree(const std::string& from, bool untracked) const {
   git_diff_options options;
   git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
-  options.flags =
-      GIT_DIFF_INCLUDE_UNTRACKED | GIT_DIFF_RECURSE_UNTRACKED_DIRS | GIT_DIFF_INCLUDE_TYPECHANGE;
+  options.flags = GIT_DIFF_INCLUDE_TYPECHANGE;
+  if (untracked) options.flags |= GIT_DIFF_INCLUDE_UNTRACKED | GIT_DIFF_RECURSE_UNTRACKED_DIRS;
   const auto root = root_of(handle(), from);
   const auto found =
       get(git_diff_free, git_diff_tree_to_workdir_with_index, handle(), root.get(), &options);

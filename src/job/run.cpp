@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/process.h"
+#include "recorder/format.h"
 #include "report/summary.h"
 
 namespace whittle::job {
@@ -18,6 +19,7 @@ struct Verdict {
   bool run = true;
   std::string why;
   std::string variant{};
+  Strings systems{};  // on which alone a skip holds
 };
 
 Verdict from_decision_file(const std::string& file, const std::string& key,
@@ -32,19 +34,21 @@ Verdict from_decision_file(const std::string& file, const std::string& key,
     return {step.at(shadow ? "baseline" : "run").get<bool>(),
             shadow ? "its declared paths decide"
                    : step.at("reasons").at(0).at("detail").get<std::string>(),
-            std::to_string(decision.value("level", 1))};
+            std::to_string(decision.value("level", 1)),
+            shadow ? Strings() : step.value("systems", Strings())};
   }
   return {true, "the decision has no such step"};
 }
 
-Verdict decide_here(const plan::PlanOptions& options, const std::string& key) {
+Verdict decide_here(plan::PlanOptions options, const std::string& key) {
+  options.tracked_edits = true;
   const plan::Plan plan = plan::make_plan(options);
   warn(plan.decision.warnings);
   Strings keys;
   for (const select::StepDecision& step : plan.decision.steps) {
     if (step.key == key)
-      return {step.run, report::describe(step.reasons.front()),
-              std::to_string(plan.decision.level)};
+      return {step.run, report::describe(step.reasons.front()), std::to_string(plan.decision.level),
+              step.systems};
     keys.push_back(step.key);
   }
   return {true, "the pipeline has no such step" + suggest(key, keys)};
@@ -79,7 +83,9 @@ void record(Strings words) {
 int run(const RunOptions& options) {
   const std::string key =
       options.target.empty() ? options.step : options.step + "-" + options.target;
-  const Verdict verdict = verdict_on(options, key);
+  Verdict verdict = verdict_on(options, key);
+  if (!verdict.systems.empty() && !has(verdict.systems, WHITTLE_SYSTEM))
+    verdict = {true, "its recording is not of this system, " WHITTLE_SYSTEM, verdict.variant};
   log((verdict.run ? "running " : "skipping ") + key + ": " + verdict.why);
   if (!verdict.run) return 0;
   Strings command = options.command;

@@ -23,6 +23,9 @@ class Mentions {
   // The same, counting only words that are plainly paths and no guess at a variable's value.
   bool surely(const Change& change) const;
 
+  // The words that hold no pattern.
+  const std::set<std::string, std::less<>>& plain_paths() const { return paths_; }
+
   size_t size() const { return paths_.size() + globs_.size() + guesses_.size(); }
 
  private:

@@ -24,6 +24,7 @@ struct Options {
   bool gate = false;
   bool optional = false;
   bool record = true;
+  bool wanted_on_main = false;  // on the default branch it is not optional
   int level = 1;
   std::string image;
   std::string batch;
@@ -35,17 +36,24 @@ struct Options {
 // The paths that a step's definition speaks of.
 struct Paths {
   std::optional<std::vector<PathSet>> declared;  // any of these; empty if it declares no paths
-  PathSet docs;         // a change to these alone triggers neither `always` nor the baseline
-  Mentions named;       // by its commands
-  Mentions also_named;  // by its plugins and environment
+  PathSet docs;          // a change to these alone triggers neither `always` nor the baseline
+  Mentions named;        // by its commands
+  Mentions also_named;   // by its plugins and environment
+  Mentions set_up_with;  // by plugins that only set up or upload, and so read these unseen
 };
 
 // What a step's jobs do.
 struct Work {
+  // What a recording of it would miss.
+  enum class Unseen : uint8_t { Nothing, Plugin, OtherCommands };
+
   std::string command;
   size_t jobs = 1;
   bool soft_fail = false;
   std::set<std::string> conditions;  // the platform's own, by which it may not start
+  Unseen unseen = Unseen::Nothing;
+  std::string plugin;             // that is unseen
+  std::set<std::string> systems;  // the operating systems and architectures that it asks for
 };
 
 // Where a step stands among the others. The bits are indexes into Pipeline::steps.

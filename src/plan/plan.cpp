@@ -80,10 +80,17 @@ class Planner {
                              : problem_);
       }
     }
+    on_disk_ = options_.worktree || (options_.tracked_edits && has_tracked_edits());
     plan_.project = std::make_unique<Project>(*plan_.checkout, options_.project, tip(), warnings_);
+    plan_.project->revisions.counts_untracked = options_.worktree;
   }
 
-  std::string tip() const { return options_.worktree ? "" : head_; }
+  bool has_tracked_edits() const {
+    return problem_.empty() && !plan_.checkout->root.empty() && head_ == plan_.checkout->head() &&
+           !repository_->diff_to_work_tree(head_, false).empty();
+  }
+
+  std::string tip() const { return on_disk_ ? "" : head_; }
 
   void find_base() {
     if (!problem_.empty()) throw Error(problem_);
@@ -118,6 +125,7 @@ class Planner {
   Question question(const evidence::Evidence* evidence) const {
     select::Wishes wishes = wishes_of(options_, ci_.labels);
     wishes.base_may_have_failed = options_.recording && (ci_.pushed || ci_.base_is_ancestor);
+    wishes.on_main = ci_.on_default_branch();
     const auto ask = [&](bool asked, const std::string& how) {
       if (asked)
         wishes.run_everything.push_back({Code::Requested, "", how + "; running everything"});
@@ -158,6 +166,7 @@ class Planner {
   ci::Build ci_;
   Warnings warnings_;
   std::string problem_;  // why no diff can be trusted
+  bool on_disk_ = false;
   std::string head_;
   std::string target_;  // what the change will merge into
   std::string base_;

@@ -19,7 +19,8 @@ struct PlanOptions {
   bool optional = false;
   bool whole_files = false;
   bool worktree = false;
-  bool recording = false;  // so each build of the branch leaves evidence that marks its end
+  bool tracked_edits = false;  // count them if the head is the checkout's, as `run` does
+  bool recording = false;      // so each build of the branch leaves evidence that marks its end
   std::optional<Strings> pretend{};  // decide for a change to these paths of the head
 };
 

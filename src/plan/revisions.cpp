@@ -12,8 +12,8 @@ const std::vector<Change>& Revisions::diff(const std::string& from, const std::s
   const auto found = diffs_.find({from, to});
   if (found != diffs_.end()) return found->second;
   const git::Repository& repository = checkout_.opened();
-  return diffs_[{from, to}] =
-             to.empty() ? repository.diff_to_work_tree(from) : repository.diff(from, to);
+  return diffs_[{from, to}] = to.empty() ? repository.diff_to_work_tree(from, counts_untracked)
+                                         : repository.diff(from, to);
 }
 
 const docker::Images& Revisions::images(const std::vector<config::Image>& specs,

@@ -21,6 +21,8 @@ class Revisions {
 
   void forget_all_but(const std::string& commit);
 
+  bool counts_untracked = true;  // in a diff to the files on disk
+
  private:
   struct Revision {
     explicit Revision(std::unique_ptr<Tree> files) : tree(std::move(files)) {}

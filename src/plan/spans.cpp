@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/path.h"
+#include "ci/machinery.h"
 
 namespace whittle::plan {
 namespace {
@@ -25,8 +26,26 @@ Survey survey(const config::Config& config, const Tree& tree, const std::vector<
   return found;
 }
 
+// The Dockerfiles of any name that the steps lead to.
+std::set<std::string> named_dockerfiles(const pipeline::Pipeline& pipeline, std::string commands,
+                                        const Tree& tree) {
+  std::set<std::string> settings;
+  for (const pipeline::Step& step : pipeline.steps)
+    settings.insert(step.paths.also_named.plain_paths().begin(),
+                    step.paths.also_named.plain_paths().end());
+  for (const std::string& path : settings) commands.append(path).append("\n");
+  pipeline::ScriptReach reach(tree, false);
+  reach.follow(std::move(commands), "");
+  std::set<std::string> found;
+  for (const std::string& path : reach.files()) {
+    if (lang::nature_of(path) == lang::Nature::Data && docker::reads_like_dockerfile(tree, path))
+      found.insert(path);
+  }
+  return found;
+}
+
 void add_images(Project& project, const std::string& from, const std::string& to,
-                const std::vector<Change>& changes, const Survey& found, select::Span& span) {
+                const std::vector<Change>& changes, Survey found, select::Span& span) {
   if (const auto& listed = project.config().images) {
     span.old_images = span.images = project.revisions.images(*listed, to);
     docker::forget_outdated(span.old_images, changes);
@@ -36,6 +55,8 @@ void add_images(Project& project, const std::string& from, const std::string& to
   std::string commands;
   for (const pipeline::Step& step : project.pipeline().steps)
     commands.append(step.work.command).append("\n");
+  found.dockerfiles.merge(
+      named_dockerfiles(project.pipeline(), commands, project.revisions.tree(to)));
   docker::load_images(docker::discover_images(found.dockerfiles, commands),
                       project.revisions.tree(to), span.images);
   // An image that was only discovered serves every step, so its past does not matter.
@@ -74,10 +95,13 @@ select::Span span_of(Project& project, std::vector<Change> changes, const std::s
     span.files = lang::analyse(changes, project.revisions.sources(from),
                                project.revisions.sources(to), lens.evidence, lens.options);
     add_images(project, from, to, changes, found, span);
+    span.ci_uses = ci::ci_uses({project.revisions.tree(from), after, project.pipeline(), changes});
   }
   for (const Change& change : changes) {
     if (project.origin().is_config(change.path)) span.config_files.insert(change.path);
-    if (project.origin().is_pipeline(change.path)) span.pipeline_files.insert(change.path);
+    if (!project.origin().is_pipeline(change.path)) continue;
+    span.pipeline_files.insert(change.path);
+    span.ci_uses.erase(change.path);  // the steps' definitions say more
   }
   for (const auto& image : span.images)
     warnings.insert(warnings.end(), image->warnings().begin(), image->warnings().end());

@@ -14,10 +14,11 @@ OrderedJson array_of(const Range& items, Convert convert) {
 }
 
 OrderedJson reason_json(const select::Reason& reason) {
-  OrderedJson out = object_for(3);
+  OrderedJson out = object_for(4);
   out["code"] = select::name_of(reason.code);
   out["path"] = valid_utf8(reason.path);
   out["detail"] = valid_utf8(reason.detail);
+  if (!reason.widening.empty()) out["widening"] = reason.widening;
   return out;
 }
 
@@ -32,11 +33,12 @@ OrderedJson change_json(const select::ChangedFile& file) {
     });
   }
   if (!file.widened.empty()) out["widened"] = valid_utf8(file.widened);
+  if (!file.widening.empty()) out["widening"] = file.widening;
   return out;
 }
 
 OrderedJson step_json(const select::StepDecision& step) {
-  OrderedJson out = object_for(12);
+  OrderedJson out = object_for(14);
   out["key"] = step.key;
   out["label"] = step.label;
   out["target"] = step.target;
@@ -49,6 +51,11 @@ OrderedJson step_json(const select::StepDecision& step) {
   out["worth_running"] = step.worth_running;
   out["reasons"] = array_of(step.reasons, reason_json);
   out["more_reasons"] = step.more_reasons;
+  OrderedJson& standing = out["standing"] = object_for(3);
+  standing["kind"] = step.standing.name();
+  standing["code"] = step.standing.code;
+  standing["cause"] = valid_utf8(step.standing.cause);
+  if (!step.systems.empty()) out["systems"] = array_of(step.systems, valid_utf8);
   return out;
 }
 

@@ -7,7 +7,7 @@
 
 #include "base/path.h"
 #include "base/unicode.h"
-#include "select/rules.h"
+#include "select/declarations.h"
 
 namespace whittle::review {
 namespace {
@@ -41,10 +41,11 @@ class Checker {
     dead_patterns();
     dangling();
     for (size_t i = 0; in_.evidence != nullptr && i < steps_.size(); ++i) {
-      if (can_run(steps_[i]) && steps_[i].options.record &&
-          !in_.decision.steps[i].recording.empty())
-        out_.push_back(
-            {Kind::NoEvidence, steps_[i].key, in_.decision.steps[i].recording, {steps_[i].key}});
+      if (can_run(steps_[i]) && steps_[i].options.record && !in_.decision.steps[i].standing.whole())
+        out_.push_back({Kind::NoEvidence,
+                        steps_[i].key,
+                        in_.decision.steps[i].standing.cause,
+                        {steps_[i].key}});
     }
     if (in_.evidence == nullptr) {
       out_.push_back({Kind::NoEvidence, "all", "there is no evidence, so paths decide"});
@@ -162,7 +163,7 @@ class Checker {
     for (size_t i = 0; i < steps_.size(); ++i) {
       if (steps_[i].target != target || !can_run(steps_[i])) continue;
       // What a step without evidence uses is not known.
-      if (!in_.decision.steps[i].recording.empty()) return;
+      if (!in_.decision.steps[i].standing.whole()) return;
       if (!steps_[i].options.gate) own.push_back(i);
     }
     const config::Target* settings = in_.config.target(target);

@@ -23,26 +23,37 @@ OrderedJson costs_json(const std::map<std::string, History::Cost>& costs, const 
   return list;
 }
 
+void share(size_t jobs, const std::set<std::string>& names, std::map<std::string, double>& shares) {
+  for (const std::string& name : names)
+    shares[name] += static_cast<double>(jobs) / static_cast<double>(names.size());
+}
+
 }  // namespace
 
 void History::add(Commit commit, const select::Decision& decision) {
   std::map<std::string, double> shares;
+  std::map<std::string, double> widened;
   for (const select::StepDecision& step : decision.steps) {
     commit.all += step.run || step.reasons.front().code < select::Code::Optional ? step.jobs : 0;
     commit.baseline += step.baseline ? step.jobs : 0;
     if (!step.run) continue;
     commit.jobs += step.jobs;
     std::set<std::string> paths;
-    for (const select::Reason& reason : step.reasons) paths.insert(reason.path);
+    std::set<std::string> codes;
+    for (const select::Reason& reason : step.reasons) {
+      paths.insert(reason.path);
+      codes.emplace(reason.widening);
+    }
+    if (!codes.contains("")) share(step.jobs, codes, widened);
     paths.erase("");
-    for (const std::string& path : paths)
-      shares[path] += static_cast<double>(step.jobs) / static_cast<double>(paths.size());
+    share(step.jobs, paths, shares);
   }
   const auto charge = [](std::map<std::string, Cost>& costs, const std::string& name, double jobs) {
     Cost& cost = costs[name];
     cost = {name, cost.commits + 1, cost.jobs + jobs};
   };
   for (const auto& [path, jobs] : shares) charge(files, path, jobs);
+  for (const auto& [code, jobs] : widened) charge(widenings, code, jobs);
   commit.full = decision.run_all;
   std::set<std::string> why;
   for (const select::Reason& cause : decision.causes) {
@@ -90,10 +101,12 @@ report::Summary summarise(const History& history) {
   report::Summary summary{headline(history), history.notes, {}, {}};
   summary.why.insert(summary.why.begin(),
                      counted(history.full_runs(), "commit") + " ran everything");
-  for (const bool files : {false, true}) {
-    report::Summary::List list{files ? "The files that cost most" : "The causes of full runs", {}};
-    for (const History::Cost& cost :
-         History::ranked(files ? history.files : history.causes, kListed))
+  for (const auto& [title, costs] :
+       {std::pair("The causes of full runs", &history.causes),
+        std::pair("The files that cost most", &history.files),
+        std::pair("The widenings that cost most", &history.widenings)}) {
+    report::Summary::List list{title, {}};
+    for (const History::Cost& cost : History::ranked(*costs, kListed))
       list.rows.push_back(
           {fmt::format("{:.0f} jobs in {}", cost.jobs, counted(cost.commits, "commit")),
            cost.name});
@@ -122,6 +135,7 @@ OrderedJson to_json(const History& history) {
           {"notes", history.notes},
           {"causes", costs_json(history.causes, "cause")},
           {"files", costs_json(history.files, "path")},
+          {"widenings", costs_json(history.widenings, "code")},
           {"commits", commits}};
 }
 

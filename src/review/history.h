@@ -34,6 +34,7 @@ struct History {
   std::vector<Commit> commits;         // oldest first
   std::map<std::string, Cost> causes;  // of full runs
   std::map<std::string, Cost> files;   // each step's jobs are shared among the files in its reasons
+  std::map<std::string, Cost> widenings;  // by code: the jobs that ran for nothing but widenings
   Strings notes;
 };
 

@@ -184,7 +184,8 @@ std::string to_html(const History& history) {
          figure(history.full_runs(), "", "full runs") + "</div>\n";
   return out + running_total(history) + per_commit(history) +
          table("The files that cost most", "File", history.files) +
-         table("The causes of full runs", "Cause", history.causes) + "</html>\n";
+         table("The causes of full runs", "Cause", history.causes) +
+         table("The widenings that cost most", "Widening", history.widenings) + "</html>\n";
 }
 
 }  // namespace whittle::review

@@ -5,37 +5,16 @@
 namespace whittle::select {
 
 std::string_view name_of(Code code) {
-  static constexpr std::array kNames{"requested",
-                                     "untrusted-diff",
-                                     "config-changed",
-                                     "run-all-rule",
-                                     "definition-changed",
-                                     "image-input",
-                                     "watched",
-                                     "always",
-                                     "kernel-launched",
-                                     "binary-loaded",
-                                     "function-entered",
-                                     "name-used",
-                                     "module-imported",
-                                     "file-read",
-                                     "name-sought",
-                                     "folder-listed",
-                                     "untested-kernel",
-                                     "declared-path",
-                                     "named-in-command",
-                                     "no-declared-paths",
-                                     "unknown-file",
-                                     "unproven",
-                                     "dependency",
-                                     "not-touched",
-                                     "not-declared",
-                                     "ignored",
-                                     "no-changes",
-                                     "optional",
-                                     "higher-level",
-                                     "unfit-target",
-                                     "skipped-in-pipeline"};
+  static constexpr std::array kNames{
+      "requested",          "untrusted-diff", "config-changed",   "run-all-rule",
+      "definition-changed", "image-input",    "watched",          "always",
+      "kernel-launched",    "binary-loaded",  "function-entered", "name-used",
+      "module-imported",    "file-read",      "name-sought",      "folder-listed",
+      "untested-kernel",    "declared-path",  "named-in-command", "no-declared-paths",
+      "unknown-file",       "unproven",       "dependency",       "read-by-ci",
+      "history-read",       "not-touched",    "not-declared",     "ignored",
+      "no-changes",         "optional",       "higher-level",     "unfit-target",
+      "skipped-in-pipeline"};
   static_assert(kNames.size() == static_cast<size_t>(Code::SkippedInPipeline) + 1);
   return kNames.at(static_cast<size_t>(code));
 }

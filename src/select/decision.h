@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 #include "base/hunk.h"
+#include "base/text.h"
+#include "select/standing.h"
 
 namespace whittle::select {
 
@@ -35,6 +37,8 @@ enum class Code : uint8_t {
   UnknownFile,
   Unproven,
   Dependency,
+  ReadByCi,
+  HistoryRead,
   // Why it does not.
   NotTouched,
   NotDeclared,
@@ -51,8 +55,9 @@ std::string_view name_of(Code code);
 
 struct Reason {
   Code code;
-  std::string path;    // the changed path behind it, if there is one
-  std::string detail;  // a sentence for a person
+  std::string path;             // the changed path behind it, if there is one
+  std::string detail;           // a sentence for a person
+  std::string_view widening{};  // its code, if the edit itself need not reach the step
 
   bool operator==(const Reason&) const = default;
 };
@@ -70,7 +75,8 @@ struct StepDecision {
   std::string job{};        // its own key, or its batch's
   bool soft_fail = false;
   uint64_t milliseconds = 0;  // of all its jobs when it was recorded; 0 if not known
-  std::string recording{};    // why its recording cannot excuse it; "" if it can
+  Standing standing{};
+  Strings systems{};  // if set, its skip rests on a recording, and holds only on these
 };
 
 struct ChangedFile {
@@ -78,6 +84,7 @@ struct ChangedFile {
   std::string_view status;
   std::vector<Hunk> lines;
   std::string widened;
+  std::string_view widening;  // the code of `widened`
 };
 
 struct UntestedKernel {

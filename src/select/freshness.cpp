@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "select/rules.h"
+#include "select/judge.h"
 
 namespace whittle::select {
 
@@ -34,9 +34,11 @@ std::string outdated(const Inputs& inputs, size_t index) {
           return input && (input->named ||
                            !(ignored || image->spec().payload.match(change.path) != nullptr));
         });
+    const auto use = span.ci_uses.find(change.path);
     // A build that finds its sources by wildcard takes up a new one unasked.
     const bool new_source = change.added() && file.nature == lang::Nature::Compiled;
     if (feeds_image || new_source || span.config_files.contains(change.path) ||
+        (use != span.ci_uses.end() && use->second.kind == CiUse::Kind::Certain) ||
         inputs.config.run_all.names(change) != nullptr ||
         std::any_of(file.builds.begin(), file.builds.end(),
                     [&](auto& build) { return build.map == index; })) {
@@ -59,14 +61,12 @@ Strings staleness(const Inputs& inputs) {
       if (recordings[i].commit != commit) meanwhile[i] = "it is of another commit";
     }
     const Witness witness(inputs, meanwhile);
-    const Verdicts verdicts =
-        Rules(inputs, drift.span, witness, inputs.config.evidence.lenient).run();
+    const Ledger ledger = judge(inputs, drift.span, witness, inputs.config.evidence.lenient);
     for (size_t i = 0; i < recordings.size(); ++i) {
       const auto step = inputs.pipeline.index.find(recordings[i].step);
-      if (!meanwhile[i].empty() || step == inputs.pipeline.index.end() ||
-          !verdicts.selected.test(step->second))
+      if (!meanwhile[i].empty() || step == inputs.pipeline.index.end() || ledger.skip(step->second))
         continue;
-      const Reason& reason = verdicts.reasons[step->second].front();
+      const Reason reason = ledger.reasons(step->second).front();
       stale[i] = reason.path.empty() ? reason.detail : reason.path + " changed since";
     }
   }

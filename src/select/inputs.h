@@ -15,11 +15,24 @@
 
 namespace whittle::select {
 
+// A file that the CI itself uses, outside every recording.
+struct CiUse {
+  enum class Kind : uint8_t {
+    Possible,  // its folder is named, so no recording can speak for it
+    Likely,    // it counts for every step, unless it is ignored
+    Certain,
+  };
+
+  Kind kind;
+  std::string how;  // "is named by .buildkite/hooks/pre-command"
+};
+
 // All that differs between two commits.
 struct Span {
   std::vector<lang::FileImpact> files;
   docker::Images images;
   docker::Images old_images;             // the same ones, at the other end
+  std::map<std::string, CiUse> ci_uses;  // by changed path
   std::set<std::string> config_files;    // the changed ones
   std::set<std::string> pipeline_files;  // likewise
   std::set<std::string> redefined;       // the keys of the steps that are new or differ
@@ -36,6 +49,7 @@ struct Drift {
 struct Wishes {
   std::vector<Reason> run_everything{};  // because it was asked for, or the diff cannot be trusted
   bool optional = false;
+  bool on_main = false;               // the build is of the default branch
   bool base_may_have_failed = false;  // so only a usable recording shows that a step has passed
   int level = 1;
   std::string variant{};

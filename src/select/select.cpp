@@ -7,7 +7,7 @@
 
 #include "select/filters.h"
 #include "select/freshness.h"
-#include "select/rules.h"
+#include "select/judge.h"
 
 namespace whittle::select {
 namespace {
@@ -35,16 +35,16 @@ std::map<size_t, size_t> add_dependencies(const Inputs& in, const Filters& filte
 }
 
 // A step that failed or never started in the last build must not pass for want of a change.
-Bitmap select_unproven(const Inputs& in, const Witness& witness, Verdicts& verdicts) {
+Bitmap select_unproven(const Inputs& in, const Witness& witness, Ledger& ledger) {
   Bitmap unproven;
   for (size_t i = 0; in.wishes.base_may_have_failed && i < in.pipeline.steps.size(); ++i) {
     const Step& step = in.pipeline.steps[i];
     const bool recorded =
-        (step.options.record && !step.work.command.empty()) || witness.has_recording(i);
-    if (!recorded || witness.problem(i).empty()) continue;
+        (step.options.record && !step.work.command.empty()) || witness.own(i).recording != nullptr;
+    if (!recorded || witness.own(i).standing.whole()) continue;
     unproven.set(i);
-    verdicts.select(i, Code::Unproven, "", [&] {
-      return "nothing shows that it passed before this push: " + witness.problem(i);
+    ledger.run(i, Code::Unproven, "", [&] {
+      return "nothing shows that it passed before this push: " + witness.own(i).standing.cause;
     });
   }
   return unproven;
@@ -65,9 +65,9 @@ Bitmap baseline_of(const Inputs& in, const Filters& filters, const Bitmap& unpro
   return running;
 }
 
-Reason why_skipped(const Inputs& in, const Step& step, bool excused) {
+Reason why_skipped(const Inputs& in, const Step& step, const Skip& skip) {
   if (in.change.files.empty()) return {Code::NoChanges, "", "no file changed"};
-  if (excused) return {Code::NotTouched, "", "its recording touches nothing that changed"};
+  if (skip.overrules) return {Code::NotTouched, "", "its recording touches nothing that changed"};
   if (step.paths.declared) return {Code::NotDeclared, "", "none of its declared paths changed"};
   return {Code::Ignored, "", "only ignored files changed"};
 }
@@ -81,17 +81,20 @@ std::string_view status_of(const Change& change) {
 Decision decide(const Inputs& inputs) {
   const auto& steps = inputs.pipeline.steps;
   const Witness witness(inputs, staleness(inputs));
-  Verdicts verdicts = Rules(inputs, inputs.change, witness, false).run();
-  for (const Reason& reason : inputs.wishes.run_everything) verdicts.select_all(reason);
+  Ledger ledger = judge(inputs, inputs.change, witness, false);
+  for (const Reason& reason : inputs.wishes.run_everything) ledger.run_all(reason);
 
-  const Bitmap unproven = select_unproven(inputs, witness, verdicts);
+  const Bitmap unproven = select_unproven(inputs, witness, ledger);
 
   const Filters filters = filters_of(inputs);
   for (const size_t i : filters.overruled.members()) {
-    verdicts.select(i, Code::DefinitionChanged, "",
-                    [] { return "the change would filter it out, so it runs once more"; });
+    ledger.run(i, Code::DefinitionChanged, "",
+               [] { return "the change would filter it out, so it runs once more"; });
   }
-  Bitmap running = verdicts.selected & filters.eligible;
+  Bitmap running;
+  for (const size_t i : filters.eligible.members()) {
+    if (!ledger.skip(i)) running.set(i);
+  }
   const auto needed_by = add_dependencies(inputs, filters, true, running);
   const Bitmap baseline = baseline_of(inputs, filters, unproven);
 
@@ -99,12 +102,12 @@ Decision decide(const Inputs& inputs) {
   if (inputs.evidence != nullptr) decision.evidence = inputs.evidence->commit;
   decision.level = inputs.wishes.level;
   decision.warnings = filters.warnings;
-  decision.run_all = verdicts.everything;
-  decision.causes = std::move(verdicts.causes);
-  decision.untested = std::move(verdicts.untested);
+  decision.run_all = ledger.everything;
+  decision.causes = std::move(ledger.causes);
+  decision.untested = std::move(ledger.untested);
   for (const lang::FileImpact& file : inputs.change.files) {
-    decision.changes.push_back(
-        {file.change.path, status_of(file.change), file.lines, file.widened.why});
+    decision.changes.push_back({file.change.path, status_of(file.change), file.lines,
+                                file.widened.why, file.widened.code});
   }
   for (size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
@@ -112,20 +115,23 @@ Decision decide(const Inputs& inputs) {
         step.key, step.label, step.target, step.work.jobs, running.test(i), baseline.test(i)});
     out.job = step.job;
     out.soft_fail = step.work.soft_fail;
-    out.milliseconds = witness.milliseconds(i);
-    out.recording = witness.problem(i);
+    const OwnRecording& own = witness.own(i);
+    out.milliseconds = own.recording != nullptr ? own.recording->milliseconds : 0;
+    out.standing = own.standing;
     if (const auto dependent = needed_by.find(i); dependent != needed_by.end()) {
       const Step& other = steps[dependent->second];
       out.reasons = {{Code::Dependency, "",
                       other.key + (other.order.depends_on.test(i) ? " depends on it"
                                                                   : " may use its output")}};
     } else if (out.run) {
-      out.reasons = std::move(verdicts.reasons[i]);
-      out.more_reasons = verdicts.more_reasons[i];
-    } else {
-      out.reasons = {
-          filters.reasons[i].value_or(why_skipped(inputs, step, verdicts.excused.test(i)))};
-      out.worth_running = verdicts.observed.test(i) && !filters.barred.test(i);
+      out.reasons = ledger.reasons(i);
+      out.more_reasons = ledger.account(i).more_reasons;
+    } else if (const auto& filter = filters.reasons[i]) {
+      out.reasons = {*filter};
+      out.worth_running = ledger.sighted.test(i) && !filters.barred.test(i);
+    } else if (const auto skip = ledger.skip(i)) {
+      out.reasons = {why_skipped(inputs, step, *skip)};
+      if (skip->by_recording) out.systems = own.recording->systems;
     }
   }
   return decision;

@@ -1,68 +1,50 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "select/inputs.h"
+#include "select/own_recordings.h"
 
 namespace whittle::select {
 
-// What the evidence can say about each step of the pipeline.
+// The evidence, as it bears on this pipeline's steps, whatever changed.
 class Witness {
  public:
-  // What the recordings make of a file.
-  struct Knowledge {
-    bool known = false;
-    bool module = false;
-    bool data = false;
-  };
-
   // `stale` has, for each recording, why it is not fresh, or "".
   Witness(const Inputs& inputs, const Strings& stale);
 
-  // The steps with a recording, usable or not, that has what `touch` touches.
-  std::vector<size_t> observers(const lang::Touch& touch) const;
-  const std::string& problem(size_t step) const { return standings_[step].problem; }
-  bool has_recording(size_t step) const { return standings_[step].recordings.any(); }
-  uint64_t milliseconds(size_t step) const { return standings_[step].milliseconds; }
+  const evidence::Evidence* evidence() const { return in_.evidence; }
+  const OwnRecording& own(size_t step) const { return own_[step]; }
   size_t recorded_steps() const { return recorded_steps_; }
 
-  Knowledge knowledge(const lang::FileImpact& file) const;
-  // True if a complete map knows the file.
-  bool mapped(const lang::FileImpact& file) const;
-  bool mapped_for(const lang::FileImpact& file, size_t step) const;
-  bool serves(size_t map, size_t step) const;
+  // The steps with a recording, of any standing, that has what `touch` touches.
+  std::vector<size_t> observers(const lang::Touch& touch) const;
+  // The steps of these recordings.
+  Bitmap steps_of(const Bitmap& recordings) const;
+  // True if the step's own recording has this fact.
+  bool saw(size_t step, evidence::Fact fact, std::string_view subject) const;
+  // True if a recording has it whose reads say where a file ends up, as a linter's do not.
+  bool vouched(evidence::Fact fact, std::string_view subject) const;
   bool ever_launched(const lang::BuildImpact::Kernel& kernel) const;
 
-  // Why the evidence cannot speak for this step and file; "" if it can.
-  std::string_view silence(size_t step, const lang::FileImpact& file, Knowledge knowledge,
-                           bool declared) const;
+  // A map is trusted if it is complete and fresh, and serves the steps of its target.
+  bool trusted(size_t map) const { return trusted_maps_.test(map); }
+  bool serves(size_t map, size_t step) const;
+  bool loaded_from(size_t map, size_t step) const { return loaders_[map].test(own_[step].index); }
+
+  const Bitmap& consumers(size_t step) const { return consumers_[step]; }
+  // What they read is known from the Dockerfile, with no recording.
+  const Bitmap& image_builders() const { return image_builders_; }
 
  private:
-  struct Standing {
-    std::string problem = "it has no recording";
-    std::string backend;
-    Bitmap recordings;  // of its target and variant
-    uint32_t covers = 0;
-    uint32_t launched = 0;
-    std::string commit;
-    uint64_t milliseconds = 0;
-    bool producers_usable = false;
-  };
-
-  void weigh(size_t index, const std::string& stale);
   bool may_serve(size_t map, size_t step) const;
-  bool vouched(evidence::Fact fact, std::string_view subject) const;
-  std::string_view silence_on_build(size_t step, const lang::BuildImpact& build,
-                                    bool declared) const;
 
   const Inputs& in_;
-  std::vector<Standing> standings_;
+  std::vector<OwnRecording> own_;
   std::vector<size_t> step_of_;  // each recording's
   Bitmap in_pipeline_;           // recordings whose step still exists
-  Bitmap discerning_;            // those whose reads say where a file ends up
+  Bitmap discerning_;
   Bitmap trusted_maps_;
   std::vector<Bitmap> loaders_;  // the recordings that loaded one of each map's binaries
+  std::vector<Bitmap> consumers_;
+  Bitmap image_builders_;
   size_t recorded_steps_ = 0;
 };
 

@@ -49,7 +49,7 @@ TEST(Batches, AFailureStopsOnlyItsDependentsAndEachIsRecorded) {
   const std::string command = " bash -ec " + shell_quoted(jobs[1].at("command").get<std::string>());
   EXPECT_EQ(repo.shell("BREAK=1" + command).out,
             "--- build-x\nbuilt\nbuild-x failed\na-x did not run\nb-x did not run\n");
-  const Result result = repo.shell("FAIL=3" + command);
+  const Result result = repo.shell("GITHUB_RUN_ATTEMPT=2 FAIL=3" + command);
   EXPECT_EQ(result.status, 1);
   EXPECT_TRUE(result.out.ends_with("a-x failed\n--- b-x\nb \n")) << result.out;
   EXPECT_TRUE(contains(repo.must("whittle collect --evidence ../e .whittle-recordings"),

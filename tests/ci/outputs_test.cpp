@@ -138,7 +138,7 @@ TEST(Json, GivesEveryStepAReasonAndTheSameBytesEachTime) {
   EXPECT_EQ(out, repo.generate("--format json").out);
   for (const char* part :
        {R"("detail": "launched norm, which uses guard")", R"("code": "not-touched")",
-        R"("code": "dependency")", R"("new_start": 2)"}) {
+        R"("code": "image-input")", R"("kind": "whole")", R"("new_start": 2)"}) {
     EXPECT_TRUE(contains(out, part)) << part << out;
   }
 }

@@ -22,7 +22,7 @@ class Collect : public testing::Test {
 
 TEST_F(Collect, EveryShardMustPassAndTheLastAttemptCounts) {
   repo.record("a", "cat c; false", "--shard 0/2");
-  repo.record("a", "true", "--shard 0/2");
+  repo.record("a", "true", "--shard 0/2 --attempt 2");
   repo.record("a", "cat a", "--shard 1/2");
   repo.record("b", "true", "--shard 0/2");
   repo.record("b", "true", "--shard 0/2 --job again");

@@ -38,7 +38,7 @@ TEST(Trust, AChangeCannotChooseItsStore) {
   ASSERT_FALSE(runs_add(repo, "--evidence ../forged"));
   repo.commit({{".whittle.yaml", "evidence: {store: " + repo.scratch + "/forged}"}});
   EXPECT_EQ(repo.decide().evidence, "");
-  EXPECT_TRUE(runs_add(repo));
+  EXPECT_TRUE(contains(repo.decide().warnings.at(0), "its evidence.store is not read"));
 }
 
 TEST(Trust, AChangeCannotWriteAStoreInTheRepository) {

@@ -59,8 +59,40 @@ int three() { return Box().get(); }
   EXPECT_EQ(edit("41", "4"), Keys{"three"});
   EXPECT_EQ(edit("51", "5"), Keys{"three"});
   EXPECT_EQ(edit("int one", "static int pick(int) { return 1; }\nint one"), Keys{"two"});
-  EXPECT_EQ(edit("int one", "int added() { return 1; }\nint one"), Keys{});
+  EXPECT_EQ(edit("int one", "namespace own { int added() { return 1; } }\nint one"), Keys{});
+  // A header outside the repository may give it C linkage, and then any library may call it.
+  EXPECT_EQ(edit("int one", "int added() { return 1; }\nint one"), loaders);
   EXPECT_EQ(edit("int one", "static int registered = pick(0);\nint one"), loaders);
+}
+
+TEST_F(Host, WhatWorksWithoutACallGoesByWhoLoaded) {
+  build({"one", "two"},
+        {{"a.cpp", R"(#define ENTRY static int entry __attribute__((used, section("table"))) = 1
+extern "C" int looked_up() { return 11; }
+int one() { return 1; }
+int two() { return 21; }
+)"}});
+  EXPECT_EQ(edit("11", "12"), Keys{});
+  EXPECT_EQ(edit("looked_up", "renamed"), loaders);
+  EXPECT_EQ(edit("return 21", "ENTRY; return 21"), loaders);
+}
+
+TEST_F(Host, AProgramWithItsOwnEntryHookGoesByWhoLoaded) {
+  build({"one", "two"}, {{"a.cpp", "int one() { return 11; }\nint two() { return 2; }\n"},
+                         {"hook.c",
+                          "__attribute__((no_instrument_function, visibility(\"hidden\")))\nvoid "
+                          "__cyg_profile_func_enter(void* a, void* b) {}\n"}});
+  EXPECT_EQ(edit("11", "12"), loaders);
+}
+
+TEST(HostRecords, AFileThatWasReplacedNamesNoFunction) {
+  const Recorded repo({{"a", ""}},
+                      {{"a.c", "int first() { return 0; } int main() { return first(); }"}});
+  repo.must(
+      "cc -finstrument-functions a.c -o ../one && cc -finstrument-functions -Dfirst=second a.c -o "
+      "../two");
+  repo.record("a", "for p in one two; do rm -f ../staged; cp ../$p ../staged; ../staged; done");
+  EXPECT_EQ(repo.records('H'), (Keys{"?", "main", "second"}));
 }
 
 TEST_F(Host, WhatCannotBeSeenEnteredGoesByWhoLoaded) {

@@ -68,6 +68,7 @@ class Workflows : public testing::Test {
   Sandbox repo{
       {{kPipelineFile, kSteps},
        {"README.md", "r"},
+       {"docker/Dockerfile", "FROM debian\nCOPY csrc /csrc\n"},
        {"csrc/k.cu",
         "__global__ void add() { int a = 11; }\n__global__ void sum() { int s = 21; }\n"}}};
 };

@@ -79,15 +79,6 @@ TEST(Files, ADirtyCheckoutIsUnusableButTheJobsOwnEditsAreNot) {
       << summary;
 }
 
-TEST(Files, GitsBookkeepingIsNoReadButItsStoreCannotBeSeenInto) {
-  const Recorded repo({{"version", "git describe --always --dirty"},
-                       {"reader", "cat d/a"},
-                       {"store", "git show HEAD:d/a"}},
-                      data());
-  EXPECT_TRUE(contains(repo.record_all(), "git show, which reads the repository"));
-  EXPECT_EQ(repo.runs_for({{"d/a", "x"}}), (Keys{"reader", "store"}));
-}
-
 TEST(Files, AStepThatReadsEverythingMakesNothingKnown) {
   const Recorded repo({{"lint", "cat d/* e/* more README.md"}, {"other", "true"}}, data());
   repo.record_all();
@@ -130,7 +121,8 @@ int main(void) {
 })"}});
   repo.must("cc -w -fno-plt p.c -o ../p");
   EXPECT_EQ(repo.record("a", "../p").status, 0);
-  Keys paths = repo.records('R');
+  Keys paths = repo.records('S');
+  paths.merge(repo.records('R'));
   for (const char* route :
        {"system", "popen", "spawn", "execle", "execlp", "execv", "killed", "syscall"}) {
     EXPECT_TRUE(paths.contains(repo.root + "/by-" + route)) << route;
@@ -170,7 +162,8 @@ int main(void) {
 })"}});
   repo.must("cc -w p.c -o ../p");
   EXPECT_EQ(repo.record("a", "../p").status, 0);
-  Keys paths = repo.records('R');
+  Keys paths = repo.records('S');
+  paths.merge(repo.records('R'));
   std::erase_if(paths, [&](auto& path) { return !path.starts_with(repo.root + "/t"); });
   EXPECT_EQ(paths.size(), 8000U);
   EXPECT_TRUE(repo.collect().starts_with("1 of 1"));

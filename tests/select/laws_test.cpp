@@ -54,7 +54,9 @@ bool covers(const Keys& more, const Keys& fewer) {
 
 TEST(Laws, AChangeToMoreFilesNeverRunsFewerSteps) {
   const Sandbox repo(project());
-  gpu_evidence().publish(repo);
+  KernelEvidence evidence = gpu_evidence();
+  evidence.launched["tools"] = {};
+  evidence.publish(repo);
   std::set<Keys> outcomes;
   for (unsigned seed = 0; seed < 40; ++seed) {
     std::mt19937 random(seed);

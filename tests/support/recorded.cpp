@@ -9,16 +9,17 @@ namespace whittle::test {
 namespace {
 
 // The commands go through a variable, so that they name no path.
-Files with_pipeline(const Commands& commands, const Files& files) {
+Files with_pipeline(const Commands& commands, const Files& files, Commands attributes) {
   std::string steps;
-  for (const auto& [key, command] : commands) steps += "- {key: " + key + ", command: $$RUN}\n";
+  for (const auto& [key, command] : commands)
+    steps += "- {key: " + key + ", command: $$RUN, " + attributes[key] + "}\n";
   return merged({{kPipelineFile, steps}}, files);
 }
 
 }  // namespace
 
-Recorded::Recorded(const Commands& commands, const Files& files)
-    : Sandbox(with_pipeline(commands, files)), commands_(commands) {}
+Recorded::Recorded(const Commands& commands, const Files& files, const Commands& attributes)
+    : Sandbox(with_pipeline(commands, files, attributes)), commands_(commands) {}
 
 Result Recorded::record(const std::string& key, const std::string& command,
                         const std::string& flags) const {

@@ -9,7 +9,8 @@ using Commands = std::map<std::string, std::string>;
 // A repository whose steps declare no paths, so that each runs unless its recording excuses it.
 class Recorded : public Sandbox {
  public:
-  Recorded(const Commands& commands, const Files& files);
+  // `attributes` has more of a step's YAML, such as "depends_on: a".
+  Recorded(const Commands& commands, const Files& files, const Commands& attributes = {});
 
   Result record(const std::string& key, const std::string& command,
                 const std::string& flags = "") const;

@@ -167,6 +167,21 @@ void forget_outdated(Images& images, const std::vector<Change>& changes) {
   }
 }
 
+bool reads_like_dockerfile(const Tree& tree, const std::string& path) {
+  std::string text;
+  try {
+    text = replace_all(tree.read(path, limits::kDockerfileBytes).value_or(""), "\xEF\xBB\xBF", "");
+  } catch (const TooLarge&) {
+    return false;
+  }
+  for (const std::string_view line : lines_of(text)) {
+    const auto words = split(line, " \t\r");
+    if (!words.empty() && !words[0].starts_with('#'))
+      return words.size() > 1 && is_one_of(lower(words[0]), "from arg");
+  }
+  return false;
+}
+
 std::vector<config::Image> discover_images(const std::set<std::string>& dockerfiles,
                                            std::string_view commands) {
   config::Image spec;

@@ -61,6 +61,9 @@ void forget_outdated(Images& images, const std::vector<Change>& changes);
 
 bool is_dockerfile(std::string_view path);
 
+// By its first instruction, whatever its name.
+bool reads_like_dockerfile(const Tree& tree, const std::string& path);
+
 // For a config with no images: one for each Dockerfile, each folder that may be its context, and
 // each `--target` in `commands`. An argument that they set may have any value.
 std::vector<config::Image> discover_images(const std::set<std::string>& dockerfiles,

@@ -12,6 +12,7 @@ struct DeviceCode {
   std::set<std::string> kernels;     // normalised
   std::set<std::string> targets;     // "sm_90", "hipv4-amdgcn-amd-amdhsa--gfx942"
   bool instrumented = false;         // its host functions report when they are entered
+  bool own_entry_hook = false;       // it takes those reports, so the recorder gets none
   std::set<std::string> host_names;  // if so, the identifiers in their symbols
 };
 

@@ -306,6 +306,10 @@ Map make_map(const SourceTree& sources, const Strings& build_folders, const Prog
   } catch (const std::exception& error) {
     map.problems.push_back({"", "", error.what()});
   }
+  if (std::any_of(map.objects.begin(), map.objects.end(),
+                  [](auto& object) { return object.code.own_entry_hook; })) {
+    for (Map::Object& object : map.objects) object.code.instrumented = false;
+  }
   std::sort(map.objects.begin(), map.objects.end(), [](const Map::Object& a, const Map::Object& b) {
     return std::tie(a.source, a.cmake_target, a.object) <
            std::tie(b.source, b.cmake_target, b.object);

@@ -60,7 +60,8 @@ DeviceCode read_object(std::string_view image) {
     }
   }
   for (const ElfFile::Symbol& symbol : elf.symbols()) {
-    if (symbol.name == "__cyg_profile_func_enter") code.instrumented = true;
+    if (symbol.name == "__cyg_profile_func_enter")
+      (symbol.defined ? code.own_entry_hook : code.instrumented) = true;
     const bool registers =
         symbol.name == "__cudaRegisterFunction" || symbol.name == "__hipRegisterFunction";
     if (registers && code.backend.empty() && !symbol.defined)

@@ -7,21 +7,12 @@
 #include "base/budget.h"
 #include "base/shell_words.h"
 #include "ci/buildkite/matrix.h"
+#include "ci/buildkite/unseen.h"
 
 namespace whittle::ci::buildkite {
 namespace {
 
 using yaml::Node;
-
-void add_texts(const Node& node, std::string& out) {
-  Budget::spend(30 * (node.text().size() + 1));
-  out.append(node.text()).append("\n");
-  for (const Node& item : node.items()) add_texts(item, out);
-  for (const auto& [key, value] : node.entries()) {
-    if (key.text().starts_with("./")) add_texts(key, out);  // a plugin kept in the repository
-    add_texts(value, out);
-  }
-}
 
 std::string command_of(const Node& attributes) {
   Strings lines;
@@ -69,6 +60,7 @@ void append(Draft& draft, Step step, Item item, std::vector<Item>& items) {
     if (step.attributes[key].present())
       step.work.conditions.insert(key + ": " + step.attributes[key].text());
   }
+  find_unseen(step, draft.pipeline.root, draft.config);
   item.step = draft.pipeline.steps.size();
   draft.pipeline.steps.push_back(std::move(step));
   items.push_back(std::move(item));
@@ -89,17 +81,6 @@ void refuse_other_case(const Node& step, std::initializer_list<std::string_view>
     if (plain != key.text() && has(known, plain))
       key.fail("unknown key '" + key.text() + "'; did you mean '" + plain + "'?");
   }
-}
-
-Node agents_as_map(const Node& agents) {
-  if (!agents.is_list()) return agents;
-  Node map = Node::map();
-  for (const std::string& rule : agents.as_strings("agents")) {
-    const size_t equals = std::min(rule.find('='), rule.size());
-    map = map.with(rule.substr(0, equals),
-                   Node::string(rule.substr(std::min(equals + 1, rule.size()))));
-  }
-  return map;
 }
 
 void place_on_target(Step& step, const config::Target& target) {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "ci/buildkite/pipeline.h"
+#include "ci/buildkite/written.h"
 #include "config/config.h"
 
 namespace whittle::ci::buildkite {
@@ -27,9 +28,6 @@ bool is_skipped(const yaml::Node& attributes);
 
 // Other keys pass through, so one of `known` in another letter case would be overlooked in silence.
 void refuse_other_case(const yaml::Node& step, std::initializer_list<std::string_view> known);
-
-// Agents may be written as a mapping or as a list of "name=value".
-yaml::Node agents_as_map(const yaml::Node& agents);
 
 // Buildkite's own format.
 void read_documents(Draft& draft, const std::vector<yaml::Node>& documents);

@@ -22,11 +22,16 @@ std::optional<Build> read_environment() {
   build.branch = variable("BRANCH");
   build.default_branch = variable("PIPELINE_DEFAULT_BRANCH");
   const bool pull_request = !has(Strings{"", "false"}, variable("PULL_REQUEST"));
+  const bool queued =
+      !(variable("MERGE_QUEUE_BASE_COMMIT") + variable("MERGE_QUEUE_BASE_BRANCH")).empty();
+  if (queued) build.proposal = "an entry of a merge queue";
   if (pull_request) build.proposal = "a pull request";
   if (!variable("GIT_DIFF_BASE").empty()) {
     build.base = variable("GIT_DIFF_BASE");
-  } else if (!variable("MERGE_QUEUE_BASE_COMMIT").empty()) {
-    build.base = variable("MERGE_QUEUE_BASE_COMMIT");
+  } else if (queued) {
+    // The queue's base commit is the entry ahead, which may merge on this one's pass.
+    const std::string target = variable("MERGE_QUEUE_BASE_BRANCH");
+    build.base = "origin/" + (target.empty() ? build.default_branch : target);
   } else if (pull_request && !variable("PULL_REQUEST_BASE_BRANCH").empty()) {
     build.base = "origin/" + variable("PULL_REQUEST_BASE_BRANCH");
   } else if (!build.default_branch.empty() && build.branch != build.default_branch &&

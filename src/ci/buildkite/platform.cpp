@@ -1,5 +1,6 @@
 #include "ci/buildkite/platform.h"
 
+#include "base/path.h"
 #include "base/yaml/write.h"
 #include "ci/buildkite/apply.h"
 #include "ci/buildkite/draft.h"
@@ -10,12 +11,24 @@
 namespace whittle::ci::buildkite {
 namespace {
 
+constexpr std::string_view kHooks = ".buildkite/hooks";
+
 pipeline::Pipeline read(const Documents& documents, Reading& reading) {
   Draft draft{reading.config, reading.warnings};
   std::vector<yaml::Node> nodes;
   for (const auto& [name, document] : documents) nodes.push_back(document);
   read_documents(draft, nodes);
   return finish(std::move(draft));
+}
+
+void find_machinery(Machinery& machinery) {
+  for (const auto& [hook, kind] : machinery.after.files(kHooks))
+    machinery.scripts.follow(machinery_text(machinery.after, hook), hook);
+  for (const Change& change : machinery.changes) {
+    if (is_at_or_below(change.path, kHooks) || change.path.starts_with(".buildkite/whittle-"))
+      machinery.uses[change.path] = {select::CiUse::Kind::Certain,
+                                     "is a part of the CI's own set-up"};
+  }
 }
 
 const Strings& project_flags(const Output& output) {
@@ -81,6 +94,7 @@ const Platform kPlatform{
     .read = read,
     .build = [](const git::Repository* /*repository*/,
                 Warnings& /*warnings*/) { return read_environment(); },
+    .find_machinery = find_machinery,
     .write = write,
     .pick = pick,
     .failure = failing_pipeline,

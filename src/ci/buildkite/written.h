@@ -20,6 +20,12 @@ inline yaml::Node with_key(const yaml::Node& dependency, const std::string& key)
                              : yaml::Node::string(key);
 }
 
+// Agents may be written as a mapping or as a list of "name=value".
+yaml::Node agents_as_map(const yaml::Node& agents);
+
+// Appends each text in `node` that may be a path, as a line.
+void add_texts(const yaml::Node& node, std::string& out);
+
 // A wait or a block.
 inline bool is_barrier(const yaml::Node& step) {
   const std::string& type = step.is_map() ? step["type"].text() : step.text();

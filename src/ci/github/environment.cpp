@@ -45,7 +45,10 @@ std::optional<Build> read_environment(const git::Repository* repository, Warning
     if (name == "pull_request_target") build.head = text_at(event, "/pull_request/head/sha");
     if (name == "pull_request" || name == "pull_request_target")
       read_pull_request(event, repository, build);
-    if (name == "merge_group") build.base = text_at(event, "/merge_group/base_sha");
+    // The event's base_sha is the entry ahead, which may merge on this one's pass.
+    if (const std::string ref = text_at(event, "/merge_group/base_ref");
+        name == "merge_group" && !ref.empty())
+      build.base = "origin/" + ref.substr(ref.starts_with("refs/heads/") ? 11 : 0);
     if (name == "push") {
       const std::string before = text_at(event, "/before");
       const bool rewritten =

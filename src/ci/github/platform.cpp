@@ -1,6 +1,7 @@
 #include "ci/github/platform.h"
 
 #include "ci/github/environment.h"
+#include "ci/github/machinery.h"
 #include "ci/github/outputs.h"
 
 namespace whittle::ci::github {
@@ -18,6 +19,7 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
 const Platform kPlatform{
     .name = "github",
     .build = read_environment,
+    .find_machinery = find_machinery,
     .write = write,
     .setup = {
         ".github/workflows", "github/workflows",

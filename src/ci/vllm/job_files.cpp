@@ -8,6 +8,7 @@
 #include "base/unicode.h"
 #include "base/yaml/write.h"
 #include "ci/options.h"
+#include "ci/vllm/copies.h"
 
 namespace whittle::ci::vllm {
 namespace {
@@ -27,11 +28,28 @@ std::string key_from_label(std::string_view label) {
   return key;
 }
 
-PathSet read_run_all(const Node& index, Warnings& warnings) {
+// A key that is not listed may be a new reason to run.
+constexpr std::string_view kIndexKeys =
+    "name job_dirs run_all_patterns run_all_exclude_patterns amd_run_all_patterns "
+    "amd_run_all_exclude_patterns "
+    "cuda_only_run_all_patterns registries repositories github_repo_name automatic_shard_default";
+constexpr std::string_view kFileKeys = "group steps depends_on";
+constexpr std::string_view kBuildkiteKeys =
+    "label key commands command depends_on env parallelism timeout_in_minutes soft_fail retry "
+    "concurrency "
+    "concurrency_group agents plugins artifact_paths priority if skip";
+constexpr std::string_view kGeneratorKeys =
+    "source_file_dependencies optional autorun_on_main device dind group working_dir no_plugin "
+    "mount_buildkite_agent "
+    "agent_tags num_devices num_gpus gpu num_nodes no_gpu torch_nightly automatic_shard whittle";
+
+// `prefix` tells the sets of patterns apart.
+PathSet read_run_all(const Node& index, const std::string& prefix, Warnings& warnings) {
   PathSet set;
   for (const bool include : {true, false}) {
     for (const Node& item :
-         index[include ? "run_all_patterns" : "run_all_exclude_patterns"].as_scalars("a pattern")) {
+         index[prefix + (include ? "run_all_patterns" : "run_all_exclude_patterns")].as_scalars(
+             "a pattern")) {
       try {
         (include ? set.include : set.exclude).push_back(PathPattern::regex(item.text()));
       } catch (const Unjudgeable&) {
@@ -48,33 +66,12 @@ PathSet read_run_all(const Node& index, Warnings& warnings) {
 
 // The keys that Buildkite itself knows. The others are for vLLM's generator.
 Node buildkite_attributes(const Node& job) {
-  static const Strings known{"label",      "key",     "commands",       "command",
-                             "depends_on", "env",     "parallelism",    "timeout_in_minutes",
-                             "soft_fail",  "retry",   "concurrency",    "concurrency_group",
-                             "agents",     "plugins", "artifact_paths", "priority",
-                             "if",         "skip"};
   std::vector<yaml::Entry> kept;
   for (const yaml::Entry& entry : job.entries()) {
-    if (entry.value.has_value() && has(known, entry.key.text())) kept.push_back(entry);
+    if (entry.value.has_value() && is_one_of(entry.key.text(), kBuildkiteKeys))
+      kept.push_back(entry);
   }
   return Node::map(std::move(kept), job.place());
-}
-
-Node mirror_of(const Node& job, const std::string& name, const Node& overrides) {
-  Node mirror = job.without("depends_on")
-                    .without("agent_tags")
-                    .without("timeout_in_minutes")
-                    .overlaid(overrides.expect_map("a mirror"));
-  std::vector<Node> paths =
-      overrides["source_file_dependencies"].as_scalars("source_file_dependencies");
-  for (const Node& path : job["source_file_dependencies"].as_scalars("source_file_dependencies"))
-    paths.push_back(path);
-  if (job["env"].has_value()) mirror = mirror.with("env", job["env"].overlaid(overrides["env"]));
-  if (!overrides["label"].has_value()) {
-    mirror = mirror.with("label", Node::string(fmt::format("{} ({})", job["label"].text(), name)));
-  }
-  return mirror.with("source_file_dependencies", Node::list(paths))
-      .with("key", Node::string(name + "-" + job["key"].text()));
 }
 
 class JobFileReader {
@@ -82,7 +79,10 @@ class JobFileReader {
   JobFileReader(Draft& draft, const Node& index)
       : draft_(draft),
         dialect_(draft.config.dialect),
-        run_all_(read_run_all(index, draft.warnings)) {}
+        run_all_(read_run_all(index, "", draft.warnings)),
+        amd_run_all_(read_run_all(index, "amd_", draft.warnings)),
+        cuda_run_all_(read_run_all(index, "cuda_only_", draft.warnings)),
+        understood_(understands(index, {kIndexKeys}, "every step")) {}
 
   void read(const std::string& path, const Node& file) {
     const Node& jobs = file.expect_map("a job file")["steps"];
@@ -91,6 +91,7 @@ class JobFileReader {
     const bool inherits = !file["depends_on"].as_strings("depends_on").empty();
     const std::string group =
         file["group"].has_value() ? file["group"].as_string("group") : "ungrouped";
+    const bool understood = understands(file, {kFileKeys}, "each step of its file") && understood_;
     for (Node job : jobs.items()) {
       refuse_other_case(
           job, {"whittle", "source_file_dependencies", "depends_on", "commands", "mirror"});
@@ -102,17 +103,28 @@ class JobFileReader {
       if (inherits && !job["working_dir"].has_value())
         job = job.with("working_dir", Node::string(dialect_.working_dir));
       const std::string watched = inherits ? path : "";
-      add(job.without("mirror"), group, dialect_.backend, watched);
-      for (const auto& [name, overrides] : job["mirror"].expect_map("mirror").entries()) {
-        const auto backend = dialect_.mirrors.find(name.text());
-        if (!overrides.has_value()) continue;
-        add(mirror_of(job.without("mirror"), name.text(), overrides), group,
-            backend == dialect_.mirrors.end() ? "" : backend->second, watched);
-      }
+      for (const Copy& copy : copies_of(job, dialect_)) add(copy, group, watched, understood);
     }
   }
 
  private:
+  bool understands(const Node& map, std::initializer_list<std::string_view> known,
+                   std::string_view affected) {
+    bool all = true;
+    for (const auto& [key, value] : map.entries()) {
+      const std::string& name = key.text();
+      if (std::any_of(known.begin(), known.end(), [&](auto keys) { return is_one_of(name, keys); }))
+        continue;
+      all = false;
+      if (warned_.insert(name).second) {
+        draft_.warnings.push_back(
+            fmt::format("{}: whittle does not know the key '{}', so {} always runs", key.where(),
+                        shorten(name, 100), affected));
+      }
+    }
+    return all;
+  }
+
   std::vector<Item>& members_of(const std::string& group) {
     std::vector<Item>& items = draft_.pipeline.items;
     const auto found = std::find_if(items.begin(), items.end(), [&](const Item& item) {
@@ -132,13 +144,14 @@ class JobFileReader {
     return folder.starts_with('/') ? "" : clamped_path(folder);
   }
 
-  void add(const Node& job, const std::string& group, const std::string& backend,
-           const std::string& watched) {
+  void add(const Copy& copy, const std::string& group, const std::string& watched,
+           bool understood) {
+    const Node& job = copy.job;
     Item item;
     item.key = job["key"].as_string("key");
     Step step;
     step.group = group;
-    step.backend = backend;
+    step.backend = copy.backend;
     step.paths.docs = dialect_.docs;
     step.definition = yaml::digest(job);
     step.options.optional = job["optional"].as_bool("optional", false);
@@ -147,6 +160,12 @@ class JobFileReader {
       step.options.optional = false;
     }
     step.options = read_options(job["whittle"], step.options, draft_.config);
+    step.options.wanted_on_main = job["autorun_on_main"].as_bool("autorun_on_main", false);
+    if (!understands(job, {kBuildkiteKeys, kGeneratorKeys}, "each step that has it") ||
+        !understood) {
+      step.options.always = true;
+      step.paths.docs = {};
+    }
 
     PathSet own;
     for (const std::string& path :
@@ -155,9 +174,11 @@ class JobFileReader {
       (veto ? own.exclude : own.include).push_back(PathPattern::prefix(path.substr(veto ? 1 : 0)));
     }
     if (!watched.empty()) own.include.push_back(PathPattern::prefix(watched));
-    step.paths.declared.emplace(2);
-    step.paths.declared->front() = std::move(own);
-    step.paths.declared->back() = run_all_;
+    auto& declared = step.paths.declared.emplace();
+    declared.push_back(std::move(own));
+    if (const PathSet& more = copy.amd ? amd_run_all_ : cuda_run_all_; !more.include.empty())
+      declared.push_back(more);
+    declared.push_back(run_all_);
 
     step.folder = folder_of(job);
     step.attributes = buildkite_attributes(job);
@@ -178,6 +199,10 @@ class JobFileReader {
   Draft& draft_;
   const config::Dialect& dialect_;
   PathSet run_all_;
+  PathSet amd_run_all_;
+  PathSet cuda_run_all_;
+  std::set<std::string> warned_;
+  bool understood_;
 };
 
 }  // namespace

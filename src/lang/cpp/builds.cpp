@@ -72,7 +72,13 @@ class BuildAnalysis {
  public:
   BuildAnalysis(const KernelMap& map, size_t index, const Sides& sides, HostFunctions& host,
                 OutlineCache& before, FileImpact& file)
-      : map_(map), sides_(sides), host_(map, host), before_(before), file_(file), build_{index} {}
+      : map_(map),
+        sides_(sides),
+        functions_(host),
+        host_(map, host),
+        before_(before),
+        file_(file),
+        build_{index} {}
 
   void run(std::pair<uint32_t, uint32_t> range) {
     std::vector<std::tuple<const KernelMap::Object*, Unit, Reach>> reached;
@@ -93,7 +99,7 @@ class BuildAnalysis {
     std::set<std::string_view> linked;
     for (auto& [object, unit, reach] : reached) {
       widen_if_unused(used, reach);
-      reach.at_load = reach.at_load || (object->instrumented && adds_known_symbol(*object));
+      reach.at_load = reach.at_load || (object->instrumented && changes_symbols());
       add_object(*object, unit, reach);
       linked.insert(reach.linked.begin(), reach.linked.end());
     }
@@ -245,22 +251,48 @@ class BuildAnalysis {
     if (file_.widened.code.empty()) file_.widened = reach.widened;
     add_kernels(object, unit, reach);
     host_.add(object, reach, build_);
+    if (sides_.edits.empty() && !reach.at_load) return;
+    products_.emplace();
+    for (const uint32_t binary : object.binaries) products_.insert(map_.binaries[binary].name);
   }
 
-  // A new function replaces a weak one and, with C linkage, any in a library. dlsym can find it.
-  bool adds_known_symbol(const KernelMap::Object& object) {
+  // A symbol that comes or goes matters to code that never entered it: dlsym finds it, a library
+  // calls it in place of its own, and it replaces a weak one.
+  bool changes_symbols() {
     return std::any_of(sides_.edits.begin(), sides_.edits.end(), [&](const Edit& edit) {
       const Entity& entity = *edit.entity;
-      if (edit.kind != Edit::Kind::Added || entity.role != Role::HostFunction || !entity.linked ||
-          !sides_.before->definitions_of(entity.name()).empty())
+      const bool added = edit.kind == Edit::Kind::Added;
+      if (edit.kind == Edit::Kind::Body || !entity.linked ||
+          (entity.role != Role::HostFunction && entity.role != Role::SharedFunction))
         return false;
-      const bool c =
-          object.source.ends_with(".c") || contains(*sides_.after->outline.text, "extern \"C\"");
-      return std::any_of(map_.files.begin(), map_.files.end(), [&](const std::string& path) {
-        return before_.may_hold(path, entity.name()) &&
-               (c || before_.may_hold(path, "weak") || before_.may_hold(path, "WEAK"));
-      });
+      const auto namesakes = (added ? sides_.before : sides_.after)->definitions_of(entity.name());
+      if (std::any_of(namesakes.begin(), namesakes.end(), [&](auto* other) {
+            return other->role == entity.role && other->bare_symbol == entity.bare_symbol;
+          }))
+        return false;
+      return entity.bare_symbol ||
+             (added &&
+              std::any_of(map_.files.begin(), map_.files.end(), [&](const std::string& path) {
+                return before_.may_hold(path, entity.name()) &&
+                       (before_.may_hold(path, "weak") || before_.may_hold(path, "WEAK"));
+              }));
     });
+  }
+
+  // A step may use a product without running it: link it, inspect it, or pack it.
+  void add_product_touches() {
+    for (const std::string& name : products_) {
+      const std::string what =
+          name.empty() ? "an object or archive that may hold it" : name + ", whose code changed";
+      file_.touches.push_back(
+          {.fact = Fact::Opened, .subject = name, .detail = "read " + what, .map = build_.map});
+      // A step that loaded its copy shows more exactly what it used.
+      file_.touches.push_back({.fact = Fact::Moved,
+                               .subject = name,
+                               .detail = "copied or linked " + what,
+                               .map = build_.map,
+                               .recordings = functions_.who_only_moved(name)});
+    }
   }
 
   void finish() {
@@ -285,16 +317,19 @@ class BuildAnalysis {
       touch(Fact::Launched, symbol);
     }
     host_.finish(build_.map, file_);
+    add_product_touches();
     file_.builds.push_back(std::move(build_));
   }
 
   const KernelMap& map_;
   const Sides& sides_;
+  HostFunctions& functions_;
   HostTouches host_;
   OutlineCache& before_;
   FileImpact& file_;
   BuildImpact build_;
   std::map<std::string, std::set<std::string>> kernels_;
+  std::set<std::string> products_;          // the binaries' names, and "" for objects and archives
   std::map<std::string, Launch> launches_;  // by symbol
 };
 

@@ -21,6 +21,10 @@ Bitmap HostFunctions::who_loaded(const std::string& binary) const {
   return facts_.who(Fact::Loaded, binary);
 }
 
+Bitmap HostFunctions::who_only_moved(const std::string& binary) const {
+  return facts_.who(Fact::Moved, binary) - who_loaded(binary);
+}
+
 Bitmap HostFunctions::who_entered(const std::string& binary, const Entity& function) {
   const auto [found, fresh] = binaries_.try_emplace(binary);
   Symbols& symbols = found->second;

@@ -15,6 +15,7 @@ class HostFunctions {
   explicit HostFunctions(const evidence::StoredFacts& facts) : facts_(facts) {}
 
   Bitmap who_loaded(const std::string& binary) const;
+  Bitmap who_only_moved(const std::string& binary) const;
   Bitmap who_entered(const std::string& binary, const Entity& function);
 
  private:

@@ -42,6 +42,7 @@ struct Entity {
   bool member = false;          // defined inside its class
   bool specialisation = false;  // of a template that may be defined elsewhere
   bool linked = false;          // other objects can refer to it
+  bool bare_symbol = false;     // a function that may have C linkage, here or by a declaration
   bool exported = false;        // a constant that has external linkage in C++ too
   bool initialises = false;     // a class or a template whose static members run code at load
   bool indirect = false;        // can be used without its name: virtual, an operator, `swap`

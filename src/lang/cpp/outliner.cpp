@@ -134,6 +134,7 @@ class Outliner {
     const size_t scopes = scope_.size();
     const size_t start = at;
     const uint64_t outer = context_;
+    const bool was_bare = bare_symbols_;
     if (code_[at].is("inline") && at + 1 < limit) ++at;
     if (code_[at].is("extern") && at + 2 < limit && code_[at + 1].kind == Token::Kind::Literal) {
       at += 2;
@@ -146,7 +147,9 @@ class Outliner {
     }
     const bool block = at < limit && code_[at].is("{");
     for (size_t i = start; i < at; ++i) context_ = stable_hash(code_[i].text, context_);
+    bare_symbols_ = !holds({start, at}, "namespace");
     if (block) read_scope({at + 1, code_[at].partner}, depth + 1);
+    bare_symbols_ = was_bare;
     context_ = outer;
     scope_.resize(scopes);
     return block ? std::optional<size_t>(code_[at].partner + 1) : std::nullopt;
@@ -212,6 +215,10 @@ class Outliner {
     entity.indirect = !entity.member && is_one_of(entity.name(), "operator begin end get swap");
     entity.linked = s.start == s.begin && !entity.member &&
                     !holds(front, "static inline __forceinline__ __inline__");
+    entity.bare_symbol =
+        entity.linked && entity.owners.empty() &&
+        (bare_symbols_ || holds(front, "extern") ||
+         std::any_of(entity.specifiers.begin(), entity.specifiers.end(), looks_like_macro));
     const bool disguised =
         after_macro || forced_to_device_ ||
         std::any_of(entity.specifiers.begin(), entity.specifiers.end(), [](auto word) {
@@ -325,7 +332,8 @@ class Outliner {
   Declarations declarations_{code_};
   Names scope_;
   Names nested_names_;
-  uint64_t context_ = 0;  // a hash of the enclosing blocks, which decide linkage
+  uint64_t context_ = 0;      // a hash of the enclosing blocks, which decide linkage
+  bool bare_symbols_ = true;  // in no namespace, or in an `extern "C"` block
   bool forced_to_device_ = false;
   std::vector<Entity> entities_;
 };

@@ -121,7 +121,7 @@ class Tracer : UnitQueries {
     const auto namesakes = definitions_of(entity.name());
     const bool renamed = std::any_of(namesakes.begin(), namesakes.end(),
                                      [](auto* other) { return other->role == Role::Macro; });
-    if (name.empty() || renamed ||
+    if (name.empty() || renamed || acts_unentered(entity) ||
         is_declared_with(
             entity,
             "no_instrument_function __no_instrument_function__ naked ifunc asm __asm__ "

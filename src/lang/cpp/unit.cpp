@@ -1,6 +1,7 @@
 #include "lang/cpp/unit.h"
 
 #include <algorithm>
+#include <set>
 
 #include "lang/cpp/outline.h"
 
@@ -91,6 +92,25 @@ bool UnitQueries::may_leave_undefined(const Edit& edit) const {
                std::none_of(map_.objects.begin(), map_.objects.end(),
                             [&](auto& other) { return is_one_of(word, other.host_names); });
       });
+}
+
+bool UnitQueries::acts_unentered(const Entity& function) const {
+  Names pending;
+  for (const Entity* side : definitions_of(function.name()))
+    pending.insert(pending.end(), side->body.words.begin(), side->body.words.end());
+  std::set<std::string_view> seen;
+  while (!pending.empty()) {
+    const std::string_view word = pending.back();
+    pending.pop_back();
+    if (is_one_of(word, "__section__ asm __asm __asm__ __used__ __constructor__")) return true;
+    if (!seen.insert(word).second || !(looks_like_macro(word) || word.starts_with('_'))) continue;
+    for (const Entity* macro : definitions_of(word)) {
+      if (macro->role == Role::Macro)
+        pending.insert(pending.end(), macro->head.words.begin(), macro->head.words.end());
+    }
+  }
+  return (seen.contains("__attribute__") || seen.contains("__attribute") || seen.contains("gnu")) &&
+         (seen.contains("section") || seen.contains("used") || seen.contains("constructor"));
 }
 
 bool UnitQueries::is_exported(const Entity& constant) const {

@@ -26,6 +26,8 @@ class UnitQueries {
   bool may_leave_undefined(const Edit& edit) const;
   // True for a host constant that other objects may read.
   bool is_exported(const Entity& constant) const;
+  // Its body, on either side, can put something in the binary that works without a call.
+  bool acts_unentered(const Entity& function) const;
 
  protected:
   const Unit& unit_;

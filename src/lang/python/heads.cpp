@@ -124,6 +124,10 @@ void add_mentions(Code code, Range range, const Names& docstrings, std::vector<M
       if (const auto special = special_attribute(code, i, docstrings); !special.empty())
         out.insert(out.end(), {{special, true}, {code[i - 2].text, false}});
     }
+    // The recorder sees what a call of getattr looks up, but not what another function does with
+    // it.
+    if (!dotted && (token.is("getattr") || token.is("hasattr")) && !next.is("("))
+      out.insert(out.end(), {{kReflects, true}, {token.text, false}});
     if (dotted && code[i - 2].is("self") && (i < 3 || !code[i - 3].is("."))) continue;
     // The recorder sees what these two do with a module.
     const bool looked_into = i > 1 && (code[i - 2].is("getattr") || code[i - 2].is("hasattr"));

@@ -105,7 +105,7 @@ class ModuleAnalysis {
                    "has a decorator from elsewhere, which may check its signature");
     if (!is.decorators.empty())
       reach_.users_of(attribute_key(kReadsSignatures), ", which reads signatures");
-    if (was.function.signature == is.function.signature && !was.function.generator) return;
+    if (was.function.signature == is.function.signature && was.function.suspends == 0) return;
     if (is.owners.empty()) {
       reach_.follow(is.name(), Depth::Altered);
     } else {

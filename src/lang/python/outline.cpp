@@ -23,7 +23,7 @@ std::vector<Edit> edits_between(const Outline& before, const Outline& after) {
     const Entity& was = before.entities[a];
     const Entity& is = after.entities[b];
     if (was.function.signature != is.function.signature ||
-        was.function.generator != is.function.generator)
+        was.function.suspends != is.function.suspends)
       edits.push_back({Edit::Kind::Signature, &is, &was});
     if (was.docstring != is.docstring) edits.push_back({Edit::Kind::Docstring, &is});
     if (was.body.hash != is.body.hash)

@@ -33,7 +33,7 @@ struct Entity {
   struct OfFunction {
     uint64_t signature = 0;        // its head is only its name and decorators
     bool inert_signature = false;  // it would be inert without its decorators
-    bool generator = false;        // calling it does not enter it
+    uint8_t suspends = 0;          // as in Statement; if set, calling it does not enter it
     bool triton = false;
   };
 

@@ -276,7 +276,7 @@ class Outliner {
       entity.head.hash = stable_hash(entity.name());
     } else {
       read_head(s, entity);
-      entity.function.generator = s.generator;
+      entity.function.suspends = s.suspends;
       entity.docstring = hash(text, 0);
     }
     // `global` takes the outer names off an inner function's qualified name.
@@ -292,7 +292,7 @@ class Outliner {
     };
     for (const size_t inner : nested) {
       absorb(docstring(statements_[inner].head.second).second);
-      entity.body.hash = combine(entity.body.hash, statements_[inner].generator ? 1 : 0);
+      entity.body.hash = combine(entity.body.hash, statements_[inner].suspends);
       at = statements_[inner].end;
     }
     // A body on the line of its `def` has no Dedent to end it.

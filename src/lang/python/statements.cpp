@@ -357,7 +357,7 @@ class Statements : Expressions {
     std::swap(frame_, inner);
     block(std::move(s), true, [&] { statement(); });
     require(!async || scope.yields == 0 || !frame_.returns_value);
-    out_[index].generator = scope.yields > 0;
+    out_[index].suspends = (scope.yields > 0 ? 1 : 0) + (async ? 2 : 0);
     std::swap(frame_, inner);
     scope = outer;
     pass_on_nonlocals(inner, function);

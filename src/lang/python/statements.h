@@ -16,8 +16,8 @@ struct Statement {
   std::vector<Range> decorators{};
   std::vector<Range> values{};  // what is assigned, the defaults, or the base classes
   std::vector<Range> annotations{};
-  bool simple = true;  // no type parameters, and no target but plain names
-  bool generator = false;
+  bool simple = true;    // no type parameters, and no target but plain names
+  uint8_t suspends = 0;  // a bit for `yield`, and one for `async`
 };
 
 // In the order of the file. Of what is inside a function, only functions and classes are given.

@@ -1,0 +1,86 @@
+// Tells a compile, a link and a plain copy from other reads. What these read ends up in a binary,
+// where a map can follow it; what anything else reads may end up anywhere.
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "library.h"
+
+static const char kPrefix[] = WHITTLE_TOOL_VARIABLE "=";
+static char g_entry[sizeof kPrefix + 17];  // the prefix, 'c' or 'l', and a hash of the output
+static bool g_moves;
+
+static const char* tool_id(void) { return g_entry + sizeof kPrefix - 1; }
+
+static bool has_extension(const char* word, const char* extensions) {
+  const char* dot = strrchr(word, '.');
+  return word[0] != '-' && dot != NULL && is_one_of(dot, extensions);
+}
+
+static bool only_moves(int argc, char** argv) {
+  const char* name = name_of(argv[0]);
+  if (is_one_of(name,
+                "cp install mv rsync tar zip gzip pigz bzip2 xz zstd patchelf cpack ar ranlib "
+                "strip llvm-ar* llvm-ranlib*") ||
+      ends_with(name, "-ar") || ends_with(name, "-ranlib") || ends_with(name, "-strip"))
+    return true;
+  for (int i = 1; i < argc && i < 4; ++i) {
+    if (strcmp(name, "cmake") == 0 &&
+        is_one_of(name_of(argv[i]), "--install -E cmake_install.cmake"))
+      return true;
+  }
+  const int script = argc > 2 && strcmp(argv[1], "-m") == 0 ? 2 : 1;
+  return starts_with(name, "python") && script < argc &&
+         is_one_of(name_of(argv[script]), "pip pip3 pip3.* build wheel setup.py _in_process.py");
+}
+
+// `source` is null for a link.
+static void become_tool(const char* output, const char* source) {
+  char place[PATH_MAX] = "";
+  if (output[0] != '/' && getcwd(place, sizeof place) == NULL) return;
+  append(place, sizeof place, output);
+  append(g_entry, sizeof g_entry, kPrefix);
+  append(g_entry, sizeof g_entry, source != NULL ? "c" : "l");
+  append_hex(g_entry, sizeof g_entry, whittle_checksum(place, strlen(place)), 16);
+  note_named(kRecordToolOutput, tool_id(), AT_FDCWD, output);
+  if (source != NULL) note_named(kRecordCompile, tool_id(), AT_FDCWD, source);
+}
+
+void tools_start(int argc, char** argv, char** environment) {
+  const char* inherited = value_in(environment, kPrefix);
+  if (inherited != NULL && append(g_entry, sizeof g_entry, kPrefix) &&
+      append(g_entry, sizeof g_entry, inherited))
+    return;
+  g_entry[0] = '\0';
+  if (argc == 0 || (g_moves = only_moves(argc, argv))) return;
+  const char* output = NULL;
+  const char* source = NULL;
+  int sources = 0;
+  bool compiles = false;
+  bool has_objects = false;
+  for (int i = 1; i < argc; ++i) {
+    if (is_one_of(argv[i], "-o -MT -MQ -MF -include") && i + 1 < argc) {
+      if (argv[i++][1] == 'o') output = argv[i];
+    } else if (has_extension(argv[i], ".c .cc .cpp .cxx .c++ .C .cu .hip .S .s")) {
+      source = argv[i];
+      ++sources;
+    } else {
+      compiles = compiles || is_one_of(argv[i], "-c -dc");
+      has_objects = has_objects || argv[i][0] == '@' || has_extension(argv[i], ".o .obj");
+    }
+  }
+  if (output == NULL) return;
+  if (compiles && sources == 1 && has_extension(output, ".o .obj")) become_tool(output, source);
+  if (!compiles && sources == 0 && has_objects) become_tool(output, NULL);
+}
+
+char kind_of_read(const char* path, const char** tool) {
+  if (g_entry[0] == '\0') return g_moves ? kRecordMoved : kRecordPath;
+  // Every compile reads hundreds of system headers.
+  if (tool_id()[0] == 'c' && !starts_with(path, g_log->root)) return kRecordMoved;
+  *tool = tool_id();
+  return kRecordToolRead;
+}
+
+char* tool_entry(void) { return g_entry[0] != '\0' ? g_entry : NULL; }

@@ -1,0 +1,122 @@
+#include "ci/buildkite/unseen.h"
+
+#include <algorithm>
+
+#include "base/shell_words.h"
+#include "ci/buildkite/matrix.h"
+#include "ci/buildkite/written.h"
+
+namespace whittle::ci::buildkite {
+namespace {
+
+using yaml::Node;
+using Unseen = pipeline::Work::Unseen;
+
+// "docker" for every spelling of Buildkite's own plugin, and "acme/x" for another's.
+std::string plugin_name(std::string_view source) {
+  source = source.substr(0, source.find('#'));
+  for (const std::string_view prefix :
+       {"./", "https://", "ssh://", "git@", "github.com/", "github.com:", "buildkite-plugins/"}) {
+    if (source.starts_with(prefix)) source.remove_prefix(prefix.size());
+  }
+  for (const std::string_view suffix : {"/", ".git", "-buildkite-plugin"}) {
+    if (source.ends_with(suffix)) source.remove_suffix(suffix.size());
+  }
+  return std::string(source);
+}
+
+void weigh_plugins(Step& step, const config::Config& config) {
+  const Node& plugins = step.attributes["plugins"];
+  std::vector<yaml::Entry> all = plugins.entries();
+  for (const Node& item : plugins.is_scalar() ? std::vector{plugins} : plugins.items()) {
+    if (item.is_scalar()) all.push_back({item, {}});
+    all.insert(all.end(), item.entries().begin(), item.entries().end());
+  }
+  std::string settings;
+  for (const auto& [source, own] : all) {
+    const std::string name = plugin_name(source.text());
+    if (config.setup_only.match(name) == nullptr) {
+      step.work.unseen = Unseen::Plugin;
+      step.work.plugin = name;
+      continue;
+    }
+    for (const auto& [key, value] : own.entries()) {
+      // These name no file, or only what the recorded command goes on to read.
+      if (!is_one_of(key.text(), "image workdir volumes command run shell"))
+        add_texts(value, settings);
+    }
+  }
+  if (!settings.empty())
+    step.paths.set_up_with = pipeline::Mentions(settings, "", config.dialect.workspace);
+}
+
+// `record --step` speaks for the whole job, so it must be the whole job.
+bool records_only_a_part(const Step& step, const Node& root) {
+  std::string_view script = step.work.command;
+  if (!contains(script, "whittle")) return false;
+  if (!step.folder.empty()) script.remove_prefix(script.find('\n') + 1);
+  const auto words = split(script, " \t\n\\;&|()\"'=");
+  const bool run_records =
+      has(words, "--record") || has(words, "WHITTLE_RECORD_TO") ||
+      root["env"].overlaid(step.attributes["env"])["WHITTLE_RECORD_TO"].present();
+  size_t calls = 0;
+  size_t first = 0;
+  for (size_t i = 0; i + 1 < words.size(); ++i) {
+    const std::string_view program = words[i].substr(words[i].rfind('/') + 1);
+    if (program == "whittle-record" ||
+        (program == "whittle" &&
+         (words[i + 1] == "record" || (words[i + 1] == "run" && run_records)))) {
+      if (calls++ == 0) first = i;
+    }
+  }
+  // Only assignments may stand before it, or else a wrapper runs unseen.
+  const auto before = split(
+      script.substr(0, calls == 0 ? 0 : static_cast<size_t>(words[first].data() - script.data())),
+      " \t\n\\");
+  return calls > 0 && (calls > 1 || !is_one_command(script) ||
+                       !std::all_of(before.begin(), before.end(), [](auto word) {
+                         return contains(word, "=") || word == "exec";
+                       }));
+}
+
+// Agents and runners say which system they are only by their names.
+void add_systems(const std::string& names, std::set<std::string>& systems) {
+  static const std::map<std::string_view, const char*> known{
+      {"windows", "windows"},  {"win", "windows"},     {"macos", "macos"},
+      {"mac", "macos"},        {"osx", "macos"},       {"darwin", "macos"},
+      {"freebsd", "freebsd"},  {"arm", "aarch64"},     {"aarch", "aarch64"},
+      {"graviton", "aarch64"}, {"amd64", "x86_64"},    {"x86", "x86_64"},
+      {"x64", "x86_64"},       {"ppc64le", "ppc64le"}, {"s390x", "s390x"},
+      {"riscv", "riscv64"}};
+  const std::string text = lower(names);
+  for (const std::string_view word : split(text, " \n-_.,:=/")) {
+    for (const std::string_view form :
+         {word, word.substr(0, word.find_last_not_of("0123456789") + 1)}) {
+      if (const auto found = known.find(form); found != known.end()) systems.insert(found->second);
+    }
+  }
+}
+
+void find_systems(Step& step, const Node& root) {
+  std::string names;
+  const Node agents =
+      agents_as_map(root["agents"]).overlaid(agents_as_map(step.attributes["agents"]));
+  for (const auto& [tag, value] : agents.entries()) {
+    if (value.text() != "false")
+      names.append(tag.text()).append(" ").append(value.text()).append("\n");
+  }
+  add_texts(step.runs_on, names);
+  if (!contains(names, "{{")) return add_systems(names, step.work.systems);
+  for (const Job& job : expand_jobs(step.attributes))
+    add_systems(job.expand(names), step.work.systems);
+}
+
+}  // namespace
+
+void find_unseen(Step& step, const Node& root, const config::Config& config) {
+  if (records_only_a_part(step, root)) step.work.unseen = Unseen::OtherCommands;
+  weigh_plugins(step, config);
+  find_systems(step, root);
+}
+
+}  // namespace whittle::ci::buildkite

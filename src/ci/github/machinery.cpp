@@ -1,0 +1,103 @@
+#include "ci/github/machinery.h"
+
+#include <algorithm>
+
+#include "base/path.h"
+#include "base/yaml/parse.h"
+
+namespace whittle::ci::github {
+namespace {
+
+using Kind = select::CiUse::Kind;
+using yaml::Node;
+
+constexpr std::string_view kWorkflows = ".github/workflows";
+
+bool is_workflow(std::string_view path) {
+  return parent_of(path) == kWorkflows && (path.ends_with(".yml") || path.ends_with(".yaml"));
+}
+
+class Reader {
+ public:
+  explicit Reader(Machinery& machinery) : machinery_(machinery) {}
+
+  // A workflow, or an action's metadata.
+  void read(const std::string& path, const std::string& text) {
+    if (!used_.insert(path).second) return;
+    std::string script;
+    try {
+      for (const Node& document : yaml::parse_all(path, text, yaml::RepeatedKeys::LastWins)) {
+        for (const char* key : {"env", "jobs", "runs"}) walk(document[key], script);
+      }
+    } catch (const InputError&) {
+      script = text;
+    }
+    machinery_.scripts.follow(script, path);
+  }
+
+  bool uses(std::string_view path) const {
+    return std::any_of(used_.begin(), used_.end(),
+                       [&](auto& used) { return is_at_or_below(path, used); });
+  }
+
+ private:
+  void walk(const Node& node, std::string& script) {
+    for (const std::string_view line : lines_of(node.text())) {
+      if (!is_a_step(trim(line))) script.append(line).append("\n");
+    }
+    for (const Node& item : node.items()) walk(item, script);
+    for (const auto& [key, value] : node.entries()) {
+      if (key.text() == "uses") {
+        if (value.text().starts_with("./")) use(clamped_path(value.text()));
+      } else if (!has(Strings{"name", "description", "id", "if", "needs", "runs-on"}, key.text())) {
+        walk(value, script);
+      }
+    }
+  }
+
+  // What a step's own command names counts for that step alone.
+  bool is_a_step(std::string_view line) {
+    if (commands_.empty()) {
+      for (const pipeline::Step& step : machinery_.pipeline.steps) {
+        for (const std::string_view own : lines_of(step.work.command)) commands_.insert(trim(own));
+      }
+    }
+    const size_t dashes = line.find(" -- ");
+    return commands_.contains(line) ||
+           (dashes != std::string_view::npos && contains(line.substr(0, dashes), "whittle"));
+  }
+
+  void use(const std::string& path) {
+    if (is_workflow(path)) return read(path, machinery_text(machinery_.after, path));
+    // whittle's own action runs nothing of the project.
+    if (is_below(path, ".whittle")) return;
+    if (!path.empty()) used_.insert(path);
+    for (const char* name : {"action.yml", "action.yaml"})
+      read(join_path(path, name), machinery_text(machinery_.after, join_path(path, name)));
+  }
+
+  Machinery& machinery_;
+  std::set<std::string> used_;  // files and folders
+  std::set<std::string_view> commands_;
+};
+
+}  // namespace
+
+void find_machinery(Machinery& machinery) {
+  Reader reader(machinery);
+  for (const auto& [path, kind] : machinery.after.files(kWorkflows)) {
+    const std::string text = is_workflow(path) ? machinery_text(machinery.after, path) : "";
+    if (contains(text, "whittle")) reader.read(path, text);
+  }
+  for (const Change& change : machinery.changes) {
+    const std::string& path = change.path;
+    if (reader.uses(path) ||
+        (is_workflow(path) && contains(machinery_text(machinery.before, path), "whittle"))) {
+      machinery.uses[path] = {Kind::Certain, "is a part of the workflows that run the jobs"};
+    } else if (is_workflow(path)) {
+      machinery.uses[path] = {Kind::Likely, "is a workflow, which no recording sees"};
+    }
+  }
+}
+
+}  // namespace whittle::ci::github

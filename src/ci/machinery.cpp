@@ -1,0 +1,44 @@
+#include "ci/machinery.h"
+
+#include "base/limits.h"
+#include "base/path.h"
+#include "ci/platform.h"
+
+namespace whittle::ci {
+
+std::map<std::string, select::CiUse> ci_uses(Machinery machinery) {
+  using Kind = select::CiUse::Kind;
+  for (const Platform* platform : platforms()) {
+    if (platform->find_machinery != nullptr) platform->find_machinery(machinery);
+  }
+  auto& uses = machinery.uses;
+  for (const Change& change : machinery.changes) {
+    const std::string& path = change.path;
+    if (is_below(path, ".whittle") && path != ".whittle/schema.json")
+      uses[path] = {Kind::Certain, "is a part of the CI's own set-up"};
+    Strings names = change.aliases;
+    names.push_back(path);
+    for (const std::string& name : names) {
+      if (const std::string* script = machinery.scripts.names(name)) {
+        uses[path] = {Kind::Certain,
+                      "is named by " + *script + ", which the CI runs around every job"};
+      } else if (machinery.scripts.names_folder_of(name) != nullptr) {
+        uses.try_emplace(path, select::CiUse{Kind::Possible, ""});
+      }
+    }
+  }
+  return std::move(uses);
+}
+
+std::string machinery_text(const Tree& tree, const std::string& path) {
+  try {
+    auto text = tree.read(path, limits::kYamlBytes);
+    if (!text && tree.kind(path) == EntryKind::File)
+      throw Unjudgeable("this clone lacks the content of " + path);
+    return std::move(text).value_or("");
+  } catch (const TooLarge& error) {
+    throw Unjudgeable(path + ": " + error.what());
+  }
+}
+
+}  // namespace whittle::ci

@@ -1,0 +1,27 @@
+// What a platform runs around every job, where no recorder sees it.
+#pragma once
+
+#include "pipeline/pipeline.h"
+#include "pipeline/script_reach.h"
+#include "select/inputs.h"
+
+namespace whittle::ci {
+
+struct Machinery {
+  const Tree& before;
+  const Tree& after;
+  const pipeline::Pipeline& pipeline;
+  const std::vector<Change>& changes;
+
+  // A platform adds the changed files that are its own, and the scripts that it runs.
+  std::map<std::string, select::CiUse> uses{};
+  pipeline::ScriptReach scripts{after, true};
+};
+
+// Asks every platform. Returns the changed files that any of them uses.
+std::map<std::string, select::CiUse> ci_uses(Machinery machinery);
+
+// A file of the machinery; "" if there is none. Throws Unjudgeable.
+std::string machinery_text(const Tree& tree, const std::string& path);
+
+}  // namespace whittle::ci

@@ -1,0 +1,43 @@
+#include "collect/attempts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace whittle::collect {
+
+void Attempts::add(const RecordingFile& file) {
+  Attempt& attempt = jobs_[{file.shard, file.shards, file.job}][file.attempt];
+  ++attempt.files;
+  attempt.milliseconds += static_cast<uint64_t>(file.milliseconds);
+  attempt.failed = attempt.failed || !file.passed;
+  systems_.insert(file.system);
+}
+
+void Attempts::conclude(size_t expected, evidence::Recording& recording) const {
+  std::set<std::pair<int64_t, int64_t>> shards;
+  bool failed = false;
+  for (const auto& [job, attempts] : jobs_) {
+    shards.emplace(std::get<0>(job), std::get<1>(job));
+    expected = std::max(expected, static_cast<size_t>(std::get<1>(job)));
+    const Attempt& last = attempts.rbegin()->second;
+    for (const auto& [number, attempt] : attempts)
+      failed = failed || last.failed || (attempt.failed && attempt.files > last.files);
+    recording.milliseconds += last.milliseconds;
+  }
+  // The jobs of a matrix share one shard number and differ by name.
+  const bool sharded =
+      std::any_of(shards.begin(), shards.end(), [](auto& shard) { return shard.second > 1; });
+  std::erase_if(shards, [&](auto& shard) { return static_cast<size_t>(shard.second) != expected; });
+  const size_t reported = sharded ? shards.size() : jobs_.size();
+  if (failed) {
+    recording.problem.clear();  // it explains whatever else went wrong
+    recording.spoil(evidence::Flaw::JobFailed, "a job failed");
+  }
+  if (reported < expected)
+    recording.spoil(evidence::Flaw::JobsMissing,
+                    fmt::format("{} of its {} reported", reported, counted(expected, "job")));
+  recording.systems = {systems_.begin(), systems_.end()};
+}
+
+}  // namespace whittle::collect

@@ -1,0 +1,104 @@
+#include "collect/builds.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/path.h"
+#include "recorder/format.h"
+
+namespace whittle::collect {
+namespace {
+
+std::string_view stem_of(std::string_view path) {
+  return name_of(path).substr(0, name_of(path).find('.'));
+}
+
+bool is_toolchains(std::string_view path) {
+  return std::ranges::any_of(
+             std::array{"/usr/lib", "/lib/", "/lib64/", "/usr/local/cuda", "/opt/rocm"},
+             [&](const char* start) { return path.starts_with(start); }) ||
+         contains(path, "/lib/gcc/") || contains(path, "/lib/clang/") ||
+         contains(path, "/sysroot/");
+}
+
+// How many objects each of the repository's sources gives.
+std::map<std::string_view, size_t> objects_by_source(const evidence::KernelMap& map) {
+  std::map<std::string_view, size_t> counts;
+  for (const auto& object : map.objects) {
+    if (map.file(object.source)) ++counts[object.source];
+  }
+  return counts;
+}
+
+}  // namespace
+
+Products::Products(const Maps& maps) {
+  for (const evidence::KernelMap* map : maps) {
+    for (const auto& binary : map->binaries) {
+      binaries_.insert(binary.name);
+      for (const std::string& id : binary.ids) by_id_.emplace(id, binary.name);
+    }
+    for (const auto& object : map->objects) stems_.emplace(stem_of(object.source));
+  }
+}
+
+Strings Products::named_by(std::string_view ids) const {
+  Strings names;
+  for (const std::string_view id : split(ids, " ")) {
+    const auto [first, last] = by_id_.equal_range(id);
+    for (auto entry = first; entry != last; ++entry) names.push_back(entry->second);
+  }
+  return names;
+}
+
+std::optional<std::string_view> Products::at(std::string_view path) const {
+  if (stems_.empty()) return std::nullopt;
+  if (binaries_.contains(name_of(path))) return name_of(path);
+  const bool object =
+      (path.ends_with(".o") || path.ends_with(".obj")) && stems_.contains(stem_of(path));
+  if (object || (path.ends_with(".a") && !is_toolchains(path))) return "";
+  return std::nullopt;
+}
+
+ListedTools::ListedTools(const Maps& maps, const Products& products, const RecordingFile& file,
+                         const Locator& locator) {
+  std::map<std::string, std::set<std::string_view>, std::less<>> compiles;  // by source
+  file.for_each([&](char kind, std::string_view tool, std::string_view path) {
+    if (kind == kRecordToolOutput && tool.starts_with('c'))
+      objects_.emplace(clamped_path(path), tool);
+    if (kind == kRecordToolOutput && tool.starts_with('l') &&
+        (products.at(path) || path.ends_with("device_link.o")))
+      tools_.insert(tool);
+    if (kind != kRecordCompile) return;
+    for (const std::string& source : locator.locate(path)) compiles[source].insert(tool);
+  });
+  std::map<std::string_view, size_t> listed;
+  for (const evidence::KernelMap* map : compiles.empty() ? Maps() : maps) {
+    const auto counts = objects_by_source(*map);
+    if (!std::all_of(counts.begin(), counts.end(), [&](const auto& entry) {
+          const auto found = compiles.find(entry.first);
+          return found != compiles.end() && found->second.size() >= entry.second;
+        }))
+      continue;
+    built_.push_back(map);
+    for (const auto& [source, count] : counts) listed[source] += count;
+  }
+  // One compile too many is another build's, and nothing says which.
+  for (const auto& [source, tools] : compiles) {
+    if (const auto found = listed.find(source);
+        found != listed.end() && found->second == tools.size())
+      tools_.insert(tools.begin(), tools.end());
+  }
+}
+
+bool ListedTools::is_another_builds(std::string_view path) const {
+  const auto found = objects_.find(clamped_path(path));
+  return found != objects_.end() && !has(found->second);
+}
+
+bool ListedTools::built_all_with(const std::string& path) const {
+  return std::any_of(built_.begin(), built_.end(),
+                     [&](auto* map) { return map->file(path).has_value(); });
+}
+
+}  // namespace whittle::collect

@@ -1,0 +1,52 @@
+// What a job did with the sources and products of the mapped builds.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "collect/locator.h"
+
+namespace whittle::collect {
+
+using Maps = std::vector<const evidence::KernelMap*>;
+
+// The files that the maps' builds write.
+class Products {
+ public:
+  explicit Products(const Maps& maps);
+
+  // The mapped binaries that have one of these ids.
+  Strings named_by(std::string_view ids) const;
+
+  // The name of a mapped binary; "" for an object or archive that may hold mapped code; or none.
+  std::optional<std::string_view> at(std::string_view path) const;
+
+ private:
+  std::set<std::string, std::less<>> binaries_;
+  std::multimap<std::string, std::string, std::less<>> by_id_;
+  std::set<std::string, std::less<>> stems_;  // of the sources
+};
+
+// The compiles and links of one job that are the maps' own.
+class ListedTools {
+ public:
+  // `maps` are those of the job's target.
+  ListedTools(const Maps& maps, const Products& products, const RecordingFile& file,
+              const Locator& locator);
+
+  bool has(std::string_view tool) const { return tools_.contains(tool); }
+
+  // True for an object that an unlisted compile wrote. What that read counts by itself.
+  bool is_another_builds(std::string_view path) const;
+
+  // True if the job built all of a map that has `path`. A build that only looked at the file may
+  // have left out a command that reads it.
+  bool built_all_with(const std::string& path) const;
+
+ private:
+  Maps built_;
+  std::set<std::string_view> tools_;
+  std::map<std::string, std::string_view> objects_;  // with the compile that wrote each
+};
+
+}  // namespace whittle::collect

@@ -1,0 +1,273 @@
+#include "collect/reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/path.h"
+#include "evidence/kernel_name.h"
+#include "recorder/format.h"
+
+namespace whittle::collect {
+namespace {
+
+using evidence::Fact;
+using evidence::Flaw;
+
+Maps maps_of(const Maps& all, const std::string& target) {
+  Maps maps = all;
+  std::erase_if(maps, [&](auto* map) { return !map->target.empty() && map->target != target; });
+  return maps;
+}
+
+class Reader {
+ public:
+  Reader(const RecordingFile& file, Shared& shared, Reading& reading)
+      : file_(file),
+        context_(shared.context),
+        draft_(shared.draft),
+        products_(shared.products),
+        known_(shared.modules),
+        reading_(reading),
+        recording_(draft_.recordings[reading.index]),
+        locator_(context_.snapshot, file),
+        listed_(maps_of(context_.maps, recording_.target), products_, file, locator_) {}
+
+  void run() {
+    if (!locator_.dirty.empty())
+      recording_.spoil(Flaw::DirtyCheckout, locator_.dirty + " was not as the commit has it");
+    file_.for_each([&](char kind, std::string_view ids, std::string_view path) {
+      if (kind == kRecordBinary) binary(ids, path);
+    });
+    file_.for_each([&](char kind, std::string_view first, std::string_view text) {
+      record(kind, first, text);
+    });
+    file_.for_each([&](char kind, std::string_view package, std::string_view path) {
+      if (kind == kRecordImporter && packages_.contains(package) && !is_own_module(path))
+        add(Fact::Named, evidence::kAnyName);
+    });
+  }
+
+ private:
+  void add(Fact fact, std::string_view subject, std::string_view name = "") {
+    draft_.facts.at(fact, subject, name).set(reading_.index);
+  }
+
+  // `for_the_build`: by a listed compile, or with no look at its content.
+  void read(const std::string& path, bool for_the_build = false) {
+    Bitmap& who = draft_.facts.at(Fact::Read, path);
+    if (!who.test(reading_.index) && !path.starts_with('.')) ++reading_.files_read;
+    who.set(reading_.index);
+    const Maps& maps = context_.maps;
+    if (std::none_of(maps.begin(), maps.end(),
+                     [&](auto* map) { return map->file(path).has_value(); }))
+      return;
+    bool& only = reading_.only_compiled.try_emplace(path, true).first->second;
+    only = only && for_the_build && listed_.built_all_with(path);
+  }
+
+  // A path also needs its folders, which go with their last file.
+  void sought(const std::string& path) {
+    add(Fact::Sought, path);
+    for (auto folder = parent_of(path); !folder.empty(); folder = parent_of(folder)) {
+      if (context_.snapshot.folders.contains(folder)) return add(Fact::Sought, folder);
+    }
+  }
+
+  // Notes the links on the way to `path`, and returns where it ends.
+  std::string follow(const std::string& path) {
+    Strings route = context_.snapshot.route(path);
+    for (size_t i = 0; i + 1 < route.size(); ++i) {
+      if (route[i] != route.back()) read(route[i]);
+    }
+    if (context_.snapshot.odd.contains(route.back())) read(route.back());
+    return std::move(route.back());
+  }
+
+  void used(const std::string& path, bool for_the_build) {
+    context_.snapshot.files.contains(path) ? read(path, for_the_build) : sought(path);
+  }
+
+  void listed(const std::string& folder) {
+    add(Fact::Listed, folder);
+    add(Fact::Sought, folder);
+  }
+
+  void walked(const std::string& folder, bool contents) {
+    used(folder, false);
+    const auto& ids = context_.snapshot.ids;
+    for (auto file = ids.lower_bound(folder.empty() ? "" : folder + "/");
+         file != ids.end() && is_below(file->first, folder); ++file) {
+      if (contents) read(file->first);
+      for (std::string_view part = file->first; part != folder;)
+        add(Fact::Listed, part = parent_of(part));
+    }
+  }
+
+  Module& module_of(const std::string& path) {
+    const auto [found, fresh] = known_.try_emplace(path);
+    Module& module = found->second;
+    if (!fresh) return module;
+    module.path = path;
+    // A loader can be pointed at a file of any name.
+    module.imported = {&draft_.facts.at(Fact::Imported, std::string(parent_of(path)) + "/"),
+                       path.ends_with(".py") ? &draft_.facts.at(Fact::Imported, path)
+                                             : &draft_.facts.at(Fact::Named, evidence::kAnyName)};
+    for (std::string_view part = path; !part.empty(); part = parent_of(part)) {
+      if (!context_.snapshot.files.contains(join_path(parent_of(part), "__init__.py")))
+        module.packages.emplace_back(name_of(part).substr(0, name_of(part).find('.')));
+    }
+    return module;
+  }
+
+  const std::vector<Module*>& modules_at(std::string_view file) {
+    const auto [found, fresh] = modules_.try_emplace(file);
+    if (!fresh) return found->second;
+    for (const std::string& located : locator_.locate_module(file)) {
+      const std::string path = follow(located);
+      if (!context_.snapshot.files.contains(path)) continue;
+      Module& module = module_of(path);
+      found->second.push_back(&module);
+      for (Bitmap* who : module.imported) who->set(reading_.index);
+      if (!path.ends_with(".py")) read(path);
+      packages_.insert(module.packages.begin(), module.packages.end());
+    }
+    return found->second;
+  }
+
+  void entered(Module& module, std::string_view function) {
+    Bitmap*& who = module.functions[std::string(function)];
+    if (who == nullptr) who = &draft_.facts.at(Fact::EnteredPython, module.path, function);
+    who->set(reading_.index);
+  }
+
+  bool is_own_module(std::string_view file) { return !modules_at(file).empty(); }
+
+  void launched(std::string_view symbol) {
+    add(Fact::Launched, evidence::normal_kernel_name(symbol));
+    // torch.compile numbers its copies of a Triton kernel, and Triton 2 appends its specialisation.
+    const size_t suffix = symbol.rfind('_');
+    if (!symbol.starts_with("_Z") && suffix != std::string_view::npos &&
+        suffix + 1 < symbol.size() && is_digit(symbol[suffix + 1]))
+      add(Fact::Launched, symbol.substr(0, suffix));
+  }
+
+  // A binary goes by its own name and by that of each mapped binary that it is a copy of.
+  void binary(std::string_view ids, std::string_view path) {
+    Strings& names = binaries_[std::string(path)];
+    names.emplace_back(name_of(path));
+    for (std::string& name : products_.named_by(ids)) {
+      if (!has(names, name)) names.push_back(std::move(name));
+    }
+    for (const std::string& name : names) add(Fact::Loaded, name);
+  }
+
+  void product_read(char kind, std::string_view tool, std::string_view path) {
+    const auto product = kind == kRecordLook ? std::nullopt : products_.at(path);
+    if (!product || listed_.is_another_builds(path)) return;
+    // Version 1 does not tell a load from a read.
+    const bool moved =
+        kind == kRecordMoved || listed_.has(tool) || (file_.version == 1 && !product->empty());
+    add(moved ? Fact::Moved : Fact::Opened, *product);
+  }
+
+  void path_record(char kind, const std::string& path) {
+    if (kind == kRecordListed) listed(path);
+    if (kind == kRecordTree || kind == kRecordNames) walked(path, kind == kRecordTree);
+    if (kind != kRecordModuleSought) return;
+    for (const char* form : {"", ".py", "/__init__.py"}) add(Fact::Sought, follow(path + form));
+  }
+
+  void record(char kind, std::string_view first, std::string_view text) {
+    switch (kind) {
+      case kRecordPath:
+      case kRecordLook:
+      case kRecordMoved:
+      case kRecordToolRead:
+        product_read(kind, first, text);
+        for (const std::string& path : locator_.locate(text))
+          used(follow(path), kind == kRecordLook || (first.starts_with('c') && listed_.has(first)));
+        break;
+      case kRecordOpenedBinary:
+        for (const std::string& name : products_.named_by(first)) add(Fact::Opened, name);
+        break;
+      case kRecordHistory:
+        if (!has(context_.config.harmless, text)) add(Fact::History, "", text);
+        break;
+      case kRecordNames:
+      case kRecordListed:
+      case kRecordTree:
+      case kRecordModuleSought:
+        for (const std::string& path : locator_.locate(text, kind == kRecordListed))
+          path_record(kind, follow(path));
+        break;
+      case kRecordImported:
+        modules_at(text);
+        break;
+      case kRecordPython:
+        for (Module* module : modules_at(text)) entered(*module, first);
+        break;
+      case kRecordExamined:
+        for (const Module* module : modules_at(text)) add(Fact::Examined, module->path, first);
+        break;
+      case kRecordReflected:
+        for (const Module* module : modules_at(text)) add(Fact::Reflected, module->path);
+        break;
+      case kRecordName:
+        add(Fact::Named, text);
+        break;
+      case kRecordModule:
+        add(Fact::Holds, text);
+        break;
+      case kRecordHostFunction:
+        for (const std::string& name : binaries_[std::string(text)])
+          add(Fact::EnteredHost, name, first);
+        break;
+      case kRecordCudaKernel:
+      case kRecordRocmKernel:
+        launched(text);
+        recording_.launched |=
+            kind == kRecordCudaKernel ? evidence::kCudaKernels : evidence::kRocmKernels;
+        break;
+      case kRecordUnfollowed:
+        if (!has(context_.config.harmless, name_of(text)))
+          recording_.spoil(Flaw::UnfollowedProgram,
+                           fmt::format("it ran {}, which {}", text, first));
+        break;
+      case kRecordProblem:
+        recording_.spoil(Flaw::RecordsLost, std::string(text));
+        break;
+      case kRecordField:
+      case kRecordCompile:
+      case kRecordToolOutput:
+      case kRecordImporter:
+      case kRecordBlob:
+      case kRecordBinary:
+      case kRecordEnd:
+        break;
+      default:
+        recording_.spoil(Flaw::Unstated, "it has a record that this whittle does not know");
+    }
+  }
+
+  const RecordingFile& file_;
+  const Context& context_;
+  evidence::Draft& draft_;
+  const Products& products_;
+  Modules& known_;
+  Reading& reading_;
+  evidence::Recording& recording_;
+  Locator locator_;
+  ListedTools listed_;
+  std::map<std::string, Strings> binaries_;
+  std::unordered_map<std::string_view, std::vector<Module*>> modules_;  // by where they ran
+  std::unordered_set<std::string_view> packages_;                       // of those
+};
+
+}  // namespace
+
+void read_records(const RecordingFile& file, Shared& shared, Reading& reading) {
+  Reader(file, shared, reading).run();
+}
+
+}  // namespace whittle::collect

@@ -1,0 +1,38 @@
+// Turns the records of one job into facts.
+#pragma once
+
+#include <unordered_map>
+
+#include "collect/builds.h"
+#include "collect/fold.h"
+
+namespace whittle::collect {
+
+// What follows from a module's path alone. Thousands of jobs import the same ones.
+struct Module {
+  std::string path;
+  std::vector<Bitmap*> imported;  // the facts that importing it sets
+  Strings packages;               // the first names by which it can be imported
+  std::unordered_map<std::string, Bitmap*> functions;
+};
+using Modules = std::unordered_map<std::string, Module>;
+
+// What is known of one recording while its files come in.
+struct Reading {
+  size_t index = 0;  // of the recording
+  size_t files_read = 0;
+  // Of each mapped file that was read: whether that was only by the compiles that a map lists.
+  std::map<std::string, bool> only_compiled{};
+};
+
+// What all the jobs of a commit share.
+struct Shared {
+  const Context& context;
+  evidence::Draft& draft;
+  Products products{context.maps};
+  Modules modules{};
+};
+
+void read_records(const RecordingFile& file, Shared& shared, Reading& reading);
+
+}  // namespace whittle::collect

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "select/images.h"
+
+namespace whittle::select {
+
+// How a step's definition ties it to a changed path.
+struct Tie {
+  enum class Kind : uint8_t {
+    None,
+    Declared,  // `word` is the pattern
+    Named,     // `word` is in its commands or settings
+    Pathless,  // it declares no paths, which stands for all of them
+    Scripted,  // `word` is a producer whose commands name the path
+  };
+
+  Kind kind = Kind::None;
+  const std::string* word = nullptr;
+};
+
+// What the pipeline, the config and the Dockerfiles say of one changed path, with no evidence.
+class Declarations {
+ public:
+  // `relinked`: the span adds or edits a link, so the path's aliases may be new.
+  Declarations(const Inputs& inputs, const Span& span, const Images& images, const Change& change,
+               bool relinked);
+
+  Tie tie(size_t step) const;
+  bool target_ignores(size_t step) const;
+
+  // True if something that was written down says which steps use the path. Only then does it mean
+  // anything that a step has no tie to it.
+  bool accounted_for() const;
+
+  const std::vector<Images::Feed>& feeds() const { return feeds_; }
+
+ private:
+  bool account() const;
+
+  const Inputs& in_;
+  const Span& span_;
+  const Change& change_;
+  Change before_;  // without the aliases that may be new
+  std::vector<Images::Feed> feeds_;
+  bool user_ignores_;
+  Bitmap scripted_;  // producers of whose commands the file is as good as a part
+  mutable std::optional<bool> accounted_for_;
+};
+
+// The pattern by which a step declares the changed path, or null.
+const PathPattern* declaration(const pipeline::Step& step, const Change& change);
+
+// True if every change is to the step's `docs`.
+bool only_docs_changed(const pipeline::Step& step, const Span& span);
+
+}  // namespace whittle::select

@@ -1,0 +1,45 @@
+#include "select/ledger.h"
+
+#include <fmt/core.h>
+
+namespace whittle::select {
+
+void Ledger::add(const Proof& proof) {
+  Account& account = accounts_[proof.step];
+  if (account.proven == proof.path) ++account.proven;
+  account.by_recording = account.by_recording || proof.ground == Proof::Ground::Untouched;
+  account.overrules = account.overrules || proof.overrules;
+}
+
+void Ledger::run_all(const Reason& reason) {
+  everything = true;
+  causes.push_back(reason);
+  for (size_t step = 0; step < accounts_.size(); ++step)
+    run(step, reason.code, reason.path, [&] { return reason.detail; });
+}
+
+void Ledger::sweep(const Bitmap& steps, Code code, const std::string& path,
+                   const std::string& cause) {
+  const size_t count = steps.count();
+  if (count == accounts_.size()) {
+    run_all({code, path, cause + "; running everything"});
+  } else if (count > 0) {
+    causes.push_back(
+        {code, path,
+         fmt::format("{}; running the {} that may use it", cause, counted(count, "step"))});
+    for (const size_t step : steps.members()) run(step, code, path, [&] { return cause; });
+  }
+}
+
+std::optional<Skip> Ledger::skip(size_t step) const {
+  const Account& account = accounts_[step];
+  if (account.proven != paths_ || !account.reasons.empty()) return std::nullopt;
+  return Skip(account.by_recording, account.overrules);
+}
+
+std::vector<Reason> Ledger::reasons(size_t step) const {
+  if (!accounts_[step].reasons.empty()) return accounts_[step].reasons;
+  return {{Code::Unproven, "", "nothing shows that the change leaves it alone"}};
+}
+
+}  // namespace whittle::select

@@ -1,0 +1,195 @@
+#include "select/objections.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/budget.h"
+
+namespace whittle::select {
+namespace {
+
+using evidence::Fact;
+using lang::FileImpact;
+
+Code code_of(Fact fact) {
+  switch (fact) {
+    case Fact::Launched:
+    case Fact::Traced:
+      return Code::KernelLaunched;
+    case Fact::Loaded:
+      return Code::BinaryLoaded;
+    case Fact::Read:
+    case Fact::Opened:
+    case Fact::Moved:
+      return Code::FileRead;
+    case Fact::Imported:
+      return Code::ModuleImported;
+    case Fact::Sought:
+      return Code::NameSought;
+    case Fact::Listed:
+      return Code::FolderListed;
+    case Fact::Reflected:
+    case Fact::Named:
+    case Fact::Examined:
+      return Code::NameUsed;
+    default:
+      return Code::FunctionEntered;
+  }
+}
+
+}  // namespace
+
+template <class Own>
+void Objections::with_consumers(const Bitmap& steps, Code code, const std::string& path,
+                                const Own& own, std::string_view theirs) {
+  if (!steps.any()) return;
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    const Bitmap& producers = steps_[i].order.producers;
+    if (!steps.test(i) && !producers.intersects(steps)) continue;
+    out_.run(i, code, path, [&]() -> std::string {
+      if (steps.test(i)) return own(i);
+      return fmt::format("it may use the output of {}, {}",
+                         steps_[(producers & steps).members().front()].key, theirs);
+    });
+  }
+}
+
+void Objections::to_span() {
+  Bitmap redefined;
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    if (span_.redefined.contains(steps_[i].key)) redefined.set(i);
+  }
+  with_consumers(
+      redefined, Code::DefinitionChanged,
+      span_.pipeline_files.size() == 1 ? *span_.pipeline_files.begin() : "",
+      [](size_t /*step*/) { return "it is new, or its definition changed"; },
+      "whose definition changed");
+
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    if (steps_[i].options.always && !only_docs_changed(steps_[i], span_))
+      out_.run(i, Code::Always, "", [] { return "it always runs"; });
+  }
+
+  if (witness_.evidence() == nullptr) return;
+  for (const auto& [reader, recordings] : witness_.evidence()->facts.names(Fact::History, "")) {
+    const std::string detail =
+        fmt::format("read git's own store with {}, so any commit can affect it", reader);
+    with_consumers(
+        witness_.steps_of(Bitmap::from_bytes(recordings)), Code::HistoryRead, "",
+        [&](size_t /*step*/) { return "it " + detail; }, "which " + detail);
+  }
+}
+
+bool Objections::to_file(const FileImpact& file, const Declarations& declarations,
+                         const Testimony& testimony) {
+  image_input(file, declarations, testimony);
+  const bool everything = runs_everything(file.change);
+  unseen_reads(file.change);
+  sightings(file, testimony);
+  untested(file, file.untested, std::nullopt);
+  for (const lang::BuildImpact& build : file.builds) {
+    Strings names;
+    for (const lang::BuildImpact::Kernel& kernel : build.kernels) {
+      if (!witness_.ever_launched(kernel)) names.push_back(kernel.name);
+    }
+    untested(file, names, build.map);
+  }
+  return everything;
+}
+
+bool Objections::runs_everything(const Change& change) {
+  const std::string& path = change.path;
+  const auto run_all = [&](Code code, const std::string& how) {
+    out_.run_all({code, path, fmt::format("{} {}; running everything", path, how)});
+    return true;
+  };
+  if (span_.config_files.contains(path))
+    return run_all(Code::ConfigChanged, "configures the selection");
+  if (const PathPattern* pattern = in_.config.run_all.names(change))
+    return run_all(Code::RunAllRule, "matches the run_all pattern " + pattern->text());
+  const auto use = span_.ci_uses.find(path);
+  if (use == span_.ci_uses.end()) return false;
+  const auto& [kind, how] = use->second;
+  return (kind == CiUse::Kind::Certain ||
+          (kind == CiUse::Kind::Likely && !in_.config.ignores(path))) &&
+         run_all(Code::ReadByCi, how);
+}
+
+void Objections::image_input(const FileImpact& file, const Declarations& declarations,
+                             const Testimony& testimony) {
+  const std::string& path = file.change.path;
+  const bool code_changed = std::any_of(file.builds.begin(), file.builds.end(),
+                                        [](auto& build) { return build.code_changed; });
+  std::set<std::string> reported;
+  for (const Images::Feed& feed : declarations.feeds()) {
+    const std::string cause =
+        fmt::format("{} is an input of the image ({})", path, feed.input.where);
+    if (feed.image.name.empty() && !reported.insert(cause).second) continue;
+    Budget::spend(5000 + 30 * steps_.size());
+    Bitmap users;
+    for (const size_t step : feed.users.members()) {
+      // The image compiles a mapped file, and a recording shows whether its step reaches the
+      // result.
+      const bool compiles = feed.builders.test(step) && testimony.mapped();
+      const bool followed =
+          testimony.mapped_for(step) &&
+          (!code_changed || testimony.touches(step) || testimony.doubt(step, false) == Doubt::None);
+      if (feed.input.named || !(compiles || followed || declarations.target_ignores(step))) {
+        users.set(step);
+      } else if (compiles && code_changed) {
+        out_.run(step, Code::ImageInput, path,
+                 [&] { return fmt::format("it compiles {} ({})", path, feed.input.where); });
+      }
+    }
+    out_.sweep(users, Code::ImageInput, path, cause);
+  }
+}
+
+// What a step's definition says that it reads, and no recording would show.
+void Objections::unseen_reads(const Change& change) {
+  Bitmap watching;
+  Bitmap set_up;
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    if (steps_[i].options.watch.may_match(change) != nullptr) watching.set(i);
+    const pipeline::Mentions& named = steps_[i].paths.set_up_with;
+    if (named.size() != 0 && named.surely(change)) set_up.set(i);
+  }
+  with_consumers(
+      watching, Code::Watched, change.path,
+      [&](size_t i) { return "it watches " + steps_[i].options.watch.may_match(change)->text(); },
+      "which watches the file");
+  with_consumers(
+      set_up, Code::FileRead, change.path,
+      [](size_t /*step*/) { return "one of its plugins names it"; },
+      "one of whose plugins names it");
+}
+
+void Objections::sightings(const FileImpact& file, const Testimony& testimony) {
+  for (const Testimony::Sighting& seen : testimony.sightings()) {
+    const lang::Touch& touch = *seen.touch;
+    out_.sighted.set(seen.step);
+    const auto detail = [&] {
+      return seen.seen_by == seen.step ? touch.detail
+                                       : fmt::format("it may use the output of {}, which {}",
+                                                     steps_[seen.seen_by].key, touch.detail);
+    };
+    out_.run(seen.step, code_of(touch.fact), file.change.path, detail, touch.widening);
+  }
+}
+
+void Objections::untested(const FileImpact& file, const Strings& kernels,
+                          std::optional<size_t> map) {
+  for (const std::string& name : kernels) {
+    if (reported_.emplace(file.change.path, name).second)
+      out_.untested.push_back({file.change.path, name});
+  }
+  for (size_t i = 0; !kernels.empty() && i < steps_.size(); ++i) {
+    if ((map && !witness_.serves(*map, i)) || declaration(steps_[i], file.change) == nullptr)
+      continue;
+    out_.run(i, Code::UntestedKernel, file.change.path,
+             [&] { return "it declares the file, and no recorded step runs " + kernels.front(); });
+  }
+}
+
+}  // namespace whittle::select

@@ -1,0 +1,22 @@
+// The one place that works out which recording is a step's own, and its standing.
+#pragma once
+
+#include "select/inputs.h"
+
+namespace whittle::select {
+
+struct OwnRecording {
+  Standing standing;
+  std::string backend;                             // the step's, or else the one that it used
+  const evidence::Recording* recording = nullptr;  // of its target and variant; never null if whole
+  size_t index = 0;                                // of that
+
+  bool covers(uint32_t coverage) const {
+    return standing.whole() && (recording->covers & coverage) != 0;
+  }
+};
+
+// One for each step. `stale` has, for each recording, why it is not fresh, or "".
+std::vector<OwnRecording> own_recordings(const Inputs& inputs, const Strings& stale);
+
+}  // namespace whittle::select

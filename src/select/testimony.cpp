@@ -1,0 +1,186 @@
+#include "select/testimony.h"
+
+#include <algorithm>
+
+#include "base/budget.h"
+#include "base/path.h"
+
+namespace whittle::select {
+
+using evidence::Fact;
+
+Testimony::Testimony(const Inputs& inputs, const Span& span, const Witness& witness,
+                     const lang::FileImpact& file, const Declarations& declarations, bool lenient)
+    : in_(inputs),
+      witness_(witness),
+      file_(file),
+      read_by_ci_(span.ci_uses.contains(file.change.path)) {
+  if (witness.evidence() == nullptr) return;
+  classify();
+  for (const lang::Touch& touch : file.touches) sight(touch, lenient);
+  for (size_t step = 0; step < in_.pipeline.steps.size(); ++step) {
+    if (witness.consumers(step).any() && is_silent_producer(step, declarations))
+      silent_producers_.set(step);
+  }
+}
+
+void Testimony::classify() {
+  const Change& change = file_.change;
+  const bool imported =
+      witness_.vouched(Fact::Imported, change.path) ||
+      (file_.nature == lang::Nature::Module && change.added() &&
+       witness_.vouched(Fact::Imported, std::string(parent_of(change.path)) + "/"));
+  const bool read = witness_.vouched(Fact::Read, change.path);
+  bool used = read || witness_.vouched(Fact::Sought, change.path);
+  for (const lang::Touch& touch : file_.touches)
+    used = used || (change.added() && touch.fact == Fact::Listed &&
+                    witness_.vouched(touch.fact, touch.subject));
+  // A submodule may hold compiled sources, and a mapped file is one whatever its name.
+  const bool compiled =
+      file_.nature == lang::Nature::Compiled || change.hides_files() || !file_.builds.empty();
+  known_ = imported || read || (used && !compiled);
+  module_ = imported && !compiled;
+  data_ = !compiled && (used || in_.config.pack_ignore.match(change.path) != nullptr);
+}
+
+void Testimony::sight(const lang::Touch& touch, bool lenient) {
+  const std::vector<size_t> observers = witness_.observers(touch);
+  Budget::spend(200 + observers.size() * (70 + in_.pipeline.steps.size() / 16));
+  if (lenient && observers.size() > 1 && observers.size() * 2 > witness_.recorded_steps()) return;
+  const auto note = [&](size_t step, size_t seen_by) {
+    if (!touched_.test(step)) sightings_.push_back({step, &touch, seen_by});
+    touched_.set(step);
+  };
+  for (const size_t step : observers) note(step, step);
+  // Whoever takes over a copy shows in its own recording what it does with it.
+  if (touch.fact == Fact::Moved) return;
+  for (const size_t producer : observers) {
+    if (passed_on_.test(producer) || !witness_.consumers(producer).any()) continue;
+    if (touch.fact != Fact::Read) passed_on_.set(producer);
+    for (const size_t step : (witness_.consumers(producer) - touched_).members()) {
+      if (touch.fact != Fact::Read || !is_only_built(producer, step)) note(step, producer);
+    }
+  }
+}
+
+// True if the producer read the source to compile or package it, so that the consumer's own
+// recording says more.
+bool Testimony::is_only_built(size_t producer, size_t consumer) const {
+  const std::string& path = file_.change.path;
+  Budget::spend(500);
+  if (mapped_for(consumer)) return witness_.saw(producer, Fact::Compiled, path);
+  if (!module_) return false;
+  // A step that imports nothing of the package got something else from it.
+  std::string_view folder = parent_of(path);
+  do {
+    if (witness_.saw(consumer, Fact::Imported, std::string(folder) + "/")) return true;
+    folder = parent_of(folder);
+  } while (!folder.empty());
+  return false;
+}
+
+bool Testimony::is_silent_producer(size_t step, const Declarations& declarations) const {
+  if (witness_.image_builders().test(step)) return false;
+  if (file_.builds.empty() || file_.nature == lang::Nature::Module)
+    return !witness_.own(step).covers(evidence::kFiles);
+  if (own_doubt(step, false) == Doubt::None) return false;
+  // Where images are not listed, one that compiles the file is built by a step that does not say
+  // so.
+  const auto& feeds = declarations.feeds();
+  return in_.config.images || feeds.empty() || declarations.tie(step).kind != Tie::Kind::None;
+}
+
+bool Testimony::mapped() const {
+  return std::any_of(file_.builds.begin(), file_.builds.end(),
+                     [&](auto& build) { return witness_.trusted(build.map); });
+}
+
+bool Testimony::mapped_for(size_t step) const {
+  return std::any_of(file_.builds.begin(), file_.builds.end(), [&](auto& build) {
+    return witness_.trusted(build.map) && witness_.serves(build.map, step);
+  });
+}
+
+Doubt Testimony::doubt(size_t step, bool declared) const {
+  if (const Doubt own = own_doubt(step, declared); own != Doubt::None) return own;
+  const pipeline::Order& order = in_.pipeline.steps[step].order;
+  return order.unknown_producer || order.producers.intersects(silent_producers_) ? Doubt::Producer
+                                                                                 : Doubt::None;
+}
+
+Doubt Testimony::own_doubt(size_t step, bool declared) const {
+  if (witness_.evidence() == nullptr) return Doubt::NoEvidence;
+  if (!witness_.own(step).standing.whole()) return Doubt::Standing;
+  if (read_by_ci_) return Doubt::ReadByCi;
+  if (!file_.builds.empty()) {
+    if (!mapped_for(step)) return Doubt::Unmapped;
+    for (size_t map = 0; map < witness_.evidence()->maps.size(); ++map) {
+      if (witness_.serves(map, step) && !witness_.trusted(map)) return Doubt::MapIncomplete;
+    }
+    for (const lang::BuildImpact& build : file_.builds) {
+      const Doubt doubt =
+          witness_.serves(build.map, step) ? doubt_of_build(step, build, declared) : Doubt::None;
+      if (doubt != Doubt::None) return doubt;
+    }
+    if (file_.nature != lang::Nature::Module) return Doubt::None;
+  } else if (!module_ && !data_) {
+    return Doubt::UnknownFile;
+  } else if (!module_ && declared) {
+    return Doubt::DeclaredData;
+  }
+  return witness_.own(step).covers(evidence::kFiles) ? Doubt::None : Doubt::OnlyKernels;
+}
+
+Doubt Testimony::doubt_of_build(size_t step, const lang::BuildImpact& build, bool declared) const {
+  const OwnRecording& own = witness_.own(step);
+  const evidence::KernelMap& map = witness_.evidence()->maps[build.map];
+  const uint32_t kernels = evidence::kernels_of(map.backend);
+  if (map.commit != own.recording->commit) return Doubt::MapOfOtherCommit;
+  if (kernels != 0 && (own.recording->launched & ~kernels) != 0) return Doubt::OtherBackend;
+  if (build.device && !own.covers(kernels)) return Doubt::KernelsUncovered;
+  if (build.host && !own.covers(evidence::kFiles)) return Doubt::HostUncovered;
+  if (build.host_untraceable) return Doubt::HostUntraceable;
+  const bool used =
+      (own.recording->launched & kernels) != 0 || witness_.loaded_from(build.map, step);
+  return declared && !used ? Doubt::BuildUnused : Doubt::None;
+}
+
+std::string Testimony::describe(Doubt doubt, size_t step) const {
+  switch (doubt) {
+    case Doubt::None:
+      return "";
+    case Doubt::NoEvidence:
+      return "there is no evidence";
+    case Doubt::Standing:
+      return witness_.own(step).standing.cause;
+    case Doubt::ReadByCi:
+      return "the CI itself may read the file, which no recording sees";
+    case Doubt::Unmapped:
+      return "no complete map of its target has the file";
+    case Doubt::MapIncomplete:
+      return "a map of its target is incomplete";
+    case Doubt::MapOfOtherCommit:
+      return "the kernel map is not of its recording's commit";
+    case Doubt::OtherBackend:
+      return "it launched kernels on another back end";
+    case Doubt::KernelsUncovered:
+      return "its recording does not cover these kernels";
+    case Doubt::HostUncovered:
+      return "host code changed, which kernel launches say nothing of";
+    case Doubt::HostUntraceable:
+      return "the map does not say which binaries hold this host code";
+    case Doubt::BuildUnused:
+      return "its recording never used this build";
+    case Doubt::UnknownFile:
+      return "the evidence does not know the file";
+    case Doubt::DeclaredData:
+      return "a declared data file always counts";
+    case Doubt::OnlyKernels:
+      return "its recording covers only kernels";
+    case Doubt::Producer:
+      return "a step whose output it may use has no usable recording";
+  }
+  return "";
+}
+
+}  // namespace whittle::select

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "select/declarations.h"
+#include "select/witness.h"
+
+namespace whittle::select {
+
+// Why a step's recording cannot speak for a changed file.
+enum class Doubt : uint8_t {
+  None,
+  NoEvidence,
+  Standing,  // it is not whole
+  ReadByCi,
+  Unmapped,
+  MapIncomplete,
+  MapOfOtherCommit,
+  OtherBackend,
+  KernelsUncovered,
+  HostUncovered,
+  HostUntraceable,
+  BuildUnused,
+  UnknownFile,
+  DeclaredData,
+  OnlyKernels,
+  Producer,
+};
+
+// What the recordings say of one changed file.
+class Testimony {
+ public:
+  struct Sighting {
+    size_t step;
+    const lang::Touch* touch;
+    size_t seen_by;  // the step itself, or one of its producers
+  };
+
+  // If `lenient`, a touch that most recorded steps have is overlooked.
+  Testimony(const Inputs& inputs, const Span& span, const Witness& witness,
+            const lang::FileImpact& file, const Declarations& declarations, bool lenient);
+
+  // The first for each step that is touched.
+  const std::vector<Sighting>& sightings() const { return sightings_; }
+  bool touches(size_t step) const { return touched_.test(step); }
+
+  // `declared`: the step declares the path, which asks more of its recording.
+  Doubt doubt(size_t step, bool declared) const;
+  std::string describe(Doubt doubt, size_t step) const;
+
+  // True if some recording or trusted map has the file.
+  bool knows_file() const { return known_ || mapped(); }
+  bool mapped() const;
+  bool mapped_for(size_t step) const;
+
+ private:
+  void classify();
+  void sight(const lang::Touch& touch, bool lenient);
+  bool is_only_built(size_t producer, size_t consumer) const;
+  Doubt own_doubt(size_t step, bool declared) const;
+  Doubt doubt_of_build(size_t step, const lang::BuildImpact& build, bool declared) const;
+  bool is_silent_producer(size_t step, const Declarations& declarations) const;
+
+  const Inputs& in_;
+  const Witness& witness_;
+  const lang::FileImpact& file_;
+  bool read_by_ci_;
+  bool known_ = false;
+  bool module_ = false;  // recordings follow it by its imports
+  bool data_ = false;    // or by its reads
+  std::vector<Sighting> sightings_;
+  Bitmap touched_;
+  Bitmap passed_on_;         // producers whose consumers are all touched
+  Bitmap silent_producers_;  // nothing shows that their output stays the same
+};
+
+}  // namespace whittle::select

@@ -1,0 +1,69 @@
+#include <gtest/gtest.h>
+
+#include "support/sandbox.h"
+
+namespace whittle::test {
+namespace {
+
+// `more` ends the step `attention`. The step `lint` makes every file known.
+Files area(const std::string& more, const std::string& index = "") {
+  return {{".whittle.yaml", "pipeline: [.buildkite/ci_config.yaml]\nimages: {}"},
+          {".buildkite/ci_config.yaml", "job_dirs: [.buildkite/areas]\n" + index},
+          {".buildkite/areas/all.yaml",
+           "steps:\n- {label: Lint, commands: [t], source_file_dependencies: [v/]}\n"
+           "- label: Attention\n  commands: [t]\n  source_file_dependencies: [v/own]\n" +
+               more}};
+}
+
+Keys runs(const Sandbox& repo, const std::string& path) {
+  Keys keys = repo.runs_for({{path, "1"}});
+  keys.erase("lint");
+  return keys;
+}
+
+TEST(Vllm, EachDeviceAndVariantIsAJobWithPathsOfItsOwn) {
+  const Sandbox repo(area(R"(  devices:
+    h100:
+    h200_35gb: {source_file_dependencies: [v/big], variants: {fp8: {source_file_dependencies: [v/fp8]}}}
+    mi300_1: {source_file_dependencies: [v/rocm]}
+    mi355_4: {same_as: mi300_1, key: newest}
+)"));
+  EXPECT_EQ(runs(repo, "v/own"),
+            (Keys{"attention", "attention-h200", "attention-h200-fp8", "amd-attention", "newest"}));
+  EXPECT_EQ(runs(repo, "v/big"), (Keys{"attention-h200", "attention-h200-fp8"}));
+  EXPECT_EQ(runs(repo, "v/fp8"), Keys{"attention-h200-fp8"});
+  EXPECT_EQ(runs(repo, "v/rocm"), (Keys{"amd-attention", "newest"}));
+}
+
+TEST(Vllm, EachBackEndHasPatternsThatRunAllOfIt) {
+  const Sandbox repo(area("  mirror: {amd: {device: mi300_1}}\n",
+                          "amd_run_all_patterns: [v/rocm]\namd_run_all_exclude_patterns: "
+                          "[v/rocm_docs]\ncuda_only_run_all_patterns: [v/cuda]"));
+  EXPECT_EQ(runs(repo, "v/rocm.py"), Keys{"amd-attention"});
+  EXPECT_EQ(runs(repo, "v/rocm_docs"), Keys{});
+  EXPECT_EQ(runs(repo, "v/cuda.py"), Keys{"attention"});
+}
+
+TEST(Vllm, AKeyThatIsNotKnownRunsWhatItMayConcern) {
+  EXPECT_EQ(runs(Sandbox(area("  automatic_shard: true\n")), "v/x"), Keys{});
+  for (const Files& files :
+       {area("  also_for: [v/x]\n"), area("  devices: {h100: {also_for: [v/x]}}\n"),
+        area("also_for: [v/x]\n"), area("", "also_for: [v/x]")}) {
+    const Sandbox repo(files);
+    repo.commit({{"v/x", "1"}});
+    EXPECT_EQ(reason(repo.decide(), "attention"), "always");
+    EXPECT_TRUE(contains(repo.decide().warnings.at(0), "'also_for'"));
+  }
+}
+
+TEST(Vllm, AnOptionalStepCanAskToRunOnMain) {
+  const Sandbox repo(area("  optional: true\n  autorun_on_main: true\n"));
+  repo.commit({{"v/own", "1"}});
+  const std::string generate =
+      " BUILDKITE=true BUILDKITE_BRANCH=main whittle generate --format keys --base " + repo.base;
+  EXPECT_EQ(repo.must(generate), R"(["lint","attention"])");
+  EXPECT_EQ(repo.must("BUILDKITE_PULL_REQUEST=7" + generate), R"(["lint"])");
+}
+
+}  // namespace
+}  // namespace whittle::test

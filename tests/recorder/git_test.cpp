@@ -1,0 +1,84 @@
+#include <gtest/gtest.h>
+
+#include "support/recorded.h"
+
+namespace whittle::test {
+namespace {
+
+Files data() {
+  return {{"d/a", "a"}, {"d/b", "b"}, {"d/c", "c"}, {"d/d", "d"}, {"d/e", "e"}, {"d/f", "f"}};
+}
+
+TEST(Git, BookkeepingIsNoRead) {
+  const Recorded repo(
+      {{"reader", "cat d/a"},
+       {"version",
+        "git describe --always --dirty; git rev-parse --short HEAD; git status -s\n"
+        "git diff-index --quiet HEAD; git diff --exit-code; git rev-list --count HEAD\n"
+        "git log -1 --format=%H-%ct; git show -s --format=%cI HEAD; git branch --show-current"},
+       {"elsewhere", "git init -q ../r && cd ../r && git commit -qm m --allow-empty && git log"}},
+      data());
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"d/a", "x"}}), Keys{"reader"});
+}
+
+TEST(Git, ShowReadsItsPathAndLsFilesReadsNames) {
+  const Recorded repo({{"reader", "cat d/a d/b"},
+                       {"show", "git show HEAD:d/a"},
+                       {"tree", "git rev-parse HEAD:d"},
+                       {"names", "git ls-files"}},
+                      data());
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"d/a", "x"}}), (Keys{"reader", "show", "tree"}));
+  EXPECT_EQ(repo.runs_for({{"d/b", "x"}}), (Keys{"reader", "tree"}));
+  EXPECT_EQ(repo.runs_for({{"new/a.md", "x"}}), Keys{"names"});
+}
+
+TEST(Git, AnyOtherUseOfItsStoreRunsForEveryCommit) {
+  const Commands readers{
+      {"subjects", "git log -1 --format=%s"},
+      {"ids", "git ls-files -s"},
+      {"grep", "git grep --cached a"},
+      {"check", "git diff-index --check --cached 4b825dc642cb6eb9a060e54bf8d69288fbee4904"},
+      {"index", "git status; grep -qa d/a ./d/../.git/index"}};
+  Commands commands = readers;
+  commands.insert({{"idle", "true"}, {"later", "true"}});
+  const Recorded repo(commands, data(), {{"later", "depends_on: subjects"}});
+  repo.record_all();
+  repo.commit({{"a.md", ""}});
+  const select::Decision decision = repo.decide();
+  for (const auto& [key, command] : readers)
+    EXPECT_EQ(reason(decision, key), "history-read") << key;
+  EXPECT_EQ(reason(decision, "later"), "history-read");
+  EXPECT_EQ(reason(decision, "idle"), "not-touched");
+}
+
+TEST(Git, ALinkedWorkTreeHasItsStoreElsewhere) {
+  const Recorded repo({{"log", ""}}, data());
+  repo.must(
+      "git worktree add -q ../linked && cd ../linked && whittle record --step log --out "
+      "../recordings -- git log");
+  EXPECT_EQ(repo.records('Z'), Keys{"git log"});
+}
+
+TEST(Git, TheUserCanVouchForACommand) {
+  const Recorded repo({{"log", "git log"}},
+                      merged(data(), {{".whittle.yaml", "harmless: [git log]"}}));
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"a.md", ""}}), Keys{});
+}
+
+TEST(Git, AFolderGoesWithItsLastFile) {
+  const Recorded repo({{"writer", "echo > out/deep/x; rm out/deep/x"},
+                       {"owner", "chown -h $(id -u) d/a"},
+                       {"idle", "true"}},
+                      merged(data(), {{"out/deep/a.md", ""}, {"out/deep/b.md", ""}}));
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"out/deep/a.md", std::nullopt}}), Keys{});
+  EXPECT_EQ(repo.runs_for({{"out/deep/a.md", std::nullopt}, {"out/deep/b.md", std::nullopt}}),
+            Keys{"writer"});
+  EXPECT_EQ(repo.runs_for({{"d/a", std::nullopt}}), Keys{"owner"});
+}
+
+}  // namespace
+}  // namespace whittle::test
