@@ -33,10 +33,8 @@ void Automaton::point_here(uint32_t instruction, Op op) {
 bool Automaton::accepts(const Instruction& instruction, char32_t c) const {
   if (instruction.op == Op::Class) {
     const CharClass& set = classes_[instruction.value];
-    Budget::spend(set.ranges.size());
-    return set.negated != std::any_of(set.ranges.begin(), set.ranges.end(), [c](auto range) {
-             return range.first <= c && c <= range.second;
-           });
+    return set.negated !=
+           any(set.ranges, [c](auto range) { return range.first <= c && c <= range.second; });
   }
   return instruction.op == Op::Any || (instruction.op == Op::NotSlash && c != '/') ||
          (instruction.op == Op::Char && c == instruction.value);

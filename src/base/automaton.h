@@ -25,8 +25,6 @@ class Automaton {
     FrontOrMore,
   };
 
-  static constexpr uint64_t kWorkToReject = 8;
-
   // Throws Error if a pattern is too long to compile.
   static void admit(std::string_view pattern);
 

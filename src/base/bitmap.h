@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/budget.h"
+
 namespace whittle {
 
 // A set of small indexes that grows as needed.
@@ -32,6 +34,7 @@ class Bitmap {
   }
 
   bool intersects(const Bitmap& other) const {
+    charge(std::min(words_.size(), other.words_.size()));
     for (size_t i = 0; i < std::min(words_.size(), other.words_.size()); ++i) {
       if ((words_[i] & other.words_[i]) != 0) return true;
     }
@@ -41,6 +44,7 @@ class Bitmap {
   bool subset_of(const Bitmap& other) const { return !(*this - other).any(); }
 
   Bitmap operator-(const Bitmap& other) const {
+    charge(50 + words_.size());
     Bitmap rest = *this;
     for (size_t i = 0; i < std::min(words_.size(), other.words_.size()); ++i)
       rest.words_[i] &= ~other.words_[i];
@@ -48,12 +52,14 @@ class Bitmap {
   }
 
   Bitmap& operator|=(const Bitmap& other) {
+    charge(other.words_.size() / 2);
     words_.resize(std::max(words_.size(), other.words_.size()));
     for (size_t i = 0; i < other.words_.size(); ++i) words_[i] |= other.words_[i];
     return *this;
   }
 
   Bitmap operator&(const Bitmap& other) const {
+    charge(50 + words_.size());
     Bitmap both;
     both.words_.resize(std::min(words_.size(), other.words_.size()));
     for (size_t i = 0; i < both.words_.size(); ++i) both.words_[i] = words_[i] & other.words_[i];
@@ -68,6 +74,7 @@ class Bitmap {
         out.push_back(i * 64 + static_cast<size_t>(std::countr_zero(word)));
       }
     }
+    charge(words_.size() + 10 * out.size());
     return out;
   }
 
@@ -90,6 +97,7 @@ class Bitmap {
   }
 
  private:
+  static void charge(size_t words) { Budget::spend(2 + words); }
   static uint64_t bit(size_t index) { return uint64_t{1} << (index % 64); }
 
   std::vector<uint64_t> words_;

@@ -1,6 +1,10 @@
 // Inputs that are each within their limits can still multiply: patterns by paths, steps by files.
-// So the loops where they meet count their work, and stop when it passes one limit. Work is counted
-// and not timed, so that the same inputs give the same result on any machine.
+// So work is counted, and stops when it passes one limit. It is not timed, so that the same inputs
+// give the same result on any machine.
+//
+// The building blocks count it themselves: lists searched with any() or has(), patterns, paths,
+// bitmaps, YAML nodes and shell words. Other code spends only where it takes a token or makes many
+// things of one, such as the jobs of a matrix.
 #pragma once
 
 #include <cstdint>

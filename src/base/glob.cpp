@@ -1,6 +1,5 @@
 #include "base/glob.h"
 
-#include "base/budget.h"
 #include "base/text.h"
 #include "base/unicode.h"
 
@@ -108,19 +107,16 @@ Glob::Glob(std::string_view pattern, Dialect dialect) {
 }
 
 bool Glob::matches(std::string_view path) const {
-  Budget::spend(Automaton::kWorkToReject);
   return path.starts_with(prefix_) && path.ends_with(suffix_) &&
          rest_.reaches(Goal::Whole, path.substr(prefix_.size()));
 }
 
 bool Glob::matches_at_or_above(std::string_view path) const {
-  Budget::spend(Automaton::kWorkToReject + path.size() / 4);
   return !path.empty() && path.starts_with(prefix_) && contains(path, suffix_) &&
          rest_.reaches(Goal::WholeOrFolder, path.substr(prefix_.size()));
 }
 
 bool Glob::reaches_into(std::string_view folder) const {
-  Budget::spend(4 * Automaton::kWorkToReject);
   const std::string start = std::string(folder) + "/";
   if (start.size() < prefix_.size()) return prefix_.starts_with(start);
   return start.starts_with(prefix_) && rest_.reaches(Goal::More, start.substr(prefix_.size()));

@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/budget.h"
+
 namespace whittle {
 
 void parallel_for(size_t count, const std::function<void(size_t)>& work) {
@@ -20,6 +22,7 @@ void parallel_for(size_t count, const std::function<void(size_t)>& work) {
   const auto drain = [&] {
     for (size_t i = next++; i < count; i = next++) {
       try {
+        const Budget budget;  // of its own, so that no result depends on which thread ran it
         work(i);
       } catch (...) {
         failures[i] = std::current_exception();

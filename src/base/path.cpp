@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
+
 namespace whittle {
 namespace {
 
 std::string resolve_dots(std::string_view path, bool& escaped) {
+  Budget::spend(200 + 20 * path.size());
   std::string out;
   out.reserve(path.size());
   for (std::string_view part; !path.empty();
@@ -44,6 +47,7 @@ std::string join_path(std::string_view folder, std::string_view name) {
 }
 
 bool is_below(std::string_view path, std::string_view folder) {
+  Budget::spend(10);
   if (folder.empty()) return !path.empty();
   return path.size() > folder.size() && path[folder.size()] == '/' && path.starts_with(folder);
 }

@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "base/budget.h"
 #include "base/error.h"
 #include "base/glob.h"
 #include "base/path.h"
@@ -23,7 +22,6 @@ const PathPattern* find_in(const PathSet& set, const Change& change, bool floati
     if (const PathPattern* pattern = set.match(alias)) return pattern;
   }
   if (!change.hides_files()) return nullptr;
-  Budget::spend(8 * set.include.size());
   for (const PathPattern& pattern : set.include) {
     const bool floating = pattern.text().starts_with("**") || pattern.text().starts_with(".*");
     if ((floating_too || !floating) && pattern.reaches_into(change.path)) return &pattern;
@@ -49,7 +47,6 @@ PathPattern PathPattern::glob_or_folder(std::string_view pattern) {
 }
 
 PathPattern PathPattern::prefix(std::string_view path) {
-  Budget::spend(10'000 + 20 * path.size());
   const std::string base = clamped_path(path);
   return {path,
           [base](std::string_view other) { return !base.empty() && is_at_or_below(other, base); },
@@ -63,10 +60,8 @@ PathPattern PathPattern::regex(std::string_view expression) {
 }
 
 const PathPattern* PathSet::match(std::string_view path) const {
-  Budget::spend(8 * include.size());
   for (const PathPattern& pattern : include) {
     if (!pattern.matches(path)) continue;
-    Budget::spend(8 * exclude.size());
     for (const PathPattern& veto : exclude) {
       if (veto.matches(path)) return nullptr;
     }

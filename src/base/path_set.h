@@ -23,12 +23,17 @@ class PathPattern {
   static PathPattern regex(std::string_view expression);
 
   const std::string& text() const { return data_->text; }
-  bool matches(std::string_view path) const { return data_->matches(path); }
+  bool matches(std::string_view path) const { return ask(data_->matches, path); }
   // True if a path below `folder` could match.
-  bool reaches_into(std::string_view folder) const { return data_->reaches_into(folder); }
+  bool reaches_into(std::string_view folder) const { return ask(data_->reaches_into, folder); }
 
  private:
   using Test = std::function<bool(std::string_view)>;
+  static bool ask(const Test& test, std::string_view path) {
+    Budget::spend(30 + path.size() / 4);
+    return test(path);
+  }
+
   struct Data {
     std::string text;
     Test matches;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/budget.h"
 #include "base/text.h"
 #include "base/unicode.h"
 
@@ -111,7 +110,6 @@ Regex::Regex(std::string_view expression) {
 }
 
 bool Regex::matches(std::string_view path) const {
-  Budget::spend(Automaton::kWorkToReject);
   return path.starts_with(prefix_) && automaton_.reaches(Automaton::Goal::Front, path);
 }
 

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/budget.h"
+
 namespace whittle {
 
 using Strings = std::vector<std::string>;
@@ -49,12 +51,19 @@ bool holds_any(std::string_view text, const char (&characters)[N]) {
   return false;
 }
 
-template <class Range, class Value>
-bool has(const Range& range, const Value& value) {
+// A search through all of a list, which counts as work.
+template <class Range, class Test>
+bool any(const Range& range, const Test& test) {
+  Budget::spend(8 * std::size(range));
   for (const auto& item : range) {
-    if (item == value) return true;
+    if (test(item)) return true;
   }
   return false;
+}
+
+template <class Range, class Value>
+bool has(const Range& range, const Value& value) {
+  return any(range, [&](const auto& item) { return item == value; });
 }
 
 std::string_view trim(std::string_view text);

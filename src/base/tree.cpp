@@ -24,7 +24,6 @@ Strings Tree::route(std::string_view path) const {
   for (size_t end = 0; end < current.size();) {
     end = std::min(current.find('/', end + 1), current.size());
     const std::string front = current.substr(0, end);
-    Budget::spend(200 + 20 * front.size());
     const EntryKind found = kind(front);
     if (found == EntryKind::None) break;
     if (found != EntryKind::Symlink) continue;
@@ -101,7 +100,6 @@ void add_aliases(const Tree& tree, const Strings& links, std::vector<Change>& ch
     const Strings route = tree.route(link);
     if (route.empty() && !tree.content(link, limits::kPathBytes))
       throw Unjudgeable("this clone lacks the target of the link " + link);
-    Budget::spend(10 * route.size() * changes.size());
     for (size_t i = 1; i < route.size(); ++i) {
       for (Change& change : changes) {
         const bool leads_there =

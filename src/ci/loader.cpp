@@ -1,7 +1,5 @@
 #include "ci/loader.h"
 
-#include <algorithm>
-
 #include "base/budget.h"
 #include "base/parallel.h"
 #include "base/path.h"
@@ -13,8 +11,7 @@ namespace {
 const Platform& reader_of(const Documents& documents) {
   for (const Platform* platform : platforms()) {
     const auto claimed = [&](const auto& document) { return platform->claims(document.second); };
-    if (platform->claims != nullptr && std::any_of(documents.begin(), documents.end(), claimed))
-      return *platform;
+    if (platform->claims != nullptr && any(documents, claimed)) return *platform;
   }
   throw InputError("there is no pipeline");
 }
@@ -23,7 +20,6 @@ void check_builders(const config::Config& config, const pipeline::Pipeline& pipe
   if (!config.images) return;
   for (const config::Image& image : *config.images) {
     for (const yaml::Node& name : image.written["built_by"].as_scalars("built_by")) {
-      Budget::spend(100 * pipeline.steps.size());
       Strings keys;
       for (const pipeline::Step& step : pipeline.steps)
         keys.push_back(step.answers_to(name.text()) ? name.text() : step.key);
@@ -68,8 +64,7 @@ pipeline::Pipeline Loader::load(const config::Config& config, const std::vector<
   allowance_ = {};
   const Documents documents = parse(sources, tree, yaml::RepeatedKeys::Refuse);
   for (const Source& source : sources) {
-    if (std::none_of(documents.begin(), documents.end(),
-                     [&](const auto& document) { return document.first == source.name; }))
+    if (!any(documents, [&](const auto& document) { return document.first == source.name; }))
       throw InputError(source.name, 1, "the pipeline is empty");
   }
   const auto parse_folder = [&](const std::string& folder, std::string_view suffix,
@@ -77,7 +72,6 @@ pipeline::Pipeline Loader::load(const config::Config& config, const std::vector<
     folders_.emplace(folder, suffix);
     std::vector<Source> files;
     for (const auto& [path, kind] : tree.files(folder)) {
-      Budget::spend(10'000);
       if (path.ends_with(suffix)) files.push_back({path, {}});
     }
     return parse(files, tree, repeated);
@@ -94,8 +88,7 @@ void Loader::forget_unused() {
 }
 
 bool Loader::reads(std::string_view path) const {
-  return files_.contains(path) ||
-         std::any_of(folders_.begin(), folders_.end(), [path](auto& folder) {
+  return files_.contains(path) || any(folders_, [path](auto& folder) {
            return path.ends_with(folder.second) && is_below(path, folder.first);
          });
 }

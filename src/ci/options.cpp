@@ -4,15 +4,12 @@
 
 #include <algorithm>
 
-#include "base/budget.h"
-
 namespace whittle::ci {
 namespace {
 
 Strings read_names(const yaml::Node& node, std::string_view what, const Strings& known) {
   Strings names;
   for (const yaml::Node& item : node.as_scalars(what)) {
-    Budget::spend(10 * known.size());
     if (!has(known, item.text())) {
       item.fail(fmt::format("unknown {} '{}'{}", what, item.text(), suggest(item.text(), known)));
     }
@@ -47,7 +44,6 @@ pipeline::Options read_options(const yaml::Node& block, pipeline::Options inheri
   Strings targets;
   Strings features;
   for (const config::Target& target : config.targets) {
-    Budget::spend(50 * (1 + target.features.size()));
     targets.push_back(target.name);
     features.insert(features.end(), target.features.begin(), target.features.end());
   }

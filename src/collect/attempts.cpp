@@ -26,8 +26,7 @@ void Attempts::conclude(size_t expected, evidence::Recording& recording) const {
     recording.milliseconds += last.milliseconds;
   }
   // The jobs of a matrix share one shard number and differ by name.
-  const bool sharded =
-      std::any_of(shards.begin(), shards.end(), [](auto& shard) { return shard.second > 1; });
+  const bool sharded = any(shards, [](auto& shard) { return shard.second > 1; });
   std::erase_if(shards, [&](auto& shard) { return static_cast<size_t>(shard.second) != expected; });
   const size_t reported = sharded ? shards.size() : jobs_.size();
   if (failed) {

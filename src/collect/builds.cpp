@@ -97,8 +97,7 @@ bool ListedTools::is_another_builds(std::string_view path) const {
 }
 
 bool ListedTools::built_all_with(const std::string& path) const {
-  return std::any_of(built_.begin(), built_.end(),
-                     [&](auto* map) { return map->file(path).has_value(); });
+  return any(built_, [&](auto* map) { return map->file(path).has_value(); });
 }
 
 }  // namespace whittle::collect

@@ -1,12 +1,10 @@
 #include "collect/carry.h"
 
-#include <algorithm>
-
 #include "select/freshness.h"
 
 namespace whittle::collect {
 bool is_replaced(const evidence::KernelMap& map, const std::vector<evidence::KernelMap>& newer) {
-  return std::any_of(newer.begin(), newer.end(), [&](const evidence::KernelMap& other) {
+  return any(newer, [&](const evidence::KernelMap& other) {
     // A build that failed to map does not know its back end.
     return other.target == map.target && (other.backend == map.backend || !map.target.empty() ||
                                           (map.backend == "none" && !map.problem.empty()));

@@ -104,7 +104,7 @@ void Locator::add_copy(std::string_view path, std::string_view id) {
 }
 
 bool Locator::is_tracked(const Strings& paths) const {
-  return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
+  return any(paths, [&](const std::string& path) {
     return snapshot_.files.contains(path) || snapshot_.folders.contains(path);
   });
 }

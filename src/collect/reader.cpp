@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/path.h"
 #include "evidence/kernel_name.h"
 #include "recorder/format.h"
@@ -59,9 +57,7 @@ class Reader {
     if (!who.test(reading_.index) && !path.starts_with('.')) ++reading_.files_read;
     who.set(reading_.index);
     const Maps& maps = context_.maps;
-    if (std::none_of(maps.begin(), maps.end(),
-                     [&](auto* map) { return map->file(path).has_value(); }))
-      return;
+    if (!any(maps, [&](auto* map) { return map->file(path).has_value(); })) return;
     bool& only = reading_.only_compiled.try_emplace(path, true).first->second;
     only = only && for_the_build && listed_.built_all_with(path);
   }

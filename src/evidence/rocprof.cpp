@@ -106,7 +106,7 @@ void add_trace(Draft& draft, const std::string& step, const std::set<std::string
     const auto same = [&](const KernelMap& other) {
       return other.backend == map.backend && other.target == map.target;
     };
-    if (std::any_of(draft.maps.begin(), draft.maps.end(), same)) continue;
+    if (any(draft.maps, same)) continue;
     if (map.problem.empty()) map.problem = "it came with a profiler's trace";
     draft.maps.push_back(std::move(map));
   }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <set>
 
 #include "base/json.h"
@@ -82,8 +81,7 @@ Draft import_vllm(const Strings& map_files, const Strings& table_files, Warnings
   for (const std::string& path : map_files) {
     KernelMap map = read_kernel_map(path);
     const bool paired =
-        std::any_of(draft.recordings.begin(), draft.recordings.end(),
-                    [&](const Recording& r) { return r.commit == lower(map.commit); });
+        any(draft.recordings, [&](const Recording& r) { return r.commit == lower(map.commit); });
     if (map.problem.empty() && !paired)
       map.problem = fmt::format("it is of commit '{}', and no table is", map.commit);
     if (!map.problem.empty())

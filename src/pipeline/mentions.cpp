@@ -79,7 +79,6 @@ void Mentions::add(std::string_view path, bool guess) {
 }
 
 const std::string* Mentions::find(std::string_view path, bool guesses_too) const {
-  Budget::spend(30);
   if ((initials_ & initial_of(path)) != 0) {
     if (const auto found = paths_.find(path); found != paths_.end()) return &*found;
   }

@@ -1,6 +1,5 @@
 #include "pipeline/script_reach.h"
 
-#include "base/budget.h"
 #include "base/error.h"
 #include "base/path.h"
 #include "base/shell_words.h"
@@ -55,7 +54,6 @@ void ScriptReach::add_word(std::string_view word, const std::string& origin) {
   if (word.size() > 1024 || tail.find_first_not_of("*/.-_") == std::string::npos ||
       !tails_.emplace(tail, origin).second)
     return;
-  Budget::spend(2000);
   const auto [first, last] = by_name_.equal_range(name_of(tail));
   for (auto file = first; file != last; ++file) {
     if (file->second == tail || file->second.ends_with("/" + tail)) reach(file->second);

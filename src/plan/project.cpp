@@ -1,6 +1,5 @@
 #include "plan/project.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/limits.h"
@@ -41,8 +40,7 @@ void Project::move_to(const std::string& commit) {
   bool edited = true;
   try {
     const std::vector<Change>& changes = revisions.diff(head_, commit);
-    edited = std::any_of(changes.begin(), changes.end(),
-                         [&](auto& change) { return origin_->is_pipeline(change.path); });
+    edited = any(changes, [&](auto& change) { return origin_->is_pipeline(change.path); });
   } catch (const Unjudgeable&) {
     edited = true;
   }

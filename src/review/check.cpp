@@ -1,7 +1,5 @@
 #include "review/check.h"
 
-#include <algorithm>
-
 #include "base/console.h"
 #include "report/report.h"
 #include "review/findings.h"
@@ -22,10 +20,7 @@ int check(CheckOptions options) {
   } else {
     print(report::render(summarise(findings), options.format, wants_colour()));
   }
-  return std::any_of(findings.begin(), findings.end(),
-                     [](auto& finding) { return finding.is_error(); })
-             ? 1
-             : 0;
+  return any(findings, [](auto& finding) { return finding.is_error(); }) ? 1 : 0;
 }
 
 }  // namespace whittle::review

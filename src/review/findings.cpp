@@ -63,7 +63,7 @@ class Checker {
   static bool can_run(const Step& step) { return !step.disabled && step.dropped.empty(); }
 
   bool is_dead(const PathPattern& pattern) const {
-    return std::none_of(in_.files.begin(), in_.files.end(), [&](const auto& file) {
+    return !any(in_.files, [&](const auto& file) {
       return pattern.matches(file.first) ||
              (file.second != EntryKind::File && !pattern.text().starts_with("**") &&
               pattern.reaches_into(file.first));
@@ -154,8 +154,7 @@ class Checker {
              select::declaration(steps_[i], {path}) != nullptr;
     };
     return path.starts_with('.') || in_.config.run_all.match(path) != nullptr ||
-           std::any_of(in_.evidence->maps.begin(), in_.evidence->maps.end(), mapped) ||
-           std::any_of(own.begin(), own.end(), uses);
+           any(in_.evidence->maps, mapped) || any(own, uses);
   }
 
   void unused_folders(const std::string& target) {

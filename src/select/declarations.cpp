@@ -9,7 +9,7 @@ using lang::FileImpact;
 using pipeline::Step;
 
 bool pipeline_knows(const pipeline::Pipeline& pipeline, const Change& change) {
-  return std::any_of(pipeline.steps.begin(), pipeline.steps.end(), [&](const Step& step) {
+  return any(pipeline.steps, [&](const Step& step) {
     if (step.disabled) return false;
     const auto names = [&](const PathSet& set) {
       const PathPattern* pattern = set.names(change);
@@ -17,8 +17,7 @@ bool pipeline_knows(const pipeline::Pipeline& pipeline, const Change& change) {
       return pattern != nullptr && !(step.options.gate && pattern->text().starts_with("**"));
     };
     return names(step.options.watch) || step.paths.named.surely(change) ||
-           (step.paths.declared &&
-            std::any_of(step.paths.declared->begin(), step.paths.declared->end(), names));
+           (step.paths.declared && any(*step.paths.declared, names));
   });
 }
 
@@ -67,9 +66,7 @@ bool Declarations::accounted_for() const {
 
 bool Declarations::account() const {
   const std::string& path = change_.path;
-  if (in_.config.ignores(path) ||
-      std::any_of(feeds_.begin(), feeds_.end(), [](auto& feed) { return feed.settled; }))
-    return true;
+  if (in_.config.ignores(path) || any(feeds_, [](auto& feed) { return feed.settled; })) return true;
   if (span_.pipeline_files.contains(path) &&
       (change_.added() || span_.old_pipeline->files.contains(path)))
     return true;

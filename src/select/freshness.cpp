@@ -28,20 +28,18 @@ std::string outdated(const Inputs& inputs, size_t index) {
   for (const lang::FileImpact& file : span.files) {
     const Change& change = file.change;
     const bool ignored = inputs.config.ignores(change.path);
-    const bool feeds_image =
-        std::any_of(span.images.begin(), span.images.end(), [&](const auto& image) {
-          const auto input = image->input(change);
-          return input && (input->named ||
-                           !(ignored || image->spec().payload.match(change.path) != nullptr));
-        });
+    const bool feeds_image = any(span.images, [&](const auto& image) {
+      const auto input = image->input(change);
+      return input &&
+             (input->named || !(ignored || image->spec().payload.match(change.path) != nullptr));
+    });
     const auto use = span.ci_uses.find(change.path);
     // A build that finds its sources by wildcard takes up a new one unasked.
     const bool new_source = change.added() && file.nature == lang::Nature::Compiled;
     if (feeds_image || new_source || span.config_files.contains(change.path) ||
         (use != span.ci_uses.end() && use->second.kind == CiUse::Kind::Certain) ||
         inputs.config.run_all.names(change) != nullptr ||
-        std::any_of(file.builds.begin(), file.builds.end(),
-                    [&](auto& build) { return build.map == index; })) {
+        any(file.builds, [&](auto& build) { return build.map == index; })) {
       return change.path + " changed since it was made";
     }
   }

@@ -1,6 +1,5 @@
 #include "select/images.h"
 
-#include "base/budget.h"
 #include "select/witness.h"
 
 namespace whittle::select {
@@ -29,7 +28,6 @@ Bitmap users_of(const config::Image& image, const Bitmap& builders,
 Images::Images(const Inputs& inputs, const Span& span) : in_(inputs), span_(span) {
   const auto& steps = inputs.pipeline.steps;
   for (const auto& image : span.images) {
-    Budget::spend(steps.size() * (50 * (1 + image->spec().built_by.size()) + steps.size() / 64));
     builders_.push_back(builders_of(image->spec(), inputs.pipeline));
     users_.push_back(users_of(image->spec(), builders_.back(), steps));
   }

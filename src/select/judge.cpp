@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/budget.h"
 #include "select/objections.h"
 
@@ -46,9 +44,8 @@ void explain_gap(const Pairing& pairing, Tie tie, const std::string& path, Ledge
 Ledger judge(const Inputs& inputs, const Span& span, const Witness& witness, bool lenient) {
   const size_t steps = inputs.pipeline.steps.size();
   const Images images(inputs, span);
-  const bool relinked = std::any_of(span.files.begin(), span.files.end(), [](auto& file) {
-    return file.change.after == EntryKind::Symlink;
-  });
+  const bool relinked =
+      any(span.files, [](auto& file) { return file.change.after == EntryKind::Symlink; });
   Ledger ledger(steps, span.files.size());
   Objections objections(inputs, span, witness, ledger);
   objections.to_span();

@@ -2,10 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "base/budget.h"
-
 namespace whittle::select {
 namespace {
 
@@ -119,14 +115,12 @@ bool Objections::runs_everything(const Change& change) {
 void Objections::image_input(const FileImpact& file, const Declarations& declarations,
                              const Testimony& testimony) {
   const std::string& path = file.change.path;
-  const bool code_changed = std::any_of(file.builds.begin(), file.builds.end(),
-                                        [](auto& build) { return build.code_changed; });
+  const bool code_changed = any(file.builds, [](auto& build) { return build.code_changed; });
   std::set<std::string> reported;
   for (const Images::Feed& feed : declarations.feeds()) {
     const std::string cause =
         fmt::format("{} is an input of the image ({})", path, feed.input.where);
     if (feed.image.name.empty() && !reported.insert(cause).second) continue;
-    Budget::spend(5000 + 30 * steps_.size());
     Bitmap users;
     for (const size_t step : feed.users.members()) {
       // The image compiles a mapped file, and a recording shows whether its step reaches the

@@ -1,7 +1,5 @@
 #include "select/own_recordings.h"
 
-#include <algorithm>
-
 namespace whittle::select {
 namespace {
 
@@ -30,8 +28,8 @@ std::string_view code_of(Flaw flaw) {
 // An operating system or architecture that the step asks for, and no recorded job had; or "".
 std::string unrecorded_system(const pipeline::Step& step, const Recording& recording) {
   for (const std::string& wanted : step.work.systems) {
-    if (std::none_of(recording.systems.begin(), recording.systems.end(),
-                     [&](const std::string& system) { return has(split(system, "-"), wanted); }))
+    if (!any(recording.systems,
+             [&](const std::string& system) { return has(split(system, "-"), wanted); }))
       return wanted;
   }
   return "";

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <optional>
 
 #include "select/filters.h"
@@ -56,8 +55,7 @@ Bitmap baseline_of(const Inputs& in, const Filters& filters, const Bitmap& unpro
     const Step& step = in.pipeline.steps[i];
     const bool wanted =
         !step.paths.declared || step.options.always ||
-        std::any_of(in.change.files.begin(), in.change.files.end(),
-                    [&](auto& file) { return declaration(step, file.change) != nullptr; });
+        any(in.change.files, [&](auto& file) { return declaration(step, file.change) != nullptr; });
     if (!in.wishes.run_everything.empty() || (wanted && !only_docs_changed(step, in.change)))
       running.set(i);
   }

@@ -1,8 +1,5 @@
 #include "select/testimony.h"
 
-#include <algorithm>
-
-#include "base/budget.h"
 #include "base/path.h"
 
 namespace whittle::select {
@@ -45,7 +42,6 @@ void Testimony::classify() {
 
 void Testimony::sight(const lang::Touch& touch, bool lenient) {
   const std::vector<size_t> observers = witness_.observers(touch);
-  Budget::spend(200 + observers.size() * (70 + in_.pipeline.steps.size() / 16));
   if (lenient && observers.size() > 1 && observers.size() * 2 > witness_.recorded_steps()) return;
   const auto note = [&](size_t step, size_t seen_by) {
     if (!touched_.test(step)) sightings_.push_back({step, &touch, seen_by});
@@ -67,7 +63,6 @@ void Testimony::sight(const lang::Touch& touch, bool lenient) {
 // recording says more.
 bool Testimony::is_only_built(size_t producer, size_t consumer) const {
   const std::string& path = file_.change.path;
-  Budget::spend(500);
   if (mapped_for(consumer)) return witness_.saw(producer, Fact::Compiled, path);
   if (!module_) return false;
   // A step that imports nothing of the package got something else from it.
@@ -91,12 +86,11 @@ bool Testimony::is_silent_producer(size_t step, const Declarations& declarations
 }
 
 bool Testimony::mapped() const {
-  return std::any_of(file_.builds.begin(), file_.builds.end(),
-                     [&](auto& build) { return witness_.trusted(build.map); });
+  return any(file_.builds, [&](auto& build) { return witness_.trusted(build.map); });
 }
 
 bool Testimony::mapped_for(size_t step) const {
-  return std::any_of(file_.builds.begin(), file_.builds.end(), [&](auto& build) {
+  return any(file_.builds, [&](auto& build) {
     return witness_.trusted(build.map) && witness_.serves(build.map, step);
   });
 }

@@ -1,7 +1,5 @@
 #include "select/witness.h"
 
-#include <algorithm>
-
 #include "select/freshness.h"
 
 namespace whittle::select {
@@ -95,7 +93,7 @@ bool Witness::vouched(Fact fact, std::string_view subject) const {
 }
 
 bool Witness::ever_launched(const lang::BuildImpact::Kernel& kernel) const {
-  return std::any_of(kernel.symbols.begin(), kernel.symbols.end(), [&](const std::string& symbol) {
+  return any(kernel.symbols, [&](const std::string& symbol) {
     return in_.evidence->facts.who(Fact::Launched, symbol).intersects(in_pipeline_);
   });
 }

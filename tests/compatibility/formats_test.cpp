@@ -52,6 +52,17 @@ TEST_P(StoredBy, ItsStepsKeepTheirDigests) {
   EXPECT_EQ(repo.generate("--format keys --pipeline - < ci/steps.yml").out, "[]\n");
 }
 
+// Recordings of version 2, and the facts that only they give.
+TEST(StoredBy2, ItsRecordingsAndItsStoreOpenWhole) {
+  for (const char* open : {"cp -r \"$F\"/store ../evidence", "whittle collect --evidence ../evidence --map \"$F\"/build.map.json.gz \"$F\"/recordings"}) {
+    const Fixture repo("2");
+    repo.must("F='" + repo.folder + "'; " + open);
+    EXPECT_EQ(repo.runs_for("a.c", "11", "12"), (Keys{"build", "a", "copy", "history"})) << open;
+    EXPECT_EQ(repo.runs_for("b.c", "21", "22"), (Keys{"build", "b", "symbols", "history"})) << open;
+    EXPECT_EQ(repo.runs_for({{"new.md", ""}}), (Keys{"build", "names", "history"})) << open;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Version, StoredBy, testing::Range(1U, evidence::kFormatVersion + 1),
                          testing::PrintToStringParamName());
 

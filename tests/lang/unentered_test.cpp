@@ -16,7 +16,8 @@ class Unentered : public PythonTest {
     const Recorded repo(
         {{"job", "PYTHONPATH=../site " + python + "-B job.py"}, {"idle", python + "-B idle.py"}},
         {{"core.py",
-          "LIMIT = 11\n\n\ndef area(a):\n    return a * 21\n\n\nasync def poll():\n    return "
+          "LIMIT = 11\n\n\ndef limit():\n    return LIMIT\n\n\ndef area(a):\n    return a * "
+          "21\n\n\nasync def poll():\n    return "
           "31\n"},
          {"job.py", job},
          {"idle.py", "import core\n"},

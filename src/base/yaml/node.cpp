@@ -18,7 +18,9 @@ struct Node::Data {
   std::vector<Entry> entries{};
 };
 
-Node::Node(Data data) : data_(std::make_shared<const Data>(std::move(data))) {}
+Node::Node(Data data) : data_(std::make_shared<const Data>(std::move(data))) {
+  Budget::spend(200 * (1 + entries().size() + items().size()) + text().size());
+}
 
 const Node::Data& Node::data() const {
   static const Data absent;
@@ -66,7 +68,6 @@ const Node& Node::first_of(std::initializer_list<std::string_view> keys) const {
 }
 
 Node Node::with(std::string_view key, const Node& value) const {
-  Budget::spend(200 * (entries().size() + 1));
   std::vector<Entry> all;
   all.reserve(entries().size() + 1);
   for (const Entry& entry : entries())
@@ -84,7 +85,6 @@ Node Node::without(std::string_view key) const {
 }
 
 Node Node::overlaid(const Node& other) const {
-  Budget::spend(200 * (entries().size() + other.entries().size()));
   std::vector<Entry> all = entries();
   for (const Entry& entry : other.entries()) {
     Budget::spend(4 * all.size());

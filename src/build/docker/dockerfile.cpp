@@ -104,7 +104,6 @@ class Parser {
       const bool spaced = word.empty();
       if (spaced) word = take_word(rest, '\\');
       const std::string delimiter = replace_all(replace_all(word, "\"", ""), "'", "");
-      Budget::spend(5 * (lines_.size() - next_));
       const auto first = lines_.begin() + static_cast<std::ptrdiff_t>(next_);
       const auto last = std::find_if(first, lines_.end(), [&](std::string_view line) {
         return (strip_tabs ? trim(line) : line) == delimiter;
@@ -188,7 +187,6 @@ Dockerfile parse_dockerfile(std::string_view bytes) {
   // Docker reads such a file as one line.
   if (contains(trim(text), "\r") && !contains(text, "\n"))
     throw Error("its lines end in CR alone; save it with LF");
-  Budget::spend(20 * text.size());
   return Parser(text).parse();
 }
 
@@ -200,7 +198,6 @@ Strings split_arguments(std::string_view arguments, char escape) {
 }
 
 std::string expand(std::string_view word, char escape, const Lookup& lookup, bool keep_quotes) {
-  Budget::spend(10 * word.size());
   std::string out;
   char quote = 0;
   while (!word.empty()) {

@@ -124,7 +124,6 @@ std::optional<Input> Image::from_context(const Change& change, std::string_view 
 }
 
 std::optional<Input> Image::input(const Change& change) const {
-  Budget::spend(100);
   if (has(own_files_, change.path)) {
     const bool ignore_file = change.path.ends_with(".dockerignore");
     return Input{
@@ -163,7 +162,7 @@ void load_images(const std::vector<config::Image>& specs, const Tree& tree, Imag
 void forget_outdated(Images& images, const std::vector<Change>& changes) {
   for (auto& image : images) {
     const auto outdates = [&](const Change& change) { return image->outdated_by(change); };
-    if (image && std::any_of(changes.begin(), changes.end(), outdates)) image.reset();
+    if (image && any(changes, outdates)) image.reset();
   }
 }
 

@@ -52,7 +52,6 @@ bool may_be_context(std::string_view from) {
 }
 
 std::string inside(std::string_view workdir, std::string_view path) {
-  Budget::spend(100 + 10 * (workdir.size() + path.size()));
   return clamped_path(path.starts_with('/') ? std::string(path) : join_path(workdir, path));
 }
 
@@ -110,7 +109,6 @@ class Planner {
     const std::string wanted = lower(name);
     std::optional<Glob> pattern;
     if (open) pattern.emplace(replace_all(wanted, kUnknown, "**"), Glob::Dialect::Docker);
-    Budget::spend(50 * stages_.size());
     std::vector<size_t> found;
     for (size_t i = 0; i < stages_.size(); ++i) {
       const std::string& own = stages_[i].name;
@@ -191,7 +189,6 @@ class Planner {
       if (words[i].starts_with("<<") || is_remote(source)) continue;
       stage.sources.push_back({clamped_path(source), Source::Use::Copied, instruction.line,
                                instruction.name == "add" ? "ADD" : "COPY"});
-      Budget::spend(1000 + 10 * destination.size());
       stage.placements.push_back({destination, clamped_path(source)});
     }
   }
@@ -248,8 +245,7 @@ class Planner {
     std::sort(found.words.begin(), found.words.end());
     found.words.erase(std::unique(found.words.begin(), found.words.end()), found.words.end());
     for (const std::string& word : found.words) {
-      if (word.starts_with('-') || word.size() > 1024 ||
-          (word != "." && std::none_of(word.begin(), word.end(), is_alpha)))
+      if (word.starts_with('-') || word.size() > 1024 || (word != "." && !any(word, is_alpha)))
         continue;
       const auto add = [&](std::string path, bool may_be_folder) {
         if (path.empty()) return;
@@ -260,7 +256,6 @@ class Planner {
       };
       for (const std::string& start : folders) {
         const std::string path = inside(start, word);
-        Budget::spend(5 * stage.placements.size());
         for (const auto& [image_path, context_path] : stage.placements) {
           if (is_below(path, image_path))
             add(join_path(context_path, relative_to(path, image_path)), is_run);

@@ -48,13 +48,12 @@ void read_unit(Unit& unit) {
   unit.files = unit.build->dependencies(command);
   unit.code = read_object(MappedFile(command.object).bytes());
   const std::string source = real_path(command.source);
-  if (std::none_of(unit.files.begin(), unit.files.end(), [&](auto& file) {
+  if (!any(unit.files, [&](auto& file) {
         return name_of(file) == name_of(command.source) && real_path(file) == source;
       })) {
     throw Error("its dependency record does not list its source");
   }
-  const bool nvcc = std::any_of(command.words.begin(), command.words.end(),
-                                [](auto& word) { return name_of(word) == "nvcc"; });
+  const bool nvcc = any(command.words, [](auto& word) { return name_of(word) == "nvcc"; });
   if (!unit.code.backend.empty() && !nvcc) {
     for (std::string& file : device_dependencies(command)) unit.files.push_back(std::move(file));
   }
@@ -76,7 +75,7 @@ class Mapper {
   void run(const Strings& build_folders, const Progress& progress) {
     for (const std::string& folder : build_folders) {
       const auto same = [&](const BuildTree& build) { return build.folder == real_path(folder); };
-      if (std::any_of(builds_.begin(), builds_.end(), same)) continue;
+      if (any(builds_, same)) continue;
       const BuildTree& build = builds_.emplace_back(folder);
       if (build.commands.empty()) throw Error(build.folder + " compiles nothing");
       for (const CompileCommand& command : build.commands)
@@ -180,11 +179,10 @@ class Mapper {
   }
 
   bool has_members(const std::string& archive) const {
-    return std::any_of(builds_.begin(), builds_.end(), [&](const BuildTree& build) {
+    return any(builds_, [&](const BuildTree& build) {
       const auto edge = build.edges.find(archive);
       return edge != build.edges.end() &&
-             std::any_of(edge->second.begin(), edge->second.end(),
-                         [](auto& input) { return input.ends_with(".o"); });
+             any(edge->second, [](auto& input) { return input.ends_with(".o"); });
     });
   }
 
@@ -306,8 +304,7 @@ Map make_map(const SourceTree& sources, const Strings& build_folders, const Prog
   } catch (const std::exception& error) {
     map.problems.push_back({"", "", error.what()});
   }
-  if (std::any_of(map.objects.begin(), map.objects.end(),
-                  [](auto& object) { return object.code.own_entry_hook; })) {
+  if (any(map.objects, [](auto& object) { return object.code.own_entry_hook; })) {
     for (Map::Object& object : map.objects) object.code.instrumented = false;
   }
   std::sort(map.objects.begin(), map.objects.end(), [](const Map::Object& a, const Map::Object& b) {

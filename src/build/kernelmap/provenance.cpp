@@ -1,6 +1,5 @@
 #include "build/kernelmap/provenance.h"
 
-#include <algorithm>
 #include <fstream>
 
 #include "base/error.h"
@@ -78,8 +77,7 @@ void Provenance::read_manifest(const std::string& path) {
 
 bool Provenance::is_ours(const std::string& real) const {
   return is_below(real, sources_.root) ||
-         std::any_of(builds_.begin(), builds_.end(),
-                     [&](auto& build) { return is_below(real, build.folder); });
+         any(builds_, [&](auto& build) { return is_below(real, build.folder); });
 }
 
 bool Provenance::is_source(const std::string& real) const {
@@ -90,7 +88,7 @@ bool Provenance::is_source(const std::string& real) const {
     }
     return false;
   }
-  return !has_hipify_banner(real) && std::none_of(builds_.begin(), builds_.end(), [&](auto& build) {
+  return !has_hipify_banner(real) && !any(builds_, [&](auto& build) {
     return is_below(real, build.folder) && is_below(build.folder, sources_.root);
   });
 }
@@ -133,8 +131,8 @@ Origin Provenance::find(const std::string& path) {
     if (!translated.outside.empty() && is_ours(real))
       throw Error(path + " has its original outside the repository");
     for (const std::string& input : inputs_of(real).value_or(Strings{})) {
-      const bool translated_too = std::any_of(originals_.begin(), originals_.end(),
-                                              [&](auto& entry) { return entry.second == input; });
+      const bool translated_too =
+          any(originals_, [&](auto& entry) { return entry.second == input; });
       if (!translated_too && is_source(real_path(input)))
         translated.steering.emplace(relative_to(real_path(input), sources_.root));
     }
@@ -159,8 +157,7 @@ Origin Provenance::find(const std::string& path) {
     pending.pop_back();
     if (!seen.insert(input).second) continue;
     // An edge may name a phony target, which is no file but stands for its own inputs.
-    if (!modified_at(input) && std::any_of(builds_.begin(), builds_.end(),
-                                           [&](auto& b) { return b.edges.contains(input); })) {
+    if (!modified_at(input) && any(builds_, [&](auto& b) { return b.edges.contains(input); })) {
       for (std::string& inner : inputs_of(input).value_or(Strings{}))
         pending.push_back(std::move(inner));
       continue;

@@ -120,8 +120,7 @@ class Marker {
   }
 
   bool matched_any() const {
-    return std::any_of(steps_.begin(), steps_.end(),
-                       [](const Theirs& step) { return step.decided != nullptr; });
+    return any(steps_, [](const Theirs& step) { return step.decided != nullptr; });
   }
 
  private:
@@ -134,7 +133,7 @@ class Marker {
   };
 
   bool behind_block(const Theirs& step) const {
-    return std::any_of(step.needs.begin(), step.needs.end(), [&](const Node& entry) {
+    return any(step.needs, [&](const Node& entry) {
       const auto found = named_.find(key_in(entry));
       return found != named_.end() && steps_[found->second].barrier;
     });

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "base/budget.h"
 #include "base/yaml/write.h"
 #include "ci/buildkite/draft.h"
 
@@ -56,7 +55,6 @@ void check_waits(const std::vector<Step>& steps, const Bitmap& members) {
   for (const size_t waiting : members.members()) {
     if (steps[waiting].attributes["depends_on"].present()) continue;
     for (const size_t other : members.members()) {
-      Budget::spend(200 + steps.size() / 16);
       if (!(steps[other].order.upstream - members).subset_of(steps[waiting].order.upstream)) {
         steps[waiting].attributes.fail(
             fmt::format("{} follows a wait, but {} of the same batch depends on a later step; give "
@@ -74,7 +72,6 @@ void check_acyclic(const std::vector<Step>& steps, const std::map<std::string, B
     for (size_t known = 0; known != before.count();) {
       known = before.count();
       for (const size_t other : before.members()) {
-        Budget::spend(50 + steps.size() / 64);
         before |= steps[other].order.upstream;
         if (!steps[other].options.batch.empty()) before |= batches.at(steps[other].job);
       }

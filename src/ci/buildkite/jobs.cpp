@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/budget.h"
 #include "base/unicode.h"
 #include "base/yaml/write.h"
 #include "ci/buildkite/shell.h"
@@ -17,7 +16,7 @@ using yaml::Node;
 bool allows_failure(const Step& step, const std::string& dependency) {
   const std::vector<Node> entries = dependencies_of(step.attributes);
   return step.attributes["allow_dependency_failure"].text() == "true" ||
-         std::any_of(entries.begin(), entries.end(), [&](const Node& entry) {
+         any(entries, [&](const Node& entry) {
            return key_in(entry) == dependency && entry["allow_failure"].text() == "true";
          });
 }
@@ -66,7 +65,6 @@ class Batch {
  private:
   // The members that it waits for.
   std::vector<size_t> inside(size_t member) const {
-    Budget::spend(5 * all_.size());
     std::vector<size_t> found;
     for (const size_t other : all_) {
       if (steps_[member].order.upstream.test(other)) found.push_back(other);
@@ -152,7 +150,7 @@ Node with_job_keys(const Node& attributes, const Pipeline& original, const std::
   for (const Node& entry : dependencies_of(attributes)) {
     const Step* step = original.find(key_in(entry));
     const std::string& key = step != nullptr ? step->job : key_in(entry);
-    const bool repeated = std::any_of(entries.begin(), entries.end(), [&](const Node& other) {
+    const bool repeated = any(entries, [&](const Node& other) {
       return yaml::digest(other) == yaml::digest(with_key(entry, key));
     });
     changed = changed || key != key_in(entry) || key == own || repeated;
@@ -214,7 +212,6 @@ Jobs jobs_of(const Pipeline& pipeline, const Bitmap& running,
       if (member != first) absorbed.set(member);
     }
     // Whatever waits for a member waits for the batch.
-    Budget::spend(pipeline.steps.size() * (10 + pipeline.steps.size() / 256));
     for (size_t i = 0; i < pipeline.steps.size(); ++i) {
       Bitmap& upstream = jobs.pipeline.steps[i].order.upstream;
       if (!upstream.intersects(members)) continue;

@@ -143,7 +143,6 @@ class Linker {
       const Node& name = entry.is_map() ? entry["step"] : entry;
       if (!name.is_scalar()) entry.fail("depends_on takes keys, or mappings with a 'step'");
       for (const std::string& key : keys_for(vertex, name.text())) {
-        Budget::spend(5000);
         renamed = renamed || key != name.text();
         rewritten.push_back(with_key(entry, key));
         if (const auto found = keys_.find(key); found != keys_.end()) {
@@ -158,7 +157,6 @@ class Linker {
              variable != std::string::npos && other != keys_.end() &&
              other->first.starts_with(key.substr(0, variable));
              ++other) {
-          Budget::spend(200);
           if (other->second < vertex) vertices_[vertex].needs.push_back(other->second);
         }
         draft_.warnings.push_back(fmt::format(
@@ -170,7 +168,6 @@ class Linker {
 
   void absorb(Vertex& vertex, size_t earlier, bool needed) {
     const Vertex& other = vertices_[earlier];
-    Budget::spend(steps_.size() / 16);
     vertex.upstream |= other.upstream;
     if (other.fields != 0 && other.fields != vertex.fields)
       vertex.fields = vertex.fields == 0 ? other.fields : combine(vertex.fields, other.fields);

@@ -35,7 +35,7 @@ void adjust(std::vector<Job>& jobs, const Node& adjustment) {
   const std::string skip = lower(adjustment["skip"].text());
   if (!skip.empty() && skip != "false") {
     std::erase_if(jobs, same);
-  } else if (std::none_of(jobs.begin(), jobs.end(), same)) {
+  } else if (!any(jobs, same)) {
     jobs.push_back(job);
   }
 }
@@ -47,7 +47,6 @@ std::string Job::expand(std::string text) const {
   for (size_t open = text.find("{{"); open != std::string::npos; open = text.find("{{", open)) {
     const size_t close = text.find("}}", open);
     if (close == std::string::npos) break;
-    Budget::spend(text.size());
     const std::string token(trim(std::string_view(text).substr(open + 2, close - open - 2)));
     const auto value = token == "matrix"              ? matrix.find("")
                        : token.starts_with("matrix.") ? matrix.find(token.substr(7))

@@ -3,7 +3,6 @@
 
 #include <array>
 
-#include "base/budget.h"
 #include "base/unicode.h"
 #include "base/yaml/write.h"
 #include "ci/buildkite/draft.h"
@@ -129,7 +128,6 @@ Node unshared_defaults(const Node& document, const std::vector<Node>& documents)
   Node defaults = Node::map();
   Node env = Node::map();
   for (const Node& other : documents) {
-    Budget::spend(2000);
     for (const std::string_view key : kStepDefaults) {
       if (document[key].has_value() && yaml::digest(document[key]) != yaml::digest(other[key])) {
         defaults =

@@ -32,9 +32,7 @@ bool can_split(const std::vector<std::vector<Node>>& uploads) {
       if (is_barrier(step)) return false;
       add_keys(step, keys, needed);
     }
-    if (std::any_of(keys.begin(), keys.end(),
-                    [&](const std::string& key) { return earlier.contains(key); }))
-      return false;
+    if (any(keys, [&](const std::string& key) { return earlier.contains(key); })) return false;
   }
   return true;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/budget.h"
 #include "base/shell_words.h"
 #include "base/unicode.h"
 #include "base/yaml/write.h"
@@ -79,9 +78,7 @@ class Writer {
   // step. So does every group when there are barriers: the last group to go would reorder the
   // build.
   void keep_needed(const std::vector<Item>& items, bool keep_one, std::set<const Item*>& kept) {
-    const bool barriers = std::any_of(items.begin(), items.end(),
-                                      [](auto& i) { return i.kind == Item::Kind::Barrier; });
-    Budget::spend(300 * items.size());
+    const bool barriers = any(items, [](auto& i) { return i.kind == Item::Kind::Barrier; });
     const Item* stand_in = nullptr;
     bool stretch_kept = false;
     const auto end_stretch = [&] {
@@ -95,8 +92,7 @@ class Writer {
                     !item.key.empty();
       if (item.kind == Item::Kind::Group) {
         keep_needed(item.members, needed || barriers, kept);
-        needed = std::any_of(item.members.begin(), item.members.end(),
-                             [&](auto& m) { return kept.contains(&m); });
+        needed = any(item.members, [&](auto& m) { return kept.contains(&m); });
       } else {
         needed = needed || !is_step || running_.test(item.step);
       }

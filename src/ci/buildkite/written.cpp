@@ -1,7 +1,5 @@
 #include "ci/buildkite/written.h"
 
-#include "base/budget.h"
-
 namespace whittle::ci::buildkite {
 
 using yaml::Node;
@@ -18,7 +16,6 @@ Node agents_as_map(const Node& agents) {
 }
 
 void add_texts(const Node& node, std::string& out) {
-  Budget::spend(30 * (node.text().size() + 1));
   out.append(node.text()).append("\n");
   for (const Node& item : node.items()) add_texts(item, out);
   for (const auto& [key, value] : node.entries()) {

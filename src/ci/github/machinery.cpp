@@ -1,7 +1,5 @@
 #include "ci/github/machinery.h"
 
-#include <algorithm>
-
 #include "base/path.h"
 #include "base/yaml/parse.h"
 
@@ -36,8 +34,7 @@ class Reader {
   }
 
   bool uses(std::string_view path) const {
-    return std::any_of(used_.begin(), used_.end(),
-                       [&](auto& used) { return is_at_or_below(path, used); });
+    return any(used_, [&](auto& used) { return is_at_or_below(path, used); });
   }
 
  private:

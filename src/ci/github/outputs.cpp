@@ -64,7 +64,6 @@ class Stages {
     const buildkite::Step& step = jobs_.pipeline.steps[index];
     size_t stage = 1;
     const Bitmap earlier = step.order.upstream & in_matrix_;
-    Budget::spend(100 * earlier.count());
     for (const size_t other : earlier.members()) stage = std::max(stage, of(other).back() + 1);
     for (size_t job = 0; job < step.work.jobs; ++job) {
       while (sizes_[stage] == kMostJobs) ++stage;
@@ -95,7 +94,6 @@ void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
                   variables.entries().size() * (3000 + 4 * variables.entries().size()));
     OrderedJson env = object_for(variables.entries().size() + 2);
     for (const auto& [name, value] : variables.entries()) {
-      Budget::spend(100 * name.text().size());
       env[name.text()] = unescaped(job.expand(value.text()));
     }
     if (step.attributes["parallelism"].has_value()) {

@@ -5,7 +5,6 @@
 #include <array>
 #include <utility>
 
-#include "base/budget.h"
 #include "base/yaml/write.h"
 
 namespace whittle::ci::vllm {
@@ -86,7 +85,6 @@ void add_devices(const Node& written, const config::Dialect& dialect, std::vecto
     const Node base =
         layered(job.without("key"), settings.without("variants")).with("device", name);
     const auto add = [&](Node copy, const std::string& usual_key, const std::string& suffix) {
-      Budget::spend(20'000);
       if (!copy["key"].has_value()) copy = copy.with("key", Node::string(usual_key));
       // The file's own image stays among them, which can only add to what runs.
       const std::string image = image_step_of(device);

@@ -113,8 +113,7 @@ class JobFileReader {
     bool all = true;
     for (const auto& [key, value] : map.entries()) {
       const std::string& name = key.text();
-      if (std::any_of(known.begin(), known.end(), [&](auto keys) { return is_one_of(name, keys); }))
-        continue;
+      if (any(known, [&](auto keys) { return is_one_of(name, keys); })) continue;
       all = false;
       if (warned_.insert(name).second) {
         draft_.warnings.push_back(

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "base/budget.h"
 #include "base/path.h"
 #include "evidence/kernel_name.h"
 #include "git/lines.h"
@@ -121,7 +120,6 @@ class BuildAnalysis {
         paths.push_back(map_.files[index]);
     }
     before_.prepare(paths);
-    Budget::spend(200 * paths.size());
     Unit unit;
     for (const std::string& path : paths) {
       unit.push_back(&before_.get(path));
@@ -159,9 +157,7 @@ class BuildAnalysis {
         if (declares(map_.files[i], callee.name())) declaring.push_back(i);
       }
       for (const KernelMap::Object& object : map_.objects) {
-        if (std::none_of(declaring.begin(), declaring.end(), [&](uint32_t i) {
-              return overlaps(object.files, {i, i + 1});
-            }))
+        if (!any(declaring, [&](uint32_t i) { return overlaps(object.files, {i, i + 1}); }))
           continue;
         const Unit unit = unit_of(object);
         const Reach reach = trace(unit, {{Edit::Kind::Body, &callee}}, map_, object);
@@ -179,17 +175,13 @@ class BuildAnalysis {
     const auto all = file.definitions_of(name);
     const auto& uses = file.uses_of(name);
     // A member is declared by its class, and a macro may declare anything.
-    return !file.outline.failure.empty() ||
-           std::any_of(all.begin(), all.end(),
-                       [](const Entity* entity) {
-                         return entity->linked && (entity->role == Entity::Role::Prototype ||
-                                                   has(entity->head.words, "extern"));
-                       }) ||
-           std::any_of(uses.begin(), uses.end(), [](const IndexedOutline::Use& use) {
-             return use.entity->role == Entity::Role::Type ||
-                    use.entity->role == Entity::Role::Opaque ||
-                    has(use.entity->body.words, "extern");
-           });
+    return !file.outline.failure.empty() || any(all, [](const Entity* entity) {
+      return entity->linked &&
+             (entity->role == Entity::Role::Prototype || has(entity->head.words, "extern"));
+    }) || any(uses, [](const IndexedOutline::Use& use) {
+      return use.entity->role == Entity::Role::Type || use.entity->role == Entity::Role::Opaque ||
+             has(use.entity->body.words, "extern");
+    });
   }
 
   void launch(const std::string& group, const std::string& symbol, std::string detail,
@@ -212,8 +204,7 @@ class BuildAnalysis {
       }
       // `extern "C"` and macros hide namespaces, so a kernel of another is ruled out only by a
       // better match.
-      if (std::any_of(owners.begin(), owners.end(),
-                      [&](auto* e) { return full_name(*e) == name; })) {
+      if (any(owners, [&](auto* e) { return full_name(*e) == name; })) {
         std::erase_if(owners, [&](auto* e) { return full_name(*e) != name; });
       }
       compiled.insert(owners.begin(), owners.end());
@@ -259,20 +250,19 @@ class BuildAnalysis {
   // A symbol that comes or goes matters to code that never entered it: dlsym finds it, a library
   // calls it in place of its own, and it replaces a weak one.
   bool changes_symbols() {
-    return std::any_of(sides_.edits.begin(), sides_.edits.end(), [&](const Edit& edit) {
+    return any(sides_.edits, [&](const Edit& edit) {
       const Entity& entity = *edit.entity;
       const bool added = edit.kind == Edit::Kind::Added;
       if (edit.kind == Edit::Kind::Body || !entity.linked ||
           (entity.role != Role::HostFunction && entity.role != Role::SharedFunction))
         return false;
       const auto namesakes = (added ? sides_.before : sides_.after)->definitions_of(entity.name());
-      if (std::any_of(namesakes.begin(), namesakes.end(), [&](auto* other) {
+      if (any(namesakes, [&](auto* other) {
             return other->role == entity.role && other->bare_symbol == entity.bare_symbol;
           }))
         return false;
       return entity.bare_symbol ||
-             (added &&
-              std::any_of(map_.files.begin(), map_.files.end(), [&](const std::string& path) {
+             (added && any(map_.files, [&](const std::string& path) {
                 return before_.may_hold(path, entity.name()) &&
                        (before_.may_hold(path, "weak") || before_.may_hold(path, "WEAK"));
               }));

@@ -7,7 +7,7 @@ namespace whittle::lang::cpp {
 namespace {
 
 bool may_paste(const Entity& entity, std::string_view name) {
-  return std::any_of(entity.pasted.begin(), entity.pasted.end(), [name](const Names& pieces) {
+  return any(entity.pasted, [name](const Names& pieces) {
     return std::all_of(pieces.begin(), pieces.end(),
                        [name](auto piece) { return contains(name, piece); });
   });

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <map>
 
 #include "lang/outline_cache.h"
@@ -98,8 +97,7 @@ bool is_other_compiled(std::string_view path);
 
 // In capitals, as macros are by custom.
 inline bool looks_like_macro(std::string_view word) {
-  return word.size() > 1 &&
-         std::none_of(word.begin(), word.end(), [](char c) { return c >= 'a' && c <= 'z'; });
+  return word.size() > 1 && !any(word, [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
 }  // namespace whittle::lang::cpp

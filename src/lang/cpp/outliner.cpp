@@ -28,7 +28,6 @@ std::vector<Names> pasted_names(const std::vector<Token>& macro) {
     if (!macro[i].is("##") || !macro[i - 1].is_word()) continue;
     Names& pieces = chains.emplace_back();
     for (size_t at = i - 1;; at += 2) {
-      Budget::spend(4 * parameters.size());
       if (!has(parameters, macro[at].text)) pieces.push_back(macro[at].text);
       i = at;
       if (at + 2 >= macro.size() || !macro[at + 1].is("##")) break;
@@ -208,20 +207,18 @@ class Outliner {
     size_t arrow = name;
     while (arrow < body && !code_[arrow].is("->")) ++arrow;
     const bool deduced = holds(front, "auto") && (arrow == body || holds({arrow, body}, "auto"));
-    entity.compile_time = deduced || holds(front, "constexpr consteval") ||
-                          std::any_of(entity.specifiers.begin(), entity.specifiers.end(),
-                                      [](auto word) { return contains(word, "CONSTEXPR"); });
+    entity.compile_time =
+        deduced || holds(front, "constexpr consteval") ||
+        any(entity.specifiers, [](auto word) { return contains(word, "CONSTEXPR"); });
     entity.specialisation = s.start == s.begin + 3;
     entity.indirect = !entity.member && is_one_of(entity.name(), "operator begin end get swap");
     entity.linked = s.start == s.begin && !entity.member &&
                     !holds(front, "static inline __forceinline__ __inline__");
     entity.bare_symbol =
         entity.linked && entity.owners.empty() &&
-        (bare_symbols_ || holds(front, "extern") ||
-         std::any_of(entity.specifiers.begin(), entity.specifiers.end(), looks_like_macro));
+        (bare_symbols_ || holds(front, "extern") || any(entity.specifiers, looks_like_macro));
     const bool disguised =
-        after_macro || forced_to_device_ ||
-        std::any_of(entity.specifiers.begin(), entity.specifiers.end(), [](auto word) {
+        after_macro || forced_to_device_ || any(entity.specifiers, [](auto word) {
           return looks_like_macro(word) ||
                  (word.starts_with('_') && !word.starts_with("__attribute"));
         });

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/budget.h"
 #include "lang/cpp/host.h"
 #include "lang/cpp/outline.h"
 
@@ -21,8 +20,7 @@ bool configures_library(std::string_view macro) {
       "_ NDEBUG AT_ BOOST_ C10_ CCCL_ CK_ CUB_ CUDA_API_ CUTE_ CUTLASS_ EIGEN_ FMT_ HIPCUB_ "
       "PYBIND11_ Py_ ROCPRIM_ THRUST_ TORCH_",
       " ");
-  return std::any_of(prefixes.begin(), prefixes.end(),
-                     [macro](auto prefix) { return macro.starts_with(prefix); });
+  return any(prefixes, [macro](auto prefix) { return macro.starts_with(prefix); });
 }
 
 class Tracer : UnitQueries {
@@ -67,7 +65,6 @@ class Tracer : UnitQueries {
   }
 
   void follow(std::string_view name, Strength strength) {
-    Budget::spend(50 * unit_.size());
     for (const IndexedOutline* file : unit_) {
       if (!file->outline.failure.empty()) follow_into_unknown(file->outline, name, strength);
       for (const auto& [entity, in_head] : file->uses_of(name)) {
@@ -107,8 +104,7 @@ class Tracer : UnitQueries {
   void check_specialisation(const Entity& entity, Strength strength) {
     if (!entity.specialisation) return;
     const auto all = definitions_of(entity.owners.empty() ? entity.name() : entity.owners.front());
-    if (std::any_of(all.begin(), all.end(), [](auto* other) { return !other->specialisation; }))
-      return;
+    if (any(all, [](auto* other) { return !other->specialisation; })) return;
     out_.all_kernels = true;
     if (strength == Strength::Meaning)
       out_.widen(
@@ -119,8 +115,7 @@ class Tracer : UnitQueries {
     if (!out_.host_functions.emplace(&entity, cause).second || !object_.instrumented) return;
     const std::string_view name = name_in_symbol(entity);
     const auto namesakes = definitions_of(entity.name());
-    const bool renamed = std::any_of(namesakes.begin(), namesakes.end(),
-                                     [](auto* other) { return other->role == Role::Macro; });
+    const bool renamed = any(namesakes, [](auto* other) { return other->role == Role::Macro; });
     if (name.empty() || renamed || acts_unentered(entity) ||
         is_declared_with(
             entity,
@@ -182,9 +177,6 @@ class Tracer : UnitQueries {
   }
 
   void visit(const Entity& entity, bool in_head, Strength strength, std::string_view cause) {
-    Budget::spend(200 + 20 * entity.names.size() +
-                  (1 + initialising_.size()) *
-                      (1 + entity.head.words.size() + entity.body.words.size()));
     const bool meaning = strength == Strength::Meaning;
     if (meaning && entity.role != Role::Macro) {
       redefined_.insert(entity.inner_macros.begin(), entity.inner_macros.end());

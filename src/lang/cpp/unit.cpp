@@ -40,18 +40,16 @@ bool UnitQueries::may_launch_on_device(const Entity& entity, std::string_view na
   if (entity.role != Role::Kernel && role_of(entity) != Role::DeviceFunction) return false;
   const auto launches = [&](std::string_view word) {
     const auto all = definitions_of(word);
-    return std::any_of(all.begin(), all.end(), [&](auto* macro) {
+    return any(all, [&](auto* macro) {
       return macro->role == Role::Macro && (macro->launches || word == name);
     });
   };
-  return entity.launches ||
-         std::any_of(entity.body.words.begin(), entity.body.words.end(), launches);
+  return entity.launches || any(entity.body.words, launches);
 }
 
 bool UnitQueries::is_declared_with(const Entity& entity, std::string_view words) const {
   const auto holds = [words](const Entity* other) {
-    return std::any_of(other->head.words.begin(), other->head.words.end(),
-                       [words](auto word) { return is_one_of(word, words); });
+    return any(other->head.words, [words](auto word) { return is_one_of(word, words); });
   };
   for (const Entity* namesake : definitions_of(entity.name())) {
     if (holds(namesake)) return true;
@@ -81,17 +79,14 @@ bool UnitQueries::may_leave_undefined(const Edit& edit) const {
     return entity.linked && (!entity.owners.empty() || declared(entity.name(), true));
   // The other side of the file has the words that were there before.
   const auto sides = definitions_of(entity.name());
-  return std::any_of(
-      entity.body.words.begin(), entity.body.words.end(), [&](std::string_view word) {
-        const bool fresh =
-            edit.kind == Edit::Kind::Added ||
-            std::any_of(sides.begin(), sides.end(), [&](auto* other) {
-              return other->head.hash == entity.head.hash && !has(other->body.words, word);
-            });
-        return fresh && declared(word, false) &&
-               std::none_of(map_.objects.begin(), map_.objects.end(),
-                            [&](auto& other) { return is_one_of(word, other.host_names); });
-      });
+  return any(entity.body.words, [&](std::string_view word) {
+    const bool fresh =
+        edit.kind == Edit::Kind::Added || any(sides, [&](auto* other) {
+          return other->head.hash == entity.head.hash && !has(other->body.words, word);
+        });
+    return fresh && declared(word, false) &&
+           !any(map_.objects, [&](auto& other) { return is_one_of(word, other.host_names); });
+  });
 }
 
 bool UnitQueries::acts_unentered(const Entity& function) const {
@@ -120,8 +115,7 @@ bool UnitQueries::is_exported(const Entity& constant) const {
     return false;
   const auto all = definitions_of(constant.name());
   return constant.exported || object_.source.ends_with(".c") ||
-         std::any_of(all.begin(), all.end(),
-                     [](auto* other) { return has(other->head.words, "extern"); });
+         any(all, [](auto* other) { return has(other->head.words, "extern"); });
 }
 
 }  // namespace whittle::lang::cpp

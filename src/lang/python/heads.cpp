@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/budget.h"
 #include "base/text.h"
 #include "lang/python/words.h"
 
@@ -47,14 +46,12 @@ std::string_view special_attribute(Code code, size_t at, const Names& docstrings
   const Token& owner = code[at - 2];
   const std::string_view name = code[at].text;
   if (code[at + 1].is("=")) return "";
-  Budget::spend(4 * docstrings.size());
   if (name == "__doc__" || has(docstrings, name))
     return copied_to(code, at).empty() ? kReadsDocstrings : "";
   if (name == "__annotations__") return copied_to(code, at) == name ? "" : kReadsSignatures;
   if (code[at].text == "__globals__") {
     size_t end = at + 1;
     while (code[at + 1].is("[") && !code[end].is("]") && !code[end].is(Kind::End)) ++end;
-    Budget::spend(4 * (end - at));
     const bool read = code[end].is("]") ? !code[end + 1].is("=")
                                         : code[end].is(".") && !code[end + 1].is("update");
     return read ? kReflects : "";

@@ -49,8 +49,7 @@ bool ImportEdits::is_loaded_anyway(const std::string& module) {
     return std::all_of(files.begin(), files.end(), in_closure);
   const std::vector<Reader> importers = index_().readers(import_key(module, ""));
   return !module.starts_with('.') &&
-         std::any_of(importers.begin(), importers.end(),
-                     [&](const Reader& reader) { return in_closure(reader.module); });
+         any(importers, [&](const Reader& reader) { return in_closure(reader.module); });
 }
 
 void ImportEdits::require_module(const Entity& entity, const std::string& module) {

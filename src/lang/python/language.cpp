@@ -70,9 +70,9 @@ class ModuleAnalysis {
 
   void kernel(const Entity& entity) {
     const auto& decorators = entity.decorators;
-    const bool numbas = std::any_of(
-        entity.head.mentions.begin(), entity.head.mentions.end(),
-        [](auto& m) { return names_compiler(m.name) && m.how == Mention::How::Called; });
+    const bool numbas = any(entity.head.mentions, [](auto& m) {
+      return names_compiler(m.name) && m.how == Mention::How::Called;
+    });
     if (!entity.function.triton && (numbas || decorators.size() > 1))
       widen(kActsAtImport, entity, "may be compiled at import");
     reach_.kernel(qualified_name(entity), entity.function.triton);
@@ -208,8 +208,7 @@ class ModuleAnalysis {
       return widen(kUnresolvedName, entity, "uses a name that may not resolve at import");
     if (!entity.owners.empty()) {
       const auto namesakes = after_.definitions_of(entity.name());
-      if (std::none_of(namesakes.begin(), namesakes.end(),
-                       [&](auto* other) { return other->owners == entity.owners; }))
+      if (!any(namesakes, [&](auto* other) { return other->owners == entity.owners; }))
         reach_.member_gone(entity.name());
       return member(entity, side, added);
     }

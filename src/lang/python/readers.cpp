@@ -28,9 +28,7 @@ std::string_view stem_of(std::string_view path) {
 }
 
 bool mentions(const Mentions& all, std::string_view names) {
-  Budget::spend(20 * all.size());
-  return std::any_of(all.begin(), all.end(),
-                     [names](const Mention& one) { return is_one_of(one.name, names); });
+  return any(all, [names](const Mention& one) { return is_one_of(one.name, names); });
 }
 
 class Finder {
@@ -85,9 +83,8 @@ class Finder {
   }
 
   Use use_in_head(const Entity& entity) const {
-    const bool calls =
-        std::any_of(entity.head.mentions.begin(), entity.head.mentions.end(),
-                    [](auto& mention) { return mention.how == Mention::How::Called; });
+    const bool calls = any(entity.head.mentions,
+                           [](auto& mention) { return mention.how == Mention::How::Called; });
     if (entity.role == Role::Class && !entity.escapes && !calls) return Use::Base;
     const bool field = entity.role == Role::Constant && !entity.owners.empty() &&
                        (entity.owners.size() > 1 || derived_.contains(entity.owners.front()));
@@ -143,11 +140,9 @@ class Finder {
   }
 
   void add_mentions(const Mentions& all, std::string_view name, Use use) {
-    Budget::spend(300 * all.size());
-    const bool compiles =
-        !mentions(all, "triton") && std::any_of(all.begin(), all.end(), [](const Mention& mention) {
-          return names_compiler(mention.name) || mention.name == "co_code";
-        });
+    const bool compiles = !mentions(all, "triton") && any(all, [](const Mention& mention) {
+      return names_compiler(mention.name) || mention.name == "co_code";
+    });
     std::vector<std::tuple<std::string_view, bool, Use>> found;
     std::set<std::string_view> values;
     for (size_t i = 0; i < all.size(); ++i) {

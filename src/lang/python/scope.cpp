@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/budget.h"
 #include "base/text.h"
 #include "lang/python/words.h"
 
@@ -12,10 +11,8 @@ namespace {
 using Role = Entity::Role;
 
 bool has_bare(const std::vector<Mention>& mentions, std::string_view name) {
-  Budget::spend(5 * mentions.size());
-  return std::any_of(mentions.begin(), mentions.end(), [name](const Mention& mention) {
-    return !mention.attribute && mention.name == name;
-  });
+  return any(mentions,
+             [name](const Mention& mention) { return !mention.attribute && mention.name == name; });
 }
 
 // The line by which the name is surely bound in the module, or else in the class `owners`.
@@ -27,8 +24,7 @@ std::optional<int> bound_by(const IndexedOutline& module, std::string_view name,
       line = std::min(entity->last_line, line.value_or(entity->last_line));
   }
   const auto& all = module.outline.entities;
-  Budget::spend(5 * all.size());
-  const bool deleted = line && std::any_of(all.begin(), all.end(), [name](const Entity& entity) {
+  const bool deleted = line && any(all, [name](const Entity& entity) {
                          return entity.statement.deletes && has_bare(entity.head.mentions, name);
                        });
   return deleted ? std::nullopt : line;
@@ -58,11 +54,9 @@ bool moved(const IndexedOutline& before, const IndexedOutline& after, std::strin
   const std::vector<uint64_t> is = effects_before(after, name);
   const auto& old_entities = before.outline.entities;
   // A new statement is judged as an edit of its own.
-  return std::any_of(is.begin(), is.end(), [&](uint64_t hash) {
-    Budget::spend(was.size());
+  return any(is, [&](uint64_t hash) {
     return !has(was, hash) &&
-           std::any_of(old_entities.begin(), old_entities.end(),
-                       [hash](auto& entity) { return entity.head.hash == hash; });
+           any(old_entities, [hash](auto& entity) { return entity.head.hash == hash; });
   });
 }
 
@@ -77,13 +71,12 @@ bool resolves(const IndexedOutline& before, const IndexedOutline& after, const E
   const auto& old_entities = before.outline.entities;
   return std::all_of(entity.terms.begin(), entity.terms.end(), [&](uint64_t term) {
     const auto& own = after.outline.entities;
-    Budget::spend(10 * (own.size() + old_entities.size()));
-    return std::any_of(own.begin(), own.end(),
-                       [term](const Entity& other) {
-                         return other.role == Role::Class && other.owners.empty() &&
-                                united_term(other.name()) == term;
-                       }) ||
-           std::any_of(old_entities.begin(), old_entities.end(), [term](const Entity& other) {
+    return any(own,
+               [term](const Entity& other) {
+                 return other.role == Role::Class && other.owners.empty() &&
+                        united_term(other.name()) == term;
+               }) ||
+           any(old_entities, [term](const Entity& other) {
              return !other.conditional && has(other.terms, term);
            });
   });
@@ -120,7 +113,7 @@ bool is_exported(const IndexedOutline& module, std::string_view name) {
 }
 
 bool mentions_global(const Outline& module, std::string_view name) {
-  return std::any_of(module.entities.begin(), module.entities.end(), [name](const Entity& entity) {
+  return any(module.entities, [name](const Entity& entity) {
     return has_bare(entity.head.mentions, name) || has_bare(entity.body.mentions, name);
   });
 }
@@ -137,7 +130,7 @@ std::vector<const Entity*> classes_around(const IndexedOutline& module, const En
 
 bool class_body_uses(const IndexedOutline& module, const Entity& member, bool fields) {
   const auto& all = module.outline.entities;
-  return std::any_of(all.begin(), all.end(), [&](const Entity& other) {
+  return any(all, [&](const Entity& other) {
     if (other.owners != member.owners || &other == &member) return false;
     const bool field = other.role == Role::Constant || other.role == Role::Opaque;
     return has(other.names, "__slots__") || has_bare(other.head.mentions, member.name()) ||

@@ -117,7 +117,6 @@ class Statements : Expressions {
     Shape shape = yield_or_star_expressions();
     const std::string_view op = peek().is(Kind::Operator) ? peek().text : "";
     if (op == ":" || (op.size() > 1 && op.ends_with('=') && op != ":=")) {
-      Budget::spend(4 * frame_.declared.size());
       require(shape <= Shape::Member && !code[begin].is("("));
       require(op != ":" || shape != Shape::Name || !has(frame_.declared, code[begin].text));
       bind(shape);
@@ -150,7 +149,6 @@ class Statements : Expressions {
       // It must precede every use, but these may be an inner function's.
       for (size_t i = frame_.begin + 1; i < here; ++i) {
         const bool keyword = code[i + 1].is("=") && (code[i - 1].is("(") || code[i - 1].is(","));
-        if (keyword) Budget::spend(frame_.bound.size());
         if (code[i].text == word && !code[i - 1].is(".") && (!keyword || has(frame_.bound, word))) {
           doubt({frame_.begin, at});
           break;

@@ -175,8 +175,7 @@ class Lexer {
     scan_text(how, 0);
     at_ += quotes;
     const std::string_view whole = out_.code[index].text = text_.substr(start, at_ - start);
-    if (how.bytes && std::any_of(whole.begin(), whole.end(), is_high))
-      fail(line_, "a bytes literal is not ASCII");
+    if (how.bytes && any(whole, is_high)) fail(line_, "a bytes literal is not ASCII");
     if (how.doubtful) out_.doubts.push_back(stable_hash(whole));
   }
 
