@@ -27,6 +27,12 @@ enum WhittleRecord {
   kRecordToolOutput = 'W',    // the id, what it writes
   kRecordNames = 'F',         // a folder, with the names of all that is below it
   kRecordHistory = 'Z',       // what read git's own store: "git log", or another program's name
+  kRecordPacked = 'w',        // a Python file that was read only to build or install a package
+  kRecordMeasured = 'm',      // one that was read only to report its coverage
+  kRecordThreshold = 't',     // the job fails below some coverage
+  kRecordUnwatched = 'J',     // a Python module whose functions were not watched; "/" for any
+  kRecordExpected = 'e',      // only in the live log: a program that must be seen to start
+  kRecordSubject = '@',       // the last part of each following record that has an empty one
   kRecordListed = 'L',        // a folder
   kRecordTree = 'T',          // a folder, with all that is below it
   kRecordImported = 'I',      // a Python module's file
@@ -47,6 +53,13 @@ enum WhittleRecord {
   kRecordProblem = '!',
   kRecordEnd = '$',  // the FNV-1a of all the bytes before it, in decimal
 };
+
+static inline int whittle_has_two_parts(char kind) {
+  return kind == kRecordField || kind == kRecordPython || kind == kRecordBlob ||
+         kind == kRecordBinary || kind == kRecordHostFunction || kind == kRecordUnfollowed ||
+         kind == kRecordImporter || kind == kRecordExamined || kind == kRecordToolRead ||
+         kind == kRecordCompile || kind == kRecordToolOutput || kind == kRecordOpenedBinary;
+}
 
 static inline uint64_t whittle_checksum(const char* bytes, size_t size) {
   uint64_t hash = 0xcbf29ce484222325U;

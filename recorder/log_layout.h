@@ -9,20 +9,17 @@
 #define WHITTLE_LOG_NAME "log"
 
 enum {
-  kLogSize = 256 << 20,  // of the mapping; the file grows as it is needed
-  kLogGrowth = 1 << 20,
+  kLogMapped = 16 << 20,  // it counts against a job's limit on memory, so the rest is not mapped
+  kLogSize = 1 << 30,
   kLogSeenSlots = 1 << 20,
   kLogRecordMark = 1,  // precedes each record, and is written last
 };
 
 struct WhittleLog {
-  uint64_t used;       // bytes of the file, this header included
-  uint64_t allocated;  // likewise
+  uint64_t used;  // bytes of the file, this header included
   uint64_t lost;
-  int64_t launches;  // of programs that should report
-  int64_t starts;    // of those that did
-  int64_t pythons;
-  int64_t monitored_pythons;
+  uint64_t started;  // set by the first process that loads the library
+  uint64_t linker;   // the stamp of the dynamic linker that did so
   char root[4096];
   char git[4096];                // the folder that holds the checkout's objects
   uint64_t seen[kLogSeenSlots];  // hashes of the records

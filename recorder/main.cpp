@@ -1,12 +1,6 @@
 // whittle-record: runs a command under the recorder, and is otherwise as good as not there.
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -14,6 +8,7 @@
 #include <stdexcept>
 
 #include "session.h"
+#include "stand_in.h"
 
 namespace whittle::recorder {
 namespace {
@@ -43,83 +38,6 @@ constexpr const char* kRelayFlag = "--relay";
   become(argv.data() + 2);
 }
 
-// A signal sent to the whole process group must not be passed on as well, since a second one often
-// means "skip the clean-up". Nothing says how a signal was sent, so an idle process listens beside
-// us.
-class GroupListener {
- public:
-  explicit GroupListener(const sigset_t& signals) {
-    if (pipe2(pipe_.data(), O_CLOEXEC) != 0 || (pid_ = fork()) != 0) return;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_NAME, "whittle-listen");
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-      if (stream != pipe_[1]) close(stream);
-    }
-    for (;;) {
-      const auto signal = static_cast<char>(sigwaitinfo(&signals, nullptr));
-      if (signal > 0 && write(pipe_[1], &signal, 1) != 1) _exit(0);
-    }
-  }
-  ~GroupListener() {
-    if (pid_ > 0 && kill(pid_, SIGKILL) == 0) waitpid(pid_, nullptr, 0);
-  }
-  GroupListener(const GroupListener&) = delete;
-  GroupListener& operator=(const GroupListener&) = delete;
-
-  bool heard(int signal) const {
-    char got = 0;
-    for (pollfd ready{pipe_[0], POLLIN, 0}; got != signal && poll(&ready, 1, 100) > 0;) {
-      if (read(pipe_[0], &got, 1) != 1) break;
-    }
-    return got == signal;
-  }
-
- private:
-  std::array<int, 2> pipe_{-1, -1};
-  pid_t pid_ = -1;
-};
-
-// Returns the command's wait status, or nothing if no process could be made.
-std::optional<int> run_recorded(const Session& session, char** command) {
-  sigset_t passed_on;
-  sigset_t original;
-  sigemptyset(&passed_on);
-  for (const int signal :
-       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGABRT})
-    sigaddset(&passed_on, signal);
-  sigprocmask(SIG_BLOCK, &passed_on, &original);
-  const auto on_child = std::signal(SIGCHLD, SIG_DFL);
-  const pid_t child = fork();
-  if (child <= 0) {
-    std::signal(SIGCHLD, on_child);
-    sigprocmask(SIG_SETMASK, &original, nullptr);
-    if (child < 0) return std::nullopt;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    relay(session, command);
-  }
-  const GroupListener listener(passed_on);
-  int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
-    siginfo_t info{};
-    const int signal = sigwaitinfo(&passed_on, &info);
-    if (signal > 0 && signal != SIGCHLD && !listener.heard(signal) && info.si_code <= 0)
-      kill(child, signal);
-  }
-  return status;
-}
-
-int end_as(int status) {
-  if (WIFEXITED(status)) return WEXITSTATUS(status);
-  const rlimit no_core{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
-  sigset_t all;
-  sigfillset(&all);
-  std::signal(WTERMSIG(status), SIG_DFL);
-  raise(WTERMSIG(status));
-  sigprocmask(SIG_UNBLOCK, &all, nullptr);
-  return 128 + WTERMSIG(status);
-}
-
 int record(const Options& options) {
   const char* wanted = std::getenv("WHITTLE_RECORD");
   if (wanted != nullptr && std::string_view(wanted) == "0")
@@ -130,7 +48,7 @@ int record(const Options& options) {
   } catch (const std::exception& error) {
     run_unrecorded(options.command, error.what());
   }
-  const std::optional<int> status = run_recorded(*session, options.command);
+  const std::optional<int> status = stand_in_for([&] { relay(*session, options.command); });
   try {
     std::signal(SIGXFSZ, status ? SIG_IGN : SIG_DFL);
     if (status) session->save(*status == 0);

@@ -1,68 +1,123 @@
 #include "records.h"
 
-#include <algorithm>
 #include <filesystem>
+#include <optional>
+#include <set>
 
 #include "files.h"
 #include "format.h"
+#include "log_layout.h"
 
 namespace whittle::recorder {
 namespace {
 
+namespace fs = std::filesystem;
+
 class Records {
  public:
+  explicit Records(const std::string& root) : root_(root) {}
+
   void add(char kind, std::string_view text) {
-    const std::string second(text.substr(text.find('\t') + 1));
-    const bool plain_path = kind == kRecordPath || kind == kRecordLook || kind == kRecordMoved;
-    if (plain_path || kind == kRecordImported) files_.emplace(text);
-    if (kind == kRecordPath) opened_.emplace(text);
-    if (kind == kRecordPython || kind == kRecordToolRead) files_.insert(second);
-    if (plain_path || kind == kRecordModuleSought) add_behind_links(kind, text);
-    if (kind == kRecordHostFunction) {
-      add_function(std::string(text), second);
-    } else if (kind == kRecordName && text != "*") {
-      all_.insert(kind + std::to_string(whittle_name_digest(text.data(), text.size())));
-    } else {
-      all_.insert(kind + std::string(text));
-    }
+    const size_t tab = whittle_has_two_parts(kind) ? text.find('\t') : std::string_view::npos;
+    const std::string first(tab == std::string_view::npos ? "" : text.substr(0, tab));
+    const std::string subject(text.substr(tab + 1));
+    if (kind == kRecordHostFunction) return add_function(first, subject);
+    if (kind == kRecordName && subject != "*")
+      return keep(kind, "", std::to_string(whittle_name_digest(subject.data(), subject.size())));
+    if (kind == kRecordExpected) return static_cast<void>(expected_.insert(subject));
+    keep(kind, first, subject);
+    const auto is = [kind](std::initializer_list<char> kinds) {
+      return std::string_view(kinds.begin(), kinds.size()).find(kind) != std::string_view::npos;
+    };
+    if (kind == kRecordPath) files_[subject] = Use::AsData;
+    if (is({kRecordMoved, kRecordToolRead, kRecordImported, kRecordPython, kRecordPacked,
+            kRecordMeasured}))
+      files_[subject] = std::max(files_[subject], Use::Read);
+    // A file outside the checkout that was only looked at is hardly a copy of one inside it.
+    if (kind == kRecordLook && (subject.ends_with(".py") || is_inside(subject)))
+      files_.try_emplace(subject);
+    if (is({kRecordPath, kRecordLook, kRecordMoved, kRecordModuleSought}))
+      add_behind_links(kind, subject);
   }
 
-  std::set<std::string> finish(const std::string& root, int64_t started) {
-    for (const std::string& file : files_) {
-      // An id inside the checkout shows whether it was clean, which the job's own edits must not
-      // spoil.
-      struct stat info {};
-      const bool edited = file.starts_with(root + "/") && stat(file.c_str(), &info) == 0 &&
-                          info.st_ctim.tv_sec * 1000 + info.st_ctim.tv_nsec / 1000000 >= started;
-      const std::string id = edited || file.ends_with(".pyc") ? "" : blob_id_of(file);
-      if (!id.empty()) {
-        add_pair(kRecordBlob, id, file);
-      } else if (const std::string ids = opened_.contains(file) ? binary_ids_of(file) : "";
-                 !ids.empty()) {
-        add_pair(kRecordOpenedBinary, ids, file);
+  std::string finish(int64_t started) {
+    for (const auto& [file, use] : files_) identify(file, use, started);
+    for (const std::string& program : expected_) {
+      const auto records = by_subject_.find(program);
+      if (records == by_subject_.end() || !records->second.contains(kRecordBinary))
+        keep(kRecordUnfollowed, "has a dynamic linker of its own, and never reported", program);
+    }
+    std::string out;
+    for (const auto& [subject, records] : by_subject_) {
+      const bool shared = records.size() > 1 || records.begin()->second.size() > 1;
+      if (shared) out.append(1, kRecordSubject).append(subject).append(1, '\0');
+      for (const auto& [kind, firsts] : records) {
+        for (const std::string& first : firsts) {
+          out.append(1, kind).append(first).append(whittle_has_two_parts(kind) ? "\t" : "");
+          out.append(shared ? "" : subject).append(1, '\0');
+        }
       }
     }
-    return std::move(all_);
+    return out;
   }
 
  private:
+  enum class Use { Look, Read, AsData };
   struct Binary {
     uint64_t stamp = 0;
     std::multimap<uint64_t, std::string> functions;
   };
 
-  void add_pair(char kind, const std::string& first, const std::string& second) {
-    all_.insert(std::string(1, kind).append(first).append("\t").append(second));
+  void keep(char kind, const std::string& first, const std::string& subject) {
+    by_subject_[subject][kind].insert(first);
+  }
+
+  bool is_inside(const std::string& path) const {
+    return fs::path(path).lexically_normal().string().starts_with(root_ + "/");
+  }
+
+  void identify(const std::string& file, Use use, int64_t started) {
+    constexpr off_t kSmall = 1 << 20;
+    struct stat info {};
+    if (stat(file.c_str(), &info) != 0 || file.ends_with(".pyc") ||
+        (use == Use::Look && info.st_size > kSmall))
+      return;
+    // An id inside the checkout shows whether it was clean, which the job's own edits must not
+    // spoil.
+    const bool wanted = is_inside(file)
+                            ? info.st_ctim.tv_sec * 1000 + info.st_ctim.tv_nsec / 1000000 < started
+                            : info.st_size <= kSmall || large_sizes(kSmall).contains(info.st_size);
+    if (const std::string id = wanted ? blob_id_of(file) : ""; !id.empty()) {
+      keep(kRecordBlob, id, file);
+    } else if (const std::string ids = use == Use::AsData ? binary_ids_of(file) : "";
+               !ids.empty()) {
+      keep(kRecordOpenedBinary, ids, file);
+    }
+  }
+
+  // Of the checkout's files. A data set that has none of these sizes holds no copy, and is not read
+  // again.
+  const std::set<off_t>& large_sizes(off_t least) {
+    if (sizes_) return *sizes_;
+    std::set<off_t>& sizes = sizes_.emplace();
+    std::error_code error;
+    for (fs::recursive_directory_iterator at(root_, fs::directory_options::skip_permission_denied,
+                                             error);
+         !error && at != fs::recursive_directory_iterator(); at.increment(error)) {
+      if (at->path().filename() == ".git") at.disable_recursion_pending();
+      if (struct stat info{}; lstat(at->path().c_str(), &info) == 0 && info.st_size > least)
+        sizes.insert(info.st_size);
+    }
+    return sizes;
   }
 
   // The library resolves only what exists, but a missing name may lie behind a link too.
-  void add_behind_links(char kind, std::string_view path) {
-    const auto [folder, fresh] =
-        real_folders_.try_emplace(std::string(path.substr(0, path.rfind('/'))));
+  void add_behind_links(char kind, const std::string& path) {
+    const auto [folder, fresh] = real_folders_.try_emplace(path.substr(0, path.rfind('/')));
     std::error_code ignored;
-    if (fresh) folder->second = std::filesystem::weakly_canonical(folder->first, ignored).string();
+    if (fresh) folder->second = fs::weakly_canonical(folder->first, ignored).string();
     if (!folder->second.empty() && folder->second != folder->first)
-      all_.insert(kind + folder->second + std::string(path.substr(folder->first.size())));
+      keep(kind, "", folder->second + path.substr(folder->first.size()));
   }
 
   void add_function(const std::string& place, const std::string& path) {
@@ -75,31 +130,32 @@ class Records {
         binary.functions.equal_range(std::strtoull(place.c_str(), &stamp, 16));
     // Another file may have taken the path since.
     if (first == last || std::strtoull(stamp, nullptr, 16) != binary.stamp)
-      return add_pair(kRecordHostFunction, "?", path);
+      return keep(kRecordHostFunction, "?", path);
     for (auto function = first; function != last; ++function)
-      add_pair(kRecordHostFunction, function->second, path);
+      keep(kRecordHostFunction, function->second, path);
   }
 
-  std::set<std::string> all_;
-  std::set<std::string> files_;
-  std::set<std::string> opened_;
+  const std::string& root_;
+  std::map<std::string, std::map<char, std::set<std::string>>>
+      by_subject_;                    // kinds, and first parts
+  std::map<std::string, Use> files_;  // to identify
+  std::set<std::string> expected_;
+  std::optional<std::set<off_t>> sizes_;
   std::map<std::string, std::string> real_folders_;
   std::map<std::string, Binary> binaries_;
 };
 
 }  // namespace
 
-std::set<std::string> records_of(const WhittleLog& log, int64_t started) {
-  Records records;
-  std::string_view rest(reinterpret_cast<const char*>(&log + 1),
-                        std::min(log.used, log.allocated) - sizeof log);
-  while (!rest.empty()) {
-    const std::string_view entry = rest.substr(0, rest.find('\0'));
-    rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
+std::string records_of(std::istream& log, uint64_t size, const std::string& root, int64_t started) {
+  Records records(root);
+  uint64_t read = 0;
+  for (std::string entry; read < size && std::getline(log, entry, '\0'); read += entry.size() + 1) {
     // With no mark, its writer was killed before it acted.
-    if (entry.size() >= 2 && entry[0] == kLogRecordMark) records.add(entry[1], entry.substr(2));
+    if (entry.size() >= 2 && entry[0] == kLogRecordMark)
+      records.add(entry[1], std::string_view(entry).substr(2));
   }
-  return records.finish(log.root, started);
+  return records.finish(started);
 }
 
 }  // namespace whittle::recorder

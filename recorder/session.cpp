@@ -1,6 +1,8 @@
 #include "session.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -95,9 +97,8 @@ Session::Session(Options options) : options_(std::move(options)), library_(find_
 }
 
 void Session::open_log() {
-  const size_t size = (sizeof(WhittleLog) / kLogGrowth + 4) * kLogGrowth;
   rlimit limit{};
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < kLogMapped)
     throw std::runtime_error("the limit on file size is too low");
   const std::string path = folder_ + "/" WHITTLE_LOG_NAME;
   const int fd = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -105,16 +106,17 @@ void Session::open_log() {
   // The job may switch to another user, who can find the folder only through its environment.
   chmod(folder_.c_str(), 0755);
   fchmod(fd, 0666);
-  errno = posix_fallocate(fd, 0, static_cast<off_t>(size));
-  void* mapped = errno == 0 ? mmap(nullptr, kLogSize, PROT_READ | PROT_WRITE,
-                                   MAP_SHARED | MAP_NORESERVE, fd, 0)
+  errno = posix_fallocate(fd, 0, kLogMapped);
+  void* mapped = errno == 0 ? mmap(nullptr, kLogMapped, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
                             : MAP_FAILED;
   close(fd);
   if (mapped == MAP_FAILED) fail("cannot make room for " + path);
   log_ = static_cast<WhittleLog*>(mapped);
   log_->used = sizeof(WhittleLog);
-  log_->allocated = size;
-  log_->launches = 1;
+  Dl_info linker{};
+  if (struct stat info{}; dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &linker) != 0 &&
+                          stat(linker.dli_fname, &info) == 0)
+    log_->linker = whittle_stamp(&info);
   options_.root.copy(log_->root, sizeof log_->root - 1);
   options_.git.copy(log_->git, sizeof log_->git - 1);
 }
@@ -153,14 +155,14 @@ std::string Session::recording(bool passed) const {
       {"root", options_.root},
       {"passed", passed ? "true" : "false"},
       {"started", std::to_string(started)},
-      {"milliseconds", std::to_string(duration_cast<milliseconds>(now - start_).count())},
-      {"python", log_->monitored_pythons >= log_->pythons ? "functions" : "files"}};
+      {"milliseconds", std::to_string(duration_cast<milliseconds>(now - start_).count())}};
   for (const auto& [name, value] : fields)
     add(kRecordField, std::string(name).append("\t").append(value));
   if (log_->lost != 0) add(kRecordProblem, "records were lost for want of space");
-  if (log_->starts < log_->launches)
-    add(kRecordProblem, "a process that it started never reported");
-  for (const std::string& record : records_of(*log_, started)) add(record[0], record.substr(1));
+  if (log_->started == 0) add(kRecordProblem, "the recorder's library did not load");
+  std::ifstream log(folder_ + "/" WHITTLE_LOG_NAME, std::ios::binary);
+  if (!log.seekg(sizeof(WhittleLog))) fail("the job removed the log");
+  out += records_of(log, log_->used - sizeof(WhittleLog), options_.root, started);
   add(kRecordEnd, std::to_string(whittle_checksum(out.data(), out.size())));
   return out;
 }

@@ -27,8 +27,8 @@ run_all:
   - ".buildkite/hooks/**"
   - ".github/actions/**"
 
-# The recorder cannot follow these, and they read nothing of a repository.
-harmless: [ldconfig, ldconfig.real, nvidia-modprobe, ld-linux.so.2, ld-linux-x32.so.2]
+# The recorder cannot follow these, and they read nothing of a repository for a job.
+harmless: [ldconfig, ldconfig.real, nvidia-modprobe, ld-linux.so.2, ld-linux-x32.so.2, git-lfs]
 
 # These plugins run none of a project's code, so a recording of the command is one of the job.
 # docker and docker-compose run the command, and the recorder with it.

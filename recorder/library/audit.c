@@ -24,7 +24,6 @@ __attribute__((constructor)) static void start(int argc, char** argv, char** env
       return;
   }
   if (g_log == NULL) return;
-  log_count(&g_log->starts, 1);
   git_start(argc, argv);
   tools_start(argc, argv, g_environment);
 }

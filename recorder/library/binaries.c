@@ -1,9 +1,11 @@
 // What can be told of a binary from its file, and which of its functions were entered.
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "binary_id.h"
@@ -84,7 +86,7 @@ void note_binary(const char* path) {
   log_record(kRecordBinary, text, path);
 }
 
-static const char* judge_elf(const struct Image* image, bool* loadable) {
+static const char* judge_elf(const char* path, const struct Image* image, bool* loadable) {
   bool dynamic = false;
   for (size_t i = 0; i < image->count; ++i) {
     const ElfW(Phdr)* segment = &image->segments[i];
@@ -94,7 +96,19 @@ static const char* judge_elf(const struct Image* image, bool* loadable) {
       return "does not use glibc";
     if (segment->p_type == PT_NOTE && memmem(bytes, segment->p_filesz, "\4\0\0\0Go\0\0", 8) != NULL)
       return "is written in Go, which bypasses libc";
-    dynamic = dynamic || segment->p_type == PT_INTERP;
+    if (segment->p_type != PT_INTERP) continue;
+    dynamic = true;
+    // Another glibc may refuse the library.
+    struct stat linker;
+    char program[PATH_MAX];
+    if (bytes[segment->p_filesz - 1] == '\0' && stat((const char*)bytes, &linker) == 0 &&
+        whittle_stamp(&linker) != g_log->linker && realpath(path, program) != NULL)
+      log_record(kRecordExpected, NULL, program);
+  }
+  // Each of valgrind's tools would load the library into its program, and report on it.
+  if (!dynamic && ends_with(path, "-linux") && strstr(path, "valgrind") != NULL) {
+    *loadable = false;
+    return "is valgrind";
   }
   *loadable = image->segments != NULL;
   return image->segments == NULL ? "is 32-bit or for another machine"
@@ -106,15 +120,17 @@ static const char* judge(const char* path, bool* loadable, int depth) {
   struct stat info;
   if (stat(path, &info) != 0 || depth > 4) return NULL;
   if (((info.st_mode & S_ISUID) != 0 && info.st_uid != getuid()) ||
-      ((info.st_mode & S_ISGID) != 0 && info.st_gid != getgid())) {
+      ((info.st_mode & S_ISGID) != 0 && info.st_gid != getgid()) ||
+      (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)) {
     *loadable = false;
     return "is setuid";
   }
+  if (access(path, R_OK) != 0) return "cannot be read";
   const struct Image image = map_image(path);
   const char* cause = NULL;
   char interpreter[256] = "";
   if (image.size > SELFMAG && memcmp(image.bytes, ELFMAG, SELFMAG) == 0) {
-    cause = judge_elf(&image, loadable);
+    cause = judge_elf(path, &image, loadable);
   } else if (image.size > 2 && memcmp(image.bytes, "#!", 2) == 0) {
     memcpy(interpreter, image.bytes + 2,
            image.size - 2 < sizeof interpreter ? image.size - 2 : sizeof interpreter - 1);

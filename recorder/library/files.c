@@ -11,15 +11,20 @@
 // The Python part speaks through access(), with a path that starts like this.
 static const char kMessage[] = "\1whittle";
 
-// What a thread is doing for bookkeeping alone.
-enum { kNothingIgnored, kIgnoreLooks, kIgnoreAll };
+// What a thread is doing for bookkeeping alone. whittle_channel.py has the same bits.
+enum { kIgnoreLooks = 1, kIgnoreOpens = 2, kModulesOnlyExist = 4 };
 static struct Table g_threads = {NULL, 1 << 12};
 static bool g_python_waiting;
 static bool g_collecting;  // pytest examines Python files only to find its tests
 
-static bool ignored(uintptr_t level) {
-  const struct Cell* thread = table_cell(&g_threads, (uintptr_t)pthread_self(), false);
-  return git_only_scans() || (thread != NULL && thread->value >= level);
+// Its value has the bits, and its name the kind of record for its next open.
+static struct Cell* this_thread(bool create) {
+  return table_cell(&g_threads, (uintptr_t)pthread_self(), create);
+}
+
+static bool doing(uintptr_t bits) {
+  const struct Cell* thread = this_thread(false);
+  return thread != NULL && (thread->value & bits) != 0;
 }
 
 bool path_of_fd(int fd, char* out) {
@@ -59,7 +64,7 @@ void note_named(char kind, const char* first, int folder_fd, const char* path) {
   const bool may_be_git =
       kind == kRecordPath &&
       (strstr(full, ".git/") != NULL || (g_log->git[0] != '\0' && starts_with(full, g_log->git)));
-  if (kind == kRecordPath) kind = is_loaded(full) ? kRecordLook : kind_of_read(full, &first);
+  kind = kind_for_tool(kind == kRecordPath && is_loaded(full) ? kRecordLook : kind, full, &first);
   const bool special = starts_with(full, "/proc/") || starts_with(full, "/dev/");
   const bool may_lead_back = strstr(full, "/cwd/") != NULL || strstr(full, "/root/") != NULL ||
                              strstr(full, "/fd/") != NULL || starts_with(full, "/dev/shm/");
@@ -75,12 +80,12 @@ void note_path(char kind, int folder_fd, const char* path) {
 }
 
 // A hook's `a` is the path's argument, and `b` is its folder's, or -1.
-static void note_argument(char kind, uintptr_t level, const struct Site* site, const Word* a) {
+static void note_argument(char kind, uintptr_t excuse, const struct Site* site, const Word* a) {
   const char* path = site->hook->a < 0 ? "" : (const char*)a[site->hook->a];
   const bool fstat_in_disguise = site->hook->a >= 0 && (path == NULL || path[0] == '\0');
   const bool steers_git =
       git_only_scans() && !fstat_in_disguise && strstr(path, ".gitignore") != NULL;
-  if (!fstat_in_disguise && (steers_git || !ignored(level)))
+  if (!fstat_in_disguise && (steers_git || !(git_only_scans() || doing(excuse))))
     note_path(kind, site->hook->b < 0 ? AT_FDCWD : (int)a[site->hook->b], path);
 }
 
@@ -92,31 +97,39 @@ static char kind_of_open(Word flags) {
 
 // The flags, or the mode, follow the path.
 static Word on_open(const struct Site* site, Word* a) {
-  note_argument(kind_of_open(a[site->hook->a + 1]), kIgnoreAll, site, a);
+  char kind = kind_of_open(a[site->hook->a + 1]);
+  struct Cell* thread = this_thread(false);
+  if (thread != NULL && thread->name != NULL) {
+    const char* path = (const char*)a[site->hook->a];
+    if (kind == kRecordPath && path != NULL && ends_with(path, ".py")) kind = thread->name[0];
+    thread->name = NULL;
+  }
+  note_argument(kind, kIgnoreOpens, site, a);
   return call_real(site, a);
 }
 
 static Word on_fopen(const struct Site* site, Word* a) {
   const char* mode = (const char*)a[1];
-  note_argument(mode != NULL && mode[0] == 'w' ? kRecordLook : kRecordPath, kIgnoreAll, site, a);
+  note_argument(mode != NULL && mode[0] == 'w' ? kRecordLook : kRecordPath, kIgnoreOpens, site, a);
   return call_real(site, a);
 }
 
 // A second name for the same content.
 static Word on_link(const struct Site* site, Word* a) {
-  note_argument(kRecordMoved, kIgnoreAll, site, a);
+  note_argument(kRecordMoved, kIgnoreOpens, site, a);
   return call_real(site, a);
 }
 
 // For what needs a path to be there, or not to be, and reads none of it.
 static Word on_change(const struct Site* site, Word* a) {
-  note_argument(kRecordLook, kIgnoreAll, site, a);
+  note_argument(kRecordLook, kIgnoreOpens, site, a);
   return call_real(site, a);
 }
 
 static Word on_look(const struct Site* site, Word* a) {
   const char* path = (const char*)a[site->hook->a];
-  const char* extension = g_collecting && path != NULL ? strrchr(path, '.') : NULL;
+  const char* extension =
+      (g_collecting || doing(kModulesOnlyExist)) && path != NULL ? strrchr(path, '.') : NULL;
   const bool module = extension != NULL && strcmp(extension, ".py") == 0;
   note_argument(module ? kRecordModuleSought : kRecordLook, kIgnoreLooks, site, a);
   return call_real(site, a);
@@ -129,7 +142,7 @@ static Word on_list(const struct Site* site, Word* a) {
 
 // For what moves a whole folder, or walks it inside libc where no hook sees.
 static Word on_tree(const struct Site* site, Word* a) {
-  note_argument(kRecordTree, kIgnoreAll, site, a);
+  note_argument(kRecordTree, kIgnoreOpens, site, a);
   return call_real(site, a);
 }
 
@@ -173,15 +186,18 @@ static Word on_glob(const struct Site* site, Word* a) {
 
 static void take_message(const char* message) {
   if (message[0] == 'q') {
-    struct Cell* thread = table_cell(&g_threads, (uintptr_t)pthread_self(), true);
+    struct Cell* thread = this_thread(true);
     if (thread != NULL) thread->value = (uintptr_t)(message[1] - '0');
   } else if (message[0] == 's') {
     g_python_waiting = false;
-  } else if (message[0] == 'm') {
-    log_count(&g_log->monitored_pythons, message[1] == '+' ? 1 : -1);
+  } else if (message[0] == kRecordPacked || message[0] == kRecordMeasured) {
+    // It comes just before the file is opened.
+    struct Cell* thread = this_thread(true);
+    if (thread != NULL) thread->name = message[0] == kRecordPacked ? "w" : "m";
   } else if (message[0] == 'c') {
     g_collecting = message[1] == '+';
-  } else if (message[0] == kRecordName || message[0] == kRecordModule) {
+  } else if (message[0] == kRecordName || message[0] == kRecordModule ||
+             message[0] == kRecordThreshold) {
     log_record(message[0], NULL, message + 1);
   } else if (message[0] == kRecordPython || message[0] == kRecordImporter ||
              message[0] == kRecordExamined) {
@@ -280,8 +296,7 @@ void* file_hook(const char* name, void* real, struct link_map* object) {
 }
 
 void python_loaded(void) {
-  static bool counted;
-  if (!counted) log_count(&g_log->pythons, 1);
-  g_python_waiting = g_python_waiting || !counted;
-  counted = true;
+  static bool seen;
+  g_python_waiting = g_python_waiting || !seen;
+  seen = true;
 }

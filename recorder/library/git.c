@@ -79,7 +79,7 @@ static enum Use use_of(const char* command) {
     return kNames;
   const bool about_refs = is_one_of(command, "branch tag show-ref") &&
                           takes_only("--show-current --points-at* -l --list --tags --head", "HEAD");
-  const bool counts = strcmp(command, "rev-list") == 0 && takes("--count") && !takes("--") &&
+  const bool counts = strcmp(command, "rev-list") == 0 && takes("HEAD") && !takes("--") &&
                       takes_only("--count", "HEAD");
   const bool stamps =
       (strcmp(command, "log") == 0 ? takes("-1 -n -n1 --max-count=1")

@@ -24,7 +24,8 @@ bool log_open(const char* folder);
 // `first` may be null. Each returns true if the record is new to this job.
 bool log_record(char kind, const char* first, const char* second);
 bool log_first_time(const char* a, const char* b);
-void log_count(int64_t* counter, int64_t change);
+// True if a program that this process starts can open the log too.
+bool log_within_reach(void);
 // text.c
 // Appends to a string of at most `size` bytes with its NUL. False if it does not fit.
 bool append(char* out, size_t size, const char* text);
@@ -119,8 +120,8 @@ void git_file_opened(const char* path);
 // tools.c
 #define WHITTLE_TOOL_VARIABLE "WHITTLE_TOOL"
 void tools_start(int argc, char** argv, char** environment);
-// The kind of record for a file that this process reads. Sets `tool` if that kind takes an id.
-char kind_of_read(const char* path, const char** tool);
+// What a record of `kind` means in this process. Sets `tool` if the result takes an id.
+char kind_for_tool(char kind, const char* path, const char** tool);
 // The variable that makes a child a part of this process's compile or link; null if it is none.
 char* tool_entry(void);
 

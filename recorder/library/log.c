@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "library.h"
@@ -19,41 +20,45 @@ bool log_open(const char* folder) {
       !append(g_log_path, sizeof g_log_path, "/" WHITTLE_LOG_NAME)) {
     return false;
   }
-  // Under a limit on address space the job needs the room more, and shows up as a missing process.
-  struct rlimit limit;
-  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < 8 * (rlim_t)kLogSize) return false;
   const int fd = open(g_log_path, O_RDWR | O_CLOEXEC);
   if (fd < 0) return false;
-  void* mapped = mmap(NULL, kLogSize, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0);
+  void* mapped = mmap(NULL, kLogMapped, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   close(fd);
   if (mapped == MAP_FAILED) return false;
-  madvise(mapped, kLogSize, MADV_RANDOM);
+  madvise(mapped, kLogMapped, MADV_RANDOM);
   g_log = mapped;
+  __atomic_store_n(&g_log->started, 1, __ATOMIC_RELAXED);
   return true;
 }
 
-void log_count(int64_t* counter, int64_t change) {
-  __atomic_add_fetch(counter, change, __ATOMIC_SEQ_CST);
+bool log_within_reach(void) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < 2 * (rlim_t)kLogMapped) return false;
+  const int fd = open(g_log_path, O_RDWR | O_CLOEXEC);
+  return fd >= 0 && close(fd) == 0;
 }
 
-// Writing to a page with no disk behind it would kill the job with SIGBUS.
-static bool make_room(uint64_t end) {
-  const uint64_t allocated = __atomic_load_n(&g_log->allocated, __ATOMIC_ACQUIRE);
-  if (end <= allocated) return true;
-  uint64_t wanted = (end / kLogGrowth + 1) * kLogGrowth;
-  struct rlimit limit;
-  if (wanted > kLogSize || (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < wanted))
-    return false;
-  const int fd = open(g_log_path, O_RDWR | O_CLOEXEC);
-  const bool grown =
-      fd >= 0 && fallocate(fd, 0, (off_t)allocated, (off_t)(wanted - allocated)) == 0;
-  if (fd >= 0) close(fd);
-  for (uint64_t seen = allocated; grown && seen < wanted;) {
-    if (__atomic_compare_exchange_n(&g_log->allocated, &seen, wanted, false, __ATOMIC_RELEASE,
-                                    __ATOMIC_ACQUIRE))
-      break;
+// `parts` start with the record's mark.
+static bool store(const struct iovec* parts, int count) {
+  size_t size = 0;
+  for (int i = 0; i < count; ++i) size += parts[i].iov_len;
+  const uint64_t start = __atomic_fetch_add(&g_log->used, size, __ATOMIC_RELAXED);
+  if (start + size <= kLogMapped) {
+    char* out = (char*)g_log + start + 1;
+    for (int i = 1; i < count; ++i) out = mempcpy(out, parts[i].iov_base, parts[i].iov_len);
+    __atomic_store_n((char*)g_log + start, (char)kLogRecordMark, __ATOMIC_RELEASE);
+    return true;
   }
-  return grown;
+  // Writing past the limit on file size would kill the job.
+  struct rlimit limit;
+  if (start + size > kLogSize ||
+      (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < start + size))
+    return false;
+  const int fd = open(g_log_path, O_WRONLY | O_CLOEXEC);
+  if (fd < 0) return false;
+  const bool written = pwritev(fd, parts, count, (off_t)start) == (ssize_t)size;
+  close(fd);
+  return written;
 }
 
 static uint64_t hash_of(char kind, const char* first, const char* second) {
@@ -86,22 +91,15 @@ bool log_first_time(const char* a, const char* b) { return !was_seen(hash_of(0, 
 bool log_record(char kind, const char* first, const char* second) {
   const uint64_t hash = hash_of(kind, first, second);
   if (was_seen(hash, false)) return false;
-  const size_t lead = first != NULL ? strlen(first) + 1 : 0;
-  const size_t size = 2 + lead + strlen(second) + 1;
-  const uint64_t start = __atomic_fetch_add(&g_log->used, size, __ATOMIC_RELAXED);
-  if (!make_room(start + size)) {
+  char head[] = {kLogRecordMark, kind};
+  const struct iovec parts[] = {
+      {head, 1},
+      {head + 1, 1},
+      {(void*)(first != NULL ? first : ""), first != NULL ? strlen(first) : 0},
+      {"\t", first != NULL ? 1 : 0},
+      {(void*)second, strlen(second) + 1}};
+  if (!store(parts, sizeof parts / sizeof *parts))
     __atomic_store_n(&g_log->lost, 1, __ATOMIC_RELEASE);
-    was_seen(hash, true);
-    return false;
-  }
-  char* out = (char*)g_log + start;
-  out[1] = kind;
-  if (first != NULL) {
-    memcpy(out + 2, first, lead);
-    out[1 + lead] = '\t';
-  }
-  memcpy(out + 2 + lead, second, size - 2 - lead);
-  __atomic_store_n(out, (char)kLogRecordMark, __ATOMIC_RELEASE);
   was_seen(hash, true);  // only now, so that a kill before here hides the record from nobody
   return true;
 }

@@ -1,4 +1,4 @@
-// Hooks that follow a process into the programs that it starts, and count those that should report.
+// Hooks that follow a process into the programs that it starts.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -76,6 +76,22 @@ static bool is_client(const char* path) {
                    "buck2 gradle sccache distcc icecc");
 }
 
+// The library starts before any of a program's own code. So a program that can load it and never
+// reports was killed before it did anything.
+static const char* why_out_of_reach(char* const* environment) {
+  const char* folder = value_in(environment, WHITTLE_FOLDER_VARIABLE "=");
+  if (folder != NULL && strcmp(folder, g_folder) != 0) return "reports to another recorder";
+  if (geteuid() != getuid() || getegid() != getgid())
+    return "runs with other rights than its user's";
+  return log_within_reach() && access(g_library, R_OK) == 0
+             ? NULL
+             : "has no room or right to load the recorder";
+}
+
+static bool only_tells_its_version(char* const* argv) {
+  return count_of(argv) == 2 && is_one_of(argv[1], "--version --help");
+}
+
 // Makes a call that starts `program`. Its argument `slot` is the environment.
 static Word start_program(const struct Site* site, Word* a, int slot, const char* program,
                           int how) {
@@ -92,20 +108,19 @@ static Word start_program(const struct Site* site, Word* a, int slot, const char
   // asks.
   const bool linker = strstr(path, "/ld-linux-") != NULL && strstr(path, "64.so") != NULL;
   const char* cause = runnable && !linker ? why_unfollowable(path, &loadable) : NULL;
-  if (runnable && is_client(path)) {
-    log_record(kRecordUnfollowed, "has its work done elsewhere", path);
-  } else if (cause != NULL) {
+  if (runnable && cause == NULL)
+    cause = is_client(path) ? "has its work done elsewhere" : why_out_of_reach((char**)a[slot]);
+  if (cause != NULL && !only_tells_its_version((char**)a[slot - 1]))
     log_record(kRecordUnfollowed, cause, path);
-  }
 
   char* environment[count_of((char**)a[slot]) + 4];
   char audit[PATH_MAX];
   mend_environment((char**)a[slot], loadable, environment, audit);
   a[slot] = (Word)environment;
-  const int64_t expected = cause == NULL && !linker ? 1 : 0;
-  log_count(&g_log->launches, expected);
   const Word result = call_real(site, a);
-  if ((how & kSpawns) == 0 || (int)result != 0) log_count(&g_log->launches, -expected);
+  // A spawn can enter another folder first.
+  if (!runnable && (how & kSpawns) != 0 && (int)result == 0)
+    log_record(kRecordUnfollowed, "was not found, to be examined", path);
   return result;
 }
 
@@ -178,7 +193,8 @@ static Word on_shell(const struct Site* site, Word* a) {
     }
   }
   char** used = *g_environment;
-  log_count(&g_log->launches, 1);
+  const char* cause = why_out_of_reach(used);
+  if (cause != NULL) log_record(kRecordUnfollowed, cause, "/bin/sh");
   const Word result = call_real(site, a);
   if (used != own && *g_environment == used) *g_environment = own;
   return result;

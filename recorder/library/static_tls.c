@@ -56,7 +56,5 @@ void make_room_for_tls(const struct link_map* object, char** argv, char** enviro
   }
   changed[kept] = entry;
   changed[kept + 1] = NULL;
-  log_count(&g_log->starts, -1);
   execve(program, argv, changed);
-  log_count(&g_log->starts, 1);
 }

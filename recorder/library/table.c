@@ -3,7 +3,7 @@
 
 #include "library.h"
 
-enum { kProbes = 256, kArenaSize = 256 << 20 };
+enum { kProbes = 256, kSmallArena = 256 << 10, kArenaSize = 256 << 20 };
 
 // Maps zeroed memory into `*place` unless another thread got there first.
 static void* lazily(void** place, size_t size) {
@@ -36,10 +36,13 @@ struct Cell* table_cell(struct Table* table, uintptr_t key, bool create) {
 }
 
 const char* keep_string(const char* text) {
+  static char small[kSmallArena];
   static void* arena;
   static size_t used;
   const size_t size = strlen(text) + 1;
-  char* base = lazily(&arena, kArenaSize);
   const size_t start = __atomic_fetch_add(&used, size, __ATOMIC_RELAXED);
+  // Only a process with thousands of kernels pays for the large one out of its address space.
+  if (start + size <= kSmallArena) return memcpy(small + start, text, size);
+  char* base = lazily(&arena, kArenaSize);
   return base == NULL || start + size > kArenaSize ? NULL : memcpy(base + start, text, size);
 }

@@ -10,6 +10,8 @@
 static const char kPrefix[] = WHITTLE_TOOL_VARIABLE "=";
 static char g_entry[sizeof kPrefix + 17];  // the prefix, 'c' or 'l', and a hash of the output
 static bool g_moves;
+static bool g_packages;
+static bool g_uv;  // which packages without Python's help, and is given no script to read
 
 static const char* tool_id(void) { return g_entry + sizeof kPrefix - 1; }
 
@@ -30,9 +32,22 @@ static bool only_moves(int argc, char** argv) {
         is_one_of(name_of(argv[i]), "--install -E cmake_install.cmake"))
       return true;
   }
-  const int script = argc > 2 && strcmp(argv[1], "-m") == 0 ? 2 : 1;
-  return starts_with(name, "python") && script < argc &&
-         is_one_of(name_of(argv[script]), "pip pip3 pip3.* build wheel setup.py _in_process.py");
+  return false;
+}
+
+// A program that builds or installs Python packages, or a back end that one of them calls.
+static bool packages(int argc, char** argv) {
+  if (!starts_with(name_of(argv[0]), "python")) return false;
+  int at = 1;
+  while (at < argc && argv[at][0] == '-') at += is_one_of(argv[at], "-W -X") ? 2 : 1;
+  if (at >= argc) return false;
+  if (strcmp(argv[at - 1], "-c") == 0)
+    return strstr(argv[at], "backend.build_") != NULL ||
+           strstr(argv[at], "backend.get_requires_for_build") != NULL ||
+           strstr(argv[at], "prepare_metadata_for_build") != NULL;
+  return is_one_of(name_of(argv[at]),
+                   "pip pip3 pip3.* __pip-runner__.py build pyproject-build wheel installer "
+                   "setup.py _in_process.py _backend.py");
 }
 
 // `source` is null for a link.
@@ -53,7 +68,11 @@ void tools_start(int argc, char** argv, char** environment) {
       append(g_entry, sizeof g_entry, inherited))
     return;
   g_entry[0] = '\0';
-  if (argc == 0 || (g_moves = only_moves(argc, argv))) return;
+  if (argc == 0) return;
+  g_uv = strcmp(name_of(argv[0]), "uv") == 0;
+  for (int i = 1; i < argc; ++i) g_uv = g_uv && !ends_with(argv[i], ".py");
+  g_packages = g_uv || packages(argc, argv);
+  if ((g_moves = g_packages || only_moves(argc, argv))) return;
   const char* output = NULL;
   const char* source = NULL;
   int sources = 0;
@@ -75,7 +94,15 @@ void tools_start(int argc, char** argv, char** environment) {
   if (!compiles && sources == 0 && has_objects) become_tool(output, NULL);
 }
 
-char kind_of_read(const char* path, const char** tool) {
+char kind_for_tool(char kind, const char* path, const char** tool) {
+  // What a packager sees of a module's size and date only decides whether to copy it again.
+  if (g_packages && kind == kRecordTree)
+    return ends_with(path, ".py") ? kRecordPacked : kRecordNames;
+  if (g_packages && ends_with(path, ".py")) {
+    if (kind == kRecordLook) return kRecordModuleSought;
+    if (g_uv && (kind == kRecordPath || kind == kRecordMoved)) return kRecordPacked;
+  }
+  if (kind != kRecordPath) return kind;
   if (g_entry[0] == '\0') return g_moves ? kRecordMoved : kRecordPath;
   // Every compile reads hundreds of system headers.
   if (tool_id()[0] == 'c' && !starts_with(path, g_log->root)) return kRecordMoved;

@@ -5,8 +5,8 @@ A hook that finds no such function does nothing, and then the reads count.
 
 import sys
 
-from whittle_channel import IGNORE_ALL, IGNORE_LOOKS, ignoring, tell
-from whittle_monitor import note_entered
+from whittle_channel import IGNORE_ALL, IGNORE_LOOKS, MODULES_ONLY_EXIST, ignoring, safely, tell
+from whittle_monitor import note_entered, watched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     Function = Callable[..., Any]
 
 PASSING = ("linecache", "inspect", "traceback", "warnings", "_py_warnings", "whittle_")
+get_frame = sys._getframe
 FRAME_INFO = ("getframeinfo", "getouterframes", "getinnerframes")
 
 
@@ -33,20 +34,29 @@ def wrap(owner: "Any", name: str, around: "Function") -> None:
     setattr(owner, name, wrapper)
 
 
-def quieten(owner: "Any", name: str) -> None:
-    wrap(owner, name, lambda *call, **named: ignoring(IGNORE_LOOKS, *call, **named))
+def quieten(owner: "Any", name: str, bits: int = IGNORE_LOOKS) -> None:
+    wrap(owner, name, lambda *call, **named: ignoring(bits, *call, **named))
+
+
+def before(owner: "Any", name: str, note: "Function") -> None:
+    """`note` gets the positional arguments first, and cannot fail the call."""
+
+    def around(real: "Function", *args: "Any", **named: "Any") -> "Any":
+        safely(note, *args)
+        return real(*args, **named)
+
+    wrap(owner, name, around)
 
 
 def hook_metadata(module: "Any") -> None:
     """importlib.metadata lists each folder on the path, to find installed distributions."""
     quieten(getattr(module, "FastPath", None), "children")
 
-    def load(real: "Function", self: "Any") -> "Any":
+    def load(self: "Any") -> None:
         for name in str(self.value).partition(":")[2].partition("[")[0].split("."):
             tell("N" + name.strip())
-        return real(self)
 
-    wrap(getattr(module, "EntryPoint", None), "load", load)
+    before(getattr(module, "EntryPoint", None), "load", load)
 
 
 def hook_inspect(module: "Any") -> None:
@@ -54,16 +64,17 @@ def hook_inspect(module: "Any") -> None:
     quieten(module, "getsourcefile")
     quieten(module, "getmodule")
 
-    def examine(real: "Function", *args: "Any", **named: "Any") -> "Any":
+    method = module.types.MethodType
+
+    def examine(*args: "Any") -> None:
         """Whoever asks for a function's signature or kind depends on it as a caller does."""
         for subject in args[:2]:
-            function = subject.__func__ if type(subject) is module.types.MethodType else subject
+            function = subject.__func__ if type(subject) is method else subject
             if type(function) is type(examine):
                 note_entered(function.__code__, "X")
-        return real(*args, **named)
 
-    wrap(module, "_signature_from_function", examine)
-    wrap(module, "_has_code_flag", examine)
+    before(module, "_signature_from_function", examine)
+    before(module, "_has_code_flag", examine)
 
 
 def is_decorated_as_kernel(function: "Any", lines: "List[str]") -> bool:
@@ -78,7 +89,7 @@ def is_decorated_as_kernel(function: "Any", lines: "List[str]") -> bool:
 
 def is_bookkeeping(lines: "List[str]") -> bool:
     """True if the source is wanted only for a traceback, a warning, pytest or Triton."""
-    frame: "Any" = sys._getframe(1)
+    frame: "Any" = get_frame(1)
     quoting, subject, module = False, None, ""
     while frame is not None:
         module, function = str(frame.f_globals.get("__name__")), frame.f_code.co_name
@@ -101,7 +112,7 @@ def hook_linecache(module: "Any") -> None:
             return real(filename, *args, **named)
         lines = ignoring(IGNORE_ALL, real, filename, *args, **named)
         # The cache would hide a real read that follows a forgiven one.
-        if not is_bookkeeping(lines):
+        if not safely(is_bookkeeping, lines):
             tell("R" + filename)
         return lines
 
@@ -128,6 +139,8 @@ def hook_pytest_rewriter(module: "Any") -> None:
 
     def importing(real: "Function", path: "Any", *args: "Any", **named: "Any") -> "Any":
         tell("I%s" % path)
+        if not watched():
+            tell("J%s" % path)
         return ignoring(IGNORE_ALL, real, path, *args, **named)
 
     wrap(module, "_read_pyc", importing)
@@ -155,33 +168,66 @@ def hook_pytest_phases(module: "Any") -> None:
     wrap(module, "call_and_report", switch("c-", "c+"))
 
 
+def hook_pytest_failures(module: "Any") -> None:
+    """To print a traceback, pytest asks whether each frame's file exists."""
+    quieten(getattr(module, "Node", None), "_repr_failure_py", MODULES_ONLY_EXIST)
+
+
+def hook_coverage(module: "Any") -> None:
+    """It resolves the path of each file that it meets, and of each that it reports on."""
+    quieten(getattr(module, "InOrOut", None), "should_trace", MODULES_ONLY_EXIST)
+    for name in (
+        "save",
+        "combine",
+        "get_data",
+        "report",
+        "html_report",
+        "xml_report",
+        "json_report",
+        "lcov_report",
+    ):
+        quieten(getattr(module, "Coverage", None), name, MODULES_ONLY_EXIST)
+
+
+def hook_coverage_threshold(module: "Any") -> None:
+    def judged(*args: "Any") -> None:
+        if len(args) < 2 or args[1]:
+            tell("t")
+
+    if not hasattr(module, "should_fail_under"):
+        tell("t")
+    before(module, "should_fail_under", judged)
+
+
 def hook_triton(module: "Any") -> None:
     """Triton parses a kernel and its helpers to compile them, and to look them up in its cache."""
 
-    def parse(real: "Function", self: "Any") -> "Any":
+    def parse(self: "Any") -> None:
         if hasattr(getattr(self, "fn", None), "__code__"):
             note_entered(self.fn.__code__)
-        return real(self)
 
-    wrap(getattr(module, "JITFunction", None), "parse", parse)
+    before(getattr(module, "JITFunction", None), "parse", parse)
 
 
 def hook_dynamo(module: "Any") -> None:
     def translate(real: "Function", self: "Any", *args: "Any", **named: "Any") -> None:
         real(self, *args, **named)
         if hasattr(self, "f_code"):
-            note_entered(self.f_code)
+            safely(note_entered, self.f_code)
 
     wrap(getattr(module, "InstructionTranslatorBase", None), "__init__", translate)
 
 
 HOOKS: "Dict[str, Function]" = {
+    "coverage.control": hook_coverage,
+    "coverage.results": hook_coverage_threshold,
     "importlib.metadata": hook_metadata,
     "importlib_metadata": hook_metadata,
     "inspect": hook_inspect,
     "linecache": hook_linecache,
     "_pytest.assertion.rewrite": hook_pytest_rewriter,
     "_pytest.main": hook_pytest_folders,
+    "_pytest.nodes": hook_pytest_failures,
     "_pytest.python": hook_pytest_folders,
     "_pytest.runner": hook_pytest_phases,
     "torch._dynamo.symbolic_convert": hook_dynamo,

@@ -1,37 +1,53 @@
-"""How the Python part speaks to the recorder's library."""
+"""How the Python part speaks to the recorder's library.
 
-import _thread
+Every part binds what it calls when it loads, since the job may mock any of it later.
+"""
+
 import os
+from _thread import get_ident
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable, Dict
 
-IGNORE_LOOKS, IGNORE_ALL = 1, 2
+# What a thread does for bookkeeping alone. files.c has the same bits.
+IGNORE_LOOKS, IGNORE_ALL, MODULES_ONLY_EXIST = 1, 3, 4
 
-_access = os.access
-_levels: "Dict[int, int]" = {}
+# Hooks call this themselves where one more frame may overflow the stack.
+speak = os.access
+START = "\1whittle"
+GIVE_UP = START + "J/"  # every module counts whole
+
+_bits: "Dict[int, int]" = {}
 _stdlib = os.path.dirname(os.__file__) + "/"
 
 
 def tell(message: str) -> None:
     """The library answers this call itself; it never reaches the kernel."""
     try:
-        _access("\1whittle" + message, 0)
+        speak(START + message, 0)
     except ValueError:  # no file has such a name
         pass
 
 
-def ignore(level: int) -> None:
-    _levels[_thread.get_ident()] = level
-    tell("q%d" % level)
+def safely(function: "Callable[..., Any]", *args: "Any") -> "Any":
+    try:
+        return function(*args)
+    except Exception:
+        speak(GIVE_UP, 0)
+        return None
+
+
+def ignore(bits: int) -> None:
+    _bits[get_ident()] = bits
+    speak("%sq%d" % (START, bits), 0)
 
 
 def ignoring(*call: "Any", **named: "Any") -> "Any":
-    """Takes a level, a function and its arguments."""
+    """Takes some bits, a function and its arguments."""
     function: "Callable[..., Any]" = call[1]
-    before = _levels.get(_thread.get_ident(), 0)
-    ignore(max(call[0], before))
+    before = _bits.get(get_ident(), 0)
+    ignore(call[0] | before)
     try:
         return function(*call[2:], **named)
     finally:

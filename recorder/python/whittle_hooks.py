@@ -1,13 +1,15 @@
 """The recorder's part inside Python 3.6 and later.
 
-It notes imports, starts the other hooks, and then steps aside for the job's own sitecustomize.
+It notes imports, and starts the other hooks.
 """
 
 import sys
 
+from whittle_audit import audited
 from whittle_bookkeeping import HOOKS
-from whittle_channel import IGNORE_ALL, IGNORE_LOOKS, ignore, ignoring, is_stdlib, tell
-from whittle_monitor import monitor_functions
+from whittle_bytecode import is_understood
+from whittle_channel import IGNORE_ALL, IGNORE_LOOKS, ignore, ignoring, is_stdlib, safely, tell
+from whittle_monitor import Monitor, watched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ def hook_after_import(loader: "Any", hook: "Function") -> None:
     def exec_module(module: "Any") -> None:
         del loader.exec_module
         loader.exec_module(module)
-        hook(module)
+        safely(hook, module)
 
     loader.exec_module = exec_module
 
@@ -36,45 +38,40 @@ def hook_imports() -> None:
         if (self, fullname) in missed and self._path_mtime != -1:
             return find_spec(self, fullname, target)
         # A failed import consults only a cached listing, so the library would never see the name.
-        if not is_stdlib(self.path):
+        if not is_stdlib(str(self.path)):
             tell("M%s/%s" % (self.path, fullname.rpartition(".")[2]))
         spec = ignoring(IGNORE_LOOKS, find_spec, self, fullname, target)
         if spec is None:
             missed.add((self, fullname))
         if fullname in HOOKS and spec is not None and spec.loader is not None:
-            hook_after_import(spec.loader, HOOKS[fullname])
+            safely(hook_after_import, spec.loader, HOOKS[fullname])
         return spec
 
     def loading(self: "Any", fullname: str) -> "Any":
-        if not is_stdlib(self.path):
-            tell("I" + self.path)
+        if not is_stdlib(str(self.path)):
+            tell("I%s" % self.path)
+            if not watched():
+                tell("J%s" % self.path)
         return ignoring(IGNORE_ALL, get_code, self, fullname)
 
     machinery.FileFinder.find_spec = finding
     machinery.SourceFileLoader.get_code = loading
 
 
-def step_aside(here: str) -> None:
-    sys.path[:] = [entry for entry in sys.path if entry != here]
-    sys.path_importer_cache.pop(here, None)
-    ours = sys.modules.pop("sitecustomize")
-    try:
-        __import__("sitecustomize")
-    except ImportError as error:
-        if error.name != "sitecustomize":
-            raise
-        sys.modules["sitecustomize"] = ours
-
-
-def start(here: str) -> None:
-    tell("s")
-    hook_imports()
+def start() -> None:
+    if safely(is_understood):
+        safely(Monitor)
+    safely(hook_imports)
     for name in HOOKS.keys() & sys.modules.keys():
-        HOOKS[name](sys.modules[name])
-    monitor = monitor_functions()
-    step_aside(here)
-    if monitor is not None and getattr(sys, "argv", [""])[0].endswith(".py"):
-        # Opening the script is an import. The monitor ends this as soon as any code starts.
-        tell("I" + sys.argv[0])
+        safely(HOOKS[name], sys.modules[name])
+    if hasattr(sys, "addaudithook"):
+        sys.addaudithook(audited)
+
+
+def await_script() -> None:
+    """Opening the script is an import. The monitor ends this as soon as any code starts."""
+    monitor, script = Monitor.current, getattr(sys, "argv", [""])[0]
+    if monitor is not None and monitor.slot.tool is not None and script.endswith(".py"):
+        tell("I" + script)
         monitor.opening_script = True
         ignore(IGNORE_ALL)

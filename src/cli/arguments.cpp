@@ -8,6 +8,7 @@
 #include "ci/platform.h"
 #include "cli/completion.h"
 #include "collect/import.h"
+#include "collect/inspect.h"
 #include "collect/publish.h"
 #include "job/await.h"
 #include "job/run.h"
@@ -241,6 +242,12 @@ void add_collect_flags(CLI::App& collector, collect::CollectOptions& collecting)
   collector.add_option("folders", collecting.folders, "Folders of recordings")->type_name("DIR");
 }
 
+void add_inspect_flags(CLI::App& command, collect::InspectOptions& options) {
+  add_project_flags(command, options.project);
+  option(command, "--step", "KEY", options.step, "The step that was recorded")->required();
+  option(command, "folder", "DIR", options.folder, "The folder of recordings")->required();
+}
+
 std::vector<CommandWords> words_of(CLI::App& app) {
   std::vector<CommandWords> commands;
   for (const CLI::App* command : app.get_subcommands({})) {
@@ -307,6 +314,8 @@ class Commands {
     add("map", "Write the kernel map of a build tree", add_map_flags, build::map_build,
         "whittle map --build-dir build --out build.map.json.gz");
     app_.add_subcommand("record", "Run a command and record what it touches");
+    add("inspect", "Say whether a job's recording is usable, and if not, what to do",
+        add_inspect_flags, collect::inspect, "whittle inspect --step attention recordings");
     add("collect", "Fold recordings and maps into evidence, and publish it", add_collect_flags,
         collect::publish, "whittle collect --map build.map.json.gz recordings");
     add("import", "Publish evidence made by vLLM's tools or by rocprofv3", add_import_flags,

@@ -36,6 +36,7 @@ class Reader {
       recording_.spoil(Flaw::DirtyCheckout, locator_.dirty + " was not as the commit has it");
     file_.for_each([&](char kind, std::string_view ids, std::string_view path) {
       if (kind == kRecordBinary) binary(ids, path);
+      has_threshold_ = has_threshold_ || kind == kRecordThreshold;
     });
     file_.for_each([&](char kind, std::string_view first, std::string_view text) {
       record(kind, first, text);
@@ -82,6 +83,31 @@ class Reader {
 
   void used(const std::string& path, bool for_the_build) {
     context_.snapshot.files.contains(path) ? read(path, for_the_build) : sought(path);
+  }
+
+  // A step that fails below some coverage depends on every line that it measures.
+  void handled(const std::string& path, bool every_line) {
+    if (every_line) return used(path, false);
+    sought(path);
+    if (context_.snapshot.files.contains(path)) add(Fact::Handled, path);
+  }
+
+  void unfollowed(std::string_view program, std::string_view cause) {
+    const config::Config& config = context_.config;
+    if (has(config.harmless, name_of(program))) return;
+    const auto vouched = config.reads.find(name_of(program));
+    if (vouched == config.reads.end())
+      return recording_.spoil(Flaw::UnfollowedProgram,
+                              fmt::format("it ran {}, which {}", program, cause));
+    // A new file that matches is found through its folder.
+    for (const std::string_view folder : context_.snapshot.folders) {
+      if (any(vouched->second.include, [&](auto& pattern) { return pattern.reaches_into(folder); }))
+        listed(std::string(folder));
+    }
+    listed("");
+    for (const auto& [path, id] : context_.snapshot.ids) {
+      if (vouched->second.match(path) != nullptr) read(follow(path));
+    }
   }
 
   void listed(const std::string& folder) {
@@ -184,6 +210,15 @@ class Reader {
         for (const std::string& path : locator_.locate(text))
           used(follow(path), kind == kRecordLook || (first.starts_with('c') && listed_.has(first)));
         break;
+      case kRecordPacked:
+      case kRecordMeasured:
+        for (const std::string& path : locator_.locate(text))
+          handled(follow(path), kind == kRecordMeasured && has_threshold_);
+        break;
+      case kRecordUnwatched:
+        if (text == "/" || is_own_module(text))
+          recording_.covers &= ~uint32_t{evidence::kPythonFunctions};
+        break;
       case kRecordOpenedBinary:
         for (const std::string& name : products_.named_by(first)) add(Fact::Opened, name);
         break;
@@ -226,15 +261,14 @@ class Reader {
             kind == kRecordCudaKernel ? evidence::kCudaKernels : evidence::kRocmKernels;
         break;
       case kRecordUnfollowed:
-        if (!has(context_.config.harmless, name_of(text)))
-          recording_.spoil(Flaw::UnfollowedProgram,
-                           fmt::format("it ran {}, which {}", text, first));
+        unfollowed(text, first);
         break;
       case kRecordProblem:
         recording_.spoil(Flaw::RecordsLost, std::string(text));
         break;
       case kRecordField:
       case kRecordCompile:
+      case kRecordThreshold:
       case kRecordToolOutput:
       case kRecordImporter:
       case kRecordBlob:
@@ -255,6 +289,7 @@ class Reader {
   evidence::Recording& recording_;
   Locator locator_;
   ListedTools listed_;
+  bool has_threshold_ = false;
   std::map<std::string, Strings> binaries_;
   std::unordered_map<std::string_view, std::vector<Module*>> modules_;  // by where they ran
   std::unordered_set<std::string_view> packages_;                       // of those

@@ -49,18 +49,20 @@ void RecordingFile::set_field(std::string_view name, std::string_view value) {
 void RecordingFile::for_each(
     const std::function<void(char, std::string_view, std::string_view)>& visit) const {
   std::string_view rest = std::string_view(bytes_).substr(sizeof WHITTLE_RECORDING_MAGIC);
+  std::string_view subject;
   for (size_t end = rest.find('\0'); end != std::string_view::npos;
        rest.remove_prefix(end + 1), end = rest.find('\0')) {
     if (end == 0) continue;
     const char kind = rest.front();
     const std::string_view text = rest.substr(1, end - 1);
-    const bool two_parts =
-        kind == kRecordField || kind == kRecordPython || kind == kRecordBlob ||
-        kind == kRecordBinary || kind == kRecordHostFunction || kind == kRecordUnfollowed ||
-        kind == kRecordImporter || kind == kRecordExamined || kind == kRecordToolRead ||
-        kind == kRecordCompile || kind == kRecordToolOutput || kind == kRecordOpenedBinary;
-    const size_t tab = two_parts ? text.find('\t') : std::string_view::npos;
-    visit(kind, tab == std::string_view::npos ? "" : text.substr(0, tab), text.substr(tab + 1));
+    const size_t tab = whittle_has_two_parts(kind) != 0 ? text.find('\t') : std::string_view::npos;
+    const std::string_view own = text.substr(tab + 1);
+    if (kind == kRecordSubject) {
+      subject = own;
+    } else {
+      visit(kind, tab == std::string_view::npos ? "" : text.substr(0, tab),
+            own.empty() ? subject : own);
+    }
   }
 }
 

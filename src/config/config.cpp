@@ -134,7 +134,7 @@ void read_evidence(const Node& node, EvidenceSettings& settings) {
 void add_layer(const Node& layer, bool from_user, Config& config) {
   layer.expect_keys("the config",
                     {"pipeline", "rules", "run_all", "ignore", "images", "generated", "targets",
-                     "evidence", "harmless", "setup_only", "dialect", "follow_links"});
+                     "evidence", "harmless", "reads", "setup_only", "dialect", "follow_links"});
   add_patterns(config.run_all, layer["run_all"], "run_all");
   if (from_user) add_patterns(config.user_run_all, layer["run_all"], "run_all");
   add_patterns(from_user ? config.user_ignore : config.pack_ignore, layer["ignore"], "ignore");
@@ -160,6 +160,9 @@ void add_layer(const Node& layer, bool from_user, Config& config) {
     config.harmless.push_back(std::move(name));
   for (auto& pattern : read_patterns(layer["setup_only"], "setup_only", PathPattern::glob))
     config.setup_only.include.push_back(std::move(pattern));
+  for (const auto& [program, paths] : layer["reads"].expect_map("reads").entries())
+    config.reads[program.text()].include =
+        read_patterns(paths, "reads", PathPattern::glob_or_folder);
   read_evidence(layer["evidence"], config.evidence);
   config.follow_links = layer["follow_links"].as_bool("follow_links", config.follow_links);
   if (layer["dialect"].has_value()) config.dialect = read_dialect(layer["dialect"]);

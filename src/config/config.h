@@ -78,7 +78,9 @@ struct Config {
   std::optional<std::vector<Image>> images;  // if not given, every Dockerfile counts
   std::vector<Target> targets;
   std::vector<Generated> generated;
-  Strings harmless;          // programs that the recorder need not follow
+  Strings harmless;  // programs that the recorder need not follow
+  std::map<std::string, PathSet, std::less<>>
+      reads;                 // all that such a program reads, if it reads some
   PathSet setup_only;        // plugins that only set a job up, or upload
   bool follow_links = true;  // finding them costs a walk of the whole tree
   EvidenceSettings evidence;

@@ -27,6 +27,14 @@ bool FactTable::has(Fact fact, std::string_view subject, std::string_view name) 
   return found != subjects_.end() && found->second.contains(name);
 }
 
+std::vector<std::string> FactTable::names(Fact fact, std::string_view subject) const {
+  std::vector<std::string> all;
+  if (const auto found = subjects_.find(key_of(fact, subject)); found != subjects_.end()) {
+    for (const auto& [name, recordings] : found->second) all.push_back(name);
+  }
+  return all;
+}
+
 Table FactTable::encode() const {
   Table table;
   for (const auto& [key, names] : subjects_) {

@@ -32,6 +32,7 @@ enum class Fact : uint8_t {
   Opened = 15,        // a mapped binary's name, read as data; "" for some object or archive
   Moved = 16,         // the same, if it was only copied, packed, or linked as the map says
   History = 17,       // with no subject, what read git's history: "git log"
+  Handled = 18,       // a module's file that was read only to pack it, or to report its coverage
 };
 
 // The step ran Python code from outside the repository that imports the repository's.
@@ -43,6 +44,7 @@ class FactTable {
  public:
   Bitmap& at(Fact fact, std::string_view subject, std::string_view name = "");
   bool has(Fact fact, std::string_view subject, std::string_view name = "") const;
+  std::vector<std::string> names(Fact fact, std::string_view subject) const;
   Table encode() const;
 
  private:

@@ -26,6 +26,20 @@ std::string tail_of(std::string_view word) {
   return join(names, "/");
 }
 
+// With a wildcard for what each `$(...)` gives, as in tools/$(uname).sh.
+std::string substituted(std::string_view script) {
+  std::string out;
+  for (size_t depth = 0, i = 0; i < script.size(); ++i) {
+    const bool opens = script.substr(i, 2) == "$(";
+    if (depth == 0) out += opens ? '*' : script[i];
+    if (opens) ++i;
+    if (script[i] == '(' && (opens || depth > 0)) ++depth;
+    if (script[i] == ')' && depth > 0) --depth;
+    if (script[i] == '\n') depth = 0;
+  }
+  return out;
+}
+
 }  // namespace
 
 void ScriptReach::follow(std::string text, const std::string& origin) {
@@ -38,7 +52,9 @@ void ScriptReach::follow(std::string text, const std::string& origin) {
   while (!unread_.empty()) {
     const auto [script, file] = std::move(unread_.back());
     unread_.pop_back();
-    for (const std::string& word : shell_words(script).words) {
+    for (const std::string& word : shell_words(script + "\n" + substituted(script)).words) {
+      if (word == "make") add_word("Makefile", file);
+      if (word == "just") add_word("justfile", file);
       add_word(word, file);
       if (file.ends_with(".py")) add_word(replace_all(word, ".", "/") + ".py", file);  // an import
       // The checkout may lie anywhere on an absolute path.

@@ -16,9 +16,9 @@ int check(CheckOptions options) {
                 [](const std::string& warning) { return contains(warning, "depends_on names"); });
   warn(plan.decision.warnings);
   if (options.format == "json") {
-    print(dump_json(to_json(findings), 1) + "\n");
+    print(dump_json(to_json(findings, plan.decision), 1) + "\n");
   } else {
-    print(report::render(summarise(findings), options.format, wants_colour()));
+    print(report::render(summarise(findings, plan.decision), options.format, wants_colour()));
   }
   return any(findings, [](auto& finding) { return finding.is_error(); }) ? 1 : 0;
 }

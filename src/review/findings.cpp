@@ -33,6 +33,10 @@ std::string some_of(const Strings& names) {
                                 : fmt::format("{} and {} more", first, names.size() - kShown);
 }
 
+std::string advice(const select::Standing& standing) {
+  return fmt::format("{}; {}", standing.cause, standing.remedy());
+}
+
 class Checker {
  public:
   explicit Checker(const Checked& project) : in_(project), steps_(project.pipeline.steps) {}
@@ -44,7 +48,7 @@ class Checker {
       if (can_run(steps_[i]) && steps_[i].options.record && !in_.decision.steps[i].standing.whole())
         out_.push_back({Kind::NoEvidence,
                         steps_[i].key,
-                        in_.decision.steps[i].standing.cause,
+                        advice(in_.decision.steps[i].standing),
                         {steps_[i].key}});
     }
     if (in_.evidence == nullptr) {
@@ -197,7 +201,7 @@ class Checker {
 
 std::vector<Finding> find_faults(const Checked& project) { return Checker(project).run(); }
 
-report::Summary summarise(const std::vector<Finding>& findings) {
+report::Summary summarise(const std::vector<Finding>& findings, const select::Decision& decision) {
   const auto errors = static_cast<size_t>(std::count_if(
       findings.begin(), findings.end(), [](const Finding& one) { return one.is_error(); }));
   report::Summary summary{
@@ -211,10 +215,17 @@ report::Summary summarise(const std::vector<Finding>& findings) {
     }
     if (!list.rows.empty()) summary.lists.push_back(std::move(list));
   }
+  report::Summary::List standings{"Each step's standing", {}};
+  for (const select::StepDecision& step : decision.steps)
+    standings.rows.push_back(
+        {step.key, step.standing.whole()
+                       ? "whole"
+                       : fmt::format("{} ({})", step.standing.name(), step.standing.code)});
+  if (!decision.evidence.empty()) summary.lists.push_back(std::move(standings));
   return summary;
 }
 
-OrderedJson to_json(const std::vector<Finding>& findings) {
+OrderedJson to_json(const std::vector<Finding>& findings, const select::Decision& decision) {
   OrderedJson list = OrderedJson::array();
   for (const Finding& finding : findings) {
     list.push_back({{"kind", kKinds.at(static_cast<size_t>(finding.kind)).first},
@@ -223,7 +234,16 @@ OrderedJson to_json(const std::vector<Finding>& findings) {
                     {"detail", valid_utf8(finding.detail)},
                     {"steps", finding.steps}});
   }
-  return {{"version", 1}, {"findings", list}};
+  OrderedJson standings = OrderedJson::array();
+  for (const select::StepDecision& step : decision.steps) {
+    const select::Standing& standing = step.standing;
+    standings.push_back({{"step", step.key},
+                         {"kind", standing.name()},
+                         {"code", standing.code},
+                         {"cause", valid_utf8(standing.cause)},
+                         {"remedy", standing.remedy()}});
+  }
+  return {{"version", 1}, {"findings", list}, {"standings", standings}};
 }
 
 }  // namespace whittle::review

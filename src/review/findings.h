@@ -31,7 +31,7 @@ struct Checked {
 
 std::vector<Finding> find_faults(const Checked& project);
 
-report::Summary summarise(const std::vector<Finding>& findings);
-OrderedJson to_json(const std::vector<Finding>& findings);
+report::Summary summarise(const std::vector<Finding>& findings, const select::Decision& decision);
+OrderedJson to_json(const std::vector<Finding>& findings, const select::Decision& decision);
 
 }  // namespace whittle::review

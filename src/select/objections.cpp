@@ -18,6 +18,7 @@ Code code_of(Fact fact) {
     case Fact::Read:
     case Fact::Opened:
     case Fact::Moved:
+    case Fact::Handled:
       return Code::FileRead;
     case Fact::Imported:
       return Code::ModuleImported;

@@ -64,7 +64,7 @@ Bitmap baseline_of(const Inputs& in, const Filters& filters, const Bitmap& unpro
 }
 
 Reason why_skipped(const Inputs& in, const Step& step, const Skip& skip) {
-  if (in.change.files.empty()) return {Code::NoChanges, "", "no file changed"};
+  if (in.change.files.empty()) return {Code::NoChanges, "", "no tracked file changed"};
   if (skip.overrules) return {Code::NotTouched, "", "its recording touches nothing that changed"};
   if (step.paths.declared) return {Code::NotDeclared, "", "none of its declared paths changed"};
   return {Code::Ignored, "", "only ignored files changed"};

@@ -22,6 +22,9 @@ struct Standing {
   std::string_view code = "no-recording";     // public, and never changes
   std::string cause = "it has no recording";  // for a person; "" if it is whole
 
+  // What would make it whole, for a person.
+  std::string_view remedy() const;
+
   bool whole() const { return kind == Kind::Whole; }
   std::string_view name() const {
     constexpr std::array kNames{"whole", "missing", "partial", "stale", "elsewhere"};

@@ -47,28 +47,38 @@ void Testimony::sight(const lang::Touch& touch, bool lenient) {
     if (!touched_.test(step)) sightings_.push_back({step, &touch, seen_by});
     touched_.set(step);
   };
-  for (const size_t step : observers) note(step, step);
-  // Whoever takes over a copy shows in its own recording what it does with it.
-  if (touch.fact == Fact::Moved) return;
+  for (const size_t step : observers) {
+    if (touch.fact != Fact::Handled || !imports_package(step)) note(step, step);
+  }
+  const bool read =
+      touch.fact == Fact::Read || touch.fact == Fact::Handled || touch.fact == Fact::Moved;
   for (const size_t producer : observers) {
     if (passed_on_.test(producer) || !witness_.consumers(producer).any()) continue;
-    if (touch.fact != Fact::Read) passed_on_.set(producer);
+    if (!read) passed_on_.set(producer);
     for (const size_t step : (witness_.consumers(producer) - touched_).members()) {
-      if (touch.fact != Fact::Read || !is_only_built(producer, step)) note(step, producer);
+      if (!read || !is_only_built(touch.fact, producer, step)) note(step, producer);
     }
   }
 }
 
 // True if the producer read the source to compile or package it, so that the consumer's own
 // recording says more.
-bool Testimony::is_only_built(size_t producer, size_t consumer) const {
+bool Testimony::is_only_built(Fact fact, size_t producer, size_t consumer) const {
   const std::string& path = file_.change.path;
-  if (mapped_for(consumer)) return witness_.saw(producer, Fact::Compiled, path);
-  if (!module_) return false;
-  // A step that imports nothing of the package got something else from it.
-  std::string_view folder = parent_of(path);
+  if (mapped_for(consumer) || fact == Fact::Moved) {
+    // A step that runs nothing of the build got something else from it, such as its log.
+    return any(file_.builds,
+               [&](auto& build) { return witness_.uses_build(build.map, consumer); }) &&
+           (fact == Fact::Moved || witness_.saw(producer, Fact::Compiled, path));
+  }
+  return (module_ || witness_.saw(producer, Fact::Handled, path)) && imports_package(consumer);
+}
+
+// A step that imports nothing of the module's package got something else from it.
+bool Testimony::imports_package(size_t step) const {
+  std::string_view folder = parent_of(file_.change.path);
   do {
-    if (witness_.saw(consumer, Fact::Imported, std::string(folder) + "/")) return true;
+    if (witness_.saw(step, Fact::Imported, std::string(folder) + "/")) return true;
     folder = parent_of(folder);
   } while (!folder.empty());
   return false;
@@ -134,9 +144,7 @@ Doubt Testimony::doubt_of_build(size_t step, const lang::BuildImpact& build, boo
   if (build.device && !own.covers(kernels)) return Doubt::KernelsUncovered;
   if (build.host && !own.covers(evidence::kFiles)) return Doubt::HostUncovered;
   if (build.host_untraceable) return Doubt::HostUntraceable;
-  const bool used =
-      (own.recording->launched & kernels) != 0 || witness_.loaded_from(build.map, step);
-  return declared && !used ? Doubt::BuildUnused : Doubt::None;
+  return declared && !witness_.uses_build(build.map, step) ? Doubt::BuildUnused : Doubt::None;
 }
 
 std::string Testimony::describe(Doubt doubt, size_t step) const {

@@ -54,7 +54,8 @@ class Testimony {
  private:
   void classify();
   void sight(const lang::Touch& touch, bool lenient);
-  bool is_only_built(size_t producer, size_t consumer) const;
+  bool is_only_built(evidence::Fact fact, size_t producer, size_t consumer) const;
+  bool imports_package(size_t step) const;
   Doubt own_doubt(size_t step, bool declared) const;
   Doubt doubt_of_build(size_t step, const lang::BuildImpact& build, bool declared) const;
   bool is_silent_producer(size_t step, const Declarations& declarations) const;

@@ -83,6 +83,13 @@ Bitmap Witness::steps_of(const Bitmap& recordings) const {
   return steps;
 }
 
+bool Witness::uses_build(size_t map, size_t step) const {
+  const OwnRecording& own = own_[step];
+  return own.recording != nullptr &&
+         (loaders_[map].test(own.index) ||
+          (own.recording->launched & evidence::kernels_of(in_.evidence->maps[map].backend)) != 0);
+}
+
 bool Witness::saw(size_t step, Fact fact, std::string_view subject) const {
   return own_[step].recording != nullptr &&
          in_.evidence->facts.who(fact, subject).test(own_[step].index);

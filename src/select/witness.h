@@ -27,7 +27,8 @@ class Witness {
   // A map is trusted if it is complete and fresh, and serves the steps of its target.
   bool trusted(size_t map) const { return trusted_maps_.test(map); }
   bool serves(size_t map, size_t step) const;
-  bool loaded_from(size_t map, size_t step) const { return loaders_[map].test(own_[step].index); }
+  // True if the step's own recording loaded one of the map's binaries, or launched on its back end.
+  bool uses_build(size_t map, size_t step) const;
 
   const Bitmap& consumers(size_t step) const { return consumers_[step]; }
   // What they read is known from the Dockerfile, with no recording.

@@ -35,6 +35,22 @@ TEST(Machinery, WhatAHookLeadsToCountsForEveryStep) {
   EXPECT_EQ(reason(repo.decide(), "test"), "read-by-ci");
 }
 
+TEST(Machinery, SoDoesWhatMakeAPluginOrComposeLeadsTo) {
+  const Sandbox repo(
+      {{kPipelineFile,
+        "- {key: lint, command: l, if_changed: '**'}\n"
+        "- {key: test, command: t, if_changed: own/**, plugins: [./ci/plugin, docker-compose#v5]}"},
+       {".buildkite/hooks/pre-command", "make prepare; . tools/os-$(uname | tr A-Z a-z).sh"},
+       {"Makefile", "prepare:\n\tsh tools/made.sh"},
+       {"ci/plugin/hooks/pre-command", ". tools/plugged.sh"},
+       {"docker-compose.yml",
+        "services: {app: {entrypoint: /w/tools/entry.sh, volumes: [./tools/other.sh:/o]}}"}});
+  for (const char* path :
+       {"tools/os-linux.sh", "tools/made.sh", "tools/plugged.sh", "tools/entry.sh"})
+    EXPECT_TRUE(runs_test(repo, path)) << path;
+  EXPECT_FALSE(runs_test(repo, "tools/other.sh"));
+}
+
 TEST(Machinery, NoRecordingSpeaksForAFolderThatAHookNames) {
   const Recorded repo(
       {{"reader", "cat conf/a d/a"}, {"other", "true"}},

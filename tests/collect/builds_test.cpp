@@ -32,7 +32,7 @@ class Builds : public testing::Test {
             {"b.c", "int main(void) { return 22 < 0; }\n"}},
         attributes);
     repo->must(before);
-    if (!build.empty()) ASSERT_EQ(repo->record("build", build).status, 0);
+    ASSERT_TRUE(build.empty() || repo->record("build", build).status == 0);
     for (const auto& [key, command] : commands)
       ASSERT_EQ(repo->record(key, command).status, 0) << key;
     repo->must("whittle map --strict --build-dir build --out ../m.json.gz");
@@ -52,6 +52,11 @@ TEST_F(Builds, ListedCompilesLinksAndCopiesDoNotReachConsumers) {
   EXPECT_EQ(repo->runs_for("b.c", "22", "23"), (Keys{"build", "b"}));
 }
 
+TEST_F(Builds, AConsumerThatRunsNothingOfTheBuildGotSomethingElseFromIt) {
+  record(cold + " > ../log", {{"warnings", "! grep warning ../log"}});
+  EXPECT_EQ(runs_for_limit(), (Keys{"build", "a", "warnings"}));
+}
+
 TEST_F(Builds, AnyOtherReadOfASourceDoes) {
   record(cold + " && cc -c core.c -o ../second.o", {}, "file(STRINGS b.c lines)");
   EXPECT_EQ(runs_for_limit(), all);
@@ -69,13 +74,14 @@ TEST_F(Builds, NorDoesOneThatWasNotRecorded) {
   EXPECT_EQ(runs_for_limit(), all);
 }
 
+// Each also runs b, or else the build's own reads would reach it.
 TEST_F(Builds, AProductCountsForWhoeverReadsIt) {
   record(cold,
-         {{"links", "echo 'int main(){}' | cc -xc - -xnone build/libcore.a -o ../x"},
-          {"symbols", "nm build/a"},
-          {"packs", "cp build/a ../copy"},
-          {"reads-copy", "nm ../copy"},
-          {"other", "nm build/b"},
+         {{"links", "echo 'int main(){}' | cc -xc - -xnone build/libcore.a -o ../x && build/b"},
+          {"symbols", "nm build/a && build/b"},
+          {"packs", "cp build/a ../copy && build/b"},
+          {"reads-copy", "nm ../copy && build/b"},
+          {"other", "nm build/b && build/b"},
           {"via-linker", "$(ldd build/a | grep -o '/[^ ]*ld-linux[^ ]*' | head -1) build/a"}});
   EXPECT_EQ(runs_for_limit(),
             (Keys{"build", "a", "links", "symbols", "packs", "reads-copy", "via-linker"}));

@@ -54,11 +54,16 @@ TEST_P(StoredBy, ItsStepsKeepTheirDigests) {
 
 // Recordings of version 2, and the facts that only they give.
 TEST(StoredBy2, ItsRecordingsAndItsStoreOpenWhole) {
-  for (const char* open : {"cp -r \"$F\"/store ../evidence", "whittle collect --evidence ../evidence --map \"$F\"/build.map.json.gz \"$F\"/recordings"}) {
+  for (const char* open : {"cp -r \"$F\"/store ../evidence",
+                           "whittle collect --evidence ../evidence --map \"$F\"/build.map.json.gz "
+                           "\"$F\"/recordings"}) {
     const Fixture repo("2");
     repo.must("F='" + repo.folder + "'; " + open);
-    EXPECT_EQ(repo.runs_for("a.c", "11", "12"), (Keys{"build", "a", "copy", "history"})) << open;
-    EXPECT_EQ(repo.runs_for("b.c", "21", "22"), (Keys{"build", "b", "symbols", "history"})) << open;
+    EXPECT_EQ(repo.runs_for("a.c", "11", "12"), (Keys{"build", "a", "copy", "symbols", "history"}))
+        << open;
+    EXPECT_EQ(repo.runs_for("b.c", "21", "22"),
+              (Keys{"build", "b", "copy", "symbols", "names", "history"}))
+        << open;
     EXPECT_EQ(repo.runs_for({{"new.md", ""}}), (Keys{"build", "names", "history"})) << open;
   }
 }

@@ -21,7 +21,7 @@ class Plugin : public testing::Test {
     repo.must("git clone -q --bare . ../origin && git remote add origin $PWD/../origin");
   }
 
-  // As the agent does it: expands `$$`, sources the plugin's hook, runs, and uploads artifacts.
+  // As the agent does it: expands `$$`, sources the plugin's hook, and runs the command.
   Result job(const Node& step, const std::string& env) const {
     std::string script =
         "export BUILDKITE=true BUILDKITE_SOURCE=webhook BUILDKITE_PIPELINE_DEFAULT_BRANCH=main "
@@ -31,10 +31,6 @@ class Plugin : public testing::Test {
       script += std::string("export BUILDKITE_PLUGINS='[{\"") + kPlugin + "\":null}]'\nsource " +
                 kPlugin + "/hooks/pre-command\n";
     script += "bash -ec " + shell_quoted(replace_all(step["command"].text(), "$$", "$")) + "\n";
-    if (step["artifact_paths"].present())
-      script +=
-          "for file in .whittle-recordings/*; do buildkite-agent artifact upload $file; done; rm "
-          "-r .whittle-recordings\n";
     Result result = run({"bash", "-ec", script}, repo.root);
     repo.must("git clean -fdq");
     return result;

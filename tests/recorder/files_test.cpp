@@ -179,8 +179,8 @@ TEST(Processes, OneThatCannotBeFollowedIsNamedUnlessHarmless) {
   repo.must("cc -static p.c -o ../alone && cp ../alone ../fine && cp /bin/true ../docker");
   const std::string summary = repo.record_all();
   EXPECT_TRUE(summary.starts_with("1 of 4")) << summary;
-  for (const char* cause :
-       {"alone, which is static", "docker, which has its work done elsewhere", "never reported"})
+  for (const char* cause : {"alone, which is static", "docker, which has its work done elsewhere",
+                            "true, which reports to another recorder"})
     EXPECT_TRUE(contains(summary, cause)) << summary;
 }
 

@@ -84,7 +84,7 @@ def f(name):
 f("A")
 )"}}));
   EXPECT_EQ(repo.record("a", python + "main.py").status, 0);
-  EXPECT_TRUE(repo.records('N').contains(evidence::name_digest("A")));
+  EXPECT_TRUE(repo.records('G').contains(repo.root + "/lib/one.py"));
 }
 
 TEST_F(Python, InstalledAndZippedCopiesMapBack) {
@@ -104,7 +104,9 @@ TEST_F(Python, IsolatedInterpreterIsCoveredAtFileLevel) {
       {{"isolated", python + "-I -c 'import sys; sys.path.append(\".\"); import lib.one'"},
        {"other", "true"}},
       files);
-  EXPECT_TRUE(contains(repo.record_all(), "usable; Python at file level"));
+  EXPECT_TRUE(repo.record_all().starts_with("2 of 2"));
+  EXPECT_EQ(repo.runs_for({{"lib/one.py", files.at("lib/one.py").value_or("") + "# note\n"}}),
+            Keys{"isolated"});
   EXPECT_EQ(repo.runs_for({{"lib/one.py", "1 / 0"}}), Keys{"isolated"});
 }
 

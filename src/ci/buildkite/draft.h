@@ -9,11 +9,13 @@
 namespace whittle::ci::buildkite {
 
 struct Draft {
+  Draft(const config::Config& settings, Warnings& out) : config(settings), warnings(out) {}
+
   const config::Config& config;
   Warnings& warnings;
-  Pipeline pipeline{};
+  Pipeline pipeline;
   size_t jobs = 0;
-  std::map<std::string, std::string> dangling{};
+  std::map<std::string, std::string> dangling;
 };
 
 // Completes `step` from its attributes, and appends it, or one copy for each of its targets, to

@@ -121,8 +121,8 @@ class Batch {
         if (!shared[name.text()].present())
           own += "export " + shell_word(name.text()) + "=" + shell_text(value.text()) + "\n";
       }
-      own += record && (step.options.record || !step.options.map.empty())
-                 ? recorded_command(step, step.work.command, *record)
+      own += record && is_recorded(step)
+                 ? recorded_command(step, step.work.command, *record, {.in_bash = true})
                  : "bash -ec " + shell_text(step.work.command);
       std::string ready = "true";
       for (const size_t other : inside(member)) {
@@ -136,6 +136,7 @@ class Batch {
           member, ready, shell_word(printable(step.key)), own,
           soft ? fmt::format("whittle_{}=ok", member) : "whittle_status=1");
     }
+    if (record) out += upload_command(steps_[members_.front()].attributes, *record);
     return out + "exit $$whittle_status";
   }
 

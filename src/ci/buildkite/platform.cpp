@@ -1,17 +1,15 @@
 #include "ci/buildkite/platform.h"
 
-#include "base/path.h"
 #include "base/yaml/write.h"
 #include "ci/buildkite/apply.h"
 #include "ci/buildkite/draft.h"
 #include "ci/buildkite/environment.h"
+#include "ci/buildkite/machinery.h"
 #include "ci/buildkite/picker.h"
 #include "ci/buildkite/write.h"
 
 namespace whittle::ci::buildkite {
 namespace {
-
-constexpr std::string_view kHooks = ".buildkite/hooks";
 
 pipeline::Pipeline read(const Documents& documents, Reading& reading) {
   Draft draft{reading.config, reading.warnings};
@@ -19,16 +17,6 @@ pipeline::Pipeline read(const Documents& documents, Reading& reading) {
   for (const auto& [name, document] : documents) nodes.push_back(document);
   read_documents(draft, nodes);
   return finish(std::move(draft));
-}
-
-void find_machinery(Machinery& machinery) {
-  for (const auto& [hook, kind] : machinery.after.files(kHooks))
-    machinery.scripts.follow(machinery_text(machinery.after, hook), hook);
-  for (const Change& change : machinery.changes) {
-    if (is_at_or_below(change.path, kHooks) || change.path.starts_with(".buildkite/whittle-"))
-      machinery.uses[change.path] = {select::CiUse::Kind::Certain,
-                                     "is a part of the CI's own set-up"};
-  }
 }
 
 const Strings& project_flags(const Output& output) {
@@ -53,7 +41,7 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
     const auto& [variant, store] = *output.record;
     if (contains(store, "://"))
       throw InputError("--record needs a store that can be written: a directory or a git ref");
-    options.record = {variant, store, project_flags(output), own_plugin()};
+    options.record = {variant, store, project_flags(output), own_plugin(), true};
   }
   if (output.picker) {
     Strings flags = project_flags(output);

@@ -11,29 +11,74 @@ using yaml::Node;
 
 constexpr const char* kFolder = ".whittle-recordings";
 
-// After the command, unrecorded, and without ever failing the build.
+// Unrecorded, after a command that passed.
 std::string map_command(const Step& step) {
   if (step.options.map.empty()) return "";
-  std::string command =
-      fmt::format(" || exit\nwhittle map --out {}/{}.map.json.gz", kFolder, slug(step.key));
+  std::string command = fmt::format("whittle map --out {}/{}.map.json.gz", kFolder, slug(step.key));
   if (!step.target.empty()) command += " --target " + step.target;
   for (const std::string& folder : step.options.map)
     command += " --build-dir " + shell_word(folder);
-  return command + " || echo 'whittle: made no map' >&2";
+  return fmt::format("[ \"$$whittle_job\" != 0 ] || {} || echo 'whittle: made no map' >&2\n",
+                     command);
 }
+
+// Leaves in "$@" what runs `script` as the agent would have: in the shell that runs this text, with
+// its options, and as a program if it only names a file.
+std::string as_the_agent_runs(const std::string& script) {
+  std::string text = "set -- " + shell_text(script) + "\n";
+  if (!contains(trim(script), "\n"))
+    text += R"(if [ -f "./$$1" ]; then chmod +x "./$$1" || true; set -- "./$$1"; fi)"
+            "\n";
+  return text + R"(set -- -c "$$1"
+case $$(set +o) in *'-o pipefail'*) set -- -o pipefail "$$@" ;; esac
+for whittle_flag in e u; do case $$- in *$$whittle_flag*) set -- "-$$whittle_flag" "$$@" ;; esac; done
+set -- "$${BASH:-$${ZSH_NAME:-sh}}" "$$@"
+)";
+}
+
+// A plugin may run the command where there is no agent. The agent's own upload fails a job if it
+// fails.
+bool uploads_by_itself(const Node& attributes) { return !attributes["plugins"].has_value(); }
 
 }  // namespace
 
+bool is_recorded(const Step& step) {
+  return !step.work.command.empty() && !step.work.systems.contains("windows") &&
+         (step.options.record || !step.options.map.empty());
+}
+
 std::string recorded_command(const Step& step, const std::string& script,
-                             const RecordOptions& options, const std::string& shard) {
-  if (script.empty() || (!step.options.record && step.options.map.empty())) return script;
-  const std::string recorder = fmt::format(
-      "if command -v whittle-record >/dev/null; then set -- whittle-record --step {} --variant "
-      "{}{} --out {} -- \"$$@\"; fi\n",
-      shell_word(step.key), shell_word(options.variant), shard.empty() ? "" : " --shard " + shard,
+                             const RecordOptions& options, const Wrapping& wrapping) {
+  if (!is_recorded(step)) return script;
+  std::string text =
+      wrapping.in_bash ? "set -- bash -ec " + shell_text(script) + "\n" : as_the_agent_runs(script);
+  const std::string run = "\"$$@\" || whittle_job=$$?";
+  text += "whittle_job=0\n";
+  if (step.options.record) {
+    const std::string key = shell_word(step.key);
+    std::string inspect = "whittle inspect --step " + key;
+    for (const std::string& flag : options.project_flags) inspect += " " + shell_word(flag);
+    text += fmt::format(
+        "if whittle-record --version >/dev/null 2>&1; then\n"
+        "  whittle-record --step {0} --variant {1}{2} --out {3} -- {4}\n"
+        "  if whittle --version >/dev/null 2>&1; then {5} {3} || true; fi\n"
+        "else\n"
+        "  echo 'whittle: running unrecorded: no whittle-record on the PATH runs here' >&2\n"
+        "  {4}\nfi\n",
+        key, shell_word(options.variant),
+        wrapping.shard.empty() ? "" : " --shard " + wrapping.shard, kFolder, run, inspect);
+  } else {
+    text += run + "\n";
+  }
+  return text + map_command(step) + wrapping.then + "exit $$whittle_job";
+}
+
+std::string upload_command(const Node& attributes, const RecordOptions& options) {
+  if (!options.on_agent || !uploads_by_itself(attributes)) return "";
+  return fmt::format(
+      "[ ! -d {0} ] || buildkite-agent artifact upload '{0}/*' || echo 'whittle: the recording was "
+      "not uploaded' >&2\n",
       kFolder);
-  return fmt::format("set -- bash -ec {}\n{}\"$$@\"{}", shell_text(script),
-                     step.options.record ? recorder : "", map_command(step));
 }
 
 Node with_plugin(const Node& attributes, const Node& plugin) {
@@ -47,13 +92,15 @@ Node with_plugin(const Node& attributes, const Node& plugin) {
 }
 
 Node uploading_recordings(const Node& attributes, const RecordOptions& options) {
+  if (uploads_by_itself(attributes)) return with_plugin(attributes, options.plugin);
   std::vector<Node> paths = attributes["artifact_paths"].as_scalars("artifact_paths");
   paths.push_back(Node::string(std::string(kFolder) + "/*"));
   return with_plugin(attributes.with("artifact_paths", Node::list(paths)), options.plugin);
 }
 
 Node recorded_step(const Step& step, const Node& attributes, const RecordOptions& options) {
-  const std::string command = recorded_command(step, step.work.command, options);
+  const std::string command = recorded_command(step, step.work.command, options,
+                                               {.then = upload_command(attributes, options)});
   // A signature covers the command.
   if (command == step.work.command || attributes["signature"].present()) return attributes;
   return uploading_recordings(
@@ -64,7 +111,7 @@ Node recorded_step(const Step& step, const Node& attributes, const RecordOptions
 std::vector<Node> collecting_steps(const RecordOptions& options) {
   const std::string ref = options.store.starts_with("git:") ? options.store.substr(4) : "";
   std::string collect = "whittle collect --evidence " + shell_word(options.store);
-  for (const std::string& flag : options.collect_flags) collect += " " + shell_word(flag);
+  for (const std::string& flag : options.project_flags) collect += " " + shell_word(flag);
   Strings lines{
       fmt::format("mkdir -p {0} && buildkite-agent artifact download '{0}/*' . || true", kFolder)};
   if (ref.empty()) {

@@ -11,13 +11,26 @@ namespace whittle::ci::buildkite {
 struct RecordOptions {
   std::string variant;
   std::string store;
-  Strings collect_flags;
-  yaml::Node plugin{};  // that installs whittle, if one does
+  Strings project_flags;
+  yaml::Node plugin{};    // that installs whittle, if one does
+  bool on_agent = false;  // Buildkite runs it, so it can upload
 };
+
+struct Wrapping {
+  std::string shard{};
+  std::string then{};    // lines that run last, however the command ended
+  bool in_bash = false;  // and not in the shell that the agent chose
+};
+
+// The wrapper is text for a Unix shell, so a step on Windows stays as it is.
+bool is_recorded(const Step& step);
+
+// The line by which a job uploads its recordings; "" if it leaves that to `artifact_paths`.
+std::string upload_command(const yaml::Node& attributes, const RecordOptions& options);
 
 // `script` under the recorder, or as it is on an agent that lacks the recorder.
 std::string recorded_command(const Step& step, const std::string& script,
-                             const RecordOptions& options, const std::string& shard = "");
+                             const RecordOptions& options, const Wrapping& wrapping);
 
 // The step's attributes with its command recorded and the recording uploaded.
 yaml::Node recorded_step(const Step& step, const yaml::Node& attributes,

@@ -12,28 +12,9 @@ namespace {
 using yaml::Node;
 using Unseen = pipeline::Work::Unseen;
 
-// "docker" for every spelling of Buildkite's own plugin, and "acme/x" for another's.
-std::string plugin_name(std::string_view source) {
-  source = source.substr(0, source.find('#'));
-  for (const std::string_view prefix :
-       {"./", "https://", "ssh://", "git@", "github.com/", "github.com:", "buildkite-plugins/"}) {
-    if (source.starts_with(prefix)) source.remove_prefix(prefix.size());
-  }
-  for (const std::string_view suffix : {"/", ".git", "-buildkite-plugin"}) {
-    if (source.ends_with(suffix)) source.remove_suffix(suffix.size());
-  }
-  return std::string(source);
-}
-
 void weigh_plugins(Step& step, const config::Config& config) {
-  const Node& plugins = step.attributes["plugins"];
-  std::vector<yaml::Entry> all = plugins.entries();
-  for (const Node& item : plugins.is_scalar() ? std::vector{plugins} : plugins.items()) {
-    if (item.is_scalar()) all.push_back({item, {}});
-    all.insert(all.end(), item.entries().begin(), item.entries().end());
-  }
   std::string settings;
-  for (const auto& [source, own] : all) {
+  for (const auto& [source, own] : plugins_of(step.attributes)) {
     const std::string name = plugin_name(source.text());
     if (config.setup_only.match(name) == nullptr) {
       step.work.unseen = Unseen::Plugin;
@@ -82,13 +63,12 @@ bool records_only_a_part(const Step& step, const Node& root) {
 // Agents and runners say which system they are only by their names.
 void add_systems(const std::string& names, std::set<std::string>& systems) {
   static const std::map<std::string_view, const char*> known{
-      {"windows", "windows"},  {"win", "windows"},     {"macos", "macos"},
-      {"mac", "macos"},        {"osx", "macos"},       {"darwin", "macos"},
-      {"freebsd", "freebsd"},  {"arm", "aarch64"},     {"aarch", "aarch64"},
-      {"graviton", "aarch64"}, {"amd64", "x86_64"},    {"x86", "x86_64"},
-      {"x64", "x86_64"},       {"ppc64le", "ppc64le"}, {"s390x", "s390x"},
-      {"riscv", "riscv64"}};
+      {"win", "windows"},      {"macos", "macos"},     {"mac", "macos"},    {"osx", "macos"},
+      {"darwin", "macos"},     {"freebsd", "freebsd"}, {"arm", "aarch64"},  {"aarch", "aarch64"},
+      {"graviton", "aarch64"}, {"amd64", "x86_64"},    {"x86", "x86_64"},   {"x64", "x86_64"},
+      {"ppc64le", "ppc64le"},  {"s390x", "s390x"},     {"riscv", "riscv64"}};
   const std::string text = lower(names);
+  if (contains(text, "windows")) systems.insert("windows");
   for (const std::string_view word : split(text, " \n-_.,:=/")) {
     for (const std::string_view form :
          {word, word.substr(0, word.find_last_not_of("0123456789") + 1)}) {

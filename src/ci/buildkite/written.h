@@ -23,6 +23,12 @@ inline yaml::Node with_key(const yaml::Node& dependency, const std::string& key)
 // Agents may be written as a mapping or as a list of "name=value".
 yaml::Node agents_as_map(const yaml::Node& agents);
 
+// Each plugin's source, with its settings.
+std::vector<yaml::Entry> plugins_of(const yaml::Node& step);
+
+// "docker" for every spelling of Buildkite's own plugin, and "acme/x" for another's.
+std::string plugin_name(std::string_view source);
+
 // Appends each text in `node` that may be a path, as a line.
 void add_texts(const yaml::Node& node, std::string& out);
 

@@ -107,8 +107,9 @@ void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
     }
     std::string command = job.expand(step.work.command);
     if (record)
-      command = recorded_command(step, command, *record,
-                                 std::to_string(shard) + "/" + std::to_string(jobs.size()));
+      command =
+          recorded_command(step, command, *record,
+                           {.shard = std::to_string(shard) + "/" + std::to_string(jobs.size())});
     list.push_back(
         {{"key", step.key},
          {"name", jobs.size() == 1 ? step.key

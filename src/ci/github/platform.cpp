@@ -10,7 +10,9 @@ namespace {
 std::string write(const pipeline::Pipeline& pipeline, const select::Decision& decision,
                   const Output& output, Warnings& warnings) {
   std::optional<buildkite::RecordOptions> record;
-  if (output.record) record = {output.record->variant, output.record->store, {}};
+  if (output.record)
+    record = {output.record->variant, output.record->store,
+              output.project_flags.value_or(Strings())};
   return outputs(buildkite::native(pipeline), decision, record, warnings);
 }
 

@@ -234,11 +234,22 @@ void add_impact(const evidence::Evidence& evidence, const Reach::Index& index, O
                   .widening = kWholeFile};
   const bool both_sides =
       file.change.before == EntryKind::File && file.change.after == EntryKind::File;
-  if (!both_sides || options.whole_files) return file.touches.push_back(importers);
+  // To pack a module or report its coverage is to parse it, and no more.
+  const auto touch_handlers = [&](bool still_parses) {
+    file.touches.push_back({.fact = still_parses ? evidence::Fact::Handled : evidence::Fact::Read,
+                            .subject = path,
+                            .detail = "packed or measured it",
+                            .recordings = evidence.facts.who(evidence::Fact::Handled, path)});
+  };
+  if (!both_sides || options.whole_files) {
+    touch_handlers(false);
+    return file.touches.push_back(importers);
+  }
   const IndexedOutline& old_side = before.get(path);
   const Outline& new_side = after.get(path).outline;
   if (options.hunks && old_side.outline.text && new_side.text)
     file.lines = git::changed_lines(*old_side.outline.text, *new_side.text);
+  touch_handlers(new_side.failure.empty() && new_side.doubts == old_side.outline.doubts);
   Reach reach(evidence, index, new_side, options.exhaustive, file);
   if (const std::string& failure =
           new_side.failure.empty() ? old_side.outline.failure : new_side.failure;

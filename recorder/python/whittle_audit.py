@@ -1,0 +1,94 @@
+"""What audit events tell: who opens a module's source, and who takes code or names."""
+
+import sys
+from os import PathLike, fspath
+
+from whittle_channel import GIVE_UP, is_stdlib, speak, tell
+from whittle_monitor import note_entered
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable, Dict, Tuple
+
+# These only copy, archive, hash or byte-compile a source. A package's other modules, such as one
+# that reads a version from it, are left out.
+PACKAGERS = (
+    "setuptools._distutils.",
+    "setuptools.command.",
+    "setuptools._vendor.wheel.",
+    "setuptools.archive_util.",
+    "wheel.",
+    "pip._internal.",
+    "installer.",
+    "hatchling.builders.wheel.",
+    "hatchling.builders.sdist.",
+    "flit_core.wheel.",
+    "flit_core.sdist.",
+    "poetry.core.masonry.builders.",
+    "pdm.backend.wheel.",
+    "pdm.backend.sdist.",
+    "mesonpy._wheelfile.",
+    "scikit_build_core.build.",
+)
+# These take a function's code only to describe it, or have a hook of their own.
+ONLY_EXAMINE = ("/_pytest/", "/pluggy/", "/triton/", "/coverage/", "/typing_extensions.py")
+
+get_frame = sys._getframe
+
+
+def opened(arguments: "Tuple[Any, ...]") -> None:
+    path = arguments[0]
+    if type(path) is not str:
+        # Another class's __fspath__ is the job's code.
+        if not (type(path).__module__.startswith("pathlib") and isinstance(path, PathLike)):
+            return
+        path = fspath(path)
+    if not path.endswith(".py"):
+        return
+    frame: "Any" = get_frame(1)
+    while frame is not None:
+        file = frame.f_code.co_filename
+        if not file.startswith("<frozen ") and not is_stdlib(file):
+            module = str(frame.f_globals.get("__name__")) + "."
+            if module.startswith(PACKAGERS) or "/setuptools/_distutils/" in file:
+                tell("w")
+            elif module.startswith("coverage."):
+                tell("m")
+            return
+        frame = frame.f_back
+
+
+def attribute_taken(arguments: "Tuple[Any, ...]") -> None:
+    """Whoever takes a function's code, as numba does, can run it without entering it."""
+    if arguments[1] != "__code__":
+        return
+    caller = get_frame(1).f_back
+    file = caller.f_code.co_filename if caller is not None else "<frozen "
+    if (
+        not file.startswith("<frozen ")
+        and not is_stdlib(file)
+        and not any(part in file for part in ONLY_EXAMINE)
+    ):
+        note_entered(arguments[0].__code__)
+
+
+def unpickled(arguments: "Tuple[Any, ...]") -> None:
+    for name in str(arguments[1]).split("."):
+        tell("N" + name)
+
+
+HANDLERS: "Dict[str, Callable[[Tuple[Any, ...]], None]]" = {
+    "open": opened,
+    "object.__getattr__": attribute_taken,
+    "pickle.find_class": unpickled,
+}
+
+
+def audited(event: str, arguments: "Tuple[Any, ...]") -> None:
+    if event in HANDLERS:
+        try:
+            HANDLERS[event](arguments)
+        except RecursionError:  # the read counts, and a compiler would overflow too
+            pass
+        except Exception:
+            speak(GIVE_UP, 0)

@@ -1,0 +1,60 @@
+"""Holds one of sys.monitoring's six slots, and gives way when the job asks for that one."""
+
+import sys
+
+from whittle_channel import GIVE_UP, speak
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+    from typing import Any, Callable, List, Optional
+
+# 0, 1, 2 and 5 are set aside for debuggers, coverage.py, profilers and optimisers.
+ORDER = (4, 3, 5, 0, 2, 1)
+
+
+class Slot:
+    def __init__(self, entered: "Callable[..., Any]", called: "Callable[..., Any]") -> None:
+        monitoring: "Any" = getattr(sys, "monitoring")  # noqa: B009
+        self.real = type(sys)("monitoring")
+        vars(self.real).update(vars(monitoring))
+        self.callbacks = {monitoring.events.PY_START: entered, monitoring.events.CALL: called}
+        self.watched: "List[CodeType]" = []
+        self.tool: "Optional[int]" = None
+        self.take(None)
+        monitoring.use_tool_id = self.use_tool_id
+        monitoring.get_tool = self.get_tool
+
+    def take(self, but: "Optional[int]") -> None:
+        real = self.real
+        free = [tool for tool in ORDER if tool != but and real.get_tool(tool) is None]
+        self.tool = free[0] if free else None
+        if self.tool is None:
+            speak(GIVE_UP, 0)
+            return
+        real.use_tool_id(self.tool, "whittle")
+        self.switch(True)
+
+    def switch(self, on: bool) -> None:
+        real, events = self.real, self.real.events
+        for event, callback in self.callbacks.items():
+            real.register_callback(self.tool, event, callback if on else None)
+        real.set_events(self.tool, events.PY_START if on else 0)
+        for code in self.watched:
+            real.set_local_events(self.tool, code, events.CALL if on else 0)
+
+    def watch_calls(self, code: "CodeType") -> None:
+        self.watched.append(code)
+        self.real.set_local_events(self.tool, code, self.real.events.CALL)
+
+    def get_tool(self, tool: "Any") -> "Any":
+        name = self.real.get_tool(tool)
+        return None if tool == self.tool else name
+
+    def use_tool_id(self, tool: "Any", name: "Any") -> "Any":
+        if type(tool) is int and tool == self.tool:
+            self.switch(False)
+            self.real.free_tool_id(tool)
+            self.real.restart_events()  # or what we disabled would stay so for the job
+            self.take(tool)
+        return self.real.use_tool_id(tool, name)

@@ -1,0 +1,28 @@
+#include "select/standing.h"
+
+#include <map>
+
+namespace whittle::select {
+
+std::string_view Standing::remedy() const {
+  static const std::map<std::string_view, std::string_view> remedies{
+      {"whole", ""},
+      {"no-recording", "record it on main, with generate --record"},
+      {"job-failed", "it is recorded again when it next passes"},
+      {"jobs-missing", "give collect the recordings of all its jobs"},
+      {"dirty-checkout", "make that edit inside the recorded command"},
+      {"unfollowed-program",
+       "list the program under harmless, or what it reads under reads, or record inside its "
+       "container"},
+      {"records-lost", "give the job room in TMPDIR, or else let its declared paths decide"},
+      {"unseen-plugin", "list the plugin there, if it runs none of the project's code"},
+      {"unseen-commands", "put all its commands in one script, and record that"},
+      {"other-variant", "record it with this target and variant"},
+      {"two-backends", "give the step a target"},
+      {"other-system",
+       "only Linux is recorded, so record it on its own architecture or declare its paths"}};
+  const auto found = remedies.find(code);
+  return found != remedies.end() ? found->second : "record it again";
+}
+
+}  // namespace whittle::select
