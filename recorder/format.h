@@ -44,6 +44,7 @@ enum WhittleRecord {
   kRecordName = 'N',          // whittle_name_digest() of a name in Python code that is in no file
   kRecordModule = 'O',        // the dotted name of a loaded Python module
   kRecordBlob = 'D',          // git blob id, file
+  kRecordWritten = 'd',       // the same, of a file in the checkout that the job wrote
   kRecordBinary = 'B',        // identities with spaces between them, file
   kRecordOpenedBinary = 'E',  // the same, of one that was read as data
   kRecordHostFunction = 'H',  // symbol, file; in the live log, an address and the file's stamp
@@ -56,9 +57,10 @@ enum WhittleRecord {
 
 static inline int whittle_has_two_parts(char kind) {
   return kind == kRecordField || kind == kRecordPython || kind == kRecordBlob ||
-         kind == kRecordBinary || kind == kRecordHostFunction || kind == kRecordUnfollowed ||
-         kind == kRecordImporter || kind == kRecordExamined || kind == kRecordToolRead ||
-         kind == kRecordCompile || kind == kRecordToolOutput || kind == kRecordOpenedBinary;
+         kind == kRecordWritten || kind == kRecordBinary || kind == kRecordHostFunction ||
+         kind == kRecordUnfollowed || kind == kRecordImporter || kind == kRecordExamined ||
+         kind == kRecordToolRead || kind == kRecordCompile || kind == kRecordToolOutput ||
+         kind == kRecordOpenedBinary;
 }
 
 static inline uint64_t whittle_checksum(const char* bytes, size_t size) {

@@ -84,11 +84,13 @@ class Records {
       return;
     // An id inside the checkout shows whether it was clean, which the job's own edits must not
     // spoil.
-    const bool wanted = is_inside(file)
-                            ? info.st_ctim.tv_sec * 1000 + info.st_ctim.tv_nsec / 1000000 < started
-                            : info.st_size <= kSmall || large_sizes(kSmall).contains(info.st_size);
+    const bool inside = is_inside(file);
+    const bool written =
+        inside && info.st_ctim.tv_sec * 1000 + info.st_ctim.tv_nsec / 1000000 >= started;
+    const bool wanted =
+        info.st_size <= kSmall || (inside ? !written : large_sizes(kSmall).contains(info.st_size));
     if (const std::string id = wanted ? blob_id_of(file) : ""; !id.empty()) {
-      keep(kRecordBlob, id, file);
+      keep(written ? kRecordWritten : kRecordBlob, id, file);
     } else if (const std::string ids = use == Use::AsData ? binary_ids_of(file) : "";
                !ids.empty()) {
       keep(kRecordOpenedBinary, ids, file);

@@ -64,7 +64,8 @@ void note_named(char kind, const char* first, int folder_fd, const char* path) {
   const bool may_be_git =
       kind == kRecordPath &&
       (strstr(full, ".git/") != NULL || (g_log->git[0] != '\0' && starts_with(full, g_log->git)));
-  kind = kind_for_tool(kind == kRecordPath && is_loaded(full) ? kRecordLook : kind, full, &first);
+  if (kind == kRecordPath && is_loaded(full)) kind = kRecordLook;
+  kind = kind_for_tool(kind, full, &first);
   const bool special = starts_with(full, "/proc/") || starts_with(full, "/dev/");
   const bool may_lead_back = strstr(full, "/cwd/") != NULL || strstr(full, "/root/") != NULL ||
                              strstr(full, "/fd/") != NULL || starts_with(full, "/dev/shm/");

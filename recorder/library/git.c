@@ -60,6 +60,8 @@ static bool asks_only_for_a_stamp(void) {
 
 static enum Use use_of(const char* command) {
   if (is_one_of(command, "describe status")) return kScan;
+  if (is_one_of(command, "check-attr check-ignore") && !takes("--cached --source*"))
+    return kBookkeeping;
   if (is_one_of(command, "diff diff-index diff-files update-index") &&
       takes_only("--quiet -q --exit-code --cached --staged --name-only --name-status --stat "
                  "--refresh --no-ext-diff --ignore-submodules*",
@@ -76,6 +78,10 @@ static enum Use use_of(const char* command) {
       takes_only("-z -c --cached -o --others --exclude-standard --full-name --error-unmatch "
                  "--recurse-submodules",
                  "*"))
+    return kNames;
+  // setuptools-scm asks in this way, and keeps only the names and modes.
+  if (strcmp(command, "ls-files") == 0 && takes(":(exclude,attr:export-ignore)") &&
+      takes_only("-z -s", "*"))
     return kNames;
   const bool about_refs = is_one_of(command, "branch tag show-ref") &&
                           takes_only("--show-current --points-at* -l --list --tags --head", "HEAD");

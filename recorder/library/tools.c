@@ -11,7 +11,7 @@ static const char kPrefix[] = WHITTLE_TOOL_VARIABLE "=";
 static char g_entry[sizeof kPrefix + 17];  // the prefix, 'c' or 'l', and a hash of the output
 static bool g_moves;
 static bool g_packages;
-static bool g_uv;  // which packages without Python's help, and is given no script to read
+static bool g_installs;  // and reads modules for nothing else, so Python's hooks need not say so
 
 static const char* tool_id(void) { return g_entry + sizeof kPrefix - 1; }
 
@@ -37,6 +37,12 @@ static bool only_moves(int argc, char** argv) {
 
 // A program that builds or installs Python packages, or a back end that one of them calls.
 static bool packages(int argc, char** argv) {
+  if (strcmp(name_of(argv[0]), "uv") == 0) {
+    g_installs = true;
+    // It reads the head of a script that it runs.
+    for (int i = 1; i < argc; ++i) g_installs = g_installs && !ends_with(argv[i], ".py");
+    return g_installs;
+  }
   if (!starts_with(name_of(argv[0]), "python")) return false;
   int at = 1;
   while (at < argc && argv[at][0] == '-') at += is_one_of(argv[at], "-W -X") ? 2 : 1;
@@ -45,9 +51,9 @@ static bool packages(int argc, char** argv) {
     return strstr(argv[at], "backend.build_") != NULL ||
            strstr(argv[at], "backend.get_requires_for_build") != NULL ||
            strstr(argv[at], "prepare_metadata_for_build") != NULL;
-  return is_one_of(name_of(argv[at]),
-                   "pip pip3 pip3.* __pip-runner__.py build pyproject-build wheel installer "
-                   "setup.py _in_process.py _backend.py");
+  g_installs = is_one_of(name_of(argv[at]), "pip pip3 pip3.* __pip-runner__.py installer");
+  return g_installs || is_one_of(name_of(argv[at]),
+                                 "build pyproject-build wheel setup.py _in_process.py _backend.py");
 }
 
 // `source` is null for a link.
@@ -69,9 +75,7 @@ void tools_start(int argc, char** argv, char** environment) {
     return;
   g_entry[0] = '\0';
   if (argc == 0) return;
-  g_uv = strcmp(name_of(argv[0]), "uv") == 0;
-  for (int i = 1; i < argc; ++i) g_uv = g_uv && !ends_with(argv[i], ".py");
-  g_packages = g_uv || packages(argc, argv);
+  g_packages = packages(argc, argv);
   if ((g_moves = g_packages || only_moves(argc, argv))) return;
   const char* output = NULL;
   const char* source = NULL;
@@ -100,7 +104,7 @@ char kind_for_tool(char kind, const char* path, const char** tool) {
     return ends_with(path, ".py") ? kRecordPacked : kRecordNames;
   if (g_packages && ends_with(path, ".py")) {
     if (kind == kRecordLook) return kRecordModuleSought;
-    if (g_uv && (kind == kRecordPath || kind == kRecordMoved)) return kRecordPacked;
+    if (g_installs && (kind == kRecordPath || kind == kRecordMoved)) return kRecordPacked;
   }
   if (kind != kRecordPath) return kind;
   if (g_entry[0] == '\0') return g_moves ? kRecordMoved : kRecordPath;

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     Function = Callable[..., Any]
 
 PASSING = ("linecache", "inspect", "traceback", "warnings", "_py_warnings", "whittle_")
-get_frame = sys._getframe
+MODULES, get_frame = sys.modules, sys._getframe
 FRAME_INFO = ("getframeinfo", "getouterframes", "getinnerframes")
 
 
@@ -147,25 +147,30 @@ def hook_pytest_rewriter(module: "Any") -> None:
     wrap(module, "_rewrite_test", importing)
 
 
-def hook_pytest_phases(module: "Any") -> None:
+def hook_pytest_config(module: "Any") -> None:
     """While no test or fixture runs, a look at a Python file only asks whether it exists."""
-    config = sys.modules.get("_pytest.config")
-    if not hasattr(module, "call_and_report") or not hasattr(config, "get_config"):
-        return
 
-    def switch(during: str, after: str) -> "Function":
-        def around(real: "Function", *args: "Any", **named: "Any") -> "Any":
-            tell(during)
-            try:
-                return real(*args, **named)
-            finally:
-                tell(after)
+    def configure(real: "Function", *args: "Any", **named: "Any") -> "Any":
+        config = real(*args, **named)
+        # Without the hook below, nothing would say when a test runs.
+        runner = MODULES.get("_pytest.runner")
+        if hasattr(getattr(runner, "call_and_report", None), "__wrapped__"):
+            tell("c+")
+        return config
 
-        return around
+    wrap(module, "get_config", configure)
+    before(getattr(module, "Config", None), "_ensure_unconfigure", lambda *_: tell("c-"))
 
-    wrap(config, "get_config", switch("c+", "c+"))
-    wrap(getattr(config, "Config", None), "_ensure_unconfigure", switch("c-", "c-"))
-    wrap(module, "call_and_report", switch("c-", "c+"))
+
+def hook_pytest_runner(module: "Any") -> None:
+    def run(real: "Function", *args: "Any", **named: "Any") -> "Any":
+        tell("c-")
+        try:
+            return real(*args, **named)
+        finally:
+            tell("c+")
+
+    wrap(module, "call_and_report", run)
 
 
 def hook_pytest_failures(module: "Any") -> None:
@@ -226,10 +231,11 @@ HOOKS: "Dict[str, Function]" = {
     "inspect": hook_inspect,
     "linecache": hook_linecache,
     "_pytest.assertion.rewrite": hook_pytest_rewriter,
+    "_pytest.config": hook_pytest_config,
     "_pytest.main": hook_pytest_folders,
     "_pytest.nodes": hook_pytest_failures,
     "_pytest.python": hook_pytest_folders,
-    "_pytest.runner": hook_pytest_phases,
+    "_pytest.runner": hook_pytest_runner,
     "torch._dynamo.symbolic_convert": hook_dynamo,
     "triton.runtime.jit": hook_triton,
 }

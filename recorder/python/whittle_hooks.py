@@ -6,7 +6,7 @@ It notes imports, and starts the other hooks.
 import sys
 
 from whittle_audit import audited
-from whittle_bookkeeping import HOOKS
+from whittle_bookkeeping import HOOKS, wrap
 from whittle_bytecode import is_understood
 from whittle_channel import IGNORE_ALL, IGNORE_LOOKS, ignore, ignoring, is_stdlib, safely, tell
 from whittle_monitor import Monitor, watched
@@ -58,10 +58,23 @@ def hook_imports() -> None:
     machinery.SourceFileLoader.get_code = loading
 
 
+def hook_frozen_imports() -> None:
+    """From 3.15 on, linecache is built into the interpreter."""
+
+    def executing(real: "Function", module: "Any") -> None:
+        real(module)
+        if module.__name__ in HOOKS:
+            safely(HOOKS[module.__name__], module)
+
+    if sys.version_info >= (3, 15):
+        wrap(sys.modules["_frozen_importlib"].FrozenImporter, "exec_module", executing)
+
+
 def start() -> None:
     if safely(is_understood):
         safely(Monitor)
     safely(hook_imports)
+    safely(hook_frozen_imports)
     for name in HOOKS.keys() & sys.modules.keys():
         safely(HOOKS[name], sys.modules[name])
     if hasattr(sys, "addaudithook"):

@@ -53,10 +53,10 @@ class Monitor:
         Monitor.current = self
 
     def entered(self, code: "CodeType", offset: int) -> "Any":
-        file = code.co_filename
-        if file.startswith("<frozen "):
-            return DISABLE
         try:
+            file = code.co_filename
+            if file.startswith("<frozen "):
+                return DISABLE
             if self.opening_script:
                 self.opening_script = False
                 ignore(0)
@@ -75,7 +75,7 @@ class Monitor:
                         tell("K%s\t%s" % (package, file))
         except RecursionError:
             # The job is about to overflow anyway. The function counts, and is seen again later.
-            speak("%sP%s\t%s" % (START, code.co_qualname, file), 0)
+            speak("%sP%s\t%s" % (START, code.co_qualname, code.co_filename), 0)
             return None
         except Exception:
             speak(GIVE_UP, 0)

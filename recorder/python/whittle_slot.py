@@ -24,6 +24,7 @@ class Slot:
         self.take(None)
         monitoring.use_tool_id = self.use_tool_id
         monitoring.get_tool = self.get_tool
+        monitoring.get_events = self.get_events
 
     def take(self, but: "Optional[int]") -> None:
         real = self.real
@@ -50,6 +51,10 @@ class Slot:
     def get_tool(self, tool: "Any") -> "Any":
         name = self.real.get_tool(tool)
         return None if tool == self.tool else name
+
+    def get_events(self, tool: "Any") -> "Any":
+        events = self.real.get_events(tool)
+        return 0 if tool == self.tool else events
 
     def use_tool_id(self, tool: "Any", name: "Any") -> "Any":
         if type(tool) is int and tool == self.tool:

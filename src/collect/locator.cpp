@@ -66,7 +66,12 @@ Strings Snapshot::route(const std::string& path) const {
 Locator::Locator(const Snapshot& snapshot, const RecordingFile& recording)
     : snapshot_(snapshot), root_(clamped_path(recording.root)) {
   recording.for_each([&](char kind, std::string_view id, std::string_view path) {
-    if (kind == kRecordBlob) add_copy(clamped_path(path), id);
+    if (kind != kRecordBlob && kind != kRecordWritten) return;
+    // The job's own edit of a tracked file is neither a copy nor dirt.
+    const std::string file = clamped_path(path);
+    if (kind == kRecordBlob || !is_below(file, root_) ||
+        !snapshot.files.contains(relative_to(file, root_)))
+      add_copy(file, id);
   });
 }
 

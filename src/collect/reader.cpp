@@ -272,6 +272,7 @@ class Reader {
       case kRecordToolOutput:
       case kRecordImporter:
       case kRecordBlob:
+      case kRecordWritten:
       case kRecordBinary:
       case kRecordEnd:
         break;

@@ -34,9 +34,10 @@ Witness::Witness(const Inputs& inputs, const Strings& stale)
     if (found == in_.pipeline.index.end()) continue;
     step_of_[i] = found->second;
     in_pipeline_.set(i);
-    if ((recording.covers & evidence::kTraceOnly) == 0 && !steps[found->second].options.gate &&
-        !recording.read_most_files)
-      discerning_.set(i);
+    if ((recording.covers & evidence::kTraceOnly) == 0 && !steps[found->second].options.gate) {
+      testing_.set(i);
+      if (!recording.read_most_files) discerning_.set(i);
+    }
   }
   if (in_.config.images) {
     for (const config::Image& image : *in_.config.images)
@@ -96,7 +97,8 @@ bool Witness::saw(size_t step, Fact fact, std::string_view subject) const {
 }
 
 bool Witness::vouched(Fact fact, std::string_view subject) const {
-  return in_.evidence->facts.who(fact, subject).intersects(discerning_);
+  return in_.evidence->facts.who(fact, subject)
+      .intersects(fact == Fact::Imported ? testing_ : discerning_);
 }
 
 bool Witness::ever_launched(const lang::BuildImpact::Kernel& kernel) const {

@@ -41,7 +41,8 @@ class Witness {
   std::vector<OwnRecording> own_;
   std::vector<size_t> step_of_;  // each recording's
   Bitmap in_pipeline_;           // recordings whose step still exists
-  Bitmap discerning_;
+  Bitmap testing_;               // those of them that are no gate's, and no trace
+  Bitmap discerning_;            // and that did not read most of the tree either
   Bitmap trusted_maps_;
   std::vector<Bitmap> loaders_;  // the recordings that loaded one of each map's binaries
   std::vector<Bitmap> consumers_;

@@ -52,6 +52,13 @@ TEST_F(OrdinaryJobs, InstallingBeforeTheTestsOnlyPacksTheModules) {
       << "setup.py reads this one";
 }
 
+TEST_F(OrdinaryJobs, SoDoesInstallingIntoTheCheckoutAsToxDoes) {
+  record(replace_all(replace_all(install, "@", "@ -I"), "../site", "build/site") +
+             "&& PYTHONPATH=build/site @ -P " + pytest,
+         project);
+  expect_by_function();
+}
+
 TEST_F(OrdinaryJobs, AJobThatOnlyPacksRunsForEveryModule) {
   record(install, project);
   EXPECT_TRUE(runs_for("lib/calc.py", "11", "12"));
@@ -64,6 +71,13 @@ TEST_F(OrdinaryJobs, CoverageCountsEveryLineOnlyWithAThreshold) {
   expect_by_function();
   record(measure + " --fail-under=10");
   EXPECT_TRUE(runs_for("lib/idle.py", "21", "22"));
+}
+
+TEST_F(OrdinaryJobs, PytestMayStartFromItsConfigModuleAndCollectEverywhere) {
+  record(
+      "@ -c 'import _pytest.config as c; c.main([\"-q\", \"-o\", \"python_files=suite.py\", "
+      "\"-pno:cacheprovider\"])'");
+  expect_by_function();
 }
 
 TEST_F(OrdinaryJobs, AnExpectedFailureReadsNoSource) {
