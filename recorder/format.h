@@ -29,7 +29,7 @@ enum WhittleRecord {
   kRecordHistory = 'Z',       // what read git's own store: "git log", or another program's name
   kRecordPacked = 'w',        // a Python file that was read only to build or install a package
   kRecordMeasured = 'm',      // one that was read only to report its coverage
-  kRecordThreshold = 't',     // the job fails below some coverage
+  kRecordEveryLine = 't',     // those two count as read, as under a coverage threshold
   kRecordUnwatched = 'J',     // a Python module whose functions were not watched; "/" for any
   kRecordExpected = 'e',      // only in the live log: a program that must be seen to start
   kRecordSubject = '@',       // the last part of each following record that has an empty one

@@ -66,6 +66,11 @@ void note_named(char kind, const char* first, int folder_fd, const char* path) {
       (strstr(full, ".git/") != NULL || (g_log->git[0] != '\0' && starts_with(full, g_log->git)));
   if (kind == kRecordPath && is_loaded(full)) kind = kRecordLook;
   kind = kind_for_tool(kind, full, &first);
+  // With no hooks, nothing says which modules Python takes from an archive that the job packed.
+  if (g_python_waiting && kind == kRecordPath && starts_with(full, g_log->root) &&
+      (ends_with(full, ".whl") || ends_with(full, ".zip") || ends_with(full, ".egg")) &&
+      access(full, F_OK) == 0)
+    log_record(kRecordEveryLine, NULL, "");
   const bool special = starts_with(full, "/proc/") || starts_with(full, "/dev/");
   const bool may_lead_back = strstr(full, "/cwd/") != NULL || strstr(full, "/root/") != NULL ||
                              strstr(full, "/fd/") != NULL || starts_with(full, "/dev/shm/");
@@ -198,7 +203,7 @@ static void take_message(const char* message) {
   } else if (message[0] == 'c') {
     g_collecting = message[1] == '+';
   } else if (message[0] == kRecordName || message[0] == kRecordModule ||
-             message[0] == kRecordThreshold) {
+             message[0] == kRecordEveryLine) {
     log_record(message[0], NULL, message + 1);
   } else if (message[0] == kRecordPython || message[0] == kRecordImporter ||
              message[0] == kRecordExamined) {

@@ -35,14 +35,16 @@ static bool only_moves(int argc, char** argv) {
   return false;
 }
 
+// An installer reads the dependencies in such a script's head.
+static bool names_a_script(char** words) {
+  while (*words != NULL && !ends_with(*words, ".py")) ++words;
+  return *words != NULL;
+}
+
 // A program that builds or installs Python packages, or a back end that one of them calls.
 static bool packages(int argc, char** argv) {
-  if (strcmp(name_of(argv[0]), "uv") == 0) {
-    g_installs = true;
-    // It reads the head of a script that it runs.
-    for (int i = 1; i < argc; ++i) g_installs = g_installs && !ends_with(argv[i], ".py");
-    return g_installs;
-  }
+  g_installs = strcmp(name_of(argv[0]), "uv") == 0;
+  if (g_installs) return !names_a_script(argv + 1);
   if (!starts_with(name_of(argv[0]), "python")) return false;
   int at = 1;
   while (at < argc && argv[at][0] == '-') at += is_one_of(argv[at], "-W -X") ? 2 : 1;
@@ -52,8 +54,9 @@ static bool packages(int argc, char** argv) {
            strstr(argv[at], "backend.get_requires_for_build") != NULL ||
            strstr(argv[at], "prepare_metadata_for_build") != NULL;
   g_installs = is_one_of(name_of(argv[at]), "pip pip3 pip3.* __pip-runner__.py installer");
-  return g_installs || is_one_of(name_of(argv[at]),
-                                 "build pyproject-build wheel setup.py _in_process.py _backend.py");
+  if (g_installs) return !names_a_script(argv + at + 1);
+  return is_one_of(name_of(argv[at]),
+                   "build pyproject-build wheel setup.py _in_process.py _backend.py");
 }
 
 // `source` is null for a link.

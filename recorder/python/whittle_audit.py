@@ -18,8 +18,6 @@ PACKAGERS = (
     "setuptools._vendor.wheel.",
     "setuptools.archive_util.",
     "wheel.",
-    "pip._internal.",
-    "installer.",
     "hatchling.builders.wheel.",
     "hatchling.builders.sdist.",
     "flit_core.wheel.",

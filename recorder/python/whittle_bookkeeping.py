@@ -192,6 +192,17 @@ def hook_coverage(module: "Any") -> None:
         "lcov_report",
     ):
         quieten(getattr(module, "Coverage", None), name, MODULES_ONLY_EXIST)
+        if name.endswith("report"):
+            before(getattr(module, "Coverage", None), name, note_other_caller)
+
+
+def note_other_caller(*args: "Any") -> None:
+    """Whoever asks for a report by itself gets the total, and may fail by it."""
+    frame: "Any" = get_frame(1)
+    while frame.f_code.co_filename.startswith("<frozen "):
+        frame = frame.f_back
+    if not str(frame.f_globals.get("__name__")).startswith(("coverage.", "pytest_cov.")):
+        tell("t")
 
 
 def hook_coverage_threshold(module: "Any") -> None:

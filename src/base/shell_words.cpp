@@ -92,12 +92,11 @@ bool is_one_command(std::string_view script) {
       quote = c == quote ? '\0' : quote;
     } else if (c == '\\' || script.substr(i, 2) == ">&") {
       ++i;
-    } else if (c == '`' || script.substr(i, 2) == "$(") {
+    } else if (c == '`' || script.substr(i, 2) == "$(" ||
+               (quote == 0 && contains("\n;&|<(*?[", {&c, 1}))) {
       return false;
     } else if (c == '"' || (c == '\'' && quote == 0)) {
       quote = quote == 0 ? c : '\0';
-    } else if (quote == 0 && contains("\n;&|<(*?[", {&c, 1})) {
-      return false;
     }
   }
   return true;

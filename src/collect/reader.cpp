@@ -36,7 +36,7 @@ class Reader {
       recording_.spoil(Flaw::DirtyCheckout, locator_.dirty + " was not as the commit has it");
     file_.for_each([&](char kind, std::string_view ids, std::string_view path) {
       if (kind == kRecordBinary) binary(ids, path);
-      has_threshold_ = has_threshold_ || kind == kRecordThreshold;
+      every_line_ = every_line_ || kind == kRecordEveryLine;
     });
     file_.for_each([&](char kind, std::string_view first, std::string_view text) {
       record(kind, first, text);
@@ -86,8 +86,8 @@ class Reader {
   }
 
   // A step that fails below some coverage depends on every line that it measures.
-  void handled(const std::string& path, bool every_line) {
-    if (every_line) return used(path, false);
+  void handled(const std::string& path) {
+    if (every_line_) return used(path, false);
     sought(path);
     if (context_.snapshot.files.contains(path)) add(Fact::Handled, path);
   }
@@ -212,8 +212,7 @@ class Reader {
         break;
       case kRecordPacked:
       case kRecordMeasured:
-        for (const std::string& path : locator_.locate(text))
-          handled(follow(path), kind == kRecordMeasured && has_threshold_);
+        for (const std::string& path : locator_.locate(text)) handled(follow(path));
         break;
       case kRecordUnwatched:
         if (text == "/" || is_own_module(text))
@@ -268,7 +267,7 @@ class Reader {
         break;
       case kRecordField:
       case kRecordCompile:
-      case kRecordThreshold:
+      case kRecordEveryLine:
       case kRecordToolOutput:
       case kRecordImporter:
       case kRecordBlob:
@@ -290,7 +289,7 @@ class Reader {
   evidence::Recording& recording_;
   Locator locator_;
   ListedTools listed_;
-  bool has_threshold_ = false;
+  bool every_line_ = false;
   std::map<std::string, Strings> binaries_;
   std::unordered_map<std::string_view, std::vector<Module*>> modules_;  // by where they ran
   std::unordered_set<std::string_view> packages_;                       // of those

@@ -2,6 +2,7 @@
 // also catches an edit that changes the meaning of other lines, as opening a comment does.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -10,9 +11,9 @@ namespace whittle::lang {
 
 // Indexes into the two sides. What moved is removed and added.
 struct Matching {
-  std::vector<std::pair<size_t, size_t>> kept;
-  std::vector<size_t> removed;
-  std::vector<size_t> added;
+  std::vector<std::pair<std::size_t, std::size_t>> kept;
+  std::vector<std::size_t> removed;
+  std::vector<std::size_t> added;
 };
 
 // Each side is the identities of its declarations, in order.

@@ -59,6 +59,21 @@ TEST_F(OrdinaryJobs, SoDoesInstallingIntoTheCheckoutAsToxDoes) {
   expect_by_function();
 }
 
+TEST_F(OrdinaryJobs, AnIsolatedPythonMayTakeAnyModuleFromAWheel) {
+  record("@ -m pip wheel -q --no-index --no-build-isolation --no-cache-dir -w build . && @ " +
+             pytest +
+             " && @ -I -c 'import glob, sys; sys.path[:0] = glob.glob(\"build/*.whl\"); import "
+             "lib.idle'",
+         project);
+  EXPECT_TRUE(runs_for("lib/idle.py", "21", "22"));
+}
+
+TEST_F(OrdinaryJobs, AFileThatPipIsGivenIsRead) {
+  record("@ -m pip install -q --no-index -r lib/pins.py && @ " + pytest,
+         {{"lib/pins.py", "# pip>=11\n"}});
+  EXPECT_TRUE(runs_for("lib/pins.py", "11", "12"));
+}
+
 TEST_F(OrdinaryJobs, AJobThatOnlyPacksRunsForEveryModule) {
   record(install, project);
   EXPECT_TRUE(runs_for("lib/calc.py", "11", "12"));
@@ -69,8 +84,12 @@ TEST_F(OrdinaryJobs, CoverageCountsEveryLineOnlyWithAThreshold) {
       "@ -m coverage run --source=lib " + pytest + " && @ -m coverage report";
   record(measure);
   expect_by_function();
-  record(measure + " --fail-under=10");
-  EXPECT_TRUE(runs_for("lib/idle.py", "21", "22"));
+  for (const char* judge :
+       {" --fail-under=10",
+        " && @ -c 'import coverage; c = coverage.Coverage(); c.load(); assert c.report() > 10'"}) {
+    record(measure + judge);
+    EXPECT_TRUE(runs_for("lib/idle.py", "21", "22")) << judge;
+  }
 }
 
 TEST_F(OrdinaryJobs, PytestMayStartFromItsConfigModuleAndCollectEverywhere) {

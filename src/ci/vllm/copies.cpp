@@ -63,7 +63,7 @@ std::string image_step_of(const std::string& device) {
 
 // The settings of a device, with those of the earlier one that it is the `same_as`.
 Node settings_of(const Node& written, const Node& earlier) {
-  const Node own = written.has_value() ? written.expect_map("a device") : Node::map();
+  Node own = written.has_value() ? written.expect_map("a device") : Node::map();
   if (!own["same_as"].has_value()) return own;
   const Node& other = earlier[own["same_as"].as_string("same_as")];
   if (!other.present()) own["same_as"].fail("same_as names no earlier device");
