@@ -110,8 +110,11 @@ static Word start_program(const struct Site* site, Word* a, int slot, const char
   const char* cause = runnable && !linker ? why_unfollowable(path, &loadable) : NULL;
   if (runnable && cause == NULL)
     cause = is_client(path) ? "has its work done elsewhere" : why_out_of_reach((char**)a[slot]);
-  if (cause != NULL && !only_tells_its_version((char**)a[slot - 1]))
+  if (cause != NULL && only_tells_its_version((char**)a[slot - 1])) {
+    note_path(kRecordPath, AT_FDCWD, path);  // it may be the project's own, so all of it counts
+  } else if (cause != NULL) {
     log_record(kRecordUnfollowed, cause, path);
+  }
 
   char* environment[count_of((char**)a[slot]) + 4];
   char audit[PATH_MAX];

@@ -114,6 +114,20 @@ TEST_F(OrdinaryJobs, ChildrenThatAreKilledOrIsolatedCostNothing) {
   expect_by_function();
 }
 
+TEST(Unfollowed, AskingTheProjectsOwnProgramForItsVersionUsesIt) {
+  const Recorded repo({{"smoke", "build/app --version"}, {"idle", "true"}},
+                      {{"app.c", "int main(void) { return 11 < 0; }\n"},
+                       {".gitignore", "build"},
+                       {"CMakeLists.txt",
+                        "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_executable(app "
+                        "app.c)\ntarget_link_options(app PRIVATE -static)\n"}});
+  repo.must(
+      "cmake -B build -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON && ninja -C build && whittle map "
+      "--strict --build-dir build --out ../m.json.gz");
+  repo.record_all("--map ../m.json.gz");
+  EXPECT_EQ(repo.runs_for("app.c", "<", ">"), Keys{"smoke"});
+}
+
 TEST(Unfollowed, AProgramCostsOnlyWhatTheUserSaysThatItReads) {
   const Recorded repo(
       {{"lint", "../linter"}, {"version", "../other --version"}, {"reader", "cat d/a"}},
