@@ -6,13 +6,14 @@ find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(toml_folder toml++/toml.h REQUIRED)
 pkg_check_modules(linked REQUIRED libgit2>=1.1 yaml-0.1 libelf liblz4 libzstd zlib)
 
 # Dropping unused sections also drops libstdc++'s call of arc4random, which needs glibc 2.36.
 set(whittle_static_runtime -static-libstdc++ -static-libgcc -Wl,--gc-sections)
 
 add_library(whittle_headers INTERFACE)
-target_include_directories(whittle_headers SYSTEM INTERFACE ${CURL_INCLUDE_DIRS} ${linked_INCLUDE_DIRS})
+target_include_directories(whittle_headers SYSTEM INTERFACE ${CURL_INCLUDE_DIRS} ${toml_folder} ${linked_INCLUDE_DIRS})
 target_include_directories(whittle_headers SYSTEM INTERFACE $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(whittle_headers INTERFACE nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 

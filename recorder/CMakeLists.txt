@@ -13,7 +13,7 @@ target_compile_definitions(whittle_record_library PRIVATE _GNU_SOURCE)
 # Lazy binding would run the linker inside hooks.
 target_link_options(whittle_record_library PRIVATE -Wl,-z,now)
 
-add_executable(whittle-record main.cpp files.cpp options.cpp records.cpp session.cpp stand_in.cpp)
+add_executable(whittle-record main.cpp files.cpp options.cpp records.cpp scopes.cpp session.cpp stand_in.cpp)
 target_link_libraries(whittle-record PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(whittle-record PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(whittle-record PRIVATE WHITTLE_VERSION="${PROJECT_VERSION}")

@@ -50,6 +50,22 @@ enum WhittleRecord {
   kRecordHostFunction = 'H',  // symbol, file; in the live log, an address and the file's stamp
   kRecordCudaKernel = 'C',
   kRecordRocmKernel = 'A',
+  kRecordSettings = 'b',  // a pyproject.toml that a runner or packager read for its own tables
+
+  // These are only in a recording of single tests, which docs/recording.md describes.
+  kRecordTest = 'j',       // "digest scope outcome milliseconds leaves", the test's id
+  kRecordScope = 'u',      // a scope, the gaps between the numbers of the records that it used
+  kRecordUses = 'v',       // only in the live log: a scope and hashes of records, in hexadecimal
+  kRecordFollows = 'f',    // a scope whose work counts for whoever used this record
+  kRecordHosted = 'h',     // like kRecordImported, by a runner for all its tests
+  kRecordCollected = 'g',  // a Python file that a runner searched for tests
+  kRecordCreated = 'o',    // a file that was written anew
+  kRecordAltered = 'a',    // one that was opened to be changed
+  kRecordGraph = 'y',      // "made" or "replayed", of a GPU graph
+  kRecordTrait = 'z',      // "docstring" if one may have been read, "TypeError" if one was raised
+  kRecordRunner = 'r',     // "started" or "ended", the runner's number in the job
+  kRecordNoTests = 'x',    // why single tests cannot be told apart
+
   kRecordUnfollowed = 'U',  // cause, program
   kRecordProblem = '!',
   kRecordEnd = '$',  // the FNV-1a of all the bytes before it, in decimal
@@ -60,8 +76,16 @@ static inline int whittle_has_two_parts(char kind) {
          kind == kRecordWritten || kind == kRecordBinary || kind == kRecordHostFunction ||
          kind == kRecordUnfollowed || kind == kRecordImporter || kind == kRecordExamined ||
          kind == kRecordToolRead || kind == kRecordCompile || kind == kRecordToolOutput ||
-         kind == kRecordOpenedBinary;
+         kind == kRecordOpenedBinary || kind == kRecordTest || kind == kRecordScope ||
+         kind == kRecordRunner;
 }
+
+// Scope 0 is everybody's work. An odd scope is that of the processes that the one before it
+// started.
+enum WhittleScope {
+  kScopeOfFolders = 2,   // a runner looks for test files
+  kScopeOfCheckers = 5,  // a linter or a type checker runs, whose result no test can use
+};
 
 static inline uint64_t whittle_checksum(const char* bytes, size_t size) {
   uint64_t hash = 0xcbf29ce484222325U;

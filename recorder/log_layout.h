@@ -6,24 +6,46 @@
 #include <sys/stat.h>
 
 #define WHITTLE_FOLDER_VARIABLE "WHITTLE_RECORDING"
+#define WHITTLE_SCOPE_VARIABLE "WHITTLE_SCOPE"
 #define WHITTLE_LOG_NAME "log"
 
 enum {
   kLogMapped = 16 << 20,  // it counts against a job's limit on memory, so the rest is not mapped
   kLogSize = 1 << 30,
   kLogSeenSlots = 1 << 20,
+  kLogChildren = 1024,
   kLogRecordMark = 1,  // precedes each record, and is written last
+};
+
+// A process that a test started.
+struct WhittleChild {
+  uint64_t pid;
+  uint64_t scope;
 };
 
 struct WhittleLog {
   uint64_t used;  // bytes of the file, this header included
   uint64_t lost;
-  uint64_t started;  // set by the first process that loads the library
-  uint64_t linker;   // the stamp of the dynamic linker that did so
+  uint64_t started;      // set by the first process that loads the library
+  uint64_t linker;       // the stamp of the dynamic linker that did so
+  uint64_t per_test;     // each record's scopes are wanted
+  uint64_t counters[2];  // of the runners' processes, and of their sessions
+  struct WhittleChild children[kLogChildren];
   char root[4096];
   char git[4096];                // the folder that holds the checkout's objects
   uint64_t seen[kLogSeenSlots];  // hashes of the records
 };
+
+// Of a record's kind and text. `first` may be null.
+static inline uint64_t log_hash(char kind, const char* first, const char* second) {
+  uint64_t hash = (0xcbf29ce484222325U ^ (unsigned char)kind) * 0x100000001b3U;
+  const char* const parts[] = {first ? first : "", first ? "\t" : "", second};
+  for (int i = 0; i < 3; ++i) {
+    for (const char* c = parts[i]; *c != '\0'; ++c)
+      hash = (hash ^ (unsigned char)*c) * 0x100000001b3U;
+  }
+  return hash | 1U;
+}
 
 // Tells a file from another that takes its path later.
 static inline uint64_t whittle_stamp(const struct stat* file) {

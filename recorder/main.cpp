@@ -51,7 +51,7 @@ int record(const Options& options) {
   const std::optional<int> status = stand_in_for([&] { relay(*session, options.command); });
   try {
     std::signal(SIGXFSZ, status ? SIG_IGN : SIG_DFL);
-    if (status) session->save(*status == 0);
+    if (status && !options.out.empty()) session->save(*status == 0);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "whittle-record: the recording is lost: %s\n", error.what());
   }

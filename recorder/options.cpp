@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -51,6 +53,7 @@ Runs COMMAND, and writes what it touched into DIR for `whittle collect`.
   --job NAME     tells apart the jobs of a matrix (default: Buildkite's step id)
   --attempt N    which try at the job this is, from 1 (default: Buildkite's or GitHub's)
   --variant V    the test level, or another name for how the step ran (default: 1)
+  --tests        record single tests too
   --root DIR     the sources (default: the enclosing checkout, or else this folder)
   --commit SHA   their commit (default: the checkout's HEAD)
 
@@ -67,13 +70,18 @@ Options parse_options(int argc, char** argv) {
                         : std::to_string(std::strtoul(retries.c_str(), nullptr, 10) + 1);
   const std::string shards = variable("BUILDKITE_PARALLEL_JOB_COUNT");
   options.shard = shards.empty() ? "0/1" : variable("BUILDKITE_PARALLEL_JOB") + "/" + shards;
+  std::string plan_fd;  // how `whittle run` hands over its plan
   const std::map<std::string, std::string*> flags{
       {"--step", &options.step},     {"--out", &options.out},         {"--shard", &options.shard},
       {"--job", &options.job},       {"--variant", &options.variant}, {"--root", &options.root},
-      {"--commit", &options.commit}, {"--attempt", &options.attempt}};
+      {"--commit", &options.commit}, {"--attempt", &options.attempt}, {"--plan-fd", &plan_fd}};
   int at = 1;
   for (; at < argc && std::string(argv[at]) != "--"; ++at) {
     const std::string word = argv[at];
+    if (word == "--tests") {
+      options.tests = true;
+      continue;
+    }
     const size_t equals = word.find('=');
     const auto flag = flags.find(word.substr(0, equals));
     if (flag == flags.end())
@@ -82,7 +90,11 @@ Options parse_options(int argc, char** argv) {
       throw std::invalid_argument(flag->first + " needs a value");
     *flag->second = equals == std::string::npos ? argv[at] : word.substr(equals + 1);
   }
-  if (options.step.empty() || options.out.empty())
+  if (!plan_fd.empty()) {
+    std::getline(std::ifstream("/proc/self/fd/" + plan_fd), options.plan, '\0');
+    close(std::atoi(plan_fd.c_str()));
+  }
+  if (options.step.empty() || (options.out.empty() && plan_fd.empty()))
     throw std::invalid_argument("--step and --out are required");
   if (at + 1 >= argc) throw std::invalid_argument("there is no command after --");
   int index = 0;

@@ -7,7 +7,7 @@ namespace whittle::recorder {
 
 struct Options {
   std::string step;
-  std::string out;
+  std::string out;      // "" if it only leaves tests out
   std::string shard;    // "I/N"
   std::string job;      // tells the jobs of a matrix apart
   std::string attempt;  // "" if the CI does not say
@@ -15,6 +15,8 @@ struct Options {
   std::string root;
   std::string git;  // the folder that holds the checkout's objects; "" if there is none
   std::string commit;
+  bool tests = false;  // tell single tests apart
+  std::string plan;    // which tests to leave out, as whittle_pytest.py reads it
   char** command = nullptr;
 };
 

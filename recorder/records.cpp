@@ -7,6 +7,7 @@
 #include "files.h"
 #include "format.h"
 #include "log_layout.h"
+#include "scopes.h"
 
 namespace whittle::recorder {
 namespace {
@@ -17,7 +18,10 @@ class Records {
  public:
   explicit Records(const std::string& root) : root_(root) {}
 
+  // `text` has a NUL after it.
   void add(char kind, std::string_view text) {
+    if (kind == kRecordUses) return scopes_.add_uses(text);
+    source_ = log_hash(kind, nullptr, text.data());
     const size_t tab = whittle_has_two_parts(kind) ? text.find('\t') : std::string_view::npos;
     const std::string first(tab == std::string_view::npos ? "" : text.substr(0, tab));
     const std::string subject(text.substr(tab + 1));
@@ -31,7 +35,7 @@ class Records {
     };
     if (kind == kRecordPath) files_[subject] = Use::AsData;
     if (is({kRecordMoved, kRecordToolRead, kRecordImported, kRecordPython, kRecordPacked,
-            kRecordMeasured}))
+            kRecordMeasured, kRecordHosted, kRecordSettings}))
       files_[subject] = std::max(files_[subject], Use::Read);
     // A file outside the checkout that was only looked at is hardly a copy of one inside it.
     if (kind == kRecordLook && (subject.ends_with(".py") || is_inside(subject)))
@@ -41,6 +45,7 @@ class Records {
   }
 
   std::string finish(int64_t started) {
+    source_ = 0;
     for (const auto& [file, use] : files_) identify(file, use, started);
     for (const std::string& program : expected_) {
       const auto records = by_subject_.find(program);
@@ -48,17 +53,19 @@ class Records {
         keep(kRecordUnfollowed, "has a dynamic linker of its own, and never reported", program);
     }
     std::string out;
-    for (const auto& [subject, records] : by_subject_) {
+    uint32_t count = 0;
+    for (auto& [subject, records] : by_subject_) {
       const bool shared = records.size() > 1 || records.begin()->second.size() > 1;
       if (shared) out.append(1, kRecordSubject).append(subject).append(1, '\0');
-      for (const auto& [kind, firsts] : records) {
-        for (const std::string& first : firsts) {
+      for (auto& [kind, firsts] : records) {
+        for (auto& [first, number] : firsts) {
+          number = count++;
           out.append(1, kind).append(first).append(whittle_has_two_parts(kind) ? "\t" : "");
           out.append(shared ? "" : subject).append(1, '\0');
         }
       }
     }
-    return out;
+    return out + scopes_.records();
   }
 
  private:
@@ -69,7 +76,7 @@ class Records {
   };
 
   void keep(char kind, const std::string& first, const std::string& subject) {
-    by_subject_[subject][kind].insert(first);
+    scopes_.gave(source_, &by_subject_[subject][kind][first]);
   }
 
   bool is_inside(const std::string& path) const {
@@ -138,8 +145,10 @@ class Records {
   }
 
   const std::string& root_;
-  std::map<std::string, std::map<char, std::set<std::string>>>
-      by_subject_;                    // kinds, and first parts
+  std::map<std::string, std::map<char, std::map<std::string, uint32_t>>>
+      by_subject_;  // kinds, first parts, and each record's number
+  Scopes scopes_;
+  uint64_t source_ = 0;               // the hash of the log's record that is being added
   std::map<std::string, Use> files_;  // to identify
   std::set<std::string> expected_;
   std::optional<std::set<off_t>> sizes_;

@@ -70,14 +70,16 @@ std::string find_library() {
 }  // namespace
 
 Session::Session(Options options) : options_(std::move(options)), library_(find_library()) {
-  find_checkout(options_);
-  options_.out = fs::absolute(options_.out).lexically_normal().string();
-  // The folder is made only at the end, where the job cannot come across it.
-  fs::path existing = options_.out;
-  while (!fs::exists(existing)) existing = existing.parent_path();
-  std::string probe = (existing / ".whittle-XXXXXX").string();
-  if (mkdtemp(probe.data()) == nullptr) fail("cannot write to " + options_.out);
-  rmdir(probe.c_str());
+  fs::path existing = "/tmp";
+  if (!options_.out.empty()) {
+    find_checkout(options_);
+    existing = options_.out = fs::absolute(options_.out).lexically_normal().string();
+    // The folder is made only at the end, where the job cannot come across it.
+    while (!fs::exists(existing)) existing = existing.parent_path();
+    std::string probe = (existing / ".whittle-XXXXXX").string();
+    if (mkdtemp(probe.data()) == nullptr) fail("cannot write to " + options_.out);
+    rmdir(probe.c_str());
+  }
   // Outside the checkout if possible, where the job's own tools would come across it.
   const char* temporary = std::getenv("TMPDIR");
   for (const std::string& parent :
@@ -90,6 +92,11 @@ Session::Session(Options options) : options_(std::move(options)), library_(find_
   try {
     open_log();
     for (const auto& [name, text] : kPythonPart) write_file(folder_ + "/" + name, text);
+    if (options_.tests || !options_.plan.empty()) {
+      const bool recording = options_.tests && !options_.out.empty();
+      write_file(folder_ + "/plan",
+                 (recording ? "root " + options_.root + "\n" : "") + options_.plan);
+    }
   } catch (const std::exception&) {
     fs::remove_all(folder_);
     throw;
@@ -113,6 +120,7 @@ void Session::open_log() {
   if (mapped == MAP_FAILED) fail("cannot make room for " + path);
   log_ = static_cast<WhittleLog*>(mapped);
   log_->used = sizeof(WhittleLog);
+  log_->per_test = options_.tests || !options_.plan.empty() ? 1 : 0;
   Dl_info linker{};
   if (struct stat info{}; dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &linker) != 0 &&
                           stat(linker.dli_fname, &info) == 0)
@@ -133,6 +141,7 @@ void Session::enter() const {
     list += (list.empty() ? "" : ":") + library_;
   setenv("LD_AUDIT", list.c_str(), 1);
   setenv(WHITTLE_FOLDER_VARIABLE, folder_.c_str(), 1);
+  unsetenv(WHITTLE_SCOPE_VARIABLE);
 }
 
 std::string Session::recording(bool passed) const {
@@ -158,11 +167,12 @@ std::string Session::recording(bool passed) const {
       {"milliseconds", std::to_string(duration_cast<milliseconds>(now - start_).count())}};
   for (const auto& [name, value] : fields)
     add(kRecordField, std::string(name).append("\t").append(value));
-  if (log_->lost != 0) add(kRecordProblem, "records were lost for want of space");
-  if (log_->started == 0) add(kRecordProblem, "the recorder's library did not load");
+  if (options_.tests) add(kRecordField, "tests\ttrue");
   std::ifstream log(folder_ + "/" WHITTLE_LOG_NAME, std::ios::binary);
   if (!log.seekg(sizeof(WhittleLog))) fail("the job removed the log");
   out += records_of(log, log_->used - sizeof(WhittleLog), options_.root, started);
+  if (log_->lost != 0) add(kRecordProblem, "records were lost for want of space");
+  if (log_->started == 0) add(kRecordProblem, "the recorder's library did not load");
   add(kRecordEnd, std::to_string(whittle_checksum(out.data(), out.size())));
   return out;
 }

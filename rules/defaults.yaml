@@ -37,3 +37,28 @@ setup_only:
   - "{secrets,cluster-secrets,vault-secrets,aws-ssm,aws-assume-role-with-web-identity}"
   - "{gcp-workload-identity-federation,test-collector}"
   - "{whittle,**/whittle}"
+
+# To call or subclass these at import changes nothing but the name that gets the result. A module
+# stands for all that is in it, and importing it changes nothing either.
+pure: [
+  abc, array, ast, base64, binascii, bisect, collections, contextlib, contextvars.ContextVar, copy,
+  dataclasses, datetime, decimal.Decimal, enum, fractions, functools, glob, hashlib, heapq, html,
+  inspect, io, itertools, json, keyword, math, numbers, operator, pathlib.Path, pathlib.PurePath,
+  platform, re, string, struct, sysconfig, textwrap, types, typing, typing_extensions, unicodedata,
+  urllib.parse, uuid, weakref,
+  codecs.lookup, gettext.gettext, gettext.ngettext, importlib.util.find_spec, logging.getLogger,
+  os.cpu_count, os.environ.get, os.fspath, os.getcwd, os.getenv, os.path, random.Random,
+  shutil.which, sys._is_gil_enabled, sys.getfilesystemencoding, sys.getrecursionlimit, sys.intern,
+  sys.platform, threading.Event, threading.Lock, threading.RLock,
+  threading.local, warnings.warn,
+  attr, attrs, packaging, hypothesis.given, hypothesis.example, hypothesis.strategies,
+  unittest.IsolatedAsyncioTestCase, unittest.TestCase, unittest.expectedFailure, unittest.skip,
+  unittest.skipIf, unittest.skipUnless, unittest.mock.MagicMock, unittest.mock.Mock,
+  pytest.approx, pytest.fixture, pytest.importorskip, pytest.mark, pytest.param, pytest.raises,
+  pytest.warns,
+  numpy.arange, numpy.array, numpy.dtype, numpy.eye, numpy.finfo, numpy.iinfo, numpy.linspace,
+  numpy.ones, numpy.zeros,
+  torch.amp.custom_bwd, torch.amp.custom_fwd, torch.autograd.Function, torch.cuda.is_available,
+  torch.device, torch.finfo, torch.iinfo, torch.inference_mode, torch.nn, torch.no_grad,
+  triton.Config, triton.autotune, triton.cdiv, triton.heuristics, triton.jit, triton.language,
+  triton.next_power_of_2]

@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 build_packages=(
   g++ cmake ninja-build pkg-config git
   libgit2-dev libyaml-dev nlohmann-json3-dev zlib1g-dev libfmt-dev libcli11-dev libzstd-dev
-  libelf-dev liblz4-dev libcurl4-openssl-dev
+  libelf-dev liblz4-dev libcurl4-openssl-dev libtomlplusplus-dev
 )
 
 # Installs those of the build's packages, and of the given ones, that are missing.

@@ -24,6 +24,7 @@ __attribute__((constructor)) static void start(int argc, char** argv, char** env
       return;
   }
   if (g_log == NULL) return;
+  scopes_start(g_environment, only_checks(argc, argv));
   git_start(argc, argv);
   tools_start(argc, argv, g_environment);
 }
@@ -83,7 +84,10 @@ EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* c
   if (is_gpu_runtime(object)) {
     redirect_symbols(object, gpu_hook);
   }
-  if (find_symbol(object, "Py_DecodeLocale") != NULL) python_loaded();
+  if (find_symbol(object, "Py_DecodeLocale") != NULL) {
+    python_found(object);
+    python_loaded();
+  }
   return 0;
 }
 

@@ -62,6 +62,7 @@ void note_binary(const char* path) {
   char text[256] = "";
   if (stat(path, &info) != 0) return;
   append_hex(text, sizeof text, whittle_stamp(&info), 16);
+  append_hex(text, sizeof text, is_runner() ? 0 : g_scope, 16);
   if (!log_first_time(text, path)) return;
   const struct Image image = map_image(path);
   bool hashed = false;
@@ -160,13 +161,15 @@ static uintptr_t g_epoch = 1;  // addresses are reused once a library is closed
 
 static bool g_unseen;
 
-static void note_function(uintptr_t offset, size_t object) {
+// Returns the hash of its record.
+static uint64_t note_function(uintptr_t offset, size_t object) {
   char place[34] = "";
   append_hex(place, sizeof place, offset, 16);
   append(place, sizeof place, " ");
   append_hex(place, sizeof place, g_objects[object].stamp, 16);
-  log_record(kRecordHostFunction, place,
-             g_objects[object].path != NULL ? g_objects[object].path : "");
+  const char* path = g_objects[object].path != NULL ? g_objects[object].path : "";
+  log_record((char)(kRecordHostFunction | (offset == 0 ? kForEverybody : 0)), place, path);
+  return log_hash(kRecordHostFunction, place, path);
 }
 
 // The linker calls these three under its own lock. No function lies at offset 0, so it stands for
@@ -210,7 +213,10 @@ void host_function_entered(void* function, void* caller) {
   const uintptr_t address = (uintptr_t)function;
   const uintptr_t epoch = __atomic_load_n(&g_epoch, __ATOMIC_RELAXED);
   struct Cell* cell = table_cell(&g_entered, address, true);
-  if (cell != NULL && __atomic_load_n(&cell->value, __ATOMIC_RELAXED) == epoch) return;
+  if (cell != NULL && __atomic_load_n(&cell->value, __ATOMIC_ACQUIRE) == epoch) {
+    use_record((uintptr_t)cell->name, false);
+    return;
+  }
   // It belongs to the object that starts nearest below it.
   size_t owner = 0;
   uintptr_t base = 0;
@@ -220,6 +226,8 @@ void host_function_entered(void* function, void* caller) {
     base = object->l_addr;
     owner = i;
   }
-  note_function(address - base, owner);
-  if (cell != NULL) __atomic_store_n(&cell->value, epoch, __ATOMIC_RELAXED);
+  const uint64_t hash = note_function(address - base, owner);
+  if (cell == NULL) return;
+  cell->name = (const char*)hash;
+  __atomic_store_n(&cell->value, epoch, __ATOMIC_RELEASE);
 }

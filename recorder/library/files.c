@@ -12,7 +12,7 @@
 static const char kMessage[] = "\1whittle";
 
 // What a thread is doing for bookkeeping alone. whittle_channel.py has the same bits.
-enum { kIgnoreLooks = 1, kIgnoreOpens = 2, kModulesOnlyExist = 4 };
+enum { kIgnoreLooks = 1, kIgnoreOpens = 2, kModulesOnlyExist = 4, kReadsSettings = 8 };
 static struct Table g_threads = {NULL, 1 << 12};
 static bool g_python_waiting;
 static bool g_collecting;  // pytest examines Python files only to find its tests
@@ -29,11 +29,7 @@ static bool doing(uintptr_t bits) {
 
 bool path_of_fd(int fd, char* out) {
   char link[32] = "/proc/self/fd/";
-  char digits[12] = {0};
-  size_t at = sizeof digits - 1;
-  for (unsigned rest = (unsigned)fd; at == sizeof digits - 1 || rest != 0; rest /= 10)
-    digits[--at] = (char)('0' + rest % 10);
-  append(link, sizeof link, digits + at);
+  append_number(link, sizeof link, (unsigned)fd);
   const ssize_t length = readlink(link, out, PATH_MAX - 1);
   out[length > 0 ? length : 0] = '\0';
   return out[0] == '/';
@@ -65,6 +61,9 @@ void note_named(char kind, const char* first, int folder_fd, const char* path) {
       kind == kRecordPath &&
       (strstr(full, ".git/") != NULL || (g_log->git[0] != '\0' && starts_with(full, g_log->git)));
   if (kind == kRecordPath && is_loaded(full)) kind = kRecordLook;
+  if ((kind == kRecordPath || kind == kRecordLook) && ends_with(full, "/pyproject.toml") &&
+      (doing(kReadsSettings) || (g_collecting && kind == kRecordLook)))
+    kind = kRecordSettings;
   kind = kind_for_tool(kind, full, &first);
   // With no hooks, nothing says which modules Python takes from an archive that the job packed.
   if (g_python_waiting && kind == kRecordPath && starts_with(full, g_log->root) &&
@@ -76,7 +75,11 @@ void note_named(char kind, const char* first, int folder_fd, const char* path) {
                              strstr(full, "/fd/") != NULL || starts_with(full, "/dev/shm/");
   const bool fresh = special ? may_lead_back : log_record(kind, first, full);
   // Links are followed now, since they may be gone when the job ends.
-  if (!(fresh || may_be_git) || !resolve(full)) return;
+  if (!(fresh || may_be_git)) return;
+  // A module's path comes again with each of its functions.
+  const uint64_t direct = first != NULL ? log_hash('/', NULL, full) : 0;
+  if ((direct != 0 && log_has(direct, false)) || !resolve(full)) return;
+  if (direct != 0 && direct == log_hash('/', NULL, full)) log_has(direct, true);
   log_record(kind, first, full);
   if (may_be_git) git_file_opened(full);
 }
@@ -101,9 +104,17 @@ static char kind_of_open(Word flags) {
   return reads ? kRecordPath : kRecordLook;
 }
 
+// One test may hand a file on to another.
+static void note_writing(const struct Site* site, const Word* a, bool anew) {
+  if (g_scope > kScopeOfCheckers)
+    note_argument(anew ? kRecordCreated : kRecordAltered, kIgnoreOpens, site, a);
+}
+
 // The flags, or the mode, follow the path.
 static Word on_open(const struct Site* site, Word* a) {
-  char kind = kind_of_open(a[site->hook->a + 1]);
+  const Word flags = a[site->hook->a + 1];
+  char kind = kind_of_open(flags);
+  if ((flags & O_ACCMODE) != O_RDONLY) note_writing(site, a, (flags & (O_TRUNC | O_EXCL)) != 0);
   struct Cell* thread = this_thread(false);
   if (thread != NULL && thread->name != NULL) {
     const char* path = (const char*)a[site->hook->a];
@@ -116,6 +127,7 @@ static Word on_open(const struct Site* site, Word* a) {
 
 static Word on_fopen(const struct Site* site, Word* a) {
   const char* mode = (const char*)a[1];
+  if (mode != NULL && strpbrk(mode, "wa+") != NULL) note_writing(site, a, mode[0] == 'w');
   note_argument(mode != NULL && mode[0] == 'w' ? kRecordLook : kRecordPath, kIgnoreOpens, site, a);
   return call_real(site, a);
 }
@@ -190,29 +202,48 @@ static Word on_glob(const struct Site* site, Word* a) {
   return call_real(site, a);
 }
 
+// A record from the Python part. With a `*` before it, it counts for all tests.
+static void take_record(const char* message) {
+  const int audience = *message == '*' ? kForEverybody : 0;
+  char kind = *(message += audience != 0 ? 1 : 0);
+  if (kind == '\0') return;
+  const char* text = message + 1;
+  char first[1024] = "";
+  if (whittle_has_two_parts(kind)) {
+    const size_t length = strcspn(text, "\t");
+    if (text[length] == '\0') return;
+    memcpy(first, text, length < sizeof first ? length : sizeof first - 1);
+    text += length + 1;
+  }
+  // A runner's imports serve all its tests, but for those that it sends as "i".
+  if (kind == kRecordImported && is_runner()) kind = kRecordHosted;
+  if (kind == 'i') kind = kRecordImported;
+  const char* head = whittle_has_two_parts(kind) ? first : NULL;
+  if (kind == kRecordName || kind == kRecordModule || kind == kRecordEveryLine ||
+      kind == kRecordFollows || kind == kRecordTest || kind == kRecordRunner ||
+      kind == kRecordTrait || kind == kRecordNoTests) {
+    log_record((char)(kind | audience), head, text);
+  } else {
+    note_named((char)(kind | audience), head, AT_FDCWD, text);
+  }
+}
+
 static void take_message(const char* message) {
   if (message[0] == 'q') {
     struct Cell* thread = this_thread(true);
     if (thread != NULL) thread->value = (uintptr_t)(message[1] - '0');
   } else if (message[0] == 's') {
     g_python_waiting = false;
+  } else if (message[0] == 'n') {
+    python_lend_functions();
   } else if (message[0] == kRecordPacked || message[0] == kRecordMeasured) {
     // It comes just before the file is opened.
     struct Cell* thread = this_thread(true);
     if (thread != NULL) thread->name = message[0] == kRecordPacked ? "w" : "m";
   } else if (message[0] == 'c') {
     g_collecting = message[1] == '+';
-  } else if (message[0] == kRecordName || message[0] == kRecordModule ||
-             message[0] == kRecordEveryLine) {
-    log_record(message[0], NULL, message + 1);
-  } else if (message[0] == kRecordPython || message[0] == kRecordImporter ||
-             message[0] == kRecordExamined) {
-    char name[1024] = "";
-    const size_t length = strcspn(message + 1, "\t");
-    memcpy(name, message + 1, length < sizeof name ? length : sizeof name - 1);
-    if (message[1 + length] == '\t') note_named(message[0], name, AT_FDCWD, message + length + 2);
-  } else if (message[0] != '\0') {
-    note_path(message[0], AT_FDCWD, message + 1);
+  } else {
+    take_record(message);
   }
 }
 

@@ -5,7 +5,8 @@
 #include "library.h"
 
 static struct Table g_handles = {NULL, 1 << 20};
-static uintptr_t g_epoch = 1;  // handles are reused once a module is unloaded
+static struct Table g_records = {NULL, 1 << 18};  // the hash of each handle's record
+static uintptr_t g_epoch = 1;                     // handles are reused once a module is unloaded
 
 static bool is_cuda(const struct Site* site) { return site->hook->name[0] == 'c'; }
 
@@ -24,16 +25,23 @@ static const char* ask_driver(const struct Site* site, uintptr_t handle) {
 static void launched(const struct Site* site, uintptr_t handle) {
   const uintptr_t epoch = __atomic_load_n(&g_epoch, __ATOMIC_RELAXED);
   struct Cell* cell = table_cell(&g_handles, handle, true);
-  if (handle == 0 || (cell != NULL && __atomic_load_n(&cell->value, __ATOMIC_RELAXED) == epoch))
+  struct Cell* record = g_log->per_test != 0 ? table_cell(&g_records, handle, true) : NULL;
+  if (handle == 0) return;
+  if (cell != NULL && __atomic_load_n(&cell->value, __ATOMIC_ACQUIRE) == epoch &&
+      (g_log->per_test == 0 || record != NULL)) {
+    if (record != NULL && record->value != 0) use_record(record->value, false);
     return;
+  }
   const char* name = ask_driver(site, handle);
   if (name == NULL && cell != NULL) name = __atomic_load_n(&cell->name, __ATOMIC_ACQUIRE);
   if (name != NULL) {
-    log_record(is_cuda(site) ? kRecordCudaKernel : kRecordRocmKernel, NULL, name);
+    const char kind = is_cuda(site) ? kRecordCudaKernel : kRecordRocmKernel;
+    log_record(kind, NULL, name);
+    if (record != NULL) record->value = log_hash(kind, NULL, name);
   } else {
     log_record(kRecordProblem, NULL, "a kernel was launched whose name is not known");
   }
-  if (cell != NULL) __atomic_store_n(&cell->value, epoch, __ATOMIC_RELAXED);
+  if (cell != NULL) __atomic_store_n(&cell->value, epoch, __ATOMIC_RELEASE);
 }
 
 static uintptr_t word_at(Word address, size_t offset) {
@@ -63,6 +71,7 @@ static Word on_launch_list(const struct Site* site, Word* a) {
 
 static void note_kernel_node(const struct Site* site, Word parameters) {
   enum { kHipFunction = 24, kCudaKernel = 56 };
+  if (g_log->per_test != 0) log_record(kRecordGraph, NULL, "made");
   const uintptr_t function = word_at(parameters, is_cuda(site) ? 0 : kHipFunction);
   launched(site, function != 0 || !is_cuda(site) ? function : word_at(parameters, kCudaKernel));
 }
@@ -105,6 +114,12 @@ static Word on_unload(const struct Site* site, Word* a) {
   const Word result = call_real(site, a);
   __atomic_add_fetch(&g_epoch, 1, __ATOMIC_RELAXED);
   return result;
+}
+
+// A test that replays a graph reaches what any test captured.
+static Word on_graph(const struct Site* site, Word* a) {
+  log_record(kRecordGraph, NULL, site->hook->a != 0 ? "replayed" : "made");
+  return call_real(site, a);
 }
 
 static Word on_unknown(const struct Site* site, Word* a) {
@@ -168,6 +183,8 @@ static const struct Hook kHooks[] = {
 
 void* gpu_hook(const char* name, void* real, struct link_map* object) {
   static const struct Hook kUnknown = {"?", on_unknown, 0, 0};
+  static const struct Hook kCapture = {"?", on_graph, 0, 0};
+  static const struct Hook kReplay = {"?", on_graph, 1, 0};
   // Two of HIP's functions have C++ names, and the per-thread-stream forms differ only by a suffix.
   const bool mangled = strncmp(name, "_Z24hip", 7) == 0;
   char plain[96] = "";
@@ -187,5 +204,10 @@ void* gpu_hook(const char* name, void* real, struct link_map* object) {
                          strstr(plain, "GraphAddNode") != NULL ||
                          strstr(plain, "KernelNodeSetParams") != NULL;
   if (hook == NULL && ours && (launches || adds_node)) hook = &kUnknown;
+  if (hook == NULL && ours && g_log->per_test != 0) {
+    if (strstr(plain, "BeginCapture") != NULL || strstr(plain, "EndCapture") != NULL)
+      hook = &kCapture;
+    if (ends_with(plain, "GraphLaunch")) hook = &kReplay;
+  }
   return hook != NULL ? wrap(hook, real, object) : NULL;
 }

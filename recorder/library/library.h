@@ -21,15 +21,22 @@
 extern struct WhittleLog* g_log;
 extern char g_folder[];
 bool log_open(const char* folder);
-// `first` may be null. Each returns true if the record is new to this job.
+// `first` may be null. Each returns true if the record is new to this job, or to the scope.
+enum { kForEverybody = 0x80 };  // in a kind: it counts for all tests, whichever is running
 bool log_record(char kind, const char* first, const char* second);
 bool log_first_time(const char* a, const char* b);
+// Writes a record whether or not it is new.
+void log_again(char kind, const char* text);
+bool log_has(uint64_t hash, bool remember);
 // True if a program that this process starts can open the log too.
 bool log_within_reach(void);
 // text.c
 // Appends to a string of at most `size` bytes with its NUL. False if it does not fit.
 bool append(char* out, size_t size, const char* text);
 void append_hex(char* out, size_t size, uint64_t value, int digits);
+void append_number(char* out, size_t size, uint64_t value);
+// With no NUL.
+void write_hex(char* out, uint64_t value, int digits);
 
 bool starts_with(const char* text, const char* prefix);
 bool ends_with(const char* text, const char* suffix);
@@ -52,6 +59,37 @@ struct Table {
 // Null if the table is full, or if `key` is absent and `create` is false.
 struct Cell* table_cell(struct Table* table, uintptr_t key, bool create);
 const char* keep_string(const char* text);
+// Maps zeroed memory into `*place` unless another thread got there first. Null if there is none.
+void* lazily(void** place, size_t size);
+
+// scopes.c. A round is the time from one test's end to the next one's.
+extern uint64_t g_scope;
+extern uint64_t g_open_writers;  // the bits that each use gives its thing; see state.c
+void scopes_start(char** environment, bool only_checks);
+// These return true for the first use in the scope.
+bool use_record(uint64_t hash, bool for_everybody);
+bool use_thing(struct Cell* thing);
+struct Cell* thing_of(uint64_t hash);
+// For a process that is about to start, and in one that has been forked.
+uint64_t scope_for_child(void);
+void forked_into(uint64_t scope);
+// False in a process that a test started.
+bool become_runner(void);
+bool is_runner(void);
+void enter_scope(uint64_t scope);
+// Gives the bit to all that was used since this round's first use of `thing`.
+void mark_since_first(const struct Cell* thing, uint64_t writer);
+// Adds to the present scope what has one of these bits.
+void share_work_of(uint64_t writers);
+void end_round(void);
+// The scope of the next process that the runner's tests started, or 0. One that has ended is given
+// only once.
+uint64_t next_child(size_t* at, uint64_t runner, bool* alive);
+
+// python.c
+void python_found(struct link_map* object);
+// Puts the library's functions for Python in sys._whittle.
+void python_lend_functions(void);
 
 // hooks.c. No hooked function takes a floating-point argument or more than kArguments words, so one
 // shape of wrapper serves them all.
@@ -120,6 +158,8 @@ void git_file_opened(const char* path);
 // tools.c
 #define WHITTLE_TOOL_VARIABLE "WHITTLE_TOOL"
 void tools_start(int argc, char** argv, char** environment);
+// True for a linter, a formatter or a type checker.
+bool only_checks(int argc, char** argv);
 // What a record of `kind` means in this process. Sets `tool` if the result takes an id.
 char kind_for_tool(char kind, const char* path, const char** tool);
 // The variable that makes a child a part of this process's compile or link; null if it is none.

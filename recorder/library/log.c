@@ -61,19 +61,8 @@ static bool store(const struct iovec* parts, int count) {
   return written;
 }
 
-static uint64_t hash_of(char kind, const char* first, const char* second) {
-  uint64_t hash = 0xcbf29ce484222325U ^ (unsigned char)kind;
-  const char* parts[] = {first != NULL ? first : "", second};
-  for (size_t i = 0; i < 2; ++i) {
-    hash *= 0x100000001b3U;
-    for (const char* c = parts[i]; *c != '\0'; ++c)
-      hash = (hash ^ (unsigned char)*c) * 0x100000001b3U;
-  }
-  return hash | 1U;
-}
-
 // A full neighbourhood only means that the record is written again.
-static bool was_seen(uint64_t hash, bool remember) {
+bool log_has(uint64_t hash, bool remember) {
   for (uint64_t i = 0; i < kProbes; ++i) {
     uint64_t* slot = &g_log->seen[((hash >> 24U) + i) % kLogSeenSlots];
     uint64_t found = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
@@ -86,11 +75,9 @@ static bool was_seen(uint64_t hash, bool remember) {
   return false;
 }
 
-bool log_first_time(const char* a, const char* b) { return !was_seen(hash_of(0, a, b), true); }
+bool log_first_time(const char* a, const char* b) { return !log_has(log_hash(0, a, b), true); }
 
-bool log_record(char kind, const char* first, const char* second) {
-  const uint64_t hash = hash_of(kind, first, second);
-  if (was_seen(hash, false)) return false;
+static void write_record(char kind, const char* first, const char* second) {
   char head[] = {kLogRecordMark, kind};
   const struct iovec parts[] = {
       {head, 1},
@@ -100,6 +87,24 @@ bool log_record(char kind, const char* first, const char* second) {
       {(void*)second, strlen(second) + 1}};
   if (!store(parts, sizeof parts / sizeof *parts))
     __atomic_store_n(&g_log->lost, 1, __ATOMIC_RELEASE);
-  was_seen(hash, true);  // only now, so that a kill before here hides the record from nobody
-  return true;
+}
+
+void log_again(char kind, const char* text) { write_record(kind, NULL, text); }
+
+// A process does these once, and all its later tests have the result.
+static bool stays_in_process(char kind) {
+  return kind == kRecordBinary || kind == kRecordHosted || kind == kRecordModuleSought ||
+         kind == kRecordImporter || kind == kRecordUnfollowed;
+}
+
+bool log_record(char kind, const char* first, const char* second) {
+  const bool for_everybody = (kind & kForEverybody) != 0 || stays_in_process(kind);
+  kind = (char)(kind & ~kForEverybody);
+  const uint64_t hash = log_hash(kind, first, second);
+  const bool fresh = !log_has(hash, false);
+  if (fresh) {
+    write_record(kind, first, second);
+    log_has(hash, true);  // only now, so that a kill before here hides the record from nobody
+  }
+  return use_record(hash, for_everybody) || fresh;
 }

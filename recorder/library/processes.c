@@ -10,6 +10,13 @@
 #include "library.h"
 
 enum { kSearches = 1, kSpawns = 2 };  // a hook's `b`
+enum { kOurEntries = 5 };             // with the null at the end
+
+// The text of the entries that differ from one child to the next.
+struct Entries {
+  char audit[PATH_MAX];
+  char scope[48];
+};
 
 static char*** g_environment;
 static char g_library[PATH_MAX];
@@ -31,14 +38,24 @@ static size_t count_of(char* const* list) {
   return count;
 }
 
-// Copies `given` to `out`, which has room for four more entries, with our variables put back or,
-// for a program whose linker would only complain, taken out. `audit` is a buffer of PATH_MAX bytes.
-static void mend_environment(char* const* given, bool loadable, char** out, char* audit) {
+// Copies `given` to `out`, which has room for kOurEntries more, with our variables put back or, for
+// a program whose linker would only complain, taken out.
+static void mend_environment(char* const* given, bool loadable, char** out, struct Entries* ours) {
+  char* audit = ours->audit;
   const char* theirs = value_in(given, "LD_AUDIT=");
   const bool present = theirs != NULL && strstr(theirs, g_library) != NULL;
   const bool replace = loadable ? !present : present && strcmp(theirs, g_library) == 0;
   for (size_t i = 0; given != NULL && given[i] != NULL; ++i) {
-    if (!replace || strncmp(given[i], "LD_AUDIT=", 9) != 0) *out++ = given[i];
+    if (!(replace && starts_with(given[i], "LD_AUDIT=")) &&
+        !starts_with(given[i], WHITTLE_SCOPE_VARIABLE "="))
+      *out++ = given[i];
+  }
+  const uint64_t scope = scope_for_child();
+  if (scope != 0) {
+    ours->scope[0] = '\0';
+    append(ours->scope, sizeof ours->scope, WHITTLE_SCOPE_VARIABLE "=");
+    append_number(ours->scope, sizeof ours->scope, scope);
+    *out++ = ours->scope;
   }
   if (replace && loadable) {
     audit[0] = '\0';
@@ -116,9 +133,9 @@ static Word start_program(const struct Site* site, Word* a, int slot, const char
     log_record(kRecordUnfollowed, cause, path);
   }
 
-  char* environment[count_of((char**)a[slot]) + 4];
-  char audit[PATH_MAX];
-  mend_environment((char**)a[slot], loadable, environment, audit);
+  char* environment[count_of((char**)a[slot]) + kOurEntries];
+  struct Entries ours;
+  mend_environment((char**)a[slot], loadable, environment, &ours);
   a[slot] = (Word)environment;
   const Word result = call_real(site, a);
   // A spawn can enter another folder first.
@@ -183,15 +200,15 @@ DEFINE_LIST_FORM(on_execlp, kSearches, false)
 static Word on_shell(const struct Site* site, Word* a) {
   char** own = *g_environment;
   const char* audit = value_in(own, "LD_AUDIT=");
-  if (audit == NULL || strstr(audit, g_library) == NULL ||
+  if (audit == NULL || strstr(audit, g_library) == NULL || g_scope != 0 ||
       value_in(own, WHITTLE_FOLDER_VARIABLE "=") == NULL ||
       (tool_entry() != NULL && value_in(own, WHITTLE_TOOL_VARIABLE "=") == NULL)) {
     // Another thread may keep a pointer into the mended list, so it is never freed.
-    const size_t size = (count_of(own) + 4) * sizeof(char*);
-    char* memory =
-        mmap(NULL, size + PATH_MAX, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const size_t size = (count_of(own) + kOurEntries) * sizeof(char*);
+    char* memory = mmap(NULL, size + sizeof(struct Entries), PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory != MAP_FAILED) {
-      mend_environment(own, true, (char**)memory, memory + size);
+      mend_environment(own, true, (char**)memory, (struct Entries*)(memory + size));
       *g_environment = (char**)memory;
     }
   }
@@ -203,6 +220,13 @@ static Word on_shell(const struct Site* site, Word* a) {
   return result;
 }
 
+static Word on_fork(const struct Site* site, Word* a) {
+  const uint64_t scope = scope_for_child();
+  const Word result = call_real(site, a);
+  if ((int)result == 0) forked_into(scope);
+  return result;
+}
+
 // clang-format off
 static const struct Hook kHooks[] = {
   {"execve", on_exec, 2, 0}, {"execvpe", on_exec, 2, kSearches},
@@ -210,6 +234,7 @@ static const struct Hook kHooks[] = {
   {"fexecve", on_exec_fd, 2, 0}, {"execveat", on_exec_fd, 3, 0},
   {"posix_spawn", on_exec, 5, kSpawns}, {"posix_spawnp", on_exec, 5, kSpawns | kSearches},
   {"pidfd_spawn", on_exec, 5, kSpawns}, {"pidfd_spawnp", on_exec, 5, kSpawns | kSearches},
+  {"fork", on_fork, 0, 0}, {"forkpty", on_fork, 0, 0}, {"daemon", on_fork, 0, 0},
   {"system", on_shell, 0, 0}, {"popen", on_shell, 0, 0}, {NULL, NULL, 0, 0}};
 // clang-format on
 
@@ -222,5 +247,6 @@ void* process_hook(const char* name, void* real, struct link_map* object) {
     if (strcmp(name, "execlp") == 0) return (void*)on_execlp;
   }
   const struct Hook* hook = find_hook(kHooks, name);
-  return hook != NULL ? wrap(hook, real, object) : NULL;
+  const bool wanted = hook != NULL && (hook->handler != on_fork || g_log->per_test != 0);
+  return wanted ? wrap(hook, real, object) : NULL;
 }

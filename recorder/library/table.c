@@ -5,8 +5,7 @@
 
 enum { kProbes = 256, kSmallArena = 256 << 10, kArenaSize = 256 << 20 };
 
-// Maps zeroed memory into `*place` unless another thread got there first.
-static void* lazily(void** place, size_t size) {
+void* lazily(void** place, size_t size) {
   void* found = __atomic_load_n(place, __ATOMIC_ACQUIRE);
   if (found != NULL) return found;
   void* made =

@@ -11,10 +11,23 @@ bool append(char* out, size_t size, const char* text) {
   return true;
 }
 
+void write_hex(char* out, uint64_t value, int digits) {
+  for (; digits > 0; value >>= 4U) out[--digits] = "0123456789abcdef"[value & 15U];
+}
+
 void append_hex(char* out, size_t size, uint64_t value, int digits) {
   char text[17] = {0};
-  for (; digits > 0; value >>= 4U) text[--digits] = "0123456789abcdef"[value & 15U];
+  write_hex(text, value, digits);
   append(out, size, text);
+}
+
+void append_number(char* out, size_t size, uint64_t value) {
+  char digits[21] = {0};
+  size_t at = sizeof digits - 1;
+  do {
+    digits[--at] = (char)('0' + value % 10);
+  } while ((value /= 10) != 0);
+  append(out, size, digits + at);
 }
 
 bool starts_with(const char* text, const char* prefix) {

@@ -41,14 +41,27 @@ static bool names_a_script(char** words) {
   return *words != NULL;
 }
 
+// The index of the script, module or code that a Python runs; 0 for another program.
+static int python_subject(int argc, char** argv) {
+  int at = 1;
+  while (at < argc && argv[at][0] == '-') at += is_one_of(argv[at], "-W -X") ? 2 : 1;
+  return at < argc && starts_with(name_of(argv[0]), "python") ? at : 0;
+}
+
+bool only_checks(int argc, char** argv) {
+  for (int i = 1; i < argc; ++i) {
+    if (is_one_of(argv[i], "--fix* format")) return false;  // it may rewrite what the tests run
+  }
+  return argc > 0 && is_one_of(name_of(argv[python_subject(argc, argv)]),
+                               "mypy pyright ruff flake8 pylint pyflakes pycodestyle shellcheck");
+}
+
 // A program that builds or installs Python packages, or a back end that one of them calls.
 static bool packages(int argc, char** argv) {
   g_installs = strcmp(name_of(argv[0]), "uv") == 0;
   if (g_installs) return !names_a_script(argv + 1);
-  if (!starts_with(name_of(argv[0]), "python")) return false;
-  int at = 1;
-  while (at < argc && argv[at][0] == '-') at += is_one_of(argv[at], "-W -X") ? 2 : 1;
-  if (at >= argc) return false;
+  const int at = python_subject(argc, argv);
+  if (at == 0) return false;
   if (strcmp(argv[at - 1], "-c") == 0)
     return strstr(argv[at], "backend.build_") != NULL ||
            strstr(argv[at], "backend.get_requires_for_build") != NULL ||
@@ -109,6 +122,9 @@ char kind_for_tool(char kind, const char* path, const char** tool) {
     if (kind == kRecordLook) return kRecordModuleSought;
     if (g_installs && (kind == kRecordPath || kind == kRecordMoved)) return kRecordPacked;
   }
+  if (g_packages && (kind == kRecordPath || kind == kRecordLook) &&
+      ends_with(path, "/pyproject.toml"))
+    return kRecordSettings;
   if (kind != kRecordPath) return kind;
   if (g_entry[0] == '\0') return g_moves ? kRecordMoved : kRecordPath;
   // Every compile reads hundreds of system headers.

@@ -8,35 +8,50 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Dict, Iterable
 
 PARTS = ("channel", "bytecode", "slot", "monitor", "audit", "bookkeeping", "hooks")
+HERE = os.path.dirname(__file__)
+# A copy, so that a job that mocks a built-in does not mock ours.
+BUILTINS = dict(vars(sys.modules["builtins"]))
+loaded: "Dict[str, Any]" = {}
 
 
-def load() -> "Any":
-    here = os.path.dirname(__file__)
-    # A copy, so that a job that mocks a built-in does not mock ours.
-    builtins = dict(vars(sys.modules["builtins"]))
+def load(parts: "Iterable[str]") -> "Any":
+    """Returns the last."""
     modules, path = set(sys.modules), sys.path[:]
     # The job may have a module that is named like a standard one, so what we import is forgotten.
     standard = os.path.dirname(os.__file__)
     sys.path[:] = [standard, standard + "/lib-dynload"] + [p for p in path if p.endswith("dynload")]
     try:
-        for part in PARTS:
-            module = sys.modules["whittle_" + part] = type(sys)("whittle_" + part)
-            vars(module)["__builtins__"] = builtins
-            with open("%s/whittle_%s.py" % (here, part), encoding="utf-8") as source:
+        sys.modules.update(loaded)
+        for part in parts:
+            name = "whittle_" + part
+            module = loaded[name] = sys.modules[name] = type(sys)(name)
+            vars(module)["__builtins__"] = BUILTINS
+            with open("%s/%s.py" % (HERE, name), encoding="utf-8") as source:
                 text = source.read()
             exec(compile(text, "<frozen importlib._bootstrap_external>", "exec"), vars(module))
+    finally:
+        sys.path[:] = [entry for entry in path if entry != HERE]
+        sys.path_importer_cache.pop(HERE, None)
+        for name in set(sys.modules) - modules:
+            del sys.modules[name]
+    return module
+
+
+def start() -> "Any":
+    plan = None
+    try:
+        module = load(PARTS)
+        if os.path.exists(HERE + "/plan"):
+            with open(HERE + "/plan", encoding="utf-8", errors="surrogateescape") as file:
+                plan = file.read()
     except Exception:  # with no hooks, every file that Python opens counts as read
         return None
     finally:
-        sys.path[:] = [entry for entry in path if entry != here]
-        sys.path_importer_cache.pop(here, None)
-        for name in set(sys.modules) - modules:
-            del sys.modules[name]
         os.access("\1whittles", 0)
-    module.start()
+    module.start(plan, load)
     return module
 
 
@@ -51,7 +66,7 @@ def step_aside() -> None:
         sys.modules["sitecustomize"] = ours
 
 
-hooks = load()
+hooks = start()
 step_aside()
 if hooks is not None:
     hooks.await_script()

@@ -67,7 +67,7 @@ def attribute_taken(arguments: "Tuple[Any, ...]") -> None:
         and not is_stdlib(file)
         and not any(part in file for part in ONLY_EXAMINE)
     ):
-        note_entered(arguments[0].__code__)
+        note_entered(arguments[0].__code__, "*P")  # any later test may run what it makes
 
 
 def unpickled(arguments: "Tuple[Any, ...]") -> None:

@@ -5,8 +5,17 @@ A hook that finds no such function does nothing, and then the reads count.
 
 import sys
 
-from whittle_channel import IGNORE_ALL, IGNORE_LOOKS, MODULES_ONLY_EXIST, ignoring, safely, tell
-from whittle_monitor import note_entered, watched
+from whittle_channel import (
+    IGNORE_ALL,
+    IGNORE_LOOKS,
+    MODULES_ONLY_EXIST,
+    READS_SETTINGS,
+    ignoring,
+    is_stdlib,
+    safely,
+    tell,
+)
+from whittle_monitor import Monitor, is_pytests, note_entered, watched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +25,7 @@ if TYPE_CHECKING:
 
 PASSING = ("linecache", "inspect", "traceback", "warnings", "_py_warnings", "whittle_")
 MODULES, get_frame = sys.modules, sys._getframe
+PLUG_INS: "List[Function]" = []  # each is given a new config of pytest's
 FRAME_INFO = ("getframeinfo", "getouterframes", "getinnerframes")
 
 
@@ -59,6 +69,18 @@ def hook_metadata(module: "Any") -> None:
     before(getattr(module, "EntryPoint", None), "load", load)
 
 
+def note_examined(code: "Any") -> None:
+    frame: "Any" = get_frame(1)
+    while frame.f_back is not None and (
+        frame.f_code.co_filename[:1] == "<" or is_stdlib(frame.f_code.co_filename)
+    ):
+        frame = frame.f_back
+    if Monitor.current is None or not is_pytests(frame.f_code):
+        note_entered(code, "X")
+    elif not code.co_filename.startswith("<"):
+        Monitor.current.aside("X%s\t%s" % (code.co_qualname, code.co_filename))
+
+
 def hook_inspect(module: "Any") -> None:
     # One inspect.stack() examines the file of every module.
     quieten(module, "getsourcefile")
@@ -71,7 +93,7 @@ def hook_inspect(module: "Any") -> None:
         for subject in args[:2]:
             function = subject.__func__ if type(subject) is method else subject
             if type(function) is type(examine):
-                note_entered(function.__code__, "X")
+                note_examined(function.__code__)
 
     before(module, "_signature_from_function", examine)
     before(module, "_has_code_flag", examine)
@@ -156,10 +178,18 @@ def hook_pytest_config(module: "Any") -> None:
         runner = MODULES.get("_pytest.runner")
         if hasattr(getattr(runner, "call_and_report", None), "__wrapped__"):
             tell("c+")
+        for plug_in in PLUG_INS:
+            plug_in(config)
         return config
 
     wrap(module, "get_config", configure)
     before(getattr(module, "Config", None), "_ensure_unconfigure", lambda *_: tell("c-"))
+
+
+def hook_settings(module: "Any") -> None:
+    """pytest, coverage.py and tox read pyproject.toml for their own tables."""
+    for name in ("determine_setup", "read_coverage_config", "discover_source"):
+        quieten(module, name, READS_SETTINGS)
 
 
 def hook_pytest_runner(module: "Any") -> None:
@@ -229,12 +259,13 @@ def hook_dynamo(module: "Any") -> None:
     def translate(real: "Function", self: "Any", *args: "Any", **named: "Any") -> None:
         real(self, *args, **named)
         if hasattr(self, "f_code"):
-            safely(note_entered, self.f_code)
+            safely(note_entered, self.f_code, "*P")  # any later test may run what it makes
 
     wrap(getattr(module, "InstructionTranslatorBase", None), "__init__", translate)
 
 
 HOOKS: "Dict[str, Function]" = {
+    "coverage.config": hook_settings,
     "coverage.control": hook_coverage,
     "coverage.results": hook_coverage_threshold,
     "importlib.metadata": hook_metadata,
@@ -243,10 +274,12 @@ HOOKS: "Dict[str, Function]" = {
     "linecache": hook_linecache,
     "_pytest.assertion.rewrite": hook_pytest_rewriter,
     "_pytest.config": hook_pytest_config,
+    "_pytest.config.findpaths": hook_settings,
     "_pytest.main": hook_pytest_folders,
     "_pytest.nodes": hook_pytest_failures,
     "_pytest.python": hook_pytest_folders,
     "_pytest.runner": hook_pytest_runner,
     "torch._dynamo.symbolic_convert": hook_dynamo,
+    "tox.config.source.discover": hook_settings,
     "triton.runtime.jit": hook_triton,
 }

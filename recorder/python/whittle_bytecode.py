@@ -1,4 +1,4 @@
-"""The two things that are read from bytecode, on the versions where that was tested."""
+"""The few things that are read from bytecode, on the versions where that was tested."""
 
 import sys
 
@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 TESTED = sys.implementation.name == "cpython" and (3, 12) <= sys.version_info[:2] <= (3, 15)
 if TESTED:
     from opcode import opmap, opname
+
+    RETURNS = (opmap["RETURN_VALUE"], opmap.get("RETURN_CONST"))
 
 IMPORT_FLAGS = 2 if sys.version_info >= (3, 15) else 0  # bits below the index of an import's name
 ONE_VALUE = ("CONST", "FAST", "GLOBAL", "DEREF", "NAME", "SMALL_INT", "COMMON_CONSTANT")
@@ -63,6 +65,21 @@ def constant_name(code: "CodeType", offset: int) -> "Optional[str]":
     if load == "LOAD_CONST" and previous.startswith(("LOAD_", "CALL", "BINARY_")):
         return str(code.co_consts[index])
     return None
+
+
+def returns_value(code: "CodeType") -> bool:
+    """True if some path ends with other than a plain None."""
+    raw = code.co_code
+    for offset in range(0, len(raw), 2):
+        if raw[offset] in RETURNS:
+            (name, index), (load, loaded) = before(raw, offset + 2, 2)
+            if name == "RETURN_CONST":
+                load, loaded = "LOAD_CONST", index
+            if load == "LOAD_COMMON_CONSTANT":  # it may be None
+                continue
+            if load != "LOAD_CONST" or code.co_consts[loaded] is not None:
+                return True
+    return False
 
 
 def is_understood() -> bool:

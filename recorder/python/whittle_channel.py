@@ -4,6 +4,7 @@ Every part binds what it calls when it loads, since the job may mock any of it l
 """
 
 import os
+import sys
 from _thread import get_ident
 
 TYPE_CHECKING = False
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, Callable, Dict
 
 # What a thread does for bookkeeping alone. files.c has the same bits.
-IGNORE_LOOKS, IGNORE_ALL, MODULES_ONLY_EXIST = 1, 3, 4
+IGNORE_LOOKS, IGNORE_ALL, MODULES_ONLY_EXIST, READS_SETTINGS = 1, 3, 4, 8
 
 # Hooks call this themselves where one more frame may overflow the stack.
 speak = os.access
@@ -30,6 +31,17 @@ def tell(message: str) -> None:
         pass
 
 
+def library() -> "Any":
+    """The library's own functions, as a module; None if it cannot lend them to this interpreter."""
+    tell("n")
+    functions = vars(sys).pop("_whittle", None)
+    if functions is None:
+        return None
+    native = type(sys)("native")
+    vars(native).update(functions)
+    return native
+
+
 def safely(function: "Callable[..., Any]", *args: "Any") -> "Any":
     try:
         return function(*args)
@@ -40,7 +52,7 @@ def safely(function: "Callable[..., Any]", *args: "Any") -> "Any":
 
 def ignore(bits: int) -> None:
     _bits[get_ident()] = bits
-    speak("%sq%d" % (START, bits), 0)
+    speak("%sq%c" % (START, ord("0") + bits), 0)
 
 
 def ignoring(*call: "Any", **named: "Any") -> "Any":

@@ -4,18 +4,30 @@ It notes imports, and starts the other hooks.
 """
 
 import sys
+from os import write
 
 from whittle_audit import audited
-from whittle_bookkeeping import HOOKS, wrap
+from whittle_bookkeeping import HOOKS, PLUG_INS, wrap
 from whittle_bytecode import is_understood
-from whittle_channel import IGNORE_ALL, IGNORE_LOOKS, ignore, ignoring, is_stdlib, safely, tell
+from whittle_channel import (
+    IGNORE_ALL,
+    IGNORE_LOOKS,
+    ignore,
+    ignoring,
+    is_stdlib,
+    library,
+    safely,
+    tell,
+)
 from whittle_monitor import Monitor, watched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Set
+    from typing import Any, Callable, List, Optional, Set
 
     Function = Callable[..., Any]
+
+PLUG_IN = ("state", "scopes", "pytest_scopes", "pytest")
 
 
 def hook_after_import(loader: "Any", hook: "Function") -> None:
@@ -70,15 +82,47 @@ def hook_frozen_imports() -> None:
         wrap(sys.modules["_frozen_importlib"].FrozenImporter, "exec_module", executing)
 
 
-def start() -> None:
-    if safely(is_understood):
-        safely(Monitor)
+def hook_pytest(native: "Any", plan: str, load: "Function") -> None:
+    """The plug-in is loaded only in a process that runs pytest."""
+    started: "List[Any]" = []
+
+    def plug_in(config: "Any") -> None:
+        try:
+            if not started:
+                started.append(None)
+                if native is None or "t" in sys.abiflags:
+                    raise RuntimeError("it needs CPython 3.12 to 3.15, with the GIL")
+                started[0] = load(PLUG_IN).start(native, plan)
+            if started[0] is not None:
+                started[0].attach(config)
+        except Exception as error:
+            why = "its plug-in did not load: %s" % error
+            tell("x" + why)
+            if "\nleave_out " in "\n" + plan:
+                write(2, ("whittle: running every test, since %s\n" % why).encode())
+
+    PLUG_INS.append(plug_in)
+
+
+def start(plan: "Optional[str]", load: "Function") -> None:
+    """With a plan that has no root, tests are left out and nothing is recorded."""
+    recording = plan is None or plan.startswith("root ")
+    understood = safely(is_understood)
+    native = library() if understood else None
+    if plan is not None:
+        hook_pytest(native, plan, load)
+    monitor = safely(Monitor) if recording and understood else None
+    audit_hook = audited
+    if monitor is not None and native is not None:
+        audit_hook = native.audited
+        native.start_filters(monitor.called, audited, getattr, hasattr, type(sys))
+        monitor.slot.hand_over("CALL", native.called)
     safely(hook_imports)
     safely(hook_frozen_imports)
     for name in HOOKS.keys() & sys.modules.keys():
         safely(HOOKS[name], sys.modules[name])
-    if hasattr(sys, "addaudithook"):
-        sys.addaudithook(audited)
+    if recording and hasattr(sys, "addaudithook"):
+        sys.addaudithook(audit_hook)
 
 
 def await_script() -> None:

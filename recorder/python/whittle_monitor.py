@@ -10,7 +10,7 @@ from whittle_slot import Slot
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import Any, Dict, Optional, Set, Tuple
+    from typing import Any, Callable, Dict, Optional, Set, Tuple
 
 Module = type(sys)
 OPTIMIZED = 1  # a function's code has this flag; a class's or a module's does not
@@ -20,7 +20,7 @@ identity = object.__hash__
 BUILTINS = frozenset(map(identity, (getattr, hasattr, vars, dir, globals, locals)))
 STANDARD = getattr(sys, "stdlib_module_names", ())
 MODULES = sys.modules
-ANY_NAME = START + "N*"
+ANY_NAME = START + "*N*"
 DISABLE = getattr(getattr(sys, "monitoring", None), "DISABLE", None)
 MISSING = getattr(getattr(sys, "monitoring", None), "MISSING", None)
 
@@ -28,6 +28,10 @@ MISSING = getattr(getattr(sys, "monitoring", None), "MISSING", None)
 def note_entered(code: "CodeType", kind: str = "P") -> None:
     if not code.co_filename.startswith("<"):
         tell("%s%s\t%s" % (kind, getattr(code, "co_qualname", code.co_name), code.co_filename))
+
+
+def is_pytests(code: "CodeType") -> bool:
+    return "/_pytest/" in code.co_filename or "/pluggy/" in code.co_filename
 
 
 def watched() -> bool:
@@ -46,13 +50,15 @@ class Monitor:
     def __init__(self) -> None:
         # Each holds its code, so that the id in its key is not reused.
         self.sites: "Dict[Tuple[int, int], Tuple[Optional[str], CodeType]]" = {}
-        self.reflected: "Set[str]" = set()
+        self.reflected: "Set[Tuple[str, bool]]" = set()
         self.opening_script = False
+        self.per_scope = False  # the work is not everybody's, so what it finds must be found again
+        self.aside: "Callable[[str], None]" = tell  # takes what pytest itself looks into
         self.slot = Slot(self.entered, self.called)
         atexit.register(safely, note_modules)
         Monitor.current = self
 
-    def entered(self, code: "CodeType", offset: int) -> "Any":
+    def entered(self, code: "CodeType", offset: int, kind: str = "P") -> "Any":
         try:
             file = code.co_filename
             if file.startswith("<frozen "):
@@ -68,25 +74,20 @@ class Monitor:
             elif not is_stdlib(file):
                 if code.co_name == "<module>":
                     tell("I" + file)
-                elif code.co_flags & OPTIMIZED:
-                    note_entered(code)
+                elif kind and code.co_flags & OPTIMIZED:
+                    note_entered(code, kind)
                 for package in absolute_imports(code):
                     if package not in STANDARD:
                         tell("K%s\t%s" % (package, file))
         except RecursionError:
             # The job is about to overflow anyway. The function counts, and is seen again later.
-            speak("%sP%s\t%s" % (START, code.co_qualname, code.co_filename), 0)
+            speak("%s*P%s\t%s" % (START, code.co_qualname, code.co_filename), 0)
             return None
         except Exception:
             speak(GIVE_UP, 0)
         return DISABLE
 
     def called(self, code: "CodeType", offset: int, function: object, first: object) -> "Any":
-        # A name that is computed keeps this call alive, so its usual way out comes first. Neither
-        # test runs any code of the object's own.
-        if function is getattr and not issubclass(type(first), Module):
-            if (identity(code), offset) in self.sites:
-                return None
         try:
             return self.judge_call(code, offset, function, first)
         except RecursionError:
@@ -101,11 +102,12 @@ class Monitor:
         if identity(function) not in BUILTINS:
             # As in reduce(getattr, ...). An entry point says by itself which names it takes.
             if first is getattr and code.co_qualname != "EntryPoint.load":
-                tell("N*")
+                tell("*N*")
             return DISABLE
         if first is MISSING:
             if function is globals or code.co_name == "<module>":
-                self.reflect(code.co_filename)
+                self.reflect(code.co_filename, code)
+                return None if self.per_scope else DISABLE
             return DISABLE
         key = identity(code), offset
         if key not in self.sites:
@@ -115,14 +117,18 @@ class Monitor:
             "__file__"
         )
         if name is None or (name == "__dict__" and not is_stdlib(code.co_filename)):
-            self.reflect(file)
+            self.reflect(file, code)
             return None
         if type(file) is str and not is_stdlib(file):
             tell("N" + name)
+            return None if self.per_scope else DISABLE
         return DISABLE
 
-    def reflect(self, file: object) -> None:
-        if type(file) is str and file not in self.reflected:
-            self.reflected.add(file)
+    def reflect(self, file: object, caller: "CodeType") -> None:
+        if type(file) is not str:
+            return
+        by_pytest = is_pytests(caller)
+        if (file, by_pytest) not in self.reflected:
+            self.reflected.add((file, by_pytest))
             if not file.startswith("<") and not is_stdlib(file):
-                tell("G" + file)
+                (self.aside if by_pytest else tell)("G" + file)

@@ -40,9 +40,14 @@ class Slot:
         real, events = self.real, self.real.events
         for event, callback in self.callbacks.items():
             real.register_callback(self.tool, event, callback if on else None)
-        real.set_events(self.tool, events.PY_START if on else 0)
+        real.set_events(self.tool, sum(self.callbacks) - events.CALL if on else 0)
         for code in self.watched:
             real.set_local_events(self.tool, code, events.CALL if on else 0)
+
+    def hand_over(self, event: str, callback: "Callable[..., Any]") -> None:
+        self.callbacks[getattr(self.real.events, event)] = callback
+        if self.tool is not None:
+            self.switch(True)
 
     def watch_calls(self, code: "CodeType") -> None:
         self.watched.append(code)

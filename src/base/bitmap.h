@@ -89,11 +89,35 @@ class Bitmap {
 
   static Bitmap from_bytes(std::string_view bytes) {
     Bitmap set;
-    set.words_.resize((bytes.size() + 7) / 8);
-    for (size_t i = 0; i < bytes.size(); ++i) {
-      set.words_[i / 8] |= uint64_t{static_cast<unsigned char>(bytes[i])} << (i % 8 * 8);
-    }
+    set.add_bytes(0, bytes);
     return set;
+  }
+
+  // As if `skipped` zero bytes came first.
+  void add_bytes(size_t skipped, std::string_view bytes) {
+    words_.resize(std::max(words_.size(), (skipped + bytes.size() + 7) / 8));
+    for (size_t i = skipped; i < skipped + bytes.size(); ++i)
+      words_[i / 8] |= uint64_t{static_cast<unsigned char>(bytes[i - skipped])} << (i % 8 * 8);
+  }
+
+  static Bitmap range(size_t first, size_t end) {
+    Bitmap set;
+    set.set_range(first, end);
+    return set;
+  }
+
+  void set_range(size_t first, size_t end) {
+    words_.resize(std::max(words_.size(), (end + 63) / 64));
+    for (size_t i = first; i < end;) {
+      const bool whole = i % 64 == 0 && end - i >= 64;
+      words_[i / 64] |= whole ? ~uint64_t{0} : bit(i);
+      i += whole ? 64 : 1;
+    }
+  }
+
+  bool any_in(size_t first, size_t end) const {
+    while (first < end && !test(first)) ++first;
+    return first < end;
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,6 +48,26 @@ bool drain(std::array<pollfd, 2> pipes, std::array<std::string, 2>& texts, int s
 void become(const Strings& argv) {
   execvp(argv.at(0).c_str(), pointers_to(argv).data());
   throw Error("cannot run " + argv[0] + ": " + std::generic_category().message(errno));
+}
+
+int descriptor_holding(std::string_view bytes) {
+  const int fd = memfd_create("whittle", 0);
+  if (fd < 0 || write(fd, bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size()))
+    throw Error("cannot write to memory: " + std::generic_category().message(errno));
+  return fd;
+}
+
+int status_in_foreground(const Strings& argv) {
+  pid_t child = 0;
+  if (const int failure = posix_spawnp(&child, argv.at(0).c_str(), nullptr, nullptr,
+                                       pointers_to(argv).data(), environ))
+    throw Error("cannot run " + argv[0] + ": " + std::generic_category().message(failure));
+  // The terminal sends it to the child too, which decides what follows.
+  const auto on_interrupt = std::signal(SIGINT, SIG_IGN);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  std::signal(SIGINT, on_interrupt);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 std::string own_folder() {

@@ -12,6 +12,7 @@
 #include "collect/publish.h"
 #include "job/await.h"
 #include "job/run.h"
+#include "job/test.h"
 #include "plan/generate.h"
 #include "review/check.h"
 #include "review/explain.h"
@@ -123,8 +124,8 @@ void add_report_flags(CLI::App& command, plan::GenerateOptions& options) {
 void add_explain_flags(CLI::App& command, review::ExplainOptions& options) {
   add_plan_flags(command, options.plan);
   command.add_flag("--worktree", options.plan.worktree, "Include uncommitted edits");
-  option(command, "subjects", "STEP|PATH", options.subjects,
-         "Keys or labels of steps, and paths from the repository's root")
+  option(command, "subjects", "STEP|TEST|PATH", options.subjects,
+         "Keys or labels of steps, ids of tests, and paths from the repository's root")
       ->required();
 }
 
@@ -136,6 +137,10 @@ void add_run_flags(CLI::App& command, job::RunOptions& options) {
       ->envname("WHITTLE_DECISION");
   option(command, "--record", "DIR", options.record, "Record the command into this folder")
       ->envname("WHITTLE_RECORD_TO");
+  option(command, "--shard", "I/N", options.shard,
+         "With --record: which of the step's jobs this is, from 0");
+  command.add_flag("--tests", options.tests,
+                   "With --record: record single tests, even if the decision is missing");
   add_plan_flags(command, options.plan);
   command.get_option("--variant")->envname("WHITTLE_VARIANT");
 }
@@ -146,6 +151,8 @@ void add_score_flags(CLI::App& command, review::ScoreOptions& options) {
          "JSON: {key: outcome}, GitHub's needs or jobs, or a Buildkite build; may be repeated");
   option(command, "--result", "KEY=OUTCOME", options.pairs,
          "One step's outcome: passed, failed or skipped; may be repeated");
+  option(command, "--recordings", "DIR", options.recordings,
+         "The build's recordings, which say which tests failed");
   choice(command, "--format", options.format, {"text", "markdown", "json", "keys"},
          "What to print; keys lists the jobs whose outcomes are needed");
 }
@@ -262,8 +269,8 @@ std::vector<CommandWords> words_of(CLI::App& app) {
         words.choices.emplace_back(name, Strings(parts.begin() + 1, parts.end()));
     }
     if (words.name == "record")
-      words.flags = {"--step",    "--out",     "--shard", "--job",
-                     "--attempt", "--variant", "--root",  "--commit"};
+      words.flags = {"--step",    "--out",  "--shard",  "--job",  "--attempt",
+                     "--variant", "--root", "--commit", "--tests"};
   }
   return commands;
 }
@@ -284,8 +291,8 @@ class Commands {
         {.plan = {}, .format = kUsualFormat});
     add("report", "Show what would run, and why", add_report_flags, plan::generate,
         "whittle report --base main --worktree", {.plan = {}, .format = "text"});
-    add("explain", "Say why a step runs or not, or which steps a path reaches", add_explain_flags,
-        review::explain,
+    add("explain", "Say why a step or a test runs or not, or which steps a path reaches",
+        add_explain_flags, review::explain,
         "whittle explain --base main attention\n  whittle explain csrc/attention.cu");
     add("init", "Write a first config, and say what to do next", add_init_flags, setup::init,
         "whittle init --platform github");
@@ -298,11 +305,21 @@ class Commands {
     add(
         "run", "Run the command after --, unless its step is skipped", add_run_flags,
         [this](job::RunOptions options) {
-          if ((options.command = command_).empty())
-            throw InputError("there is no command after --");
+          options.command = needed_command();
           return job::run(options);
         },
         "whittle run --step attention --decision decision.json -- pytest tests/attention");
+    add<job::TestOptions>(
+        "test",
+        "Run the tests of the command after -- that the edits since its last run can affect",
+        [](CLI::App& command, job::TestOptions& options) {
+          command.add_flag("--all", options.all, "Run every test");
+        },
+        [this](job::TestOptions options) {
+          options.command = needed_command();
+          return job::test(options);
+        },
+        "whittle test -- pytest tests");
     add(
         "await", "Wait for a file, a URL, or the command after -- to succeed", add_await_flags,
         [this](job::AwaitOptions options) {
@@ -339,7 +356,7 @@ class Commands {
   }
 
   int run_chosen(int argc, char** argv) {
-    const bool takes_command = argc > 1 && has(Strings{"run", "await"}, argv[1]);
+    const bool takes_command = argc > 1 && has(Strings{"run", "test", "await"}, argv[1]);
     char** end = takes_command ? std::find(argv, argv + argc, std::string_view("--")) : argv + argc;
     if (end != argv + argc) command_.assign(end + 1, argv + argc);
     Strings names;
@@ -367,6 +384,11 @@ class Commands {
     command.callback(
         [this, options, action] { chosen_ = [options, action] { return action(*options); }; });
     add_flags(command, *options);
+  }
+
+  const Strings& needed_command() const {
+    if (command_.empty()) throw InputError("there is no command after --");
+    return command_;
   }
 
   CLI::App app_;

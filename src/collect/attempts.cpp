@@ -14,29 +14,30 @@ void Attempts::add(const RecordingFile& file) {
   systems_.insert(file.system);
 }
 
-void Attempts::conclude(size_t expected, evidence::Recording& recording) const {
+bool Attempts::failed() const {
+  return any(jobs_, [](const auto& job) {
+    const Attempt& last = job.second.rbegin()->second;
+    return last.failed || any(job.second, [&](const auto& earlier) {
+             return earlier.second.failed && earlier.second.files > last.files;
+           });
+  });
+}
+
+std::string Attempts::conclude(size_t expected, evidence::Recording& recording) const {
   std::set<std::pair<int64_t, int64_t>> shards;
-  bool failed = false;
   for (const auto& [job, attempts] : jobs_) {
     shards.emplace(std::get<0>(job), std::get<1>(job));
     expected = std::max(expected, static_cast<size_t>(std::get<1>(job)));
-    const Attempt& last = attempts.rbegin()->second;
-    for (const auto& [number, attempt] : attempts)
-      failed = failed || last.failed || (attempt.failed && attempt.files > last.files);
-    recording.milliseconds += last.milliseconds;
+    recording.milliseconds += attempts.rbegin()->second.milliseconds;
   }
+  recording.systems = {systems_.begin(), systems_.end()};
   // The jobs of a matrix share one shard number and differ by name.
   const bool sharded = any(shards, [](auto& shard) { return shard.second > 1; });
   std::erase_if(shards, [&](auto& shard) { return static_cast<size_t>(shard.second) != expected; });
   const size_t reported = sharded ? shards.size() : jobs_.size();
-  if (failed) {
-    recording.problem.clear();  // it explains whatever else went wrong
-    recording.spoil(evidence::Flaw::JobFailed, "a job failed");
-  }
-  if (reported < expected)
-    recording.spoil(evidence::Flaw::JobsMissing,
-                    fmt::format("{} of its {} reported", reported, counted(expected, "job")));
-  recording.systems = {systems_.begin(), systems_.end()};
+  return reported < expected
+             ? fmt::format("{} of its {} reported", reported, counted(expected, "job"))
+             : "";
 }
 
 }  // namespace whittle::collect

@@ -13,8 +13,10 @@ class Attempts {
  public:
   void add(const RecordingFile& file);
 
-  // Gives the recording its time and systems, and spoils it unless all `expected` jobs passed.
-  void conclude(size_t expected, evidence::Recording& recording) const;
+  // Gives the recording its time and systems. Says how many of the `expected` jobs reported, if not
+  // all did.
+  std::string conclude(size_t expected, evidence::Recording& recording) const;
+  bool failed() const;
 
  private:
   // Several files share one if nothing tells their jobs apart, as with a matrix that has no names.

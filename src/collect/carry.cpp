@@ -1,8 +1,33 @@
 #include "collect/carry.h"
 
+#include "collect/carry_tests.h"
 #include "select/freshness.h"
 
 namespace whittle::collect {
+namespace {
+
+// Each recording is judged as one of its own variant.
+std::vector<select::FreshTests> fresh_tests_of_all(select::Inputs inputs) {
+  const auto& recordings = inputs.evidence->recordings;
+  std::vector<select::FreshTests> all(recordings.size());
+  std::map<std::string, std::vector<select::FreshTests>> by_variant;
+  for (size_t i = 0; i < recordings.size(); ++i) {
+    if (!recordings[i].suite) continue;
+    inputs.wishes.variant = recordings[i].variant;
+    if (!by_variant.contains(recordings[i].variant))
+      by_variant[recordings[i].variant] = select::fresh_tests(inputs);
+    all[i] = by_variant[recordings[i].variant][i];
+  }
+  return all;
+}
+
+void forget_touched(const select::FreshTests& fresh, evidence::Suite& suite) {
+  if (suite.problem.empty()) suite.problem = fresh.problem;
+  for (size_t i = 0; i < suite.tests.size(); ++i) suite.tests[i].passed = fresh.tests.test(i);
+}
+
+}  // namespace
+
 bool is_replaced(const evidence::KernelMap& map, const std::vector<evidence::KernelMap>& newer) {
   return any(newer, [&](const evidence::KernelMap& other) {
     // A build that failed to map does not know its back end.
@@ -11,8 +36,10 @@ bool is_replaced(const evidence::KernelMap& map, const std::vector<evidence::Ker
   });
 }
 
-void carry_forward(select::Inputs inputs, evidence::Draft& draft) {
+void carry_forward(select::Inputs inputs, const LeftOut& left_out, evidence::Draft& draft) {
   const evidence::Evidence& older = *inputs.evidence;
+  const std::vector<select::FreshTests> fresh = fresh_tests_of_all(inputs);
+  carry_tests(&older, fresh, left_out, draft);
   std::set<std::pair<std::string, std::string>> recorded;
   for (const evidence::Recording& recording : draft.recordings)
     recorded.emplace(recording.step, recording.variant);
@@ -33,15 +60,18 @@ void carry_forward(select::Inputs inputs, evidence::Draft& draft) {
     evidence::Recording& recording = draft.recordings[at++];
     const std::string& why = stale[recording.variant][index];
     if (!why.empty()) recording.spoil(evidence::Flaw::Stale, "it is not fresh: " + why);
+    if (recording.suite) forget_touched(fresh[index], *recording.suite);
     const auto drift = inputs.drifts.find(recording.commit);
     if (recording.made_time == 0 && drift != inputs.drifts.end())
       recording.made_time = drift->second.time;
     recording.commit = draft.commit;
   }
 
-  const std::vector<evidence::KernelMap> given = draft.maps;
+  Bitmap unreplaced;
   for (size_t i = 0; i < older.maps.size(); ++i) {
-    if (is_replaced(older.maps[i], given)) continue;
+    if (!is_replaced(older.maps[i], draft.maps)) unreplaced.set(i);
+  }
+  for (const size_t i : unreplaced.members()) {
     evidence::KernelMap map = older.maps[i];
     map.problem = select::outdated(inputs, i);
     map.commit = draft.commit;

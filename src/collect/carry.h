@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/evidence.h"
+#include "collect/fold.h"
 #include "select/inputs.h"
 
 namespace whittle::collect {
@@ -9,7 +9,8 @@ namespace whittle::collect {
 bool is_replaced(const evidence::KernelMap& map, const std::vector<evidence::KernelMap>& newer);
 
 // Adds to `draft` the recordings and maps of `inputs.evidence` that it has no newer ones of. Those
-// that the drift to its commit has made stale are kept only to add steps.
-void carry_forward(select::Inputs inputs, evidence::Draft& draft);
+// that the drift to its commit has made stale are kept only to add steps. Tests that were
+// left out are carried too.
+void carry_forward(select::Inputs inputs, const LeftOut& left_out, evidence::Draft& draft);
 
 }  // namespace whittle::collect

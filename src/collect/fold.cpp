@@ -12,14 +12,22 @@ namespace {
 
 struct Tally {
   Reading reading;
-  size_t expected_jobs = 1;
+  const pipeline::Work& work;
   Attempts attempts{};
 };
 
 void conclude(const Tally& tally, size_t visible_files, evidence::Draft& draft) {
-  const auto& [index, files_read, only_compiled] = tally.reading;
+  const auto& [index, files_read, only_compiled, suite] = tally.reading;
   evidence::Recording& recording = draft.recordings[index];
-  tally.attempts.conclude(tally.expected_jobs, recording);
+  const bool fewer_shards = tally.work.elastic && suite.left_out().any();
+  const std::string missing =
+      tally.attempts.conclude(fewer_shards ? 1 : tally.work.jobs, recording);
+  if (!missing.empty()) recording.spoil(evidence::Flaw::JobsMissing, missing);
+  suite.conclude(index, draft);
+  if (tally.attempts.failed()) {
+    recording.problem.clear();  // it explains whatever else went wrong
+    recording.spoil(evidence::Flaw::JobFailed, "a job failed");
+  }
   for (const auto& [path, only] : only_compiled) {
     if (only) draft.facts.at(evidence::Fact::Compiled, path).set(index);
   }
@@ -31,13 +39,13 @@ void conclude(const Tally& tally, size_t visible_files, evidence::Draft& draft) 
 
 }  // namespace
 
-void fold(const Strings& files, const Context& context, evidence::Draft& draft,
-          Warnings& warnings) {
+LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draft,
+             Warnings& warnings) {
   std::map<std::pair<std::string, std::string>, Tally> tallies;
   Shared shared{context, draft};
   const auto tally_for = [&](const pipeline::Step& step, const std::string& variant) -> Tally& {
-    const auto [slot, fresh] = tallies.emplace(std::pair(step.key, variant),
-                                               Tally{{draft.recordings.size()}, step.work.jobs});
+    const auto [slot, fresh] =
+        tallies.emplace(std::pair(step.key, variant), Tally{{draft.recordings.size()}, step.work});
     if (fresh) {
       draft.recordings.push_back(
           {step.key, step.target, variant, draft.commit, draft.commit, context.commit_time, "",
@@ -63,7 +71,13 @@ void fold(const Strings& files, const Context& context, evidence::Draft& draft,
       tally.attempts.add(file);
       if (!file.python_functions)
         draft.recordings[tally.reading.index].covers &= ~uint32_t{evidence::kPythonFunctions};
-      read_records(file, shared, tally.reading);
+      try {
+        read_records(file, shared, tally.reading);
+      } catch (const Error&) {
+        draft.recordings[tally.reading.index].spoil(evidence::Flaw::Torn,
+                                                    "one of its files is malformed");
+        throw;
+      }
     } catch (const Error& error) {
       warnings.push_back(fmt::format("set {} aside: {}", path, error.what()));
     }
@@ -71,7 +85,13 @@ void fold(const Strings& files, const Context& context, evidence::Draft& draft,
   const auto& ids = context.snapshot.ids;
   const auto visible = std::count_if(ids.begin(), ids.end(),
                                      [](auto& file) { return !file.first.starts_with('.'); });
-  for (const auto& [key, tally] : tallies) conclude(tally, static_cast<size_t>(visible), draft);
+  LeftOut left_out;
+  for (const auto& [key, tally] : tallies) {
+    conclude(tally, static_cast<size_t>(visible), draft);
+    if (tally.reading.suite.left_out().any())
+      left_out[tally.reading.index] = tally.reading.suite.left_out();
+  }
+  return left_out;
 }
 
 }  // namespace whittle::collect

@@ -19,8 +19,12 @@ struct Context {
       maps{};  // the commit's, and those that may be carried to it
 };
 
+// By recording, the tests that its jobs left out.
+using LeftOut = std::map<size_t, Bitmap>;
+
 // Merges the recording files into `draft` by step and variant, one file in memory at a time. The
 // draft must have its commit. A file that does not belong is set aside with a warning.
-void fold(const Strings& files, const Context& context, evidence::Draft& draft, Warnings& warnings);
+LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draft,
+             Warnings& warnings);
 
 }  // namespace whittle::collect

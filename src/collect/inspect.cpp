@@ -56,6 +56,9 @@ std::string verdict_on(const std::string& path, const InspectOptions& options) {
         "it runs for every commit, since it used {0}; if that cannot fail it, list {0} under "
         "harmless",
         readers.front());
+  if (const auto& suite = recording.suite;
+      suite && !suite->problem.empty() && recording.flaw != evidence::Flaw::JobsMissing)
+    return "its recording is usable, but all its tests will run, since " + suite->problem;
   return (recording.covers & evidence::kPythonFunctions) != 0
              ? "its recording is usable"
              : "its recording is usable, with Python by whole files; 3.12 to 3.15 give functions";

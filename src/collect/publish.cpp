@@ -9,7 +9,7 @@
 #include "base/unicode.h"
 #include "ci/platform.h"
 #include "collect/carry.h"
-#include "collect/fold.h"
+#include "collect/carry_tests.h"
 #include "evidence/ref_store.h"
 #include "lang/language.h"
 #include "plan/gather.h"
@@ -92,6 +92,10 @@ std::string summary(const pipeline::Pipeline& pipeline, const evidence::Generati
     if (recording.problem.empty() &&
         (recording.covers & (evidence::kFiles | evidence::kPythonFunctions)) == evidence::kFiles)
       state += "; Python at file level";
+    if (const auto& suite = recording.suite)
+      state += suite->problem.empty()      ? "; " + counted(suite->tests.size(), "single test")
+               : recording.problem.empty() ? "; all its tests run, since " + suite->problem
+                                           : "";
     if (recording.variant != evidence::kDefaultVariant)
       state += fmt::format(" (variant {})", recording.variant);
     usable += recording.problem.empty() ? 1 : 0;
@@ -117,12 +121,15 @@ evidence::Draft assemble(evidence::Draft fresh, const Strings& recordings, Conte
   for (size_t i = 0; older != nullptr && i < older->maps.size(); ++i) {
     if (!is_replaced(older->maps[i], fresh.maps)) context.maps.push_back(&older->maps[i]);
   }
-  fold(recordings, context, fresh, warnings);
-  if (older == nullptr) return fresh;
+  const LeftOut left_out = fold(recordings, context, fresh, warnings);
+  if (older == nullptr) {
+    carry_tests(nullptr, {}, left_out, fresh);
+    return fresh;
+  }
   Warnings ignored;  // the summary gives each step's cause
   const plan::Question question{
       .base = fresh.commit, .evidence = older, .drift = plan::Question::Drift::Always};
-  carry_forward(plan::gather(project, question, ignored), fresh);
+  carry_forward(plan::gather(project, question, ignored), left_out, fresh);
   return fresh;
 }
 
@@ -142,7 +149,7 @@ int publish(const CollectOptions& options) {
   Warnings ignored;  // about the base, which is not needed here
   const ci::Build build = ci::current_build(&repository, ignored);
   if (const std::string why = build.why_untrusted(project.config().evidence.branches);
-      !why.empty()) {
+      !why.empty() && !options.local) {
     throw InputError("only a trusted branch may publish evidence, and " + why);
   }
 
@@ -179,7 +186,7 @@ int publish(const CollectOptions& options) {
     return std::move(*draft);
   });
   warn(warnings);
-  print(text);
+  if (!options.local) print(text);
   return 0;
 }
 

@@ -10,6 +10,7 @@ struct CollectOptions {
   std::string commit;
   Strings maps;
   Strings folders;
+  bool local = false;  // the store is this checkout's own, so any branch may publish, in silence
 };
 
 // Folds recordings and maps into evidence, and stores it. Returns the exit status. Throws

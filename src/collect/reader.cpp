@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/path.h"
+#include "collect/notebook.h"
 #include "evidence/kernel_name.h"
 #include "recorder/format.h"
 
@@ -29,19 +30,20 @@ class Reader {
         reading_(reading),
         recording_(draft_.recordings[reading.index]),
         locator_(context_.snapshot, file),
-        listed_(maps_of(context_.maps, recording_.target), products_, file, locator_) {}
+        listed_(maps_of(context_.maps, recording_.target), products_, file, locator_),
+        notes_(file, draft_, reading.index, reading.suite) {}
 
   void run() {
     if (!locator_.dirty.empty())
       recording_.spoil(Flaw::DirtyCheckout, locator_.dirty + " was not as the commit has it");
-    file_.for_each([&](char kind, std::string_view ids, std::string_view path) {
+    notes_.for_each([&](char kind, std::string_view ids, std::string_view path) {
       if (kind == kRecordBinary) binary(ids, path);
       every_line_ = every_line_ || kind == kRecordEveryLine;
     });
-    file_.for_each([&](char kind, std::string_view first, std::string_view text) {
+    notes_.for_each([&](char kind, std::string_view first, std::string_view text) {
       record(kind, first, text);
     });
-    file_.for_each([&](char kind, std::string_view package, std::string_view path) {
+    notes_.for_each([&](char kind, std::string_view package, std::string_view path) {
       if (kind == kRecordImporter && packages_.contains(package) && !is_own_module(path))
         add(Fact::Named, evidence::kAnyName);
     });
@@ -49,7 +51,7 @@ class Reader {
 
  private:
   void add(Fact fact, std::string_view subject, std::string_view name = "") {
-    draft_.facts.at(fact, subject, name).set(reading_.index);
+    notes_.add(fact, subject, name);
   }
 
   // `for_the_build`: by a listed compile, or with no look at its content.
@@ -57,6 +59,7 @@ class Reader {
     Bitmap& who = draft_.facts.at(Fact::Read, path);
     if (!who.test(reading_.index) && !path.starts_with('.')) ++reading_.files_read;
     who.set(reading_.index);
+    notes_.add_to_tests(Fact::Read, path);
     const Maps& maps = context_.maps;
     if (!any(maps, [&](auto* map) { return map->file(path).has_value(); })) return;
     bool& only = reading_.only_compiled.try_emplace(path, true).first->second;
@@ -144,23 +147,35 @@ class Reader {
 
   const std::vector<Module*>& modules_at(std::string_view file) {
     const auto [found, fresh] = modules_.try_emplace(file);
-    if (!fresh) return found->second;
+    if (fresh) notes_.for_everybody([&, &modules = found->second] { find_modules(file, modules); });
+    for (const Module* module : found->second) {
+      if (notes_.has_tests() && module->path.ends_with(".py"))
+        notes_.add_to_tests(Fact::Imported, module->path);
+    }
+    return found->second;
+  }
+
+  void find_modules(std::string_view file, std::vector<Module*>& modules) {
     for (const std::string& located : locator_.locate_module(file)) {
       const std::string path = follow(located);
       if (!context_.snapshot.files.contains(path)) continue;
       Module& module = module_of(path);
-      found->second.push_back(&module);
+      modules.push_back(&module);
       for (Bitmap* who : module.imported) who->set(reading_.index);
-      if (!path.ends_with(".py")) read(path);
+      if (!path.ends_with(".py")) {
+        read(path);
+        add(Fact::Named, evidence::kAnyName);
+      }
       packages_.insert(module.packages.begin(), module.packages.end());
     }
-    return found->second;
   }
 
   void entered(Module& module, std::string_view function) {
     Bitmap*& who = module.functions[std::string(function)];
     if (who == nullptr) who = &draft_.facts.at(Fact::EnteredPython, module.path, function);
     who->set(reading_.index);
+    notes_.add_to_tests(Fact::EnteredPython, module.path, function);
+    notes_.add_if_repeated(Fact::Reentered, module.path, function);
   }
 
   bool is_own_module(std::string_view file) { return !modules_at(file).empty(); }
@@ -193,6 +208,18 @@ class Reader {
     add(moved ? Fact::Moved : Fact::Opened, *product);
   }
 
+  void metadata_read(std::string_view path) {
+    const std::string_view folder = name_of(parent_of(path));
+    if (is_one_of(name_of(path), "METADATA PKG-INFO") && folder.ends_with("-info"))
+      add(Fact::Metadata, evidence::distribution_name(
+                              folder.substr(0, std::min(folder.find('-'), folder.rfind('.')))));
+  }
+
+  void settings_read(const std::string& path) {
+    sought(path);
+    if (context_.snapshot.files.contains(path)) add(Fact::Settings, path);
+  }
+
   void path_record(char kind, const std::string& path) {
     if (kind == kRecordListed) listed(path);
     if (kind == kRecordTree || kind == kRecordNames) walked(path, kind == kRecordTree);
@@ -207,6 +234,7 @@ class Reader {
       case kRecordMoved:
       case kRecordToolRead:
         product_read(kind, first, text);
+        if (kind == kRecordPath) metadata_read(text);
         for (const std::string& path : locator_.locate(text))
           used(follow(path), kind == kRecordLook || (first.starts_with('c') && listed_.has(first)));
         break;
@@ -231,8 +259,22 @@ class Reader {
         for (const std::string& path : locator_.locate(text, kind == kRecordListed))
           path_record(kind, follow(path));
         break;
+      case kRecordCreated:
+      case kRecordAltered:
+        if (is_below(clamped_path(text), clamped_path(file_.root)) &&
+            !contains(text, "/__pycache__/"))
+          add(Fact::Wrote, "");
+        break;
+      case kRecordSettings:
+        for (const std::string& path : locator_.locate(text)) settings_read(follow(path));
+        break;
       case kRecordImported:
-        modules_at(text);
+      case kRecordCollected:
+      case kRecordHosted:
+        for (const Module* module : modules_at(text)) {
+          if (notes_.has_tests() && kind != kRecordHosted)
+            add(kind == kRecordImported ? Fact::RanImport : Fact::Collected, module->path);
+        }
         break;
       case kRecordPython:
         for (Module* module : modules_at(text)) entered(*module, first);
@@ -243,11 +285,14 @@ class Reader {
       case kRecordReflected:
         for (const Module* module : modules_at(text)) add(Fact::Reflected, module->path);
         break;
+      case kRecordTrait:
+        add(Fact::Trait, text);
+        break;
       case kRecordName:
         add(Fact::Named, text);
         break;
       case kRecordModule:
-        add(Fact::Holds, text);
+        draft_.facts.at(Fact::Holds, text).set(reading_.index);  // as all its tests do
         break;
       case kRecordHostFunction:
         for (const std::string& name : binaries_[std::string(text)])
@@ -265,7 +310,12 @@ class Reader {
       case kRecordProblem:
         recording_.spoil(Flaw::RecordsLost, std::string(text));
         break;
-      case kRecordField:
+      case kRecordTest:
+      case kRecordScope:
+      case kRecordFollows:
+      case kRecordGraph:
+      case kRecordRunner:
+      case kRecordNoTests:
       case kRecordCompile:
       case kRecordEveryLine:
       case kRecordToolOutput:
@@ -289,6 +339,7 @@ class Reader {
   evidence::Recording& recording_;
   Locator locator_;
   ListedTools listed_;
+  Notebook notes_;
   bool every_line_ = false;
   std::map<std::string, Strings> binaries_;
   std::unordered_map<std::string_view, std::vector<Module*>> modules_;  // by where they ran

@@ -5,6 +5,7 @@
 
 #include "collect/builds.h"
 #include "collect/fold.h"
+#include "collect/suites.h"
 
 namespace whittle::collect {
 
@@ -23,6 +24,7 @@ struct Reading {
   size_t files_read = 0;
   // Of each mapped file that was read: whether that was only by the compiles that a map lists.
   std::map<std::string, bool> only_compiled{};
+  SuiteTally suite{};
 };
 
 // What all the jobs of a commit share.

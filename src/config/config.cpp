@@ -132,9 +132,9 @@ void read_evidence(const Node& node, EvidenceSettings& settings) {
 
 // Lists add up, and a later layer replaces an image or target of the same name.
 void add_layer(const Node& layer, bool from_user, Config& config) {
-  layer.expect_keys("the config",
-                    {"pipeline", "rules", "run_all", "ignore", "images", "generated", "targets",
-                     "evidence", "harmless", "reads", "setup_only", "dialect", "follow_links"});
+  layer.expect_keys("the config", {"pipeline", "rules", "run_all", "ignore", "images", "generated",
+                                   "targets", "evidence", "harmless", "reads", "setup_only",
+                                   "dialect", "follow_links", "tests", "pure"});
   add_patterns(config.run_all, layer["run_all"], "run_all");
   if (from_user) add_patterns(config.user_run_all, layer["run_all"], "run_all");
   add_patterns(from_user ? config.user_ignore : config.pack_ignore, layer["ignore"], "ignore");
@@ -164,6 +164,8 @@ void add_layer(const Node& layer, bool from_user, Config& config) {
     config.reads[program.text()].include =
         read_patterns(paths, "reads", PathPattern::glob_or_folder);
   read_evidence(layer["evidence"], config.evidence);
+  config.tests = layer["tests"].as_bool("tests", config.tests);
+  for (std::string& name : layer["pure"].as_strings("pure")) config.pure.push_back(std::move(name));
   config.follow_links = layer["follow_links"].as_bool("follow_links", config.follow_links);
   if (layer["dialect"].has_value()) config.dialect = read_dialect(layer["dialect"]);
 }
@@ -214,6 +216,14 @@ Node parse(const std::string& name, std::string_view text) { return yaml::parse(
 
 std::string text_naming(const std::string& pipeline) {
   return yaml::write(Node::map().with("pipeline", Node::list({Node::string(pipeline)})));
+}
+
+std::string text_for_one_command(const Node& user) {
+  Node config = Node::map().with("tests", Node::boolean(true)).with("images", Node::map());
+  for (const char* key : {"run_all", "ignore", "harmless", "reads", "pure"}) {
+    if (user[key].has_value()) config = config.with(key, user[key]);
+  }
+  return yaml::write(config);
 }
 
 Node read_file(const Tree& tree, const std::string& path) {

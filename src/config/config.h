@@ -82,6 +82,8 @@ struct Config {
   std::map<std::string, PathSet, std::less<>>
       reads;                 // all that such a program reads, if it reads some
   PathSet setup_only;        // plugins that only set a job up, or upload
+  bool tests = false;        // single tests are selected, unless a step says otherwise
+  Strings pure;              // Python callables, or modules of them, that only give a value
   bool follow_links = true;  // finding them costs a walk of the whole tree
   EvidenceSettings evidence;
   Dialect dialect;
@@ -104,6 +106,9 @@ yaml::Node parse(const std::string& name, std::string_view text);
 
 // A config that only names its pipeline.
 std::string text_naming(const std::string& pipeline);
+
+// A config that selects the tests of one command, with what `user` says of paths and programs.
+std::string text_for_one_command(const yaml::Node& user);
 
 // The config that `tree` has at `path`; absent if there is none. Throws InputError.
 yaml::Node read_file(const Tree& tree, const std::string& path);

@@ -1,6 +1,17 @@
 #include "evidence/evidence.h"
 
+#include "base/bytes.h"
+
 namespace whittle::evidence {
+
+std::vector<std::string_view> Evidence::ids_of_tests(size_t recording) const {
+  std::vector<std::string_view> ids;
+  for (ByteReader in(test_ids.find(std::to_string(recording))); !in.done();)
+    ids.push_back(in.text());
+  const std::optional<Suite>& suite = recordings.at(recording).suite;
+  if (ids.size() != (suite ? suite->tests.size() : 0)) throw Error("its tests lack their ids");
+  return ids;
+}
 
 size_t Draft::adopt(const Evidence& older, const Bitmap& wanted) {
   const size_t first = recordings.size();
@@ -9,7 +20,13 @@ size_t Draft::adopt(const Evidence& older, const Bitmap& wanted) {
   for (const size_t index : wanted.members()) {
     moved_to[index] = recordings.size();
     recordings.push_back(older.recordings[index]);
+    for (const std::string_view id : older.ids_of_tests(index))
+      test_ids[moved_to[index]].emplace_back(id);
   }
+  older.facts.for_each_of_tests(
+      [&](size_t index, Fact fact, auto subject, auto name, const Bitmap& who) {
+        if (wanted.test(index)) test_facts[moved_to[index]].at(fact, subject, name) = who;
+      });
   older.facts.for_each(
       [&](Fact fact, std::string_view subject, std::string_view name, const Bitmap& who) {
         const std::vector<size_t> kept = (who & wanted).members();
@@ -23,8 +40,8 @@ size_t Draft::adopt(const Evidence& older, const Bitmap& wanted) {
 Draft copy_of(const Evidence& evidence) {
   Draft draft;
   static_cast<Generation&>(draft) = evidence;
-  evidence.facts.for_each([&](Fact fact, std::string_view subject, std::string_view name,
-                              const Bitmap& who) { draft.facts.at(fact, subject, name) = who; });
+  draft.recordings.clear();
+  draft.adopt(evidence, Bitmap::range(0, evidence.recordings.size()));
   evidence.names.for_each(
       [&](std::string_view key, std::string_view value) { draft.names.emplace(key, value); });
   return draft;

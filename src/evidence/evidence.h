@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "evidence/facts.h"
 #include "evidence/kernel_map.h"
+#include "evidence/suite.h"
 
 namespace whittle::evidence {
 
@@ -38,6 +40,7 @@ enum class Flaw : uint8_t {
   UnfollowedProgram = 5,
   RecordsLost = 6,
   Stale = 7,
+  TestsMissing = 8,  // it left tests out, and no earlier recording speaks for them
 };
 
 // All the jobs of one step, target and variant. What they touched is in the fact table.
@@ -55,6 +58,7 @@ struct Recording {
   uint64_t milliseconds = 0;                   // summed over its jobs; 0 if not known
   Flaw flaw = Flaw::Unstated;                  // the kind of `problem`
   Strings systems{std::string(kUsualSystem)};  // that its jobs ran on
+  std::optional<Suite> suite{};
 
   // The first problem stands.
   void spoil(Flaw kind, const std::string& why) {
@@ -74,15 +78,22 @@ struct Generation {
 struct Evidence : Generation {
   StoredFacts facts;
   StoredTable names;  // the index of Python names, as of `commit`
+  StoredTable test_ids;
+
+  // Of a recording's tests, in their order.
+  std::vector<std::string_view> ids_of_tests(size_t recording) const;
 };
 
 // A generation being put together.
 struct Draft : Generation {
   FactTable facts;
   Table names;
+  // By recording.
+  std::map<size_t, FactTable> test_facts;
+  std::map<size_t, Strings> test_ids;
 
-  // Copies the recordings of `older` that `wanted` picks, and their facts. Returns the index of the
-  // first copy.
+  // Copies the recordings of `older` that `wanted` picks, with their facts and tests. Returns the
+  // index of the first copy.
   size_t adopt(const Evidence& older, const Bitmap& wanted);
 };
 

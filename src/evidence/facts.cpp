@@ -1,6 +1,7 @@
 #include "evidence/facts.h"
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "recorder/format.h"
 
 namespace whittle::evidence {
@@ -10,7 +11,21 @@ std::string key_of(Fact fact, std::string_view subject) {
   return std::string(1, static_cast<char>(fact)).append(subject);
 }
 
+template <class Visit>
+void for_each_in(const StoredTable& table, const Visit& visit) {
+  table.for_each([&](std::string_view key, std::string_view names) {
+    for (ByteReader in(names); !in.done();) {
+      const std::string_view name = in.text();
+      visit(static_cast<Fact>(key.front()), key.substr(1), name, in.text());
+    }
+  });
+}
+
 }  // namespace
+
+std::string distribution_name(std::string_view name) {
+  return replace_all(replace_all(lower(name), "-", "_"), ".", "_");
+}
 
 std::string name_digest(std::string_view name) {
   return std::to_string(whittle_name_digest(name.data(), name.size()));
@@ -48,30 +63,115 @@ Table FactTable::encode() const {
   return table;
 }
 
-Bitmap StoredFacts::who(Fact fact, std::string_view subject, std::string_view name) const {
-  for (ByteReader in(table_.find(key_of(fact, subject))); !in.done();) {
-    const bool wanted = in.text() == name;
-    const std::string_view recordings = in.text();
-    if (wanted) return Bitmap::from_bytes(recordings);
+void FactTable::for_each(const FactVisitor& visit) const {
+  for (const auto& [key, names] : subjects_) {
+    for (const auto& [name, who] : names)
+      visit(static_cast<Fact>(key.front()), std::string_view(key).substr(1), name, who);
   }
-  return {};
+}
+
+Table encode_test_facts(const std::map<size_t, FactTable>& by_recording) {
+  std::unordered_map<std::string, std::map<std::string_view, ByteWriter>> subjects;
+  for (const auto& entry : by_recording) {
+    entry.second.for_each(
+        [&](Fact fact, std::string_view subject, std::string_view name, const Bitmap& who) {
+          if (!who.any()) return;
+          ByteWriter& out = subjects[key_of(fact, subject)][name];
+          out.number(entry.first);
+          out.text(who.bytes());
+        });
+  }
+  Table table;
+  for (const auto& [key, names] : subjects) {
+    ByteWriter out;
+    for (const auto& [name, tests] : names) {
+      out.text(name);
+      out.text(tests.bytes());
+    }
+    table.emplace(key, out.bytes());
+  }
+  return table;
+}
+
+StoredFacts::StoredFacts(StoredTable recordings, StoredTable tests,
+                         const std::vector<size_t>& test_counts)
+    : table_(std::move(recordings)), tests_(std::move(tests)) {
+  size_t end = test_counts.size();
+  for (const size_t count : test_counts) {
+    const size_t first = (end + 7) / 8 * 8;
+    places_.emplace_back(first, end = first + count);
+  }
+}
+
+template <class Visit>
+void StoredFacts::split(std::string_view tests, const Visit& visit) const {
+  for (ByteReader in(tests); !in.done();) {
+    const size_t recording = in.index(places_.size());
+    const std::string_view bytes = in.text();
+    const auto [first, end] = places_[recording];
+    if (bytes.size() > (end - first + 7) / 8)
+      throw Error("a fact has more tests than its recording");
+    visit(recording, bytes);
+  }
+}
+
+Bitmap StoredFacts::who(const Named& named) const {
+  Budget::spend(named.tests.size());
+  Bitmap all = Bitmap::from_bytes(named.recordings);
+  split(named.tests, [&](size_t recording, std::string_view bytes) {
+    all.add_bytes(places_[recording].first / 8, bytes);
+  });
+  return all;
+}
+
+Bitmap StoredFacts::who(Fact fact, std::string_view subject, std::string_view name) const {
+  const std::string key = key_of(fact, subject);
+  const auto find = [&](const StoredTable& table) {
+    for (ByteReader in(table.find(key)); !in.done();) {
+      const bool wanted = in.text() == name;
+      const std::string_view value = in.text();
+      if (wanted) return value;
+    }
+    return std::string_view();
+  };
+  const std::string_view recordings = find(table_);
+  return recordings.empty() ? Bitmap() : who({name, recordings, find(tests_)});
 }
 
 std::vector<StoredFacts::Named> StoredFacts::names(Fact fact, std::string_view subject) const {
+  const std::string key = key_of(fact, subject);
   std::vector<Named> all;
-  for (ByteReader in(table_.find(key_of(fact, subject))); !in.done();) {
+  for (ByteReader in(table_.find(key)); !in.done();) all.push_back({in.text(), in.text(), ""});
+  // Both are sorted, and a recording has every fact that its tests have.
+  auto named = all.begin();
+  for (ByteReader in(all.empty() ? "" : tests_.find(key)); !in.done(); named->tests = in.text()) {
     const std::string_view name = in.text();
-    all.emplace_back(name, in.text());
+    named = std::find_if(named, all.end(), [&](const Named& other) { return other.name == name; });
+    if (named == all.end()) throw Error("a test has a fact that its recording lacks");
   }
   return all;
 }
 
-void StoredFacts::for_each(const Visitor& visit) const {
-  table_.for_each([&](std::string_view key, std::string_view names) {
-    for (ByteReader in(names); !in.done();) {
-      const std::string_view name = in.text();
-      visit(static_cast<Fact>(key.front()), key.substr(1), name, Bitmap::from_bytes(in.text()));
-    }
+Bitmap StoredFacts::with_all_tests(Bitmap who) const {
+  if (!has_tests()) return who;
+  for (const size_t index : recordings_in(who).members())
+    who.set_range(places_[index].first, places_[index].second);
+  return who;
+}
+
+void StoredFacts::for_each(const FactVisitor& visit) const {
+  for_each_in(table_, [&](Fact fact, auto subject, auto name, std::string_view who) {
+    visit(fact, subject, name, Bitmap::from_bytes(who));
+  });
+}
+
+void StoredFacts::for_each_of_tests(
+    const std::function<void(size_t, Fact, std::string_view, std::string_view, const Bitmap&)>&
+        visit) const {
+  for_each_in(tests_, [&](Fact fact, auto subject, auto name, std::string_view tests) {
+    split(tests, [&](size_t recording, std::string_view bytes) {
+      visit(recording, fact, subject, name, Bitmap::from_bytes(bytes));
+    });
   });
 }
 

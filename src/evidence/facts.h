@@ -33,40 +33,85 @@ enum class Fact : uint8_t {
   Moved = 16,         // the same, if it was only copied, packed, or linked as the map says
   History = 17,       // with no subject, what read git's history: "git log"
   Handled = 18,       // a module's file that was read only to pack it, or to report its coverage
+  // Only in a recording of single tests. Whoever has Imported was in a process that did.
+  RanImport = 19,  // a module's file, whose import was this test's own work, or a script's
+  Collected = 20,  // a test module's file
+  Reentered = 21,  // like EnteredPython, by a test itself, of what ran for all tests too
+  Wrote = 24,      // with no subject: a file in the checkout, which a later step may be given
+  Trait = 25,      // kReadDocstring or kRaisedTypeError
+  // These two are in any recording.
+  Settings = 22,  // a pyproject.toml that a runner or a packager read for its own tables
+  Metadata = 23,  // distribution_name() of an installed package whose metadata was read
 };
 
 // The step ran Python code from outside the repository that imports the repository's.
 constexpr std::string_view kAnyName = "*";
+constexpr std::string_view kReadDocstring = "docstring";
+constexpr std::string_view kRaisedTypeError = "TypeError";
 std::string name_digest(std::string_view name);
+// Lower case, with `_` for each `-` and `.`.
+std::string distribution_name(std::string_view name);
 
-// Which recordings saw each (fact, subject, name), in the form that can be added to.
+using FactVisitor =
+    std::function<void(Fact, std::string_view subject, std::string_view name, const Bitmap&)>;
+
+// Which recordings, or which tests of one, saw each (fact, subject, name), in the form that can be
+// added to.
 class FactTable {
  public:
   Bitmap& at(Fact fact, std::string_view subject, std::string_view name = "");
   bool has(Fact fact, std::string_view subject, std::string_view name = "") const;
   std::vector<std::string> names(Fact fact, std::string_view subject) const;
   Table encode() const;
+  void for_each(const FactVisitor& visit) const;
 
  private:
   std::unordered_map<std::string, std::map<std::string, Bitmap, std::less<>>> subjects_;
 };
 
-// The same table as stored. Look-ups throw Error if a shard proves malformed.
+// The tests' facts of each recording that has any, as one table.
+Table encode_test_facts(const std::map<size_t, FactTable>& by_recording);
+
+// The same tables as stored. Look-ups throw Error if a shard proves malformed.
+//
+// An answer has a bit for each recording, and after those a bit for each test. So whatever follows
+// a change to recordings follows it to their tests as well.
 class StoredFacts {
  public:
-  using Visitor =
-      std::function<void(Fact, std::string_view subject, std::string_view name, const Bitmap&)>;
-  using Named = std::pair<std::string_view, std::string_view>;  // with its bitmap's bytes
+  struct Named {
+    std::string_view name;
+    std::string_view recordings;
+    std::string_view tests;
+  };
 
   StoredFacts() = default;
-  explicit StoredFacts(StoredTable table) : table_(std::move(table)) {}
+  // `test_counts` has a number for each recording.
+  StoredFacts(StoredTable recordings, StoredTable tests, const std::vector<size_t>& test_counts);
 
   Bitmap who(Fact fact, std::string_view subject, std::string_view name = "") const;
   std::vector<Named> names(Fact fact, std::string_view subject) const;
-  void for_each(const Visitor& visit) const;
+  Bitmap who(const Named& named) const;
+
+  bool has_tests() const { return !tests_.empty(); }
+  // The bits of a recording's tests run from the first up to the second.
+  std::pair<size_t, size_t> bits_of_tests(size_t recording) const { return places_.at(recording); }
+  // `who` without its tests; and with all the tests of its recordings.
+  Bitmap recordings_in(const Bitmap& who) const { return who & Bitmap::range(0, places_.size()); }
+  Bitmap with_all_tests(Bitmap who) const;
+
+  // These give bits of recordings alone, and of one recording's tests from 0.
+  void for_each(const FactVisitor& visit) const;
+  void for_each_of_tests(
+      const std::function<void(size_t recording, Fact, std::string_view subject,
+                               std::string_view name, const Bitmap&)>& visit) const;
 
  private:
+  template <class Visit>
+  void split(std::string_view tests, const Visit& visit) const;
+
   StoredTable table_;
+  StoredTable tests_;
+  std::vector<std::pair<size_t, size_t>> places_;  // each starts at a whole byte
 };
 
 }  // namespace whittle::evidence

@@ -104,10 +104,51 @@ std::string encode_standings(const Generation& generation) {
 void decode_standings(ListReader in, Generation& generation) {
   for (Recording& recording : generation.recordings) {
     const uint64_t flaw = in.number();
-    recording.flaw =
-        flaw <= static_cast<uint64_t>(Flaw::Stale) ? static_cast<Flaw>(flaw) : Flaw::Unstated;
+    recording.flaw = flaw <= static_cast<uint64_t>(Flaw::TestsMissing) ? static_cast<Flaw>(flaw)
+                                                                       : Flaw::Unstated;
     recording.systems = get_texts(in);
   }
+}
+
+std::string encode_suites(const Generation& generation) {
+  ByteWriter out;
+  for (size_t i = 0; i < generation.recordings.size(); ++i) {
+    const std::optional<Suite>& suite = generation.recordings[i].suite;
+    if (!suite) continue;
+    out.number(i);
+    out.text(suite->problem);
+    out.number(suite->runners);
+    put_list(out, suite->tests, [&](const Test& test) {
+      out.fixed(test.digest, 8);
+      out.number(test.milliseconds);
+      out.number(static_cast<uint64_t>(test.leaves) * 2 + (test.passed ? 1 : 0));
+    });
+  }
+  return out.bytes();
+}
+
+void decode_suites(ListReader in, Generation& generation) {
+  while (!in.done()) {
+    Suite& suite = generation.recordings[in.index(generation.recordings.size())].suite.emplace();
+    suite.problem = in.text();
+    suite.runners = static_cast<uint32_t>(in.number());
+    get_list(in, 1, [&] {
+      Test& test = suite.tests.emplace_back(Test{in.fixed(8), static_cast<uint32_t>(in.number())});
+      const uint64_t state = in.index(2 * (static_cast<size_t>(Leaves::State) + 1));
+      test.passed = state % 2 == 1;
+      test.leaves = static_cast<Leaves>(state / 2);
+    });
+  }
+}
+
+Table encode_test_ids(const Draft& draft) {
+  Table table;
+  for (const auto& [recording, ids] : draft.test_ids) {
+    ByteWriter out;
+    for (const std::string& id : ids) out.text(id);
+    table.emplace(std::to_string(recording), out.bytes());
+  }
+  return table;
 }
 
 std::string encode_map(const KernelMap& map) {
@@ -220,10 +261,16 @@ std::string encode(const Draft& draft) {
   Sections sections{{"recordings", encode_recordings(draft)},
                     {"standings", encode_standings(draft)}};
   for (const KernelMap& map : draft.maps) sections.emplace_back("map", encode_map(map));
-  for (std::string& shard : encode_shards(draft.facts.encode()))
-    sections.emplace_back("facts", std::move(shard));
-  for (std::string& shard : encode_shards(draft.names))
-    sections.emplace_back("names", std::move(shard));
+  const auto add = [&](const char* name, const Table& table) {
+    for (std::string& shard : encode_shards(table)) sections.emplace_back(name, std::move(shard));
+  };
+  add("facts", draft.facts.encode());
+  add("names", draft.names);
+  if (std::string suites = encode_suites(draft); !suites.empty()) {
+    sections.emplace_back("suites", std::move(suites));
+    add("test-facts", encode_test_facts(draft.test_facts));
+    add("test-ids", encode_test_ids(draft));
+  }
   return pack(sections);
 }
 
@@ -231,8 +278,7 @@ Evidence decode(std::string bytes) {
   const auto file = std::make_shared<const std::string>(std::move(bytes));
   Evidence evidence;
   size_t items = 0;
-  std::vector<Section> facts;
-  std::vector<Section> names;
+  std::map<std::string_view, std::vector<Section>> shards_of;
   for (const Section& section : read_sections(*file)) {
     if (section.name == "recordings")
       decode_recordings(ListReader(section.unpack(), items), evidence);
@@ -240,17 +286,24 @@ Evidence decode(std::string bytes) {
       decode_standings(ListReader(section.unpack(), items), evidence);
     if (section.name == "map")
       evidence.maps.push_back(decode_map(ListReader(section.unpack(), items)));
-    if (section.name == "facts") facts.push_back(section);
-    if (section.name == "names") names.push_back(section);
+    if (section.name == "suites") decode_suites(ListReader(section.unpack(), items), evidence);
+    shards_of[section.name].push_back(section);
   }
-  if (facts.empty()) throw Error("it has no facts");
+  if (shards_of["facts"].empty()) throw Error("it has no facts");
+  std::vector<size_t> test_counts;
+  for (const Recording& recording : evidence.recordings) {
+    if (recording.suite && shards_of["test-facts"].empty()) throw Error("its tests have no facts");
+    test_counts.push_back(recording.suite ? recording.suite->tests.size() : 0);
+  }
   // The sections are views of `file`, which the closure keeps alive.
-  const auto table = [&](const std::vector<Section>& shards) {
+  const auto table = [&](std::string_view name) {
+    const std::vector<Section>& shards = shards_of[name];
     return StoredTable(shards.size(),
                        [file, shards](size_t index) { return shards[index].unpack(); });
   };
-  evidence.facts = StoredFacts(table(facts));
-  evidence.names = table(names);
+  evidence.facts = StoredFacts(table("facts"), table("test-facts"), test_counts);
+  evidence.names = table("names");
+  evidence.test_ids = table("test-ids");
   return evidence;
 }
 

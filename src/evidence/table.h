@@ -23,6 +23,7 @@ class StoredTable {
   StoredTable(StoredTable&&) = default;
   StoredTable& operator=(StoredTable&&) = default;
 
+  bool empty() const { return shards_.empty(); }
   // "" if there is no such key.
   std::string_view find(std::string_view key) const;
   void for_each(const std::function<void(std::string_view key, std::string_view)>& visit) const;

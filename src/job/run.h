@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/json.h"
 #include "plan/plan.h"
 
 namespace whittle::job {
@@ -10,11 +11,19 @@ struct RunOptions {
   std::string target;
   std::string decision_file;
   std::string record;  // a folder
+  std::string shard;
+  bool tests = false;  // record single tests, even with no decision to say so
   Strings command;
 };
 
 // Becomes the command unless its step is skipped, and else returns the exit status.
 int run(const RunOptions& options);
+
+// The words that make the recorder leave out what a decision's `tests` says; none if that is
+// nothing. They name a descriptor that the next program inherits.
+Strings leaving_out(const Json& tests);
+// "running 3 of 90 tests, ...", or why all run.
+std::string describe_tests(const Json& tests);
 
 // Becomes the recorder, which is a program of its own so that a container needs none of this one's
 // libraries. `words` follow `whittle record`.

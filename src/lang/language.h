@@ -33,6 +33,7 @@ struct Options {
   bool whole_files = false;  // as if no file could be outlined
   bool hunks = false;        // fill in FileImpact::lines
   bool exhaustive = false;   // give every touch, even of recordings that another touches already
+  Strings pure{};            // what a statement may call at import and only bind its names
   // The paths that differ between the evidence's commit and `before`.
   std::function<Strings()> drifted = [] { return Strings(); };
 };

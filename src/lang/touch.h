@@ -63,6 +63,8 @@ struct FileImpact {
   Widening widened{};                 // why all of the file counts, if only a part changed
   std::vector<Hunk> lines{};          // known only for the files that were outlined
   Strings untested{};                 // Triton kernels that no recording runs
+  Strings may_raise{};                // the modules whose import may now fail
+  bool by_key = false;                // a build file in which nothing that steers the build changed
 };
 
 }  // namespace whittle::lang

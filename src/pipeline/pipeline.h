@@ -24,6 +24,7 @@ struct Options {
   bool gate = false;
   bool optional = false;
   bool record = true;
+  std::optional<bool> tests;    // as the config says, if not set
   bool wanted_on_main = false;  // on the default branch it is not optional
   int level = 1;
   std::string image;
@@ -49,6 +50,7 @@ struct Work {
 
   std::string command;
   size_t jobs = 1;
+  bool elastic = false;  // its jobs are shards, which ask the CI how many they are
   bool soft_fail = false;
   std::set<std::string> conditions;  // the platform's own, by which it may not start
   Unseen unseen = Unseen::Nothing;

@@ -113,6 +113,7 @@ select::Span span_of(Project& project, std::vector<Change> changes, const std::s
 
 select::Span span_between(Project& project, const std::string& from, const std::string& to,
                           Lens lens, Warnings& warnings) {
+  lens.options.pure = project.config().pure;
   lens.options.drifted = [&] {
     Strings paths;
     const auto& repository = project.checkout.repository;

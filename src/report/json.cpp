@@ -1,5 +1,7 @@
 #include "report/json.h"
 
+#include <fmt/core.h>
+
 #include "base/json.h"
 #include "base/unicode.h"
 
@@ -37,8 +39,39 @@ OrderedJson change_json(const select::ChangedFile& file) {
   return out;
 }
 
+OrderedJson tests_json(const select::TestChoice& choice) {
+  OrderedJson out = object_for(12);
+  out["total"] = choice.total();
+  out["selected"] = choice.total() - choice.left_out.count();
+  out["seconds"] = (choice.milliseconds(true) + 999) / 1000;
+  out["selected_seconds"] = (choice.milliseconds(false) + 999) / 1000;
+  if (choice.all) out["all"] = reason_json(*choice.all);
+  out["reasons"] = array_of(choice.groups, [](const select::TestChoice::Group& group) {
+    OrderedJson reason = reason_json(group.reason);
+    reason["tests"] = group.tests.size();
+    return reason;
+  });
+  if (!choice.left_out.any()) return out;
+  if (choice.shards != 0) out["shards"] = choice.shards;
+  if (choice.suite.runners != evidence::Suite::kEveryRunner) out["runners"] = choice.suite.runners;
+  out["imports"] = array_of(choice.may_raise, valid_utf8);
+  std::string left_out;
+  std::array<std::string, 3> leaving;
+  for (const size_t index : choice.left_out.members()) {
+    const evidence::Test& test = choice.suite.tests[index];
+    const std::string digest = fmt::format("{:016x}", test.digest);
+    left_out += digest;
+    if (test.leaves != evidence::Leaves::Nothing)
+      leaving.at(static_cast<size_t>(test.leaves)) += digest;
+  }
+  out["leave_out"] = std::move(left_out);
+  out["leave_state_in_file"] = leaving[1];
+  out["leave_state"] = leaving[2];
+  return out;
+}
+
 OrderedJson step_json(const select::StepDecision& step) {
-  OrderedJson out = object_for(14);
+  OrderedJson out = object_for(15);
   out["key"] = step.key;
   out["label"] = step.label;
   out["target"] = step.target;
@@ -56,6 +89,7 @@ OrderedJson step_json(const select::StepDecision& step) {
   standing["code"] = step.standing.code;
   standing["cause"] = valid_utf8(step.standing.cause);
   if (!step.systems.empty()) out["systems"] = array_of(step.systems, valid_utf8);
+  if (step.tests) out["tests"] = tests_json(*step.tests);
   return out;
 }
 

@@ -6,12 +6,36 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
 
 namespace whittle::report {
 namespace {
 
 using select::Decision;
 using select::StepDecision;
+
+std::string with_commas(uint64_t number) {
+  return number < 1000 ? std::to_string(number)
+                       : fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
+}
+
+// Over the steps that have recorded tests; "" if none has.
+std::string tests_of(const std::span<const StepDecision> steps) {
+  size_t selected = 0;
+  size_t total = 0;
+  uint64_t spent = 0;
+  uint64_t all = 0;
+  for (const StepDecision& step : steps) {
+    if (!step.tests) continue;
+    total += step.tests->total();
+    all += step.tests->milliseconds(true);
+    if (!step.run) continue;
+    selected += step.tests->total() - step.tests->left_out.count();
+    spent += step.tests->milliseconds(false);
+  }
+  return total == 0 ? ""
+                    : share_of_tests(selected, total, (spent + 999) / 1000, (all + 999) / 1000);
+}
 
 std::string headline(const Decision& decision) {
   size_t steps = 0;
@@ -21,12 +45,13 @@ std::string headline(const Decision& decision) {
   for (const StepDecision& step : decision.steps) {
     all_jobs += step.jobs;
     steps += step.run ? 1 : 0;
-    jobs += step.run ? step.jobs : 0;
+    jobs += step.run ? step.jobs_to_start() : 0;
     baseline += step.baseline ? 1 : 0;
   }
-  return fmt::format("{} of {}, {} of {}; declared paths would run {}", steps,
+  const std::string tests = tests_of(decision.steps);
+  return fmt::format("{} of {}, {} of {}{}; declared paths would run {}", steps,
                      counted(decision.steps.size(), "step"), jobs, counted(all_jobs, "job"),
-                     baseline);
+                     tests.empty() ? "" : ", " + tests, baseline);
 }
 
 // One line for each target on which the recordings tell the difference in time.
@@ -78,10 +103,21 @@ Summary::Row row_of(const StepDecision& step) {
   std::string note = describe(step.reasons.front());
   if (const size_t more = step.reasons.size() - 1 + step.more_reasons; more > 0)
     note += fmt::format(" (+{} more)", more);
+  if (step.run && step.tests && !step.tests->all) note = tests_of({&step, 1}) + ": " + note;
+  if (step.run && step.tests && step.tests->all && *step.tests->all != step.reasons.front())
+    note += "; all its tests, since " + describe(*step.tests->all);
   return {step.jobs == 1 ? step.key : fmt::format("{} x{}", step.key, step.jobs), note};
 }
 
 }  // namespace
+
+std::string share_of_tests(size_t selected, size_t total, uint64_t selected_seconds,
+                           uint64_t seconds) {
+  const uint64_t unit = seconds >= 120 ? 60 : 1;
+  return fmt::format("{} of {} {}, about {} of {}", with_commas(selected), with_commas(total),
+                     total == 1 ? "test" : "tests", (selected_seconds + unit - 1) / unit,
+                     counted((seconds + unit - 1) / unit, unit == 1 ? "second" : "minute"));
+}
 
 std::string describe(const select::Reason& reason) {
   return contains(reason.detail, reason.path) ? reason.detail : reason.path + ": " + reason.detail;

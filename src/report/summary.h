@@ -28,6 +28,10 @@ struct Summary {
 
 Summary summarise(const select::Decision& decision);
 
+// "212 of 9,340 tests, about 4 of 88 minutes".
+std::string share_of_tests(size_t selected, size_t total, uint64_t selected_seconds,
+                           uint64_t seconds);
+
 // "path: detail", unless the detail names the path.
 std::string describe(const select::Reason& reason);
 

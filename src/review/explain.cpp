@@ -27,6 +27,12 @@ Summary about_step(const plan::Plan& plan, size_t index) {
     reasons.rows.push_back({std::string(select::name_of(reason.code)), report::describe(reason)});
   if (decided.more_reasons > 0)
     reasons.rows.push_back({"more", counted(decided.more_reasons, "other reason")});
+  if (decided.run && decided.tests) {
+    if (decided.tests->all)
+      summary.why.push_back("all its tests run: " + report::describe(*decided.tests->all));
+    for (const auto& [reason, tests] : decided.tests->groups)
+      reasons.rows.push_back({counted(tests.size(), "test"), report::describe(reason)});
+  }
   Summary::List inputs{"Declared", {}};
   for (const PathSet& set : step.paths.declared.value_or(std::vector<PathSet>())) {
     for (const PathPattern& pattern : set.include) inputs.rows.push_back({"path", pattern.text()});
@@ -40,6 +46,44 @@ Summary about_step(const plan::Plan& plan, size_t index) {
   summary.lists.push_back(std::move(reasons));
   if (!inputs.rows.empty()) summary.lists.push_back(std::move(inputs));
   return summary;
+}
+
+Summary::Row about_test(const select::StepDecision& step, size_t test, std::string_view id) {
+  const select::TestChoice& choice = *step.tests;
+  const auto row = [&](std::string_view verdict, const std::string& why) {
+    return Summary::Row{std::string(id), fmt::format("{} in {}: {}", verdict, step.key, why)};
+  };
+  if (!step.run) return row("skipped", report::describe(step.reasons.front()));
+  if (choice.all) return row("runs", report::describe(*choice.all));
+  for (const select::TestChoice::Group& group : choice.groups) {
+    if (std::binary_search(group.tests.begin(), group.tests.end(), test))
+      return row("runs", report::describe(group.reason));
+  }
+  return row("left out",
+             std::string("it passed, and nothing that it reached has changed") +
+                 (choice.suite.tests[test].leaves == evidence::Leaves::Nothing
+                      ? ""
+                      : "; it still runs before a test that may need the state that it leaves"));
+}
+
+// An id also stands for its parameters, and for all that is in its class.
+Summary about_tests(const plan::Plan& plan, const std::string& subject) {
+  Summary::List tests{"Tests", {}, true};
+  for (const select::StepDecision& step : plan.decision.steps) {
+    if (!step.tests || step.tests->total() == 0) continue;
+    const auto ids = plan.evidence->ids_of_tests(step.tests->recording);
+    for (size_t i = 0; i < ids.size(); ++i) {
+      if (ids[i] == subject || ids[i].starts_with(subject + "[") ||
+          ids[i].starts_with(subject + "::"))
+        tests.rows.push_back(about_test(step, i, ids[i]));
+    }
+  }
+  if (tests.rows.empty())
+    return {subject + " is in no recording, so it runs whenever its step does", {}, {}, {}};
+  return {fmt::format("{} is {}", subject, counted(tests.rows.size(), "recorded test")),
+          {},
+          {},
+          {tests}};
 }
 
 Summary about_path(plan::PlanOptions options, const std::string& path, const Strings& keys) {
@@ -83,6 +127,8 @@ int explain(const ExplainOptions& options) {
       if (steps[i].answers_to(subject) || steps[i].label == subject || steps[i].job == subject)
         answers.push_back(about_step(plan, i));
     }
+    if (answers.size() == before && contains(subject, "::"))
+      answers.push_back(about_tests(plan, subject));
     of_steps = of_steps || answers.size() > before;
     const auto path = normal_path(is_below(subject, plan.checkout->root)
                                       ? relative_to(subject, plan.checkout->root)

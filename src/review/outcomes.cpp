@@ -36,6 +36,21 @@ Strings keys_of_job(std::string name) {
   return {name, name.ends_with(')') ? name.substr(0, name.rfind(" (")) : name};
 }
 
+// Returns false if nothing says which of the step's tests failed.
+bool judge_tests(const std::string& key, const std::string& left_out, const Results& results,
+                 Score& score) {
+  constexpr size_t kDigits = 16;
+  const auto failed = results.failed_tests.find(key);
+  if (failed == results.failed_tests.end()) return false;
+  for (size_t at = 0; at < left_out.size(); at += kDigits) {
+    const auto test = failed->second.find(left_out.substr(at, kDigits));
+    if (test == failed->second.end()) continue;
+    score.missed_tests.push_back(key + ": " + test->second);
+    score.reasons[score.missed_tests.back()] = "nothing that it reached had changed";
+  }
+  return true;
+}
+
 }  // namespace
 
 void Results::add(const std::string& key, const std::string& word) {
@@ -79,8 +94,16 @@ Score judge(const Json& decision, const Results& results) {
       outcome = Outcome::Passed;
     score.reasons[key] = step.at("reasons").at(0).at("detail").get<std::string>();
     const bool ran = step.at("baseline").get<bool>();
-    if (!run && ran && !has(score.wanted, job)) score.wanted.push_back(job);
-    if (outcome == Outcome::Failed) {
+    const Json tests = run && ran ? step.value("tests", Json::object()) : Json::object();
+    const std::string left_out = tests.value("leave_out", "");
+    if (((!run && ran) || !left_out.empty()) && !has(score.wanted, job))
+      score.wanted.push_back(job);
+    if (!left_out.empty())
+      score.seconds_saved += tests.value("seconds", 0) - tests.value("selected_seconds", 0);
+    if (!left_out.empty() && !judge_tests(key, left_out, results, score) &&
+        outcome != Outcome::Passed) {
+      score.unknown.push_back(key);
+    } else if (outcome == Outcome::Failed) {
       (run ? score.caught : score.missed).push_back(key);
     } else if (!run && ran) {
       (outcome == Outcome::Passed ? score.passed : score.unknown).push_back(key);
@@ -93,17 +116,19 @@ Score judge(const Json& decision, const Results& results) {
 report::Summary summarise(const Score& score) {
   report::Summary summary;
   summary.headline =
-      !score.missed.empty() ? fmt::format("whittle would have skipped {} that failed",
-                                          counted(score.missed.size(), "step"))
+      !score.missed.empty()         ? fmt::format("whittle would have skipped {} that failed",
+                                                  counted(score.missed.size(), "step"))
+      : !score.missed_tests.empty() ? fmt::format("whittle would have left out {} that failed",
+                                                  counted(score.missed_tests.size(), "test"))
       : !score.unknown.empty()
           ? fmt::format("No miss is known, but {} that whittle would have skipped gave no result",
                         counted(score.unknown.size(), "step"))
           : fmt::format("No miss: whittle would have skipped {}, and none failed",
                         counted(score.passed.size(), "step"));
   if (score.seconds_saved > 0)
-    summary.why.push_back(fmt::format("the steps that it would have skipped take {:.1f} minutes",
+    summary.why.push_back(fmt::format("the work that it would have skipped takes {:.1f} minutes",
                                       static_cast<double>(score.seconds_saved) / 60));
-  if (!score.missed.empty())
+  if (!score.missed.empty() || !score.missed_tests.empty())
     summary.why.emplace_back(
         "if a step failed because of this change, and not by chance, give it a `watch` and report "
         "the case");
@@ -114,6 +139,7 @@ report::Summary summarise(const Score& score) {
     for (const std::string& key : keys) list.rows.push_back({key, score.reasons.at(key)});
   };
   add("Failed, and would have been skipped", score.missed, true);
+  add("Failed, and would have been left out", score.missed_tests, true);
   add("No result of their own", score.unknown, false);
   add("Failed, and would have run", score.caught, false);
   add("Passed, and would have been skipped", score.passed, false);
@@ -121,9 +147,13 @@ report::Summary summarise(const Score& score) {
 }
 
 OrderedJson to_json(const Score& score) {
-  return {
-      {"version", 1},           {"missed", score.missed}, {"unknown", score.unknown},
-      {"passed", score.passed}, {"caught", score.caught}, {"seconds_saved", score.seconds_saved}};
+  return {{"version", 1},
+          {"missed", score.missed},
+          {"unknown", score.unknown},
+          {"passed", score.passed},
+          {"caught", score.caught},
+          {"seconds_saved", score.seconds_saved},
+          {"missed_tests", score.missed_tests}};
 }
 
 }  // namespace whittle::review

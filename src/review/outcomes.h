@@ -21,16 +21,20 @@ class Results {
   // Empty if nothing was said of it.
   std::optional<Outcome> of(const std::string& key) const;
 
+  // For each step that was recorded, the ids of its failed tests by their digests.
+  std::map<std::string, std::map<std::string, std::string>> failed_tests;
+
  private:
   std::map<std::string, Outcome> outcomes_;
 };
 
 struct Score {
-  Strings missed;   // whittle would have skipped them, and they failed
-  Strings unknown;  // it would have skipped them, and their outcome is not known
-  Strings passed;   // it would have skipped them, and they passed
-  Strings caught;   // it would have run them, and they failed
-  Strings wanted;   // the keys whose outcomes settle the first three
+  Strings missed;        // whittle would have skipped them, and they failed
+  Strings unknown;       // it would have skipped them, and their outcome is not known
+  Strings passed;        // it would have skipped them, and they passed
+  Strings caught;        // it would have run them, and they failed
+  Strings missed_tests;  // "key: id", of tests that it would have left out, and that failed
+  Strings wanted;        // the keys whose outcomes settle the first three
   std::map<std::string, std::string> reasons;
   int64_t seconds_saved = 0;
 };

@@ -1,15 +1,40 @@
 #include "review/score.h"
 
+#include <fmt/core.h>
+
+#include <filesystem>
+
 #include "base/console.h"
 #include "base/files.h"
 #include "base/unicode.h"
+#include "collect/suites.h"
+#include "recorder/format.h"
 #include "report/report.h"
 #include "review/outcomes.h"
 
 namespace whittle::review {
+namespace {
+
+void add_failed_tests(const std::string& folder, Results& results) {
+  std::error_code missing;  // a build that left nothing out has no recordings
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, missing)) {
+    if (entry.path().extension() != WHITTLE_RECORDING_SUFFIX) continue;
+    const collect::RecordingFile file(entry.path());
+    if (!file.tests || !file.damage.empty()) continue;
+    auto& failed = results.failed_tests[file.step];
+    file.for_each([&](char kind, std::string_view fields, std::string_view id) {
+      if (kind != kRecordTest) return;
+      if (const collect::TestRun run(fields, id); run.outcome == collect::TestRun::Outcome::Failed)
+        failed.emplace(fmt::format("{:016x}", run.digest), id);
+    });
+  }
+}
+
+}  // namespace
 
 int score(const ScoreOptions& options) {
-  if (options.results.empty() && options.pairs.empty() && options.format != "keys")
+  if (options.results.empty() && options.pairs.empty() && options.recordings.empty() &&
+      options.format != "keys")
     log("warning: no results were given");
   Score score;
   std::string reading = "--result";
@@ -21,6 +46,7 @@ int score(const ScoreOptions& options) {
     }
     for (const std::string& file : options.results)
       results.add(parse_json(decode_text(read_input(reading = file))));
+    add_failed_tests(reading = options.recordings, results);
     score = judge(parse_json(decode_text(read_input(reading = options.decision_file))), results);
   } catch (const Error& error) {
     throw InputError(reading + ": " + error.what());
@@ -34,7 +60,7 @@ int score(const ScoreOptions& options) {
   } else {
     print(report::render(summarise(score), options.format, wants_colour()));
   }
-  return score.missed.empty() ? 0 : 1;
+  return score.missed.empty() && score.missed_tests.empty() ? 0 : 1;
 }
 
 }  // namespace whittle::review

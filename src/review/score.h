@@ -7,8 +7,9 @@ namespace whittle::review {
 struct ScoreOptions {
   std::string decision_file;
   std::string format = "text";
-  Strings results;  // files
-  Strings pairs;    // KEY=OUTCOME
+  std::string recordings;  // a folder, which says which tests failed
+  Strings results;         // files
+  Strings pairs;           // KEY=OUTCOME
 };
 
 // Holds a saved decision against a build's outcomes. Returns the exit status. Throws InputError.

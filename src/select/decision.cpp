@@ -19,4 +19,11 @@ std::string_view name_of(Code code) {
   return kNames.at(static_cast<size_t>(code));
 }
 
+uint64_t TestChoice::milliseconds(bool all_of_them) const {
+  uint64_t sum = 0;
+  for (size_t i = 0; i < total(); ++i)
+    sum += all_of_them || !left_out.test(i) ? suite.tests[i].milliseconds : 0;
+  return sum;
+}
+
 }  // namespace whittle::select

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/bitmap.h"
 #include "base/error.h"
 #include "base/hunk.h"
 #include "base/text.h"
+#include "evidence/suite.h"
 #include "select/standing.h"
 
 namespace whittle::select {
@@ -62,6 +65,26 @@ struct Reason {
   bool operator==(const Reason&) const = default;
 };
 
+// Which of a step's recorded tests its job may leave out. Any other test runs.
+struct TestChoice {
+  struct Group {
+    Reason reason;
+    std::vector<uint32_t> tests;
+  };
+
+  evidence::Suite suite{};
+  size_t recording = 0;         // its index in the evidence
+  std::optional<Reason> all{};  // why none is left out
+  Bitmap left_out{};
+  std::vector<Group> groups{};  // why each of the others runs
+  Strings may_raise{};          // if importing one of these fails unseen, none is left out
+  size_t shards = 0;            // if set, as many as those that run need
+
+  size_t total() const { return suite.tests.size(); }
+  // Of all the tests, or of those that run.
+  uint64_t milliseconds(bool all_of_them) const;
+};
+
 struct StepDecision {
   std::string key;
   std::string label;
@@ -77,6 +100,9 @@ struct StepDecision {
   uint64_t milliseconds = 0;  // of all its jobs when it was recorded; 0 if not known
   Standing standing{};
   Strings systems{};  // if set, its skip rests on a recording, and holds only on these
+  std::optional<TestChoice> tests{};  // if it selects single tests
+
+  size_t jobs_to_start() const { return tests && tests->shards != 0 ? tests->shards : jobs; }
 };
 
 struct ChangedFile {

@@ -65,6 +65,10 @@ struct Inputs {
   std::shared_ptr<const pipeline::Pipeline> before{};
   std::map<std::string, Drift> drifts{};  // by commit; one that the clone lacks has none
   int64_t base_time = 0;
+
+  bool selects_tests(size_t step) const {
+    return pipeline.steps[step].options.tests.value_or(config.tests);
+  }
 };
 
 }  // namespace whittle::select

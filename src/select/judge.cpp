@@ -67,11 +67,14 @@ Ledger judge(const Inputs& inputs, const Span& span, const Witness& witness, boo
                              ? Proof::untouched(pairing, {Tie::Kind::Declared})
                              : std::nullopt;
       const Tie tie = quick ? Tie{} : declarations.tie(step);
+      if (witness.subject() == Subject::Tests) ledger.narrow(pairing, tie);
       if (const auto proof = quick ? quick : prove(pairing, tie)) {
         ledger.add(*proof);
         continue;
       }
-      if (unknown && !declarations.target_ignores(step)) may_use.set(step);
+      if (unknown && !declarations.target_ignores(step) &&
+          !(witness.own(step).has_tests() && Proof::narrows(pairing, tie)))
+        may_use.set(step);
       if (tie.kind != Tie::Kind::None || !(unknown || runs_everything || testimony.touches(step)))
         explain_gap(pairing, tie, path, ledger);
     }

@@ -11,6 +11,17 @@ void Ledger::add(const Proof& proof) {
   account.overrules = account.overrules || proof.overrules;
 }
 
+void Ledger::narrow(const Pairing& pairing, Tie tie) {
+  Account& account = accounts_[pairing.step];
+  if (account.narrowed == pairing.path && Proof::narrows(pairing, tie)) ++account.narrowed;
+}
+
+std::optional<Reason> Ledger::all_tests(size_t step) const {
+  const Account& account = accounts_[step];
+  if (account.all_tests || account.narrowed == paths_) return account.all_tests;
+  return Reason{Code::Unproven, "", "nothing shows which of its tests the change reaches"};
+}
+
 void Ledger::run_all(const Reason& reason) {
   everything = true;
   causes.push_back(reason);

@@ -24,6 +24,12 @@ class Ledger {
     bool overrules = false;
     std::vector<Reason> reasons;  // the first few
     size_t more_reasons = 0;
+    size_t narrowed = 0;              // like `proven`, with the paths that touch only some tests
+    std::optional<Reason> all_tests;  // the first that does not say which tests it reaches
+  };
+  struct TouchedTests {
+    Bitmap tests;  // as the evidence numbers them
+    Reason reason;
   };
 
   Ledger(size_t steps, size_t paths) : accounts_(steps), paths_(paths) {}
@@ -31,10 +37,19 @@ class Ledger {
   // A step's proofs must come in the order of the paths.
   void add(const Proof& proof);
 
+  void narrow(const Pairing& pairing, Tie tie);
+
   // `detail` is called only for the first few reasons of a step.
   template <class Detail>
   void run(size_t step, Code code, const std::string& path, const Detail& detail,
            std::string_view widening = "") {
+    if (!accounts_[step].all_tests) accounts_[step].all_tests = {code, path, detail(), widening};
+    start(step, code, path, detail, widening);
+  }
+  // The same for a reason that runs only the tests of `touched_tests`, which may be none.
+  template <class Detail>
+  void start(size_t step, Code code, const std::string& path, const Detail& detail,
+             std::string_view widening = "") {
     constexpr size_t kReasonsKept = 8;
     Account& account = accounts_[step];
     if (account.reasons.size() < kReasonsKept) {
@@ -51,12 +66,15 @@ class Ledger {
   std::optional<Skip> skip(size_t step) const;
   // Never empty, for a step with no skip.
   std::vector<Reason> reasons(size_t step) const;
+  // Why every test of the step must run; none if the touched ones will do.
+  std::optional<Reason> all_tests(size_t step) const;
   const Account& account(size_t step) const { return accounts_[step]; }
 
   std::vector<Reason> causes;
   bool everything = false;
   Bitmap sighted;  // the steps that a recording runs
   std::vector<UntestedKernel> untested;
+  std::vector<TouchedTests> touched_tests;
 
  private:
   std::vector<Account> accounts_;

@@ -19,8 +19,11 @@ Code code_of(Fact fact) {
     case Fact::Opened:
     case Fact::Moved:
     case Fact::Handled:
+    case Fact::Settings:
+    case Fact::Metadata:
       return Code::FileRead;
     case Fact::Imported:
+    case Fact::RanImport:
       return Code::ModuleImported;
     case Fact::Sought:
       return Code::NameSought;
@@ -28,6 +31,7 @@ Code code_of(Fact fact) {
       return Code::FolderListed;
     case Fact::Reflected:
     case Fact::Named:
+    case Fact::Collected:
     case Fact::Examined:
       return Code::NameUsed;
     default:
@@ -69,11 +73,12 @@ void Objections::to_span() {
   }
 
   if (witness_.evidence() == nullptr) return;
-  for (const auto& [reader, recordings] : witness_.evidence()->facts.names(Fact::History, "")) {
+  const evidence::StoredFacts& facts = witness_.evidence()->facts;
+  for (const auto& reader : facts.names(Fact::History, "")) {
     const std::string detail =
-        fmt::format("read git's own store with {}, so any commit can affect it", reader);
+        fmt::format("read git's own store with {}, so any commit can affect it", reader.name);
     with_consumers(
-        witness_.steps_of(Bitmap::from_bytes(recordings)), Code::HistoryRead, "",
+        witness_.steps_of(facts.who(reader)), Code::HistoryRead, "",
         [&](size_t /*step*/) { return "it " + detail; }, "which " + detail);
   }
 }
@@ -81,7 +86,7 @@ void Objections::to_span() {
 bool Objections::to_file(const FileImpact& file, const Declarations& declarations,
                          const Testimony& testimony) {
   image_input(file, declarations, testimony);
-  const bool everything = runs_everything(file.change);
+  const bool everything = runs_everything(file);
   unseen_reads(file.change);
   sightings(file, testimony);
   untested(file, file.untested, std::nullopt);
@@ -95,7 +100,16 @@ bool Objections::to_file(const FileImpact& file, const Declarations& declaration
   return everything;
 }
 
-bool Objections::runs_everything(const Change& change) {
+Bitmap Objections::testers() const {
+  Bitmap steps;
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    if (in_.selects_tests(i) && witness_.own(i).has_tests()) steps.set(i);
+  }
+  return steps;
+}
+
+bool Objections::runs_everything(const FileImpact& file) {
+  const Change& change = file.change;
   const std::string& path = change.path;
   const auto run_all = [&](Code code, const std::string& how) {
     out_.run_all({code, path, fmt::format("{} {}; running everything", path, how)});
@@ -103,8 +117,16 @@ bool Objections::runs_everything(const Change& change) {
   };
   if (span_.config_files.contains(path))
     return run_all(Code::ConfigChanged, "configures the selection");
-  if (const PathPattern* pattern = in_.config.run_all.names(change))
-    return run_all(Code::RunAllRule, "matches the run_all pattern " + pattern->text());
+  if (const PathPattern* pattern = in_.config.run_all.names(change)) {
+    const std::string how = "matches the run_all pattern " + pattern->text();
+    Bitmap unexcused = Bitmap::range(0, steps_.size());
+    if (file.by_key && in_.config.user_run_all.names(change) == nullptr)
+      unexcused = unexcused - testers();
+    if (unexcused.count() == steps_.size()) return run_all(Code::RunAllRule, how);
+    with_consumers(
+        unexcused, Code::RunAllRule, path, [&](size_t /*step*/) { return path + " " + how; },
+        "which runs for it");
+  }
   const auto use = span_.ci_uses.find(path);
   if (use == span_.ci_uses.end()) return false;
   const auto& [kind, how] = use->second;
@@ -169,8 +191,15 @@ void Objections::sightings(const FileImpact& file, const Testimony& testimony) {
                                        : fmt::format("it may use the output of {}, which {}",
                                                      steps_[seen.seen_by].key, touch.detail);
     };
-    out_.run(seen.step, code_of(touch.fact), file.change.path, detail, touch.widening);
+    if (seen.seen_by == seen.step) {
+      out_.start(seen.step, code_of(touch.fact), file.change.path, detail, touch.widening);
+    } else {
+      out_.run(seen.step, code_of(touch.fact), file.change.path, detail, touch.widening);
+    }
   }
+  for (const auto& [touch, tests] : testimony.test_sightings())
+    out_.touched_tests.push_back(
+        {tests, {code_of(touch->fact), file.change.path, touch->detail, touch->widening}});
 }
 
 void Objections::untested(const FileImpact& file, const Strings& kernels,

@@ -24,7 +24,9 @@ class Objections {
   void with_consumers(const Bitmap& steps, Code code, const std::string& path, const Own& own,
                       std::string_view theirs);
 
-  bool runs_everything(const Change& change);
+  // The steps that select single tests, and whose recordings can tell them apart.
+  Bitmap testers() const;
+  bool runs_everything(const lang::FileImpact& file);
   void image_input(const lang::FileImpact& file, const Declarations& declarations,
                    const Testimony& testimony);
   void unseen_reads(const Change& change);

@@ -19,9 +19,10 @@ std::string_view backend_of(const Recording& recording) {
 }
 
 std::string_view code_of(Flaw flaw) {
-  constexpr std::array kCodes{"unusable",       "job-failed",         "jobs-missing", "torn",
-                              "dirty-checkout", "unfollowed-program", "records-lost", "not-fresh"};
-  static_assert(kCodes.size() == static_cast<size_t>(Flaw::Stale) + 1);
+  constexpr std::array kCodes{"unusable",     "job-failed",     "jobs-missing",
+                              "torn",         "dirty-checkout", "unfollowed-program",
+                              "records-lost", "not-fresh",      "tests-missing"};
+  static_assert(kCodes.size() == static_cast<size_t>(Flaw::TestsMissing) + 1);
   return kCodes.at(static_cast<size_t>(flaw));
 }
 
@@ -36,8 +37,10 @@ std::string unrecorded_system(const pipeline::Step& step, const Recording& recor
 }
 
 Standing standing_of(const pipeline::Step& step, const Recording& recording,
-                     const std::string& stale) {
-  if (!recording.problem.empty()) {
+                     const std::string& stale, Subject subject) {
+  const bool tests_hold =
+      subject == Subject::Tests && recording.suite && recording.suite->problem.empty();
+  if (!recording.problem.empty() && !tests_hold) {
     return {recording.flaw == Flaw::Stale ? Kind::Stale : Kind::Partial, code_of(recording.flaw),
             "its recording is unusable: " + recording.problem};
   }
@@ -60,7 +63,8 @@ Standing standing_of(const pipeline::Step& step, const Recording& recording,
 
 }  // namespace
 
-std::vector<OwnRecording> own_recordings(const Inputs& inputs, const Strings& stale) {
+std::vector<OwnRecording> own_recordings(const Inputs& inputs, const Strings& stale,
+                                         Subject subject) {
   const auto& steps = inputs.pipeline.steps;
   std::vector<OwnRecording> all(steps.size());
   for (size_t i = 0; i < steps.size(); ++i) all[i].backend = steps[i].backend;
@@ -83,7 +87,7 @@ std::vector<OwnRecording> own_recordings(const Inputs& inputs, const Strings& st
                       "it has recordings from two back ends, and no target to choose between them"};
       own.backend = step.backend;
     } else {
-      own = {standing_of(step, recording, stale[i]),
+      own = {standing_of(step, recording, stale[i], subject),
              step.backend.empty() ? std::string(backend) : step.backend, &recording, i};
     }
   }

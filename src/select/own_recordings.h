@@ -5,11 +5,20 @@
 
 namespace whittle::select {
 
+// What a recording is asked to speak for. One whose job failed cannot excuse the step, but can
+// still excuse the tests that passed.
+enum class Subject : uint8_t { Steps, Tests };
+
 struct OwnRecording {
   Standing standing;
   std::string backend;                             // the step's, or else the one that it used
   const evidence::Recording* recording = nullptr;  // of its target and variant; never null if whole
   size_t index = 0;                                // of that
+
+  // True if its tests were told apart, so that whatever they opened is known.
+  bool has_tests() const {
+    return standing.whole() && recording->suite && !recording->suite->tests.empty();
+  }
 
   bool covers(uint32_t coverage) const {
     return standing.whole() && (recording->covers & coverage) != 0;
@@ -17,6 +26,7 @@ struct OwnRecording {
 };
 
 // One for each step. `stale` has, for each recording, why it is not fresh, or "".
-std::vector<OwnRecording> own_recordings(const Inputs& inputs, const Strings& stale);
+std::vector<OwnRecording> own_recordings(const Inputs& inputs, const Strings& stale,
+                                         Subject subject = Subject::Steps);
 
 }  // namespace whittle::select

@@ -17,6 +17,13 @@ std::optional<Proof> Proof::untouched(const Pairing& pairing, Tie tie) {
   return Proof(Ground::Untouched, pairing, tie);
 }
 
+bool Proof::narrows(const Pairing& pairing, Tie tie) {
+  const Testimony& seen = pairing.testimony;
+  if (seen.touches_producer_of(pairing.step)) return false;
+  return seen.doubt(pairing.step, tie.kind == Tie::Kind::Declared) == Doubt::None ||
+         (!seen.touches(pairing.step) && undeclared(pairing, tie));
+}
+
 std::optional<Proof> prove(const Pairing& pairing, Tie tie) {
   for (const auto attempt : {Proof::undeclared, Proof::untouched}) {
     if (auto proof = attempt(pairing, tie)) return proof;

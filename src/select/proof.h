@@ -26,6 +26,10 @@ class Proof {
   static std::optional<Proof> undeclared(const Pairing& pairing, Tie tie);
   static std::optional<Proof> untouched(const Pairing& pairing, Tie tie);
 
+  // True if the step's recording speaks for the path, so that only the tests that it touches need
+  // run.
+  static bool narrows(const Pairing& pairing, Tie tie);
+
   const Ground ground;
   const size_t step;
   const size_t path;

@@ -7,6 +7,7 @@
 #include "select/filters.h"
 #include "select/freshness.h"
 #include "select/judge.h"
+#include "select/tests.h"
 
 namespace whittle::select {
 namespace {
@@ -132,6 +133,7 @@ Decision decide(const Inputs& inputs) {
       if (skip->by_recording) out.systems = own.recording->systems;
     }
   }
+  choose_tests(inputs, decision);
   return decision;
 }
 

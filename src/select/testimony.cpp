@@ -27,7 +27,8 @@ void Testimony::classify() {
       witness_.vouched(Fact::Imported, change.path) ||
       (file_.nature == lang::Nature::Module && change.added() &&
        witness_.vouched(Fact::Imported, std::string(parent_of(change.path)) + "/"));
-  const bool read = witness_.vouched(Fact::Read, change.path);
+  const bool read =
+      witness_.vouched(Fact::Read, change.path) || witness_.vouched(Fact::Settings, change.path);
   bool used = read || witness_.vouched(Fact::Sought, change.path);
   for (const lang::Touch& touch : file_.touches)
     used = used || (change.added() && touch.fact == Fact::Listed &&
@@ -41,24 +42,54 @@ void Testimony::classify() {
 }
 
 void Testimony::sight(const lang::Touch& touch, bool lenient) {
-  const std::vector<size_t> observers = witness_.observers(touch);
+  const Bitmap who = witness_.who(touch);
+  const std::vector<size_t> observers = witness_.observers(touch, who);
   if (lenient && observers.size() > 1 && observers.size() * 2 > witness_.recorded_steps()) return;
   const auto note = [&](size_t step, size_t seen_by) {
     if (!touched_.test(step)) sightings_.push_back({step, &touch, seen_by});
     touched_.set(step);
+    if (seen_by != step) fed_.set(step);
   };
-  for (const size_t step : observers) {
-    if (touch.fact != Fact::Handled || !imports_package(step)) note(step, step);
-  }
+  std::vector<size_t> users = observers;
+  std::erase_if(users,
+                [&](size_t step) { return touch.fact == Fact::Handled && imports_package(step); });
+  for (const size_t step : users) note(step, step);
+  if (witness_.subject() == Subject::Tests) sight_tests(touch, who, users);
   const bool read =
       touch.fact == Fact::Read || touch.fact == Fact::Handled || touch.fact == Fact::Moved;
   for (const size_t producer : observers) {
     if (passed_on_.test(producer) || !witness_.consumers(producer).any()) continue;
     if (!read) passed_on_.set(producer);
-    for (const size_t step : (witness_.consumers(producer) - touched_).members()) {
+    for (const size_t step : (witness_.consumers(producer) - fed_).members()) {
       if (!read || !is_only_built(touch.fact, producer, step)) note(step, producer);
     }
   }
+}
+
+void Testimony::sight_tests(const lang::Touch& touch, const Bitmap& who,
+                            const std::vector<size_t>& steps) {
+  const evidence::StoredFacts& facts = witness_.evidence()->facts;
+  Bitmap theirs;
+  for (const size_t step : steps) {
+    const OwnRecording& own = witness_.own(step);
+    if (!own.has_tests()) continue;
+    const auto [first, end] = facts.bits_of_tests(own.index);
+    theirs.set_range(first, end);
+    // A trace, or a recording of another variant, does not say which of these tests it was.
+    if (!who.test(own.index)) fed_.set(step);
+  }
+  if (who.intersects(theirs)) test_sightings_.push_back({&touch, who & theirs});
+}
+
+// With single tests on, a job that never opened the file, nor looked for it, is taken at its word.
+// What another build makes of a source would not show.
+bool Testimony::is_beyond_reach(size_t step) const {
+  return in_.selects_tests(step) && witness_.own(step).has_tests() &&
+         file_.nature != lang::Nature::Compiled && !file_.change.hides_files() &&
+         (file_.by_key ||
+          !is_one_of(lower(extension_of(file_.change.path)),
+                     ".pyx .pxd .pxi .rs .f .f90 .go .i .proto .fbs .thrift .in .s .asm .ptx .zig "
+                     ".java .m .mm .metal .cl .td .toml .lock"));
 }
 
 // True if the producer read the source to compile or package it, so that the consumer's own
@@ -128,7 +159,7 @@ Doubt Testimony::own_doubt(size_t step, bool declared) const {
     }
     if (file_.nature != lang::Nature::Module) return Doubt::None;
   } else if (!module_ && !data_) {
-    return Doubt::UnknownFile;
+    if (declared || !is_beyond_reach(step)) return Doubt::UnknownFile;
   } else if (!module_ && declared) {
     return Doubt::DeclaredData;
   }

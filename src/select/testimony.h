@@ -42,6 +42,15 @@ class Testimony {
   const std::vector<Sighting>& sightings() const { return sightings_; }
   bool touches(size_t step) const { return touched_.test(step); }
 
+  // These are known only if the witness speaks for tests.
+  struct TestSighting {
+    const lang::Touch* touch;
+    Bitmap tests;  // as the evidence numbers them
+  };
+  const std::vector<TestSighting>& test_sightings() const { return test_sightings_; }
+  // True if a step whose output it may use is touched, which may matter to any of its tests.
+  bool touches_producer_of(size_t step) const { return fed_.test(step); }
+
   // `declared`: the step declares the path, which asks more of its recording.
   Doubt doubt(size_t step, bool declared) const;
   std::string describe(Doubt doubt, size_t step) const;
@@ -54,6 +63,8 @@ class Testimony {
  private:
   void classify();
   void sight(const lang::Touch& touch, bool lenient);
+  void sight_tests(const lang::Touch& touch, const Bitmap& who, const std::vector<size_t>& steps);
+  bool is_beyond_reach(size_t step) const;
   bool is_only_built(evidence::Fact fact, size_t producer, size_t consumer) const;
   bool imports_package(size_t step) const;
   Doubt own_doubt(size_t step, bool declared) const;
@@ -68,7 +79,9 @@ class Testimony {
   bool module_ = false;  // recordings follow it by its imports
   bool data_ = false;    // or by its reads
   std::vector<Sighting> sightings_;
+  std::vector<TestSighting> test_sightings_;
   Bitmap touched_;
+  Bitmap fed_;
   Bitmap passed_on_;         // producers whose consumers are all touched
   Bitmap silent_producers_;  // nothing shows that their output stays the same
 };

@@ -17,9 +17,10 @@ Bitmap builders_of(const config::Image& image, const pipeline::Pipeline& pipelin
   return builders;
 }
 
-Witness::Witness(const Inputs& inputs, const Strings& stale)
+Witness::Witness(const Inputs& inputs, const Strings& stale, Subject subject)
     : in_(inputs),
-      own_(own_recordings(inputs, stale)),
+      subject_(subject),
+      own_(own_recordings(inputs, stale, subject)),
       step_of_(stale.size()),
       consumers_(own_.size()) {
   const auto& steps = in_.pipeline.steps;
@@ -65,11 +66,13 @@ bool Witness::serves(size_t map, size_t step) const {
   return may_serve(map, step) && (target.empty() || target == in_.pipeline.steps[step].target);
 }
 
-std::vector<size_t> Witness::observers(const lang::Touch& touch) const {
+Bitmap Witness::who(const lang::Touch& touch) const {
+  return touch.recordings ? *touch.recordings
+                          : in_.evidence->facts.who(touch.fact, touch.subject, touch.name);
+}
+
+std::vector<size_t> Witness::observers(const lang::Touch& touch, const Bitmap& who) const {
   std::vector<size_t> steps;
-  const Bitmap who = touch.recordings
-                         ? *touch.recordings
-                         : in_.evidence->facts.who(touch.fact, touch.subject, touch.name);
   for (const size_t index : (who & in_pipeline_).members()) {
     const size_t step = step_of_[index];
     if (own_[step].covers(touch.unless_covered)) continue;

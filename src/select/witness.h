@@ -8,14 +8,17 @@ namespace whittle::select {
 class Witness {
  public:
   // `stale` has, for each recording, why it is not fresh, or "".
-  Witness(const Inputs& inputs, const Strings& stale);
+  Witness(const Inputs& inputs, const Strings& stale, Subject subject = Subject::Steps);
 
   const evidence::Evidence* evidence() const { return in_.evidence; }
   const OwnRecording& own(size_t step) const { return own_[step]; }
+  Subject subject() const { return subject_; }
   size_t recorded_steps() const { return recorded_steps_; }
 
   // The steps with a recording, of any standing, that has what `touch` touches.
-  std::vector<size_t> observers(const lang::Touch& touch) const;
+  std::vector<size_t> observers(const lang::Touch& touch, const Bitmap& who) const;
+  // The recordings and tests that it touches, whatever their standing.
+  Bitmap who(const lang::Touch& touch) const;
   // The steps of these recordings.
   Bitmap steps_of(const Bitmap& recordings) const;
   // True if the step's own recording has this fact.
@@ -38,6 +41,7 @@ class Witness {
   bool may_serve(size_t map, size_t step) const;
 
   const Inputs& in_;
+  Subject subject_;
   std::vector<OwnRecording> own_;
   std::vector<size_t> step_of_;  // each recording's
   Bitmap in_pipeline_;           // recordings whose step still exists

@@ -1,4 +1,5 @@
 #include "support/python.h"
+#include "support/suite.h"
 
 namespace whittle::test {
 namespace {
@@ -35,6 +36,31 @@ TEST_F(Audit, FalseEvidenceIsCaught) {
   const Result result = audit("--caught 5 --kind body invoices/money.py");
   EXPECT_EQ(result.status, 1) << result.err;
   EXPECT_TRUE(contains(result.out, "MISSED")) << result.out;
+}
+
+TEST_F(Audit, JudgesSingleTestsAndFindsOneThatFailsOnlyAlone) {
+  // The second test needs the first, through state that whittle does not see.
+  const PytestProject project(
+      python,
+      {{kPipelineFile, "- {key: t, command: '" + python + "-Bm pytest -p no:cacheprovider'}"},
+       {"lib/calc.py", functions({"add(a, b): return a + b"})},
+       {"lib/spare.py", functions({"mul(a, b): return a * b"})},
+       {"tests/test_a.py",
+        "import sys\nfrom lib import calc, spare\n" +
+            functions({"test_sets(): sys.setrecursionlimit(calc.add(2000, 3))",
+                       "test_needs(): spare.mul(1, 1); assert sys.getrecursionlimit() == 2003",
+                       "test_add(): assert calc.add(1, 1) == 2"})}});
+  const auto audit = [&](const std::string& flags) {
+    return project.shell(
+        python + "-B " WHITTLE_SOURCE "/tools/audit --evidence $PWD/../evidence --kind body " +
+        flags);
+  };
+  const Result sound = audit("--caught 1 lib/aside.py");
+  EXPECT_EQ(sound.status, 0) << sound.out << sound.err;
+  EXPECT_TRUE(contains(sound.out, "ran 25.0% of 4 tests")) << sound.out;
+  EXPECT_TRUE(
+      contains(audit("--caught 2 lib/calc.py").out, "fails t: tests/test_a.py::test_needs"));
+  EXPECT_TRUE(contains(audit("--caught 9 lib/spare.py").out, "ALONE "));
 }
 
 TEST_F(Audit, RefusesAPipelineThatFailsUnmutated) {

@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/shell_words.h"
 #include "base/yaml/parse.h"
-#include "support/sandbox.h"
+#include "support/python.h"
 
 namespace whittle::test {
 namespace {
@@ -81,6 +81,29 @@ TEST_F(Plugin, MainRecordsAndJudgesAWholePush) {
   EXPECT_EQ(build_main(), (Keys{"a", "whittle-collect"}));
   repo.commit();
   EXPECT_EQ(build_main("BUILDKITE_SOURCE=schedule"), (Keys{"a", "b", "whittle-collect"}));
+}
+
+TEST_F(Plugin, JobsLeaveTestsOutOnMainAndInAPullRequest) {
+  const std::string python = test_python();
+  if (python.empty()) GTEST_SKIP() << kNeedsPython;
+  repo.must("sed -i 's/ --shadow$//' .buildkite/whittle-*.yml");
+  repo.commit({{kPipelineFile,
+                "- {key: t, command: '" + python + "-Bm pytest -p no:cacheprovider > ../out'}\n"},
+               {"test_a.py", "def test_a(): 1\ndef test_b(): 2\n"}});
+  const auto said = [&] { return read_file(repo.scratch + "/out"); };
+  build_main();
+  repo.edit("test_a.py", "1", "11");
+  EXPECT_EQ(build_main(), (Keys{"t", "whittle-collect"}));
+  EXPECT_TRUE(contains(said(), "1 passed, 1 deselected")) << said();
+  repo.must("rm -r ../agent; git checkout -qb topic");
+  repo.edit("test_a.py", "2", "assert 0");
+  ASSERT_EQ(job(steps_of(".buildkite/whittle-pull-request.yml").at(0), in_pull_request).status, 0);
+  const Node step = steps_of("../agent/pipeline.yml").at(0);
+  EXPECT_EQ(job(step, in_pull_request).status, 1);
+  EXPECT_TRUE(contains(said(), "1 failed, 1 deselected")) << said();
+  repo.must("rm ../agent/artifacts/whittle-decision.json");
+  EXPECT_EQ(job(step, in_pull_request).status, 1);
+  EXPECT_TRUE(contains(said(), "1 failed, 1 passed")) << said();
 }
 
 TEST_F(Plugin, MainRerunsAStepThatFailedLastTime) {

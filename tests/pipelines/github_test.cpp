@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/yaml/parse.h"
 #include "support/gpu_project.h"
+#include "support/python.h"
 #include "support/tools.h"
 
 namespace whittle::test {
@@ -154,6 +155,21 @@ TEST_F(Workflows, RecordingPublishesTheEvidenceRef) {
   EXPECT_TRUE(contains(result.out, "3 of 3 recordings usable")) << result.out;
   EXPECT_EQ(repo.must("git -C ../origin for-each-ref --format='%(refname)' refs/whittle"),
             "refs/whittle/evidence");
+}
+
+TEST_F(Workflows, APullRequestsJobLeavesTestsOut) {
+  const std::string python = test_python();
+  if (python.empty()) GTEST_SKIP() << kNeedsPython;
+  enforce();
+  repo.base =
+      repo.commit({{kPipelineFile, "- {key: t, command: '" + python +
+                                       "-Bm pytest -p no:cacheprovider > $$STATE/ran.txt'}\n"},
+                   {"test_a.py", "def test_a(): 1\ndef test_b(): 2\n"}});
+  act("workflow_dispatch", "whittle-record.yml", {{"repository", {{"default_branch", "main"}}}});
+  repo.edit("test_a.py", "1", "11");
+  const Result result = pull_request();
+  EXPECT_EQ(result.status, 0) << result.out;
+  EXPECT_TRUE(contains(ran(), "1 passed, 1 deselected")) << result.out;
 }
 
 TEST(Templates, PassTheLintersAndSchemas) {

@@ -1,7 +1,8 @@
 """Breaks a repository at random, runs every step, and checks that whittle selects each that fails.
 
 It works in a scratch clone of HEAD, and runs the steps' commands on this machine.
-Exit status: 0 if nothing was missed, 1 for a miss, 2 if the audit could not be done.
+Exit status: 0 if nothing was missed, 1 for a miss or a test that fails only alone,
+2 if the audit could not be done.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 from draw import draw
+from single_tests import SingleTests
 from tally import Outcome, report
 from workshop import AuditError, Workshop
 
@@ -57,7 +59,13 @@ class Results:
 
 def audit(args: argparse.Namespace, shop: Workshop) -> int:
     results = Results(args.results, shop.origin)
-    if not results.failed and (broken := shop.failures(args.build, args.jobs)) != []:
+    single = SingleTests(shop)
+
+    def failures() -> list[str] | None:
+        steps = shop.failures(args.build, args.jobs)
+        return None if steps is None else sorted({*steps, *single.failures()})
+
+    if not results.failed and (broken := failures()) != []:
         raise AuditError(f"without any mutant, this fails: {', '.join(broken or ['the build'])}")
     listed = shop.git("ls-files", "-z", "--", *(args.paths or [":!.*"])).split("\0")
     files = {path: shop.root / path for path in listed}
@@ -69,19 +77,20 @@ def audit(args: argparse.Namespace, shop: Workshop) -> int:
             break
         base, name = shop.apply(mutant), mutant.identity()
         if name not in results.failed:
-            results.add(name, shop.failures(args.build, args.jobs))
+            results.add(name, failures())
         if (failed := results.failed[name]) is None:
             unbuilt += 1
             continue
         selected, by_file = shop.selected(base), shop.selected(base, "--whole-files")
-        outcomes.append(outcome := Outcome(mutant, set(failed), selected, by_file))
+        tests = single.selected(base) if single.jobs else {}
+        outcomes.append(outcome := Outcome(mutant, set(failed), selected, by_file, tests))
         caught += bool(failed)
         verdict = "MISSED" if outcome.missed else f"{len(failed)} failed, {len(selected)} selected"
         print(f"[{caught}/{args.caught}] {outcome}: {verdict}", file=sys.stderr)
     if caught == 0:
         raise AuditError("no step caught any mutant")
-    print(report(outcomes, unbuilt, [job["key"] for job in shop.jobs]))
-    return int(any(outcome.missed for outcome in outcomes))
+    print(report(outcomes, unbuilt, [job["key"] for job in shop.jobs], single.total))
+    return int(any(outcome.missed or outcome.lonely for outcome in outcomes))
 
 
 def main() -> int:

@@ -13,10 +13,17 @@ class Outcome:
     failed: set[str]
     selected: set[str]
     whole_files: set[str]  # what file-level evidence selects
+    tests: dict[str, bool]  # whether each selected test and its job failed, when only those ran
 
     @property
     def missed(self) -> set[str]:
-        return self.failed - self.selected
+        steps = {name for name in self.failed if name not in self.tests} - self.selected
+        return steps | {name for name in self.failed if self.tests.get(name) is False}
+
+    @property
+    def lonely(self) -> set[str]:
+        """The tests that fail only because others were left out."""
+        return {name for name, failed in self.tests.items() if failed} - self.failed
 
     def __str__(self) -> str:
         return f"{self.mutant.kind}{' after drift' * bool(self.mutant.drift)}: {self.mutant.where}"
@@ -35,11 +42,14 @@ def row(name: str, outcomes: list[Outcome], jobs: list[str]) -> str:
     )
 
 
-def report(outcomes: list[Outcome], unbuilt: int, jobs: list[str]) -> str:
+def report(outcomes: list[Outcome], unbuilt: int, jobs: list[str], tests: int) -> str:
     """`jobs` has a step's key once for each of its jobs."""
     caught = [outcome for outcome in outcomes if outcome.failed]
     lines = [f"not caught  {outcome}" for outcome in outcomes if not outcome.failed]
-    lines += [f"MISSED      {o} fails {', '.join(sorted(o.missed))}" for o in caught if o.missed]
+    lines += [
+        f"MISSED      {o} fails {', '.join(sorted(o.missed)[:9])}" for o in caught if o.missed
+    ]
+    lines += [f"ALONE       {o} fails {', '.join(sorted(o.lonely))}" for o in outcomes if o.lonely]
     lines.append(f"\n{'':<20} caught  misses    failed  selected   by file")
     groups = {kind: [o for o in caught if o.mutant.kind == kind]
               for kind in sorted({o.mutant.kind for o in caught})}  # fmt: skip
@@ -49,4 +59,7 @@ def report(outcomes: list[Outcome], unbuilt: int, jobs: list[str]) -> str:
         f"\nShares are of {len(jobs)} jobs a mutant. No step caught {len(outcomes) - len(caught)}"
         f" more mutants, and {unbuilt} did not build."
     )
+    if tests:
+        ran = sum(": " in name for outcome in caught for name in outcome.tests)
+        lines.append(f"A caught mutant ran {ran / (tests * len(caught)):.1%} of {tests} tests.")
     return "\n".join(lines)

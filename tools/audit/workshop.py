@@ -102,11 +102,10 @@ class Workshop:
                     os.killpg(process.pid, signal.SIGKILL)
 
     def failures(self, build: str, at_once: int) -> list[str] | None:
-        """Starts the jobs in order. None if the build fails."""
+        """Starts the jobs in order, but for those that select tests. None if the build fails."""
+        jobs = [job for job in self.jobs if not job.get("tests")]
         if build and not self.passes(build, {}, None):
             return None
         with ThreadPoolExecutor(at_once) as pool:
-            passed = pool.map(
-                lambda j: self.passes(j["command"], j["env"], self.timeout), self.jobs
-            )
-            return sorted({job["key"] for job, ok in zip(self.jobs, passed) if not ok})
+            passed = pool.map(lambda j: self.passes(j["command"], j["env"], self.timeout), jobs)
+            return sorted({job["key"] for job, ok in zip(jobs, passed) if not ok})

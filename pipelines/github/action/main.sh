@@ -66,9 +66,9 @@ run_score() {
     api_list "actions/runs/$GITHUB_RUN_ID/jobs" '.jobs[]' | jq -s '{jobs: .}'
   fi > "$plan/results.json"
   whittle score --decision "$plan/decision.json" --results "$plan/results.json" --format markdown \
-    > "$plan/score.md" || status=$?
+    --recordings .whittle-recordings > "$plan/score.md" || status=$?
   ((status < 2)) || return "$status"
-  ((status == 0)) || echo "::warning::whittle would have skipped a step that failed"
+  ((status == 0)) || echo "::warning::whittle would have skipped a step or a test that failed"
   printf '\n---\n\n' >> "$plan/score.md"
   publish "$plan/score.md" "$plan/report.md"
 }

@@ -27,6 +27,9 @@ jobs:
       - if: steps.whittle.outputs.commandless != '[]'
         run: echo "No job would run these steps, which have no command - $KEYS" && exit 1
         env: {KEYS: "${{ steps.whittle.outputs.commandless }}"}
+      - uses: actions/upload-artifact@v4
+        with: {name: whittle-plan, path: "${{ runner.temp }}/whittle-plan", overwrite: true}
+        continue-on-error: true
 
   # Each job is in a later stage than all that it depends on.
   stage1:

@@ -20,9 +20,14 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with: {persist-credentials: false}
-      - if: inputs.record
+      - if: inputs.record || matrix.tests
         uses: ./.whittle/github/action
         with: {command: install}
+        continue-on-error: true
+      # Without the plan, every test runs.
+      - if: matrix.tests
+        uses: actions/download-artifact@v4
+        with: {name: whittle-plan, path: "${{ runner.temp }}/whittle-plan"}
         continue-on-error: true
       - name: Run
         shell: bash
@@ -30,7 +35,7 @@ jobs:
         env:
           WHITTLE_JOB_EXPORTS: ${{ matrix.exports }}
           WHITTLE_JOB_COMMAND: ${{ matrix.command }}
-      - if: inputs.record && !cancelled()
+      - if: (inputs.record || matrix.tests) && !cancelled()
         uses: actions/upload-artifact@v4
         with:
           name: whittle-recordings-${{ matrix.stage }}-${{ strategy.job-index }}-${{ github.run_attempt }}

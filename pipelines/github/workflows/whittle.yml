@@ -27,9 +27,9 @@ jobs:
       - if: steps.whittle.outputs.commandless != '[]'
         run: echo "No job would run these steps, which have no command - $KEYS" && exit 1
         env: {KEYS: "${{ steps.whittle.outputs.commandless }}"}
-      - if: steps.whittle.outputs.shadow == 'true'
-        uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v4
         with: {name: whittle-plan, path: "${{ runner.temp }}/whittle-plan", overwrite: true}
+        continue-on-error: true
 
   # Each job is in a later stage than all that it depends on.
   stage1:
@@ -85,5 +85,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with: {name: whittle-plan, path: "${{ runner.temp }}/whittle-plan"}
+      - uses: actions/download-artifact@v4
+        with: {pattern: whittle-recordings-*, path: .whittle-recordings}
+        continue-on-error: true
       - uses: ./.whittle/github/action
         with: {command: score}

@@ -46,7 +46,10 @@ class Batch {
     job.options.record = false;
     job.options.map.clear();
     job.disabled = false;
-    for (const size_t member : members_) job.order.upstream |= steps_[member].order.upstream;
+    for (const size_t member : members_) {
+      job.order.upstream |= steps_[member].order.upstream;
+      job.records_tests = job.records_tests || steps_[member].records_tests;
+    }
     Node node = Node::map()
                     .with("label", Node::string(job.key))
                     .with("key", Node::string(job.key))

@@ -10,6 +10,8 @@ namespace whittle::ci::buildkite {
 struct Step : pipeline::Step {
   std::string folder;              // where the command starts
   bool waits_by_position = false;  // known only in a batch
+  bool records_tests = false;
+  bool leaves_tests_out = false;
   yaml::Node runs_on;
   yaml::Node container;
   yaml::Node attributes;  // as Buildkite should see them

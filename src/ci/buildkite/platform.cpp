@@ -6,6 +6,7 @@
 #include "ci/buildkite/environment.h"
 #include "ci/buildkite/machinery.h"
 #include "ci/buildkite/picker.h"
+#include "ci/buildkite/single_tests.h"
 #include "ci/buildkite/write.h"
 
 namespace whittle::ci::buildkite {
@@ -51,7 +52,12 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
     options.last_steps =
         picker_steps(native(pipeline), running_steps(decision), flags, own_plugin());
   }
-  return write_pipeline(native(pipeline), decision, options, warnings);
+  const RecordOptions for_scoring{"1", "", output.project_flags.value_or(Strings()), own_plugin(),
+                                  true};
+  const auto wired = with_single_tests(
+      native(pipeline), decision,
+      {options.record.value_or(for_scoring), output.record.has_value(), output.shadow});
+  return write_pipeline(wired ? *wired : native(pipeline), decision, options, warnings);
 }
 
 std::string pick(const pipeline::Pipeline& pipeline, const Strings& picked, const Strings& ran) {

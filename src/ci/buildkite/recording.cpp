@@ -10,6 +10,7 @@ namespace {
 using yaml::Node;
 
 constexpr const char* kFolder = ".whittle-recordings";
+constexpr const char* kPlainRun = "\"$$@\" || whittle_job=$$?";
 
 // Unrecorded, after a command that passed.
 std::string map_command(const Step& step) {
@@ -36,6 +37,18 @@ set -- "$${BASH:-$${ZSH_NAME:-sh}}" "$$@"
 )";
 }
 
+// Runs "$@" through `whittle run`. With no decision to be had, that runs every test.
+std::string leaving_tests_out(const Step& step, const std::string& flags, bool on_agent) {
+  const auto run = [&](std::string_view decision) {
+    return fmt::format("  whittle run --step {} --target '' --decision \"{}\"{} -- {}\n",
+                       shell_word(step.key), decision, flags, kPlainRun);
+  };
+  if (!on_agent) return run("$${RUNNER_TEMP:-}/whittle-plan/decision.json");
+  return "  whittle_plan=$$(mktemp -d)\n"
+         "  buildkite-agent artifact download whittle-decision.json \"$$whittle_plan\" || true\n" +
+         run("$$whittle_plan/whittle-decision.json") + "  rm -rf \"$$whittle_plan\"\n";
+}
+
 // A plugin may run the command where there is no agent. The agent's own upload fails a job if it
 // fails.
 bool uploads_by_itself(const Node& attributes) { return !attributes["plugins"].has_value(); }
@@ -52,25 +65,43 @@ std::string recorded_command(const Step& step, const std::string& script,
   if (!is_recorded(step)) return script;
   std::string text =
       wrapping.in_bash ? "set -- bash -ec " + shell_text(script) + "\n" : as_the_agent_runs(script);
-  const std::string run = "\"$$@\" || whittle_job=$$?";
+  const std::string run = kPlainRun;
   text += "whittle_job=0\n";
   if (step.options.record) {
     const std::string key = shell_word(step.key);
     std::string inspect = "whittle inspect --step " + key;
     for (const std::string& flag : options.project_flags) inspect += " " + shell_word(flag);
+    const std::string flags = " --variant " + shell_word(options.variant) +
+                              (wrapping.shard.empty() ? "" : " --shard " + wrapping.shard) +
+                              (step.records_tests ? " --tests" : "");
     text += fmt::format(
-        "if whittle-record --version >/dev/null 2>&1; then\n"
-        "  whittle-record --step {0} --variant {1}{2} --out {3} -- {4}\n"
-        "  if whittle --version >/dev/null 2>&1; then {5} {3} || true; fi\n"
+        "if {0} --version >/dev/null 2>&1; then\n{1}"
+        "  if whittle --version >/dev/null 2>&1; then {2} {3} || true; fi\n"
         "else\n"
-        "  echo 'whittle: running unrecorded: no whittle-record on the PATH runs here' >&2\n"
+        "  echo 'whittle: running unrecorded: no {0} on the PATH runs here' >&2\n"
         "  {4}\nfi\n",
-        key, shell_word(options.variant),
-        wrapping.shard.empty() ? "" : " --shard " + wrapping.shard, kFolder, run, inspect);
+        step.leaves_tests_out ? "whittle" : "whittle-record",
+        step.leaves_tests_out
+            ? leaving_tests_out(step, flags + " --record " + kFolder, options.on_agent)
+            : fmt::format("  whittle-record --step {}{} --out {} -- {}\n", key, flags, kFolder,
+                          run),
+        inspect, kFolder, run);
   } else {
     text += run + "\n";
   }
   return text + map_command(step) + wrapping.then + "exit $$whittle_job";
+}
+
+std::string selected_command(const Step& step, bool on_agent) {
+  return fmt::format(
+      "{}whittle_job=0\nif whittle --version >/dev/null 2>&1; then\n{}else\n"
+      "  echo 'whittle: running every test: no whittle on the PATH runs here' >&2\n"
+      "  {}\nfi\nexit $$whittle_job",
+      as_the_agent_runs(step.work.command), leaving_tests_out(step, "", on_agent), kPlainRun);
+}
+
+Node with_command(const Node& attributes, const std::string& command) {
+  return attributes.without("commands").without("script").with("command", Node::string(command));
 }
 
 std::string upload_command(const Node& attributes, const RecordOptions& options) {
@@ -103,9 +134,7 @@ Node recorded_step(const Step& step, const Node& attributes, const RecordOptions
                                                {.then = upload_command(attributes, options)});
   // A signature covers the command.
   if (command == step.work.command || attributes["signature"].present()) return attributes;
-  return uploading_recordings(
-      attributes.without("commands").without("script").with("command", Node::string(command)),
-      options);
+  return uploading_recordings(with_command(attributes, command), options);
 }
 
 std::vector<Node> collecting_steps(const RecordOptions& options) {

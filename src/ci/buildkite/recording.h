@@ -32,6 +32,12 @@ std::string upload_command(const yaml::Node& attributes, const RecordOptions& op
 std::string recorded_command(const Step& step, const std::string& script,
                              const RecordOptions& options, const Wrapping& wrapping);
 
+// The step's command, less the tests that the build's decision leaves out.
+std::string selected_command(const Step& step, bool on_agent);
+
+// `attributes` with another command.
+yaml::Node with_command(const yaml::Node& attributes, const std::string& command);
+
 // The step's attributes with its command recorded and the recording uploaded.
 yaml::Node recorded_step(const Step& step, const yaml::Node& attributes,
                          const RecordOptions& options);

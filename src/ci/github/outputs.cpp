@@ -127,6 +127,7 @@ void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
          {"target", step.target},
          {"runs_on", to_json(step.runs_on)},
          {"container", to_json(step.container)}});
+    if (step.records_tests) list.back()["tests"] = true;
   }
 }
 

@@ -1,5 +1,6 @@
 #include "ci/github/platform.h"
 
+#include "ci/buildkite/single_tests.h"
 #include "ci/github/environment.h"
 #include "ci/github/machinery.h"
 #include "ci/github/outputs.h"
@@ -9,11 +10,14 @@ namespace {
 
 std::string write(const pipeline::Pipeline& pipeline, const select::Decision& decision,
                   const Output& output, Warnings& warnings) {
-  std::optional<buildkite::RecordOptions> record;
-  if (output.record)
-    record = {output.record->variant, output.record->store,
-              output.project_flags.value_or(Strings())};
-  return outputs(buildkite::native(pipeline), decision, record, warnings);
+  const Output::Recording recording = output.record.value_or(Output::Recording{"1", ""});
+  const buildkite::RecordOptions options{recording.variant, recording.store,
+                                         output.project_flags.value_or(Strings())};
+  const buildkite::Pipeline& written = buildkite::native(pipeline);
+  const auto wired =
+      with_single_tests(written, decision, {options, output.record.has_value(), output.shadow});
+  return outputs(wired ? *wired : written, decision,
+                 output.record ? std::optional(options) : std::nullopt, warnings);
 }
 
 }  // namespace

@@ -30,17 +30,17 @@ Bitmap HostFunctions::who_entered(const std::string& binary, const Entity& funct
   Symbols& symbols = found->second;
   if (fresh) {
     for (const auto& symbol : facts_.names(Fact::EnteredHost, binary)) {
-      for (const std::string_view name : evidence::identifiers_in(symbol.first))
+      for (const std::string_view name : evidence::identifiers_in(symbol.name))
         symbols.emplace(name, symbol);
     }
   }
   Bitmap who;
   const auto [first, last] = symbols.equal_range(name_in_symbol(function));
   for (auto entry = first; entry != last; ++entry) {
-    const auto& [symbol, recordings] = entry->second;
+    const std::string_view symbol = entry->second.name;
     if (!function.member || contains(symbol, function.owners.back()) ||
         looks_like_macro(function.owners.back()))
-      who |= Bitmap::from_bytes(recordings);
+      who |= facts_.who(entry->second);
   }
   return who;
 }

@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "lang/python/scope.h"
+#include "lang/python/standard.h"
 #include "lang/python/words.h"
 
 namespace whittle::lang::python {
@@ -29,10 +30,37 @@ constexpr std::string_view kStandardNames =
     "typing.Literal "
     "typing.Optional typing.Sequence typing.TYPE_CHECKING typing.Tuple typing.Union typing.cast";
 
+// The module that the entity loads, if that may be one that the statement has not loaded already.
+std::string loaded_by(Resolver& side, const std::string& importer, const Entity& entity) {
+  if (entity.role == Entity::Role::Import) return entity.loads.module;
+  const std::string inner = submodule(entity.loads.module, entity.loads.name);
+  return !entity.loads.name.empty() && !side.files_of(importer, inner).empty() ? inner : "";
+}
+
+bool changes_nothing(const Reach::Setting& setting, const std::string& module) {
+  return is_standard(module) || is_one_of(module, "pytest __future__") ||
+         is_listed(module, setting.pure);
+}
+
 }  // namespace
 
-void ImportEdits::widen(const Entity& entity, const std::string& why) {
-  reach_.widen(kNewImport, fmt::format("line {} {}", entity.first_line, why));
+Strings load_effect(const Reach::Setting& setting, Reach& reach, const std::string& importer,
+                    const Entity& entity) {
+  const std::string module = loaded_by(setting.after, importer, entity);
+  if (module.empty()) return {};
+  Strings files = setting.after.files_of(importer, module);
+  if (files.empty() && module.find_first_not_of('.') != std::string::npos &&
+      !changes_nothing(setting, module))
+    reach.widen(kNewImport,
+                fmt::format("line {} of {} may load {} for the first time", entity.first_line,
+                            importer, module),
+                reach.who(evidence::Fact::Holds, module));
+  std::erase_if(files, [&](const std::string& file) { return reach.all_imported(file); });
+  return files;
+}
+
+void ImportEdits::may_raise(const Entity& entity, const std::string& why) {
+  reach_.may_raise(kNewImport, fmt::format("line {} {}", entity.first_line, why));
 }
 
 bool ImportEdits::is_quiet(const std::string& module) {
@@ -55,11 +83,11 @@ bool ImportEdits::is_loaded_anyway(const std::string& module) {
 void ImportEdits::require_module(const Entity& entity, const std::string& module) {
   if (is_quiet(module)) return;
   if (!is_loaded_anyway(module))
-    return widen(entity, "may load " + module + " where it was not loaded before");
+    return may_raise(entity, "may load " + module + " where it was not loaded before");
   if (precedes_set_up(after_.get(path_), entity))
-    return widen(entity, "may load " + module + " too early");
+    return may_raise(entity, "may load " + module + " too early");
   const ImportGraph& graph = index_().imports();
-  if (graph.is_circular(path_, module)) return widen(entity, "may be a circular import");
+  if (graph.is_circular(path_, module)) return may_raise(entity, "may be a circular import");
   reach_.require_loaded(graph.absolute(path_, module));
 }
 
@@ -78,14 +106,14 @@ void ImportEdits::require_name(const Entity& entity) {
   const bool exists = files.empty() ? !index_().readers(import_key(module, name)).empty()
                                     : std::all_of(files.begin(), files.end(), binds);
   if (!exists) return require_module(entity, submodule(module, name));
-  if (graph.is_circular(path_, module)) widen(entity, "may be a circular import");
+  if (graph.is_circular(path_, module)) may_raise(entity, "may be a circular import");
 }
 
-void ImportEdits::judge(const Entity& entity, bool added) {
+void ImportEdits::judge_failure(const Entity& entity, bool added) {
   const bool loads = entity.role == Entity::Role::Import;
   if (!loads && (entity.loads.name.empty() || entity.loads.name == "*")) return;
   if (added) {
-    if (entity.conditional) return widen(entity, "is a conditional import");
+    if (entity.conditional) return may_raise(entity, "is a conditional import");
     return loads ? require_module(entity, entity.loads.module) : require_name(entity);
   }
   if (is_quiet(entity.loads.module) && (loads || entity.loads.module != "logging")) return;
@@ -94,8 +122,57 @@ void ImportEdits::judge(const Entity& entity, bool added) {
   const ImportGraph& graph = index_().recorded_imports();
   if (loads || !graph.resolve(path_, module).empty() ||
       reach_.is_module(graph.absolute(path_, module)))
-    reach_.widen(kRemovedImport,
-                 fmt::format("line {} no longer loads {} there", entity.first_line, module));
+    reach_.may_raise(kRemovedImport,
+                     fmt::format("line {} no longer loads {} there", entity.first_line, module));
+}
+
+void ImportEdits::judge_new_load(const Entity& entity) {
+  const std::string module = loaded_by(setting_.after, path_, entity);
+  if (module.empty()) return;
+  if (!changes_nothing(setting_, module) && precedes_set_up(after_.get(path_), entity))
+    return reach_.widen(kNewImport,
+                        fmt::format("line {} may load {} too early", entity.first_line, module));
+  for (const std::string& file : load_effect(setting_, reach_, path_, entity)) reach_.loads(file);
+}
+
+bool ImportEdits::still_imports(const std::string& module, const std::string& wanted,
+                                const Strings& files) {
+  return any(after_.get(module).outline.entities, [&](const Entity& other) {
+    if (other.loads.module.empty() || other.conditional) return false;
+    const std::string loaded = loaded_by(setting_.after, module, other);
+    return !loaded.empty() &&
+           (files.empty() ? loaded == wanted : setting_.after.files_of(module, loaded) == files);
+  });
+}
+
+// What the module did when it loaded is lost, unless another of the process loads it too.
+void ImportEdits::judge_lost_load(const Entity& entity) {
+  const std::string module = loaded_by(setting_.before, path_, entity);
+  const Strings files = setting_.before.files_of(path_, module);
+  if (module.empty() || (files.empty() && changes_nothing(setting_, module)) ||
+      still_imports(path_, module, files))
+    return;
+  // A package is loaded before any of its modules.
+  if (files.size() == 1 && name_of(files[0]) == "__init__.py" &&
+      is_below(path_, parent_of(files[0])))
+    return;
+  const std::string absolute = index_().recorded_imports().absolute(path_, module);
+  for (const std::string& spelling :
+       {module, absolute, absolute.substr(std::min(absolute.rfind('.'), absolute.size()))}) {
+    for (const Reader& other : index_().readers(import_key(spelling, ""))) {
+      const std::string path(other.module);
+      if (reach_.all_imported(path) && still_imports(path, module, files)) return;
+    }
+  }
+  reach_.widen(kRemovedImport,
+               fmt::format("line {} may have been the last to load {}", entity.first_line, module));
+}
+
+void ImportEdits::judge(const Entity& entity, bool added) {
+  judge_failure(entity, added);
+  if (!reach_.has_tests() || reach_.done() || entity.script) return;
+  if (entity.guarded) reach_.acts(entity, added);
+  added ? judge_new_load(entity) : judge_lost_load(entity);
 }
 
 }  // namespace whittle::lang::python

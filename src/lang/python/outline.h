@@ -55,6 +55,11 @@ struct Entity {
   Names names;   // that it binds
   Part head;
   Part body;
+  // Indexes of its first token, and of those after its head and after its block.
+  uint32_t first_token = 0;
+  uint32_t head_end = 0;
+  uint32_t end = 0;
+  uint32_t compound = 0;  // the same number for all of one `if` or `try` and its like; or 0
   int first_line = 0;
   int last_line = 0;
   uint64_t docstring = 0;
@@ -65,6 +70,9 @@ struct Entity {
   // Running its head can only bind its names, given that its mentions and `terms` resolve.
   bool inert = false;
   bool conditional = false;   // under `if`, `try` and the like
+  bool clause = false;        // the head of one of those
+  bool guarded = false;       // inside a `try` or a `with`, which may hide its failure
+  bool script = false;        // under `if __name__ == "__main__"`
   bool nested = false;        // inside a function
   bool escapes = false;       // a decorator or a metaclass may keep it or read its docstring
   bool derived = false;       // a class whose bases or decorators may act on its fields

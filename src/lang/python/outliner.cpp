@@ -19,6 +19,9 @@ struct Place {
   Names owners;
   uint64_t condition = 0;  // a hash of the clauses around it
   bool nested = false;
+  uint32_t compound = 0;
+  bool guarded = false;
+  bool script = false;
 };
 
 class Outliner {
@@ -49,6 +52,12 @@ class Outliner {
     entity.head.hash = place.condition;
     entity.conditional = place.condition != 0;
     entity.nested = place.nested;
+    entity.compound = place.compound;
+    entity.guarded = place.guarded;
+    entity.script = place.script;
+    entity.first_token = static_cast<uint32_t>(s.head.first);
+    entity.head_end = static_cast<uint32_t>(s.head.second);
+    entity.end = static_cast<uint32_t>(s.end);
     entity.first_line = code_[s.head.first].line;
     size_t last = s.end - 1;
     while (code_[last].is(Token::Kind::Dedent)) --last;
@@ -78,6 +87,7 @@ class Outliner {
       } else if (s.kind == Kind::Clause) {
         const bool continues = is_one_of(first.text, "elif else except finally case");
         chain = hash(s.head, continues ? combine(chain, place.condition) : place.condition);
+        if (!continues && place.compound == 0) ++compounds_;
         add_clause(i, place, chain);
       } else if (const Range text = docstring(s.head.first); text.second > s.end) {
         if (s.head.first == 0) add_module_docstring(s);
@@ -104,8 +114,20 @@ class Outliner {
     entity.head.hash = condition;
     entity.inert = never && is_inert_value(code_, test, entity.terms);
     add_mentions(s.head, entity.head.mentions);
+    const Token& word = code_[s.head.first];
+    entity.clause = true;
+    entity.compound = place.compound != 0 ? place.compound : compounds_;
+    const Place inside{
+        place.owners,
+        condition,
+        false,
+        entity.compound,
+        place.guarded || word.is("try") || word.is("with"),
+        place.script ||
+            (word.is("if") && test.second == test.first + 3 && code_[test.first].is("__name__") &&
+             code_[test.first + 1].is("==") && plain_string(code_[test.first + 2]) == "__main__")};
     entities_.push_back(std::move(entity));
-    if (!never) read_block(children_of(index), {place.owners, condition});
+    if (!never) read_block(children_of(index), inside);
   }
 
   void read_head(const Statement& s, Entity& entity) const {
@@ -232,7 +254,7 @@ class Outliner {
     }
     if (!entity.derived && place.owners.empty()) plain_classes_.insert(entity.name());
     entity.docstring = hash(docstring(s.head.second), 0);
-    Place inside{place.owners, place.condition, place.nested};
+    Place inside = place;
     inside.owners.push_back(entity.name());
     if (!place.nested) entities_.push_back(std::move(entity));
     const size_t first = entities_.size();
@@ -309,6 +331,7 @@ class Outliner {
   std::vector<Entity> entities_;
   std::set<uint64_t> loaded_;
   std::set<std::string_view> plain_classes_;
+  uint32_t compounds_ = 0;
   bool postponed_ = false;  // annotations are not evaluated
 };
 

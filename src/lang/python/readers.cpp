@@ -61,6 +61,10 @@ class Finder {
     if (!entity.loads.module.empty()) return add_import(entity);
     if (entity.owners.empty() && entity.role != Role::Constant && entity.role != Role::Opaque)
       emit_(defined_key(entity.name()), Use::Exists, "");
+    for (const Mention& mention : entity.function.triton ? entity.head.mentions : Mentions()) {
+      if (mention.how == Mention::How::Passed)
+        emit_(tuning_key(mention.name), Use::Kernel, qualified_name(entity));
+    }
     const Use use = use_in_head(entity);
     for (const std::string_view name : bound_by(entity)) {
       add_mentions(entity.head.mentions, name, use);
@@ -191,6 +195,7 @@ std::string from_key(std::string_view path, std::string_view name) {
 }
 std::string value_key(std::string_view path) { return key_of('v', stem_of(path)); }
 std::string compiled_key(std::string_view name) { return key_of('c', name); }
+std::string tuning_key(std::string_view name) { return key_of('t', name); }
 std::string defined_key(std::string_view name) { return key_of('d', name); }
 std::string import_key(std::string_view module, std::string_view name) {
   return key_of('i', module, name);

@@ -31,6 +31,8 @@ std::string attribute_key(std::string_view name);
 std::string from_key(std::string_view path, std::string_view name);
 // The name is handed to something that compiles a function.
 std::string compiled_key(std::string_view name);
+// The name is in a Triton kernel's decorators, as a function that tunes it is.
+std::string tuning_key(std::string_view name);
 // Some module defines a function or class of this name.
 std::string defined_key(std::string_view name);
 // The module is passed around as a value.

@@ -9,6 +9,7 @@ constexpr std::string_view kDoubtfulSyntax = "doubtful-syntax";
 constexpr std::string_view kNewImport = "new-import";
 constexpr std::string_view kRemovedImport = "removed-import";
 constexpr std::string_view kActsAtImport = "acts-at-import";
+constexpr std::string_view kUnknownEffect = "unknown-effect";
 constexpr std::string_view kUnresolvedName = "unresolved-name";
 constexpr std::string_view kForeignDecorator = "foreign-decorator";
 constexpr std::string_view kClassShape = "class-shape";

@@ -1,0 +1,78 @@
+// The part of CPython's C API that the library calls. It is looked up in the running interpreter,
+// and no object's layout is assumed, so one build serves every version.
+#pragma once
+
+#include "library.h"
+
+typedef struct PythonObject* Object;
+typedef int (*DictWatcher)(int event, Object dict, Object key, Object value);
+
+// clang-format off
+#define WHITTLE_PYTHON_API(F)                                      \
+  F(int, PyGILState_Ensure, (void))                                \
+  F(void, PyGILState_Release, (int))                               \
+  F(Object, PyCFunction_NewEx, (const void*, Object, Object))      \
+  F(int, PySys_SetObject, (const char*, Object))                   \
+  F(Object, PyDict_New, (void))                                    \
+  F(int, PyDict_SetItemString, (Object, const char*, Object))      \
+  F(Object, PyDict_GetItem, (Object, Object))                      \
+  F(int, PyDict_AddWatcher, (DictWatcher))                         \
+  F(int, PyDict_Watch, (int, Object))                              \
+  F(int, PyArg_ParseTuple, (Object, const char*, ...))             \
+  F(Object, Py_BuildValue, (const char*, ...))                     \
+  F(Object, PyObject_CallFunctionObjArgs, (Object, ...))           \
+  F(Object, PyObject_Type, (Object))                               \
+  F(int, PyType_IsSubtype, (Object, Object))                       \
+  F(Object, PyTuple_GetItem, (Object, intptr_t))                   \
+  F(const char*, PyUnicode_AsUTF8, (Object))                       \
+  F(Object, PyException_GetArgs, (Object))                         \
+  F(int, PyDict_Next, (Object, intptr_t*, Object*, Object*))       \
+  F(intptr_t, PyObject_Hash, (Object))                             \
+  F(Object, PyEval_GetFrame, (void))                               \
+  F(Object, PyFrame_GetBack, (Object))                             \
+  F(Object, PyFrame_GetCode, (Object))                             \
+  F(void, PyErr_Clear, (void))                                     \
+  F(void, Py_IncRef, (Object))                                     \
+  F(void, Py_DecRef, (Object))
+// clang-format on
+
+struct Python {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define DECLARE(result, name, parameters) result(*name) parameters;
+  WHITTLE_PYTHON_API(DECLARE)
+#undef DECLARE
+  Object none;  // immortal, so its references are not counted
+};
+extern struct Python g_python;
+
+static inline Object type_of(Object object) {
+  Object type = g_python.PyObject_Type(object);
+  g_python.Py_DecRef(type);
+  return type;
+}
+
+// "" unless it is a string.
+static inline const char* text_of(Object object) {
+  const char* text = object != NULL ? g_python.PyUnicode_AsUTF8(object) : NULL;
+  if (text == NULL) g_python.PyErr_Clear();
+  return text != NULL ? text : "";
+}
+
+// filters.c: these stand before the hooks that Python calls most often.
+Object filters_start(Object self, Object arguments);
+Object filter_call(Object self, Object const* arguments, intptr_t count);
+Object filter_audit(Object self, Object const* arguments, intptr_t count);
+
+// python.c. The cell of a code object has its record's thing as the name, and these as the value.
+// whittle_scopes.py has the first three as well.
+enum { kOwn = 1, kReturnsValue = 2, kTellsMore = 4, kLeftState = 8 };
+struct Cell* watched_code(Object code);
+
+// state.c
+// A watched function starts. Its thing is about to be used.
+void state_entering(struct Cell* code);
+// These are called from Python.
+Object state_start(Object self, Object arguments);
+Object state_watch(Object self, Object arguments);
+Object state_next_write(Object self, Object arguments);
+Object state_end_round(Object self, Object arguments);

@@ -1,0 +1,286 @@
+"""Gives each piece of a test runner's work to the tests that could have seen its result.
+
+The library's functions, in `native`, are these:
+
+    entered, raised                 take sys.monitoring's events
+    start(unknown, more, TypeError) gives `entered` the two functions that it calls
+    bind(code, name, file, flags)   makes code known, so that it no longer calls `unknown`
+    enter(scope[, writers])         switches scope, and adds what was used inside these writers
+    watch(dict, owner[, code])      true if it is new. With None, only the project's writes count
+    next_write(), end_round()       the writes that this round did not undo
+    child(runner, start)            a process that a test started, and whether it lives
+"""
+
+import os
+import sys
+from _thread import _count, get_ident
+from opcode import opmap
+
+from whittle_bytecode import returns_value
+from whittle_channel import IGNORE_LOOKS, ignoring, is_stdlib, tell
+from whittle_monitor import DISABLE, OPTIMIZED, Monitor, identity, is_pytests, note_entered
+from whittle_state import EVERYBODY, Polled, Walk, is_nothing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+    from typing import Any, Callable, Dict, Iterable, List, Optional, Set, Tuple
+
+OWN, RETURNS_VALUE, TELLS_MORE = 1, 2, 4
+WHOLE_SCOPE = 1 << 63
+FOLDERS = 2  # recorder/format.h
+NOTHING, FOR_ITS_FILE, FOR_ALL = 0, 1, 2  # the state that a test leaves
+ONLY_COPY_DOCS = ("/contextlib.py", "/dataclasses.py", "/enum.py", "/functools.py", "/typing.py")
+current_frames, encode, real_path = sys._current_frames, os.fsencode, os.path.realpath
+list_folder, is_folder, working_folder = os.listdir, os.path.isdir, os.getcwd
+ENVIRONMENT = vars(os.environ).get("_data", {})
+
+
+def give_up(why: str) -> None:
+    tell("x" + why)
+
+
+def process_state() -> int:
+    try:
+        folder = working_folder()
+    except OSError:
+        folder = ""
+    return hash((folder, frozenset(ENVIRONMENT.items())))
+
+
+def imported_words(code: "CodeType", texts: "Tuple[str, ...]") -> "List[str]":
+    """Any name may be a module's where the code imports, and so may a part of a dotted string."""
+    words = [text for text in texts if "." in text.strip(".") and " " not in text]
+    if opmap["IMPORT_NAME"] in code.co_code[::2] or "__import__" in code.co_names:
+        words += code.co_names + texts
+    return list(set(".".join(words).split("."))) if words else []
+
+
+class Owner:
+    """A test, or work that several may share: a file's collection, a fixture, a late import."""
+
+    def __init__(self, scope: int, wide: bool = False) -> None:
+        self.scope = scope
+        self.wide = wide  # tests of several files may see it
+        self.left = 0  # the scope of the work that has changed its objects so far
+        self.serves = False  # it started a process that lives on
+        self.uses: "Set[Owner]" = set()
+        self.polled: "List[Polled]" = []
+
+
+class Scopes:
+    def __init__(self, native: "Any", monitor: Monitor, root: str) -> None:
+        self.native, self.monitor, self.root = native, monitor, root
+        self.thread = get_ident()
+        self.runner: int = native.count(False)
+        self.last_scope: int = self.runner << 32
+        self.everybody = self.current = Owner(0, wide=True)
+        self.folders = Owner(FOLDERS)
+        self.owners = {
+            EVERYBODY: self.everybody
+        }  # those with watched objects, as the library knows them
+        self.by_name: "Dict[str, List[Owner]]" = {}  # modules that were not imported for everybody
+        # What each scope that enters a function is told, and the modules that it may import.
+        self.extras: "Dict[int, Tuple[List[str], List[str]]]" = {}
+        self.modules: "Set[str]" = set()
+        self.files: "Dict[str, Optional[bytes]]" = {}
+        self.packages = ignoring(IGNORE_LOOKS, self.find_packages)
+        self.threads: "Dict[int, int]" = {}  # the scope in which each was first seen
+        self.process = process_state()
+        native.start_state(str, bytes, int, float)
+        for module in list(sys.modules.values()):
+            if type(module) is type(sys) and self.path_of(vars(module).get("__file__")):
+                self.keep_watch(module, self.everybody)
+        native.start(self.unknown, self.more, TypeError)
+        monitor.slot.hand_over("PY_START", native.entered)
+        monitor.slot.hand_over("RAISE", native.raised)
+
+    def find_packages(self) -> "Set[str]":
+        names = list_folder(self.root)
+        for name in names[:]:
+            try:
+                if name[0] != "." and not is_folder("%s/%s/site-packages" % (self.root, name)):
+                    names += list_folder("%s/%s" % (self.root, name))
+            except OSError:
+                continue
+        return set(names) - {"_pytest", "pytest", "pluggy"}
+
+    def path_of(self, file: "Any") -> "Optional[bytes]":
+        """None for another project's file. A wrong guess only makes its work everybody's."""
+        if type(file) is not str:
+            return None
+        if file not in self.files:
+            installed = file.rpartition("-packages/")
+            own = installed[2].partition("/")[0] in self.packages or not installed[1]
+            own = own and not file.startswith("<") and not is_stdlib(file)
+            self.files[file] = encode(ignoring(IGNORE_LOOKS, real_path, file)) if own else None
+        return self.files[file]
+
+    def new_scope(self) -> int:
+        self.last_scope += 2
+        return self.last_scope
+
+    def switch(self, owner: Owner) -> Owner:
+        """Returns the one that it leaves."""
+        left, self.current = self.current, owner
+        self.native.enter(owner.scope)
+        self.monitor.reflected.clear()
+        self.monitor.per_scope = owner.scope > FOLDERS
+        return left
+
+    def within(self, owner: Owner, function: "Callable[..., Any]", *args: "Any") -> "Any":
+        left = self.switch(owner)
+        try:
+            return function(*args)
+        finally:
+            self.switch(left)
+
+    def reach(self, owner: Owner) -> None:
+        user = self.everybody if self.current is self.folders else self.current
+        if owner is not user:
+            user.uses.add(owner)
+            tell("f%d" % owner.scope)
+
+    def reach_modules(self, names: "Iterable[str]") -> None:
+        for name in names:
+            for owner in self.by_name.get(name, ()):
+                owner.wide = owner.wide or owner is not self.current
+                self.reach(owner)
+
+    def unknown(self, code: "CodeType", offset: int) -> "Any":
+        try:
+            return self.bind(code, offset)
+        except RecursionError:
+            return self.monitor.entered(code, offset, "*P")
+        except Exception:
+            give_up("its hooks failed")
+            return DISABLE
+
+    def bind(self, code: "CodeType", offset: int) -> "Any":
+        file, function = code.co_filename, code.co_flags & OPTIMIZED
+        path = self.path_of(file)
+        generated = file[:1] == "<" and not file.startswith("<frozen ")
+        texts = tuple(each for each in code.co_consts if type(each) is str)
+        reads_docs = "__doc__" in code.co_names + texts and function and not is_pytests(code)
+        reads_docs = reads_docs and not (is_stdlib(file) and file.endswith(ONLY_COPY_DOCS))
+        answer = self.monitor.entered(code, offset, "" if path else "*P")
+        if not function and (path is None or code.co_name != "<module>"):
+            return None if generated else answer
+        if path is None and not reads_docs and (not generated or self.current is self.everybody):
+            return answer
+        messages = ["N" + name for name in code.co_names if generated] + ["zdocstring"] * bool(
+            reads_docs
+        )
+        words = imported_words(code, texts) if path else []
+        name, flags = code.co_qualname, TELLS_MORE if messages or words else 0
+        if path is None:
+            name, path = "%x" % identity(code), b"<elsewhere>"
+        else:
+            flags |= OWN | (RETURNS_VALUE if not function or returns_value(code) else 0)
+        if flags & TELLS_MORE:
+            self.extras[identity(code)] = messages, words
+            self.more(code)
+        if self.native.bind(code, encode(name), path, flags):
+            return None
+        note_entered(code, "*P")
+        give_up("it has too many functions")
+        return DISABLE
+
+    def more(self, code: "CodeType") -> None:
+        try:
+            messages, words = self.extras[identity(code)]
+            for message in messages if self.current.scope > FOLDERS else ():
+                tell(message)
+            self.reach_modules(words)
+        except RecursionError:
+            pass  # the job is about to overflow anyway
+
+    def walk(self, roots: "Iterable[Any]", owner: Owner) -> None:
+        self.owners[owner.scope + 1] = owner
+        owner.polled += Walk(self.native.watch, owner.scope + 1, self.modules, self.path_of).run(
+            roots
+        )
+
+    def keep_watch(self, module: "Any", owner: Owner) -> None:
+        if issubclass(type(module), type(sys)):
+            names = type(sys).__getattribute__(module, "__dict__")
+            self.modules.add(str(names.get("__name__")))
+            self.walk([names], owner)
+
+    def take_stock(self) -> None:
+        """Whatever the collection did to lists is there for every test."""
+        for owner in self.owners.values():
+            short = [each for polled in owner.polled for each in polled.short]
+            long = [each for polled in owner.polled for each in polled.long]
+            owner.polled = [Polled(short, long)] if short or long else []
+
+    def visible_to(self, test: Owner) -> "List[Owner]":
+        found = [test, self.everybody]
+        for owner in found:
+            found += owner.uses.difference(found)
+        return found[1:]
+
+    def note_threads(self) -> None:
+        """A thread that runs on enters nothing anew."""
+        frames = current_frames() if _count() else {}
+        self.threads = {key: self.threads.get(key, self.current.scope) for key in frames}
+        for key, frame in frames.items():
+            outer: "Any" = frame
+            while outer is not None and key != self.thread:
+                if self.path_of(outer.f_code.co_filename):
+                    note_entered(outer.f_code)
+                    tell("f%d" % self.threads[key])
+                outer = outer.f_back
+
+    def note_processes(self) -> None:
+        child = self.native.child(self.runner, 0)
+        while child:
+            scope, alive, at = child
+            tell("f%d" % scope)
+            if alive and scope in self.owners:
+                self.owners[scope].serves = True
+            child = self.native.child(self.runner, at)
+
+    def end_round(self, work: Owner, is_test: bool) -> int:
+        """Hands on what `work`, the current owner, has left behind. Says how far that goes."""
+        self.note_processes()
+        changers: "Dict[Owner, Set[int]]" = {}
+        if is_test:
+            self.note_threads()
+            for owner in self.visible_to(work):
+                if owner.left:
+                    tell("f%d" % owner.left)
+                if any([polled.changed() for polled in owner.polled]) or owner.serves:
+                    changers[owner] = {work.scope}
+        self.switch(self.everybody)
+        before, self.process = self.process, process_state()
+        if before != self.process:
+            changers[self.everybody] = {work.scope}
+        writers = self.read_writes(changers)
+        for owner in {*changers, *writers}:
+            earlier, owner.left = owner.left, self.new_scope()
+            self.native.enter(owner.left, writers.get(owner, 0))
+            for scope in {earlier, *changers.get(owner, ())} - {0}:
+                tell("f%d" % scope)
+        self.native.enter(0)
+        self.native.end_round()
+        handed = [owner for owner, scopes in changers.items() if work.scope in scopes]
+        return (
+            FOR_ALL if any(owner.wide for owner in handed) else FOR_ITS_FILE if handed else NOTHING
+        )
+
+    def read_writes(self, changers: "Dict[Owner, Set[int]]") -> "Dict[Owner, int]":
+        writers: "Dict[Owner, int]" = {}
+        values: "Dict[Owner, List[Any]]" = {}
+        for table, key, number, bits, scope in iter(self.native.next_write, None):
+            owner = self.owners[number]
+            written = list(dict.values(table)) if key is None else [dict.get(table, key)]
+            values.setdefault(owner, []).extend(written)
+            if key is not None and (key[:2] == "__" == key[-2:] or is_nothing(written[0])):
+                continue
+            if bits & WHOLE_SCOPE:
+                changers.setdefault(owner, set()).add(scope)
+            writers[owner] = writers.get(owner, 0) | bits & ~WHOLE_SCOPE
+        for owner, roots in values.items():
+            self.walk(roots, owner)
+        return writers

@@ -1,0 +1,50 @@
+#include "ci/buildkite/single_tests.h"
+
+namespace whittle::ci::buildkite {
+namespace {
+
+using yaml::Node;
+
+void wire(Step& step, const select::StepDecision& decided, const TestWiring& wiring) {
+  step.records_tests = true;
+  if (!decided.tests->left_out.any()) return;
+  if (wiring.shadow) {
+    if (wiring.recording || !step.options.record) return;
+    step.options.map.clear();
+    step.work.command = recorded_command(step, step.work.command, wiring.options,
+                                         {.then = upload_command(step.attributes, wiring.options)});
+    step.attributes =
+        uploading_recordings(with_command(step.attributes, step.work.command), wiring.options);
+    return;
+  }
+  step.leaves_tests_out = true;
+  if (decided.jobs_to_start() != step.work.jobs) {
+    step.work.jobs = decided.jobs_to_start();
+    step.attributes =
+        step.attributes.with("parallelism", Node::scalar(std::to_string(step.work.jobs), true, {}));
+  }
+  if (wiring.recording && step.options.record) return;
+  step.work.command = selected_command(step, wiring.options.on_agent);
+  step.attributes =
+      with_plugin(with_command(step.attributes, step.work.command), wiring.options.plugin);
+}
+
+}  // namespace
+
+std::optional<Pipeline> with_single_tests(const Pipeline& pipeline,
+                                          const select::Decision& decision,
+                                          const TestWiring& wiring) {
+  std::optional<Pipeline> wired;
+  for (size_t i = 0; i < pipeline.steps.size(); ++i) {
+    const Step& step = pipeline.steps[i];
+    // The wrapper is text for a Unix shell, and a signature covers the command.
+    if (!decision.steps[i].run || !decision.steps[i].tests || step.work.command.empty() ||
+        step.work.systems.contains("windows") || step.attributes["signature"].present())
+      continue;
+    if (!wired) wired = pipeline;
+    wire(wired->steps[i], decision.steps[i], wiring);
+  }
+  return wired;
+}
+
+}  // namespace whittle::ci::buildkite

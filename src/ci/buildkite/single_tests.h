@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "ci/buildkite/recording.h"
+#include "select/decision.h"
+
+namespace whittle::ci::buildkite {
+
+// How a build treats the steps that select single tests.
+struct TestWiring {
+  RecordOptions options;
+  bool recording = false;  // every step is wrapped later, with these options
+  bool shadow = false;     // all tests run, and are recorded so that `score` knows which failed
+};
+
+// The pipeline with those steps wired, and with only the shards that they need. None if there are
+// no such steps.
+std::optional<Pipeline> with_single_tests(const Pipeline& pipeline,
+                                          const select::Decision& decision,
+                                          const TestWiring& wiring);
+
+}  // namespace whittle::ci::buildkite

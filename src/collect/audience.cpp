@@ -1,0 +1,149 @@
+#include "collect/audience.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "recorder/format.h"
+
+namespace whittle::collect {
+namespace {
+
+uint64_t number_in(std::string_view text) {
+  const auto number = parse_int(text);
+  if (!number || *number < 0) throw Error("a scope's record is malformed");
+  return static_cast<uint64_t>(*number);
+}
+
+// What Python and coverage.py keep for themselves.
+bool is_bookkeeping(std::string_view path) {
+  return contains(path, "/__pycache__/") || name_of(path).starts_with(".coverage");
+}
+
+}  // namespace
+
+Audience::Audience(const RecordingFile& file, const SuiteTally& suite) {
+  scopes_[scope(0)].followers.everybody = true;
+  file.for_each([&](char kind, std::string_view first, std::string_view text) {
+    if (kind == kRecordField) return;
+    records_.push_back({kind, text});
+    if (kind == kRecordScope) add_uses(scope(number_in(first)), text);
+    if (kind != kRecordTest) return;
+    const TestRun run(first, text);
+    all_.set(suite.index_of(run.digest));
+    if (run.scope != 0) scopes_[scope(run.scope)].test = suite.index_of(run.digest);
+  });
+  for (const Record& record : records_) {
+    if (record.kind != kRecordFollows) continue;
+    const uint32_t followed = scope(number_in(record.text));
+    for (const uint32_t user : record.users)
+      scopes_[scopes_[user].id == kScopeOfFolders ? 0 : user].follows.push_back(followed);
+  }
+  link_files();
+  link_graphs();
+  spread();
+}
+
+uint32_t Audience::scope(uint64_t id) {
+  const auto [slot, fresh] = indexes_.try_emplace(id, scopes_.size());
+  if (fresh) scopes_.push_back({id});
+  return slot->second;
+}
+
+void Audience::add_uses(uint32_t user, std::string_view gaps) {
+  size_t record = 0;
+  for (const char* at = gaps.begin(); at < gaps.end(); ++at) {
+    uint32_t gap = 0;
+    const auto [end, error] = std::from_chars(at, gaps.end(), gap);
+    if (error != std::errc() || (record += gap) >= records_.size())
+      throw Error("a scope's record is malformed");
+    records_[record].users.push_back(user);
+    if ((at = end) == gaps.end()) break;
+  }
+}
+
+// A scope between the two sides, so that they need not be linked in pairs.
+void Audience::hub(const std::vector<uint32_t>& users, const std::vector<uint32_t>& makers) {
+  const auto index = static_cast<uint32_t>(scopes_.size());
+  scopes_.push_back({UINT64_MAX, makers});
+  for (const uint32_t user : users) scopes_[user].follows.push_back(index);
+}
+
+// The records of one path lie side by side.
+void Audience::link_files() {
+  for (auto first = records_.begin(); first != records_.end();) {
+    const auto end = std::find_if(first, records_.end(),
+                                  [&](const Record& other) { return other.text != first->text; });
+    std::set<uint32_t> readers;
+    std::set<uint32_t> creators;
+    std::set<uint32_t> writers;
+    for (const bool counts = !is_bookkeeping(first->text); first != end; ++first) {
+      const char kind = counts ? first->kind : '\0';
+      for (const uint32_t user : first->users) {
+        // A test and its processes are one.
+        const uint32_t owner =
+            scopes_[user].id > kScopeOfCheckers ? scope(scopes_[user].id & ~uint64_t{1}) : 0;
+        if (kind == kRecordPath || kind == kRecordMoved || kind == kRecordImported)
+          readers.insert(owner);
+        if (kind == kRecordCreated) creators.insert(owner);
+        if (kind == kRecordCreated || kind == kRecordAltered) writers.insert(owner);
+      }
+    }
+    std::erase_if(readers, [&](uint32_t reader) {
+      return creators.contains(reader) || writers == std::set{reader};
+    });
+    if (readers.empty() || writers.empty()) continue;
+    hub({readers.begin(), readers.end()}, {writers.begin(), writers.end()});
+    for (const uint32_t writer : writers) {
+      if (const auto test = scopes_[writer].test) handing_on_.set(*test);
+    }
+  }
+}
+
+void Audience::link_graphs() {
+  std::vector<uint32_t> makers;
+  std::vector<uint32_t> players;
+  for (const Record& record : records_) {
+    if (record.kind == kRecordGraph) (record.text == "made" ? makers : players) = record.users;
+  }
+  hub(players, makers);
+}
+
+void Audience::spread() {
+  // Most scopes follow earlier ones, so from the last to the first nearly all settle at once.
+  std::set<std::pair<uint64_t, uint32_t>> pending;
+  for (uint32_t i = 0; i < scopes_.size(); ++i) pending.emplace(scopes_[i].id, i);
+  while (!pending.empty()) {
+    const Scope& from = scopes_[pending.extract(std::prev(pending.end())).value().second];
+    for (const uint32_t index : from.follows) {
+      Of& to = scopes_[index].followers;
+      const bool grows = (from.followers.everybody && !to.everybody) ||
+                         (from.test && !to.tests.test(*from.test)) ||
+                         !from.followers.tests.subset_of(to.tests);
+      if (!grows) continue;
+      add_audience(from, kRecordFollows, to);
+      pending.emplace(scopes_[index].id, index);
+    }
+  }
+}
+
+void Audience::add_audience(const Scope& scope, char kind, Of& to) const {
+  // To find test files or test functions is no test's work, but a hook that runs meanwhile is.
+  if (scope.id == kScopeOfFolders)
+    to.everybody = to.everybody ||
+                   !(kind == kRecordListed || kind == kRecordLook || kind == kRecordReflected ||
+                     kind == kRecordExamined || kind == kRecordFollows);
+  to.everybody = to.everybody || scope.followers.everybody;
+  to.tests |= scope.followers.tests;
+  if (scope.test) to.tests.set(*scope.test);
+}
+
+Audience::Of Audience::of(size_t record) const {
+  const auto& [kind, text, users] = records_.at(record);
+  Of audience{.tests = {}, .everybody = users.empty()};
+  for (const uint32_t user : users) add_audience(scopes_[user], kind, audience);
+  return audience;
+}
+
+}  // namespace whittle::collect

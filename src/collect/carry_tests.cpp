@@ -1,0 +1,82 @@
+#include "collect/carry_tests.h"
+
+#include <algorithm>
+
+#include "base/path.h"
+
+namespace whittle::collect {
+namespace {
+
+using evidence::Recording;
+
+// From the index of each carried test in the older recording, to that in the draft's.
+struct Move {
+  size_t recording = 0;
+  std::unordered_map<size_t, size_t> tests{};
+};
+
+void merge(const Recording& was, const Bitmap& fresh, const Bitmap& left_out, Recording& now,
+           Move& move) {
+  std::unordered_map<uint64_t, size_t> indexes;
+  for (const size_t index : fresh.members()) indexes.emplace(was.suite->tests[index].digest, index);
+  for (const size_t index : left_out.members()) {
+    evidence::Test& test = now.suite->tests[index];
+    const auto found = indexes.find(test.digest);
+    if (found == indexes.end()) continue;
+    const evidence::Test& earlier = was.suite->tests[found->second];
+    move.tests.emplace(found->second, index);
+    now.milliseconds += earlier.milliseconds - std::min(earlier.milliseconds, test.milliseconds);
+    test.milliseconds = std::max(test.milliseconds, earlier.milliseconds);
+    test.leaves = std::max(test.leaves, earlier.leaves);
+  }
+  if (move.tests.empty()) return;
+  now.covers &= was.covers;
+  now.launched |= was.launched;
+  now.read_most_files = now.read_most_files || was.read_most_files;
+  now.made_time = was.made_time;  // so that every test runs again before it expires
+}
+
+}  // namespace
+
+void carry_tests(const evidence::Evidence* older, const std::vector<select::FreshTests>& fresh,
+                 const LeftOut& left_out, evidence::Draft& draft) {
+  std::map<size_t, Move> moves;  // by the older recording
+  for (const auto& [index, tests] : left_out) {
+    Recording& now = draft.recordings[index];
+    Bitmap missing = tests;
+    for (size_t i = 0; i < fresh.size(); ++i) {
+      const Recording& was = older->recordings[i];
+      if (was.step != now.step || was.variant != now.variant || was.systems != now.systems ||
+          !fresh[i].problem.empty())
+        continue;
+      merge(was, fresh[i].tests, tests, now, moves[i] = {index});
+      Bitmap carried;
+      for (const auto& [from, to] : moves[i].tests) carried.set(to);
+      missing = missing - carried;
+    }
+    for (const size_t test : missing.members()) now.suite->tests[test].passed = false;
+    if (missing.any())
+      now.spoil(evidence::Flaw::TestsMissing, "it left out " + counted(missing.count(), "test") +
+                                                  " that no earlier recording speaks for");
+  }
+  if (moves.empty()) return;
+  older->facts.for_each_of_tests([&](size_t recording, evidence::Fact fact,
+                                     std::string_view subject, std::string_view name,
+                                     const Bitmap& who) {
+    const auto move = moves.find(recording);
+    if (move == moves.end()) return;
+    Bitmap carried;
+    for (const size_t test : who.members()) {
+      if (const auto to = move->second.tests.find(test); to != move->second.tests.end())
+        carried.set(to->second);
+    }
+    if (!carried.any()) return;
+    draft.test_facts[move->second.recording].at(fact, subject, name) |= carried;
+    draft.facts.at(fact, subject, name).set(move->second.recording);
+    // A recording that imported a module also imported from its folder.
+    if (fact == evidence::Fact::Imported)
+      draft.facts.at(fact, std::string(parent_of(subject)) + "/").set(move->second.recording);
+  });
+}
+
+}  // namespace whittle::collect

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "collect/audience.h"
+
+namespace whittle::collect {
+
+// Writes down a job's facts: for its recording, and for the tests that the present record is of.
+class Notebook {
+ public:
+  // Throws Error.
+  Notebook(const RecordingFile& file, evidence::Draft& draft, size_t recording, SuiteTally& suite);
+
+  // Visits the file's records, each as the present one.
+  void for_each(const std::function<void(char, std::string_view, std::string_view)>& visit);
+  // What is noted in here counts for every test.
+  void for_everybody(const std::function<void()>& work);
+
+  void add(evidence::Fact fact, std::string_view subject, std::string_view name = "");
+  // For a fact that the recording has already.
+  void add_to_tests(evidence::Fact fact, std::string_view subject, std::string_view name = "");
+  // Only for tests that did it themselves, and only if it was done for all of them too.
+  void add_if_repeated(evidence::Fact fact, std::string_view subject, std::string_view name);
+
+  bool has_tests() const { return audience_.has_value(); }
+
+ private:
+  const Audience::Of& present();
+
+  const RecordingFile& file_;
+  evidence::Draft& draft_;
+  size_t recording_;
+  std::optional<Audience> audience_;
+  size_t record_ = 0;
+  std::optional<Audience::Of> present_;
+};
+
+}  // namespace whittle::collect

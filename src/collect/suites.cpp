@@ -1,0 +1,79 @@
+#include "collect/suites.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.h"
+#include "recorder/format.h"
+
+namespace whittle::collect {
+
+TestRun::TestRun(std::string_view fields, std::string_view test_id) : id(test_id) {
+  const auto words = split(fields, " ");
+  if (words.size() != 5 ||
+      std::from_chars(words[0].begin(), words[0].end(), digest, 16).ptr != words[0].end())
+    throw Error("a test's record is malformed");
+  const auto number = [&](size_t at, int64_t most) {
+    return std::clamp<int64_t>(parse_int(words[at]).value_or(0), 0, most);
+  };
+  scope = static_cast<uint64_t>(number(1, INT64_MAX));
+  outcome = words[2] == "passed" && scope != 0 ? Outcome::Passed
+            : words[2] == "failed"             ? Outcome::Failed
+            : words[2] == "left-out"           ? Outcome::LeftOut
+                                               : Outcome::NotRun;
+  milliseconds = static_cast<uint32_t>(number(3, INT32_MAX));
+  leaves = static_cast<evidence::Leaves>(number(4, static_cast<int64_t>(evidence::Leaves::State)));
+}
+
+void SuiteTally::spoil(const std::string& why) {
+  if (suite_.problem.empty()) suite_.problem = why;
+}
+
+void SuiteTally::add(const TestRun& run) {
+  const auto [slot, fresh] = indexes_.try_emplace(run.digest, ids_.size());
+  if (fresh) {
+    suite_.tests.push_back({.digest = run.digest, .passed = true});
+    ids_.emplace_back(run.id);
+  }
+  if (run.outcome == TestRun::Outcome::LeftOut) return left_out_.set(slot->second);
+  evidence::Test& test = suite_.tests[slot->second];
+  test.passed = test.passed && run.outcome == TestRun::Outcome::Passed;
+  test.milliseconds += run.milliseconds;
+  test.leaves = std::max(test.leaves, run.leaves);
+}
+
+void SuiteTally::add(const RecordingFile& file) {
+  if (!file.tests) return spoil("one of its jobs was recorded without its tests");
+  wanted_ = true;
+  std::set<std::string_view> started;
+  std::set<std::string_view> ended;
+  file.for_each([&](char kind, std::string_view first, std::string_view text) {
+    if (kind == kRecordTest) add(TestRun(first, text));
+    if (kind == kRecordRunner) (first == "ended" ? ended : started).insert(text);
+    if (kind == kRecordNoTests) spoil(std::string(text));
+    if (kind == kRecordEveryLine)
+      spoil("its result may depend on all its tests, as under a coverage threshold");
+  });
+  if (file.passed && started == ended) return;
+  uint32_t whole = 0;
+  while (ended.contains(std::to_string(whole + 1))) ++whole;
+  suite_.runners = std::min(suite_.runners, whole);
+}
+
+void SuiteTally::hand_on(const Bitmap& tests) {
+  for (const size_t index : tests.members()) suite_.tests[index].leaves = evidence::Leaves::State;
+}
+
+void SuiteTally::conclude(size_t recording, evidence::Draft& draft) const {
+  if (!wanted_) return;
+  const std::string problem = draft.recordings[recording].problem;
+  evidence::Suite& suite = draft.recordings[recording].suite.emplace(suite_);
+  draft.test_ids[recording] = ids_;
+  if (!suite.problem.empty()) return;
+  suite.problem = !problem.empty()     ? problem
+                  : suite.runners == 0 ? "its last run was cut short"
+                  : ids_.empty()       ? "no test of pytest's ran in it"
+                                       : "";
+}
+
+}  // namespace whittle::collect

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "collect/recording_file.h"
+
+namespace whittle::collect {
+
+// A kRecordTest.
+struct TestRun {
+  enum class Outcome : uint8_t { Passed, Failed, NotRun, LeftOut };
+
+  // Throws Error.
+  TestRun(std::string_view fields, std::string_view test_id);
+
+  std::string_view id;
+  uint64_t digest = 0;
+  uint64_t scope = 0;  // 0 if it did not start
+  Outcome outcome = Outcome::NotRun;
+  uint32_t milliseconds = 0;
+  evidence::Leaves leaves = evidence::Leaves::Nothing;
+};
+
+// The tests of one step and variant, while the files of its jobs come in.
+class SuiteTally {
+ public:
+  // Takes the file's tests and runners. Throws Error.
+  void add(const RecordingFile& file);
+  size_t index_of(uint64_t digest) const { return indexes_.at(digest); }
+  void hand_on(const Bitmap& tests);
+
+  // Gives the recording its suite, if its jobs recorded tests. Its `problem` must not yet say that
+  // a job failed.
+  void conclude(size_t recording, evidence::Draft& draft) const;
+
+  const Bitmap& left_out() const { return left_out_; }
+
+ private:
+  void add(const TestRun& run);
+  void spoil(const std::string& why);
+
+  evidence::Suite suite_;
+  Strings ids_;
+  std::unordered_map<uint64_t, size_t> indexes_;
+  Bitmap left_out_;
+  bool wanted_ = false;
+};
+
+}  // namespace whittle::collect

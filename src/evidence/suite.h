@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace whittle::evidence {
+
+// Which later tests may need a test to have run. The numbers are stored, so they never change.
+enum class Leaves : uint8_t { Nothing = 0, StateInFile = 1, State = 2 };
+
+struct Test {
+  uint64_t digest = 0;  // of its id and its fixtures' names, as the runner works it out
+  uint32_t milliseconds = 0;
+  bool passed = false;  // the last time that it was to run, in every job
+  Leaves leaves = Leaves::Nothing;
+};
+
+// The single tests of one recording.
+struct Suite {
+  static constexpr uint32_t kEveryRunner = UINT32_MAX;
+
+  std::string problem;  // why none can be left out; "" if some can
+  // A failed job stops early, so only its first few runners may have been seen.
+  uint32_t runners = kEveryRunner;
+  std::vector<Test> tests{};
+};
+
+}  // namespace whittle::evidence

@@ -1,0 +1,72 @@
+#include "lang/python/pyproject.h"
+
+#include "base/toml.h"
+
+namespace whittle::lang::python {
+namespace {
+
+using evidence::Fact;
+
+constexpr std::string_view kMetadata =
+    "authors classifiers description keywords license license-files maintainers readme urls "
+    "version";
+// Tools that neither build a package nor run its tests.
+constexpr std::string_view kBystanders =
+    "autopep8 bandit black bumpversion changelog check-manifest check-wheel-contents cibuildwheel "
+    "codespell commitizen deptry docformatter flake8 gha-update interrogate isort mypy pydocstyle "
+    "pylint pyproject-fmt pyrefly pyright repo-review ruff scriv semantic_release spin towncrier "
+    "ty "
+    "typos vulture yapf";
+
+std::optional<Json> read(const Tree& tree, const std::string& path) {
+  try {
+    const auto text = tree.read(path, limits::kSourceBytes);
+    return text ? std::optional(parse_toml(*text)) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+// Moves these keys of one table out of the document.
+Json take(Json& document, const char* table, std::string_view keys) {
+  Json taken = Json::object();
+  const auto found = document.find(table);
+  if (found == document.end() || !found->is_object()) return taken;
+  for (const std::string_view word : split(keys, " ")) {
+    const std::string key(word);
+    if (found->contains(key)) taken[key] = found->at(key);
+    found->erase(key);
+  }
+  if (found->empty()) document.erase(found);
+  return taken;
+}
+
+}  // namespace
+
+void add_pyproject_impact(const Comparison& comparison, FileImpact& file) {
+  const std::string& path = file.change.path;
+  const evidence::StoredFacts& facts = comparison.evidence.facts;
+  Touch settings{.fact = Fact::Settings, .subject = path, .detail = "took its settings from it"};
+  const bool wanted =
+      facts.has_tests() && !comparison.options.whole_files && !file.change.hides_files();
+  auto before = wanted ? read(comparison.before.tree, path) : std::nullopt;
+  auto after = wanted ? read(comparison.after.tree, path) : std::nullopt;
+  if (!before || !after) return file.touches.push_back(settings);
+  const bool described = take(*before, "project", kMetadata) != take(*after, "project", kMetadata);
+  take(*before, "tool", kBystanders);
+  take(*after, "tool", kBystanders);
+  file.by_key = *before == *after;
+  if (!file.by_key) return file.touches.push_back(settings);
+  if (!described) return;
+  // A packager may refuse the new value, which fails the job with no test's help.
+  settings.recordings = facts.recordings_in(facts.who(Fact::Settings, path));
+  file.touches.push_back(settings);
+  const Json name = after->value("/project/name"_json_pointer, Json());
+  file.by_key = name.is_string();
+  if (file.by_key)
+    file.touches.push_back({.fact = Fact::Metadata,
+                            .subject = evidence::distribution_name(name.get<std::string>()),
+                            .detail = "read the package's installed metadata"});
+}
+
+}  // namespace whittle::lang::python

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "lang/language.h"
+
+namespace whittle::lang::python {
+
+// An edit of pyproject.toml touches by key: a version number or a linter's table is no dependency.
+void add_pyproject_impact(const Comparison& comparison, FileImpact& file);
+
+}  // namespace whittle::lang::python

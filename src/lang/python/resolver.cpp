@@ -1,0 +1,98 @@
+#include "lang/python/resolver.h"
+
+namespace whittle::lang::python {
+namespace {
+
+constexpr int kDeepest = 12;
+
+Strings modules_among(Strings paths, const Tree& tree) {
+  std::erase_if(
+      paths, [&](const std::string& path) { return !path.ends_with(".py") || !tree.exists(path); });
+  return paths;
+}
+
+std::vector<const Entity*> globals_named(const IndexedOutline& module, std::string_view name) {
+  std::vector<const Entity*> found = module.definitions_of(name);
+  std::erase_if(found, [](const Entity* entity) { return !entity->owners.empty(); });
+  return found;
+}
+
+}  // namespace
+
+Resolver::Resolver(std::function<NameIndex&()> index, OutlineCache& outlines,
+                   const Strings& changed)
+    : index_(std::move(index)), outlines_(outlines), changed_paths_(changed) {}
+
+Strings Resolver::files_of(const std::string& importer, std::string_view module) {
+  Strings files = index_().recorded_imports().resolve(importer, module);
+  if (!files.empty()) return files;
+  if (!changed_) changed_.emplace(modules_among(changed_paths_, outlines_.tree()));
+  return changed_->resolve(importer, module);
+}
+
+Code Resolver::code(const std::string& module) {
+  const auto [slot, fresh] = tokens_.try_emplace(module);
+  if (fresh) slot->second = tokenize(*outline(module).outline.text);
+  return slot->second.code;
+}
+
+std::vector<Meaning> Resolver::in_import(const std::string& importer, const std::string& module,
+                                         Names names, int depth) {
+  const Strings files = files_of(importer, module);
+  const bool inside =
+      !names.empty() && !files_of(importer, submodule(module, names.front())).empty();
+  if (inside && !any(files, [&](auto& file) {
+        return any(globals_named(outline(file), names.front()), [&](const Entity* entity) {
+          return entity->loads.module.empty() || names.size() == 1;
+        });
+      }))
+    return in_import(importer, submodule(module, names.front()), {names.begin() + 1, names.end()},
+                     depth);
+  if (files.empty() && !module.starts_with('.')) {
+    std::string whole = module;
+    for (const std::string_view name : names) whole.append(".").append(name);
+    return {{Meaning::Kind::Foreign, whole}};
+  }
+  if (files.empty() || names.empty()) return {{Meaning::Kind::Unknown}};
+  std::vector<Meaning> all;
+  for (const std::string& file : files) {
+    for (Meaning& meaning : meanings(file, names, depth + 1)) {
+      if (meaning.kind == Meaning::Kind::Local) meaning.kind = Meaning::Kind::Unknown;
+      all.push_back(std::move(meaning));
+    }
+  }
+  return all;
+}
+
+std::vector<Meaning> Resolver::meanings(const std::string& module, const Names& dotted, int depth) {
+  const IndexedOutline& here = outline(module);
+  if (depth > kDeepest || !here.outline.failure.empty()) return {{Meaning::Kind::Unknown}};
+  const Names rest(dotted.begin() + 1, dotted.end());
+  std::vector<Meaning> all;
+  for (const Entity* entity : globals_named(here, dotted.front())) {
+    if (entity->loads.module.empty()) {
+      all.push_back({Meaning::Kind::Own, module, entity, rest});
+      continue;
+    }
+    Names names = rest;
+    if (!entity->loads.name.empty()) names.insert(names.begin(), entity->loads.name);
+    for (Meaning& meaning : in_import(module, entity->loads.module, names, depth))
+      all.push_back(std::move(meaning));
+  }
+  if (!all.empty()) return all;
+  // `import *` may bring it from any module that defines it.
+  for (const Entity* star : globals_named(here, "*")) {
+    if (files_of(module, star->loads.module).empty()) return {{Meaning::Kind::Unknown}};
+  }
+  for (const Reader& definer : globals_named(here, "*").empty()
+                                   ? std::vector<Reader>()
+                                   : index_().readers(defined_key(dotted.front()))) {
+    const std::string path(definer.module);
+    for (const Entity* entity : globals_named(outline(path), dotted.front())) {
+      if (entity->loads.module.empty()) all.push_back({Meaning::Kind::Own, path, entity, rest});
+    }
+  }
+  return all.empty() ? std::vector<Meaning>{{Meaning::Kind::Local}} : all;
+}
+
+}  // namespace whittle::lang::python

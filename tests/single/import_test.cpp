@@ -1,0 +1,171 @@
+// Which tests an edit of code that runs at import selects.
+#include "support/python.h"
+#include "support/suite.h"
+
+namespace whittle::test {
+namespace {
+
+using AtImport = PythonTest;
+
+constexpr const char* kLibrary = R"(import dataclasses
+import re
+
+LIMIT = 3
+DOUBLE = LIMIT * 2
+WORD = re.compile("a+")
+FILTERS = {}
+if LIMIT > 2:
+    MODE = "wide"
+else:
+    MODE = "narrow"
+
+def register(name):
+    def keep(function):
+        FILTERS[name] = function
+        return function
+    return keep
+
+@register("up")
+def up(text):
+    return text.upper()
+
+@dataclasses.dataclass
+class Point:
+    x: int = 0
+
+def plain(a, b=1):
+    """Adds."""
+    return a + b
+
+TABLE = {"plain": plain}
+)";
+
+const std::string kTests =
+    "import pytest\nfrom lib import core\nROWS = [1, 2]\n" +
+    functions({"test_limit(): assert core.LIMIT", "test_double(): assert core.DOUBLE",
+               "test_mode(): assert core.MODE", "test_word(): assert core.WORD",
+               "test_filters(): assert list(core.FILTERS)", "test_point(): core.Point()",
+               "test_call(): core.TABLE['plain'](1)", "test_table(): assert core.TABLE",
+               "test_misuse(): pytest.raises(TypeError, core.TABLE['pl' + 'ain'.lower()])",
+               "test_doc(): assert [f.__doc__ for f in core.TABLE.values()]",
+               "@pytest.mark.parametrize('row', ROWS, ids='ab')\ntest_rows(row): pass"});
+
+TEST_F(AtImport, AStatementTouchesTheNamesThatItBindsAndTheStateThatItWrites) {
+  const PytestProject repo(python, {{"lib/core.py", kLibrary}, {"tests/test_core.py", kTests}});
+  const auto edit = [&](const char* from, const char* to) {
+    return repo.selects("lib/core.py", from, to);
+  };
+  EXPECT_EQ(edit("LIMIT = 3", "LIMIT = 4"), (Keys{"test_limit", "test_double", "test_mode"}));
+  EXPECT_EQ(edit("a+", "b+"), Keys{"test_word"});
+  EXPECT_EQ(edit("int = 0", "int = 1"), Keys{"test_point"});
+  EXPECT_EQ(edit("def plain", "@register('down')\ndef down(text): pass\ndef plain"),
+            Keys{"test_filters"});
+  EXPECT_EQ(edit("import re", "import re\nfrom typing import Protocol\nimport sqlite3"), Keys{});
+  EXPECT_EQ(edit("a, b=1", "a=0, b=1"), (Keys{"test_call", "test_misuse"}));
+  EXPECT_EQ(edit("Adds.", "Sums."), Keys{"test_doc"});
+  EXPECT_EQ(edit("TABLE =", "if __name__ == '__main__':\n    re.purge().x()\nTABLE ="), Keys{});
+  for (const char* statement :
+       {"import os; os.chdir('..')", "import os; os.environ['A'] = 'b'", "import coverage",
+        "globals().clear()", "import logging; logging.getLogger().setLevel(1)",
+        "import os\ndef f(): os.umask(0)\nX = f()",
+        "import argparse\nclass A(argparse.Action): pass"})
+    EXPECT_EQ(edit("TABLE =", (std::string(statement) + "\nTABLE =").c_str()), repo.first.passed)
+        << statement;
+
+  const auto in_tests = [&](const char* from, const char* to) {
+    return repo.selects("tests/test_core.py", from, to);
+  };
+  EXPECT_EQ(in_tests("[1, 2]", "[1, 3]"), (Keys{"test_rows[a]", "test_rows[b]"}));
+  EXPECT_EQ(in_tests("def test_word", "def test_new(): pass\ndef test_word"), Keys{});
+  Keys of_file = repo.first.passed;
+  of_file.erase("test_aside");
+  EXPECT_EQ(in_tests("ROWS =", "pytestmark = pytest.mark.filterwarnings('error')\nROWS ="),
+            of_file);
+  EXPECT_EQ(repo.selects({{"tests/test_new.py", "import pytest\ndef test_new(): pass\n"}}), Keys{});
+  EXPECT_EQ(repo.selects({{"tests/test_new.py", "import os\nos.environ['A'] = 'b'\n"}}),
+            repo.first.passed);
+  EXPECT_EQ(repo.selects({{"tests/new/conftest.py", ""}}), repo.first.passed);
+}
+
+TEST_F(AtImport, WhatTheUserListsAsPureOnlyBindsItsName) {
+  const PytestProject repo(python, {{".whittle.yaml", "{tests: true, pure: [socket.gethostname]}"},
+                                    {"lib/core.py", "import socket\n"},
+                                    {"tests/test_core.py", "import lib.core\n"}});
+  EXPECT_EQ(repo.selects("lib/core.py", "\n", "\nX = socket.gethostname()\n"), Keys{});
+  EXPECT_EQ(repo.selects("lib/core.py", "\n", "\nX = socket.socket()\n"), Keys{"test_aside"});
+}
+
+TEST_F(AtImport, AnErrorShowsInTheCollectionUnlessSomethingHidesIt) {
+  const PytestProject repo(
+      python,
+      {{"lib/fast.py", "A = 1\n"},
+       {"lib/plain.py", "B = 1\n"},
+       {"lib/inner.py", "import lib.fast\n"},
+       {"lib/pick.py",
+        "try:\n    import lib.inner\n    FAST = True\nexcept Exception:\n    FAST = False\n"},
+       {"tests/test_pick.py",
+        "from lib.pick import FAST\n" + functions({"test_fast(): assert FAST"})},
+       {"tests/test_plain.py", "import lib.plain\n" + functions({"test_plain(): pass"})}},
+      "PYTEST --continue-on-collection-errors");
+  repo.edit("lib/plain.py", "B", "assert 0\nB");
+  const PytestProject::Run shown = repo.build();
+  EXPECT_EQ(shown.failed, Keys{"tests/test_plain.py"});
+  EXPECT_EQ(shown.passed, Keys{});
+  repo.must("git reset -q --hard HEAD^");
+  repo.edit("lib/fast.py", "A", "assert 0\nA");
+  EXPECT_EQ(repo.build().failed, Keys{"test_fast"});
+}
+
+TEST_F(AtImport, ATestThatGetsAnotherFixtureOrBodyRuns) {
+  const PytestProject repo(
+      python,
+      {{"tests/conftest.py", "import pytest\n" + functions({"@pytest.fixture\nvalue(): return 1"})},
+       {"tests/test_a.py",
+        "import pytest\nclass TestA:\n    n = 1\n    def test_n(self): assert self.n\nclass "
+        "TestB(TestA):\n    n = 2\n" +
+            functions({"test_value(value): assert value"})}});
+  const auto fails = [&](const char* path, const char* from, const char* to) {
+    repo.edit(path, from, to);
+    const PytestProject::Run run = repo.build();
+    repo.must("git reset -q --hard HEAD^");
+    EXPECT_FALSE(run.passed.contains("test_aside")) << to;
+    return run.failed;
+  };
+  EXPECT_EQ(fails("tests/test_a.py", "n = 2", "n = 0"), Keys{"test_n"});
+  EXPECT_EQ(fails("tests/test_a.py", "n = 2", "n = 2\n    def test_n(self): assert 0"),
+            Keys{"test_n"});
+  EXPECT_EQ(fails("tests/test_a.py", "def test_value",
+                  "@pytest.fixture(name='value')\ndef other(): return 0\ndef test_value"),
+            Keys{"test_value"});
+  EXPECT_EQ(
+      fails("tests/test_a.py", "def test_value", "def setup_function(): assert 0\ndef test_value"),
+      Keys{"test_value"});
+  EXPECT_EQ(repo.selects("tests/conftest.py", "@", "def pytest_runtest_call(): pass\n@"),
+            repo.first.passed);
+}
+
+TEST_F(AtImport, PyprojectTouchesByKey) {
+  const PytestProject repo(
+      python,
+      {{"pytest.ini", std::nullopt},
+       {"pyproject.toml",
+        "[project]\nname = 'My-Lib'\nversion = '1'\ndependencies = ['a']\n[tool.ruff]\nline-length "
+        "= 80\n[tool.pytest.ini_options]\nminversion = '6'\n"},
+       {"site/my_lib-1.dist-info/METADATA", "Name: My-Lib\nVersion: 1\n"},
+       {"tests/test_a.py",
+        "import importlib.metadata as m\n" +
+            functions(
+                {"test_version(): assert m.Distribution.at('site/my_lib-1.dist-info').version",
+                 "test_reads(): open('pyproject.toml').read()"})}});
+  const auto edit = [&](const char* from, const char* to) {
+    return repo.selects("pyproject.toml", from, to);
+  };
+  EXPECT_EQ(edit("80", "90"), Keys{"test_reads"});
+  EXPECT_EQ(edit("'1'", "'2'"), (Keys{"test_reads", "test_version"}));
+  for (const auto& [from, to] :
+       {std::pair("'a'", "'b'"), {"'6'", "'7'"}, {"= 80", "= "}, {"tool.ruff", "tool.hatch"}})
+    EXPECT_EQ(edit(from, to), repo.first.passed) << to;
+}
+
+}  // namespace
+}  // namespace whittle::test
