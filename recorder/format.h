@@ -61,7 +61,7 @@ enum WhittleRecord {
   kRecordCollected = 'g',  // a Python file that a runner searched for tests
   kRecordCreated = 'o',    // a file that was written anew
   kRecordAltered = 'a',    // one that was opened to be changed
-  kRecordGraph = 'y',      // "made" or "replayed", of a GPU graph
+  kRecordGraph = 'y',      // "made" or "replayed", what: a GPU "graph" or "compiled" Python
   kRecordTrait = 'z',      // "docstring" if one may have been read, "TypeError" if one was raised
   kRecordRunner = 'r',     // "started" or "ended", the runner's number in the job
   kRecordNoTests = 'x',    // why single tests cannot be told apart
@@ -77,7 +77,7 @@ static inline int whittle_has_two_parts(char kind) {
          kind == kRecordUnfollowed || kind == kRecordImporter || kind == kRecordExamined ||
          kind == kRecordToolRead || kind == kRecordCompile || kind == kRecordToolOutput ||
          kind == kRecordOpenedBinary || kind == kRecordTest || kind == kRecordScope ||
-         kind == kRecordRunner;
+         kind == kRecordRunner || kind == kRecordGraph;
 }
 
 // Scope 0 is everybody's work. An odd scope is that of the processes that the one before it

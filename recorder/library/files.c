@@ -221,7 +221,7 @@ static void take_record(const char* message) {
   const char* head = whittle_has_two_parts(kind) ? first : NULL;
   if (kind == kRecordName || kind == kRecordModule || kind == kRecordEveryLine ||
       kind == kRecordFollows || kind == kRecordTest || kind == kRecordRunner ||
-      kind == kRecordTrait || kind == kRecordNoTests) {
+      kind == kRecordTrait || kind == kRecordGraph || kind == kRecordNoTests) {
     log_record((char)(kind | audience), head, text);
   } else {
     note_named((char)(kind | audience), head, AT_FDCWD, text);

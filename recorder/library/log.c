@@ -94,7 +94,7 @@ void log_again(char kind, const char* text) { write_record(kind, NULL, text); }
 // A process does these once, and all its later tests have the result.
 static bool stays_in_process(char kind) {
   return kind == kRecordBinary || kind == kRecordHosted || kind == kRecordModuleSought ||
-         kind == kRecordImporter || kind == kRecordUnfollowed;
+         kind == kRecordUnfollowed;
 }
 
 bool log_record(char kind, const char* first, const char* second) {

@@ -3,8 +3,9 @@
 import sys
 from os import PathLike, fspath
 
+from whittle_bytecode import only_describes
 from whittle_channel import GIVE_UP, is_stdlib, speak, tell
-from whittle_monitor import note_entered
+from whittle_monitor import note_compiled, note_entered, watched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,13 +62,17 @@ def attribute_taken(arguments: "Tuple[Any, ...]") -> None:
     if arguments[1] != "__code__":
         return
     caller = get_frame(1).f_back
-    file = caller.f_code.co_filename if caller is not None else "<frozen "
-    if (
-        not file.startswith("<frozen ")
-        and not is_stdlib(file)
-        and not any(part in file for part in ONLY_EXAMINE)
-    ):
-        note_entered(arguments[0].__code__, "*P")  # any later test may run what it makes
+    if caller is None:
+        return
+    file = caller.f_code.co_filename
+    if file.startswith("<frozen ") or is_stdlib(file) or any(part in file for part in ONLY_EXAMINE):
+        return
+    if watched() and only_describes(caller.f_code, caller.f_lasti):
+        note_entered(arguments[0].__code__, "X")
+    else:
+        note_compiled(
+            arguments[0].__code__, "/torch/_dynamo/" in file or "/torch/_inductor/" in file
+        )
 
 
 def unpickled(arguments: "Tuple[Any, ...]") -> None:

@@ -15,7 +15,7 @@ from whittle_channel import (
     safely,
     tell,
 )
-from whittle_monitor import Monitor, is_pytests, note_entered, watched
+from whittle_monitor import Monitor, is_pytests, note_compiled, note_entered, watched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -259,7 +259,7 @@ def hook_dynamo(module: "Any") -> None:
     def translate(real: "Function", self: "Any", *args: "Any", **named: "Any") -> None:
         real(self, *args, **named)
         if hasattr(self, "f_code"):
-            safely(note_entered, self.f_code, "*P")  # any later test may run what it makes
+            safely(note_compiled, self.f_code, True)
 
     wrap(getattr(module, "InstructionTranslatorBase", None), "__init__", translate)
 

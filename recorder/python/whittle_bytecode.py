@@ -16,6 +16,9 @@ if TESTED:
 IMPORT_FLAGS = 2 if sys.version_info >= (3, 15) else 0  # bits below the index of an import's name
 ONE_VALUE = ("CONST", "FAST", "GLOBAL", "DEREF", "NAME", "SMALL_INT", "COMMON_CONSTANT")
 LOADS = frozenset("LOAD_" + kind + end for kind in ONE_VALUE for end in ("", "_BORROW", "_CHECK"))
+DESCRIPTIONS = frozenset(
+    "co_" + name for name in "argcount filename firstlineno flags name qualname varnames".split()
+)
 EMPTY = (("BUILD_LIST", 0), ("BUILD_MAP", 0))
 
 
@@ -65,6 +68,17 @@ def constant_name(code: "CodeType", offset: int) -> "Optional[str]":
     if load == "LOAD_CONST" and previous.startswith(("LOAD_", "CALL", "BINARY_")):
         return str(code.co_consts[index])
     return None
+
+
+def only_describes(code: "CodeType", offset: int) -> bool:
+    """True if what the instruction loads is asked for its name or the like, or only put in a set."""
+    raw = code.co_code
+    offset += 2
+    while opname[raw[offset]] == "CACHE":
+        offset += 2
+    if opname[raw[offset]] == "LOAD_ATTR":
+        return code.co_names[raw[offset + 1] >> 1] in DESCRIPTIONS
+    return opname[raw[offset]] == "CALL" and code.co_names[1:] == ("add", "__code__")
 
 
 def returns_value(code: "CodeType") -> bool:

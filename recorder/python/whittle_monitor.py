@@ -30,6 +30,14 @@ def note_entered(code: "CodeType", kind: str = "P") -> None:
         tell("%s%s\t%s" % (kind, getattr(code, "co_qualname", code.co_name), code.co_filename))
 
 
+def note_compiled(code: "CodeType", by_torch: bool) -> None:
+    """A compiler took the code. Any later test may run the result, and torch's says which do."""
+    scoped = by_torch and Monitor.current is not None and Monitor.current.per_scope
+    note_entered(code, "P" if scoped else "*P")
+    if scoped:
+        tell("ymade\tcompiled")
+
+
 def is_pytests(code: "CodeType") -> bool:
     return "/_pytest/" in code.co_filename or "/pluggy/" in code.co_filename
 
@@ -59,6 +67,7 @@ class Monitor:
         Monitor.current = self
 
     def entered(self, code: "CodeType", offset: int, kind: str = "P") -> "Any":
+        """`kind` is "*P" for all tests, and "" if the caller notes the function itself."""
         try:
             file = code.co_filename
             if file.startswith("<frozen "):
@@ -78,7 +87,7 @@ class Monitor:
                     note_entered(code, kind)
                 for package in absolute_imports(code):
                     if package not in STANDARD:
-                        tell("K%s\t%s" % (package, file))
+                        tell("%sK%s\t%s" % (kind[:-1], package, file))
         except RecursionError:
             # The job is about to overflow anyway. The function counts, and is seen again later.
             speak("%s*P%s\t%s" % (START, code.co_qualname, code.co_filename), 0)

@@ -30,6 +30,7 @@ OWN, RETURNS_VALUE, TELLS_MORE = 1, 2, 4
 WHOLE_SCOPE = 1 << 63
 FOLDERS = 2  # recorder/format.h
 NOTHING, FOR_ITS_FILE, FOR_ALL = 0, 1, 2  # the state that a test leaves
+RUNS_COMPILED_CODE = ("/torch/_dynamo/eval_frame.py", "/torch/_inductor/output_code.py")
 ONLY_COPY_DOCS = ("/contextlib.py", "/dataclasses.py", "/enum.py", "/functools.py", "/typing.py")
 current_frames, encode, real_path = sys._current_frames, os.fsencode, os.path.realpath
 list_folder, is_folder, working_folder = os.listdir, os.path.isdir, os.getcwd
@@ -46,6 +47,15 @@ def process_state() -> int:
     except OSError:
         folder = ""
     return hash((folder, frozenset(ENVIRONMENT.items())))
+
+
+def traits_of(code: "CodeType", texts: "Tuple[str, ...]") -> "List[str]":
+    """What it says of a test that it entered this function, whoever's that is."""
+    file = code.co_filename
+    if file.endswith(RUNS_COMPILED_CODE):
+        return ["yreplayed\tcompiled"]
+    copies = is_pytests(code) or (is_stdlib(file) and file.endswith(ONLY_COPY_DOCS))
+    return ["zdocstring"] if "__doc__" in code.co_names + texts and not copies else []
 
 
 def imported_words(code: "CodeType", texts: "Tuple[str, ...]") -> "List[str]":
@@ -161,16 +171,14 @@ class Scopes:
         path = self.path_of(file)
         generated = file[:1] == "<" and not file.startswith("<frozen ")
         texts = tuple(each for each in code.co_consts if type(each) is str)
-        reads_docs = "__doc__" in code.co_names + texts and function and not is_pytests(code)
-        reads_docs = reads_docs and not (is_stdlib(file) and file.endswith(ONLY_COPY_DOCS))
+        messages = traits_of(code, texts) if function else []
         answer = self.monitor.entered(code, offset, "" if path else "*P")
         if not function and (path is None or code.co_name != "<module>"):
             return None if generated else answer
-        if path is None and not reads_docs and (not generated or self.current is self.everybody):
+        if generated and self.current is not self.everybody:
+            messages += ["N" + name for name in code.co_names]
+        if path is None and not messages:
             return answer
-        messages = ["N" + name for name in code.co_names if generated] + ["zdocstring"] * bool(
-            reads_docs
-        )
         words = imported_words(code, texts) if path else []
         name, flags = code.co_qualname, TELLS_MORE if messages or words else 0
         if path is None:

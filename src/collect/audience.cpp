@@ -102,12 +102,12 @@ void Audience::link_files() {
 }
 
 void Audience::link_graphs() {
-  std::vector<uint32_t> makers;
-  std::vector<uint32_t> players;
-  for (const Record& record : records_) {
-    if (record.kind == kRecordGraph) (record.text == "made" ? makers : players) = record.users;
+  // What was made and what was replayed lie side by side, in this order.
+  for (size_t i = 1; i < records_.size(); ++i) {
+    const Record& made = records_[i - 1];
+    if (made.kind == kRecordGraph && records_[i].kind == kRecordGraph && made.text == records_[i].text)
+      hub(records_[i].users, made.users);
   }
-  hub(players, makers);
 }
 
 void Audience::spread() {

@@ -31,6 +31,10 @@ bool mentions(const Mentions& all, std::string_view names) {
   return any(all, [names](const Mention& one) { return is_one_of(one.name, names); });
 }
 
+bool mentions_attribute(const Mentions& all, std::string_view name) {
+  return any(all, [name](const Mention& one) { return one.attribute && one.name == name; });
+}
+
 class Finder {
  public:
   Finder(std::string_view path, const Outline& outline, bool all_globals, const Emit& emit)
@@ -62,7 +66,7 @@ class Finder {
     if (entity.owners.empty() && entity.role != Role::Constant && entity.role != Role::Opaque)
       emit_(defined_key(entity.name()), Use::Exists, "");
     for (const Mention& mention : entity.function.triton ? entity.head.mentions : Mentions()) {
-      if (mention.how == Mention::How::Passed)
+      if (mention.how != Mention::How::Called)
         emit_(tuning_key(mention.name), Use::Kernel, qualified_name(entity));
     }
     const Use use = use_in_head(entity);
@@ -133,6 +137,7 @@ class Finder {
       return kReadsSignatures;
     // With a literal name the string is a mention of its own.
     if (is_one_of(mention.name, "attrgetter methodcaller") && at + 1 < all.size() &&
+        (mention.attribute || imported_.contains(mention.name) || globals_.contains("*") || mentions_attribute(all, mention.name)) &&
         !all[at + 1].attribute)
       return kReflects;
     if (mention.name != kReadsDictOfName) return "";

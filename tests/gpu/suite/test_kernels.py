@@ -1,0 +1,54 @@
+"""Of each pair, the second test finds the first one's work cached."""
+
+import inlined
+import kernels
+import pytest
+import torch
+
+graphs = {}
+twice = pytest.mark.parametrize("turn", [1, 2])
+
+
+def result_of(kernel):
+    x = torch.ones(16, device="cuda")
+    kernel[(1,)](x, 16)
+    return x[0].item()
+
+
+@torch.compile
+def fused(x):
+    y = x + 0
+    inlined.compiled[(1,)](y, 16)
+    return y
+
+
+def graph():
+    if not graphs:
+        x, made = torch.ones(16, device="cuda"), torch.cuda.CUDAGraph()
+        result_of(kernels.captured)
+        with torch.cuda.graph(made):
+            kernels.captured[(1,)](x, 16)
+        graphs.update(x=x, made=made)
+    return graphs["x"].fill_(1), graphs["made"]
+
+
+@twice
+def test_double(turn):
+    assert result_of(kernels.double) == 2
+
+
+@twice
+def test_tuned(turn):
+    assert result_of(kernels.tuned) == 4
+
+
+@twice
+def test_graph(turn):
+    x, made = graph()
+    made.replay()
+    assert x[0].item() == 6
+
+
+@twice
+def test_compiled(turn):
+    assert fused(torch.ones(16, device="cuda"))[0].item() == 5
