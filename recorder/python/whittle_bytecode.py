@@ -71,7 +71,7 @@ def constant_name(code: "CodeType", offset: int) -> "Optional[str]":
 
 
 def only_describes(code: "CodeType", offset: int) -> bool:
-    """True if what the instruction loads is asked for its name or the like, or only put in a set."""
+    """True if what it loads is asked for its name or the like, or only put in a set."""
     raw = code.co_code
     offset += 2
     while opname[raw[offset]] == "CACHE":

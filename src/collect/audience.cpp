@@ -105,7 +105,8 @@ void Audience::link_graphs() {
   // What was made and what was replayed lie side by side, in this order.
   for (size_t i = 1; i < records_.size(); ++i) {
     const Record& made = records_[i - 1];
-    if (made.kind == kRecordGraph && records_[i].kind == kRecordGraph && made.text == records_[i].text)
+    if (made.kind == kRecordGraph && records_[i].kind == kRecordGraph &&
+        made.text == records_[i].text)
       hub(records_[i].users, made.users);
   }
 }

@@ -137,7 +137,8 @@ class Finder {
       return kReadsSignatures;
     // With a literal name the string is a mention of its own.
     if (is_one_of(mention.name, "attrgetter methodcaller") && at + 1 < all.size() &&
-        (mention.attribute || imported_.contains(mention.name) || globals_.contains("*") || mentions_attribute(all, mention.name)) &&
+        (mention.attribute || imported_.contains(mention.name) || globals_.contains("*") ||
+         mentions_attribute(all, mention.name)) &&
         !all[at + 1].attribute)
       return kReflects;
     if (mention.name != kReadsDictOfName) return "";
