@@ -22,7 +22,7 @@ execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a
   OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
 install(CODE "
   set(program [[$<TARGET_FILE:whittle_packaged>]])
-  set(linked_in [[${whittle_archives};${runtime};${fmt_CONFIG};${nlohmann_json_CONFIG};${CLI11_CONFIG}]])
+  set(linked_in [[${whittle_archives};${runtime};${fmt_CONFIG};${nlohmann_json_CONFIG};${CLI11_CONFIG};${toml_folder}/toml++/toml.h]])
   include([[${CMAKE_CURRENT_LIST_DIR}/bundle.cmake]])"
   COMPONENT packaged EXCLUDE_FROM_ALL)
 

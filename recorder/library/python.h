@@ -31,6 +31,12 @@ typedef int (*DictWatcher)(int event, Object dict, Object key, Object value);
   F(Object, PyEval_GetFrame, (void))                               \
   F(Object, PyFrame_GetBack, (Object))                             \
   F(Object, PyFrame_GetCode, (Object))                             \
+  F(Object, PyFrame_GetVar, (Object, Object))                      \
+  F(Object, PyCode_GetVarnames, (Object))                          \
+  F(void*, PyType_GetSlot, (Object, int))                          \
+  F(int, PyObject_IS_GC, (Object))                                 \
+  F(Object, PyErr_GetRaisedException, (void))                      \
+  F(void, PyErr_SetRaisedException, (Object))                      \
   F(void, PyErr_Clear, (void))                                     \
   F(void, Py_IncRef, (Object))                                     \
   F(void, Py_DecRef, (Object))
@@ -66,6 +72,7 @@ Object filter_audit(Object self, Object const* arguments, intptr_t count);
 // python.c. The cell of a code object has its record's thing as the name, and these as the value.
 // whittle_scopes.py has the first three as well.
 enum { kOwn = 1, kReturnsValue = 2, kTellsMore = 4, kLeftState = 8 };
+enum { kParameter = 16 };  // times the number of its named parameters
 struct Cell* watched_code(Object code);
 
 // state.c

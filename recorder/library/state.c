@@ -1,14 +1,16 @@
 // Finds the state that a test leaves in dictionaries that outlive it, and the work that made it.
 //
-// A write belongs to the innermost function of the project that returns a value, as a cache does.
-// All that is used inside that function's calls gets its bit. A write with no such function around
-// it may hold anything that the test did.
+// A write belongs to the innermost function of the project that returns a value, as a cache does,
+// and was not given what is stored. All that is used inside that function's calls gets its bit. A
+// write with no such function around it may hold anything that the test did.
 #include <pthread.h>
+#include <string.h>
 
 #include "python.h"
 
 enum Event { kAdded, kModified, kDeleted, kCloned, kCleared, kFreed };
 enum { kMostWriters = 63, kExactWrites = 256, kMostWrites = 1024, kPlainTypes = 4 };
+enum { kTraverseSlot = 71 };
 static const uint64_t kWholeScope = (uint64_t)1 << kMostWriters;
 static const uint64_t kAbsent = 0;
 static const uint64_t kUnknown = 1;
@@ -48,14 +50,14 @@ static uint64_t token_of(Object object) {
 }
 
 // Visits the watched functions on this thread's stack, innermost first, until `stop` is true.
-static struct Cell* search_stack(bool (*stop)(struct Cell*, uint64_t*), uint64_t* notes) {
+static struct Cell* search_stack(bool (*stop)(struct Cell*, Object, void*), void* notes) {
   Object frame = g_python.PyEval_GetFrame();
   g_python.Py_IncRef(frame);
   while (frame != NULL) {
     Object code = g_python.PyFrame_GetCode(frame);
     struct Cell* cell = watched_code(code);
     g_python.Py_DecRef(code);
-    const bool found = cell != NULL && stop(cell, notes);
+    const bool found = cell != NULL && stop(cell, frame, notes);
     Object outer = found ? NULL : g_python.PyFrame_GetBack(frame);
     g_python.Py_DecRef(frame);
     if (found) return cell;
@@ -64,10 +66,43 @@ static struct Cell* search_stack(bool (*stop)(struct Cell*, uint64_t*), uint64_t
   return NULL;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter)
-static bool returns_value(struct Cell* code, uint64_t* notes) {
-  (void)notes;
-  return (code->value & kReturnsValue) != 0;
+struct Entry {
+  Object key;
+  Object value;
+};
+
+static int is_same(Object part, void* sought) { return part == sought; }
+
+static bool holds(Object whole, Object part) {
+  typedef int (*Traverse)(Object, int (*)(Object, void*), void*);
+  if (g_python.PyObject_IS_GC(whole) == 0) return false;
+  const Traverse traverse =
+      (Traverse)(uintptr_t)g_python.PyType_GetSlot(type_of(whole), kTraverseSlot);
+  return traverse != NULL && traverse(whole, is_same, part) != 0;
+}
+
+// A cached object often holds its key, a name or its maker, which say nothing of who made it.
+static bool comes_from(const struct Entry* entry, Object name, Object argument) {
+  if (argument == entry->value) return true;
+  return argument != entry->key && argument != g_python.none && type_of(argument) != g_plain[0] &&
+         strcmp(text_of(name), "self") != 0 && strcmp(text_of(name), "cls") != 0 &&
+         !holds(entry->key, argument) && holds(entry->value, argument);
+}
+
+static bool makes_value(struct Cell* code, Object frame, void* entry) {
+  if ((code->value & kReturnsValue) == 0) return false;
+  Object pending = g_python.PyErr_GetRaisedException();
+  Object names = g_python.PyCode_GetVarnames((Object)code->key);
+  bool given = names == NULL;
+  for (intptr_t i = 0; !given && i < (intptr_t)(code->value / kParameter); ++i) {
+    Object name = g_python.PyTuple_GetItem(names, i);
+    Object argument = g_python.PyFrame_GetVar(frame, name);
+    given = argument == NULL || comes_from(entry, name, argument);
+    g_python.Py_DecRef(argument);
+  }
+  g_python.Py_DecRef(names);
+  g_python.PyErr_SetRaisedException(pending);
+  return !given;
 }
 
 static bool runs_watched_code(void) {
@@ -78,7 +113,9 @@ static bool runs_watched_code(void) {
   return cell != NULL && (cell->value & kOwn) != 0;
 }
 
-static bool strike_off(struct Cell* code, uint64_t* ended) {
+static bool strike_off(struct Cell* code, Object frame, void* notes) {
+  (void)frame;
+  uint64_t* ended = notes;
   for (size_t i = 0; i < g_writer_count; ++i) {
     if (g_writers[i].code == code) *ended &= ~((uint64_t)1 << i);
   }
@@ -137,19 +174,21 @@ static struct Write* write_to(Object dict, int event, Object key, Object old) {
 
 static void note_write(const struct Cell* watched, int event, Object key, Object value,
                        Object old) {
-  if (watched->name == (const char*)g_python.none && !runs_watched_code()) return;
+  // Python and libraries keep notes of their own under such names.
+  const bool special = type_of(key) == g_plain[0] && strncmp(text_of(key), "__", 2) == 0;
+  if ((special || watched->name == (const char*)g_python.none) && !runs_watched_code()) return;
   struct Write* write = write_to((Object)watched->key, event, key, old);
   if (write == NULL) {
     log_record(kRecordNoTests, NULL, "a test changes too many objects that outlive it");
     return;
   }
-  // To take an entry out leaves nothing that a later test could use.
   if (value == NULL) {
     if (write->key != kUnknown || write->writers == 0) write->after = kAbsent;
+    if (write->scope == 0) write->scope = g_scope;
     return;
   }
   struct Cell* writer = watched->name != NULL ? watched_code((Object)watched->name) : NULL;
-  if (writer == NULL) writer = search_stack(returns_value, NULL);
+  if (writer == NULL) writer = search_stack(makes_value, &(struct Entry){key, value});
   write->writers |= writer != NULL ? open_writer(writer, true) : kWholeScope;
   write->after = write->key == kUnknown ? watched->key : token_of(value);
   if (write->scope == 0 || writer == NULL) write->scope = g_scope;
@@ -210,10 +249,11 @@ Object state_next_write(Object self, Object arguments) {
   (void)arguments;
   while (g_next_write < g_write_count) {
     const struct Write* write = &g_writes[g_next_write++];
-    if (write->dict == NULL || write->after == write->before || write->after == kAbsent) continue;
+    if (write->dict == NULL || write->after == write->before) continue;
     return g_python.Py_BuildValue(
-        "(OOKKK)", write->dict, write->name != NULL ? write->name : g_python.none,
-        table_cell(&g_dicts, (uintptr_t)write->dict, false)->value, write->writers, write->scope);
+        "(OOKKKi)", write->dict, write->name != NULL ? write->name : g_python.none,
+        table_cell(&g_dicts, (uintptr_t)write->dict, false)->value,
+        write->after == kAbsent ? 0 : write->writers, write->scope, write->before == kAbsent);
   }
   return g_python.none;
 }

@@ -7,7 +7,7 @@ The library's functions, in `native`, are these:
     bind(code, name, file, flags)   makes code known, so that it no longer calls `unknown`
     enter(scope[, writers])         switches scope, and adds what was used inside these writers
     watch(dict, owner[, code])      true if it is new. With None, only the project's writes count
-    next_write(), end_round()       the writes that this round did not undo
+    next_write(), end_round()       the writes that this round did not undo; a removal has no writers
     child(runner, start)            a process that a test started, and whether it lives
 """
 
@@ -19,14 +19,14 @@ from opcode import opmap
 from whittle_bytecode import returns_value
 from whittle_channel import IGNORE_LOOKS, ignoring, is_stdlib, tell
 from whittle_monitor import DISABLE, OPTIMIZED, Monitor, identity, is_pytests, note_entered
-from whittle_state import EVERYBODY, Polled, Walk, is_nothing
+from whittle_state import EVERYBODY, Polled, Walk, is_nothing, is_pythons
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
     from typing import Any, Callable, Dict, Iterable, List, Optional, Set, Tuple
 
-OWN, RETURNS_VALUE, TELLS_MORE = 1, 2, 4
+OWN, RETURNS_VALUE, TELLS_MORE, PARAMETER = 1, 2, 4, 16
 WHOLE_SCOPE = 1 << 63
 FOLDERS = 2  # recorder/format.h
 NOTHING, FOR_ITS_FILE, FOR_ALL = 0, 1, 2  # the state that a test leaves
@@ -96,6 +96,7 @@ class Scopes:
         self.files: "Dict[str, Optional[bytes]]" = {}
         self.packages = ignoring(IGNORE_LOOKS, self.find_packages)
         self.threads: "Dict[int, int]" = {}  # the scope in which each was first seen
+        self.handed: "Set[Tuple[int, Optional[str]]]" = set()  # the entries that tests have left
         self.process = process_state()
         native.start_state(str, bytes, int, float)
         for module in list(sys.modules.values()):
@@ -185,6 +186,7 @@ class Scopes:
             name, path = "%x" % identity(code), b"<elsewhere>"
         else:
             flags |= OWN | (RETURNS_VALUE if not function or returns_value(code) else 0)
+            flags |= PARAMETER * (code.co_argcount + code.co_kwonlyargcount)
         if flags & TELLS_MORE:
             self.extras[identity(code)] = messages, words
             self.more(code)
@@ -280,15 +282,20 @@ class Scopes:
     def read_writes(self, changers: "Dict[Owner, Set[int]]") -> "Dict[Owner, int]":
         writers: "Dict[Owner, int]" = {}
         values: "Dict[Owner, List[Any]]" = {}
-        for table, key, number, bits, scope in iter(self.native.next_write, None):
+        for table, key, number, bits, scope, is_new in iter(self.native.next_write, None):
             owner = self.owners[number]
             written = list(dict.values(table)) if key is None else [dict.get(table, key)]
-            values.setdefault(owner, []).extend(written)
-            if key is not None and (key[:2] == "__" == key[-2:] or is_nothing(written[0])):
+            values.setdefault(owner, []).extend(written if bits else ())
+            if key is not None and is_pythons(table, key, written[0]):
                 continue
-            if bits & WHOLE_SCOPE:
+            entry = identity(table), key
+            empty = not bits or (key is not None and not is_new and is_nothing(written[0]))
+            # Cleaning up matters only after a test that left something there.
+            if entry in self.handed if empty else bits & WHOLE_SCOPE:
                 changers.setdefault(owner, set()).add(scope)
-            writers[owner] = writers.get(owner, 0) | bits & ~WHOLE_SCOPE
+                self.handed.add(entry)
+            if bits & ~WHOLE_SCOPE:
+                writers[owner] = writers.get(owner, 0) | bits & ~WHOLE_SCOPE
         for owner, roots in values.items():
             self.walk(roots, owner)
         return writers

@@ -23,16 +23,27 @@ SEQUENCES = (list, set, deque)
 WRAPPERS = (tuple, frozenset, staticmethod, classmethod, property, Method)
 # An object of another library's class is that library's own affair, unless it only holds things.
 HOLDERS = frozenset("_thread argparse cachetools collections functools types weakref".split())
+# Python writes these while the project's code is running.
+NOTES = frozenset(
+    "__%s__" % name
+    for name in "annotate_func annotations annotations_cache builtins warningregistry".split()
+)
 ATOMS = frozenset(map(identity, (str, int, float, bool, bytes, type(None))))
 class_dict, mro_of = vars(type)["__dict__"].__get__, vars(type)["__mro__"].__get__
 attribute, references = object.__getattribute__, sys.getrefcount
 
 
 def is_nothing(value: "Any") -> bool:
-    """What a test leaves when it cleans up, and what an import leaves in a package."""
-    kind = type(value)
-    empty = any(kind is each for each in (dict, *SEQUENCES)) and not value
-    return value is None or kind is Module or empty
+    """What a test leaves when it cleans up."""
+    return value is None or (any(type(value) is each for each in (dict, *SEQUENCES)) and not value)
+
+
+def is_pythons(table: "Any", key: str, value: "Any") -> bool:
+    """One of Python's own notes, or what an import leaves in a package."""
+    if type(value) is not Module:
+        return key in NOTES
+    package = dict.get(table, "__name__")
+    return type(package) is str and vars(value).get("__name__") == package + "." + key
 
 
 class Polled:

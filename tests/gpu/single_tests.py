@@ -36,6 +36,8 @@ def check(cache):
         selected = set(re.findall(r"test_(\w+\[\d\]) +runs", said))
         wanted = {f"{name}[1]", f"{name}[2]"}
         expect(selected == wanted, f"{cache} cache: '{old}' selects {sorted(selected)}")
+        if selected != wanted:
+            print(said)
         sh("git reset -q --hard HEAD^")
 
 

@@ -144,6 +144,87 @@ TEST_F(AtImport, ATestThatGetsAnotherFixtureOrBodyRuns) {
             repo.first.passed);
 }
 
+constexpr const char* kIndirect = R"(import abc
+import itertools
+import logging
+
+GROWN = []
+TABLE = {}
+def put(table, value): table["k"] = value
+def fill(value): put(TABLE, value)
+fill(10)
+
+SHARED = {}
+same = SHARED
+same["k"] = 11
+
+BUCKETS = {"x": []}
+def sort(value):
+    bucket = BUCKETS["x"]
+    bucket.append(value)
+sort(12)
+
+class Node:
+    def __init__(self, parent=None):
+        self.children = []
+        if parent: parent.children.append(self)
+ROOT = Node()
+LEAF = Node(ROOT)
+
+def make():
+    kept = []
+    def keep(value): kept.append(value)
+    return keep, lambda: kept
+keep, show = make()
+keep(13)
+
+ids = itertools.count()
+FIRST = next(ids)
+SECOND = next(ids)
+
+class Base(abc.ABC):
+    options = {}
+class Derived(Base): pass
+Derived.options["k"] = 14
+Base.register(int)
+
+log = logging.getLogger("lib")
+log.level = 15
+def logger(level):
+    found = logging.getLogger("lib.part")
+    found.setLevel(level)
+    return found
+part = logger(16)
+)";
+
+TEST_F(AtImport, AWriteReachesTheObjectBehindAParameterOrAnAlias) {
+  const PytestProject repo(
+      python,
+      {{"lib/core.py", kIndirect},
+       {"lib/more.py", "from lib.core import GROWN\nGROWN += [17]\n"},
+       {"tests/test_core.py",
+        "from lib import core, more\n" +
+            functions({"test_table(): assert core.TABLE", "test_shared(): assert core.SHARED",
+                       "test_buckets(): assert core.BUCKETS", "test_root(): assert core.ROOT",
+                       "test_show(): assert core.show()", "test_second(): assert core.SECOND",
+                       "test_leaf(): assert core.LEAF", "test_first(): core.FIRST",
+                       "test_base(): assert core.Base", "test_grown(): assert core.GROWN"})}});
+  const auto edit = [&](const char* from, const char* to) {
+    return repo.selects("lib/core.py", from, to);
+  };
+  EXPECT_EQ(edit("10", "0"), Keys{"test_table"});
+  EXPECT_EQ(edit("11", "0"), Keys{"test_shared"});
+  EXPECT_EQ(edit("12", "0"), Keys{"test_buckets"});
+  EXPECT_EQ(edit("Node(ROOT)", "Node()"), (Keys{"test_root", "test_leaf"}));
+  EXPECT_EQ(edit("13", "0"), repo.first.passed);
+  EXPECT_EQ(edit("FIRST = next(ids)", "FIRST = 0"), (Keys{"test_first", "test_second"}));
+  EXPECT_EQ(edit("14", "0"), Keys{"test_base"});
+  EXPECT_EQ(edit("(int)", "(str)"), Keys{"test_base"});
+  EXPECT_EQ(edit("15", "0"), repo.first.passed);
+  EXPECT_EQ(edit("16", "0"), repo.first.passed);
+  EXPECT_EQ(repo.selects("lib/more.py", "17", "0"), Keys{"test_grown"});
+}
+
 TEST_F(AtImport, PyprojectTouchesByKey) {
   const PytestProject repo(
       python,

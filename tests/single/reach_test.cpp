@@ -22,13 +22,13 @@ TEST_F(Reaches, ItsFunctionsFilesAndChildren) {
                 {"test_add(): assert calc.add(1, 2) == 3",
                  "test_again(): assert calc.add(2, 2) == 4",
                  "test_file(): assert open('data/a.txt').read()",
-                 "test_child(): subprocess.run([sys.executable, '-Bc', 'from lib.calc import mul "
-                 "as m\\nm(1, 2)'], env={}, check=True)",
+                 ("test_child(): subprocess.run([sys.executable, '-Bc', 'from lib.calc import mul "
+                  "as m\\nm(1, 2)'], env={}, check=True)"),
                  "test_shell(): assert os.system('cat data/a.txt') == 0",
-                 "test_fork(): p = multiprocessing.get_context('fork').Process(target=calc.half, "
-                 "args=(1,)); p.start(); p.join()",
-                 "test_thread(): t = threading.Thread(target=calc.neg, args=(1,)); t.start(); "
-                 "t.join()",
+                 ("test_fork(): p = multiprocessing.get_context('fork').Process(target=calc.half, "
+                  "args=(1,)); p.start(); p.join()"),
+                 ("test_thread(): t = threading.Thread(target=calc.neg, args=(1,)); t.start(); "
+                  "t.join()"),
                  "test_last(): pass"})}});
   EXPECT_EQ(repo.selects("lib/calc.py", "a + b", "b + a"), (Keys{"test_add", "test_again"}));
   EXPECT_EQ(repo.selects("lib/calc.py", "a * b", "b * a"), Keys{"test_child"});
@@ -96,6 +96,14 @@ INSTANTIATE_TEST_SUITE_P(
         "get(): return ONE.t\n",
         "def memo(f):\n    seen = {}\n    def inner():\n        if 0 not in seen: seen[0] = f()\n  "
         "      return seen[0]\n    return inner\nget = memo(load)\n",
+        "_t = {}\ndef put(v):\n    _t[0] = v\n    return v\ndef get(): return _t.get(0) or "
+        "put(load())\n",
+        "_t = {}\ndef put(v): return _t.setdefault(0, (v, 60))\ndef get(): return _t.get(0) or "
+        "put(load())\n",
+        "_t = None\ndef get():\n    global _t\n    if _t is None: _t = [k for k in load() if not "
+        "k]\n    return not _t\n",
+        "class C:\n    __one__ = None\ndef get():\n    C.__one__ = C.__one__ or load()\n    return "
+        "C.__one__\n",
         "def get(seen={}):\n    if not seen: seen.update(load())\n    return seen\n"));
 
 class Handovers : public PythonTest,
@@ -105,7 +113,9 @@ TEST_P(Handovers, RunTogether) {
   const PytestProject repo(
       python,
       {{"lib/prices.py", kPrices},
-       {"lib/state.py", "TABLE, ITEMS = {}, []\ndef keep(value): TABLE['x'] = value\n"},
+       {"lib/state.py",
+        "TABLE, ITEMS = {}, []\ndef keep(value): TABLE['x'] = value\ndef give(value): return "
+        "TABLE.setdefault('x', value)\n"},
        {"tests/test_a.py",
         "import os\nfrom lib import prices, state\n" +
             functions(
@@ -119,13 +129,33 @@ TEST_P(Handovers, RunTogether) {
   EXPECT_EQ(repo.build().passed, (Keys{"test_gives", "test_takes"}));
 }
 
-INSTANTIATE_TEST_SUITE_P(Kinds, Handovers,
-                         testing::Values(std::pair("state.keep(value)", "state.TABLE['x']"),
-                                         std::pair("state.ITEMS.append(value)", "state.ITEMS[0]"),
-                                         std::pair("os.handed = value", "os.handed"),
-                                         std::pair("os.environ['X'] = value", "os.environ['X']"),
-                                         std::pair("open('../handed', 'w').write(value)",
-                                                   "open('../handed').read()")));
+INSTANTIATE_TEST_SUITE_P(
+    Kinds, Handovers,
+    testing::Values(std::pair("state.keep(value)", "state.TABLE['x']"),
+                    std::pair("state.give(value)", "state.TABLE['x']"),
+                    std::pair("state.found = value[:0] or None", "not state.found"),
+                    std::pair("state.ITEMS.append(value)", "state.ITEMS[0]"),
+                    std::pair("os.handed = value", "os.handed"),
+                    std::pair("os.environ['X'] = value", "os.environ['X']"),
+                    std::pair("open('../handed', 'w').write(value)", "open('../handed').read()")));
+
+TEST_F(Reaches, TheTestThatCleansUpAfterAnother) {
+  for (const std::string drop : {"del TABLE['x']", "TABLE['x'] = None", "TABLE.clear()"}) {
+    const PytestProject repo(
+        python,
+        {{"lib/state.py",
+          "TABLE = {}\n" + functions({"drop(): " + drop,
+                                      "size(): return len([v for v in TABLE.values() if v])"})},
+         {"tests/test_a.py",
+          "from lib import state\n" +
+              functions({"test_puts(): state.TABLE['x'] = 1", "test_drops(): state.drop()",
+                         "test_empty(): assert state.size() == 0"})}});
+    EXPECT_EQ(repo.selects("lib/state.py", drop, "pass"), (Keys{"test_drops", "test_empty"}))
+        << drop;
+    repo.edit("lib/state.py", "if v]", "if bool(v)]");
+    EXPECT_EQ(repo.build().passed, (Keys{"test_puts", "test_drops", "test_empty"})) << drop;
+  }
+}
 
 TEST_F(Reaches, NothingOfATestThatUndidItsWrites) {
   const PytestProject repo(
@@ -172,11 +202,12 @@ TEST_F(Reaches, ItsLaunchesAndWhatTheGraphsThatItReplaysCaptured) {
                                          "@triton.jit\nshift(x): return x - 1"})},
        {"tests/test_gpu.py",
         "import ctypes, lib.kernels\ngpu = ctypes.CDLL('" + driver.root + "/libgpu.so')\n" +
-            functions({"launch(slot, name): gpu.cuModuleGetFunction(ctypes.byref(ctypes.c_long()), "
-                       "slot, name); gpu.cuLaunchKernel(slot)",
-                       "test_cold(): launch(8, b'scale')", "test_warm(): gpu.cuLaunchKernel(8)",
-                       "test_captures(): launch(16, b'shift'); gpu.cuStreamEndCapture()",
-                       "test_replays(): gpu.cuGraphLaunch()"})}});
+            functions(
+                {("launch(slot, name): gpu.cuModuleGetFunction(ctypes.byref(ctypes.c_long()), "
+                  "slot, name); gpu.cuLaunchKernel(slot)"),
+                 "test_cold(): launch(8, b'scale')", "test_warm(): gpu.cuLaunchKernel(8)",
+                 "test_captures(): launch(16, b'shift'); gpu.cuStreamEndCapture()",
+                 "test_replays(): gpu.cuGraphLaunch()"})}});
   EXPECT_EQ(repo.selects("lib/kernels.py", "x + 1", "x + 2"), (Keys{"test_cold", "test_warm"}));
   EXPECT_EQ(repo.selects("lib/kernels.py", "x - 1", "x - 2"),
             (Keys{"test_captures", "test_replays"}));

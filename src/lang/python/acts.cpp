@@ -87,10 +87,18 @@ class Scanner {
     }
     const bool decorates = before.is("@") && at == start_ + 1;
     // Among the targets, an index and an annotation are only read.
-    const bool target = at < targets_end_ && !before.is(":") && !before.is("|") && !in_index(at);
+    const bool target =
+        at < targets_end_ && (at == start_ || !before.is(":")) && !before.is("|") && !in_index(at);
     act.discarded = at == start_ && ends_statement(code_[end]);
     act.chained = calls + (decorates ? 1 : 0) > 1;
     const bool bare = end == at + 1;
+    mutates = mutates || (calls == 0 && at > 1 && before.is("(") && code_[at - 2].text == "next" &&
+                          (code_[end].is(")") || code_[end].is(",")));
+    act.deep = act.dotted.size() > 2 || end > dotted_end;
+    if (target && at == start_ && assigns(code_[targets_end_])) {
+      act.augments = !code_[targets_end_].is("=");
+      act.fresh = act.augments || is_one_of(code_[targets_end_ + 1].text, "[ { dict list set");
+    }
     act.kind = code_[start_].is("global")                                   ? Act::Kind::Global
                : bare && (target || before.is("as") || code_[end].is(":=")) ? Act::Kind::Bind
                : target || mutates                                          ? Act::Kind::Store

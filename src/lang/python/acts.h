@@ -18,6 +18,9 @@ struct Act {
   Names dotted;
   bool discarded = false;  // the call is a statement, so it is there for its effect
   bool chained = false;    // what the call gives is called in turn
+  bool deep = false;       // the store goes into what an attribute holds
+  bool augments = false;   // binds by `+=` or the like, which may change the old value too
+  bool fresh = false;      // binds to a new container
   Names keys{};            // the strings that it is given or indexed by, as a registry's key is
   Names arguments{};       // the bare names that a discarded call is given
 };

@@ -1,6 +1,7 @@
 #include "lang/python/effects.h"
 
 #include "lang/python/scope.h"
+#include "lang/python/values.h"
 
 namespace whittle::lang::python {
 namespace {
@@ -8,6 +9,8 @@ namespace {
 using Role = Entity::Role;
 
 constexpr size_t kMostFunctions = 400;
+// Harmless to call, but all who ask get the same object.
+constexpr std::string_view kSharedLogger = "getLogger";
 constexpr std::string_view kConstructors = "__new__ __init__ __post_init__";
 
 std::string spelt(const Names& dotted) { return join(Strings(dotted.begin(), dotted.end()), "."); }
@@ -41,12 +44,34 @@ class Finder {
       if (!has(effect_.bound, name)) effect_.bound.push_back(name);
     }
     read_pending();
+    store_through_locals(module, entity);
     if (!effect_.written.empty())
       effect_.keys.insert(effect_.keys.end(), entity.names.begin(), entity.names.end());
     return std::move(effect_);
   }
 
  private:
+  // A parameter or a local may stand for any object that was named on the way.
+  void store_through_locals(const std::string& module, const Entity& entity) {
+    if (loose_.empty()) return;
+    if (shares_logger_) unknown("may change", loose_);
+    const size_t written = effect_.written.size();
+    for (const auto& [site, dotted] : named_) {
+      for (const Meaning& meaning : resolver_.meanings(site.module, dotted)) {
+        if (meaning.kind == Meaning::Kind::Own && can_change(resolver_, meaning))
+          store(site, meaning, dotted);
+      }
+    }
+    if (effect_.written.size() == written) return;
+    for (const Act& act : resolver_.acts(module, {entity.first_token, entity.head_end}))
+      effect_.keys.insert(effect_.keys.end(), act.keys.begin(), act.keys.end());
+  }
+
+  void change_local(const Site& site, const Names& dotted) {
+    if (loose_.empty() && !is_fresh(resolver_, site.module, *site.function, dotted.front()))
+      loose_ = spelt(dotted);
+  }
+
   void read_pending() {
     while (!pending_.empty() && effect_.unknown.empty()) {
       const Site inner = std::move(pending_.back());
@@ -75,7 +100,12 @@ class Finder {
   void apply(const Site& site, const Act& act) {
     const std::string_view root = act.dotted.front();
     if (act.kind == Act::Kind::Global) write(site, site.module, root);
+    if (act.kind == Act::Kind::Bind && act.augments && site.function == nullptr)
+      return apply(site, {Act::Kind::Store, act.dotted});
+    if (act.kind == Act::Kind::Read || is_one_of(act.dotted.back(), "get items values"))
+      named_.emplace_back(site, act.dotted);
     if (act.kind != Act::Kind::Call && act.kind != Act::Kind::Store) return;
+    shares_logger_ = shares_logger_ || act.dotted.back() == kSharedLogger;
     if (site.function != nullptr && !site.function->owners.empty() && is_one_of(root, "self cls"))
       return on_own_class(site, act);
     if (is_one_of(root, "exec eval globals __import__ breakpoint") ||
@@ -99,11 +129,37 @@ class Finder {
   }
 
   void store(const Site& site, const Meaning& meaning, const Names& dotted) {
-    if (meaning.kind == Meaning::Kind::Own)
-      return write(site, meaning.module, meaning.entity->name());
+    if (meaning.kind == Meaning::Kind::Own) {
+      write(site, meaning.module, meaning.entity->name());
+      return store_to_origin(site, meaning, dotted);
+    }
+    if (meaning.kind == Meaning::Kind::Local && site.function != nullptr)
+      return change_local(site, dotted);
     // At the top level a name that no statement binds plainly is a loop's, which may be anything.
-    if (meaning.kind != Meaning::Kind::Local || (site.function == nullptr && dotted.size() > 1))
+    if (meaning.kind != Meaning::Kind::Local || dotted.size() > 1)
       unknown("may change", spelt(dotted));
+  }
+
+  // A variable may be another's alias, and a class shares what its bases hold.
+  void store_to_origin(const Site& site, const Meaning& meaning, const Names& dotted) {
+    const Entity& entity = *meaning.entity;
+    if (entity.role == Role::Function || entity.role == Role::Kernel ||
+        !first_time(entity, "(store)"))
+      return;
+    if (entity.role == Role::Class) {
+      for (const Meaning& base : bases_of(meaning.module, entity)) {
+        if (base.kind == Meaning::Kind::Own && !meaning.rest.empty() &&
+            !resolver_.outline(base.module).definitions_of(meaning.rest.front()).empty())
+          store(site, {base.kind, base.module, base.entity, meaning.rest}, dotted);
+      }
+      return;
+    }
+    const Value value = value_of(resolver_, meaning);
+    if (value.maker == kSharedLogger) unknown("may change", spelt(dotted));
+    if (value.alias.empty()) return;
+    for (const Meaning& origin : resolver_.meanings(meaning.module, value.alias)) {
+      if (origin.kind != Meaning::Kind::Local) store(site, origin, dotted);
+    }
   }
 
   void call(const Site& site, const Meaning& meaning, const Act& act) {
@@ -112,6 +168,8 @@ class Finder {
                       !(act.discarded && act.chained);
     const bool local = meaning.kind == Meaning::Kind::Local &&
                        (site.function != nullptr || !act.discarded || act.dotted.size() == 1);
+    if (local && act.discarded && site.function != nullptr && act.dotted.size() > 1)
+      change_local(site, act.dotted);
     if (!pure && !local && (site.function == nullptr || act.discarded))
       unknown("calls", spelt(act.dotted));
   }
@@ -125,7 +183,11 @@ class Finder {
       return;
     }
     if (entity.role != Role::Class) return call_value(site, meaning, act);
-    if (!meaning.rest.empty()) return methods(meaning.module, entity, meaning.rest.front());
+    if (!meaning.rest.empty()) {
+      // The method may be another library's, such as an abstract class's `register`.
+      if (act.discarded && site.function == nullptr) write(site, meaning.module, entity.name());
+      return methods(meaning.module, entity, meaning.rest.front());
+    }
     methods(meaning.module, entity, kConstructors);
     if (act.chained || site.function == nullptr) methods(meaning.module, entity, "__call__");
   }
@@ -148,8 +210,8 @@ class Finder {
         }
         call_own(site, maker, part);
         if (maker.entity->role == Role::Class) methods(maker.module, *maker.entity, method);
-        if (part.kind == Act::Kind::Call && (site.function == nullptr || act.discarded))
-          write(site, meaning.module, entity.name());
+        if (part.kind != Act::Kind::Call || (site.function != nullptr && !act.discarded)) continue;
+        for (const std::string_view name : entity.names) write(site, meaning.module, name);
       }
     }
   }
@@ -165,6 +227,7 @@ class Finder {
                         });
     if (act.kind == Act::Kind::Store && shared)
       write(site, site.module, site.function->owners.front());
+    if (act.kind == Act::Kind::Store && act.deep && loose_.empty()) loose_ = spelt(act.dotted);
     for (const Entity* owner : classes_around(module, *site.function)) {
       if (act.dotted.size() <= 2)
         methods(site.module, *owner, member.empty() ? kConstructors : member);
@@ -232,6 +295,9 @@ class Finder {
   const Strings& pure_;
   Effect effect_;
   std::vector<Site> pending_;
+  std::vector<std::pair<Site, Names>> named_;
+  std::string loose_;  // a parameter or a local that is changed
+  bool shares_logger_ = false;
   std::set<std::pair<const Entity*, std::string_view>> seen_;
 };
 

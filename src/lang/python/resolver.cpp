@@ -36,6 +36,20 @@ Code Resolver::code(const std::string& module) {
   return slot->second.code;
 }
 
+const Names& Resolver::unpacked(const std::string& module) {
+  const auto [slot, fresh] = unpacked_.try_emplace(module);
+  if (!fresh) return slot->second;
+  for (const Entity& entity : outline(module).outline.entities) {
+    if (entity.role != Entity::Role::Opaque || !entity.names.empty() || !entity.owners.empty() ||
+        entity.nested || code(module)[entity.first_token].is(Token::Kind::Keyword))
+      continue;
+    for (const Act& act : acts(module, {entity.first_token, entity.head_end})) {
+      if (act.kind == Act::Kind::Bind) slot->second.push_back(act.dotted.front());
+    }
+  }
+  return slot->second;
+}
+
 std::vector<Meaning> Resolver::in_import(const std::string& importer, const std::string& module,
                                          Names names, int depth) {
   const Strings files = files_of(importer, module);
@@ -80,6 +94,7 @@ std::vector<Meaning> Resolver::meanings(const std::string& module, const Names& 
       all.push_back(std::move(meaning));
   }
   if (!all.empty()) return all;
+  if (has(unpacked(module), dotted.front())) return {{Meaning::Kind::Unknown}};
   // `import *` may bring it from any module that defines it.
   for (const Entity* star : globals_named(here, "*")) {
     if (files_of(module, star->loads.module).empty()) return {{Meaning::Kind::Unknown}};

@@ -37,6 +37,8 @@ class Resolver {
   }
 
  private:
+  // The names that statements such as `a, b = make()` bind. They may share what they hold.
+  const Names& unpacked(const std::string& module);
   std::vector<Meaning> in_import(const std::string& importer, const std::string& module,
                                  Names names, int depth);
 
@@ -45,6 +47,7 @@ class Resolver {
   const Strings& changed_paths_;
   std::optional<ImportGraph> changed_;
   std::map<std::string, Tokens> tokens_;
+  std::map<std::string, Names> unpacked_;
 };
 
 }  // namespace whittle::lang::python
