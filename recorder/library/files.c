@@ -147,7 +147,9 @@ static Word on_change(const struct Site* site, Word* a) {
 static Word on_look(const struct Site* site, Word* a) {
   const char* path = (const char*)a[site->hook->a];
   const char* extension =
-      (g_collecting || doing(kModulesOnlyExist)) && path != NULL ? strrchr(path, '.') : NULL;
+      (g_collecting || doing(kModulesOnlyExist) || only_dates_sources()) && path != NULL
+          ? strrchr(path, '.')
+          : NULL;
   const bool module = extension != NULL && strcmp(extension, ".py") == 0;
   note_argument(module ? kRecordModuleSought : kRecordLook, kIgnoreLooks, site, a);
   return call_real(site, a);

@@ -158,6 +158,8 @@ void git_file_opened(const char* path);
 // tools.c
 #define WHITTLE_TOOL_VARIABLE "WHITTLE_TOOL"
 void tools_start(int argc, char** argv, char** environment);
+// True for ptxas, which looks at a kernel's source only to fill its table of lines.
+bool only_dates_sources(void);
 // True for a linter, a formatter or a type checker.
 bool only_checks(int argc, char** argv);
 // What a record of `kind` means in this process. Sets `tool` if the result takes an id.

@@ -11,6 +11,7 @@ static const char kPrefix[] = WHITTLE_TOOL_VARIABLE "=";
 static char g_entry[sizeof kPrefix + 17];  // the prefix, 'c' or 'l', and a hash of the output
 static bool g_moves;
 static bool g_packages;
+static bool g_assembles;
 static bool g_installs;  // and reads modules for nothing else, so Python's hooks need not say so
 
 static const char* tool_id(void) { return g_entry + sizeof kPrefix - 1; }
@@ -47,6 +48,8 @@ static int python_subject(int argc, char** argv) {
   while (at < argc && argv[at][0] == '-') at += is_one_of(argv[at], "-W -X") ? 2 : 1;
   return at < argc && starts_with(name_of(argv[0]), "python") ? at : 0;
 }
+
+bool only_dates_sources(void) { return g_assembles; }
 
 bool only_checks(int argc, char** argv) {
   for (int i = 1; i < argc; ++i) {
@@ -85,6 +88,7 @@ static void become_tool(const char* output, const char* source) {
 }
 
 void tools_start(int argc, char** argv, char** environment) {
+  g_assembles = argc > 0 && is_one_of(name_of(argv[0]), "ptxas*");
   const char* inherited = value_in(environment, kPrefix);
   if (inherited != NULL && append(g_entry, sizeof g_entry, kPrefix) &&
       append(g_entry, sizeof g_entry, inherited))

@@ -7,7 +7,7 @@ The library's functions, in `native`, are these:
     bind(code, name, file, flags)   makes code known, so that it no longer calls `unknown`
     enter(scope[, writers])         switches scope, and adds what was used inside these writers
     watch(dict, owner[, code])      true if it is new. With None, only the project's writes count
-    next_write(), end_round()       the writes that this round did not undo; a removal has no writers
+    next_write(), end_round()       the writes that this round did not undo; no writers if removed
     child(runner, start)            a process that a test started, and whether it lives
 """
 

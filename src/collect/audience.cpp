@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 
 #include "base/error.h"
 #include "base/path.h"
@@ -102,12 +103,35 @@ void Audience::link_files() {
 }
 
 void Audience::link_graphs() {
+  // A runner's number is the high half of a scope's, and the low half counts up.
+  std::map<uint64_t, uint64_t> first_tests;
+  for (const Scope& each : scopes_) {
+    if (!each.test) continue;
+    uint64_t& first = first_tests.try_emplace(each.id >> 32U, each.id).first->second;
+    first = std::min(first, each.id);
+  }
+  const auto before_tests = [&](uint32_t index) {
+    const auto first = first_tests.find(scopes_[index].id >> 32U);
+    return first != first_tests.end() && scopes_[index].id < first->second;
+  };
   // What was made and what was replayed lie side by side, in this order.
   for (size_t i = 1; i < records_.size(); ++i) {
     const Record& made = records_[i - 1];
-    if (made.kind == kRecordGraph && records_[i].kind == kRecordGraph &&
-        made.text == records_[i].text)
-      hub(records_[i].users, made.users);
+    if (made.kind != kRecordGraph || records_[i].kind != kRecordGraph ||
+        made.text != records_[i].text)
+      continue;
+    // A file's import cannot replay what a test makes later.
+    std::vector<uint32_t> imports;
+    std::vector<uint32_t> others;
+    for (const uint32_t user : records_[i].users)
+      (before_tests(user) && scopes_[user].id > kScopeOfCheckers ? imports : others)
+          .push_back(user);
+    std::vector<uint32_t> early = made.users;
+    std::erase_if(early, [&](uint32_t maker) {
+      return scopes_[maker].id > kScopeOfCheckers && !before_tests(maker);
+    });
+    hub(imports, early);
+    hub(others, made.users);
   }
 }
 

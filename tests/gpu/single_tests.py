@@ -20,6 +20,9 @@ EDITS = (
     ("+ 4", "+ 0", "compiled"),
     ("+ 5", "+ 0", "graph"),
 )
+IDS = "test_graph.py::test_graph" + "".join(
+    f" test_kernels.py::test_{name}" for name in ("double", "tuned", "compiled")
+)
 
 
 def check(cache):
@@ -31,8 +34,7 @@ def check(cache):
         file = Path("inlined.py" if name == "compiled" else "kernels.py")
         file.write_text(file.read_text().replace(old, new))
         commit()
-        ids = " ".join(f"test_kernels.py::test_{each[2]}" for each in EDITS)
-        said = sh(f"whittle explain --evidence ../e --base HEAD^ {ids}")
+        said = sh(f"whittle explain --evidence ../e --base HEAD^ {IDS}")
         selected = set(re.findall(r"test_(\w+\[\d\]) +runs", said))
         wanted = {f"{name}[1]", f"{name}[2]"}
         expect(selected == wanted, f"{cache} cache: '{old}' selects {sorted(selected)}")

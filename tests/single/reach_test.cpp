@@ -201,7 +201,8 @@ TEST_F(Reaches, ItsLaunchesAndWhatTheGraphsThatItReplaysCaptured) {
                                          "@triton.jit\nscale(x): return helper(x)",
                                          "@triton.jit\nshift(x): return x - 1"})},
        {"tests/test_gpu.py",
-        "import ctypes, lib.kernels\ngpu = ctypes.CDLL('" + driver.root + "/libgpu.so')\n" +
+        "import ctypes, lib.kernels\ngpu = ctypes.CDLL('" + driver.root +
+            "/libgpu.so')\ngpu.cuGraphLaunch()\n" +
             functions(
                 {("launch(slot, name): gpu.cuModuleGetFunction(ctypes.byref(ctypes.c_long()), "
                   "slot, name); gpu.cuLaunchKernel(slot)"),
@@ -211,6 +212,18 @@ TEST_F(Reaches, ItsLaunchesAndWhatTheGraphsThatItReplaysCaptured) {
   EXPECT_EQ(repo.selects("lib/kernels.py", "x + 1", "x + 2"), (Keys{"test_cold", "test_warm"}));
   EXPECT_EQ(repo.selects("lib/kernels.py", "x - 1", "x - 2"),
             (Keys{"test_captures", "test_replays"}));
+}
+
+TEST_F(Reaches, NoSourceThatTheAssemblerOnlyDates) {
+  const PytestProject repo(
+      python,
+      {{"lib/prices.py", kPrices},
+       {"tests/test_a.py",
+        "import os, lib.prices\n" +
+            functions({"look(name): assert os.system(f'cp /bin/dash ../{name} && ../{name} -c "
+                       "\"test -s lib/prices.py\"') == 0",
+                       "test_assembles(): look('ptxas')", "test_looks(): look('other')"})}});
+  EXPECT_EQ(repo.selects("lib/prices.py", "return 1", "return 0"), Keys{"test_looks"});
 }
 
 TEST_F(Reaches, WhatTheJobDidFirstUnlessThatOnlyChecked) {

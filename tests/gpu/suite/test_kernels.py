@@ -5,7 +5,6 @@ import kernels
 import pytest
 import torch
 
-graphs = {}
 twice = pytest.mark.parametrize("turn", [1, 2])
 
 
@@ -22,16 +21,6 @@ def fused(x):
     return y
 
 
-def graph():
-    if not graphs:
-        x, made = torch.ones(16, device="cuda"), torch.cuda.CUDAGraph()
-        result_of(kernels.captured)
-        with torch.cuda.graph(made):
-            kernels.captured[(1,)](x, 16)
-        graphs.update(x=x, made=made)
-    return graphs["x"].fill_(1), graphs["made"]
-
-
 @twice
 def test_double(turn):
     assert result_of(kernels.double) == 2
@@ -40,13 +29,6 @@ def test_double(turn):
 @twice
 def test_tuned(turn):
     assert result_of(kernels.tuned) == 4
-
-
-@twice
-def test_graph(turn):
-    x, made = graph()
-    made.replay()
-    assert x[0].item() == 6
 
 
 @twice
