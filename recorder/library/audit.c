@@ -71,6 +71,7 @@ EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* c
   } else if (is_program) {
     log_record(kRecordProblem, NULL, "a process has no /proc, or its program was not found");
   }
+  if (is_program) leave_if_without_libc(object, g_argv, g_environment);
   if (find_symbol(object, "gnu_get_libc_version") != NULL) {
     // A program that uses `environ` holds the copy that counts.
     char*** environment = find_symbol(g_program, "__environ");

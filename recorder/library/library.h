@@ -122,7 +122,8 @@ void redirect_symbols(struct link_map* object,
 // The program headers of a library, in memory; none if they cannot be found.
 const ElfW(Phdr) * segments_of(const struct link_map* object, size_t* count);
 
-// static_tls.c. Does not return if it restarts the program.
+// static_tls.c. These do not return if they restart the program.
+void leave_if_without_libc(const struct link_map* program, char** argv, char** environment);
 void make_room_for_tls(const struct link_map* object, char** argv, char** environment);
 
 // binaries.c

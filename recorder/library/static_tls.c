@@ -58,3 +58,23 @@ void make_room_for_tls(const struct link_map* object, char** argv, char** enviro
   changed[kept + 1] = NULL;
   execve(program, argv, changed);
 }
+
+// With an audit library loaded, glibc aborts a program that has thread-local storage and needs no
+// library, as Go's position-independent ones do. So that is started again without it.
+void leave_if_without_libc(const struct link_map* program, char** argv, char** environment) {
+  for (const ElfW(Dyn)* entry = program->l_ld; entry != NULL && entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_NEEDED) return;
+  }
+  size_t count = getauxval(AT_PHNUM);
+  const ElfW(Phdr)* segments = (const ElfW(Phdr)*)getauxval(AT_PHDR);
+  while (count > 0 && segments[count - 1].p_type != PT_TLS) --count;
+  char path[PATH_MAX];
+  if (count == 0 || getauxval(AT_BASE) == 0 || realpath("/proc/self/exe", path) == NULL) return;
+  log_record(kRecordUnfollowed, "does not use glibc", path);
+  size_t kept = 0;
+  for (char** entry = environment; *entry != NULL; ++entry) {
+    if (!starts_with(*entry, "LD_AUDIT=")) environment[kept++] = *entry;
+  }
+  environment[kept] = NULL;
+  execve(path, argv, environment);
+}

@@ -68,6 +68,20 @@ TEST(StoredBy2, ItsRecordingsAndItsStoreOpenWhole) {
   }
 }
 
+TEST(StoredBy2, ItsSingleTestsOpenWhole) {
+  for (const char* open : {"cp -r \"$F\"/store ../evidence",
+                           "whittle collect --evidence ../evidence \"$F\"/recordings"}) {
+    const Fixture repo("2/single-tests");
+    repo.must("F='" + repo.folder + "'; " + open);
+    repo.edit("calc.py", "a + b", "b + a");
+    const std::string said =
+        repo.must("whittle explain --evidence ../evidence --base " + repo.base +
+                  " test_calc.py::test_add test_calc.py::test_neg | grep -Eo 'test_[a-z]+ "
+                  "+(runs|left out)' | tr -s ' '");
+    EXPECT_EQ(said, "test_add runs\ntest_neg left out") << open;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Version, StoredBy, testing::Range(1U, evidence::kFormatVersion + 1),
                          testing::PrintToStringParamName());
 

@@ -58,6 +58,16 @@ TEST_F(Harm, SanitizedProgramsRunAndAreFollowed) {
   EXPECT_EQ(repo.records('!'), Keys{});
 }
 
+TEST_F(Harm, ADynamicProgramWithThreadLocalsAndNoLibraryRuns) {
+  repo.write({{"p.c",
+               "__thread int status = 7;\nvoid _start(void) { __asm__ volatile(\"syscall\" : : "
+               "\"a\"(60), \"D\"(status)); }"}});
+  repo.must("cc -nostdlib -pie -fPIE p.c -o ../p");
+  const Result result = repo.record("a", "../p");
+  EXPECT_EQ(std::pair(result.status, result.err), std::pair(7, std::string()));
+  EXPECT_EQ(repo.records('U').size(), 1U);
+}
+
 TEST_F(Harm, ASignalToTheGroupArrivesOnce) {
   repo.write(
       {{"count.py",
