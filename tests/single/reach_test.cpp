@@ -186,7 +186,7 @@ TEST_F(Reaches, AModuleThatAnEarlierTestImported) {
   EXPECT_EQ(repo.selects("lib/late.py", "TABLE", "assert False\nTABLE"), importers);
 }
 
-// A stand-in takes the driver's place. tests/gpu/check.py runs on a real one.
+// A stand-in takes the driver's place. tests/gpu/single_tests.py runs on a real one.
 TEST_F(Reaches, ItsLaunchesAndWhatTheGraphsThatItReplaysCaptured) {
   const Sandbox driver(Files{
       {"gpu.c",

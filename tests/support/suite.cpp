@@ -8,8 +8,8 @@ namespace {
 
 std::string last_part(std::string_view id) { return std::string(id.substr(id.rfind("::") + 2)); }
 
-Files with_suite(const Files& files, const std::string& attributes) {
-  return merged({{kPipelineFile, "- {key: t, command: $$RUN, " + attributes + "}\n"},
+Files with_suite(const Files& files) {
+  return merged({{kPipelineFile, "- {key: t, command: $$RUN}\n"},
                  {".whittle.yaml", "tests: true\n"},
                  {".gitignore", "__pycache__\n"},
                  {"pytest.ini", "[pytest]\n"},
@@ -34,8 +34,8 @@ std::string functions(const Strings& lines) {
 }
 
 PytestProject::PytestProject(const std::string& python, const Files& files,
-                             const std::string& script, const std::string& attributes)
-    : Sandbox(with_suite(files, attributes)),
+                             const std::string& script)
+    : Sandbox(with_suite(files)),
       command(replace_all(script, "PYTEST",
                           python + "-B -m pytest -q -rpfE --tb=line -p no:cacheprovider")) {
   first = merge("--run-all");

@@ -15,9 +15,9 @@ class PytestProject : public Sandbox {
     std::string output{};
   };
 
-  // PYTEST in `command` stands for pytest. `attributes` has more of the step's YAML.
+  // PYTEST in `command` stands for pytest.
   PytestProject(const std::string& python, const Files& files,
-                const std::string& command = "PYTEST", const std::string& attributes = "");
+                const std::string& command = "PYTEST");
 
   // The recorded tests that the change from `base` to HEAD selects; none if the step is skipped.
   Keys selected() const;

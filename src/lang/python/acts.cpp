@@ -9,11 +9,7 @@ constexpr std::string_view kMutators =
     "add append appendleft clear discard extend extendleft insert pop popitem popleft remove "
     "reverse setdefault sort update __setitem__";
 
-int nesting(const Token& token) {
-  return token.is("(") || token.is("[") || token.is("{")   ? 1
-         : token.is(")") || token.is("]") || token.is("}") ? -1
-                                                           : 0;
-}
+int nesting(const Token& token) { return opens(token) ? 1 : closes(token) ? -1 : 0; }
 
 bool ends_statement(const Token& token) {
   return token.is(Kind::Newline) || token.is(Kind::Indent) || token.is(Kind::Dedent) ||
@@ -53,6 +49,10 @@ class Scanner {
     return at;
   }
 
+  size_t after_item(size_t at) const {
+    return nesting(code_[at]) > 0 ? after_brackets(at) : at + 1;
+  }
+
   // Finds where the statement's targets end, if it has any.
   void start_statement(size_t at) {
     start_ = targets_end_ = at;
@@ -63,7 +63,7 @@ class Scanner {
     while (!ends_statement(code_[at]) && !code_[at].is("lambda") &&
            !(loops && code_[at].is("in"))) {
       if (assigns(code_[at])) targets_end_ = at;
-      at = nesting(code_[at]) > 0 ? after_brackets(at) : at + 1;
+      at = after_item(at);
     }
     if (loops || deletes) targets_end_ = at;
   }
@@ -73,7 +73,7 @@ class Scanner {
     if (before.is("def") || before.is("class") || (depth_ > 0 && code_[at + 1].is("="))) return;
     Act act;
     const size_t dotted_end = after_dotted(code_, at);
-    for (size_t i = at; i < dotted_end; i += 2) act.dotted.push_back(code_[i].text);
+    act.dotted = dotted_at(code_, at);
     size_t end = dotted_end;
     int calls = 0;
     bool mutates = false;
@@ -109,9 +109,7 @@ class Scanner {
           (code_[i + 1].is(",") || code_[i + 1].is(")")))
         act.arguments.push_back(code_[i].text);
     }
-    for (size_t i = dotted_end + 1; act.kind != Act::Kind::Read && i<end; i = nesting(code_[i])> 0
-                                        ? after_brackets(i)
-                                        : i + 1) {
+    for (size_t i = dotted_end + 1; act.kind != Act::Kind::Read && i < end; i = after_item(i)) {
       if (code_[i].is(Kind::String) &&
           (!code_[i - 1].is("=") || is_one_of(code_[i - 2].text, "name key")))
         act.keys.push_back(plain_string(code_[i]));
@@ -166,8 +164,7 @@ std::vector<Names> bases_in(Code code, Range head) {
     const bool starts = code[at - 1].is("(") || code[at - 1].is(",") || code[at - 1].is("*") ||
                         code[at - 2].text == "metaclass";
     if (depth != 1 || !starts || !code[at].is(Kind::Name) || code[at + 1].is("=")) continue;
-    Names& dotted = bases.emplace_back();
-    for (size_t i = at; i < after_dotted(code, at); i += 2) dotted.push_back(code[i].text);
+    bases.push_back(dotted_at(code, at));
   }
   return bases;
 }

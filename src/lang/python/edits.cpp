@@ -225,11 +225,8 @@ class ModuleAnalysis {
       if (escapes || derived) reach_.acts(*owner, &side == &after_);
     }
     if (is_one_of(name, "__init_subclass__ __set_name__ __mro_entries__ __prepare__") ||
-        (derived && is_one_of(name, "__new__ __init__") && any(owners, [](const Entity* owner) {
-           return any(owner->head.mentions, [](auto& base) {
-             return base.name == "type" || base.name.ends_with("Meta");
-           });
-         })))
+        (derived && is_one_of(name, "__new__ __init__") &&
+         any(owners, [](const Entity* owner) { return owner->is_metaclass(); })))
       widen(kClassShape, entity, "runs whenever another class is made");
     const bool used = reach_.follow(entity.owners.front(), Depth::Altered);
     if ((derived || escapes) && !used && !reach_.is_collected())

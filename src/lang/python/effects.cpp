@@ -282,11 +282,8 @@ class Finder {
         call({module}, base, {Act::Kind::Call, {entity.name(), "__init_subclass__"}});
         continue;
       }
-      const bool meta = any(base.entity->head.mentions, [](const Mention& mention) {
-        return mention.name == "type" || mention.name.ends_with("Meta");
-      });
       methods(base.module, *base.entity,
-              meta ? "__new__ __init__ __prepare__" : "__init_subclass__");
+              base.entity->is_metaclass() ? "__new__ __init__ __prepare__" : "__init_subclass__");
       subclass(base.module, *base.entity);
     }
   }

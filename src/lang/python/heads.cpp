@@ -15,9 +15,6 @@ constexpr std::string_view kBuiltinTypes =
     "bool bytes complex dict float int list object set str tuple type";
 constexpr std::string_view kTakesOne = "Iterable Iterator List Optional Sequence Set Type";
 
-bool opens(const Token& token) { return token.is("(") || token.is("[") || token.is("{"); }
-bool closes(const Token& token) { return token.is(")") || token.is("]") || token.is("}"); }
-
 bool is_constant(const Token& token) {
   return token.is("None") || token.is("True") || token.is("False") || token.is("...");
 }
@@ -83,6 +80,12 @@ bool is_safe_arithmetic(Code code, Range range, size_t at) {
 }
 
 }  // namespace
+
+Names dotted_at(Code code, size_t at) {
+  Names parts;
+  for (const size_t end = after_dotted(code, at); at < end; at += 2) parts.push_back(code[at].text);
+  return parts;
+}
 
 size_t after_dotted(Code code, size_t at) {
   for (++at; code[at].is(".");) at += 2;

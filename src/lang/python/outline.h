@@ -82,6 +82,12 @@ struct Entity {
   OfImport loads;
   OfStatement statement;
 
+  // Of a class, going by the names of its bases.
+  bool is_metaclass() const {
+    return any(head.mentions, [](const Mention& base) {
+      return base.name == "type" || base.name.ends_with("Meta");
+    });
+  }
   std::string_view name() const { return names.empty() ? "" : names.front(); }
 };
 

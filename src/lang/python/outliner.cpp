@@ -160,9 +160,7 @@ class Outliner {
         continue;
       }
       entity.inert = false;
-      Names& parts = entity.decorators.emplace_back();
-      for (size_t i = range.first; i < after_dotted(code_, range.first); i += 2)
-        parts.push_back(code_[i].text);
+      const Names& parts = entity.decorators.emplace_back(dotted_at(code_, range.first));
       entity.escapes = entity.escapes || parts.back() != "dataclass";
     }
   }

@@ -51,9 +51,7 @@ class Finder {
         defined_.insert(entity.name());
       if (entity.role != Role::Class) continue;
       if (entity.derived) derived_.insert(entity.name());
-      for (const Mention& base : entity.head.mentions) {
-        if (base.name == "type" || base.name.ends_with("Meta")) metaclasses_.insert(entity.name());
-      }
+      if (entity.is_metaclass()) metaclasses_.insert(entity.name());
     }
     all_globals_ = all_globals_ || globals_.contains("*");
   }
@@ -65,8 +63,8 @@ class Finder {
     if (!entity.loads.module.empty()) return add_import(entity);
     if (entity.owners.empty() && entity.role != Role::Constant && entity.role != Role::Opaque)
       emit_(defined_key(entity.name()), Use::Exists, "");
-    for (const Mention& mention : entity.function.triton ? entity.head.mentions : Mentions()) {
-      if (mention.how != Mention::How::Called)
+    for (const Mention& mention : entity.head.mentions) {
+      if (entity.function.triton && mention.how != Mention::How::Called)
         emit_(tuning_key(mention.name), Use::Kernel, qualified_name(entity));
     }
     const Use use = use_in_head(entity);
