@@ -145,6 +145,8 @@ TEST_F(AtImport, ATestThatGetsAnotherFixtureOrBodyRuns) {
 }
 
 constexpr const char* kIndirect = R"(import abc
+import argparse
+import bisect
 import itertools
 import logging
 
@@ -195,6 +197,21 @@ def logger(level):
     found.setLevel(level)
     return found
 part = logger(16)
+
+LISTS = {"x": []}
+def add(value):
+    LISTS.get("x").append(value)
+add(18)
+
+PARSER = argparse.ArgumentParser()
+def option(value):
+    PARSER.add_argument("--n", default=value)
+option(19)
+
+RANKED = []
+def rank(value):
+    bisect.insort(RANKED, value)
+rank(20)
 )";
 
 TEST_F(AtImport, AWriteReachesTheObjectBehindAParameterOrAnAlias) {
@@ -208,7 +225,9 @@ TEST_F(AtImport, AWriteReachesTheObjectBehindAParameterOrAnAlias) {
                        "test_buckets(): assert core.BUCKETS", "test_root(): assert core.ROOT",
                        "test_show(): assert core.show()", "test_second(): assert core.SECOND",
                        "test_leaf(): assert core.LEAF", "test_first(): core.FIRST",
-                       "test_base(): assert core.Base", "test_grown(): assert core.GROWN"})}});
+                       "test_lists(): assert core.LISTS", "test_parser(): assert core.PARSER",
+                       "test_ranked(): assert core.RANKED", "test_base(): assert core.Base",
+                       "test_grown(): assert core.GROWN"})}});
   const auto edit = [&](const char* from, const char* to) {
     return repo.selects("lib/core.py", from, to);
   };
@@ -222,6 +241,9 @@ TEST_F(AtImport, AWriteReachesTheObjectBehindAParameterOrAnAlias) {
   EXPECT_EQ(edit("(int)", "(str)"), Keys{"test_base"});
   EXPECT_EQ(edit("15", "0"), repo.first.passed);
   EXPECT_EQ(edit("16", "0"), repo.first.passed);
+  EXPECT_EQ(edit("18", "0"), Keys{"test_lists"});
+  EXPECT_EQ(edit("19", "0"), Keys{"test_parser"});
+  EXPECT_EQ(edit("20", "0"), Keys{"test_ranked"});
   EXPECT_EQ(repo.selects("lib/more.py", "17", "0"), Keys{"test_grown"});
 }
 

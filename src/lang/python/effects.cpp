@@ -111,8 +111,10 @@ class Finder {
     if (is_one_of(root, "exec eval globals __import__ breakpoint") ||
         (site.function == nullptr && is_one_of(root, "vars locals input")))
       return unknown("calls", std::string(root));
-    // Inside a function only these two are known to change an argument.
-    if (site.function == nullptr || is_one_of(root, "setattr delattr")) {
+    const std::vector<Meaning> meanings = resolver_.meanings(site.module, act.dotted);
+    // A call that is there for its effect may change its arguments, unless its code shows more.
+    const bool unread = any(meanings, [](auto& one) { return one.kind == Meaning::Kind::Foreign; });
+    if (site.function == nullptr || unread || is_one_of(root, "setattr delattr")) {
       for (const std::string_view name : act.arguments) {
         for (const Meaning& meaning : resolver_.meanings(site.module, {name}))
           store(site, meaning, {name});
@@ -121,7 +123,7 @@ class Finder {
       if (is_one_of(root, "setattr delattr") && site.function == nullptr)
         unknown("calls", std::string(root));
     }
-    for (const Meaning& meaning : resolver_.meanings(site.module, act.dotted)) {
+    for (const Meaning& meaning : meanings) {
       const bool method = meaning.kind == Meaning::Kind::Own && !meaning.rest.empty();
       if (act.kind == Act::Kind::Store) store(site, meaning, act.dotted);
       if (act.kind == Act::Kind::Call || method) call(site, meaning, act);
@@ -196,6 +198,11 @@ class Finder {
   void call_value(const Site& site, const Meaning& meaning, const Act& act) {
     const Entity& entity = *meaning.entity;
     const std::string_view method = meaning.rest.empty() ? "__call__" : meaning.rest.back();
+    // A method that is called for its effect may change the object, whatever its name is.
+    if (act.discarded && !meaning.rest.empty()) {
+      write(site, meaning.module, entity.name());
+      if (!value_of(resolver_, meaning).alias.empty()) store_to_origin(site, meaning, act.dotted);
+    }
     if (!first_time(entity, method)) return;
     for (const Act& part : resolver_.acts(meaning.module, {entity.first_token, entity.head_end})) {
       if (part.kind != Act::Kind::Call && (part.kind != Act::Kind::Read || !meaning.rest.empty()))
