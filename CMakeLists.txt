@@ -23,6 +23,7 @@ option(WHITTLE_FUZZ "Also build whittle_fuzz; needs Clang, WHITTLE_TESTS and WHI
 
 include(cmake/embed.cmake)
 include(cmake/libraries.cmake)
+include(cmake/unity.cmake)
 
 # It runs inside other people's programs, where a sanitizer cannot follow.
 add_subdirectory(recorder)
@@ -43,6 +44,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 set(program src/cli/main.cpp src/cli/arguments.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/(main|arguments).cpp$")
 add_library(whittle_core STATIC ${sources})
+whittle_unity(whittle_core)
 target_include_directories(whittle_core PUBLIC src PRIVATE . ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(whittle_core PUBLIC whittle_headers)
 target_precompile_headers(whittle_core PRIVATE <algorithm> <filesystem> <functional> <map> <memory>

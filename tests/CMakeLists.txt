@@ -4,6 +4,7 @@ include(GoogleTest)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(whittle_test_support STATIC ${support})
+whittle_unity(whittle_test_support)
 target_include_directories(whittle_test_support PUBLIC . ..)
 target_link_libraries(whittle_test_support PUBLIC whittle_core whittle_shared)
 target_compile_definitions(whittle_test_support PUBLIC
@@ -24,6 +25,7 @@ endif()
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(whittle_tests ${tests})
+whittle_unity(whittle_tests)
 target_link_libraries(whittle_tests PRIVATE whittle_test_support whittle_fuzz_targets GTest::gtest_main)
 target_precompile_headers(whittle_tests PRIVATE <algorithm> <filesystem> <map> <set> <fmt/core.h>
   <gtest/gtest.h> <nlohmann/json.hpp>)
@@ -34,6 +36,7 @@ gtest_discover_tests(whittle_tests DISCOVERY_MODE PRE_TEST)
 
 file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)
 add_executable(whittle_benchmarks ${benchmarks})
+whittle_unity(whittle_benchmarks)
 target_link_libraries(whittle_benchmarks PRIVATE whittle_test_support benchmark::benchmark_main)
 
 # The code under test is optimised; the tests themselves only need to compile quickly.

@@ -9,9 +9,9 @@ namespace {
 using Op = Automaton::Op;
 using Goal = Automaton::Goal;
 
-class Compiler {
+class GlobCompiler {
  public:
-  Compiler(std::string_view pattern, Glob::Dialect dialect, Automaton& out)
+  GlobCompiler(std::string_view pattern, Glob::Dialect dialect, Automaton& out)
       : rest_(pattern), docker_(dialect == Glob::Dialect::Docker), out_(out) {}
 
   void sequence(size_t depth, bool at_segment_start) {
@@ -101,7 +101,7 @@ Glob::Glob(std::string_view pattern, Dialect dialect) {
   prefix_ = pattern.substr(0, pattern.find_first_of(kSpecial));
   suffix_ = pattern.substr(pattern.find_last_of(kSpecial) + 1);
   if (suffix_.starts_with('/')) suffix_.erase(0, 1);  // "**/" may match nothing
-  Compiler(pattern.substr(prefix_.size()), dialect, rest_)
+  GlobCompiler(pattern.substr(prefix_.size()), dialect, rest_)
       .sequence(0, prefix_.empty() || prefix_.ends_with('/'));
   rest_.emit(Op::Accept);
 }

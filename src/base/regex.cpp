@@ -10,9 +10,9 @@ namespace {
 
 using Op = Automaton::Op;
 
-class Compiler {
+class RegexCompiler {
  public:
-  Compiler(std::string_view expression, Automaton& out) : rest_(expression), out_(out) {
+  RegexCompiler(std::string_view expression, Automaton& out) : rest_(expression), out_(out) {
     choice(0);
     if (!rest_.empty()) throw Error("a ')' closes nothing");
     out_.emit(Op::Accept);
@@ -101,7 +101,7 @@ class Compiler {
 
 Regex::Regex(std::string_view expression) {
   Automaton::admit(expression);
-  const Compiler compiled(expression, automaton_);
+  const RegexCompiler compiled(expression, automaton_);
   // The last plain character may be repeated.
   const size_t plain = std::min(expression.find_first_of("\\.^$*+?{[("), expression.size());
   if (!contains(expression, "|"))

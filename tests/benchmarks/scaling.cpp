@@ -22,8 +22,8 @@ struct Size {
   size_t functions = 64'000;
   size_t changed_files = 200;
 };
-constexpr size_t kModules = 4000;
-constexpr size_t kObjects = 500;
+constexpr size_t kScaledModules = 4000;
+constexpr size_t kScaledObjects = 500;
 constexpr size_t kKernelsEach = 3;  // in an object's source; the rest are instantiations
 
 std::string module_path(size_t i) { return fmt::format("lib/area{}/module{}.py", i % 60, i); }
@@ -31,7 +31,7 @@ std::string source_path(size_t i) { return fmt::format("csrc/file{}.cu", i); }
 
 std::string symbol(size_t kernel) {
   const std::string name =
-      fmt::format("k{}_{}", kernel % kObjects, kernel / kObjects % kKernelsEach);
+      fmt::format("k{}_{}", kernel % kScaledObjects, kernel / kScaledObjects % kKernelsEach);
   return fmt::format("_Z{}{}IN3c108BFloat16ELi{}EEvPT_PKS2_PKfS4_PKiiiif", name.size(), name,
                      kernel);
 }
@@ -48,15 +48,15 @@ Files files_of(const Size& size, size_t changed) {
         i, i % 60);
   }
   Files files{{kPipelineFile, steps}};
-  for (size_t i = 0; i < kModules; ++i) {
+  for (size_t i = 0; i < kScaledModules; ++i) {
     const int value = i < changed * 9 / 10 ? 2 : 1;
     std::string text = fmt::format("LIMIT{} = {}\n", i, value);
-    for (size_t n = 0; n < size.functions / kModules; ++n)
+    for (size_t n = 0; n < size.functions / kScaledModules; ++n)
       text += fmt::format("def f{}(x):\n    return min(x + {}, {})\n", n, n == 0 ? value : 0,
                           n == 1 ? fmt::format("LIMIT{}", i) : "9");
     files[module_path(i)] = text;
   }
-  for (size_t i = 0; i < kObjects; ++i) {
+  for (size_t i = 0; i < kScaledObjects; ++i) {
     std::string text;
     for (size_t n = 0; n < kKernelsEach; ++n)
       text +=
@@ -73,9 +73,9 @@ evidence::Draft evidence_of(const Size& size, const Sandbox& repo) {
   draft.commit = repo.base;
   evidence::KernelMap& map = draft.maps.emplace_back(
       evidence::KernelMap{"", "cuda", repo.base, "", {}, {}, {{"ops.so", {"id"}}}});
-  for (size_t i = 0; i < kObjects; ++i) map.files.push_back(source_path(i));
+  for (size_t i = 0; i < kScaledObjects; ++i) map.files.push_back(source_path(i));
   std::sort(map.files.begin(), map.files.end());
-  for (size_t i = 0; i < kObjects; ++i)
+  for (size_t i = 0; i < kScaledObjects; ++i)
     map.objects.push_back({source_path(i), {map.file(source_path(i)).value_or(0)}, {}, {0}, {}});
   for (size_t i = 0; i < size.steps; ++i) {
     draft.recordings.push_back(
@@ -90,17 +90,17 @@ evidence::Draft evidence_of(const Size& size, const Sandbox& repo) {
     return steps;
   };
   for (size_t i = 0; i < size.kernels; ++i) {
-    map.objects[i % kObjects].kernels.push_back(symbol(i));
+    map.objects[i % kScaledObjects].kernels.push_back(symbol(i));
     draft.facts.at(Fact::Launched, symbol(i)) = some_steps(20);
   }
   Strings paths;
-  for (size_t i = 0; i < kModules; ++i) paths.push_back(module_path(i));
+  for (size_t i = 0; i < kScaledModules; ++i) paths.push_back(module_path(i));
   std::sort(paths.begin(), paths.end());
   for (size_t i = 0; i < size.functions; ++i) {
     const Bitmap steps = some_steps(8);
-    draft.facts.at(Fact::EnteredPython, paths[i % kModules], fmt::format("f{}", i / kModules)) =
-        steps;
-    draft.facts.at(Fact::Imported, paths[i % kModules]) |= steps;
+    draft.facts.at(Fact::EnteredPython, paths[i % kScaledModules],
+                   fmt::format("f{}", i / kScaledModules)) = steps;
+    draft.facts.at(Fact::Imported, paths[i % kScaledModules]) |= steps;
   }
   draft.names = lang::python::build_name_index(DiskTree(repo.root), paths, draft.facts);
   return draft;

@@ -5,7 +5,7 @@
 namespace whittle::test {
 namespace {
 
-Files data() {
+Files tracked() {
   return {{"d/a", "a"}, {"d/b", "b"}, {"d/c", "c"}, {"d/d", "d"}, {"d/e", "e"}, {"d/f", "f"}};
 }
 
@@ -17,7 +17,7 @@ TEST(Git, BookkeepingIsNoRead) {
         "git diff-index --quiet HEAD; git diff --exit-code; git rev-list --count HEAD\n"
         "git log -1 --format=%H-%ct; git show -s --format=%cI HEAD; git branch --show-current"},
        {"elsewhere", "git init -q ../r && cd ../r && git commit -qm m --allow-empty && git log"}},
-      data());
+      tracked());
   repo.record_all();
   EXPECT_EQ(repo.runs_for({{"d/a", "x"}}), Keys{"reader"});
 }
@@ -27,7 +27,7 @@ TEST(Git, ShowReadsItsPathAndLsFilesReadsNames) {
                        {"show", "git show HEAD:d/a"},
                        {"tree", "git rev-parse HEAD:d"},
                        {"names", "git ls-files"}},
-                      data());
+                      tracked());
   repo.record_all();
   EXPECT_EQ(repo.runs_for({{"d/a", "x"}}), (Keys{"reader", "show", "tree"}));
   EXPECT_EQ(repo.runs_for({{"d/b", "x"}}), (Keys{"reader", "tree"}));
@@ -43,7 +43,7 @@ TEST(Git, AnyOtherUseOfItsStoreRunsForEveryCommit) {
       {"index", "git status; grep -qa d/a ./d/../.git/index"}};
   Commands commands = readers;
   commands.insert({{"idle", "true"}, {"later", "true"}});
-  const Recorded repo(commands, data(), {{"later", "depends_on: subjects"}});
+  const Recorded repo(commands, tracked(), {{"later", "depends_on: subjects"}});
   repo.record_all();
   repo.commit({{"a.md", ""}});
   const select::Decision decision = repo.decide();
@@ -54,7 +54,7 @@ TEST(Git, AnyOtherUseOfItsStoreRunsForEveryCommit) {
 }
 
 TEST(Git, ALinkedWorkTreeHasItsStoreElsewhere) {
-  const Recorded repo({{"log", ""}}, data());
+  const Recorded repo({{"log", ""}}, tracked());
   repo.must(
       "git worktree add -q ../linked && cd ../linked && whittle record --step log --out "
       "../recordings -- git log");
@@ -63,7 +63,7 @@ TEST(Git, ALinkedWorkTreeHasItsStoreElsewhere) {
 
 TEST(Git, TheUserCanVouchForACommand) {
   const Recorded repo({{"log", "git log"}},
-                      merged(data(), {{".whittle.yaml", "harmless: [git log]"}}));
+                      merged(tracked(), {{".whittle.yaml", "harmless: [git log]"}}));
   repo.record_all();
   EXPECT_EQ(repo.runs_for({{"a.md", ""}}), Keys{});
 }
@@ -72,7 +72,7 @@ TEST(Git, AFolderGoesWithItsLastFile) {
   const Recorded repo({{"writer", "echo > out/deep/x; rm out/deep/x"},
                        {"owner", "chown -h $(id -u) d/a"},
                        {"idle", "true"}},
-                      merged(data(), {{"out/deep/a.md", ""}, {"out/deep/b.md", ""}}));
+                      merged(tracked(), {{"out/deep/a.md", ""}, {"out/deep/b.md", ""}}));
   repo.record_all();
   EXPECT_EQ(repo.runs_for({{"out/deep/a.md", std::nullopt}}), Keys{});
   EXPECT_EQ(repo.runs_for({{"out/deep/a.md", std::nullopt}, {"out/deep/b.md", std::nullopt}}),

@@ -21,9 +21,9 @@ struct Site {
   const Entity* function = nullptr;  // null at the top level
 };
 
-class Finder {
+class EffectFinder {
  public:
-  Finder(Resolver& resolver, const Strings& pure) : resolver_(resolver), pure_(pure) {}
+  EffectFinder(Resolver& resolver, const Strings& pure) : resolver_(resolver), pure_(pure) {}
 
   Effect run(const std::string& module, const Entity& entity) {
     const Site site{module};
@@ -315,7 +315,7 @@ bool is_listed(std::string_view dotted, const Strings& pure) {
 
 Effect effect_of(Resolver& resolver, const Strings& pure, const std::string& module,
                  const Entity& entity) {
-  return Finder(resolver, pure).run(module, entity);
+  return EffectFinder(resolver, pure).run(module, entity);
 }
 
 }  // namespace whittle::lang::python

@@ -11,7 +11,6 @@
 namespace whittle::lang::python {
 namespace {
 
-using Kind = Statement::Kind;
 using Role = Entity::Role;
 
 // Where a statement stands.
@@ -78,13 +77,13 @@ class Outliner {
     for (size_t i = indexes.first; i < indexes.second; i = children_of(i).second) {
       const Statement& s = statements_[i];
       const Token& first = code_[s.head.first];
-      if (s.kind == Kind::Function) {
+      if (s.kind == Statement::Kind::Function) {
         add_function(i, place);
-      } else if (s.kind == Kind::Class) {
+      } else if (s.kind == Statement::Kind::Class) {
         add_class(i, place);
-      } else if (s.kind == Kind::Import) {
+      } else if (s.kind == Statement::Kind::Import) {
         add_imports(s, place);
-      } else if (s.kind == Kind::Clause) {
+      } else if (s.kind == Statement::Kind::Clause) {
         const bool continues = is_one_of(first.text, "elif else except finally case");
         chain = hash(s.head, continues ? combine(chain, place.condition) : place.condition);
         if (!continues && place.compound == 0) ++compounds_;
@@ -132,7 +131,7 @@ class Outliner {
 
   void read_head(const Statement& s, Entity& entity) const {
     const size_t own = s.decorators.empty() ? s.head.first : s.decorators.back().second;
-    const bool function = s.kind == Kind::Function;
+    const bool function = s.kind == Statement::Kind::Function;
     entity.head.hash = stable_hash(
         entity.name(), hash({s.head.first, function ? own : s.head.second}, entity.head.hash));
     if (function) entity.function.signature = hash({own, s.head.second}, 0);
@@ -168,12 +167,12 @@ class Outliner {
   void add_simple(const Statement& s, const Place& place) {
     Entity entity = begin_entity(s, place, Role::Constant);
     read_head(s, entity);
-    if (s.kind != Kind::Assignment || !entity.inert) {
+    if (s.kind != Statement::Kind::Assignment || !entity.inert) {
       entity.role = Role::Opaque;
       entity.inert = false;
       entity.head.mentions.clear();
       // Assigning to a name does not read it.
-      const bool assigns = s.kind == Kind::Assignment && s.simple;
+      const bool assigns = s.kind == Statement::Kind::Assignment && s.simple;
       add_mentions({s.head.first + (assigns ? 1 : 0), s.end}, entity.head.mentions);
     }
     entity.statement.augments = code_[s.head.first + 1].is("+=");
@@ -278,7 +277,7 @@ class Outliner {
   void find_nested(Range indexes, std::vector<size_t>& found) const {
     for (size_t i = indexes.first; i < indexes.second; i = children_of(i).second) {
       bool triton = false;
-      if (statements_[i].kind == Kind::Class) {
+      if (statements_[i].kind == Statement::Kind::Class) {
         find_nested(children_of(i), found);
       } else if (!is_compiled(statements_[i], triton)) {
         found.push_back(i);

@@ -35,9 +35,9 @@ bool mentions_attribute(const Mentions& all, std::string_view name) {
   return any(all, [name](const Mention& one) { return one.attribute && one.name == name; });
 }
 
-class Finder {
+class ReaderFinder {
  public:
-  Finder(std::string_view path, const Outline& outline, bool all_globals, const Emit& emit)
+  ReaderFinder(std::string_view path, const Outline& outline, bool all_globals, const Emit& emit)
       : path_(path), all_globals_(all_globals), emit_(emit) {
     for (const Entity& entity : outline.entities) {
       if (!entity.owners.empty()) continue;
@@ -214,7 +214,7 @@ std::string qualified_name(const Entity& entity) {
 void find_readers(std::string_view path, const Outline& outline, bool all_globals,
                   const std::function<bool(const std::string&)>& wanted, const Emit& emit) {
   if (!outline.failure.empty()) emit(attribute_key(kReflects), Use::Evaluated, "");
-  Finder finder(path, outline, all_globals, emit);
+  ReaderFinder finder(path, outline, all_globals, emit);
   for (const Entity& entity : outline.entities) {
     finder.add_head(entity);
     if (entity.role != Role::Kernel && entity.role != Role::Function) continue;

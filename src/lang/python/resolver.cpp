@@ -3,7 +3,7 @@
 namespace whittle::lang::python {
 namespace {
 
-constexpr int kDeepest = 12;
+constexpr int kMostHops = 12;
 
 Strings modules_among(Strings paths, const Tree& tree) {
   std::erase_if(
@@ -80,7 +80,7 @@ std::vector<Meaning> Resolver::in_import(const std::string& importer, const std:
 
 std::vector<Meaning> Resolver::meanings(const std::string& module, const Names& dotted, int depth) {
   const IndexedOutline& here = outline(module);
-  if (depth > kDeepest || !here.outline.failure.empty()) return {{Meaning::Kind::Unknown}};
+  if (depth > kMostHops || !here.outline.failure.empty()) return {{Meaning::Kind::Unknown}};
   const Names rest(dotted.begin() + 1, dotted.end());
   std::vector<Meaning> all;
   for (const Entity* entity : globals_named(here, dotted.front())) {

@@ -14,7 +14,7 @@ namespace {
 
 using Kind = Token::Kind;
 
-constexpr int kDeepest = 90;  // Python allows 100 indents, 150 f-strings and 200 brackets
+constexpr int kDeepestNesting = 90;  // Python allows 100 indents, 150 f-strings and 200 brackets
 
 constexpr bool is_high(char c) { return static_cast<unsigned char>(c) >= 0x80; }
 
@@ -76,7 +76,7 @@ class Lexer {
       ++line_;
     }
     if (indent.size() > indents_.back().size() && indent.starts_with(indents_.back())) {
-      if (indents_.size() > kDeepest) fail(line_, "blocks nest too deeply");
+      if (indents_.size() > kDeepestNesting) fail(line_, "blocks nest too deeply");
       indents_.push_back(indent);
       add(Kind::Indent, at_);
     }
@@ -127,7 +127,7 @@ class Lexer {
   }
 
   void nest() {
-    if (++depth_ > kDeepest) fail(line_, "brackets nest too deeply");
+    if (++depth_ > kDeepestNesting) fail(line_, "brackets nest too deeply");
   }
 
   size_t operator_length() const {
