@@ -244,6 +244,17 @@ Object state_watch(Object self, Object arguments) {
   return g_python.Py_BuildValue("i", 1);
 }
 
+// None if the write stands for several. Looking the key up could run the job's code.
+static Object value_written(const struct Write* write) {
+  Object value = write->name != NULL ? g_python.PyDict_GetItem(write->dict, write->name) : NULL;
+  if (value != NULL) return value;
+  if (write->key == kUnknown || write->after == kAbsent) return g_python.none;
+  for (intptr_t at = 0; g_python.PyDict_Next(write->dict, &at, NULL, &value) != 0;) {
+    if ((uintptr_t)value == write->after) return value;
+  }
+  return g_python.none;
+}
+
 Object state_next_write(Object self, Object arguments) {
   (void)self;
   (void)arguments;
@@ -251,8 +262,8 @@ Object state_next_write(Object self, Object arguments) {
     const struct Write* write = &g_writes[g_next_write++];
     if (write->dict == NULL || write->after == write->before) continue;
     return g_python.Py_BuildValue(
-        "(OOKKKi)", write->dict, write->name != NULL ? write->name : g_python.none,
-        table_cell(&g_dicts, (uintptr_t)write->dict, false)->value,
+        "(OOOKKKi)", write->dict, write->name != NULL ? write->name : g_python.none,
+        value_written(write), table_cell(&g_dicts, (uintptr_t)write->dict, false)->value,
         write->after == kAbsent ? 0 : write->writers, write->scope, write->before == kAbsent);
   }
   return g_python.none;

@@ -282,14 +282,14 @@ class Scopes:
     def read_writes(self, changers: "Dict[Owner, Set[int]]") -> "Dict[Owner, int]":
         writers: "Dict[Owner, int]" = {}
         values: "Dict[Owner, List[Any]]" = {}
-        for table, key, number, bits, scope, is_new in iter(self.native.next_write, None):
+        for table, key, value, number, bits, scope, is_new in iter(self.native.next_write, None):
             owner = self.owners[number]
-            written = list(dict.values(table)) if key is None else [dict.get(table, key)]
+            written = list(dict.values(table)) if key is None and value is None else [value]
             values.setdefault(owner, []).extend(written if bits else ())
-            if key is not None and is_pythons(table, key, written[0]):
+            if key is not None and is_pythons(table, key, value):
                 continue
             entry = identity(table), key
-            empty = not bits or (key is not None and not is_new and is_nothing(written[0]))
+            empty = not bits or (key is not None and not is_new and is_nothing(value))
             # Cleaning up matters only after a test that left something there.
             if entry in self.handed if empty else bits & WHOLE_SCOPE:
                 changers.setdefault(owner, set()).add(scope)
