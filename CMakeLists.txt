@@ -38,7 +38,8 @@ endif()
 file(GLOB rule_packs CONFIGURE_DEPENDS rules/*.yaml)
 whittle_embed(${PROJECT_BINARY_DIR}/generated/rule_packs.inc ${PROJECT_SOURCE_DIR}/rules ${rule_packs})
 file(GLOB_RECURSE templates CONFIGURE_DEPENDS pipelines/*)
-whittle_embed(${PROJECT_BINARY_DIR}/generated/templates.inc ${PROJECT_SOURCE_DIR}/pipelines ${templates})
+whittle_embed(${PROJECT_BINARY_DIR}/generated/templates.inc ${PROJECT_SOURCE_DIR}/pipelines ${templates}
+  ${PROJECT_SOURCE_DIR}/action.yml)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 set(program src/cli/main.cpp src/cli/arguments.cpp)

@@ -17,10 +17,12 @@ whittle_read_settings() {
   return 0
 }
 
+whittle_get() { curl -fsSL --retry 3 --max-time 300 -o "$2" -- "$1"; }
+
 whittle_unpack() {
   local into=$1
   [[ ${WHITTLE_SHA256:-} ]] || { whittle_say "a URL needs its sha256"; return 1; }
-  curl -fsSL --retry 3 --max-time 300 -o "$into/tarball" -- "$WHITTLE_URL" || return
+  whittle_get "$WHITTLE_URL" "$into/tarball" || return
   if [[ $(sha256sum < "$into/tarball") != "${WHITTLE_SHA256,,} "* ]]; then
     whittle_say "the tarball does not have the sha256 that was given"
     return 1
@@ -65,7 +67,18 @@ whittle_fetch() {
     git fetch -q --no-tags origin "+refs/heads/$1:refs/remotes/origin/$1" ||
       whittle_say "cannot fetch the base branch"
   fi
-  git fetch -q origin "+$whittle_ref:$whittle_ref" 2> /dev/null || whittle_say "there is no $whittle_ref yet"
+  whittle_fetch_evidence
+}
+
+whittle_fetch_evidence() {
+  local status=0
+  git fetch -q origin "+$whittle_ref:$whittle_ref" 2> /dev/null && return
+  git ls-remote --exit-code origin "$whittle_ref" > /dev/null || status=$?
+  if ((status == 2)); then
+    whittle_say "there is no $whittle_ref yet"
+  else
+    whittle_say "cannot fetch $whittle_ref, so more will run"
+  fi
 }
 
 # Collects and pushes. The lease fails if another build published meanwhile, and the next round

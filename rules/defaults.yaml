@@ -37,6 +37,12 @@ setup_only:
   - "{secrets,cluster-secrets,vault-secrets,aws-ssm,aws-assume-role-with-web-identity}"
   - "{gcp-workload-identity-federation,test-collector}"
   - "{whittle,**/whittle}"
+  # GitHub's actions. A name that ends in @ matches no plugin.
+  - "actions/{checkout,cache,cache/*,upload-artifact,download-artifact}@"
+  - "*/{setup-*,*-setup,gha-setup-*,actions-setup-*,ccache-action,rust-cache,rust-toolchain}@"
+  - "{docker/login-action,ilammy/msvc-dev-cmd,aws-actions/configure-aws-credentials,google-github-actions/auth}@"
+  - "{jimver/cuda-toolkit,lukka/get-cmake,kylemayes/install-llvm-action,step-security/harden-runner}@"
+  - "{codecov/*,coverallsapp/github-action,dorny/test-reporter,mikepenz/action-junit-report}@"
 
 # To call or subclass these at import changes nothing but the name that gets the result. A module
 # stands for all that is in it, and importing it changes nothing either.

@@ -109,6 +109,23 @@ static bool only_tells_its_version(char* const* argv) {
   return count_of(argv) == 2 && is_one_of(argv[1], "--version --help");
 }
 
+// Such as `sudo apt-get install -y ninja-build`, which takes nothing from the project.
+static bool only_installs_packages(char* const* argv) {
+  const size_t count = count_of(argv);
+  if (count == 0 || !is_one_of(argv[0], "sudo /usr/bin/sudo")) return false;
+  size_t at = 1;
+  while (at < count &&
+         (is_one_of(argv[at], "-E -n env") || strstr(argv[at], "DEBIAN_") == argv[at]))
+    ++at;
+  if (at == count || !is_one_of(argv[at], "apt apt-get dnf yum")) return false;
+  while (++at < count) {
+    if (strpbrk(argv[at], "/*") != NULL || strstr(argv[at], ".rpm") != NULL ||
+        is_one_of(argv[at], ". .. -c --config-file"))
+      return false;
+  }
+  return true;
+}
+
 // Makes a call that starts `program`. Its argument `slot` is the environment.
 static Word start_program(const struct Site* site, Word* a, int slot, const char* program,
                           int how) {
@@ -129,7 +146,7 @@ static Word start_program(const struct Site* site, Word* a, int slot, const char
     cause = is_client(path) ? "has its work done elsewhere" : why_out_of_reach((char**)a[slot]);
   if (cause != NULL && only_tells_its_version((char**)a[slot - 1])) {
     note_path(kRecordPath, AT_FDCWD, path);  // it may be the project's own, so all of it counts
-  } else if (cause != NULL) {
+  } else if (cause != NULL && !only_installs_packages((char**)a[slot - 1])) {
     log_record(kRecordUnfollowed, cause, path);
   }
 

@@ -12,7 +12,10 @@ using Goal = Automaton::Goal;
 class GlobCompiler {
  public:
   GlobCompiler(std::string_view pattern, Glob::Dialect dialect, Automaton& out)
-      : rest_(pattern), docker_(dialect == Glob::Dialect::Docker), out_(out) {}
+      : rest_(pattern),
+        docker_(dialect == Glob::Dialect::Docker),
+        github_(dialect == Glob::Dialect::GitHub),
+        out_(out) {}
 
   void sequence(size_t depth, bool at_segment_start) {
     while (!rest_.empty() && (depth == 0 || (rest_.front() != ',' && rest_.front() != '}'))) {
@@ -30,6 +33,8 @@ class GlobCompiler {
         const bool deep = rest_.starts_with("**");
         rest_.remove_prefix(deep ? 2 : 1);
         loop(deep ? Op::Any : Op::NotSlash);
+      } else if (github_) {
+        repeated_character();
       } else if (first == '?') {
         rest_.remove_prefix(1);
         out_.emit(Op::NotSlash);
@@ -49,6 +54,21 @@ class GlobCompiler {
     if (rest_.starts_with('\\')) rest_.remove_prefix(1);
     if (rest_.empty()) throw Error("it ends in the middle of an escape or a class");
     return take_char(rest_);
+  }
+
+  void repeated_character() {
+    if (rest_.starts_with('?') || rest_.starts_with('+'))
+      throw Error("'?' and '+' must follow a character, which they repeat");
+    const uint32_t start = out_.emit_placeholder();
+    rest_.starts_with('[') ? char_class() : void(out_.emit(Op::Char, literal()));
+    if (rest_.starts_with('?')) {
+      out_.point_here(start, Op::Fork);
+    } else if (rest_.starts_with('+')) {
+      out_.emit(Op::Fork, start);
+    } else {
+      return;
+    }
+    rest_.remove_prefix(1);
   }
 
   void loop(Op op) {
@@ -80,7 +100,7 @@ class GlobCompiler {
     if (set.negated) rest_.remove_prefix(1);
     while (!rest_.starts_with(']')) {
       const char32_t low = literal();
-      const bool range = docker_ && rest_.starts_with('-');
+      const bool range = (docker_ || github_) && rest_.starts_with('-');
       if (range) rest_.remove_prefix(1);
       set.ranges.emplace_back(low, range ? literal() : low);
     }
@@ -90,6 +110,7 @@ class GlobCompiler {
 
   std::string_view rest_;
   bool docker_;
+  bool github_;
   Automaton& out_;
 };
 
@@ -100,6 +121,7 @@ Glob::Glob(std::string_view pattern, Dialect dialect) {
   constexpr std::string_view kSpecial = "*?[]{}\\";
   prefix_ = pattern.substr(0, pattern.find_first_of(kSpecial));
   suffix_ = pattern.substr(pattern.find_last_of(kSpecial) + 1);
+  if (dialect == Dialect::GitHub && holds_any(pattern, "?+")) prefix_ = suffix_ = "";
   if (suffix_.starts_with('/')) suffix_.erase(0, 1);  // "**/" may match nothing
   GlobCompiler(pattern.substr(prefix_.size()), dialect, rest_)
       .sequence(0, prefix_.empty() || prefix_.ends_with('/'));

@@ -12,6 +12,7 @@ class Glob {
  public:
   enum class Dialect {
     Buildkite,  // `**` anywhere, `{a,b}`, classes without ranges
+    GitHub,     // `**` anywhere, ranges; `?` and `+` repeat the character before
     Docker,     // Go's filepath.Match, plus `**` as ignore files and `COPY --parents` have it
   };
 

@@ -14,6 +14,7 @@ constexpr size_t kYamlMarks = 2'000'000;  // line ends and punctuation, each of 
 constexpr size_t kYamlExpansion = 64 * kMiB;
 constexpr size_t kNesting = 64;
 constexpr size_t kSteps = 20'000;
+constexpr size_t kChainOfJobs = 256;  // in a workflow, each of which needs the next
 constexpr size_t kJobsOfStep = 10'000;
 constexpr size_t kJobs = 100'000;
 constexpr size_t kPatternBytes = 4096;

@@ -31,10 +31,20 @@ const PathPattern* find_in(const PathSet& set, const Change& change, bool floati
 
 }  // namespace
 
+template <class Compiled>
+PathPattern PathPattern::of(std::string_view text, const std::shared_ptr<const Compiled>& compiled,
+                            bool buildkite) {
+  return {text, [compiled](std::string_view path) { return compiled->matches(path); },
+          [compiled](std::string_view folder) { return compiled->reaches_into(folder); },
+          buildkite};
+}
+
 PathPattern PathPattern::glob(std::string_view pattern) {
-  const auto compiled = compile_glob(pattern);
-  return {pattern, [compiled](std::string_view path) { return compiled->matches(path); },
-          [compiled](std::string_view folder) { return compiled->reaches_into(folder); }};
+  return of(pattern, compile_glob(pattern), true);
+}
+
+PathPattern PathPattern::github(std::string_view pattern) {
+  return of(pattern, std::make_shared<const Glob>(pattern, Glob::Dialect::GitHub));
 }
 
 PathPattern PathPattern::glob_or_folder(std::string_view pattern) {
@@ -43,7 +53,7 @@ PathPattern PathPattern::glob_or_folder(std::string_view pattern) {
   const auto compiled = compile_glob(pattern);
   return {pattern,
           [compiled](std::string_view path) { return compiled->matches_at_or_above(path); },
-          [compiled](std::string_view folder) { return compiled->reaches_into(folder); }};
+          [compiled](std::string_view folder) { return compiled->reaches_into(folder); }, true};
 }
 
 PathPattern PathPattern::prefix(std::string_view path) {
@@ -54,9 +64,26 @@ PathPattern PathPattern::prefix(std::string_view path) {
 }
 
 PathPattern PathPattern::regex(std::string_view expression) {
-  const auto compiled = std::make_shared<const Regex>(expression);
-  return {expression, [compiled](std::string_view path) { return compiled->matches(path); },
-          [compiled](std::string_view folder) { return compiled->reaches_into(folder); }};
+  return of(expression, std::make_shared<const Regex>(expression));
+}
+
+std::string PathPattern::misread() const {
+  const std::string& all = text();
+  if (!data_->buildkite) return "";
+  char open = 0;  // a class's bracket, or a brace
+  for (size_t i = 0; i < all.size(); ++i) {
+    const std::string_view pair = std::string_view(all).substr(i, 2);
+    const char before = i == 0 ? '{' : all[i - 1];
+    if (is_one_of(pair, "!( @( +( *( ?( [!") || (pair == ".." && open == '{' && is_word(before)))
+      return "'" + std::string(pair) + "' is plain text in this syntax";
+    if (pair[0] == '!' && (before == '{' || (before == ',' && open == '{')))
+      return "'!' is plain text in this syntax";
+    if (open == '[' && pair[0] == '-' && is_word(before) && is_word(pair.back()))
+      return "a class has no ranges in this syntax";
+    if (pair[0] == '\\') ++i;
+    if (contains("[{]}", pair.substr(0, 1))) open = pair[0];
+  }
+  return "";
 }
 
 const PathPattern* PathSet::match(std::string_view path) const {
@@ -68,6 +95,11 @@ const PathPattern* PathSet::match(std::string_view path) const {
     return &pattern;
   }
   return nullptr;
+}
+
+bool PathSet::excludes(std::string_view path) const {
+  const auto matches = [&](const PathPattern& pattern) { return pattern.matches(path); };
+  return any(exclude, matches) && any(include, matches);
 }
 
 const PathPattern* PathSet::may_match(const Change& change) const {

@@ -56,6 +56,19 @@ Documents Loader::parse(const std::vector<Source>& sources, const Tree& tree,
   return documents;
 }
 
+uint64_t Loader::take_folder(const Tree& tree, const std::string& folder) {
+  folders_.emplace(folder, "");
+  uint64_t digest = 0;
+  for (const auto& [path, kind] : tree.files(folder)) {
+    const Strings route = tree.route(path);
+    files_.insert(route.begin(), route.end());
+    last_files_.insert(route.begin(), route.end());
+    const std::string text = tree.read(path, limits::kOutlinedBytes).value_or("");
+    digest = combine(digest, stable_hash(text, stable_hash(path)));
+  }
+  return digest;
+}
+
 pipeline::Pipeline Loader::load(const config::Config& config, const std::vector<Source>& sources,
                                 const Tree& tree, Warnings& warnings) {
   const Budget budget;
@@ -76,8 +89,26 @@ pipeline::Pipeline Loader::load(const config::Config& config, const std::vector<
     }
     return parse(files, tree, repeated);
   };
-  Reading reading{config, tree, warnings, parse_folder};
-  pipeline::Pipeline pipeline = reader_of(documents).read(documents, reading);
+  std::map<std::string, yaml::Node> files;
+  const auto parse_file = [&](const std::string& path) {
+    files_.insert(path);
+    const auto [file, fresh] = files.try_emplace(path);
+    if (fresh && tree.leads_to_entry(path)) {
+      for (auto& document : parse({{path, {}}}, tree, yaml::RepeatedKeys::Refuse))
+        file->second = std::move(document.second);
+    }
+    return file->second;
+  };
+  std::map<std::string, uint64_t> digests;
+  const auto digest_folder = [&](const std::string& folder) {
+    const auto [digest, fresh] = digests.try_emplace(folder);
+    if (fresh) digest->second = take_folder(tree, folder);
+    return digest->second;
+  };
+  Reading reading{config, tree, warnings, parse_folder, parse_file, digest_folder};
+  const Platform& platform = reader_of(documents);
+  pipeline::Pipeline pipeline = platform.read(documents, reading);
+  pipeline.platform = platform.name;
   pipeline.files = last_files_;
   check_builders(config, pipeline);
   return pipeline;

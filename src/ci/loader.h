@@ -25,6 +25,7 @@ class Loader {
   // An empty file gives no document.
   Documents parse(const std::vector<Source>& sources, const Tree& tree,
                   yaml::RepeatedKeys repeated);
+  uint64_t take_folder(const Tree& tree, const std::string& folder);
 
   yaml::Allowance allowance_;
   std::map<std::pair<std::string, std::string>, std::vector<yaml::Node>> parsed_;

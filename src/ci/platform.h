@@ -27,10 +27,31 @@ struct Output {
   bool shadow = false;
   bool omit_skipped = false;
   bool picker = false;
+  bool score = false;
   size_t job_limit = 0;  // of one upload; 0 for none
 };
 
 using Commands = std::vector<std::pair<std::string, std::string>>;
+
+// The job that this process runs in.
+struct ThisJob {
+  size_t step;
+  std::string leg;      // tells it from the step's other legs, if those are open
+  size_t scripts;       // how many it must be seen to run
+  bool may_be_emptied;  // nothing would miss what they make
+};
+
+// What `init` makes of a pipeline that a project has already.
+struct Adoption {
+  struct Wishes {
+    std::string file;
+    std::string action;  // a published one; "" for the copy in the project
+    bool in_job = false;
+  };
+
+  std::map<std::string, std::string> texts;  // of the files that it changes
+  Strings notes;
+};
 
 // Each part is optional. Those that read or write throw InputError.
 struct Platform {
@@ -42,6 +63,8 @@ struct Platform {
 
   // What the environment says of this build; none outside the platform. `repository` may be null.
   std::optional<Build> (*build)(const git::Repository* repository, Warnings& warnings) = nullptr;
+
+  std::optional<ThisJob> (*this_job)(const pipeline::Pipeline& pipeline) = nullptr;
 
   void (*find_machinery)(Machinery& machinery) = nullptr;
 
@@ -55,6 +78,11 @@ struct Platform {
 
   // For `init`: a pipeline of these keys and commands.
   std::string (*first_steps)(const Commands& commands) = nullptr;
+  // Also for `init`: the files of `tree` that it can adopt, and the edits by which one calls
+  // whittle.
+  Strings (*adoptable)(const Tree& tree) = nullptr;
+  Adoption (*adopt)(const Adoption::Wishes& wishes, const pipeline::Pipeline& pipeline,
+                    const Tree& tree) = nullptr;
   // Also for `init`: where the CI's own files go, which of pipelines/ they are, and what is left to
   // do.
   struct Setup {

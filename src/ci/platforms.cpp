@@ -9,7 +9,7 @@ namespace whittle::ci {
 
 std::span<const Platform* const> platforms() {
   // Buildkite claims every document, so a format with marks of its own stands before it.
-  static constexpr std::array kAll{&vllm::kPlatform, &buildkite::kPlatform, &github::kPlatform};
+  static constexpr std::array kAll{&vllm::kPlatform, &github::kPlatform, &buildkite::kPlatform};
   return kAll;
 }
 

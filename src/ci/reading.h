@@ -25,6 +25,10 @@ struct Reading {
   // Parses the files below `folder` whose names end in `suffix`, as a part of the pipeline.
   std::function<Documents(const std::string& folder, std::string_view suffix, yaml::RepeatedKeys)>
       parse_folder;
+  // The same for one file. Absent if there is none.
+  std::function<yaml::Node(const std::string& path)> parse_file;
+  // Makes all that is below `folder` a part of the pipeline, and returns a digest of it.
+  std::function<uint64_t(const std::string& folder)> digest_folder;
 };
 
 }  // namespace whittle::ci

@@ -13,6 +13,7 @@
 #include "job/await.h"
 #include "job/run.h"
 #include "job/test.h"
+#include "job/this_job.h"
 #include "plan/generate.h"
 #include "review/check.h"
 #include "review/explain.h"
@@ -101,6 +102,8 @@ void add_generate_flags(CLI::App& command, plan::GenerateOptions& options) {
                                 "Delete skipped steps from the pipeline where that is safe");
   auto* picker = command.add_flag("--picker", options.picker,
                                   "Add a form for running skipped and optional steps");
+  command.add_flag("--score", options.score,
+                   "With --shadow, under the Buildkite plugin: add a step that scores the choice");
   option(command, "--apply-to", "FILE", options.apply_to,
          "Mark the skips in another generator's pipeline; - is stdin")
       ->excludes(record, omit, picker);
@@ -143,6 +146,14 @@ void add_run_flags(CLI::App& command, job::RunOptions& options) {
                    "With --record: record single tests, even if the decision is missing");
   add_plan_flags(command, options.plan);
   command.get_option("--variant")->envname("WHITTLE_VARIANT");
+}
+
+void add_job_flags(CLI::App& command, job::JobOptions& options) {
+  option(command, "--decision", "FILE", options.run.decision_file, "The plan job's decision");
+  option(command, "--record", "DIR", options.run.record, "Where to record, on a trusted branch");
+  command.add_flag("--shadow", options.shadow, "Leave nothing out, and record for `score`");
+  add_plan_flags(command, options.run.plan);
+  command.get_option("--head")->required();
 }
 
 void add_score_flags(CLI::App& command, review::ScoreOptions& options) {
@@ -194,6 +205,14 @@ void add_init_flags(CLI::App& command, setup::InitOptions& options) {
            return !platform.setup.folder.empty();
          }),
          "Also write that platform's pipelines");
+  auto* workflow = option(command, "--workflow", "FILE", options.workflows,
+                          "Edit this GitHub workflow to call whittle; may be repeated")
+                       ->excludes("--platform");
+  option(command, "--action", "OWNER/REPO@REF", options.action,
+         "Use this published action, and copy nothing into the project")
+      ->needs(workflow);
+  command.add_flag("--in-job", options.in_job, "Add no plan job and no conditions")
+      ->needs(workflow);
 }
 
 void add_import_flags(CLI::App& command, collect::ImportOptions& options) {
@@ -295,7 +314,7 @@ class Commands {
         add_explain_flags, review::explain,
         "whittle explain --base main attention\n  whittle explain csrc/attention.cu");
     add("init", "Write a first config, and say what to do next", add_init_flags, setup::init,
-        "whittle init --platform github");
+        "whittle init --workflow .github/workflows/ci.yml\n  whittle init --platform buildkite");
     add("check", "Find dead patterns, dangling dependencies and gaps in the evidence",
         add_check_flags, review::check, "whittle check --worktree");
     add("replay", "Show what past commits would have run", add_replay_flags, review::replay,
@@ -309,6 +328,14 @@ class Commands {
           return job::run(options);
         },
         "whittle run --step attention --decision decision.json -- pytest tests/attention");
+    add(
+        "job", "For the GitHub action: `run` for the job that the environment describes",
+        add_job_flags,
+        [this](job::JobOptions options) {
+          options.run.command = needed_command();
+          return job::run_this_job(std::move(options));
+        },
+        "whittle job --head \"$GITHUB_SHA\" --decision decision.json -- ./test.sh");
     add<job::TestOptions>(
         "test",
         "Run the tests of the command after -- that the edits since its last run can affect",
@@ -356,7 +383,7 @@ class Commands {
   }
 
   int run_chosen(int argc, char** argv) {
-    const bool takes_command = argc > 1 && has(Strings{"run", "test", "await"}, argv[1]);
+    const bool takes_command = argc > 1 && has(Strings{"run", "job", "test", "await"}, argv[1]);
     char** end = takes_command ? std::find(argv, argv + argc, std::string_view("--")) : argv + argc;
     if (end != argv + argc) command_.assign(end + 1, argv + argc);
     Strings names;

@@ -58,6 +58,8 @@ LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draf
     try {
       const RecordingFile file(path);
       const pipeline::Step* step = context.pipeline.find(file.step);
+      if (step == nullptr)
+        step = context.pipeline.find(fmt::format("{} ({})", file.step, file.job));
       if (!file.damage.empty()) {
         if (step != nullptr)
           draft.recordings[tally_for(*step, file.variant).reading.index].spoil(

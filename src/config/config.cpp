@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/unicode.h"
+#include "base/yaml/editor.h"
 #include "base/yaml/parse.h"
 #include "base/yaml/write.h"
 #include "config/packs.h"
@@ -134,7 +135,8 @@ void read_evidence(const Node& node, EvidenceSettings& settings) {
 void add_layer(const Node& layer, bool from_user, Config& config) {
   layer.expect_keys("the config", {"pipeline", "rules", "run_all", "ignore", "images", "generated",
                                    "targets", "evidence", "harmless", "reads", "setup_only",
-                                   "dialect", "follow_links", "tests", "pure"});
+                                   "dialect", "follow_links", "tests", "pure", "jobs"});
+  if (from_user) config.jobs = layer["jobs"].expect_map("jobs");
   add_patterns(config.run_all, layer["run_all"], "run_all");
   if (from_user) add_patterns(config.user_run_all, layer["run_all"], "run_all");
   add_patterns(from_user ? config.user_ignore : config.pack_ignore, layer["ignore"], "ignore");
@@ -214,8 +216,22 @@ std::string read_yaml_text(const Tree& tree, const std::string& path) {
 
 Node parse(const std::string& name, std::string_view text) { return yaml::parse(name, text); }
 
-std::string text_naming(const std::string& pipeline) {
-  return yaml::write(Node::map().with("pipeline", Node::list({Node::string(pipeline)})));
+std::string text_naming(const Strings& pipelines) {
+  std::vector<Node> names;
+  for (const std::string& file : pipelines) names.push_back(Node::string(file));
+  return yaml::write(Node::map().with("pipeline", Node::list(names)));
+}
+
+std::string with_pipeline(const std::string& text, const std::string& file,
+                          const std::string& replaced) {
+  yaml::Editor editor(std::string(kConfigFile), text);
+  const Strings listed = editor.root()["pipeline"].as_strings("pipeline");
+  if (has(listed, file)) return text;
+  if (!editor.root().has_value()) return editor.text() + text_naming({file});
+  if ((listed == Strings{replaced} && !editor.set({"pipeline"}, "[]")) ||
+      !editor.add_to_list({"pipeline"}, file))
+    editor.root().fail("cannot edit this file; add " + file + " under `pipeline` by hand");
+  return editor.text();
 }
 
 std::string text_for_one_command(const Node& user) {

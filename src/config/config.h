@@ -81,7 +81,8 @@ struct Config {
   Strings harmless;  // programs that the recorder need not follow
   std::map<std::string, PathSet, std::less<>>
       reads;                 // all that such a program reads, if it reads some
-  PathSet setup_only;        // plugins that only set a job up, or upload
+  PathSet setup_only;        // plugins and actions that only set a job up, or upload
+  yaml::Node jobs;           // the options of workflows' jobs, by key
   bool tests = false;        // single tests are selected, unless a step says otherwise
   Strings pure;              // Python callables, or modules of them, that only give a value
   bool follow_links = true;  // finding them costs a walk of the whole tree
@@ -105,7 +106,12 @@ std::string read_yaml_text(const Tree& tree, const std::string& path);
 yaml::Node parse(const std::string& name, std::string_view text);
 
 // A config that only names its pipeline.
-std::string text_naming(const std::string& pipeline);
+std::string text_naming(const Strings& pipelines);
+
+// A config's text, with `file` among its pipelines, or in place of `replaced` if that is the only
+// one. Throws InputError.
+std::string with_pipeline(const std::string& text, const std::string& file,
+                          const std::string& replaced);
 
 // A config that selects the tests of one command, with what `user` says of paths and programs.
 std::string text_for_one_command(const yaml::Node& user);

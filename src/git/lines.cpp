@@ -32,4 +32,20 @@ std::vector<Hunk> changed_lines(std::string_view before, std::string_view after)
   return hunks;
 }
 
+std::string patch(const std::string& path, std::string_view before, std::string_view after) {
+  initialize();
+  git_diff_options options;
+  git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
+  options.context_lines = 1;
+  git_patch* made = nullptr;
+  check(git_patch_from_buffers(&made, before.data(), before.size(), path.c_str(), after.data(),
+                               after.size(), path.c_str(), &options));
+  const std::unique_ptr<git_patch, void (*)(git_patch*)> owner(made, git_patch_free);
+  git_buf buffer{};
+  check(git_patch_to_buf(&buffer, made));
+  std::string text(buffer.ptr, buffer.size);
+  git_buf_dispose(&buffer);
+  return text;
+}
+
 }  // namespace whittle::git

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,5 +11,8 @@ namespace whittle::git {
 // Compares the texts themselves, so neither the index nor `.gitattributes` has a say. Very long
 // ones differ in one hunk.
 std::vector<Hunk> changed_lines(std::string_view before, std::string_view after);
+
+// As `git diff` shows it, with one line of context.
+std::string patch(const std::string& path, std::string_view before, std::string_view after);
 
 }  // namespace whittle::git

@@ -11,8 +11,6 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/unicode.h"
-#include "recorder/format.h"
-#include "report/json.h"
 #include "report/summary.h"
 
 namespace whittle::job {
@@ -20,61 +18,20 @@ namespace {
 
 std::string recorder_path() { return own_folder() + "/whittle-record"; }
 
-struct Verdict {
-  bool run = true;
-  std::string why;
-  std::string variant{};
-  Strings systems{};  // on which alone a skip holds
-  Json tests{};       // null unless the step selects them
-};
-
-Verdict verdict_in(const Json& decision, const std::string& key) {
-  Strings keys;
-  for (const Json& step : decision.at("steps")) {
-    keys.push_back(step.at("key"));
-    if (keys.back() != key) continue;
-    const std::string variant = std::to_string(decision.value("level", 1));
-    if (decision.value("shadow", false))
-      return {step.at("baseline"),
-              "its declared paths decide",
-              variant,
-              {},
-              step.contains("tests") ? Json::object() : Json()};
-    const Json& reason = step.at("reasons").at(0);
-    return {
-        step.at("run"),
-        report::describe({select::Code::Unproven, reason.value("path", ""), reason.at("detail")}),
-        variant, step.value("systems", Strings()), step.value("tests", Json())};
-  }
-  return {true, "the decision has no such step" + suggest(key, keys)};
-}
-
-Verdict from_decision_file(const std::string& file, const std::string& key,
-                           const std::string& repo) {
-  const Json decision = read_json_file(file);
-  if (const std::string head = git::Checkout(repo).head();
-      !head.empty() && decision.value("head", "") != head)
-    return {true, "the decision is for another commit"};
-  return verdict_in(decision, key);
-}
-
-Verdict decide_here(plan::PlanOptions options, const std::string& key) {
-  options.tracked_edits = true;
-  const plan::Plan plan = plan::make_plan(options);
-  warn(plan.decision.warnings);
-  return verdict_in(parse_json(report::json(plan.decision)), key);
-}
-
 // Whatever goes wrong, the step runs.
 Verdict verdict_on(const RunOptions& options, const std::string& key) {
   try {
     if (!options.decision_file.empty())
-      return from_decision_file(options.decision_file, key, options.plan.project.repo);
+      return saved_verdict(options.decision_file, key,
+                           git::Checkout(options.plan.project.repo).head())
+          .value_or(Verdict{true, "the decision is for another commit"});
     if (const std::string skipped = environment("WHITTLE_SKIPPED"); !skipped.empty())
       return has(parse_json(skipped).get<Strings>(), key)
                  ? Verdict{false, "the plan skips it"}
                  : Verdict{true, "the plan does not skip it"};
-    return decide_here(options.plan, key);
+    plan::PlanOptions here = options.plan;
+    here.tracked_edits = true;
+    return fresh_verdict(here, key);
   } catch (const std::exception& error) {
     return {true, std::string("there is no decision: ") + error.what()};
   }
@@ -112,25 +69,16 @@ std::string describe_tests(const Json& tests) {
          ", and any that is new";
 }
 
-int run(const RunOptions& options) {
-  const std::string key =
-      options.target.empty() ? options.step : options.step + "-" + options.target;
-  Verdict verdict = verdict_on(options, key);
-  if (!verdict.systems.empty() && !has(verdict.systems, WHITTLE_SYSTEM))
-    verdict = {true,
-               "its recording is not of this system, " WHITTLE_SYSTEM,
-               verdict.variant,
-               {},
-               verdict.tests.is_null() ? Json() : Json::object()};
-  log((verdict.run ? "running " : "skipping ") + key + ": " + verdict.why);
-  if (!verdict.run) return 0;
-  Strings flags;
+int start(const RunOptions& options, const std::string& key, const Verdict& verdict,
+          Strings flags) {
+  Strings plan;
   try {
     if (!verdict.tests.empty()) log(key + ": " + describe_tests(verdict.tests));
-    flags = leaving_out(verdict.tests);
+    plan = leaving_out(verdict.tests);
   } catch (const std::exception& error) {
     log(key + ": every test runs, since the decision cannot be used: " + error.what());
   }
+  flags.insert(flags.end(), plan.begin(), plan.end());
   if (!options.record.empty()) {
     const std::string& variant =
         options.plan.variant.empty() ? verdict.variant : options.plan.variant;
@@ -140,7 +88,7 @@ int run(const RunOptions& options) {
     if (!options.shard.empty()) flags.insert(flags.end(), {"--shard", options.shard});
   }
   try {
-    if (flags.empty()) become(options.command);
+    if (plan.empty() && options.record.empty()) become(options.command);
     flags.insert(flags.end(), {"--step", key, "--"});
     flags.insert(flags.end(), options.command.begin(), options.command.end());
     record(flags);
@@ -148,6 +96,14 @@ int run(const RunOptions& options) {
     log(error.what());
     return 127;
   }
+}
+
+int run(const RunOptions& options) {
+  const std::string key =
+      options.target.empty() ? options.step : options.step + "-" + options.target;
+  const Verdict verdict = verdict_on(options, key);
+  log((verdict.run ? "running " : "skipping ") + key + ": " + verdict.why);
+  return verdict.run ? start(options, key, verdict, {}) : 0;
 }
 
 }  // namespace whittle::job

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "base/json.h"
-#include "plan/plan.h"
+#include "job/verdict.h"
 
 namespace whittle::job {
 
@@ -18,6 +17,9 @@ struct RunOptions {
 
 // Becomes the command unless its step is skipped, and else returns the exit status.
 int run(const RunOptions& options);
+
+// Becomes the command, under the recorder with `flags` if it is recorded or leaves tests out.
+int start(const RunOptions& options, const std::string& key, const Verdict& verdict, Strings flags);
 
 // The words that make the recorder leave out what a decision's `tests` says; none if that is
 // nothing. They name a descriptor that the next program inherits.

@@ -37,6 +37,8 @@ struct Options {
 // The paths that a step's definition speaks of.
 struct Paths {
   std::optional<std::vector<PathSet>> declared;  // any of these; empty if it declares no paths
+  PathSet spared;        // if it declares none: those that it says it does not use
+  bool binding = false;  // the CI itself starts the step for no other paths
   PathSet docs;          // a change to these alone triggers neither `always` nor the baseline
   Mentions named;        // by its commands
   Mentions also_named;   // by its plugins and environment
@@ -46,7 +48,14 @@ struct Paths {
 // What a step's jobs do.
 struct Work {
   // What a recording of it would miss.
-  enum class Unseen : uint8_t { Nothing, Plugin, OtherCommands };
+  enum class Unseen : uint8_t {
+    Nothing,
+    Plugin,
+    OtherCommands,
+    Steps,         // of a job, which the recorder is not started for
+    EventValue,    // it may do something else in a pull request than on main
+    RunTimeValue,  // only a run can tell what it does, though a test still is what it was
+  };
 
   std::string command;
   size_t jobs = 1;
@@ -54,8 +63,14 @@ struct Work {
   bool soft_fail = false;
   std::set<std::string> conditions;  // the platform's own, by which it may not start
   Unseen unseen = Unseen::Nothing;
-  std::string plugin;             // that is unseen
+  std::string unseen_name;
+  bool open_legs = false;         // only a run can tell its legs, so each is a variant
+  bool off_in_proposals = false;  // it starts only in a branch's own builds
   std::set<std::string> systems;  // the operating systems and architectures that it asks for
+
+  std::string_view unrecordable_system() const {
+    return systems.contains("windows") ? "Windows" : systems.contains("macos") ? "macOS" : "";
+  }
 };
 
 // Where a step stands among the others. The bits are indexes into Pipeline::steps.
@@ -66,12 +81,14 @@ struct Order {
   bool unknown_producer = false;
 };
 
-// Something that can run or be skipped: a command, a trigger, or one target's copy of either.
+// Something that can run or be skipped: a command, a trigger, one target's copy of either, or a leg
+// of a workflow's job.
 struct Step {
   std::string key;  // derived from the label or command if the step has none
   std::string label;
-  std::string job;    // the key of the job that runs it: its own, or its batch's
-  std::string group;  // the key or label of its group
+  std::string job;      // the key of the job that runs it: its own, or its batch's
+  bool is_leg = false;  // one of several steps of `job`, which the CI starts all or none of
+  std::string group;    // the key or label of its group
   std::string target;
   std::string backend;
   std::string dropped;      // why its target cannot run it
@@ -82,9 +99,11 @@ struct Step {
   Work work;
   Order order;
 
-  // True if `name` is its key, its key before a target's name was added, or its group.
+  // True if `name` is its key, its key before a target's name was added, its group, or the job that
+  // it is a leg of.
   bool answers_to(const std::string& name) const {
-    return key == name || group == name || (!target.empty() && key == name + "-" + target);
+    return key == name || group == name || (is_leg && job == name) ||
+           (!target.empty() && key == name + "-" + target);
   }
 };
 
@@ -99,11 +118,16 @@ struct StepList {
   }
 };
 
+// What parts a test level from a leg, in the variant of a step with open legs.
+constexpr std::string_view kLegMark = " leg ";
+
 struct Pipeline : StepList<Step> {
+  std::string_view platform;                    // that read it
   std::map<std::string, std::string> dangling;  // keys that `depends_on` names in vain, and where
   std::set<std::string, std::less<>> files;     // that it was read from, and the links on the way
   Strings config_files;                         // those of them that steer the selection
-  std::any native;                              // what its platform needs to write it out again
+  Strings own_folders;  // of which the definitions hold all that any step uses
+  std::any native;      // what its platform needs to write it out again
 };
 
 }  // namespace whittle::pipeline

@@ -18,6 +18,7 @@ select::Decision baseline_only(select::Decision decision) {
       step.reasons = {{select::Code::NotDeclared, "", "none of its declared paths changed"}};
     step.run = step.baseline;
   }
+  start_legs_together(decision);
   return decision;
 }
 
@@ -34,6 +35,7 @@ ci::Output output_for(const Plan& plan, const GenerateOptions& options) {
                     .shadow = options.shadow,
                     .omit_skipped = options.omit_skipped,
                     .picker = options.picker,
+                    .score = options.score && options.shadow,
                     .job_limit = options.job_limit};
   if (options.record) {
     const std::string& variant = options.plan.variant;
@@ -48,8 +50,13 @@ ci::Output output_for(const Plan& plan, const GenerateOptions& options) {
 std::string render(const Plan& plan, const GenerateOptions& options, Warnings& warnings) {
   const std::string& format = options.format;
   if (format == "json") return report::json(plan.decision);
-  if (format == "markdown" || format == "text")
-    return report::render(report::summarise(plan.decision), format, wants_colour());
+  if (format == "text") return report::text(report::summarise(plan.decision), wants_colour());
+  if (format == "markdown") {
+    // Scripts read the counts from the first line.
+    report::Summary summary = report::announce(plan.decision);
+    std::swap(summary.headline, summary.why.front());
+    return report::markdown(summary);
+  }
   const select::Decision enforced = options.shadow ? baseline_only(plan.decision) : plan.decision;
   if (format == "keys") return report::keys(enforced);
   return ci::platform_named(format)->write(plan.project->pipeline(), enforced,
@@ -90,7 +97,7 @@ int generate(GenerateOptions options) {
   if (!options.decision_file.empty())
     write_file_atomically(options.decision_file, report::json(plan.decision));
   if (!options.report_file.empty())
-    write_file_atomically(options.report_file, report::markdown(report::summarise(plan.decision)));
+    write_file_atomically(options.report_file, report::markdown(report::announce(plan.decision)));
   for (const select::StepDecision& step : plan.decision.steps) {
     const select::Reason& reason = step.reasons.front();
     if (reason.code == select::Code::UnfitTarget) log("dropped " + step.key + ": " + reason.detail);

@@ -11,6 +11,7 @@ struct GenerateOptions {
   bool omit_skipped = false;
   bool record = false;
   bool picker = false;
+  bool score = false;
   size_t job_limit = 0;
   std::string apply_to{};
   std::string decision_file{};

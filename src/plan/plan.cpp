@@ -126,6 +126,7 @@ class Planner {
     select::Wishes wishes = wishes_of(options_, ci_.labels);
     wishes.base_may_have_failed = options_.recording && (ci_.pushed || ci_.base_is_ancestor);
     wishes.on_main = ci_.on_default_branch();
+    wishes.of_branch = !ci_.branch.empty() && !ci_.reviewed;
     const auto ask = [&](bool asked, const std::string& how) {
       if (asked)
         wishes.run_everything.push_back({Code::Requested, "", how + "; running everything"});

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/json.h"
 #include "base/unicode.h"
 
 namespace whittle::report {
@@ -93,6 +92,28 @@ OrderedJson step_json(const select::StepDecision& step) {
   return out;
 }
 
+// A job's entry is that of the leg that says most, with the sums of all, which follow in `legs`.
+OrderedJson job_json(std::span<const select::StepDecision> legs) {
+  const auto running = std::find_if(legs.begin(), legs.end(), [](auto& leg) { return leg.run; });
+  select::StepDecision job = running != legs.end() ? *running : legs.front();
+  job.key = job.job;
+  job.label.clear();
+  job.tests.reset();
+  job.jobs = legs.size();
+  job.milliseconds = 0;
+  for (const select::StepDecision& leg : legs) {
+    job.milliseconds += leg.milliseconds;
+    job.baseline = job.baseline || leg.baseline;
+    for (const std::string& system : leg.systems) {
+      if (!has(job.systems, system)) job.systems.push_back(system);
+    }
+    if (job.standing.whole()) job.standing = leg.standing;
+  }
+  OrderedJson out = step_json(job);
+  out["legs"] = array_of(legs, step_json);
+  return out;
+}
+
 }  // namespace
 
 std::string json(const select::Decision& decision) {
@@ -109,14 +130,27 @@ std::string json(const select::Decision& decision) {
   out["untested"] = array_of(decision.untested, [](const select::UntestedKernel& kernel) {
     return OrderedJson{{"path", valid_utf8(kernel.path)}, {"kernel", valid_utf8(kernel.name)}};
   });
-  out["steps"] = array_of(decision.steps, step_json);
+  out["steps"] = array_of(select::by_job(decision), [](auto steps) {
+    return steps.front().is_leg ? job_json(steps) : step_json(steps.front());
+  });
   return dump_json(out, 1) + "\n";
+}
+
+std::vector<const Json*> entries_of(const Json& decision) {
+  std::vector<const Json*> entries;
+  for (const Json& step : decision.at("steps")) {
+    entries.push_back(&step);
+    if (!step.contains("legs")) continue;
+    for (const Json& leg : step.at("legs")) entries.push_back(&leg);
+  }
+  return entries;
 }
 
 std::string keys(const select::Decision& decision) {
   OrderedJson out = OrderedJson::array();
-  for (const select::StepDecision& step : decision.steps) {
-    if (step.run) out.push_back(step.key);
+  for (const auto steps : select::by_job(decision)) {
+    const select::StepDecision& step = steps.front();
+    if (step.starts()) out.push_back(step.is_leg ? step.job : step.key);
   }
   return dump_json(out) + "\n";
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/json.h"
 #include "select/decision.h"
 
 namespace whittle::report {
@@ -10,5 +11,8 @@ std::string json(const select::Decision& decision);
 
 // A JSON array of the running steps' keys, on one line.
 std::string keys(const select::Decision& decision);
+
+// The steps of a decision that json() wrote, each followed by its legs. Throws Json::exception.
+std::vector<const Json*> entries_of(const Json& decision);
 
 }  // namespace whittle::report

@@ -45,13 +45,40 @@ std::string headline(const Decision& decision) {
   for (const StepDecision& step : decision.steps) {
     all_jobs += step.jobs;
     steps += step.run ? 1 : 0;
-    jobs += step.run ? step.jobs_to_start() : 0;
+    jobs += step.starts() ? step.jobs_to_start() : 0;
     baseline += step.baseline ? 1 : 0;
   }
   const std::string tests = tests_of(decision.steps);
   return fmt::format("{} of {}, {} of {}{}; declared paths would run {}", steps,
                      counted(decision.steps.size(), "step"), jobs, counted(all_jobs, "job"),
                      tests.empty() ? "" : ", " + tests, baseline);
+}
+
+uint64_t milliseconds_left_out(const StepDecision& step) {
+  return step.tests ? step.tests->milliseconds(true) - step.tests->milliseconds(false) : 0;
+}
+
+// "2 steps and 1,204 tests, which take about 31 minutes"; "" if all runs that otherwise would.
+std::string what_is_spared(const Decision& decision) {
+  size_t steps = 0;
+  size_t tests = 0;
+  uint64_t milliseconds = 0;
+  for (const StepDecision& step : decision.steps) {
+    if (!step.baseline) continue;
+    steps += step.starts() ? 0 : 1;
+    tests += step.starts() && step.tests ? step.tests->left_out.count() : 0;
+    milliseconds += step.starts() ? milliseconds_left_out(step) : step.milliseconds;
+  }
+  Strings parts;
+  if (steps > 0) parts.push_back(counted(steps, "step"));
+  if (tests > 0) parts.push_back(with_commas(tests) + (tests == 1 ? " test" : " tests"));
+  if (parts.empty()) return "";
+  const uint64_t seconds = (milliseconds + 999) / 1000;
+  return join(parts, " and ") + " that this change cannot affect" +
+         (seconds == 0
+              ? ""
+              : ", saving about " + (seconds >= 120 ? counted((seconds + 30) / 60, "minute")
+                                                    : counted(seconds, "second")));
 }
 
 // One line for each target on which the recordings tell the difference in time.
@@ -63,9 +90,12 @@ Strings savings(const Decision& decision) {
   };
   std::map<std::string, Tally> targets;
   for (const StepDecision& step : decision.steps) {
-    if (step.run == step.baseline) continue;
+    const uint64_t left_out = step.run && step.baseline ? milliseconds_left_out(step) : 0;
+    if (step.run == step.baseline && left_out == 0) continue;
     Tally& tally = targets[step.target];
-    tally.minutes += static_cast<double>(step.milliseconds) / 60000 * (step.run ? -1 : 1);
+    tally.minutes += left_out > 0
+                         ? static_cast<double>(left_out) / 60000
+                         : static_cast<double>(step.milliseconds) / 60000 * (step.run ? -1 : 1);
     ++(step.milliseconds > 0 ? tally.known : tally.unknown);
   }
   Strings lines;
@@ -106,24 +136,11 @@ Summary::Row row_of(const StepDecision& step) {
   if (step.run && step.tests && !step.tests->all) note = tests_of({&step, 1}) + ": " + note;
   if (step.run && step.tests && step.tests->all && *step.tests->all != step.reasons.front())
     note += "; all its tests, since " + describe(*step.tests->all);
+  if (!step.run && step.starts_anyway) note += "; it still starts, with the job's other legs";
   return {step.jobs == 1 ? step.key : fmt::format("{} x{}", step.key, step.jobs), note};
 }
 
-}  // namespace
-
-std::string share_of_tests(size_t selected, size_t total, uint64_t selected_seconds,
-                           uint64_t seconds) {
-  const uint64_t unit = seconds >= 120 ? 60 : 1;
-  return fmt::format("{} of {} {}, about {} of {}", with_commas(selected), with_commas(total),
-                     total == 1 ? "test" : "tests", (selected_seconds + unit - 1) / unit,
-                     counted((seconds + unit - 1) / unit, unit == 1 ? "second" : "minute"));
-}
-
-std::string describe(const select::Reason& reason) {
-  return contains(reason.detail, reason.path) ? reason.detail : reason.path + ": " + reason.detail;
-}
-
-Summary summarise(const Decision& decision) {
+Summary summary_of(const Decision& decision, bool hypothetical) {
   Summary summary{headline(decision), why(decision), decision.warnings, {}};
   for (std::string& line : savings(decision)) summary.why.push_back(std::move(line));
   const auto add = [&](std::string title, std::vector<Summary::Row> rows, bool important) {
@@ -153,11 +170,42 @@ Summary summarise(const Decision& decision) {
       return rows_where(
           [&](auto& s) { return s.target == target && s.run == run && s.baseline == baseline; });
     };
-    add("Would run" + on, rows_where([&](auto& s) { return s.target == target && s.run; }), false);
-    add("Would skip" + on + ", though declared paths run them", where(false, true), false);
-    add("Would add" + on + ", though declared paths skip them", where(true, false), false);
+    add((hypothetical ? "Would run" : "Runs") + on,
+        rows_where([&](auto& s) { return s.target == target && s.run; }), false);
+    add((hypothetical ? "Would skip" : "Skipped") + on + ", though declared paths run them",
+        where(false, true), false);
+    add((hypothetical ? "Would add" : "Added") + on + ", though declared paths skip them",
+        where(true, false), false);
     add("Skipped either way" + on, where(false, false), false);
   }
+  return summary;
+}
+
+}  // namespace
+
+std::string share_of_tests(size_t selected, size_t total, uint64_t selected_seconds,
+                           uint64_t seconds) {
+  const uint64_t unit = seconds >= 120 ? 60 : 1;
+  return fmt::format("{} of {} {}, about {} of {}", with_commas(selected), with_commas(total),
+                     total == 1 ? "test" : "tests", (selected_seconds + unit - 1) / unit,
+                     counted((seconds + unit - 1) / unit, unit == 1 ? "second" : "minute"));
+}
+
+std::string describe(const select::Reason& reason) {
+  return contains(reason.detail, reason.path) ? reason.detail : reason.path + ": " + reason.detail;
+}
+
+Summary summarise(const Decision& decision) { return summary_of(decision, true); }
+
+Summary announce(const Decision& decision) {
+  Summary summary = summary_of(decision, decision.shadow);
+  const std::string spared = what_is_spared(decision);
+  summary.why.insert(summary.why.begin(), summary.headline);
+  summary.headline = spared.empty()    ? "whittle found nothing to skip for this change"
+                     : decision.shadow ? "whittle would skip " + spared
+                                       : "whittle skips " + spared;
+  if (!decision.run_all)
+    summary.why.emplace_back("To run everything, add the label ci-all and run the build again");
   return summary;
 }
 

@@ -26,7 +26,11 @@ struct Summary {
   std::vector<List> lists;
 };
 
+// What would run, for whoever sets whittle up.
 Summary summarise(const select::Decision& decision);
+
+// What this build does, for a contributor who may never have heard of whittle.
+Summary announce(const select::Decision& decision);
 
 // "212 of 9,340 tests, about 4 of 88 minutes".
 std::string share_of_tests(size_t selected, size_t total, uint64_t selected_seconds,

@@ -16,12 +16,13 @@ using evidence::Fact;
 using pipeline::Step;
 using Kind = Finding::Kind;
 
-constexpr std::array<std::pair<const char*, const char*>, 5> kKinds{{
+constexpr std::array<std::pair<const char*, const char*>, 6> kKinds{{
     {"dead-pattern", "Patterns that match no file"},
     {"dangling-dependency", "Dependencies on steps that are not in the pipeline"},
     {"no-evidence", "Steps without usable evidence"},
     {"undeclared-use", "Steps that use files they do not declare"},
     {"unused-folder", "Folders that nothing uses: candidates for `ignore`"},
+    {"unstarted-job", "Jobs that use files for which the workflow's paths do not start them"},
 }};
 
 std::string some_of(const Strings& names) {
@@ -42,8 +43,10 @@ class Checker {
   explicit Checker(const Checked& project) : in_(project), steps_(project.pipeline.steps) {}
 
   std::vector<Finding> run() {
+    read_uses();
     dead_patterns();
     dangling();
+    unstarted();
     for (size_t i = 0; in_.evidence != nullptr && i < steps_.size(); ++i) {
       if (can_run(steps_[i]) && steps_[i].options.record && !in_.decision.steps[i].standing.whole())
         out_.push_back({Kind::NoEvidence,
@@ -55,7 +58,6 @@ class Checker {
       out_.push_back({Kind::NoEvidence, "all", "there is no evidence, so paths decide"});
       return std::move(out_);
     }
-    read_uses();
     undeclared();
     std::set<std::string> targets;
     for (const Step& step : steps_) targets.insert(step.target);
@@ -76,11 +78,13 @@ class Checker {
 
   void dead_patterns() {
     std::map<std::string, std::optional<Strings>> users;  // set if the pattern is dead
+    std::map<std::string, std::string> misread;
     const auto note = [&](const std::vector<PathPattern>& patterns, const std::string& user) {
       for (const PathPattern& pattern : patterns) {
         const auto [found, fresh] = users.try_emplace(pattern.text());
         std::optional<Strings>& own = found->second;
-        if (fresh && is_dead(pattern)) own.emplace();
+        if (fresh && (is_dead(pattern) || !pattern.misread().empty())) own.emplace();
+        if (fresh) misread[pattern.text()] = pattern.misread();
         if (own && !has(*own, user)) own->push_back(user);
       }
     };
@@ -96,6 +100,7 @@ class Checker {
     for (const auto& [text, own] : users) {
       if (!own) continue;
       out_.push_back({Kind::DeadPattern, text, "in " + some_of(*own), *own});
+      if (!misread[text].empty()) out_.back().detail += "; " + misread[text];
       std::erase_if(out_.back().steps,
                     [](const std::string& user) { return user.starts_with('`'); });
     }
@@ -108,6 +113,7 @@ class Checker {
 
   void read_uses() {
     used_.resize(steps_.size());
+    if (in_.evidence == nullptr) return;
     const auto& recordings = in_.evidence->recordings;
     const auto note = [&](const Bitmap& who, const std::string& path) {
       for (const size_t index : who.members()) {
@@ -130,12 +136,32 @@ class Checker {
     }
   }
 
+  // whittle can only skip such a job, never start it.
+  void unstarted() {
+    std::map<std::string, std::set<std::string>> by_job;
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      const Step& step = steps_[i];
+      if (!step.paths.binding) continue;
+      for (const auto& [path, kind] : in_.files) {
+        const bool starts = step.paths.declared ? select::declaration(step, {path}) != nullptr
+                                                : !select::spares(step, {path});
+        if (!starts && (used_[i].contains(path) || step.paths.named.plain_paths().contains(path) ||
+                        step.options.watch.match(path) != nullptr))
+          by_job[step.job].insert(path);
+      }
+    }
+    for (const auto& [job, paths] : by_job)
+      out_.push_back({Kind::Unstarted, job, some_of({paths.begin(), paths.end()}), {job}});
+  }
+
   void undeclared() {
     for (size_t i = 0; i < steps_.size(); ++i) {
       const Step& step = steps_[i];
       Strings paths;
       for (const std::string& path :
-           step.paths.declared && !step.options.always ? used_[i] : std::set<std::string>()) {
+           step.paths.declared && !step.paths.binding && !step.options.always
+               ? used_[i]
+               : std::set<std::string>()) {
         if (select::declaration(step, {path}) == nullptr &&
             step.options.watch.match(path) == nullptr &&
             in_.config.run_all.match(path) == nullptr &&

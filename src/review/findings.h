@@ -10,7 +10,14 @@
 namespace whittle::review {
 
 struct Finding {
-  enum class Kind { DeadPattern, DanglingDependency, NoEvidence, UndeclaredUse, UnusedFolder };
+  enum class Kind {
+    DeadPattern,
+    DanglingDependency,
+    NoEvidence,
+    UndeclaredUse,
+    UnusedFolder,
+    Unstarted
+  };
 
   Kind kind;
   std::string subject;  // a pattern, a key or a folder

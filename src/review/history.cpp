@@ -36,6 +36,7 @@ void History::add(Commit commit, const select::Decision& decision) {
   for (const select::StepDecision& step : decision.steps) {
     commit.all += step.run || step.reasons.front().code < select::Code::Optional ? step.jobs : 0;
     commit.baseline += step.baseline ? step.jobs : 0;
+    if (!step.run && step.starts()) commit.jobs += step.jobs;
     if (!step.run) continue;
     commit.jobs += step.jobs;
     std::set<std::string> paths;

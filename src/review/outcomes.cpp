@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "report/json.h"
 
 namespace whittle::review {
 namespace {
@@ -13,11 +14,12 @@ Outcome outcome_of(const std::string& word) {
   const auto among = [&](std::string_view words) {
     return has(split(words, " "), lower(trim(word)));
   };
-  if (among("passed success neutral")) return Outcome::Passed;
-  if (among("failed failure hard_failed soft_failed timed_out timing_out")) return Outcome::Failed;
+  if (among("passed success")) return Outcome::Passed;
+  if (among("failed failure hard_failed soft_failed timed_out timing_out errored"))
+    return Outcome::Failed;
   if (among("skipped broken not_run")) return Outcome::NotRun;
   if (trim(word).empty() || among("accepted action_required assigned blocked blocked_failed "
-                                  "canceled canceling cancelled errored expired "
+                                  "canceled canceling cancelled expired neutral "
                                   "limited limiting pending platform_limited platform_limiting "
                                   "reserved running scheduled stale startup_failure "
                                   "unblocked unblocked_failed unknown waiting waiting_failed"))
@@ -32,8 +34,9 @@ std::string text_of(const Json& object, const char* key) {
 
 // GitHub names a job "caller / key (2/4)", and a key may have parentheses of its own.
 Strings keys_of_job(std::string name) {
+  const std::string whole = name;
   if (const size_t slash = name.rfind(" / "); slash != std::string::npos) name.erase(0, slash + 3);
-  return {name, name.ends_with(')') ? name.substr(0, name.rfind(" (")) : name};
+  return {whole, name, name.ends_with(')') ? name.substr(0, name.rfind(" (")) : name};
 }
 
 // Returns false if nothing says which of the step's tests failed.
@@ -67,8 +70,9 @@ void Results::add(const Json& document) {
   }
   for (const Json& job : document.at("jobs")) {
     if (job.contains("conclusion")) {
-      for (const std::string& key : keys_of_job(text_of(job, "name")))
-        add(key, text_of(job, "conclusion"));
+      // GitHub counts it as a pass, and Buildkite as no outcome.
+      const std::string conclusion = replace_all(text_of(job, "conclusion"), "neutral", "success");
+      for (const std::string& key : keys_of_job(text_of(job, "name"))) add(key, conclusion);
     } else if (!job.contains("retried") || job.at("retried") != true) {
       add(text_of(job, "step_key").empty() ? text_of(job, "name") : text_of(job, "step_key"),
           text_of(job, "state"));
@@ -83,9 +87,14 @@ std::optional<Outcome> Results::of(const std::string& key) const {
 
 Score judge(const Json& decision, const Results& results) {
   Score score;
-  for (const Json& step : decision.at("steps")) {
+  std::string skipped_job;
+  for (const Json* entry : report::entries_of(decision)) {
+    const Json& step = *entry;
     const auto key = step.at("key").get<std::string>();
     const std::string job = step.value("job", key);
+    // A job that is skipped answers for its legs, and in one that runs each leg answers for itself.
+    if (step.contains("legs")) skipped_job = step.at("run") ? "" : key;
+    if (step.contains("legs") ? skipped_job.empty() : job == skipped_job) continue;
     const bool run = step.at("run").get<bool>();
     std::optional<Outcome> outcome = results.of(key);
     if (!outcome) outcome = results.of(step.value("label", ""));

@@ -7,6 +7,7 @@
 
 #include "base/budget.h"
 #include "base/console.h"
+#include "base/path.h"
 #include "plan/gather.h"
 #include "plan/stores.h"
 #include "report/report.h"
@@ -36,6 +37,23 @@ Strings range_of(const git::Repository& repository, const std::string& tip,
                          : "replay needs a commit that has a parent");
   std::reverse(commits.begin(), commits.end());
   return commits;
+}
+
+// What `init` has just written serves until it is committed.
+plan::ProjectOptions with_uncommitted_files(plan::ProjectOptions options,
+                                            const git::Checkout& checkout, const Tree& head) {
+  const std::string name(config::kConfigFile);
+  if (!options.config.empty() || checkout.root.empty() || head.exists(name)) return options;
+  const DiskTree disk(checkout.root);
+  if (!disk.exists(name)) return options;
+  options.config = join_path(checkout.root, name);
+  const Strings files = config::load(config::read_file(disk, name), {}, disk).pipelines;
+  if (options.pipelines.empty() &&
+      any(files, [&](auto& file) { return !head.leads_to_entry(file); })) {
+    for (const std::string& file : files)
+      options.pipelines.push_back(join_path(checkout.root, file));
+  }
+  return options;
 }
 
 void show_progress(size_t done, size_t total) {
@@ -68,7 +86,9 @@ int replay(const ReplayOptions& options) {
   if (!tip) throw InputError("the head is not in the clone");
   const Strings commits = range_of(repository, *tip, options);
   Warnings warnings;
-  plan::Project project(checkout, options.plan.project, *tip, warnings);
+  plan::Project project(
+      checkout, with_uncommitted_files(options.plan.project, checkout, *repository.tree(*tip)),
+      *tip, warnings);
   std::unique_ptr<evidence::Evidence> evidence;
   try {
     evidence = plan::read_evidence(options.plan.evidence, project.config(), checkout, *tip);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -102,6 +103,10 @@ struct StepDecision {
   Strings systems{};  // if set, its skip rests on a recording, and holds only on these
   std::optional<TestChoice> tests{};  // if it selects single tests
 
+  bool is_leg = false;
+  bool starts_anyway = false;  // with another leg of its job
+
+  bool starts() const { return run || starts_anyway; }
   size_t jobs_to_start() const { return tests && tests->shards != 0 ? tests->shards : jobs; }
 };
 
@@ -134,5 +139,11 @@ struct Decision {
   std::vector<UntestedKernel> untested;
   std::vector<StepDecision> steps;  // in the order of Pipeline::steps
 };
+
+// The legs of each job together, and every other step alone.
+std::vector<std::span<const StepDecision>> by_job(const Decision& decision);
+
+// Sets `starts_anyway` from `run`.
+void start_legs_together(Decision& decision);
 
 }  // namespace whittle::select

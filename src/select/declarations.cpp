@@ -14,9 +14,10 @@ bool pipeline_knows(const pipeline::Pipeline& pipeline, const Change& change) {
     const auto names = [&](const PathSet& set) {
       const PathPattern* pattern = set.names(change);
       // A linter's "**/*.py" says nothing of which tests use a file.
-      return pattern != nullptr && !(step.options.gate && pattern->text().starts_with("**"));
+      return (pattern != nullptr && !(step.options.gate && pattern->text().starts_with("**"))) ||
+             (!step.options.gate && set.excludes(change.path));
     };
-    return names(step.options.watch) || step.paths.named.surely(change) ||
+    return names(step.options.watch) || spares(step, change) || step.paths.named.surely(change) ||
            (step.paths.declared && any(*step.paths.declared, names));
   });
 }
@@ -47,7 +48,8 @@ Tie Declarations::tie(size_t index) const {
   for (const pipeline::Mentions* mentions : {&step.paths.named, &step.paths.also_named}) {
     if (const std::string* word = mentions->file_or_folder(change_)) return {Kind::Named, word};
   }
-  if (!step.paths.declared && !user_ignores_ && !target_ignores(index)) return {Kind::Pathless};
+  if (!step.paths.declared && !user_ignores_ && !target_ignores(index) && !spares(step, change_))
+    return {Kind::Pathless};
   if (!step.order.producers.intersects(scripted_)) return {};
   return {Kind::Scripted,
           &in_.pipeline.steps[(step.order.producers & scripted_).members().front()].key};
@@ -83,6 +85,11 @@ const PathPattern* declaration(const Step& step, const Change& change) {
     if (const PathPattern* pattern = set.may_match(change)) return pattern;
   }
   return nullptr;
+}
+
+bool spares(const Step& step, const Change& change) {
+  return !change.hides_files() && change.aliases.empty() &&
+         step.paths.spared.match(change.path) != nullptr;
 }
 
 bool only_docs_changed(const Step& step, const Span& span) {

@@ -50,6 +50,9 @@ class Declarations {
 // The pattern by which a step declares the changed path, or null.
 const PathPattern* declaration(const pipeline::Step& step, const Change& change);
 
+// True if the step declares no paths, but says that it does not use this one.
+bool spares(const pipeline::Step& step, const Change& change);
+
 // True if every change is to the step's `docs`.
 bool only_docs_changed(const pipeline::Step& step, const Span& span);
 

@@ -50,6 +50,7 @@ struct Wishes {
   std::vector<Reason> run_everything{};  // because it was asked for, or the diff cannot be trusted
   bool optional = false;
   bool on_main = false;               // the build is of the default branch
+  bool of_branch = false;             // of any branch or tag, and not of a proposed change
   bool base_may_have_failed = false;  // so only a usable recording shows that a step has passed
   int level = 1;
   std::string variant{};

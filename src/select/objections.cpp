@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/path.h"
+
 namespace whittle::select {
 namespace {
 
@@ -117,7 +119,10 @@ bool Objections::runs_everything(const FileImpact& file) {
   };
   if (span_.config_files.contains(path))
     return run_all(Code::ConfigChanged, "configures the selection");
-  if (const PathPattern* pattern = in_.config.run_all.names(change)) {
+  const bool defined =
+      any(in_.pipeline.own_folders, [&](auto& folder) { return is_below(path, folder); });
+  const PathSet& rules = defined ? in_.config.user_run_all : in_.config.run_all;
+  if (const PathPattern* pattern = rules.names(change)) {
     const std::string how = "matches the run_all pattern " + pattern->text();
     Bitmap unexcused = Bitmap::range(0, steps_.size());
     if (file.by_key && in_.config.user_run_all.names(change) == nullptr)

@@ -36,6 +36,39 @@ std::string unrecorded_system(const pipeline::Step& step, const Recording& recor
   return "";
 }
 
+std::optional<Standing> unseen_in(const pipeline::Work& work, const Recording& recording,
+                                  Subject subject) {
+  const auto partial = [](std::string_view code, std::string cause) {
+    return Standing{Kind::Partial, code, std::move(cause)};
+  };
+  const std::string& name = work.unseen_name;
+  switch (work.unseen) {
+    case Unseen::Plugin:
+      return partial("unseen-plugin", "its recording does not see the plugin or action " + name +
+                                          ", which is not listed under setup_only");
+    case Unseen::OtherCommands:
+      return partial("unseen-commands", "its commands call the recorder beside other work");
+    case Unseen::Steps:
+      return partial("unseen-steps", "whittle's action cannot record " + name);
+    case Unseen::EventValue:
+      return partial("event-expression", "what it does depends on " + name +
+                                             ", which may differ between main and a pull request");
+    case Unseen::RunTimeValue:
+      if (subject == Subject::Tests) break;
+      return partial("run-time-expression", "only a run can tell the value of " + name);
+    case Unseen::Nothing:
+      break;
+  }
+  if (work.open_legs && !contains(recording.variant, pipeline::kLegMark))
+    return partial("run-time-expression", "only a run can tell its legs");
+  return std::nullopt;
+}
+
+// A leg in the variant is that of a step with open legs, and says nothing of the others.
+std::string variant_for(const pipeline::Step& step, const std::string& wished) {
+  return step.work.open_legs ? wished : wished.substr(0, wished.find(pipeline::kLegMark));
+}
+
 Standing standing_of(const pipeline::Step& step, const Recording& recording,
                      const std::string& stale, Subject subject) {
   const bool tests_hold =
@@ -44,13 +77,7 @@ Standing standing_of(const pipeline::Step& step, const Recording& recording,
     return {recording.flaw == Flaw::Stale ? Kind::Stale : Kind::Partial, code_of(recording.flaw),
             "its recording is unusable: " + recording.problem};
   }
-  if (step.work.unseen == Unseen::Plugin) {
-    return {Kind::Partial, "unseen-plugin",
-            "its recording does not see the plugin " + step.work.plugin +
-                ", which is not listed under setup_only"};
-  }
-  if (step.work.unseen == Unseen::OtherCommands)
-    return {Kind::Partial, "unseen-commands", "its commands call the recorder beside other work"};
+  if (auto partial = unseen_in(step.work, recording, subject)) return std::move(*partial);
   if (const std::string system = unrecorded_system(step, recording); !system.empty()) {
     return {
         Kind::Elsewhere, "other-system",
@@ -67,7 +94,11 @@ std::vector<OwnRecording> own_recordings(const Inputs& inputs, const Strings& st
                                          Subject subject) {
   const auto& steps = inputs.pipeline.steps;
   std::vector<OwnRecording> all(steps.size());
-  for (size_t i = 0; i < steps.size(); ++i) all[i].backend = steps[i].backend;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    all[i].backend = steps[i].backend;
+    if (const std::string_view system = steps[i].work.unrecordable_system(); !system.empty())
+      all[i].standing.cause = "it runs on " + std::string(system) + ", and only Linux is recorded";
+  }
   for (size_t i = 0; i < stale.size(); ++i) {
     const Recording& recording = inputs.evidence->recordings[i];
     const auto found = inputs.pipeline.index.find(recording.step);
@@ -78,10 +109,12 @@ std::vector<OwnRecording> own_recordings(const Inputs& inputs, const Strings& st
     const std::string_view backend = backend_of(recording);
     const bool same_target = (recording.target.empty() || recording.target == step.target) &&
                              (backend.empty() || step.backend.empty() || backend == step.backend);
-    if (!same_target || recording.variant != inputs.wishes.variant) {
-      if (own.recording == nullptr)
-        own.standing = {Kind::Elsewhere, "other-variant",
-                        "its recording is of another target or variant"};
+    if (!same_target || recording.variant != variant_for(step, inputs.wishes.variant)) {
+      if (own.recording != nullptr) continue;
+      own.standing = {Kind::Elsewhere, "other-variant",
+                      "its recording is of another target or variant"};
+      if (step.work.open_legs)
+        own.standing = {Kind::Elsewhere, "run-time-expression", "only a run can tell its legs"};
     } else if (own.recording != nullptr) {
       own.standing = {Kind::Elsewhere, "two-backends",
                       "it has recordings from two back ends, and no target to choose between them"};

@@ -23,6 +23,7 @@ std::map<size_t, size_t> add_dependencies(const Inputs& in, const Filters& filte
   std::vector<size_t> queue = running.members();
   for (size_t next = 0; next < queue.size(); ++next) {
     const size_t at = queue[next];
+    if (steps[at].work.off_in_proposals && !in.wishes.of_branch) continue;
     Bitmap needed = steps[at].order.depends_on;
     if (waits) needed |= steps[at].order.producers & filters.eligible;
     for (const size_t other : (needed - running - filters.barred).members()) {
@@ -54,9 +55,11 @@ Bitmap baseline_of(const Inputs& in, const Filters& filters, const Bitmap& unpro
   Bitmap running = unproven & filters.eligible;
   for (const size_t i : filters.eligible.members()) {
     const Step& step = in.pipeline.steps[i];
-    const bool wanted =
-        !step.paths.declared || step.options.always ||
-        any(in.change.files, [&](auto& file) { return declaration(step, file.change) != nullptr; });
+    const bool wanted = (!step.paths.declared && !step.paths.binding) || step.options.always ||
+                        any(in.change.files, [&](auto& file) {
+                          return step.paths.declared ? declaration(step, file.change) != nullptr
+                                                     : !spares(step, file.change);
+                        });
     if (!in.wishes.run_everything.empty() || (wanted && !only_docs_changed(step, in.change)))
       running.set(i);
   }
@@ -113,6 +116,7 @@ Decision decide(const Inputs& inputs) {
     StepDecision& out = decision.steps.emplace_back(StepDecision{
         step.key, step.label, step.target, step.work.jobs, running.test(i), baseline.test(i)});
     out.job = step.job;
+    out.is_leg = step.is_leg;
     out.soft_fail = step.work.soft_fail;
     const OwnRecording& own = witness.own(i);
     out.milliseconds = own.recording != nullptr ? own.recording->milliseconds : 0;
@@ -133,6 +137,7 @@ Decision decide(const Inputs& inputs) {
       if (skip->by_recording) out.systems = own.recording->systems;
     }
   }
+  start_legs_together(decision);
   choose_tests(inputs, decision);
   return decision;
 }

@@ -15,8 +15,12 @@ std::string_view Standing::remedy() const {
        "list the program under harmless, or what it reads under reads, or record inside its "
        "container"},
       {"records-lost", "give the job room in TMPDIR, or else let its declared paths decide"},
-      {"unseen-plugin", "list the plugin there, if it runs none of the project's code"},
+      {"unseen-plugin", "list it there, if it runs none of the project's code"},
       {"unseen-commands", "put all its commands in one script, and record that"},
+      {"unseen-steps", "put the action straight after the checkout, and use bash or sh"},
+      {"event-expression",
+       "move that into a job of its own, or set same_on_main if it changes no test"},
+      {"run-time-expression", "it can still leave tests out, once it has started"},
       {"other-variant", "record it with this target and variant"},
       {"two-backends", "give the step a target"},
       {"other-system",

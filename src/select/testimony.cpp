@@ -14,6 +14,9 @@ Testimony::Testimony(const Inputs& inputs, const Span& span, const Witness& witn
       read_by_ci_(span.ci_uses.contains(file.change.path)) {
   if (witness.evidence() == nullptr) return;
   classify();
+  // The definitions hold what the CI does with it, so only a job's own read is left to ask about.
+  if (!in_.pipeline.own_folders.empty() && span.pipeline_files.contains(file.change.path))
+    data_ = data_ || (file.builds.empty() && !file.change.hides_files());
   for (const lang::Touch& touch : file.touches) sight(touch, lenient);
   for (size_t step = 0; step < in_.pipeline.steps.size(); ++step) {
     if (witness.consumers(step).any() && is_silent_producer(step, declarations))

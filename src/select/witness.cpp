@@ -33,6 +33,10 @@ Witness::Witness(const Inputs& inputs, const Strings& stale, Subject subject)
     const evidence::Recording& recording = in_.evidence->recordings[i];
     const auto found = in_.pipeline.index.find(recording.step);
     if (found == in_.pipeline.index.end()) continue;
+    // A leg that has started is not held to what the others did.
+    if (contains(in_.wishes.variant, pipeline::kLegMark) && steps[found->second].work.open_legs &&
+        recording.variant != in_.wishes.variant)
+      continue;
     step_of_[i] = found->second;
     in_pipeline_.set(i);
     if ((recording.covers & evidence::kTraceOnly) == 0 && !steps[found->second].options.gate) {

@@ -3,23 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/console.h"
-#include "base/files.h"
 #include "base/path.h"
 #include "base/shell_words.h"
 #include "base/unicode.h"
 #include "ci/platform.h"
 #include "git/checkout.h"
-#include "setup/templates.h"
+#include "setup/new_files.h"
+#include "setup/workflows.h"
 
 namespace whittle::setup {
 namespace {
-
-namespace fs = std::filesystem;
-
-constexpr const char* kStepsFile = ".whittle/steps.yml";
 
 // A first guess at the steps: one for each folder of Python tests, or else for each such file.
 ci::Commands guess_steps(const Listing& files) {
@@ -52,36 +47,6 @@ ci::Commands guess_steps(const Listing& files) {
   return steps;
 }
 
-std::string config_text(const std::string& pipeline, const Listing& files, bool has_pack) {
-  std::string text =
-      "# yaml-language-server: $schema=.whittle/schema.json\n" + config::text_naming(pipeline);
-  if (has_pack)
-    return text + "\n# A built-in rule pack has this project's images and ignored paths.\n";
-  text +=
-      "\n# Run only the tests that a change can reach, in steps that run pytest.\ntests: true\n";
-  text +=
-      "\n# Paths that no step uses. `whittle check` suggests some once there is evidence.\n# "
-      "ignore: [\"notes/**\"]\n";
-  const auto dockerfile = std::find_if(files.begin(), files.end(), [](const auto& file) {
-    return name_of(file.first).starts_with("Dockerfile");
-  });
-  if (dockerfile != files.end()) {
-    text +=
-        "\n# Until images are listed, every Dockerfile counts for every step.\n# images:\n#   ci: "
-        "{dockerfile: \"" +
-        printable(dockerfile->first) + "\", built_by: KEY}\n";
-  }
-  return text;
-}
-
-// Where a file of pipelines/ goes for this platform; "" if it is not needed.
-std::string place_of(const std::string& path, const ci::Platform* platform) {
-  if (platform == nullptr) return path == "schema.json" ? ".whittle/" + path : "";
-  if (parent_of(path) == platform->setup.templates)
-    return join_path(platform->setup.folder, name_of(path));
-  return parent_of(path).empty() || is_below(path, platform->name) ? ".whittle/" + path : "";
-}
-
 // The one whose folder the project has, or else the last.
 std::string_view likely_platform(const Tree& disk) {
   std::string_view name;
@@ -96,14 +61,18 @@ std::string_view likely_platform(const Tree& disk) {
 std::string next_steps(const ci::Platform* platform, const Tree& disk, bool guessed,
                        bool has_pack) {
   Strings steps;
+  if (const Strings own = guessed && platform == nullptr ? adoptable(disk) : Strings();
+      !own.empty()) {
+    steps.push_back("To keep your own workflows, skip the rest and run: whittle init --workflow " +
+                    printable(join(own, " --workflow ")));
+  }
   if (guessed)
     steps.push_back(
         fmt::format("Edit {}: it is a guess. Give each step its command, and `if_changed` if it "
                     "has path rules today.",
                     kStepsFile));
-  steps.emplace_back(
-      "Commit these files, then see what past commits would have run: whittle replay");
-  steps.emplace_back("Look for dead patterns: whittle check");
+  steps.emplace_back("See what past commits would have run: whittle replay");
+  steps.emplace_back("Commit these files, and look for dead patterns: whittle check");
   if (has_pack) {
     steps.emplace_back(
         "Pipe your generator's output through: whittle generate --shadow --apply-to -");
@@ -131,33 +100,23 @@ int init(const InitOptions& options) {
   const Listing files = checkout.head().empty()
                             ? disk.files("")
                             : checkout.repository->tree(checkout.head())->files("");
+  if (!options.workflows.empty()) return adopt_workflows(options, checkout, files);
   const config::Config found =
       config::load(config::read_file(disk, std::string(config::kConfigFile)), {}, disk);
   const bool guessed = found.pipelines.empty() && !disk.exists(kStepsFile);
   const bool has_pack = has(found.pipelines, found.dialect.file);
 
-  const auto write = [&](const std::string& path, std::string_view text) {
-    if (disk.exists(path)) return print("kept  " + path + "\n");
-    const std::string full = join_path(checkout.root, path);
-    write_file_atomically(full, text);
-    if (text.starts_with("#!"))
-      fs::permissions(full, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
-                      fs::perm_options::add);
-    print("wrote " + path + "\n");
-  };
   for (const ci::Platform* format : ci::platforms()) {
     if (!guessed || format->first_steps == nullptr) continue;
-    write(kStepsFile, format->first_steps(guess_steps(files)));
+    write_new(checkout.root, kStepsFile, format->first_steps(guess_steps(files)));
     break;
   }
-  write(
-      std::string(config::kConfigFile),
-      config_text(found.pipelines.empty() ? kStepsFile : found.pipelines.front(), files, has_pack));
+  write_new(checkout.root, std::string(config::kConfigFile),
+            std::string(kSchemaLine) +
+                config_text({found.pipelines.empty() ? kStepsFile : found.pipelines.front()}, files,
+                            has_pack));
   const ci::Platform* platform = ci::platform_named(options.platform);
-  for (const auto& [path, text] : templates()) {
-    const std::string place = place_of(path, platform);
-    if (!place.empty()) write(place, text);
-  }
+  write_templates(checkout.root, platform, true);
   print(next_steps(platform, disk, guessed, has_pack));
   return 0;
 }

@@ -21,6 +21,7 @@ struct Size {
   size_t kernels = 10'500;
   size_t functions = 64'000;
   size_t changed_files = 200;
+  size_t tests = 0;
 };
 constexpr size_t kScaledModules = 4000;
 constexpr size_t kScaledObjects = 500;
@@ -48,6 +49,7 @@ Files files_of(const Size& size, size_t changed) {
         i, i % 60);
   }
   Files files{{kPipelineFile, steps}};
+  if (size.tests > 0) files[".whittle.yaml"] = "tests: true\n";
   for (size_t i = 0; i < kScaledModules; ++i) {
     const int value = i < changed * 9 / 10 ? 2 : 1;
     std::string text = fmt::format("LIMIT{} = {}\n", i, value);
@@ -65,6 +67,27 @@ Files files_of(const Size& size, size_t changed) {
     files[source_path(i)] = text;
   }
   return files;
+}
+
+// Each function of a step is entered by a run of up to a tenth of its tests.
+void add_tests(size_t each, evidence::Draft& draft) {
+  std::mt19937_64 random(2);
+  for (size_t step = 0; step < draft.recordings.size(); ++step) {
+    evidence::Suite& suite = draft.recordings[step].suite.emplace();
+    for (size_t i = 0; i < each; ++i) {
+      suite.tests.push_back({random(), static_cast<uint32_t>(random() % 5000), true});
+      draft.test_ids[step].push_back(
+          fmt::format("tests/test_a{}.py::test_{}[{}]", step, i / 20, i));
+    }
+  }
+  draft.facts.for_each([&](Fact fact, std::string_view subject, std::string_view name,
+                           const Bitmap& who) {
+    for (const size_t step : who.members()) {
+      const size_t first = fact == Fact::Imported ? 0 : random() % each;
+      const size_t end = fact == Fact::Imported ? each : first + 1 + random() % (each / 10);
+      draft.test_facts[step].at(fact, subject, name) = Bitmap::range(first, std::min(end, each));
+    }
+  });
 }
 
 // Each step runs an eighth of the functions and a twentieth of the kernels.
@@ -103,11 +126,18 @@ evidence::Draft evidence_of(const Size& size, const Sandbox& repo) {
     draft.facts.at(Fact::Imported, paths[i % kScaledModules]) |= steps;
   }
   draft.names = lang::python::build_name_index(DiskTree(repo.root), paths, draft.facts);
+  if (size.tests > 0) add_tests(size.tests / size.steps, draft);
   return draft;
 }
 
-// The median seconds of nine runs, and the peak memory.
-std::pair<double, double> cost_of(const Size& size) {
+struct Cost {
+  double seconds;  // the median of nine runs
+  double kib;
+  double git_seconds;
+  double evidence_bytes;
+};
+
+Cost cost_of(const Size& size) {
   const Sandbox repo(files_of(size, 0));
   evidence::publish(*evidence::directory_store(repo.store),
                     [&](auto&) { return evidence_of(size, repo); });
@@ -116,18 +146,21 @@ std::pair<double, double> cost_of(const Size& size) {
   const Strings command{timed_binary(), "generate",   "--repo",   repo.root,  "--base",
                         repo.base,      "--evidence", repo.store, "--format", "json"};
   std::vector<double> seconds;
+  std::vector<double> git;
   while (seconds.size() < 9) {
     const Result result = run(command);
     if (result.status != 0 || !result.err.empty() || parse_json(result.out).at("run_all"))
       throw Error(result.err);
     seconds.push_back(result.seconds);
+    git.push_back(run({"git", "diff", "--raw", repo.base, "HEAD"}, repo.root).seconds);
   }
-  return {percentile(seconds, 0.5), static_cast<double>(peak_kib(command))};
+  return {percentile(seconds, 0.5), static_cast<double>(peak_kib(command)), percentile(git, 0.5),
+          std::stod(repo.must("cat ../evidence/* | wc -c"))};
 }
 
 void scaling(benchmark::State& state) {
   while (state.KeepRunning()) {
-    const auto [seconds, memory] = cost_of({});
+    const Cost usual = cost_of({});
     for (const auto& [name, dimension] :
          std::map<std::string, size_t Size::*>{{"steps", &Size::steps},
                                                {"kernels", &Size::kernels},
@@ -135,13 +168,27 @@ void scaling(benchmark::State& state) {
                                                {"changed_files", &Size::changed_files}}) {
       Size larger;
       larger.*dimension *= 10;
-      const auto [more_seconds, more_memory] = cost_of(larger);
-      state.counters[name + "_x_time"] = more_seconds / seconds;
-      state.counters[name + "_x_memory"] = more_memory / memory;
+      const Cost cost = cost_of(larger);
+      state.counters[name + "_x_time"] = cost.seconds / usual.seconds;
+      state.counters[name + "_x_memory"] = cost.kib / usual.kib;
     }
   }
 }
 
+void many_tests(benchmark::State& state) {
+  while (state.KeepRunning()) {
+    const Cost usual = cost_of({.changed_files = 10, .tests = 100'000});
+    const Cost larger = cost_of({.changed_files = 10, .tests = 1'000'000});
+    state.counters["x_git"] = usual.seconds / usual.git_seconds;
+    state.counters["MiB"] = usual.kib / 1024;
+    state.counters["evidence_MB"] = usual.evidence_bytes / 1e6;
+    state.counters["tenfold_x_time"] = larger.seconds / usual.seconds;
+    state.counters["tenfold_x_memory"] = larger.kib / usual.kib;
+    state.counters["tenfold_x_evidence"] = larger.evidence_bytes / usual.evidence_bytes;
+  }
+}
+
+BENCHMARK(many_tests)->Iterations(1)->Unit(benchmark::kSecond);
 BENCHMARK(scaling)->Iterations(1)->Unit(benchmark::kSecond);
 
 }  // namespace

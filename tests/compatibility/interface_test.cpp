@@ -68,6 +68,23 @@ void add_outputs(const Fixture& repo, Keys& out) {
   }
 }
 
+void add_single_tests(Keys& out) {
+  const Fixture repo("2/single-tests");
+  repo.must("cp -r '" + repo.folder + "/store' ../evidence");
+  repo.commit({{"notes.txt", "new"}});
+  add_fields("decision ", parse_json(repo.generate("--format json").out), out);
+}
+
+void add_workflows(Keys& out) {
+  const Sandbox repo(
+      Files{{".whittle.yaml", "pipeline: ci.yml"},
+            {"ci.yml", "{on: push, jobs: {a: {runs-on: x, strategy: {matrix: {v: [1, 2]}}}}}"}});
+  const Json job = parse_json(repo.generate("--format json").out).at("steps").at(0);
+  add_fields("decision .steps[].legs[0].key", job.at("legs").at(0).at("key"), out);
+  add_fields("github skip",
+             parse_json(repo.must("whittle generate --format github | sed -n s/^skip=//p")), out);
+}
+
 TEST(Interface, IsWhatIsPinned) {
   const Fixture repo("1");
   Keys found;
@@ -81,6 +98,8 @@ TEST(Interface, IsWhatIsPinned) {
        split(std::string_view(refusal).substr(refusal.find("choose from") + 11), ", \n"))
     found.insert("step " + std::string(key));
   add_outputs(repo, found);
+  add_single_tests(found);
+  add_workflows(found);
 
   const std::string pinned = read_file(WHITTLE_SOURCE "/tests/compatibility/interface.txt");
   for (const std::string_view line : lines_of(pinned))

@@ -30,7 +30,7 @@ class Plugin : public testing::Test {
     if (step["plugins"].present())
       script += std::string("export BUILDKITE_PLUGINS='[{\"") + kPlugin + "\":null}]'\nsource " +
                 kPlugin + "/hooks/pre-command\n";
-    script += "bash -ec " + shell_quoted(replace_all(step["command"].text(), "$$", "$")) + "\n";
+    script += "sh -ec " + shell_quoted(replace_all(step["command"].text(), "$$", "$")) + "\n";
     Result result = run({"bash", "-ec", script}, repo.root);
     repo.must("git clean -fdq");
     return result;
@@ -127,24 +127,43 @@ TEST_F(Plugin, EachPartOfALargePipelineIsUploaded) {
                 .status,
             0);
   EXPECT_EQ(repo.must("grep -c ^steps: ../agent/uploads ../agent/pipeline.yml"),
-            "../agent/uploads:2\n../agent/pipeline.yml:1");
+            "../agent/uploads:3\n../agent/pipeline.yml:1");
 }
 
 TEST_F(Plugin, ShadowAnnotatesAndEndsWithTheScore) {
   build_main();
   repo.must("git update-ref -d refs/whittle/evidence; git checkout -qb topic");
   repo.commit({{"a.txt", "1"}});
-  const std::vector<Node> steps = steps_of(".buildkite/whittle-pull-request.yml");
-  ASSERT_EQ(job(steps.at(0), in_pull_request).status, 0);
+  ASSERT_EQ(job(steps_of(".buildkite/whittle-pull-request.yml").at(0), in_pull_request).status, 0);
+  const Node score = steps_of("../agent/pipeline.yml").back();
   EXPECT_FALSE(steps_of("../agent/pipeline.yml").at(1)["skip"].present());
   EXPECT_TRUE(contains(annotation("whittle"), "1 of 3 steps")) << annotation("whittle");
   repo.write({{"../agent/outcome-b", "passed"}});
-  EXPECT_EQ(job(steps.at(1), in_pull_request).status, 0);
+  EXPECT_EQ(job(score, in_pull_request).status, 0);
   EXPECT_TRUE(annotation("whittle-score").starts_with("success\nNo miss"));
   repo.write({{"../agent/outcome-b", "hard_failed"}});
-  EXPECT_EQ(job(steps.at(1), in_pull_request).status, 1);
+  EXPECT_EQ(job(score, in_pull_request).status, 1);
   EXPECT_TRUE(annotation("whittle-score")
                   .starts_with("error\nwhittle would have skipped 1 step that failed"));
+}
+
+TEST_F(Plugin, CollectingAndScoringOutliveAFailureAndWaitForNoBlock) {
+  repo.commit(
+      {{kPipelineFile, "[{command: a}, wait, {key: b, command: b}, {block: go}, {command: c}]"}});
+  const auto steps =
+      yaml::parse("", repo.generate("--record --shadow --score").out)["steps"].items();
+  ASSERT_EQ(steps.size(), 7U);
+  for (const Node& own : {steps[3], steps[4]}) {
+    EXPECT_EQ(own["depends_on"].as_strings(""), (Strings{steps[0]["key"].text(), "b"}));
+    EXPECT_EQ(own["allow_dependency_failure"].text(), "true");
+  }
+}
+
+TEST_F(Plugin, AFailedFetchIsNotCalledNoEvidence) {
+  const Node upload = steps_of(".buildkite/whittle-pull-request.yml").front();
+  EXPECT_TRUE(contains(job(upload, in_pull_request).err, "there is no refs/whittle/evidence yet"));
+  repo.must("rm -rf ../origin");
+  EXPECT_TRUE(contains(job(upload, in_pull_request).err, "cannot fetch refs/whittle/evidence"));
 }
 
 TEST_F(Plugin, PickerUploadsWhatWasPickedWithWhatItNeeds) {

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/yaml/parse.h"
+#include "support/act.h"
 #include "support/gpu_project.h"
 #include "support/python.h"
 #include "support/tools.h"
@@ -17,19 +18,11 @@ steps:
   - {key: sum, command: 'echo sum >> $$STATE/ran.txt', depends_on: image, if_changed: "csrc/**"}
 )";
 
-// act now and then loses the last line that a step prints, so the tests go by its own messages.
-constexpr const char* kGateFailed = "whittle gate] 🏁  Job failed";
-
 class Workflows : public testing::Test {
  protected:
   void SetUp() override {
-    NEEDS("act");
-    NEEDS("jq");
-    if (run({"unshare", "-rn", "true"}).status != 0) GTEST_SKIP() << "needs user namespaces";
-    repo.must(
-        "whittle init --platform github && git clone -q --bare . ../origin && git remote add "
-        "origin $PWD/../origin");
-    repo.write({{"../state/api.json", R"({"comments": [], "jobs": []})"}});
+    if (!ActProject::possible()) GTEST_SKIP() << "needs act, jq, Node and user namespaces";
+    repo.must("whittle init --platform github");
   }
 
   void enforce() {
@@ -48,25 +41,7 @@ class Workflows : public testing::Test {
         "refs/whittle/evidence");
   }
 
-  Result act(const std::string& event, const std::string& workflow, const Json& payload) const {
-    repo.write({{"../state/event.json", payload.dump()}, {"../state/ran.txt", ""}});
-    return repo.shell("unshare -rn python3 " WHITTLE_SOURCE
-                      "/tests/pipelines/stand_ins/github.py ../state " +
-                      event + " .github/workflows/" + workflow + " 2>&1");
-  }
-
-  Result pull_request() const {
-    return act("pull_request", "whittle.yml",
-               {{"pull_request",
-                 {{"number", 7},
-                  {"base", {{"sha", repo.base}}},
-                  {"head", {{"sha", repo.must("git rev-parse HEAD")}}}}}});
-  }
-
-  std::string ran() const { return read_file(repo.scratch + "/state/ran.txt"); }
-  Json comments() const { return read_json_file(repo.scratch + "/state/api.json").at("comments"); }
-
-  Sandbox repo{
+  ActProject repo{
       {{kPipelineFile, kSteps},
        {"README.md", "r"},
        {"docker/Dockerfile", "FROM debian\nCOPY csrc /csrc\n"},
@@ -78,11 +53,11 @@ TEST_F(Workflows, KernelChangeRunsItsStepAfterItsDependency) {
   enforce();
   publish();
   repo.edit("csrc/k.cu", "11", "12");
-  const Result result = pull_request();
+  const Result result = repo.pull_request("whittle.yml");
   EXPECT_EQ(result.status, 0) << result.out;
-  EXPECT_EQ(ran(), "image\nadd a'b \"c\" `d` $(e).\n") << result.out;
-  ASSERT_EQ(comments().size(), 1U);
-  EXPECT_TRUE(contains(comments()[0].at("body").get<std::string>(), "launched add"));
+  EXPECT_EQ(repo.ran(), "image\nadd a'b \"c\" `d` $(e).\n") << result.out;
+  ASSERT_EQ(repo.comments().size(), 1U);
+  EXPECT_TRUE(contains(repo.comments()[0].at("body").get<std::string>(), "launched add"));
 }
 
 TEST_F(Workflows, DocsChangeRunsNothingAndPassesOnAForksToken) {
@@ -90,9 +65,9 @@ TEST_F(Workflows, DocsChangeRunsNothingAndPassesOnAForksToken) {
   publish();
   repo.write({{"../state/api.json", R"({"comments": [], "read_only": true})"}});
   repo.commit({{"README.md", "s"}});
-  const Result result = pull_request();
+  const Result result = repo.pull_request("whittle.yml");
   EXPECT_EQ(result.status, 0) << result.out;
-  EXPECT_EQ(ran(), "");
+  EXPECT_EQ(repo.ran(), "");
   // act would run a blank job for an empty matrix, where GitHub fails.
   EXPECT_FALSE(contains(result.out, "whittle stage"));
   EXPECT_EQ(read_json_file(repo.scratch + "/state/api.json").value("refused", 0), 1);
@@ -101,18 +76,18 @@ TEST_F(Workflows, DocsChangeRunsNothingAndPassesOnAForksToken) {
 TEST_F(Workflows, FailedPlannerFailsTheGate) {
   publish();
   repo.commit({{".whittle.yaml", "pipelin: x"}});
-  const Result result = pull_request();
+  const Result result = repo.pull_request("whittle.yml");
   EXPECT_NE(result.status, 0);
-  EXPECT_TRUE(contains(result.out, kGateFailed)) << result.out;
-  EXPECT_EQ(ran(), "");
+  EXPECT_TRUE(job_failed(result, "whittle gate")) << result.out;
+  EXPECT_EQ(repo.ran(), "");
 }
 
 TEST_F(Workflows, SelectedStepWithNoCommandFailsTheGate) {
   publish();
   repo.commit({{kPipelineFile, "- {key: typo, run: make test}"}});
-  const Result result = pull_request();
+  const Result result = repo.pull_request("whittle.yml");
   EXPECT_NE(result.status, 0);
-  EXPECT_TRUE(contains(result.out, kGateFailed)) << result.out;
+  EXPECT_TRUE(job_failed(result, "whittle gate")) << result.out;
   EXPECT_TRUE(contains(result.out, "commandless=[\"typo\"]")) << result.out;
 }
 
@@ -125,10 +100,10 @@ TEST_F(Workflows, ShadowRunsTheBaselineAndScoresInTheSameComment) {
         {{"id", id}, {"user", {{"type", "User"}}}, {"body", "<!-- whittle --> no"}});
   repo.write({{"../state/api.json", api.dump()}});
   repo.edit("csrc/k.cu", "11", "12");
-  const Result result = pull_request();
-  EXPECT_TRUE(contains(ran(), "sum\n")) << result.out;
-  ASSERT_EQ(comments().size(), 121U);
-  const auto body = comments().back().at("body").get<std::string>();
+  const Result result = repo.pull_request("whittle.yml");
+  EXPECT_TRUE(contains(repo.ran(), "sum\n")) << result.out;
+  ASSERT_EQ(repo.comments().size(), 121U);
+  const auto body = repo.comments().back().at("body").get<std::string>();
   EXPECT_TRUE(contains(body, "would have skipped 1 step that failed")) << body;
   EXPECT_TRUE(contains(body, "Shadow mode"));
 }
@@ -150,8 +125,8 @@ TEST(Gate, PassesOnlyIfEveryPlannedStageDid) {
 
 TEST_F(Workflows, RecordingPublishesTheEvidenceRef) {
   repo.commit();
-  const Result result = act("workflow_dispatch", "whittle-record.yml",
-                            {{"repository", {{"default_branch", "main"}}}});
+  const Result result = repo.act("workflow_dispatch", "whittle-record.yml",
+                                 {{"repository", {{"default_branch", "main"}}}});
   EXPECT_TRUE(contains(result.out, "3 of 3 recordings usable")) << result.out;
   EXPECT_EQ(repo.must("git -C ../origin for-each-ref --format='%(refname)' refs/whittle"),
             "refs/whittle/evidence");
@@ -165,11 +140,12 @@ TEST_F(Workflows, APullRequestsJobLeavesTestsOut) {
       repo.commit({{kPipelineFile, "- {key: t, command: '" + python +
                                        "-Bm pytest -p no:cacheprovider > $$STATE/ran.txt'}\n"},
                    {"test_a.py", "def test_a(): 1\ndef test_b(): 2\n"}});
-  act("workflow_dispatch", "whittle-record.yml", {{"repository", {{"default_branch", "main"}}}});
+  repo.act("workflow_dispatch", "whittle-record.yml",
+           {{"repository", {{"default_branch", "main"}}}});
   repo.edit("test_a.py", "1", "11");
-  const Result result = pull_request();
+  const Result result = repo.pull_request("whittle.yml");
   EXPECT_EQ(result.status, 0) << result.out;
-  EXPECT_TRUE(contains(ran(), "1 passed, 1 deselected")) << result.out;
+  EXPECT_TRUE(contains(repo.ran(), "1 passed, 1 deselected")) << result.out;
 }
 
 TEST(Templates, PassTheLintersAndSchemas) {

@@ -39,7 +39,7 @@ class Mutant:
     def identity(self) -> str:
         digest = hashlib.sha256()
         for files in (self.drift, self.files):
-            listed = {path: text and text.hex() for path, text in files.items()}
+            listed = {path: None if text is None else text.hex() for path, text in files.items()}
             digest.update(json.dumps(listed, sort_keys=True).encode())
         return digest.hexdigest()[:16]
 

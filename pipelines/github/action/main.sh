@@ -1,12 +1,22 @@
 #!/usr/bin/env bash
 # The action's commands. Its inputs arrive as WHITTLE_* variables.
 set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=pipelines/lib.sh
-source "$(dirname "$0")/../../lib.sh"
+source "$here/../../lib.sh"
+# shellcheck source=pipelines/github/action/history.sh
+source "$here/history.sh"
+# shellcheck source=pipelines/github/action/job.sh
+source "$here/job.sh"
 
 plan=$RUNNER_TEMP/whittle-plan
 marker='<!-- whittle -->'
 read -r -d '' -a args <<< "${WHITTLE_ARGS:-}" || true
+
+transfer() { "${WHITTLE_NODE:-node}" "$here/transfer.mjs" "$@"; }
+command -v curl > /dev/null || whittle_get() { transfer get "$@"; }
+
+is_proposal() { [[ ${GITHUB_EVENT_NAME:-} == pull_request || ${GITHUB_EVENT_NAME:-} == merge_group ]]; }
 
 api() {
   curl -fsS --max-time 60 -H 'Accept: application/vnd.github+json' \
@@ -22,6 +32,20 @@ api_list() {
     printf '%s\n' "$items"
     (($(wc -l <<< "$items") == 100)) || break
   done
+}
+
+# A run that is started again still has the labels of its first try in its event.
+add_labels() {
+  local number label labels
+  [[ ${WHITTLE_LABEL:-} ]] && args+=(--label "$WHITTLE_LABEL")
+  ((${GITHUB_RUN_ATTEMPT:-1} > 1)) && [[ $GITHUB_EVENT_NAME == pull_request ]] || return 0
+  if number=$(jq .pull_request.number "$GITHUB_EVENT_PATH") &&
+    labels=$(api_list "issues/$number/labels" '.[]' | jq -r .name); then
+    while IFS= read -r label; do args+=(--label "$label"); done <<< "$labels"
+  else
+    whittle_say "cannot read the labels, so everything runs"
+    args+=(--run-all)
+  fi
 }
 
 post_comment() {
@@ -43,30 +67,59 @@ publish() {
   post_comment "$number" || echo "::notice::whittle could not comment; its report is in the job's summary"
 }
 
+# GitHub drops an output that holds a secret of the job, which may be as common as a user's name.
+# With every third character escaped, none is there to be found.
+matrices() {
+  sed -n 's/^matrix=//p' "$plan/outputs" | jq -r '
+    def hex: "0123456789abcdef"[.:. + 1];
+    def hide: if type == "string" then "\"" + (explode | to_entries | map(
+        if .key % 3 == 2 and .value < 128 then "\\u00" + (.value / 16 | floor | hex) + (.value % 16 | hex)
+        else [.value] | implode | tojson[1:-1] end) | join("")) + "\""
+      elif type == "array" then "[" + (map(hide) | join(",")) + "]"
+      elif type == "object" then "{" + (to_entries | map((.key | hide) + ":" + (.value | hide)) | join(",")) + "}"
+      else tojson end;
+    .include | group_by(.stage) | map({include: .}) | tojson as $plain | hide | if length < 450000 then . else $plain end'
+}
+
 run_plan() {
   mkdir -p "$plan"
-  whittle_fetch ""
-  [[ ${WHITTLE_LABEL:-} ]] && args+=(--label "$WHITTLE_LABEL")
+  enter_history
+  add_labels
   whittle generate --format github --save-decision "$plan/decision.json" \
     --save-report "$plan/report.md" "${args[@]}" > "$plan/outputs"
   {
     cat "$plan/outputs"
     echo "shadow=$(jq .shadow "$plan/decision.json")"
-    echo "matrices=$(sed -n 's/^matrix=//p' "$plan/outputs" | jq -c '.include | group_by(.stage) | map({include: .})')"
+    echo "matrices=$(matrices)"
     echo "run=$(jq -Rnc '[inputs | capture("^(?<key>run_[^=]*|[^=]*_any)=(?<value>true|false)$") | .value |= . == "true"] | from_entries' "$plan/outputs")"
   } >> "$GITHUB_OUTPUT"
+  if grep -q ^skip= "$plan/outputs"; then
+    is_proposal || return 0
+    transfer upload "whittle-decision-${GITHUB_RUN_ATTEMPT:-1}" "$plan/decision.json" || true
+  fi
   publish "$plan/report.md"
+}
+
+# The workflows that `init --platform` writes download into this folder by themselves.
+gather_recordings() {
+  recordings=$PWD/.whittle-recordings
+  [[ -d $recordings ]] && return
+  mkdir "$recordings"
+  transfer download whittle-job- "$recordings" || true
 }
 
 run_score() {
   local status=0
+  [[ -f $plan/decision.json ]] || transfer download whittle-decision- "$plan"
+  touch "$plan/report.md"
+  gather_recordings
   if [[ ${WHITTLE_RESULTS:-} ]]; then
     printf %s "$WHITTLE_RESULTS"
   else
     api_list "actions/runs/$GITHUB_RUN_ID/jobs" '.jobs[]' | jq -s '{jobs: .}'
   fi > "$plan/results.json"
   whittle score --decision "$plan/decision.json" --results "$plan/results.json" --format markdown \
-    --recordings .whittle-recordings > "$plan/score.md" || status=$?
+    --recordings "$recordings" > "$plan/score.md" || status=$?
   ((status < 2)) || return "$status"
   ((status == 0)) || echo "::warning::whittle would have skipped a step or a test that failed"
   printf '\n---\n\n' >> "$plan/score.md"
@@ -74,16 +127,38 @@ run_score() {
 }
 
 run_collect() {
-  mkdir -p .whittle-recordings
-  whittle_fetch ""
-  whittle_publish "${args[@]}" .whittle-recordings
+  gather_recordings
+  # A branch that is not trusted records nothing.
+  if [[ -z $(ls -A "$recordings") && ${GITHUB_JOB:-} == whittle-collect ]]; then
+    whittle_say "no job was recorded"
+    return
+  fi
+  enter_history
+  whittle_publish "${args[@]}" "$recordings"
 }
 
-folder=$(whittle_install)
-PATH=$folder:$PATH
-echo "$folder" >> "$GITHUB_PATH"
+# A published action takes the release of its own version.
+name_own_release() {
+  local version project=$here/../../../CMakeLists.txt
+  [[ -z ${WHITTLE_URL:-}${WHITTLE_SOURCE:-} && ${GITHUB_ACTION_REPOSITORY:-} && -f $project ]] || return 0
+  command -v whittle > /dev/null && return
+  version=$(sed -n 's/^project(whittle VERSION \([0-9.]*\).*/\1/p' "$project")
+  WHITTLE_URL=$GITHUB_SERVER_URL/$GITHUB_ACTION_REPOSITORY/releases/download/v$version
+  WHITTLE_URL+=/whittle-$version-linux-$(uname -m).tar.gz
+  whittle_get "$WHITTLE_URL.sha256" "$RUNNER_TEMP/whittle.sha256"
+  read -r WHITTLE_SHA256 _ < "$RUNNER_TEMP/whittle.sha256"
+}
+
+if [[ $WHITTLE_COMMAND != after-job ]]; then
+  name_own_release
+  folder=$(whittle_install)
+  PATH=$folder:$PATH
+  # In a job it would come before what the earlier steps put there.
+  [[ $WHITTLE_COMMAND == job ]] || echo "$folder" >> "$GITHUB_PATH"
+  authorise_git
+fi
 case $WHITTLE_COMMAND in
-  plan | score | collect) "run_$WHITTLE_COMMAND" ;;
+  job | after-job | plan | score | collect) "run_$WHITTLE_COMMAND" ;;
   install) ;;
-  *) whittle_say "the command must be plan, score, collect or install" && exit 2 ;;
+  *) whittle_say "the command must be job, plan, score, collect or install" && exit 2 ;;
 esac

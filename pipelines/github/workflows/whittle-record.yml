@@ -16,7 +16,7 @@ jobs:
       matrices: ${{ steps.whittle.outputs.matrices }}
       stages: ${{ steps.whittle.outputs.stages }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with: {fetch-depth: 0}
       - id: whittle
         uses: ./.whittle/github/action
@@ -27,7 +27,7 @@ jobs:
       - if: steps.whittle.outputs.commandless != '[]'
         run: echo "No job would run these steps, which have no command - $KEYS" && exit 1
         env: {KEYS: "${{ steps.whittle.outputs.commandless }}"}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with: {name: whittle-plan, path: "${{ runner.temp }}/whittle-plan", overwrite: true}
         continue-on-error: true
 
@@ -36,6 +36,7 @@ jobs:
     needs: [plan]
     if: needs.plan.outputs.stages >= 1
     uses: ./.github/workflows/whittle-stage.yml
+    secrets: inherit
     with:
       matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[0]) }}
       record: true
@@ -43,6 +44,7 @@ jobs:
     needs: [plan, stage1]
     if: needs.plan.outputs.stages >= 2
     uses: ./.github/workflows/whittle-stage.yml
+    secrets: inherit
     with:
       matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[1]) }}
       record: true
@@ -50,6 +52,7 @@ jobs:
     needs: [plan, stage2]
     if: needs.plan.outputs.stages >= 3
     uses: ./.github/workflows/whittle-stage.yml
+    secrets: inherit
     with:
       matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[2]) }}
       record: true
@@ -57,6 +60,7 @@ jobs:
     needs: [plan, stage3]
     if: needs.plan.outputs.stages >= 4
     uses: ./.github/workflows/whittle-stage.yml
+    secrets: inherit
     with:
       matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[3]) }}
       record: true
@@ -67,9 +71,9 @@ jobs:
     runs-on: ubuntu-latest
     permissions: {contents: write}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with: {fetch-depth: 0}
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: {pattern: whittle-recordings-*, path: .whittle-recordings}
       - uses: ./.whittle/github/action
         with: {command: collect}

@@ -15,10 +15,14 @@ jobs:
       matrix: ${{ fromJSON(inputs.matrix) }}
     runs-on: ${{ matrix.runs_on || 'ubuntu-latest' }}
     container: ${{ matrix.container }}
+    # A matrix cannot hold a secret. For a private registry, put these in place of that line:
+    # container:
+    #   image: ${{ matrix.container.image || matrix.container }}
+    #   credentials: {username: "${{ secrets.REGISTRY_USER }}", password: "${{ secrets.REGISTRY_PASSWORD }}"}
     timeout-minutes: ${{ matrix.timeout_minutes }}
     continue-on-error: ${{ matrix.soft_fail }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with: {persist-credentials: false}
       - if: inputs.record || matrix.tests
         uses: ./.whittle/github/action
@@ -26,7 +30,7 @@ jobs:
         continue-on-error: true
       # Without the plan, every test runs.
       - if: matrix.tests
-        uses: actions/download-artifact@v4
+        uses: actions/download-artifact@v8
         with: {name: whittle-plan, path: "${{ runner.temp }}/whittle-plan"}
         continue-on-error: true
       - name: Run
@@ -36,7 +40,7 @@ jobs:
           WHITTLE_JOB_EXPORTS: ${{ matrix.exports }}
           WHITTLE_JOB_COMMAND: ${{ matrix.command }}
       - if: (inputs.record || matrix.tests) && !cancelled()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: whittle-recordings-${{ matrix.stage }}-${{ strategy.job-index }}-${{ github.run_attempt }}
           path: .whittle-recordings

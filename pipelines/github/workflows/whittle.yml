@@ -2,7 +2,6 @@
 name: whittle
 on:
   pull_request:
-    types: [opened, synchronize, reopened, labeled, unlabeled]
   merge_group:
 permissions: {contents: read}
 concurrency: {group: "whittle-${{ github.ref }}", cancel-in-progress: true}
@@ -16,7 +15,7 @@ jobs:
       stages: ${{ steps.whittle.outputs.stages }}
       shadow: ${{ steps.whittle.outputs.shadow }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with: {fetch-depth: 0}
       - id: whittle
         uses: ./.whittle/github/action
@@ -27,7 +26,7 @@ jobs:
       - if: steps.whittle.outputs.commandless != '[]'
         run: echo "No job would run these steps, which have no command - $KEYS" && exit 1
         env: {KEYS: "${{ steps.whittle.outputs.commandless }}"}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with: {name: whittle-plan, path: "${{ runner.temp }}/whittle-plan", overwrite: true}
         continue-on-error: true
 
@@ -36,24 +35,28 @@ jobs:
     needs: [plan]
     if: needs.plan.outputs.stages >= 1
     uses: ./.github/workflows/whittle-stage.yml
+    secrets: inherit
     with:
       matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[0]) }}
   stage2:
     needs: [plan, stage1]
     if: needs.plan.outputs.stages >= 2
     uses: ./.github/workflows/whittle-stage.yml
+    secrets: inherit
     with:
       matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[1]) }}
   stage3:
     needs: [plan, stage2]
     if: needs.plan.outputs.stages >= 3
     uses: ./.github/workflows/whittle-stage.yml
+    secrets: inherit
     with:
       matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[2]) }}
   stage4:
     needs: [plan, stage3]
     if: needs.plan.outputs.stages >= 4
     uses: ./.github/workflows/whittle-stage.yml
+    secrets: inherit
     with:
       matrix: ${{ toJSON(fromJSON(needs.plan.outputs.matrices)[3]) }}
 
@@ -82,10 +85,10 @@ jobs:
     runs-on: ubuntu-latest
     permissions: {actions: read, contents: read, pull-requests: write}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v6
+      - uses: actions/download-artifact@v8
         with: {name: whittle-plan, path: "${{ runner.temp }}/whittle-plan"}
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: {pattern: whittle-recordings-*, path: .whittle-recordings}
         continue-on-error: true
       - uses: ./.whittle/github/action

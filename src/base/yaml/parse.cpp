@@ -176,7 +176,6 @@ std::string hint_for(std::string_view text, int line) {
   const auto lines = lines_of(text);
   for (const std::string_view each : lines) {
     if (each.starts_with("```")) return "; remove the Markdown fence (```) around the text";
-    if (each.starts_with("<<<<<<< ")) return "; the file has a merge conflict";
   }
   for (size_t i = line > 1 ? line - 2 : 0; i < std::min<size_t>(line, lines.size()); ++i) {
     if (contains(lines[i].substr(0, lines[i].find_first_not_of(" \t")), "\t"))
@@ -184,6 +183,13 @@ std::string hint_for(std::string_view text, int line) {
     if (contains(lines[i], "\xC2\xA0")) return "; there is a no-break space here or just above";
   }
   return "";
+}
+
+// Markers may also parse, as a key or inside a script.
+void refuse_conflict(const std::string& file, std::string_view text) {
+  const size_t start = text.starts_with("<<<<<<< ") ? 0 : text.find("\n<<<<<<< ");
+  if (start != std::string_view::npos && contains(text.substr(start), "\n======="))
+    throw InputError(file, line_at(text, start + 1), "the file has a merge conflict");
 }
 
 InputError error_of(const yaml_parser_t& parser, const std::string& file, std::string_view text) {
@@ -222,6 +228,7 @@ void Allowance::take(const std::string& file, std::string_view bytes) {
 std::vector<Node> parse_all(const std::string& file, std::string_view bytes,
                             RepeatedKeys repeated) {
   const std::string text = checked_text(file, bytes);
+  refuse_conflict(file, text);
   yaml_parser_t parser;
   yaml_parser_initialize(&parser);
   const std::unique_ptr<yaml_parser_t, void (*)(yaml_parser_t*)> owner(&parser, yaml_parser_delete);

@@ -48,7 +48,9 @@ void Image::read(const Tree& tree) {
   if (!tree.exists(spec_.dockerfile) && !spec_.written.present()) return;
   const auto text = tree.read(spec_.dockerfile, limits::kDockerfileBytes);
   if (!text) throw Error("the commit or this clone lacks the file");
-  Build build = plan_build(parse_dockerfile(*text), spec_);
+  const Dockerfile file = parse_dockerfile(*text);
+  if (file.instructions.empty()) return;
+  Build build = plan_build(file, spec_);
   if (!build.target_found) {
     warnings_.push_back(
         fmt::format("{} has no stage '{}', so every stage counts", spec_.dockerfile, spec_.target));

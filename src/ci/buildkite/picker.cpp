@@ -87,10 +87,11 @@ std::vector<Node> picker_steps(const Pipeline& pipeline, const Bitmap& running,
       Node::map()
           .with("label", Node::string("Upload the picked steps"))
           .with("depends_on", Node::string("whittle-picker"))
-          .with("command", Node::string("set -o pipefail\npicked=$(buildkite-agent meta-data get "
-                                        "whittle-pick --default '')\n"
-                                        "[ -z \"$$picked\" ] || " +
-                                        generate + " | buildkite-agent pipeline upload"));
+          .with("command",
+                Node::string("picked=$(buildkite-agent meta-data get whittle-pick --default '')\n"
+                             "[ -n \"$$picked\" ] || exit 0\nsteps=$(" +
+                             generate +
+                             ")\nprintf '%s\\n' \"$$steps\" | buildkite-agent pipeline upload"));
   return {Node::map()
               .with("input", Node::string("Run skipped steps"))
               .with("key", Node::string("whittle-picker"))

@@ -43,7 +43,9 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
     if (contains(store, "://"))
       throw InputError("--record needs a store that can be written: a directory or a git ref");
     options.record = {variant, store, project_flags(output), own_plugin(), true};
+    options.aftermath.push_back(collecting_step(*options.record));
   }
+  if (output.score) options.aftermath.push_back(scoring_step(own_plugin()));
   if (output.picker) {
     Strings flags = project_flags(output);
     for (const select::StepDecision& step : decision.steps) {

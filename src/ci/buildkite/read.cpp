@@ -40,6 +40,7 @@ void declare_paths(Draft& draft, const Node& if_changed, Step& step) {
       try {
         if (contains(item.text(), "$")) throw Error("it holds a variable");
         out.push_back(PathPattern::glob(item.text()));
+        if (const std::string why = out.back().misread(); !why.empty()) throw Error(why);
       } catch (const Unjudgeable&) {
         throw;
       } catch (const Error& error) {

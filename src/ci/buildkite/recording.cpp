@@ -137,7 +137,7 @@ Node recorded_step(const Step& step, const Node& attributes, const RecordOptions
   return uploading_recordings(with_command(attributes, command), options);
 }
 
-std::vector<Node> collecting_steps(const RecordOptions& options) {
+Node collecting_step(const RecordOptions& options) {
   const std::string ref = options.store.starts_with("git:") ? options.store.substr(4) : "";
   std::string collect = "whittle collect --evidence " + shell_word(options.store);
   for (const std::string& flag : options.project_flags) collect += " " + shell_word(flag);
@@ -157,13 +157,21 @@ std::vector<Node> collecting_steps(const RecordOptions& options) {
         "done\nexit 1",
         shell_word(ref), shell_word(fmt::format("+{0}:{0}", ref)), collect, kFolder));
   }
-  return {Node::map().with("wait", Node::null({})).with("continue_on_failure", Node::boolean(true)),
-          with_plugin(Node::map()
-                          .with("label", Node::string("Collect evidence"))
-                          .with("key", Node::string("whittle-collect"))
-                          .with("command", Node::string(join(lines, "\n")))
-                          .with("soft_fail", Node::boolean(true)),
-                      options.plugin)};
+  return with_plugin(Node::map()
+                         .with("label", Node::string("Collect evidence"))
+                         .with("key", Node::string("whittle-collect"))
+                         .with("command", Node::string(join(lines, "\n")))
+                         .with("soft_fail", Node::boolean(true)),
+                     options.plugin);
+}
+
+Node scoring_step(const Node& plugin) {
+  return with_plugin(Node::map()
+                         .with("label", Node::string("Score whittle"))
+                         .with("key", Node::string("whittle-score"))
+                         .with("command", Node::string("whittle-buildkite score"))
+                         .with("soft_fail", Node::boolean(true)),
+                     plugin);
 }
 
 }  // namespace whittle::ci::buildkite

@@ -45,7 +45,7 @@ yaml::Node recorded_step(const Step& step, const yaml::Node& attributes,
 yaml::Node uploading_recordings(const yaml::Node& attributes, const RecordOptions& options);
 yaml::Node with_plugin(const yaml::Node& attributes, const yaml::Node& plugin);
 
-// A wait, then the step that collects and publishes.
-std::vector<yaml::Node> collecting_steps(const RecordOptions& options);
+yaml::Node collecting_step(const RecordOptions& options);
+yaml::Node scoring_step(const yaml::Node& plugin);
 
 }  // namespace whittle::ci::buildkite

@@ -5,6 +5,7 @@
 #include "base/shell_words.h"
 #include "ci/buildkite/matrix.h"
 #include "ci/buildkite/written.h"
+#include "ci/systems.h"
 
 namespace whittle::ci::buildkite {
 namespace {
@@ -18,7 +19,7 @@ void weigh_plugins(Step& step, const config::Config& config) {
     const std::string name = plugin_name(source.text());
     if (config.setup_only.match(name) == nullptr) {
       step.work.unseen = Unseen::Plugin;
-      step.work.plugin = name;
+      step.work.unseen_name = name;
       continue;
     }
     for (const auto& [key, value] : own.entries()) {
@@ -58,23 +59,6 @@ bool records_only_a_part(const Step& step, const Node& root) {
                        !std::all_of(before.begin(), before.end(), [](auto word) {
                          return contains(word, "=") || word == "exec";
                        }));
-}
-
-// Agents and runners say which system they are only by their names.
-void add_systems(const std::string& names, std::set<std::string>& systems) {
-  static const std::map<std::string_view, const char*> known{
-      {"win", "windows"},      {"macos", "macos"},     {"mac", "macos"},    {"osx", "macos"},
-      {"darwin", "macos"},     {"freebsd", "freebsd"}, {"arm", "aarch64"},  {"aarch", "aarch64"},
-      {"graviton", "aarch64"}, {"amd64", "x86_64"},    {"x86", "x86_64"},   {"x64", "x86_64"},
-      {"ppc64le", "ppc64le"},  {"s390x", "s390x"},     {"riscv", "riscv64"}};
-  const std::string text = lower(names);
-  if (contains(text, "windows")) systems.insert("windows");
-  for (const std::string_view word : split(text, " \n-_.,:=/")) {
-    for (const std::string_view form :
-         {word, word.substr(0, word.find_last_not_of("0123456789") + 1)}) {
-      if (const auto found = known.find(form); found != known.end()) systems.insert(found->second);
-    }
-  }
 }
 
 void find_systems(Step& step, const Node& root) {

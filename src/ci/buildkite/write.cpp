@@ -125,6 +125,50 @@ class Writer {
   std::set<std::string> referenced_;
 };
 
+bool is_block(const Node& step) {
+  return step.first_of({"block", "manual"}).present() ||
+         has(Strings{"block", "manual"}, step.is_map() ? step["type"].text() : step.text());
+}
+
+// Gives a step or a group a key if it has none, and returns it; "" for a step that only waits.
+std::string ensure_key(Node& step, size_t place) {
+  const bool wrapped = step.entries().size() == 1 && step.entries().front().value.is_map();
+  const Node inner = wrapped ? step.entries().front().value : step;
+  if (is_barrier(step) || !step.is_map() || step["input"].present() || inner["skip"].present() ||
+      any(step["steps"].items(), is_block))
+    return "";
+  if (const Node& key = inner.first_of({"key", "id", "identifier"}); key.has_value())
+    return key.text();
+  const Node key = Node::string("whittle-step-" + std::to_string(place + 1));
+  step = wrapped ? step.with(step.entries().front().key.text(), inner.with("key", key))
+                 : step.with("key", key);
+  return key.text();
+}
+
+// They go before the first block, so as not to wait for someone to release it. After a failure a
+// plain wait stops all that is behind it, so there they must name what they follow. A wait would
+// also keep a large pipeline from being split.
+void add_aftermath(std::vector<Node> added, std::vector<Node>& steps, bool is_split) {
+  const auto block = std::find_if(steps.begin(), steps.end(), is_block);
+  if (!is_split && std::none_of(steps.begin(), block, [](const Node& step) {
+        return is_barrier(step) || any(step["steps"].items(), is_block);
+      })) {
+    added.insert(
+        added.begin(),
+        Node::map().with("wait", Node::null({})).with("continue_on_failure", Node::boolean(true)));
+  } else {
+    std::vector<Node> keys;
+    for (auto step = steps.begin(); step != block; ++step) {
+      const std::string key = ensure_key(*step, static_cast<size_t>(step - steps.begin()));
+      if (!key.empty()) keys.push_back(Node::string(key));
+    }
+    for (Node& step : added)
+      step = step.with("depends_on", Node::list(keys))
+                 .with("allow_dependency_failure", Node::boolean(true));
+  }
+  steps.insert(block, added.begin(), added.end());
+}
+
 }  // namespace
 
 Node skip_reason(const select::StepDecision& step) {
@@ -137,21 +181,15 @@ std::string write_pipeline(const Pipeline& pipeline, const select::Decision& dec
   const Jobs jobs = jobs_of(pipeline, running_steps(decision), options.record);
   Writer writer(jobs, decision, options);
   std::vector<Node> steps = writer.steps(jobs.pipeline.items).items();
-  // Up to four steps of our own may follow.
-  if (options.omit_skipped ||
-      (options.job_limit > 0 && count_jobs(steps) + 4 > options.job_limit)) {
+  // Up to five steps of our own may follow.
+  const auto too_large = [&] {
+    return options.job_limit > 0 && count_jobs(steps) + 5 > options.job_limit;
+  };
+  if (options.omit_skipped || too_large()) {
     writer.omit_skipped();
     steps = writer.steps(jobs.pipeline.items).items();
   }
-  if (options.record) {
-    // Evidence must not wait for someone to release a block.
-    const auto block = std::find_if(steps.begin(), steps.end(), [](const Node& step) {
-      return step.first_of({"block", "manual"}).present() ||
-             has(Strings{"block", "manual"}, step.is_map() ? step["type"].text() : step.text());
-    });
-    const std::vector<Node> collecting = collecting_steps(*options.record);
-    steps.insert(block, collecting.begin(), collecting.end());
-  }
+  if (!options.aftermath.empty()) add_aftermath(options.aftermath, steps, too_large());
   steps.insert(steps.end(), options.last_steps.begin(), options.last_steps.end());
   return write_uploads(pipeline.root, steps, options.job_limit, warnings);
 }

@@ -14,6 +14,11 @@ std::string text_at(const Json& event, const char* pointer) {
 
 void read_pull_request(const Json& event, const git::Repository* repository, Build& build) {
   build.base = text_at(event, "/pull_request/base/sha");
+  // A checkout of the branch itself lacks the merge.
+  if (const std::string own = text_at(event, "/pull_request/head/sha");
+      repository != nullptr && repository->commit(build.head) == nullptr &&
+      repository->resolve("HEAD") == own)
+    build.head = own;
   // The payload's base can lag behind the one that GitHub merged with.
   const git::Repository::Commit* merge =
       repository != nullptr ? repository->commit(build.head) : nullptr;
@@ -38,6 +43,8 @@ std::optional<Build> read_environment(const git::Repository* repository, Warning
   build.branch = environment("GITHUB_REF_NAME");
   if (!has(Strings{"push", "schedule", "workflow_dispatch"}, name))
     build.proposal = "a " + name + " event";
+  if (environment("GITHUB_REF_TYPE") == "tag") build.proposal = "a tag";
+  build.reviewed = is_one_of(name, "pull_request merge_group");
   if (build.scheduled) build.default_branch = build.branch;
   try {
     const Json event = read_json_file(environment("GITHUB_EVENT_PATH"));

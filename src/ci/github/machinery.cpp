@@ -2,18 +2,14 @@
 
 #include "base/path.h"
 #include "base/yaml/parse.h"
+#include "ci/github/triggers.h"
+#include "ci/github/workflows.h"
 
 namespace whittle::ci::github {
 namespace {
 
 using Kind = select::CiUse::Kind;
 using yaml::Node;
-
-constexpr std::string_view kWorkflows = ".github/workflows";
-
-bool is_workflow(std::string_view path) {
-  return parent_of(path) == kWorkflows && (path.ends_with(".yml") || path.ends_with(".yaml"));
-}
 
 class Reader {
  public:
@@ -81,6 +77,7 @@ class Reader {
 }  // namespace
 
 void find_machinery(Machinery& machinery) {
+  if (origins(machinery.pipeline) != nullptr) return;  // its steps' definitions hold all of this
   Reader reader(machinery);
   for (const auto& [path, kind] : machinery.after.files(kWorkflows)) {
     const std::string text = is_workflow(path) ? machinery_text(machinery.after, path) : "";

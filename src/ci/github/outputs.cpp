@@ -34,13 +34,16 @@ OrderedJson to_json(const Node& node) {
   return value;
 }
 
-// The text that Buildkite's upload would leave of `$$`.
-std::string unescaped(std::string_view text) { return replace_all(text, "$$", "$"); }
-
-std::string output_name(std::string name) {
-  std::replace_if(
-      name.begin(), name.end(), [](char c) { return !is_word(c) && c != '-'; }, '_');
-  return name;
+// The text that Buildkite's upload would leave of `$$` and `\$`.
+std::string unescaped(std::string_view text) {
+  std::string out;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const std::string_view pair = text.substr(i, 2);
+    if (pair == "\\\\") out += text[i];
+    if (pair == "\\\\" || pair == "$$" || pair == "\\$") ++i;
+    out += text[i];
+  }
+  return out;
 }
 
 std::string exports_of(const OrderedJson& env) {
@@ -131,13 +134,10 @@ void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
   }
 }
 
-std::string line(const std::string& name, const OrderedJson& value) {
-  return name + "=" + dump_json(value) + "\n";
-}
-
 // GitHub refuses an empty matrix, so a flag says whether there is one.
 std::string matrix_lines(const std::string& prefix, const OrderedJson& jobs) {
-  return line(prefix + "any", !jobs.empty()) + line(prefix + "matrix", {{"include", jobs}});
+  return output_line(prefix + "any", !jobs.empty()) +
+         output_line(prefix + "matrix", {{"include", jobs}});
 }
 
 void note_losses(const buildkite::Pipeline& pipeline, const std::vector<buildkite::Item>& items,
@@ -148,17 +148,36 @@ void note_losses(const buildkite::Pipeline& pipeline, const std::vector<buildkit
                            ? pipeline.steps[item.step].attributes
                            : item.attributes;
     for (const auto& [name, value] : node["env"].entries()) {
-      if (contains(replace_all(value.text(), "$$", ""), "$"))
+      if (contains(replace_all(replace_all(value.text(), "$$", ""), "\\$", ""), "$"))
         out.push_back(value.where() + ": GitHub's outputs do not expand variables in env");
     }
-    for (const std::string key : {"if", "branches", "block", "plugins", "trigger", "run", "uses"}) {
+    for (const std::string key :
+         {"if", "branches", "block", "plugins", "trigger", "run", "uses", "retry", "artifact_paths",
+          "continue_on_failure", "allow_dependency_failure", "concurrency", "secrets"}) {
       if (node[key].present() || node.text() == key)
         out.push_back(node.where() + ": GitHub's outputs ignore '" + key + "'");
     }
+    if (item.kind == buildkite::Item::Kind::Step &&
+        pipeline.steps[item.step].container["credentials"].present())
+      out.push_back(
+          node.where() +
+          ": GitHub's outputs cannot hold secrets; give 'credentials' in whittle-stage.yml");
+    if (node["soft_fail"].is_list())
+      out.push_back(node.where() + ": GitHub's outputs take 'soft_fail' only as true or false");
   }
 }
 
 }  // namespace
+
+std::string output_name(std::string name) {
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return !is_word(c) && c != '-'; }, '_');
+  return name;
+}
+
+std::string output_line(const std::string& name, const OrderedJson& value) {
+  return name + "=" + dump_json(value) + "\n";
+}
 
 std::string outputs(const buildkite::Pipeline& pipeline, const select::Decision& decision,
                     const std::optional<RecordOptions>& record, Warnings& warnings) {
@@ -191,10 +210,11 @@ std::string outputs(const buildkite::Pipeline& pipeline, const select::Decision&
   }
   size_t last = 0;
   for (const OrderedJson& job : all) last = std::max(last, job["stage"].get<size_t>());
-  std::string out = matrix_lines("", all) + line("keys", running) + line("skipped", skipped) +
-                    line("commandless", commandless) + line("stages", last);
+  std::string out = matrix_lines("", all) + output_line("keys", running) +
+                    output_line("skipped", skipped) + output_line("commandless", commandless) +
+                    output_line("stages", last);
   for (const auto& [name, members] : groups) out += matrix_lines(name + "_", members);
-  for (const auto& [name, run] : flags) out += line(name, run);
+  for (const auto& [name, run] : flags) out += output_line(name, run);
   if (all.size() > kMostJobs)
     warnings.push_back(
         fmt::format("the matrix has {} jobs, and GitHub takes {}; run it by `stage` or by group",

@@ -1,15 +1,18 @@
 #include "ci/github/platform.h"
 
 #include "ci/buildkite/single_tests.h"
+#include "ci/github/adopt.h"
 #include "ci/github/environment.h"
 #include "ci/github/machinery.h"
 #include "ci/github/outputs.h"
+#include "ci/github/running.h"
 
 namespace whittle::ci::github {
 namespace {
 
 std::string write(const pipeline::Pipeline& pipeline, const select::Decision& decision,
                   const Output& output, Warnings& warnings) {
+  if (origins(pipeline) != nullptr) return job_outputs(pipeline, decision);
   const Output::Recording recording = output.record.value_or(Output::Recording{"1", ""});
   const buildkite::RecordOptions options{recording.variant, recording.store,
                                          output.project_flags.value_or(Strings())};
@@ -24,9 +27,14 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
 
 const Platform kPlatform{
     .name = "github",
+    .claims = claims,
+    .read = read_workflows,
     .build = read_environment,
+    .this_job = this_job,
     .find_machinery = find_machinery,
     .write = write,
+    .adoptable = adoptable,
+    .adopt = adopt,
     .setup = {
         ".github/workflows", "github/workflows",
         "Push, and open a pull request: it gets a comment, and declared paths still decide."}};

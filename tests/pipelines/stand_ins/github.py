@@ -1,8 +1,8 @@
 """Runs a workflow under act, beside a stand-in for GitHub's API.
 
-usage: unshare -rn python3 github.py STATE EVENT WORKFLOW
+usage: unshare -rn python3 github.py STATE EVENT WORKFLOW [FLAG OF ACT]...
 
-The folder STATE holds event.json, and api.json with the comments, the jobs and `read_only`.
+The folder STATE holds event.json, and api.json with the comments, jobs, labels and `read_only`.
 It gains the number of comments that were `refused`.
 """
 
@@ -32,7 +32,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlparse(self.path)
         page = int(parse_qs(url.query)["page"][0])
-        items = API["jobs" if url.path.endswith("/jobs") else "comments"][page * 100 - 100 :][:100]
+        items = API[url.path.rpartition("/")[2]][page * 100 - 100 :][:100]
         self.answer(200, {"jobs": items} if url.path.endswith("/jobs") else items)
 
     def do_POST(self):
@@ -64,8 +64,11 @@ command += "-P ubuntu-latest=-self-hosted --action-offline-mode --no-cache-serve
 command += ["--container-daemon-socket", "-", "-s", "GITHUB_TOKEN=token"]
 command += ["--env", f"GITHUB_API_URL=http://127.0.0.1:{server.server_port}"]
 command += ["--env", f"ARTIFACTS={STATE}/artifacts", "--env", f"STATE={STATE}"]
-for name in ("upload-artifact", "download-artifact"):
-    command += ["--local-repository", f"actions/{name}@v4={HERE / name}"]
+command += ["--artifact-server-path", STATE / "uploads", "--artifact-server-addr", "127.0.0.1"]
+command += ["--env", f"GITHUB_WORKFLOW_REF=owner/repo/{sys.argv[3]}@refs/heads/main"]
+for name, ref in (("upload-artifact", "v7"), ("download-artifact", "v8")):
+    command += ["--local-repository", f"actions/{name}@{ref}={HERE / name}"]
+command += sys.argv[4:]
 home = {"HOME": str(STATE), "XDG_CACHE_HOME": f"{STATE}/cache", "XDG_CONFIG_HOME": str(STATE)}
 env = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
 status = subprocess.call(command, env={**env, **home, "ACT_DISABLE_VERSION_CHECK": "1"})

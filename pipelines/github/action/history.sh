@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Gets the commits and the evidence that a decision needs, for main.sh.
+
+history=$RUNNER_TEMP/whittle-history
+base=${GITHUB_BASE_REF:-}
+if [[ ${GITHUB_REF:-} =~ ^refs/heads/gh-readonly-queue/(.*)/pr- ]]; then base=${BASH_REMATCH[1]}; fi
+
+# The checkout may keep no credentials. The empty value drops those that it does keep.
+authorise_git() {
+  [[ ${WHITTLE_TOKEN:-} && ${GITHUB_SERVER_URL:-} ]] || return 0
+  local key=http.$GITHUB_SERVER_URL/.extraheader at=${GIT_CONFIG_COUNT:-0} value
+  for value in "" "Authorization: basic $(printf 'x-access-token:%s' "$WHITTLE_TOKEN" | base64 -w0)"; do
+    export "GIT_CONFIG_KEY_$at=$key" "GIT_CONFIG_VALUE_$at=$value" GIT_CONFIG_COUNT=$((at + 1))
+    at=$GIT_CONFIG_COUNT
+  done
+}
+
+# A clone of our own leaves the job's checkout as it is, whoever owns it and if it has no .git.
+clone_history() {
+  local origin
+  origin=$(git config -f .git/config remote.origin.url 2> /dev/null || echo "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY")
+  git init -q --bare "$history"
+  (
+    cd "$history" || exit
+    git remote add origin "$origin"
+    git fetch -q --no-tags --depth 1000 origin "$1" ${base:+"+refs/heads/$base:refs/remotes/origin/$base"}
+    git update-ref --no-deref HEAD "$1"
+    whittle_fetch_evidence
+  )
+}
+
+enter_history() {
+  if [[ -e .git ]]; then
+    whittle_fetch "$base"
+  else
+    clone_history "$GITHUB_SHA"
+    cd "$history" || exit
+  fi
+}

@@ -1,0 +1,77 @@
+# shellcheck shell=bash disable=SC2154
+# The action's part in a job, for main.sh. One recorder serves all the job's steps, so that a server
+# which one starts is still seen in the next. Its own command only waits for the job's end.
+
+state=$RUNNER_TEMP/whittle-job
+
+# shellcheck disable=SC2016
+waiter='declare -p LD_AUDIT WHITTLE_RECORDING > "$0/joining" 2> /dev/null || exit 0
+exec 3<> "$0/ended" && echo "$WHITTLE_SCRIPTS" > "$0/waiting" && read -r status <&3 && exit "$status"'
+
+# Returns 0 once a recorder waits, and else the status of `whittle job`.
+start_waiter() {
+  local status=0
+  setsid whittle job --head "$head" --record "$state/recordings" "${args[@]}" "$@" -- \
+    bash -c "$waiter" "$state" < /dev/null > "$state/log" 2>&1 &
+  echo "$!" > "$state/pid"
+  while kill -0 "$!" 2> /dev/null && [[ ! -s $state/waiting ]]; do sleep 0.05; done
+  [[ -s $state/waiting ]] || wait "$!" || status=$?
+  cat "$state/log"
+  return "$status"
+}
+
+# bash reads the hook by itself. A container's usual shell is sh, which needs a stand-in on the PATH.
+hook_steps() {
+  local own_bin=$state/bin
+  mkdir "$own_bin"
+  {
+    printf 'whittle_state=%q whittle_relay=%q whittle_own=%q\n' "$state" "$folder/whittle-record" "${BASH_ENV:-}"
+    cat "$here/hook.sh"
+  } > "$state/hook"
+  # shellcheck disable=SC2016
+  printf '#!%s -p\nPATH=${PATH//%s:}\nwhittle_shell=(sh "$@")\nsource %q\nexec sh "$@"\n' \
+    "$BASH" "${own_bin@Q}" "$state/hook" > "$own_bin/sh"
+  chmod +x "$own_bin/sh"
+  echo "BASH_ENV=$state/hook" >> "$GITHUB_ENV"
+  echo "$own_bin" >> "$GITHUB_PATH"
+}
+
+run_job() {
+  local head status=0 decision=()
+  mkdir "$state" && mkfifo "$state/ended"
+  head=$(git rev-parse HEAD 2> /dev/null || grep -sx '[0-9a-f]*' .git/HEAD || echo "$GITHUB_SHA")
+  if is_proposal && transfer download whittle-decision- "$plan" && [[ -f $plan/decision.json ]]; then
+    decision=(--decision "$plan/decision.json")
+  fi
+  start_waiter "${decision[@]}" || status=$?
+  if ((status == 4)); then
+    status=0
+    add_labels
+    clone_history "$head"
+    start_waiter --repo "$history" || status=$?
+  fi
+  ((status == 0 || status == 3)) || return "$status"
+  ((status == 0)) || touch "$state/skip"
+  if [[ -s $state/waiting || -f $state/skip ]]; then hook_steps; fi
+}
+
+run_after-job() {
+  [[ -s $state/waiting ]] || return 0
+  local file status=1 pid
+  pid=$(< "$state/pid")
+  [[ $WHITTLE_STATUS == success ]] && status=0
+  touch "$state/scripts"
+  if ((status == 0 && $(wc -l < "$state/scripts") < $(< "$state/waiting"))); then
+    whittle_say "the recorder did not see all the job's steps"
+    kill -KILL "$pid"
+    return 1
+  fi
+  : > "$state/log"
+  echo "$status" 1<> "$state/ended"
+  # A container's first process may never reap it.
+  while grep -qs '^State:.[^Z]' "/proc/$pid/status"; do sleep 0.05; done
+  tr -d '\0' < "$state/log"
+  for file in "$state"/recordings/*.recording; do
+    [[ ! -f $file ]] || transfer upload "whittle-job-${file##*/}" "$file"
+  done
+}

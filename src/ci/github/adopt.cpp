@@ -1,0 +1,307 @@
+#include "ci/github/adopt.h"
+
+#include <fmt/core.h>
+
+#include "base/path.h"
+#include "base/yaml/editor.h"
+#include "base/yaml/write.h"
+#include "ci/github/triggers.h"
+#include "ci/github/wiring.h"
+#include "ci/github/workflows.h"
+
+namespace whittle::ci::github {
+namespace {
+
+using yaml::Editor;
+using yaml::Node;
+
+constexpr const char* kInTheWay = "an anchor or a one-line mapping is in the way of the edit";
+
+bool runs_for_proposals(const Node& workflow) {
+  return has_trigger(workflow, "pull_request") || has_trigger(workflow, "merge_group");
+}
+
+// The index of the step that checks the project out.
+std::optional<size_t> checkout_of(const Node& job) {
+  const auto& steps = job["steps"].items();
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (action_of(steps[i]) == "actions/checkout" && !steps[i]["with"]["repository"].present())
+      return i;
+  }
+  return std::nullopt;
+}
+
+bool asks_plan(const Node& job) { return contains(job["if"].text(), kSkipOutput); }
+
+// Why a job must run as it always did; "" if it need not.
+std::string why_untouchable(const Node& job) {
+  if (is_off_in_proposals(job["if"])) return "it does not run for pull requests";
+  if (job["environment"].present() || job["permissions"]["packages"].text() == "write" ||
+      job["permissions"]["pages"].text() == "write")
+    return "it deploys or publishes";
+  if (job["uses"].present())
+    return job["uses"].text().starts_with("./") ? "" : "it calls a workflow of another repository";
+  if (!checkout_of(job)) return "it does not check the project out";
+  const bool scripted = any(job["steps"].items(), [](const Node& step) {
+    return step["run"].present() || (action_of(step).starts_with("./") && !is_own_action(step));
+  });
+  return scripted ? "" : "only actions do its work, and those are not recorded";
+}
+
+bool seems_to_test(const Node& job) {
+  const auto tests = [](const Node& step) {
+    return any(Strings{"test", "tox", "nox", "check", "ci/"},
+               [&](auto& word) { return contains(step["run"].text(), word); });
+  };
+  return why_untouchable(job).empty() &&
+         (job["uses"].present() || any(job["steps"].items(), tests));
+}
+
+class Adopter {
+ public:
+  Adopter(const Adoption::Wishes& wishes, const pipeline::Pipeline& pipeline, const Tree& tree)
+      : wishes_(wishes),
+        pipeline_(pipeline),
+        tree_(tree),
+        action_(wishes.action.empty() ? kVendoredAction : wishes.action) {}
+
+  Adoption run() {
+    Editor& editor = open(wishes_.file);
+    const Node workflow = editor.root();
+    if (!runs_for_proposals(workflow)) {
+      workflow["on"].fail(has_trigger(workflow, "workflow_call")
+                              ? "this workflow is called by others; name one of those"
+                              : "this workflow does not run on pull_request or merge_group");
+    }
+    for (const auto& [id, job] : workflow["jobs"].entries()) {
+      if (is_own_job(id.text(), job)) continue;
+      if (has(std::array{kPlanJob, kCollectJob}, lower(id.text())))
+        id.fail("whittle needs this job's id for a job of its own; rename it");
+      adopt_job(editor, id.text(), job);
+    }
+    add_own_jobs(editor);
+    if (!has_trigger(workflow, "push") && !has_trigger(workflow, "schedule"))
+      out_.notes.emplace_back(
+          "Nothing will be recorded until the workflow runs on `push` to main too.");
+    for (const auto& [file, edited] : editors_) {
+      if (yaml::digest(edited.root()) != yaml::digest(Editor(file, text_of(file)).root()))
+        out_.texts[file] = edited.text();
+    }
+    return std::move(out_);
+  }
+
+ private:
+  std::string text_of(const std::string& file) const { return config::read_yaml_text(tree_, file); }
+
+  Editor& open(const std::string& file) {
+    return editors_.try_emplace(file, file, text_of(file)).first->second;
+  }
+
+  void note(std::string_view id, std::string_view what, std::string_view why) {
+    const std::string line = fmt::format("{} {}: {}.", id, what, why);
+    if (!has(out_.notes, line)) out_.notes.push_back(line);
+  }
+
+  void adopt_job(Editor& editor, const std::string& id, const Node& job) {
+    std::vector<const pipeline::Step*> legs;
+    const std::vector<Origin>& all = *origins(pipeline_);
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (all[i].file == wishes_.file && all[i].job == id) legs.push_back(&pipeline_.steps[i]);
+    }
+    const size_t before = legs.size();
+    std::erase_if(legs, [](auto* leg) { return !leg->work.unrecordable_system().empty(); });
+    std::string why = why_untouchable(job);
+    if (why.empty() && legs.empty()) why = "it does not run on Linux";
+    if (why.empty()) why = hook(editor, id, false);
+    if (!why.empty()) {
+      note(id, "is left alone", why);
+      if (job["needs"].present() && !is_off_in_proposals(job["if"]))
+        note(id, "needs other jobs",
+             "they are never skipped whole, though they can leave tests out");
+      return;
+    }
+    recorded_.push_back(id);
+    advise(id, legs);
+    if (wishes_.in_job) return;
+    if (why = make_skippable(editor, id); !why.empty())
+      return note(id, "is never skipped whole", why);
+    if (legs.size() < before)
+      note(id, "starts for every change", "its legs on Windows or macOS run as they always did");
+  }
+
+  void advise(const std::string& id, const std::vector<const pipeline::Step*>& legs) {
+    using Unseen = pipeline::Work::Unseen;
+    for (const pipeline::Step* leg : legs) {
+      const std::string& name = leg->work.unseen_name;
+      if (leg->work.unseen == Unseen::Plugin)
+        note(id, "runs in full",
+             name + " is not recorded; if it only sets up, list it under setup_only");
+      if (leg->work.unseen == Unseen::EventValue)
+        note(id, "runs in full", "what it does depends on " + name);
+      if (leg->options.tests == false)
+        note(id, "runs all its tests",
+             fmt::format("it uploads coverage; to change that, set jobs: {{{}: {{tests: true}}}}",
+                         leg->job));
+    }
+  }
+
+  std::string own_step(std::string_view inputs, bool has_id) const {
+    const bool needs_id = has_id || !is_own_action(Node::map().with("uses", Node::string(action_)));
+    return fmt::format("{{{}uses: {}, with: {{{}}}, continue-on-error: true}}",
+                       needs_id ? "id: whittle, " : "", action_, inputs);
+  }
+
+  // Adds the action to a job, or to those that it calls. Returns why it cannot, or "".
+  std::string hook(Editor& editor, const std::string& id, bool called) {
+    const Node job = editor.root()["jobs"][id];
+    if (job["uses"].present()) return hook_called(clamped_path(job["uses"].text()));
+    if (any(job["steps"].items(), is_hook)) return "";
+    const size_t index = checkout_of(job).value_or(0);
+    const Node& checkout = job["steps"].items().at(index);
+    if (checkout["if"].present()) return "its checkout has a condition";
+    if (checkout["with"]["path"].present() || checkout["with"]["sparse-checkout"].present())
+      return "it checks out into a folder, or only a part";
+    const std::string step = own_step(
+        called ? "command: job, inputs: \"${{ toJSON(inputs) }}\"" : "command: job", false);
+    return editor.insert_after({"jobs", id, "steps"}, index, step) ? "" : kInTheWay;
+  }
+
+  std::string hook_called(const std::string& file) {
+    Editor& editor = open(file);
+    const Node jobs = editor.root()["jobs"];
+    bool hooked = false;
+    for (const auto& [id, job] : jobs.entries()) {
+      std::string why = why_untouchable(job);
+      if (why.empty()) why = hook(editor, id.text(), true);
+      if (!why.empty())
+        note(fmt::format("{} of {}", id.text(), name_of(file)), "is left alone", why);
+      hooked = hooked || why.empty();
+    }
+    return hooked ? "" : "no job of the workflow that it calls can be recorded";
+  }
+
+  // True if it, or a job that it needs, may run after a failure. Its condition could not say so.
+  static bool outlives_failure(const Node& jobs, const Node& job, std::set<std::string>& seen) {
+    return (!asks_plan(job) && has_status_function(job["if"].text())) ||
+           any(job["needs"].as_strings("needs"), [&](const std::string& need) {
+             return seen.insert(need).second && outlives_failure(jobs, jobs[need], seen);
+           });
+  }
+
+  // The condition names each need, since `success()` would also stop the job after a failed
+  // planner.
+  static std::string make_skippable(Editor& editor, const std::string& id) {
+    const Node job = editor.root()["jobs"][id];
+    if (asks_plan(job)) return "";
+    if (std::set<std::string> seen; outlives_failure(editor.root()["jobs"], job, seen))
+      return "it, or a job that it needs, runs after a failure too";
+    const auto own = bare_condition(job["if"].text());
+    if (!own) return "its `if` mixes text and expressions";
+    std::string condition = "${{ !cancelled() && ";
+    for (const std::string& need : job["needs"].as_strings("needs"))
+      condition += fmt::format("needs.{}.result == 'success' && ", need);
+    condition += unless_skipped(id);
+    Strings lines;
+    for (const std::string_view line : lines_of(*own)) lines.emplace_back(trim(line));
+    if (!own->empty()) condition += " && (" + join(lines, " ") + ")";
+    condition += " }}";
+    if (contains(condition, ": ") || contains(condition, " #")) condition = dump_json(condition);
+    const char* before = job["uses"].present() ? "uses" : "runs-on";
+    Editor edited = editor;
+    if (!edited.add_to_list({"jobs", id, "needs"}, std::string(kPlanJob),
+                            job["if"].present() ? "if" : before) ||
+        !edited.set({"jobs", id, "if"}, condition, before))
+      return kInTheWay;
+    editor = std::move(edited);
+    return "";
+  }
+
+  void add_own_job(Editor& editor, std::string_view id, const Strings& needs,
+                   const std::string& rest) {
+    const std::string key(id);
+    bool done = true;
+    if (!editor.root()["jobs"][id].present()) {
+      const std::string list = needs.empty() ? "" : "  needs: [" + join(needs, ", ") + "]\n";
+      done = editor.append({"jobs"}, fmt::format("\n{}:\n{}{}", id, list, rest));
+    }
+    for (const std::string& need : needs) {
+      if (!has(editor.root()["jobs"][id]["needs"].as_strings("needs"), need))
+        done = done && editor.add_to_list({"jobs", key, "needs"}, need);
+    }
+    if (!done) editor.root()["jobs"].fail(fmt::format("cannot add the job {}: {}", id, kInTheWay));
+  }
+
+  void add_own_jobs(Editor& editor) {
+    if (recorded_.empty()) return;
+    // A copy of the action is found only after a checkout.
+    const std::string steps =
+        wishes_.action.empty() ? "  steps:\n    - uses: actions/checkout@v6\n" : "  steps:\n";
+    // A called workflow may not ask for more than its caller gives.
+    const bool may_ask = !has_trigger(editor.root(), "workflow_call");
+    const auto permissions = [&](std::string_view wanted) {
+      return may_ask ? fmt::format("  permissions: {{{}}}\n", wanted) : "";
+    };
+    if (!may_ask)
+      out_.notes.emplace_back(
+          "Others call this workflow too, so give whittle-collect `contents: write` by hand.");
+    // A planner that failed has skipped nothing, but a cancelled one has stopped every job.
+    Strings gated{std::string(kPlanJob)};
+    for (const auto& [id, job] : editor.root()["jobs"].entries()) {
+      if (!is_own_job(id.text(), job) && !is_off_in_proposals(job["if"]))
+        gated.push_back(id.text());
+    }
+    if (any(editor.root()["jobs"].entries(), [](auto& entry) { return asks_plan(entry.value); })) {
+      add_own_job(editor, kPlanJob, {},
+                  "  runs-on: ubuntu-latest\n  continue-on-error: true\n" +
+                      permissions("contents: read, pull-requests: write") +
+                      "  outputs: {skip: \"${{ steps.whittle.outputs.skip }}\"}\n" + steps +
+                      "    - " + own_step("command: plan", true) + "\n");
+      add_own_job(editor, kGateJob, gated,
+                  "  if: always()\n  runs-on: ubuntu-latest\n  steps:\n"
+                  "    - {env: {ALL: \"${{ join(needs.*.result) }}\", PLAN: \"${{ "
+                  "needs.whittle.result }}\"}, "
+                  "run: '[[ $ALL != *cancelled* && ${ALL/$PLAN} != *failure* ]]'}\n");
+      out_.notes.emplace_back(
+          "Require the check whittle-gate: a skipped matrix reports none of its legs.");
+    }
+    add_own_job(
+        editor, kCollectJob, recorded_,
+        "  if: ${{ !cancelled() && github.event_name != 'pull_request' && github.event_name "
+        "!= 'merge_group' }}\n  runs-on: ubuntu-latest\n" +
+            permissions("contents: write") + steps + "    - " +
+            own_step("command: collect", false) + "\n");
+  }
+
+  const Adoption::Wishes& wishes_;
+  const pipeline::Pipeline& pipeline_;
+  const Tree& tree_;
+  std::string action_;
+  std::map<std::string, Editor> editors_;
+  Strings recorded_;  // the ids of the jobs that have the action
+  Adoption out_;
+};
+
+}  // namespace
+
+Strings adoptable(const Tree& tree) {
+  Strings files;
+  for (const auto& [path, kind] : tree.files(kWorkflows)) {
+    try {
+      const Node workflow = is_workflow(path) ? config::read_file(tree, path) : Node();
+      if (runs_for_proposals(workflow) && !name_of(path).starts_with("whittle") &&
+          any(workflow["jobs"].entries(), [](auto& job) { return seems_to_test(job.value); }))
+        files.push_back(path);
+    } catch (const InputError&) {
+      continue;  // it is reported if it is named
+    }
+  }
+  return files;
+}
+
+Adoption adopt(const Adoption::Wishes& wishes, const pipeline::Pipeline& pipeline,
+               const Tree& tree) {
+  if (origins(pipeline) == nullptr) throw InputError(wishes.file, 1, "this is not a workflow");
+  return Adopter(wishes, pipeline, tree).run();
+}
+
+}  // namespace whittle::ci::github

@@ -1,0 +1,27 @@
+// What one leg of a job does, and how much of that a recording would see.
+#pragma once
+
+#include "ci/github/expression.h"
+#include "ci/reading.h"
+
+namespace whittle::ci::github {
+
+struct Leg {
+  yaml::Node workflow;
+  yaml::Node job;
+  Json context;            // `matrix` and `inputs`
+  References from_caller;  // what those may depend on
+  bool same_on_main;       // the user vouches that the event changes nothing that it does
+};
+
+// What the action needs to know of the leg that it runs in.
+struct Hooking {
+  size_t scripts = 0;        // the `run` steps after it that every passing job starts
+  bool only_scripts = true;  // no action follows one, so nothing would miss what they make
+};
+
+// Fills in the step's work and the paths that it names, and adds its local actions to its
+// definition. Throws InputError.
+Hooking read_conduct(const Leg& leg, Reading& reading, pipeline::Step& step);
+
+}  // namespace whittle::ci::github

@@ -1,0 +1,41 @@
+// GitHub's expressions, as far as a workflow's own text decides them.
+#pragma once
+
+#include <optional>
+
+#include "base/json.h"
+#include "base/yaml/node.h"
+
+namespace whittle::ci::github {
+
+// Stands for a value that only a run can tell. Under the key kOthers of a context, it stands for
+// all the keys that are not given.
+Json unknown();
+constexpr const char* kOthers = "*";
+// False if any part of it is unknown.
+bool is_known(const Json& value);
+
+// What the unknown parts of some expressions refer to.
+struct References {
+  Strings contexts;  // in lower case, such as "github.event.number"
+  Strings files;     // the patterns given to hashFiles()
+};
+
+// The value of `node`, with each `${{ }}` filled in. Status functions answer as in a job that
+// passes.
+Json evaluate(const yaml::Node& node, const Json& context, References& references);
+// The same for a text, with a shell's variable for each unknown part.
+std::string interpolate(std::string_view text, const Json& context, References& references);
+// Whether an `if` holds; one that is absent does.
+std::optional<bool> holds(const yaml::Node& condition, const Json& context, References& references);
+
+// An `if` without its `${{ }}`. None if it mixes text and expressions.
+std::optional<std::string> bare_condition(std::string_view text);
+// True if it takes the place of the usual "all before it passed".
+bool has_status_function(std::string_view condition);
+
+// GitHub's `==`, which ignores case and compares other types as numbers.
+bool loosely_equal(const Json& a, const Json& b);
+std::string as_text(const Json& value);
+
+}  // namespace whittle::ci::github

@@ -1,0 +1,76 @@
+#include "ci/github/triggers.h"
+
+#include "base/path.h"
+#include "ci/github/expression.h"
+#include "config/config.h"
+
+namespace whittle::ci::github {
+namespace {
+
+using yaml::Node;
+
+// Each pattern, and whether it starts with `!`.
+std::vector<std::pair<PathPattern, bool>> filter_of(const Node& list, std::string_view what) {
+  std::vector<std::pair<PathPattern, bool>> patterns;
+  for (const Node& item : list.as_scalars(what)) {
+    const bool negated = item.text().starts_with('!');
+    const Node pattern = Node::scalar(item.text().substr(negated ? 1 : 0), false, item.place());
+    patterns.emplace_back(config::read_patterns(pattern, what, PathPattern::github).front(),
+                          negated);
+  }
+  return patterns;
+}
+
+// The last pattern that matches decides, so a `!` takes only from those before it.
+std::vector<PathSet> in_order(const Node& list) {
+  std::vector<PathSet> sets;
+  for (const auto& [pattern, negated] : filter_of(list, "paths")) {
+    Budget::spend(100 * sets.size());
+    if (negated) {
+      for (PathSet& set : sets) set.exclude.push_back(pattern);
+      continue;
+    }
+    if (sets.empty() || !sets.back().exclude.empty()) sets.emplace_back();
+    sets.back().include.push_back(pattern);
+  }
+  return sets;
+}
+
+}  // namespace
+
+bool is_workflow(std::string_view path) {
+  return parent_of(path) == kWorkflows && (path.ends_with(".yml") || path.ends_with(".yaml"));
+}
+
+bool has_trigger(const Node& workflow, std::string_view event) {
+  const Node& on = workflow["on"];
+  return on[event].present() || on.text() == event ||
+         any(on.items(), [&](const Node& item) { return item.text() == event; });
+}
+
+pipeline::Paths paths_of(const Node& workflow) {
+  const Node& event = workflow["on"].first_of({"pull_request", "pull_request_target", "push"});
+  pipeline::Paths paths;
+  if (std::vector<PathSet> sets = in_order(event["paths"]); !sets.empty())
+    paths.declared = std::move(sets);
+  for (const auto& [pattern, negated] : filter_of(event["paths-ignore"], "paths-ignore"))
+    (negated ? paths.spared.exclude : paths.spared.include).push_back(pattern);
+  paths.binding = paths.declared || !paths.spared.include.empty();
+  return paths;
+}
+
+bool is_off_in_proposals(const Node& condition) {
+  const auto off = [&](const char* event, const char* ref) {
+    const Json github{
+        {"event_name", event}, {"ref_type", "branch"}, {"ref", ref}, {kOthers, unknown()}};
+    References ignored;
+    return holds(condition, {{"github", github}, {kOthers, unknown()}}, ignored) == false;
+  };
+  // The refs are made up, so they answer only a question about a tag, or a branch by its name.
+  const std::string& text = condition.text();
+  return !has_status_function(text) && !contains(text, "refs/pull") && !contains(text, "queue") &&
+         off("pull_request", "refs/pull/1/merge") &&
+         off("merge_group", "refs/heads/gh-readonly-queue/main/pr-1");
+}
+
+}  // namespace whittle::ci::github

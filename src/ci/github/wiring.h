@@ -1,0 +1,25 @@
+// The marks by which a workflow calls whittle. `init` writes them, and the reader knows them again.
+#pragma once
+
+#include "base/yaml/node.h"
+
+namespace whittle::ci::github {
+
+constexpr std::string_view kVendoredAction = "./.whittle/github/action";
+constexpr std::string_view kPlanJob = "whittle";
+constexpr std::string_view kGateJob = "whittle-gate";
+constexpr std::string_view kCollectJob = "whittle-collect";
+constexpr std::string_view kSkipOutput = "needs.whittle.outputs.skip";
+
+// "owner/repo/folder", in lower case and without its ref; "" for a `run` step.
+std::string action_of(const yaml::Node& step);
+bool is_own_action(const yaml::Node& step);
+// True for the step that records a job, or leaves its tests out.
+bool is_hook(const yaml::Node& step);
+// True for a job that only plans, gates, scores or collects.
+bool is_own_job(std::string_view id, const yaml::Node& job);
+
+// The part of an `if` that lets the plan skip the job.
+std::string unless_skipped(std::string_view id);
+
+}  // namespace whittle::ci::github

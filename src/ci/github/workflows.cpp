@@ -1,0 +1,255 @@
+#include "ci/github/workflows.h"
+
+#include <fmt/core.h>
+
+#include "base/path.h"
+#include "base/unicode.h"
+#include "base/yaml/write.h"
+#include "ci/github/strategy.h"
+#include "ci/github/triggers.h"
+#include "ci/github/wiring.h"
+#include "ci/options.h"
+
+namespace whittle::ci::github {
+namespace {
+
+using pipeline::Step;
+using yaml::Node;
+
+constexpr size_t kDeepestCall = 10;
+constexpr size_t kLongestLegName = 80;
+
+// What the jobs of a workflow get from the event that starts it, or from the job that calls it.
+struct Scope {
+  Step step;  // to copy
+  Origin origin;
+  Json context{{kOthers, unknown()}};
+  References references{};
+  size_t depth = 0;
+};
+
+Json inputs_of(const Node& called, const Node& with, const Json& context, References& references) {
+  Json inputs = Json::object();
+  for (const auto& [name, input] : called["on"]["workflow_call"]["inputs"].entries()) {
+    const std::string& type = input["type"].text();
+    const Node& given = with[name.text()].present() ? with[name.text()] : input["default"];
+    Json& value = inputs[name.text()] = evaluate(given, context, references);
+    if (value.is_null())
+      value = type == "boolean" ? Json(false) : type == "number" ? Json(0) : Json("");
+  }
+  return inputs;
+}
+
+// Legs may differ in nothing that their names show.
+Strings names_of(const std::vector<Json>& legs) {
+  Strings names;
+  std::map<std::string, size_t> uses;
+  for (const Json& leg : legs) {
+    const std::string name = shorten(leg_name(leg), kLongestLegName);
+    names.push_back(++uses[name] == 1 ? name : fmt::format("{}, #{}", name, uses[name]));
+  }
+  return names;
+}
+
+class WorkflowReader {
+ public:
+  explicit WorkflowReader(Reading& reading) : reading_(reading) {}
+
+  pipeline::Pipeline run(const Documents& documents) {
+    // What no listed workflow uses of these is accounted for too.
+    out_.own_folders = {std::string(kWorkflows), ".github/actions"};
+    for (const std::string& folder : out_.own_folders) reading_.digest_folder(folder);
+    for (const auto& [file, workflow] : documents) {
+      if (!claims(workflow) || !workflow["on"].has_value())
+        workflow.fail("a workflow needs `on` and `jobs`");
+      for (const auto& [id, job] : workflow["jobs"].entries()) ++owners_[id.text()];
+    }
+    for (const auto& [file, workflow] : documents) {
+      Scope scope{{}, {file, "", "", nullptr, nullptr}};
+      scope.step.paths = paths_of(workflow);
+      read_jobs(workflow, scope);
+    }
+    for (const auto& [key, options] : reading_.config.jobs.entries()) {
+      if (!has(keys_, key.text()))
+        key.fail(
+            fmt::format("no workflow has a job '{}'{}", key.text(), suggest(key.text(), keys_)));
+    }
+    finish();
+    return std::move(out_);
+  }
+
+ private:
+  using Placed =
+      std::map<std::string, std::optional<Bitmap>>;  // by id; none while it is being read
+
+  Bitmap read_jobs(const Node& workflow, const Scope& scope) {
+    Placed placed;
+    Bitmap all;
+    for (const auto& [id, job] : workflow["jobs"].expect_map("jobs").entries())
+      all |= place(id, workflow, scope, placed, 0);
+    return all;
+  }
+
+  // Reads a job after those that it needs, and returns its steps.
+  Bitmap place(const Node& name, const Node& workflow, const Scope& outer, Placed& placed,
+               size_t depth) {
+    Strings ids;
+    for (const auto& [id, job] : workflow["jobs"].entries()) ids.push_back(id.text());
+    const auto id = std::find_if(ids.begin(), ids.end(),
+                                 [&](auto& each) { return lower(each) == lower(name.text()); });
+    Budget::spend(300 * ids.size());
+    if (id == ids.end())
+      name.fail(fmt::format("needs names no job '{}'{}", name.text(), suggest(name.text(), ids)));
+    if (const auto [known, fresh] = placed.try_emplace(*id); !fresh) {
+      if (!known->second) name.fail(fmt::format("the job '{}' needs itself, in a cycle", *id));
+      return known->second.value_or(Bitmap());
+    }
+    if (depth > limits::kChainOfJobs) name.fail(beyond("a chain of jobs", limits::kChainOfJobs));
+    const Node& job = workflow["jobs"][*id].expect_map("a job");
+    Bitmap steps;
+    if (!is_own_job(*id, job)) {
+      Scope scope = scope_of(*id, workflow, outer);
+      for (const Node& need : job["needs"].as_scalars("needs"))
+        scope.step.order.depends_on |= place(need, workflow, outer, placed, depth + 1);
+      steps = read_legs(workflow, job, scope);
+    }
+    return *(placed[*id] = steps);
+  }
+
+  Scope scope_of(const std::string& id, const Node& workflow, const Scope& outer) {
+    const Node& job = workflow["jobs"][id];
+    Scope scope = outer;
+    Step& step = scope.step;
+    scope.origin.inner = id;
+    step.definition = combine(
+        step.definition,
+        yaml::digest(
+            workflow.without("name").without("run-name").without("concurrency").with("jobs", job)));
+    const std::string& condition = job["if"].text();
+    step.work.off_in_proposals = step.work.off_in_proposals || is_off_in_proposals(job["if"]);
+    if (outer.depth > 0) {
+      step.key += " / " + id;
+      return scope;
+    }
+    const std::string_view file = name_of(scope.origin.file);
+    scope.origin.job = id;
+    step.job = step.key =
+        owners_[id] > 1 ? fmt::format("{}/{}", file.substr(0, file.rfind('.')), id) : id;
+    if (has(keys_, step.job)) job.fail(fmt::format("the job '{}' is read twice", step.job));
+    keys_.push_back(step.job);
+    const bool asks = contains(condition, kSkipOutput);
+    if (asks && !contains(condition, unless_skipped(id)))
+      job["if"].fail(
+          fmt::format("this asks whittle about another job; write {}", unless_skipped(id)));
+    if (!asks && !condition.empty()) step.work.conditions.insert(condition);
+    // It starts even if the plan skips what it needs, and may count that as a failure.
+    step.options.always = !asks && workflow["jobs"][kPlanJob].present() && job["needs"].present() &&
+                          has_status_function(condition);
+    return scope;
+  }
+
+  Bitmap read_legs(const Node& workflow, const Node& job, const Scope& outer) {
+    References references;
+    const Node& strategy = job["strategy"];
+    const auto fixed = legs_of(
+        evaluate(strategy.is_scalar() ? strategy : strategy["matrix"], outer.context, references));
+    const std::vector<Json> legs = fixed.value_or(std::vector<Json>(1, unknown()));
+    const Strings names = names_of(legs);
+    Bitmap steps;
+    for (size_t i = 0; i < legs.size(); ++i) {
+      Budget::spend(100'000 + 10 * out_.steps.size());
+      Scope scope = outer;
+      scope.context["matrix"] = scope.origin.matrix = legs[i];
+      scope.step.work.open_legs = scope.step.work.open_legs || !fixed;
+      if (legs.size() > 1) scope.step.key += " (" + names[i] + ")";
+      steps |= job["uses"].present() ? read_call(job, scope) : add_step(workflow, job, scope);
+    }
+    return steps;
+  }
+
+  Bitmap read_call(const Node& job, Scope scope) {
+    const std::string& uses = job["uses"].text();
+    const bool local = uses.starts_with("./");
+    const Node called = local ? reading_.parse_file(clamped_path(uses)) : Node();
+    if (local && !called.present()) job["uses"].fail("there is no workflow " + uses);
+    if (scope.depth == kDeepestCall) job["uses"].fail("workflows call each other without end");
+    if (!called["jobs"].entries().empty()) {
+      const Json inputs = inputs_of(called, job["with"], scope.context, scope.references);
+      scope.context = {{"inputs", scope.origin.inputs = inputs}, {kOthers, unknown()}};
+      scope.step.definition = combine(scope.step.definition, yaml::digest(called));
+      ++scope.depth;
+      return read_jobs(called, scope);
+    }
+    scope.step.work.unseen = pipeline::Work::Unseen::Plugin;
+    scope.step.work.unseen_name = uses;
+    return add_step({}, {}, scope);
+  }
+
+  Bitmap add_step(const Node& workflow, const Node& job, Scope scope) {
+    if (out_.steps.size() == limits::kSteps) job.fail(beyond("the number of legs", limits::kSteps));
+    Step& step = scope.step;
+    References ignored;
+    const Json name = evaluate(job["name"], scope.context, ignored);
+    if (name.is_string()) step.label = as_text(name);
+    const Node& options = reading_.config.jobs[step.job];
+    options.expect_keys("a job's options",
+                        {"watch", "always", "gate", "record", "tests", "image", "same_on_main"});
+    const bool same_on_main = options["same_on_main"].as_bool("same_on_main", false);
+    scope.origin.hooking = read_conduct(
+        {workflow, job, scope.context, scope.references, same_on_main}, reading_, step);
+    step.options = read_options(options.without("same_on_main"), step.options, reading_.config);
+    step.definition = combine(step.definition, yaml::digest(options));
+    out_.steps.push_back(std::move(step));
+    origins_.push_back(std::move(scope.origin));
+    return Bitmap::range(out_.steps.size() - 1, out_.steps.size());
+  }
+
+  // A step stands after all that it depends on.
+  void finish() {
+    std::map<std::string, size_t> legs;
+    for (const Step& step : out_.steps) ++legs[step.job];
+    Bitmap producing;
+    for (size_t i = 0; i < out_.steps.size(); ++i) {
+      Step& step = out_.steps[i];
+      step.is_leg = legs[step.job] > 1;
+      if (!step.is_leg) step.key = step.job;
+      pipeline::Order& order = step.order;
+      order.upstream = order.depends_on;
+      for (const size_t need : order.depends_on.members()) {
+        Budget::spend(100 + i / 8);
+        order.upstream |= out_.steps[need].order.upstream;
+      }
+      order.producers = order.upstream & producing;
+      for (const size_t producer : order.producers.members())
+        step.definition += stable_hash(out_.steps[producer].key);
+      if (!step.options.gate) producing.set(i);
+      out_.index[step.key] = i;
+    }
+    out_.native = std::move(origins_);
+  }
+
+  Reading& reading_;
+  pipeline::Pipeline out_;
+  std::vector<Origin> origins_;
+  std::map<std::string, size_t> owners_;  // how many workflows have each id
+  Strings keys_;                          // of the jobs
+};
+
+}  // namespace
+
+const std::vector<Origin>* origins(const pipeline::Pipeline& pipeline) {
+  return std::any_cast<std::vector<Origin>>(&pipeline.native);
+}
+
+bool claims(const Node& document) {
+  return !document["steps"].present() &&
+         (any(document["jobs"].entries(),
+              [](auto& job) { return job.value["runs-on"].present(); }) ||
+          (document["jobs"].present() && document["on"].present()));
+}
+
+pipeline::Pipeline read_workflows(const Documents& documents, Reading& reading) {
+  return WorkflowReader(reading).run(documents);
+}
+
+}  // namespace whittle::ci::github

@@ -1,0 +1,26 @@
+// Reads workflows as a pipeline. Each leg of a job is a step, and so is each job of a workflow that
+// it calls.
+#pragma once
+
+#include "ci/github/conduct.h"
+
+namespace whittle::ci::github {
+
+// Where a step stands in the workflows.
+struct Origin {
+  std::string file;   // of the workflow that the event starts
+  std::string job;    // its id there
+  std::string inner;  // the id of the job that runs, which differs in a called workflow
+  Json matrix;
+  Json inputs;
+  Hooking hooking{};
+};
+
+// One for each step; null if the pipeline is in another format.
+const std::vector<Origin>* origins(const pipeline::Pipeline& pipeline);
+
+bool claims(const yaml::Node& document);
+// Throws InputError.
+pipeline::Pipeline read_workflows(const Documents& documents, Reading& reading);
+
+}  // namespace whittle::ci::github

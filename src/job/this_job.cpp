@@ -1,0 +1,52 @@
+#include "job/this_job.h"
+
+#include <cstdlib>
+
+#include "base/console.h"
+#include "ci/platform.h"
+
+namespace whittle::job {
+
+int run_this_job(JobOptions options) {
+  RunOptions& run = options.run;
+  const git::Checkout here(".");
+  Warnings ignored;  // the planner gives them
+  const plan::Project project(here, {".", run.plan.project.config, run.plan.project.pipelines}, "",
+                              ignored);
+  const ci::Platform& platform = *ci::platform_named(project.pipeline().platform);
+  const auto job =
+      platform.this_job != nullptr ? platform.this_job(project.pipeline()) : std::nullopt;
+  if (!job) {
+    log("running in full: this job is not in the pipeline, or cannot be told from another");
+    return 0;
+  }
+  const pipeline::Step& step = project.pipeline().steps[job->step];
+  if (step.work.open_legs)
+    run.plan.variant = (run.plan.variant.empty() ? "1" : run.plan.variant) +
+                       std::string(pipeline::kLegMark) + job->leg;
+  run.tests = step.options.tests.value_or(project.config().tests);
+  const ci::Build build = ci::current_build(nullptr, ignored);
+  std::optional<Verdict> verdict;
+  if (!build.reviewed) {
+    if (const std::string why = build.why_untrusted(project.config().evidence.branches);
+        !why.empty()) {
+      log("running in full and unrecorded: " + why);
+      return 0;
+    }
+    verdict = {true, "a trusted branch records all of it"};
+  } else if (!run.decision_file.empty() && !step.work.open_legs) {
+    verdict = saved_verdict(run.decision_file, step.key, run.plan.head);
+  }
+  if (!verdict && run.plan.project.repo == ".") return kNeedsHistory;
+  if (!verdict) verdict = fresh_verdict(run.plan, step.key, options.shadow);
+  if (verdict->shadow) verdict->why = "this is shadow mode";
+  const bool skipped = !verdict->run && !verdict->shadow && job->may_be_emptied;
+  log((skipped ? "skipping " : "running ") + step.key + ": " + verdict->why);
+  if (skipped) return kNothingToRun;
+  // Shadow mode is scored by the outcomes of its tests.
+  if (!step.options.record || (build.reviewed && !verdict->shadow)) run.record.clear();
+  setenv("WHITTLE_SCRIPTS", std::to_string(job->scripts).c_str(), 1);
+  return start(run, step.key, *verdict, {"--root", ".", "--commit", run.plan.head});
+}
+
+}  // namespace whittle::job

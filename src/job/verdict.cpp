@@ -1,0 +1,49 @@
+#include "job/verdict.h"
+
+#include "base/console.h"
+#include "recorder/format.h"
+#include "report/json.h"
+#include "report/summary.h"
+
+namespace whittle::job {
+namespace {
+
+Verdict verdict_of(const Json& decision, const Json& step) {
+  const std::string variant = std::to_string(decision.value("level", 1));
+  const Json all_tests = step.contains("tests") ? Json::object() : Json();
+  if (decision.value("shadow", false))
+    return {step.at("baseline"), "its declared paths decide", variant, all_tests, true};
+  if (step.contains("systems") && !has(step.at("systems").get<Strings>(), WHITTLE_SYSTEM))
+    return {true, "its recording is not of this system, " WHITTLE_SYSTEM, variant, all_tests};
+  const Json& reason = step.at("reasons").at(0);
+  return {step.at("run"),
+          report::describe({select::Code::Unproven, reason.value("path", ""), reason.at("detail")}),
+          variant, step.value("tests", Json())};
+}
+
+Verdict verdict_in(const Json& decision, const std::string& key) {
+  Strings keys;
+  for (const Json* step : report::entries_of(decision)) {
+    keys.push_back(step->at("key"));
+    if (keys.back() == key) return verdict_of(decision, *step);
+  }
+  return {true, "the decision has no such step" + suggest(key, keys)};
+}
+
+}  // namespace
+
+std::optional<Verdict> saved_verdict(const std::string& file, const std::string& key,
+                                     const std::string& head) {
+  const Json decision = read_json_file(file);
+  if (!head.empty() && decision.value("head", "") != head) return std::nullopt;
+  return verdict_in(decision, key);
+}
+
+Verdict fresh_verdict(const plan::PlanOptions& options, const std::string& key, bool shadow) {
+  plan::Plan plan = plan::make_plan(options);
+  plan.decision.shadow = shadow;
+  warn(plan.decision.warnings);
+  return verdict_in(parse_json(report::json(plan.decision)), key);
+}
+
+}  // namespace whittle::job

@@ -1,0 +1,144 @@
+// `init --workflow`.
+#include "base/files.h"
+#include "base/yaml/parse.h"
+#include "support/tools.h"
+
+namespace whittle::test {
+namespace {
+
+constexpr const char* kOwnFile = ".github/workflows/own.yml";
+constexpr const char* kAdopt =
+    "whittle init --action acme/whittle@v2 --workflow .github/workflows/own.yml";
+
+constexpr const char* kOwnText = R"(on: [push, pull_request]  # when
+jobs:
+    build:
+        runs-on: ubuntu-latest
+        steps:
+        - uses: actions/checkout@v6
+          with:
+            fetch-depth: 0
+        # the build
+        - run: make test
+    unit:
+        needs:
+            - build  # first
+        if: >-  # why
+            github.actor != 'a: b'
+        runs-on: ubuntu-latest
+        steps:
+            -
+              uses: actions/checkout@v6
+            - run: pytest
+    mac:
+        runs-on: macos-latest
+        steps: [{uses: actions/checkout@v6}, {run: pytest}]
+    flow:
+        runs-on: ubuntu-latest
+        steps: [{uses: actions/checkout@v6}, {run: pytest}]
+    deploy:
+        needs: unit
+        environment: production
+        runs-on: ubuntu-latest
+        steps: [{uses: actions/checkout@v6}, {run: ./deploy}]
+
+# the end
+)";
+
+std::string own_text(const Sandbox& repo) { return read_file(repo.root + "/" + kOwnFile); }
+
+TEST(Adopt, OnlyAddsAndSaysWhatItLeftAlone) {
+  NEEDS("actionlint");
+  const Sandbox repo(Files{{kOwnFile, kOwnText}});
+  const std::string said = repo.must(kAdopt);
+  for (const char* part :
+       {"+    whittle-gate:", "mac is left alone: it does not run on Linux",
+        "flow is left alone: an anchor or a one-line", "deploy is left alone: it deploys"})
+    EXPECT_TRUE(contains(said, part)) << said;
+  EXPECT_EQ(repo.must("git diff | grep '^-[^-]'"),
+            "-        if: >-  # why\n-            github.actor != 'a: b'");
+  EXPECT_EQ(repo.must("git status --porcelain | cut -c4-"),
+            kOwnFile + std::string("\n.whittle.yaml"));
+  const std::string text = own_text(repo);
+  EXPECT_EQ(yaml::parse("", text)["jobs"]["unit"]["if"].text(),
+            "${{ !cancelled() && needs.build.result == 'success' && "
+            "!contains(needs.whittle.outputs.skip, ' unit ') && (github.actor != 'a: b') }}");
+  EXPECT_TRUE(contains(text, "}}\"  # why\n") && text.ends_with("\n\n# the end\n")) << text;
+  EXPECT_EQ(repo.shell("actionlint").out, "");
+  EXPECT_TRUE(repo.must(kAdopt).starts_with("Nothing to change"));
+  EXPECT_EQ(own_text(repo), text);
+}
+
+TEST(Adopt, KeepsLineEndsAndTheByteOrderMark) {
+  const Sandbox plain(Files{{kOwnFile, kOwnText}});
+  const Sandbox windows(Files{{kOwnFile, "\xEF\xBB\xBF" + replace_all(kOwnText, "\n", "\r\n")}});
+  plain.must(kAdopt);
+  windows.must(kAdopt);
+  EXPECT_EQ(own_text(windows), "\xEF\xBB\xBF" + replace_all(own_text(plain), "\n", "\r\n"));
+}
+
+TEST(Adopt, TheSmallSizeAddsNoConditionAndGrowsIntoTheLarge) {
+  const Sandbox repo(Files{{kOwnFile, kOwnText}});
+  repo.must(kAdopt + std::string(" --in-job"));
+  EXPECT_EQ(repo.must("git diff --numstat | cut -f1,2"), "10\t0");
+  repo.must(kAdopt);
+  EXPECT_EQ(repo.must("grep -c 'command: job' .github/workflows/own.yml"), "2");
+  EXPECT_TRUE(yaml::parse("", own_text(repo))["jobs"]["whittle-gate"].present());
+}
+
+TEST(Adopt, ACalledWorkflowGetsTheActionAndItsCallersTellTheirJobsApart) {
+  const std::string call = ":\n    uses: ./.github/workflows/called.yml\n    with: {gpu: ";
+  const Sandbox repo(Files{
+      {kOwnFile, "on: [push, pull_request]\njobs:\n  a" + call + "h100}\n  b" + call + "mi300}\n"},
+      {".github/workflows/called.yml",
+       "on: {workflow_call: {inputs: {gpu: {type: string}, quick: {type: boolean}}}}\njobs:\n  t:\n"
+       "    runs-on: x\n    steps:\n    - uses: actions/checkout@v6\n    - run: pytest\n"}});
+  repo.must(kAdopt);
+  EXPECT_EQ(repo.must("grep -c 'toJSON(inputs)' .github/workflows/called.yml"), "1");
+  const auto as = [&](const std::string& inputs) {
+    return repo
+        .shell("GITHUB_JOB=t GITHUB_WORKFLOW_REF=o/r/.github/workflows/own.yml@x WHITTLE_INPUTS='" +
+               inputs + "' whittle job --head 1234567 -- true")
+        .err;
+  };
+  EXPECT_TRUE(contains(as(R"({"gpu": "mi300", "quick": false})"), "running b:"));
+  EXPECT_TRUE(contains(as(R"({"gpu": "other", "quick": false})"), "running in full"));
+}
+
+TEST(Adopt, PlainInitSuggestsItAndReplayNeedsNoCommit) {
+  const Sandbox repo(Files{{kOwnFile, kOwnText}, {"a", "1"}});
+  repo.commit({{"a", "2"}});
+  EXPECT_TRUE(
+      contains(repo.must("whittle init"), "whittle init --workflow .github/workflows/own.yml"));
+  EXPECT_TRUE(contains(repo.must("whittle replay"), "1 job"));
+  repo.must(kAdopt);
+  EXPECT_TRUE(contains(repo.must("whittle replay"), "5 jobs"));
+  EXPECT_TRUE(contains(repo.must("cat .whittle.yaml"), "pipeline: [.github/workflows/own.yml]\n"));
+}
+
+TEST(Adopt, WritesNothingIfAnyFileIsRefused) {
+  const Sandbox repo(Files{{kOwnFile, kOwnText},
+                           {".github/workflows/b.yml", "on: push\njobs: {x: {runs-on: y}}"}});
+  const Result result = repo.shell(kAdopt + std::string(" --workflow .github/workflows/b.yml"));
+  EXPECT_EQ(result.status, 2);
+  EXPECT_TRUE(contains(result.err, "b.yml:1: this workflow does not run on pull_request"))
+      << result.err;
+  EXPECT_EQ(repo.must("git status --porcelain"), "");
+}
+
+TEST(Adopt, TheGateForgivesOnlyThePlanner) {
+  const Sandbox repo(Files{{kOwnFile, kOwnText}});
+  repo.must(kAdopt);
+  const std::string script =
+      yaml::parse("", own_text(repo))["jobs"]["whittle-gate"]["steps"].items().at(0)["run"].text();
+  const auto passes = [&](const std::string& plan, const std::string& others) {
+    return run({"env", "PLAN=" + plan, "ALL=" + others + "," + plan, "bash", "-ec", script})
+               .status == 0;
+  };
+  EXPECT_TRUE(passes("success", "skipped,success") && passes("failure", "success"));
+  EXPECT_FALSE(passes("success", "failure") || passes("failure", "failure") ||
+               passes("cancelled", "skipped"));
+}
+
+}  // namespace
+}  // namespace whittle::test

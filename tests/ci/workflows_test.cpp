@@ -1,0 +1,231 @@
+// GitHub workflows, read as pipelines.
+#include <gtest/gtest.h>
+
+#include "base/json.h"
+#include "base/path_set.h"
+#include "ci/github/expression.h"
+#include "ci/github/strategy.h"
+#include "support/sandbox.h"
+
+namespace whittle::test {
+namespace {
+
+using ci::github::References;
+
+constexpr const char* kCi = ".github/workflows/ci.yml";
+
+std::string job_of(const std::string& id, const std::string& steps,
+                   const std::string& keys = "runs-on: ubuntu-latest") {
+  return "  " + id + ": {" + keys + ", steps: [{uses: actions/checkout@v6}, " + steps + "]}\n";
+}
+
+// The job `a` reads one file, and so does any other that is recorded.
+class WorkflowProject : public Sandbox {
+ public:
+  explicit WorkflowProject(const std::string& jobs, const Files& more = {},
+                           const std::string& on = "[pull_request]")
+      : Sandbox(merged({{".whittle.yaml", std::string("pipeline: ") + kCi + "\n"},
+                        {kCi, "on: " + on + "\njobs:\n" + job_of("a", "{run: cat src/?}") + jobs},
+                        {"src/a", "1"},
+                        {"lib/b", "1"},
+                        {"lib/spare", "1"},
+                        {"docs/x", "1"}},
+                       more)) {}
+
+  void record(const Strings& flags) const {
+    must("whittle record --step a --out ../r -- cat src/a");
+    for (const std::string& own : flags) must("whittle record " + own + " --out ../r -- cat lib/b");
+    must("whittle collect --evidence ../evidence ../r");
+  }
+
+  std::string standing(const std::string& key) const {
+    for (const select::StepDecision& step : decide().steps) {
+      if (step.key == key) return std::string(step.standing.code);
+    }
+    return "no step";
+  }
+};
+
+TEST(WorkflowPatterns, MeanWhatGitHubMeans) {
+  const auto matches = [](const char* pattern, const char* path) {
+    return PathPattern::github(pattern).matches(path);
+  };
+  EXPECT_TRUE(matches("*.jsx?", "a.js") && matches("*.jsx?", "a.jsx") &&
+              !matches("*.jsx?", "a.jsy"));
+  EXPECT_TRUE(matches("v[0-9]+.txt", "v12.txt") && !matches("v[0-9]+.txt", "v.txt"));
+  EXPECT_TRUE(matches("**/README.md", "README.md") && matches("docs/**/*.md", "docs/a.md"));
+  EXPECT_TRUE(matches("**.js", "a/b.js") && !matches("*.js", "a/b.js"));
+  EXPECT_TRUE(matches("{a,b}", "{a,b}") && !matches("{a,b}", "a") && !matches("docs", "docs/a"));
+}
+
+TEST(WorkflowPatterns, TheLastThatMatchesDecides) {
+  const WorkflowProject repo("", {}, "{pull_request: {paths: ['lib/**', '!lib/*', lib/b]}}");
+  EXPECT_EQ(repo.runs_for({{"lib/b", "2"}}), Keys{"a"});
+  EXPECT_EQ(repo.runs_for({{"lib/spare", "2"}}), Keys{});
+  const WorkflowProject sparing("", {}, "{pull_request: {paths-ignore: ['lib/**', '!lib/b']}}");
+  EXPECT_EQ(sparing.runs_for({{"lib/b", "2"}}), Keys{"a"});
+  EXPECT_EQ(sparing.runs_for({{"lib/spare", "2"}}), Keys{});
+}
+
+TEST(WorkflowExpressions, GiveWhatTheTextDecidesAndNameTheRest) {
+  const Json context{{"matrix", {{"py", 3.1}, {"os", "Linux"}}}, {"*", ci::github::unknown()}};
+  References left;
+  EXPECT_EQ(interpolate("${{ matrix.tox || format('py{0}', matrix['PY']) }} ${{ 'it''s }}' }} "
+                        "${{ matrix.os == 'LINUX' && !contains(fromJSON('[1]'), '2') }} "
+                        "${{ false && github.actor }}",
+                        context, left),
+            "py3.1 it's }} true false");
+  EXPECT_EQ(left.contexts, Strings{});
+  EXPECT_EQ(interpolate("${{ github.event.number }}${{ hashFiles('a/*') }}${{ ( }}", context, left),
+            "${UNKNOWN}${UNKNOWN}${UNKNOWN}");
+  EXPECT_EQ(left.contexts, (Strings{"github.event.number", "a malformed expression"}));
+  EXPECT_EQ(left.files, Strings{"a/*"});
+  EXPECT_EQ(holds(yaml::Node::string("vars.x && matrix.none"), context, left), false);
+  EXPECT_EQ(holds(yaml::Node::string("vars.x && matrix.os"), context, left), std::nullopt);
+}
+
+TEST(WorkflowMatrix, ExpandsAsTheRunnerDoes) {
+  const auto legs = ci::github::legs_of(R"({"a": [1, 2], "b": [{"os": "x", "v": 1}, {"os": "y"}],
+      "exclude": [{"a": "2", "b": {"os": "X"}}],
+      "include": [{"c": "all"}, {"a": 1, "c": "one"}, {"a": 3}, {"a": 3, "c": "own"}]})"_json);
+  Strings names;
+  for (const Json& leg : legs.value_or(std::vector<Json>()))
+    names.push_back(ci::github::leg_name(leg));
+  EXPECT_EQ(names, (Strings{"1, x, 1, one", "1, y, one", "2, y, all", "3", "3, own"}));
+}
+
+TEST(WorkflowJobs, EachLegNeedsItsOwnRecordingAndTheJobRunsForAny) {
+  const WorkflowProject repo(
+      job_of("b", "{run: x}", "runs-on: ubuntu-latest, strategy: {matrix: {v: [1, 2]}}"));
+  repo.record({"--step b --job 1"});
+  repo.commit({{"src/a", "2"}});
+  EXPECT_EQ(repo.runs(), (Keys{"a", "b (2)"}));
+  const Json job = parse_json(repo.generate("--format json").out)["steps"][1];
+  EXPECT_EQ((Json{job["key"], job["run"], job["jobs"], job["legs"][0]["run"]}),
+            R"(["b", true, 2, false])"_json);
+  EXPECT_TRUE(contains(repo.generate("--format github").out, "skip=\"  \"\n"));
+  repo.must("git reset -q --hard HEAD^");
+  repo.record({"--step 'b (2)'"});
+  repo.commit({{"src/a", "2"}});
+  EXPECT_EQ(repo.generate("--format keys").out, "[\"a\"]\n");
+  EXPECT_TRUE(contains(repo.generate("--format github").out, "skip=\" b \"\n"));
+  EXPECT_TRUE(contains(repo.must("GITHUB_EVENT_NAME=push whittle generate --format github "
+                                 "--evidence ../evidence --base HEAD^"),
+                       "skip=\"  \"\n"));
+}
+
+TEST(WorkflowJobs, ARecordingSpeaksOnlyForWhatItCouldSee) {
+  const std::string hook = "{uses: acme/whittle@v2, with: {command: job}}, ";
+  const std::string on_linux = "runs-on: ubuntu-latest";
+  const std::vector<std::array<std::string, 3>> cases{
+      {"whole", "{uses: actions/setup-python@v6}, {run: 'x ${{ runner.temp }} ${{ secrets.A }}'}",
+       on_linux},
+      {"whole", "{run: x}, {uses: a/publish@v1, if: \"github.event_name == 'push'\"}", on_linux},
+      {"whole",
+       "{uses: a/msvc@v1, if: \"runner.os == 'Windows'\"}, {run: x}, {uses: a/b@v1, if: failure()}",
+       on_linux},
+      {"unseen-plugin", "{run: x}, {uses: pre-commit/action@v3}", on_linux},
+      {"other-system", "{run: x}", "runs-on: windows-latest"},
+      {"other-system", "{run: x}", "runs-on: ubuntu-24.04-arm"},
+      {"run-time-expression", "{run: x}", "runs-on: '${{ vars.RUNNER }}'"},
+      {"run-time-expression", "{run: 'x ${{ steps.s.outputs.files }}'}", on_linux},
+      {"run-time-expression", "{run: x}",
+       on_linux + ", strategy: {matrix: '${{ fromJSON(vars.M) }}'}"},
+      {"event-expression", "{run: x, if: \"github.event_name == 'pull_request'\"}", on_linux},
+      {"event-expression", "{run: x, if: \"github.event_name == 'push'\"}, {run: y}", on_linux},
+      {"event-expression", "{run: 'x $GITHUB_BASE_REF'}", on_linux},
+      {"event-expression", "{run: x}", on_linux + ", env: {FULL: '${{ inputs.full }}'}"},
+      {"unseen-steps", "{run: x}, " + hook + "{run: y}", on_linux},
+      {"unseen-steps", hook + "{run: y, shell: python}", on_linux}};
+  std::string jobs;
+  Strings flags;
+  for (size_t i = 0; i < cases.size(); ++i) {
+    jobs += job_of("j" + std::to_string(i), cases[i][1], cases[i][2]);
+    flags.push_back("--step j" + std::to_string(i));
+  }
+  const WorkflowProject repo(jobs);
+  repo.record(flags);
+  repo.commit();
+  for (size_t i = 0; i < cases.size(); ++i)
+    EXPECT_EQ(repo.standing("j" + std::to_string(i)), cases[i][0]) << cases[i][1] << cases[i][2];
+  EXPECT_EQ(repo.runs_for({{"src/a", "2"}}).size(), 1 + cases.size() - 3);
+}
+
+TEST(WorkflowJobs, WhatASetUpActionReadsCounts) {
+  const WorkflowProject repo(
+      job_of("b",
+             "{uses: actions/setup-python@v6}, {uses: actions/cache@v5, with: {key: "
+             "\"${{ hashFiles('**/spare') }}\"}}, {run: x}"));
+  repo.record({"--step b"});
+  EXPECT_TRUE(repo.runs_for({{"lib/spare", "2"}}).contains("b"));
+  EXPECT_TRUE(repo.runs_for({{".python-version", "3.14"}}).contains("b"));
+  EXPECT_EQ(repo.runs_for({{"src/a", "2"}}), Keys{"a"});
+}
+
+TEST(WorkflowJobs, ADefinitionHoldsItsActionsAndTheWorkflowsThatItCalls) {
+  const std::string called = ".github/workflows/called.yml";
+  const WorkflowProject repo(
+      job_of("b", "{uses: ./.github/actions/x}") + "  c: {uses: ./" + called +
+          ", with: {os: ubuntu-latest}}\n",
+      {{".github/actions/x/action.yml", "runs: {using: composite, steps: [{run: x, shell: bash}]}"},
+       {".github/actions/x/helper.sh", "1"},
+       {".github/workflows/other.yml", "on: issues"},
+       {called, "on: {workflow_call: {inputs: {os: {type: string}}}}\njobs:\n" +
+                    job_of("in", "{run: one}", "runs-on: '${{ inputs.os }}'")}});
+  repo.record({"--step b", "--step c"});
+  EXPECT_EQ(repo.runs_for({{".github/actions/x/helper.sh", "2"}}), Keys{"b"});
+  EXPECT_EQ(repo.runs_for(called, "one", "two"), Keys{"c"});
+  EXPECT_EQ(repo.runs_for(kCi, "cat src", "tac src"), Keys{"a"});
+  EXPECT_EQ(repo.runs_for(kCi, "jobs:", "env: {A: b}\njobs:"), (Keys{"a", "b", "c"}));
+  EXPECT_EQ(repo.runs_for({{".github/workflows/other.yml", "on: fork"}}), Keys{});
+}
+
+TEST(WorkflowJobs, OnlyAJobThatStartsMakesItsNeedsRun) {
+  const std::string needs_a = "runs-on: ubuntu-latest, needs: a, if: ";
+  const WorkflowProject repo(
+      job_of("deploy", "{run: x}", needs_a + "\"startsWith(github.ref, 'refs/tags/')\""));
+  repo.record({"--step a"});
+  repo.commit({{"docs/x", "2"}});
+  EXPECT_EQ(repo.runs(), Keys{"deploy"});
+  EXPECT_EQ(repo.must("GITHUB_ACTIONS=true GITHUB_EVENT_NAME=push GITHUB_REF_NAME=release whittle "
+                      "generate --format keys --evidence ../evidence --base HEAD^"),
+            R"(["a","deploy"])");
+  // It would count a skipped job as a failure.
+  const WorkflowProject summary(job_of("all", "{run: x}", needs_a + "always()") +
+                                job_of("whittle", "{uses: acme/whittle@v2}"));
+  summary.record({"--step all"});
+  EXPECT_EQ(summary.runs_for({{"docs/x", "2"}}), (Keys{"a", "all"}));
+}
+
+TEST(WorkflowJobs, TwoWorkflowsMayShareAnId) {
+  const WorkflowProject repo(
+      "", {{".github/workflows/b.yml", "on: push\njobs:\n" + job_of("a", "{run: x}")},
+           {".whittle.yaml", std::string("pipeline: [.github/workflows/b.yml, ") + kCi + "]"}});
+  EXPECT_EQ(repo.runs_for({{"src/a", "2"}}), (Keys{"b/a", "ci/a"}));
+}
+
+TEST(WorkflowJobs, MistakesAreNamedWithTheirLines) {
+  for (const auto& [keys, message] : std::map<std::string, std::string>{
+           {"needs: aa", "ci.yml:4: needs names no job 'aa'; did you mean 'a'?"},
+           {"needs: b", "ci.yml:4: the job 'b' needs itself"},
+           {"uses: ./.github/workflows/no.yml", "ci.yml:4: there is no workflow"},
+           {"uses: ./.github/workflows/ci.yml", "without end"},
+           {"if: \"!contains(needs.whittle.outputs.skip, ' a ')\"",
+            "asks whittle about another job"}}) {
+    const Result result = WorkflowProject("  b: {" + keys + "}\n").generate("--format keys");
+    EXPECT_EQ(result.status, 2);
+    EXPECT_TRUE(contains(result.err, message)) << result.err;
+  }
+}
+
+TEST(WorkflowJobs, CheckWarnsWherePathsWouldNotStartAJob) {
+  const WorkflowProject repo(job_of("b", "{run: x}"), {}, "{pull_request: {paths: ['src/**']}}");
+  repo.record({"--step b"});
+  const Json findings =
+      parse_json(repo.must("whittle check --evidence ../evidence --format json"))["findings"];
+  EXPECT_EQ((Json{findings[0]["kind"], findings[0]["subject"], findings[0]["detail"]}),
+            R"(["unstarted-job", "b", "lib/b"])"_json);
+}
+
+}  // namespace
+}  // namespace whittle::test
