@@ -1,6 +1,7 @@
-"""Loads the hooks under the import system's own file name.
+"""Starts the hooks under the import system's own file name.
 
 Coverage tools, tracebacks and warnings all pass over code of that name, so the job never sees them.
+Nothing of this file runs again once the job has begun.
 """
 
 import os
@@ -8,50 +9,26 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Dict, Iterable
-
-PARTS = ("channel", "bytecode", "slot", "monitor", "audit", "bookkeeping", "hooks")
-HERE = os.path.dirname(__file__)
-# A copy, so that a job that mocks a built-in does not mock ours.
-BUILTINS = dict(vars(sys.modules["builtins"]))
-loaded: "Dict[str, Any]" = {}
-
-
-def load(parts: "Iterable[str]") -> "Any":
-    """Returns the last."""
-    modules, path = set(sys.modules), sys.path[:]
-    # The job may have a module that is named like a standard one, so what we import is forgotten.
-    standard = os.path.dirname(os.__file__)
-    sys.path[:] = [standard, standard + "/lib-dynload"] + [p for p in path if p.endswith("dynload")]
-    try:
-        sys.modules.update(loaded)
-        for part in parts:
-            name = "whittle_" + part
-            module = loaded[name] = sys.modules[name] = type(sys)(name)
-            vars(module)["__builtins__"] = BUILTINS
-            with open("%s/%s.py" % (HERE, name), encoding="utf-8") as source:
-                text = source.read()
-            exec(compile(text, "<frozen importlib._bootstrap_external>", "exec"), vars(module))
-    finally:
-        sys.path[:] = [entry for entry in path if entry != HERE]
-        sys.path_importer_cache.pop(HERE, None)
-        for name in set(sys.modules) - modules:
-            del sys.modules[name]
-    return module
+    from typing import Any, Dict
 
 
 def start() -> "Any":
+    here = os.path.dirname(__file__)
+    # A copy, so that a job that mocks a built-in does not mock ours.
+    names: "Dict[str, Any]" = {"HERE": here, "__builtins__": dict(vars(sys.modules["builtins"]))}
     plan = None
     try:
-        module = load(PARTS)
-        if os.path.exists(HERE + "/plan"):
-            with open(HERE + "/plan", encoding="utf-8", errors="surrogateescape") as file:
+        with open(here + "/whittle_loader.py", encoding="utf-8") as source:
+            exec(compile(source.read(), "<frozen importlib._bootstrap_external>", "exec"), names)
+        module = names["load"](names["PARTS"])
+        if os.path.exists(here + "/plan"):
+            with open(here + "/plan", encoding="utf-8", errors="surrogateescape") as file:
                 plan = file.read()
     except Exception:  # with no hooks, every file that Python opens counts as read
         return None
     finally:
         os.access("\1whittles", 0)
-    module.start(plan, load)
+    module.start(plan, names["load"])
     return module
 
 

@@ -59,6 +59,14 @@ Mentions::Mentions(std::string_view script, const std::string& folder, std::stri
   }
 }
 
+void Mentions::add_pattern(std::string_view pattern) {
+  try {
+    globs_.push_back(PathPattern::glob(pattern));
+  } catch (const Error&) {
+    globs_.push_back(PathPattern::glob("**"));
+  }
+}
+
 void Mentions::add(std::string_view path, bool guess) {
   Budget::spend(3000 + 20 * path.size());
   const std::string normal = normal_path(path).value_or("");

@@ -16,6 +16,9 @@ class Mentions {
   // that is not known, by each of their tails.
   Mentions(std::string_view script, const std::string& folder, std::string_view workspace);
 
+  // Adds a glob that is no shell word, and so may be all stars.
+  void add_pattern(std::string_view pattern);
+
   // The word that names the changed path itself, or null.
   const std::string* file(const Change& change) const;
   // The word that names it or a folder above it other than the root, or null.

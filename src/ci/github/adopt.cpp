@@ -48,6 +48,12 @@ std::string why_untouchable(const Node& job) {
   return scripted ? "" : "only actions do its work, and those are not recorded";
 }
 
+bool downloads_everything(const Node& step) {
+  return action_of(step) == "actions/download-artifact" &&
+         !any(Strings{"name", "pattern", "artifact-ids"},
+              [&](auto& key) { return step["with"][key].present(); });
+}
+
 bool seems_to_test(const Node& job) {
   const auto tests = [](const Node& step) {
     return any(Strings{"test", "tox", "nox", "check", "ci/"},
@@ -78,6 +84,8 @@ class Adopter {
       if (has(std::array{kPlanJob, kCollectJob}, lower(id.text())))
         id.fail("whittle needs this job's id for a job of its own; rename it");
       adopt_job(editor, id.text(), job);
+      if (any(job["steps"].items(), downloads_everything))
+        note(id.text(), "will download whittle's artifacts too", "give its download a `pattern`");
     }
     add_own_jobs(editor);
     if (!has_trigger(workflow, "push") && !has_trigger(workflow, "schedule"))
@@ -260,7 +268,8 @@ class Adopter {
                   "  if: always()\n  runs-on: ubuntu-latest\n  steps:\n"
                   "    - {env: {ALL: \"${{ join(needs.*.result) }}\", PLAN: \"${{ "
                   "needs.whittle.result }}\"}, "
-                  "run: '[[ $ALL != *cancelled* && ${ALL/$PLAN} != *failure* ]]'}\n");
+                  "shell: bash, working-directory: ., run: '[[ $ALL != *cancelled* && ${ALL/$PLAN} "
+                  "!= *failure* ]]'}\n");
       out_.notes.emplace_back(
           "Require the check whittle-gate: a skipped matrix reports none of its legs.");
     }

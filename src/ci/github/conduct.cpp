@@ -21,6 +21,19 @@ constexpr std::string_view kToolVersions =
     ".java-version .condarc rust-toolchain rust-toolchain.toml uv.toml pixi.toml mise.toml go.mod "
     "global.json Gemfile package.json\n";
 
+// Of the `github` context, and of the variables named after it: these do not tell the event.
+constexpr std::string_view kSteady =
+    "workspace token sha run_id run_number run_attempt repository repository_owner server_url "
+    "api_url graphql_url workflow job action actions action_path env path output step_summary";
+
+// Other actions run again after the job, and may fail or save a cache if no step has run.
+bool ends_quietly(const Node& step) {
+  const std::string action = action_of(step);
+  return action.starts_with("./") ||
+         (is_one_of(action, "actions/checkout actions/setup-python actions/download-artifact") &&
+          !step["with"]["cache"].present());
+}
+
 // Whether a value can differ between main's run of a job and a pull request's.
 Unseen weight_of(const std::string& reference) {
   const auto parts = split(reference, ".");
@@ -28,10 +41,7 @@ Unseen weight_of(const std::string& reference) {
   if (is_one_of(parts[0], "steps needs vars")) return Unseen::RunTimeValue;
   const bool steady =
       parts[0] == "github" && parts.size() > 1 &&
-      (is_one_of(parts[1],
-                 "workspace token sha run_id run_number run_attempt repository repository_owner "
-                 "server_url api_url workflow job action action_path") ||
-       reference.starts_with("github.event.repository."));
+      (is_one_of(parts[1], kSteady) || reference.starts_with("github.event.repository."));
   return steady ? Unseen::Nothing : Unseen::EventValue;
 }
 
@@ -58,6 +68,7 @@ class ConductReader {
     step_.paths.named = pipeline::Mentions(step_.work.command, "", "");
     step_.paths.also_named = pipeline::Mentions(settings_, "", "");
     step_.paths.set_up_with = pipeline::Mentions(set_up_, "", "");
+    for (const std::string& pattern : hashed_) step_.paths.set_up_with.add_pattern(pattern);
     return hooking_;
   }
 
@@ -87,7 +98,9 @@ class ConductReader {
 
   void note_files(const References& references) {
     for (const std::string& pattern : references.files) {
-      if (!pattern.starts_with('!')) set_up_ += pattern + "\n";
+      for (const std::string_view line : lines_of(pattern)) {
+        if (!line.starts_with('!')) hashed_.emplace(trim(line));
+      }
     }
   }
 
@@ -129,8 +142,9 @@ class ConductReader {
   bool only_sets_up(const Node& step) const {
     const PathSet& listed = reading_.config.setup_only;
     const std::string action = action_of(step);
+    // The `.` of a local action is not an owner.
     return is_own_action(step) || listed.match(action) != nullptr ||
-           listed.match(action + "@") != nullptr;
+           (!action.starts_with("./") && listed.match(action + "@") != nullptr);
   }
 
   bool is_work(const Node& step) const { return !step["uses"].present() || !only_sets_up(step); }
@@ -144,8 +158,11 @@ class ConductReader {
     // After the job's work, a step for main alone is no part of what a pull request runs.
     if (at_ > last_work_ && is_off_in_proposals(step["if"])) return;
     if (is_hook(step)) watching_ = true;
-    if (!action.empty() && scripted_ && !is_own_action(step)) hooking_.only_scripts = false;
+    if (!action.empty() && !is_own_action(step) && (scripted_ || !ends_quietly(step)))
+      hooking_.only_scripts = false;
     if (!is_work(step)) return read_set_up(step, action, references);
+    text_of(step["continue-on-error"], references);
+    text_of(step["timeout-minutes"], references);
     weigh(references);
     note_settings(step["env"]);
     if (action.empty()) {
@@ -184,11 +201,13 @@ class ConductReader {
         interpolate(settings["working-directory"].text(), context_, references);
     const std::string shell = interpolate(settings["shell"].text(), context_, references);
     weigh(references);
+    // The runner cannot start even a skipped step in a folder that an earlier one would have made.
+    if (const std::string path = clamped_path(folder); !path.empty() && !reading_.tree.exists(path))
+      hooking_.only_scripts = false;
     if (!folder.empty()) step_.work.command += "cd " + shell_quoted(folder) + "\n";
     step_.work.command += script + "\n";
     for (const std::string_view word : split(script, " \t\n\"'${}()[]=:/#%-;,.")) {
-      if (word.starts_with("GITHUB_") &&
-          is_one_of(word.substr(7), "EVENT_NAME EVENT_PATH REF REF_NAME BASE_REF HEAD_REF ACTOR"))
+      if (word.starts_with("GITHUB_") && !is_one_of(lower(word.substr(7)), kSteady))
         unseen(Unseen::EventValue, std::string(word));
     }
     const auto program = split(shell, " ");
@@ -214,10 +233,14 @@ class ConductReader {
     const Json outer = context_;
     References references;
     Json inputs = Json::object();
-    for (const auto& [name, input] : action["inputs"].entries()) {
-      const Node& given = step["with"][name.text()];
-      const Json value = evaluate(given.present() ? given : input["default"], outer, references);
+    const auto set = [&](const Node& name, const Node& text) {
+      const Json value = evaluate(text, outer, references);
       inputs[name.text()] = is_known(value) ? Json(as_text(value)) : unknown();
+    };
+    // The runner also passes on those that the action does not declare.
+    for (const auto& [name, given] : step["with"].entries()) set(name, given);
+    for (const auto& [name, input] : action["inputs"].entries()) {
+      if (!step["with"][name.text()].present()) set(name, input["default"]);
     }
     weigh(references);
     context_["inputs"] = std::move(inputs);
@@ -233,6 +256,7 @@ class ConductReader {
   Hooking hooking_;
   std::string settings_;
   std::string set_up_;
+  std::set<std::string> hashed_;
   size_t at_ = 0;  // among the job's own steps
   size_t last_work_ = 0;
   bool hooked_ =
