@@ -2,10 +2,13 @@ name: whittle
 description: Runs only the jobs and tests that a change can affect, and keeps the evidence for that.
 inputs:
   command:
-    description: job, plan, score, collect, or install to only put whittle on the PATH
+    description: job, map, plan, score, collect, or install to only put whittle on the PATH
     default: plan
   args:
     description: Flags of `whittle job`, `generate` or `collect`, split at white space
+    default: ""
+  build-dir:
+    description: For map, the folders of the build, one a line
     default: ""
   label:
     description: One more label, such as "ci-level 3"

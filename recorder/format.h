@@ -48,6 +48,7 @@ enum WhittleRecord {
   kRecordBinary = 'B',        // identities with spaces between them, file
   kRecordOpenedBinary = 'E',  // the same, of one that was read as data
   kRecordHostFunction = 'H',  // symbol, file; in the live log, an address and the file's stamp
+  kRecordEntry = 'k',  // a symbol whose machine code was entered, file; "*" if the file was watched
   kRecordCudaKernel = 'C',
   kRecordRocmKernel = 'A',
   kRecordSettings = 'b',  // a pyproject.toml that a runner or packager read for its own tables
@@ -76,8 +77,8 @@ static inline int whittle_has_two_parts(char kind) {
          kind == kRecordWritten || kind == kRecordBinary || kind == kRecordHostFunction ||
          kind == kRecordUnfollowed || kind == kRecordImporter || kind == kRecordExamined ||
          kind == kRecordToolRead || kind == kRecordCompile || kind == kRecordToolOutput ||
-         kind == kRecordOpenedBinary || kind == kRecordTest || kind == kRecordScope ||
-         kind == kRecordRunner || kind == kRecordGraph;
+         kind == kRecordOpenedBinary || kind == kRecordEntry || kind == kRecordTest ||
+         kind == kRecordScope || kind == kRecordRunner || kind == kRecordGraph;
 }
 
 // Scope 0 is everybody's work. An odd scope is that of the processes that the one before it

@@ -7,6 +7,8 @@
 
 #define WHITTLE_FOLDER_VARIABLE "WHITTLE_RECORDING"
 #define WHITTLE_SCOPE_VARIABLE "WHITTLE_SCOPE"
+// Set for a native runner that the recorder has started itself: "ctest", "gtest" or "plain".
+#define WHITTLE_RUNNER_VARIABLE "WHITTLE_RUNNER"
 #define WHITTLE_LOG_NAME "log"
 
 enum {
@@ -31,6 +33,7 @@ struct WhittleLog {
   uint64_t per_test;     // each record's scopes are wanted
   uint64_t counters[2];  // of the runners' processes, and of their sessions
   struct WhittleChild children[kLogChildren];
+  char recorder[4096];  // its program
   char root[4096];
   char git[4096];                // the folder that holds the checkout's objects
   uint64_t seen[kLogSeenSlots];  // hashes of the records
@@ -45,6 +48,12 @@ static inline uint64_t log_hash(char kind, const char* first, const char* second
       hash = (hash ^ (unsigned char)*c) * 0x100000001b3U;
   }
   return hash | 1U;
+}
+
+// The scope of a native runner's test, from a hash of its command or its name. The runner says that
+// there is such a test by a file in the job's folder, named by that number.
+static inline uint64_t whittle_test_scope(uint64_t hash) {
+  return (hash >> 3U | (uint64_t)1 << 61U) & ~(uint64_t)1;
 }
 
 // Tells a file from another that takes its path later.

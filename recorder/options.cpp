@@ -16,6 +16,8 @@ namespace fs = std::filesystem;
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
+  // A container is told them under another name, which the job's own tools do not heed.
+  if (value == nullptr) value = std::getenv((std::string("WHITTLE_") + name).c_str());
   return value != nullptr ? value : "";
 }
 
@@ -124,6 +126,7 @@ void find_checkout(Options& options) {
   std::error_code missing;
   options.git = fs::canonical(git / first_line(git / "commondir"), missing).string();
   if (options.commit.empty() && !missing) options.commit = head_of(git, options.git);
+  if (options.commit.empty()) options.commit = variable("WHITTLE_COMMIT");
   if (options.commit.empty())
     throw std::runtime_error("the sources are in no git checkout; pass --commit");
 }

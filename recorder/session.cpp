@@ -125,6 +125,7 @@ void Session::open_log() {
   if (struct stat info{}; dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &linker) != 0 &&
                           stat(linker.dli_fname, &info) == 0)
     log_->linker = whittle_stamp(&info);
+  fs::canonical("/proc/self/exe").string().copy(log_->recorder, sizeof log_->recorder - 1);
   options_.root.copy(log_->root, sizeof log_->root - 1);
   options_.git.copy(log_->git, sizeof log_->git - 1);
 }
@@ -142,6 +143,7 @@ void Session::enter() const {
   setenv("LD_AUDIT", list.c_str(), 1);
   setenv(WHITTLE_FOLDER_VARIABLE, folder_.c_str(), 1);
   unsetenv(WHITTLE_SCOPE_VARIABLE);
+  unsetenv(WHITTLE_RUNNER_VARIABLE);
 }
 
 std::string Session::recording(bool passed) const {
@@ -160,6 +162,7 @@ std::string Session::recording(bool passed) const {
       {"job", options_.job},
       {"attempt", options_.attempt},
       {"system", WHITTLE_SYSTEM},
+      {"entries", "true"},
       {"commit", options_.commit},
       {"root", options_.root},
       {"passed", passed ? "true" : "false"},

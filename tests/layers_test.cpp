@@ -45,10 +45,10 @@ TEST(Layers, DataFlowsOneWay) {
       {"plan", "base git config pipeline evidence lang build select ci report"},
       {"review", "base config pipeline evidence select report plan collect recorder"},
       {"collect", "base git config pipeline evidence lang select ci plan recorder"},
-      {"job", "base git config select ci report plan collect recorder"},
+      {"job", "base git config build select ci report plan collect recorder"},
       {"setup", "base git ci"},
       {"cli", "base ci build plan review collect job setup"},
-      {"recorder", ""}};
+      {"recorder", "runners"}};
   for (const auto& [file, folder, header] : includes()) {
     const std::string_view used = std::string_view(header).substr(1, header.find('/') - 1);
     if (header.starts_with('<') || !contains(header, "/") || used == folder) continue;

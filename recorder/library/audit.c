@@ -24,7 +24,9 @@ __attribute__((constructor)) static void start(int argc, char** argv, char** env
       return;
   }
   if (g_log == NULL) return;
-  scopes_start(g_environment, only_checks(argc, argv));
+  runners_start(argc, argv, g_environment);
+  scopes_start(g_environment, only_checks(argc, argv) || is_ctest());
+  entries_start(g_environment);
   git_start(argc, argv);
   tools_start(argc, argv, g_environment);
 }
@@ -68,6 +70,7 @@ EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* c
     note_path(kRecordLook, AT_FDCWD, is_program ? path : object->l_name);
     note_binary(path);
     host_object_opened(object, path);
+    watch_entries(object, path);
   } else if (is_program) {
     log_record(kRecordProblem, NULL, "a process has no /proc, or its program was not found");
   }
@@ -98,7 +101,9 @@ EXPORTED void la_activity(uintptr_t* cookie, unsigned flag) {
 }
 
 EXPORTED unsigned la_objclose(uintptr_t* cookie) {
-  if (g_log != NULL) host_object_closed((struct link_map*)*cookie);
+  if (g_log == NULL) return 0;
+  host_object_closed((struct link_map*)*cookie);
+  entries_closed((struct link_map*)*cookie);
   return 0;
 }
 

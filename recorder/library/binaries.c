@@ -17,14 +17,7 @@ enum { kMachine = EM_X86_64 };
 enum { kMachine = EM_AARCH64 };
 #endif
 
-struct Image {
-  const unsigned char* bytes;
-  size_t size;
-  const ElfW(Phdr) * segments;  // null unless it is an ELF file for this machine
-  size_t count;
-};
-
-static struct Image map_image(const char* path) {
+struct Image map_image(const char* path) {
   struct Image image = {0};
   struct stat info;
   const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -47,7 +40,7 @@ static struct Image map_image(const char* path) {
   return image;
 }
 
-static void unmap_image(const struct Image* image) {
+void unmap_image(const struct Image* image) {
   if (image->bytes != NULL) munmap((void*)image->bytes, image->size);
 }
 

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -128,7 +129,8 @@ static Word on_open(const struct Site* site, Word* a) {
 static Word on_fopen(const struct Site* site, Word* a) {
   const char* mode = (const char*)a[1];
   if (mode != NULL && strpbrk(mode, "wa+") != NULL) note_writing(site, a, mode[0] == 'w');
-  note_argument(mode != NULL && mode[0] == 'w' ? kRecordLook : kRecordPath, kIgnoreOpens, site, a);
+  const bool reads = mode == NULL || mode[0] == 'r' || (mode[0] == 'a' && strchr(mode, '+'));
+  note_argument(reads ? kRecordPath : kRecordLook, kIgnoreOpens, site, a);
   return call_real(site, a);
 }
 
@@ -230,8 +232,12 @@ static void take_record(const char* message) {
   }
 }
 
-static void take_message(const char* message) {
-  if (message[0] == 'q') {
+static Word take_message(const char* message) {
+  // A native runner asks for its number, and says for which test it speaks.
+  if (message[0] == 'p') return __atomic_add_fetch(&g_log->counters[1], 1, __ATOMIC_RELAXED);
+  if (message[0] == kRecordScope) {
+    g_scope = strtoull(message + 1, NULL, 10);
+  } else if (message[0] == 'q') {
     struct Cell* thread = this_thread(true);
     if (thread != NULL) thread->value = (uintptr_t)(message[1] - '0');
   } else if (message[0] == 's') {
@@ -247,13 +253,13 @@ static void take_message(const char* message) {
   } else {
     take_record(message);
   }
+  return 0;
 }
 
 static Word on_access(const struct Site* site, Word* a) {
   const char* path = (const char*)a[0];
   if (path == NULL || !starts_with(path, kMessage)) return on_look(site, a);
-  take_message(path + sizeof kMessage - 1);
-  return 0;
+  return take_message(path + sizeof kMessage - 1);
 }
 
 // The interpreter alone is told of our sitecustomize, so the job's environment stays as it was.

@@ -127,6 +127,14 @@ void leave_if_without_libc(const struct link_map* program, char** argv, char** e
 void make_room_for_tls(const struct link_map* object, char** argv, char** environment);
 
 // binaries.c
+struct Image {
+  const unsigned char* bytes;
+  size_t size;
+  const ElfW(Phdr) * segments;  // null unless it is an ELF file for this machine
+  size_t count;
+};
+struct Image map_image(const char* path);
+void unmap_image(const struct Image* image);
 void note_binary(const char* path);
 // Why a program cannot be followed, or null. `loadable` is whether LD_AUDIT suits it at all.
 const char* why_unfollowable(const char* path, bool* loadable);
@@ -136,6 +144,27 @@ bool is_loaded(const char* path);
 // The process has a function-entry hook of its own, so ours is never called.
 void host_functions_unseen(void);
 void host_function_entered(void* function, void* caller);
+
+// entries.c
+void entries_start(char** environment);
+// Makes each function of one of the project's binaries report its first entry.
+void watch_entries(struct link_map* object, const char* path);
+void entries_closed(struct link_map* object);
+// Makes those that were entered since the last call report again, or else count for all tests.
+void watch_entries_again(bool in_test);
+// A hash of the variables of the watched binaries, and of which binaries are loaded.
+uint64_t native_state(void);
+
+// runners.c
+void runners_start(int argc, char** argv, char** environment);
+bool is_ctest(void);
+// The flag by which the recorder takes the place of a runner that is about to start; or null.
+const char* runner_flag(const char* path, char* const* environment);
+// The scope of a process that is about to start with these arguments.
+uint64_t scope_for_program(char* const* argv);
+// True if this process is a GoogleTest program whose tests are told apart.
+bool runs_googletest(void);
+void run_googletest_case(void (*run)(void*), void* test);
 
 // Each of these gives the replacement for a function of libc or of a GPU runtime, or null.
 void* file_hook(const char* name, void* real, struct link_map* object);

@@ -40,7 +40,8 @@ static size_t count_of(char* const* list) {
 
 // Copies `given` to `out`, which has room for kOurEntries more, with our variables put back or, for
 // a program whose linker would only complain, taken out.
-static void mend_environment(char* const* given, bool loadable, char** out, struct Entries* ours) {
+static void mend_environment(char* const* given, bool loadable, uint64_t scope, char** out,
+                             struct Entries* ours) {
   char* audit = ours->audit;
   const char* theirs = value_in(given, "LD_AUDIT=");
   const bool present = theirs != NULL && strstr(theirs, g_library) != NULL;
@@ -50,7 +51,6 @@ static void mend_environment(char* const* given, bool loadable, char** out, stru
         !starts_with(given[i], WHITTLE_SCOPE_VARIABLE "="))
       *out++ = given[i];
   }
-  const uint64_t scope = scope_for_child();
   if (scope != 0) {
     ours->scope[0] = '\0';
     append(ours->scope, sizeof ours->scope, WHITTLE_SCOPE_VARIABLE "=");
@@ -152,8 +152,22 @@ static Word start_program(const struct Site* site, Word* a, int slot, const char
 
   char* environment[count_of((char**)a[slot]) + kOurEntries];
   struct Entries ours;
-  mend_environment((char**)a[slot], loadable, environment, &ours);
+  char** argv = (char**)a[slot - 1];
+  mend_environment((char**)a[slot], loadable, scope_for_program(argv), environment, &ours);
   a[slot] = (Word)environment;
+  const char* flag =
+      runnable && cause == NULL && program == (const char*)a[(how & kSpawns) != 0 ? 1 : 0]
+          ? runner_flag(path, environment)
+          : NULL;
+  char* wrapped[flag != NULL ? count_of(argv) + 4 : 1];
+  if (flag != NULL && argv != NULL && argv[0] != NULL) {
+    wrapped[0] = g_log->recorder;
+    wrapped[1] = (char*)flag;
+    wrapped[2] = path;
+    memcpy(wrapped + 3, argv, (count_of(argv) + 1) * sizeof *argv);
+    a[(how & kSpawns) != 0 ? 1 : 0] = (Word)g_log->recorder;
+    a[slot - 1] = (Word)wrapped;
+  }
   const Word result = call_real(site, a);
   // A spawn can enter another folder first.
   if (!runnable && (how & kSpawns) != 0 && (int)result == 0)
@@ -225,7 +239,8 @@ static Word on_shell(const struct Site* site, Word* a) {
     char* memory = mmap(NULL, size + sizeof(struct Entries), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory != MAP_FAILED) {
-      mend_environment(own, true, (char**)memory, (struct Entries*)(memory + size));
+      mend_environment(own, true, scope_for_child(), (char**)memory,
+                       (struct Entries*)(memory + size));
       *g_environment = (char**)memory;
     }
   }

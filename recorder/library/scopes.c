@@ -80,7 +80,7 @@ bool use_thing(struct Cell* thing) {
 
 bool use_record(uint64_t hash, bool for_everybody) {
   if (g_log->per_test == 0) return false;
-  if (!g_runner) return use_at_once(g_scope, hash);
+  if (!g_runner) return use_at_once(for_everybody && runs_googletest() ? 0 : g_scope, hash);
   struct Cell* thing = for_everybody ? NULL : thing_of(hash);
   return thing != NULL ? use_thing(thing) : use_at_once(0, hash);
 }

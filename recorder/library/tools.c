@@ -114,7 +114,8 @@ void tools_start(int argc, char** argv, char** environment) {
     }
   }
   if (output == NULL) return;
-  if (compiles && sources == 1 && has_extension(output, ".o .obj")) become_tool(output, source);
+  if (compiles && sources == 1 && has_extension(output, ".o .obj .gch .pch"))
+    become_tool(output, source);
   if (!compiles && sources == 0 && has_objects) become_tool(output, NULL);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/console.h"
 #include "base/files.h"
+#include "build/fingerprint/build.h"
 #include "build/kernelmap/map_file.h"
 #include "build/kernelmap/paths.h"
 #include "config/config.h"
@@ -39,6 +40,17 @@ std::string find_sources(const MapOptions& options, kernelmap::SourceTree& sourc
   return commit.value_or(options.commit);
 }
 
+void add_fingerprints(const kernelmap::SourceTree& sources, const Strings& folders,
+                      kernelmap::Map& map) {
+  try {
+    fingerprint::Build build = fingerprint::read_build(sources, folders);
+    map.fingerprints = std::move(build.fingerprints);
+    kernelmap::add_found_binaries(std::move(build.identities), map);
+  } catch (const Error& error) {
+    warn({std::string("the map has no fingerprints: ") + error.what()});
+  }
+}
+
 kernelmap::MapFile make(const MapOptions& options, const std::string& cached) {
   kernelmap::SourceTree sources;
   const std::string commit = find_sources(options, sources);
@@ -60,6 +72,7 @@ kernelmap::MapFile make(const MapOptions& options, const std::string& cached) {
     return kernelmap::restamp(cached, sources, commit, options.target);
 
   kernelmap::Map map = kernelmap::make_map(sources, options.build_folders, show_progress);
+  if (map.usable()) add_fingerprints(sources, options.build_folders, map);
   if (commit.empty())
     map.problems.push_back({"", "", "the sources are in no git repository; pass --commit"});
   if (target != nullptr && !target->backend.empty() && map.backend != "none" &&

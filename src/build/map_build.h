@@ -6,9 +6,9 @@ namespace whittle::build {
 
 struct MapOptions {
   std::string repo = ".";
-  std::string config;
+  std::string config{};
   Strings build_folders;
-  std::string reuse;
+  std::string reuse{};
   std::string out;
   std::string target;
   std::string commit;

@@ -20,7 +20,14 @@ struct Output {
     std::string store;
   };
 
+  // The steps after a mapped build, which are held back to be decided again.
+  struct Later {
+    Strings flags;      // by which a later job asks the same question
+    std::string* text;  // receives their output, if there are any
+  };
+
   std::optional<Recording> record{};
+  std::optional<Later> later{};
   std::optional<Source> applied{};  // another generator's pipeline, to mark in place of ours
   // By which a later job reads the same config and pipeline. None if it cannot.
   std::optional<Strings> project_flags{};
@@ -64,7 +71,7 @@ struct Platform {
   // What the environment says of this build; none outside the platform. `repository` may be null.
   std::optional<Build> (*build)(const git::Repository* repository, Warnings& warnings) = nullptr;
 
-  std::optional<ThisJob> (*this_job)(const pipeline::Pipeline& pipeline) = nullptr;
+  std::optional<ThisJob> (*this_job)(const pipeline::Pipeline& pipeline, bool after_map) = nullptr;
 
   void (*find_machinery)(Machinery& machinery) = nullptr;
 

@@ -85,6 +85,8 @@ void add_plan_flags(CLI::App& command, plan::PlanOptions& plan) {
   add_evidence_flags(command, plan);
   option(command, "--base", "REV", plan.base,
          "What the change will merge into (default: from the CI's environment)");
+  option(command, "--map", "FILE", plan.maps,
+         "The map of the change's own build, to decide the steps after it; may be repeated");
   command.add_flag("--run-all", plan.run_all, "Run every step that is not optional");
   command.add_flag("--optional", plan.optional, "Let optional steps run");
   command.add_flag("--whole-files", plan.whole_files, "Do not narrow below the file");
@@ -113,6 +115,8 @@ void add_generate_flags(CLI::App& command, plan::GenerateOptions& options) {
          "Also write the decision as JSON, for `run` and `score`");
   option(command, "--save-report", "FILE", options.report_file,
          "Also write the report as Markdown");
+  option(command, "--later", "FILE", options.later_file,
+         "Under the Buildkite plugin: hold the steps after a mapped build back in this file");
   option(command, "--pick", "KEYS", options.pick,
          "Print only these steps, one a line, for a second upload");
   option(command, "--ran", "KEY", options.ran,
@@ -151,6 +155,9 @@ void add_run_flags(CLI::App& command, job::RunOptions& options) {
 void add_job_flags(CLI::App& command, job::JobOptions& options) {
   option(command, "--decision", "FILE", options.run.decision_file, "The plan job's decision");
   option(command, "--record", "DIR", options.run.record, "Where to record, on a trusted branch");
+  option(command, "--build-dir", "DIR", options.build_folders,
+         "Only map these folders, into that of --record; may be repeated");
+  command.add_flag("--after-map", options.after_map, "This is the part of the job after its map");
   command.add_flag("--shadow", options.shadow, "Leave nothing out, and record for `score`");
   add_plan_flags(command, options.run.plan);
   command.get_option("--head")->required();

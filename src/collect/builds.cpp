@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/path.h"
+#include "evidence/fingerprints.h"
 #include "recorder/format.h"
 
 namespace whittle::collect {
@@ -21,11 +22,17 @@ bool is_toolchains(std::string_view path) {
          contains(path, "/sysroot/");
 }
 
-// How many objects each of the repository's sources gives.
+// A source that CMake wrote, as for a unity build, is in no commit. Its object's path tells it.
+std::string_view mark_of(const evidence::KernelMap::Object& object) {
+  return object.source.starts_with('/') ? object.product : object.source;
+}
+
+// How many objects each source gives.
 std::map<std::string_view, size_t> objects_by_source(const evidence::KernelMap& map) {
   std::map<std::string_view, size_t> counts;
   for (const auto& object : map.objects) {
-    if (map.file(object.source)) ++counts[object.source];
+    if (map.file(object.source) || (object.source.starts_with('/') && !object.product.empty()))
+      ++counts[mark_of(object)];
   }
   return counts;
 }
@@ -35,10 +42,13 @@ std::map<std::string_view, size_t> objects_by_source(const evidence::KernelMap& 
 Products::Products(const Maps& maps) {
   for (const evidence::KernelMap* map : maps) {
     for (const auto& binary : map->binaries) {
-      binaries_.insert(binary.name);
+      names_.insert(binary.name);
       for (const std::string& id : binary.ids) by_id_.emplace(id, binary.name);
     }
     for (const auto& object : map->objects) stems_.emplace(stem_of(object.source));
+    if (map->fingerprints.empty()) continue;
+    for (const auto& [path, hash] : evidence::unpack_fingerprints(map->fingerprints).files)
+      names_.emplace(name_of(path));
   }
 }
 
@@ -53,7 +63,7 @@ Strings Products::named_by(std::string_view ids) const {
 
 std::optional<std::string_view> Products::at(std::string_view path) const {
   if (stems_.empty()) return std::nullopt;
-  if (binaries_.contains(name_of(path))) return name_of(path);
+  if (names_.contains(name_of(path))) return name_of(path);
   const bool object =
       (path.ends_with(".o") || path.ends_with(".obj")) && stems_.contains(stem_of(path));
   if (object || (path.ends_with(".a") && !is_toolchains(path))) return "";
@@ -72,6 +82,14 @@ ListedTools::ListedTools(const Maps& maps, const Products& products, const Recor
     if (kind != kRecordCompile) return;
     for (const std::string& source : locator.locate(path)) compiles[source].insert(tool);
   });
+  for (const evidence::KernelMap* map : objects_.empty() ? Maps() : maps) {
+    for (const auto& object : map->objects) {
+      if (!object.source.starts_with('/') || object.product.empty()) continue;
+      for (const auto& [path, tool] : objects_) {
+        if (path.ends_with("/" + object.product)) compiles[object.product].insert(tool);
+      }
+    }
+  }
   std::map<std::string_view, size_t> listed;
   for (const evidence::KernelMap* map : compiles.empty() ? Maps() : maps) {
     const auto counts = objects_by_source(*map);

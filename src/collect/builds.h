@@ -18,11 +18,12 @@ class Products {
   // The mapped binaries that have one of these ids.
   Strings named_by(std::string_view ids) const;
 
-  // The name of a mapped binary; "" for an object or archive that may hold mapped code; or none.
+  // The name of a file that a build made; "" for an object or archive that may hold mapped code; or
+  // none.
   std::optional<std::string_view> at(std::string_view path) const;
 
  private:
-  std::set<std::string, std::less<>> binaries_;
+  std::set<std::string, std::less<>> names_;
   std::multimap<std::string, std::string, std::less<>> by_id_;
   std::set<std::string, std::less<>> stems_;  // of the sources
 };

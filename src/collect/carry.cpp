@@ -55,6 +55,16 @@ void carry_forward(select::Inputs inputs, const LeftOut& left_out, evidence::Dra
     inputs.wishes.variant = recording.variant;
     if (!stale.contains(recording.variant)) stale[recording.variant] = select::staleness(inputs);
   }
+  // Another build may inline other code, so that what was entered once no longer says what is run.
+  bool entries_hold = true;
+  for (size_t i = 0; i < older.maps.size(); ++i) {
+    const auto drift = inputs.drifts.find(older.maps[i].commit);
+    const bool compared = drift != inputs.drifts.end() && drift->second.span.rebuilt &&
+                          drift->second.span.rebuilt->maps.test(i);
+    entries_hold = entries_hold && (compared || select::outdated(inputs, i).empty());
+  }
+  const uint32_t lost = entries_hold ? 0 : uint32_t{evidence::kHostEntries};
+  for (const auto& [index, tests] : left_out) draft.recordings[index].covers &= ~lost;
   size_t at = draft.adopt(older, kept);
   for (const size_t index : kept.members()) {
     evidence::Recording& recording = draft.recordings[at++];
@@ -65,6 +75,7 @@ void carry_forward(select::Inputs inputs, const LeftOut& left_out, evidence::Dra
     if (recording.made_time == 0 && drift != inputs.drifts.end())
       recording.made_time = drift->second.time;
     recording.commit = draft.commit;
+    recording.covers &= ~lost;
   }
 
   Bitmap unreplaced;

@@ -50,7 +50,7 @@ LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draf
       draft.recordings.push_back(
           {step.key, step.target, variant, draft.commit, draft.commit, context.commit_time, "",
            evidence::kCudaKernels | evidence::kRocmKernels | evidence::kFiles |
-               evidence::kHostFunctions | evidence::kPythonFunctions});
+               evidence::kHostFunctions | evidence::kPythonFunctions | evidence::kHostEntries});
     }
     return slot->second;
   };
@@ -71,6 +71,8 @@ LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draf
       if (step == nullptr) throw Error(fmt::format("the pipeline has no step '{}'", file.step));
       Tally& tally = tally_for(*step, file.variant);
       tally.attempts.add(file);
+      if (!file.entries)
+        draft.recordings[tally.reading.index].covers &= ~uint32_t{evidence::kHostEntries};
       if (!file.python_functions)
         draft.recordings[tally.reading.index].covers &= ~uint32_t{evidence::kPythonFunctions};
       try {

@@ -12,6 +12,7 @@
 #include "collect/carry_tests.h"
 #include "evidence/ref_store.h"
 #include "lang/language.h"
+#include "plan/builds.h"
 #include "plan/gather.h"
 #include "plan/stores.h"
 #include "recorder/format.h"
@@ -129,7 +130,9 @@ evidence::Draft assemble(evidence::Draft fresh, const Strings& recordings, Conte
   Warnings ignored;  // the summary gives each step's cause
   const plan::Question question{
       .base = fresh.commit, .evidence = older, .drift = plan::Question::Drift::Always};
-  carry_forward(plan::gather(project, question, ignored), left_out, fresh);
+  select::Inputs inputs = plan::gather(project, question, ignored);
+  plan::compare_drift(fresh.maps, inputs);
+  carry_forward(std::move(inputs), left_out, fresh);
   return fresh;
 }
 

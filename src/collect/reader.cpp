@@ -36,6 +36,9 @@ class Reader {
   void run() {
     if (!locator_.dirty.empty())
       recording_.spoil(Flaw::DirtyCheckout, locator_.dirty + " was not as the commit has it");
+    file_.for_each([&](char kind, std::string_view symbol, std::string_view path) {
+      if (kind == kRecordEntry && symbol == "*") watched_.insert(path);
+    });
     notes_.for_each([&](char kind, std::string_view ids, std::string_view path) {
       if (kind == kRecordBinary) binary(ids, path);
       every_line_ = every_line_ || kind == kRecordEveryLine;
@@ -196,7 +199,10 @@ class Reader {
     for (std::string& name : products_.named_by(ids)) {
       if (!has(names, name)) names.push_back(std::move(name));
     }
-    for (const std::string& name : names) add(Fact::Loaded, name);
+    for (const std::string& name : names) {
+      add(Fact::Loaded, name);
+      if (file_.entries && !watched_.contains(path)) add(Fact::EnteredCode, name, "?");
+    }
   }
 
   void product_read(char kind, std::string_view tool, std::string_view path) {
@@ -240,6 +246,7 @@ class Reader {
         break;
       case kRecordPacked:
       case kRecordMeasured:
+        product_read(kRecordMoved, "", text);
         for (const std::string& path : locator_.locate(text)) handled(follow(path));
         break;
       case kRecordUnwatched:
@@ -271,6 +278,7 @@ class Reader {
       case kRecordImported:
       case kRecordCollected:
       case kRecordHosted:
+        product_read(kRecordPath, "", text);
         for (const Module* module : modules_at(text)) {
           if (notes_.has_tests() && kind != kRecordHosted)
             add(kind == kRecordImported ? Fact::RanImport : Fact::Collected, module->path);
@@ -297,6 +305,10 @@ class Reader {
       case kRecordHostFunction:
         for (const std::string& name : binaries_[std::string(text)])
           add(Fact::EnteredHost, name, first);
+        break;
+      case kRecordEntry:
+        for (const std::string& name : first == "*" ? Strings() : binaries_[std::string(text)])
+          add(Fact::EnteredCode, name, evidence::normal_kernel_name(first));
         break;
       case kRecordCudaKernel:
       case kRecordRocmKernel:
@@ -342,6 +354,7 @@ class Reader {
   Notebook notes_;
   bool every_line_ = false;
   std::map<std::string, Strings> binaries_;
+  std::unordered_set<std::string_view> watched_;
   std::unordered_map<std::string_view, std::vector<Module*>> modules_;  // by where they ran
   std::unordered_set<std::string_view> packages_;                       // of those
 };

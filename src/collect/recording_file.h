@@ -27,6 +27,7 @@ class RecordingFile {
   int64_t shards = 1;
   bool passed = false;
   bool python_functions = true;  // version 2 says it of each module instead
+  bool entries = false;          // it says which binaries had their functions watched
   bool tests = false;            // it tells single tests apart
   int64_t attempt = 1;
   int64_t milliseconds = 0;

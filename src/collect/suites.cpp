@@ -72,7 +72,7 @@ void SuiteTally::conclude(size_t recording, evidence::Draft& draft) const {
   if (!suite.problem.empty()) return;
   suite.problem = !problem.empty()     ? problem
                   : suite.runners == 0 ? "its last run was cut short"
-                  : ids_.empty()       ? "no test of pytest's ran in it"
+                  : ids_.empty()       ? "no test of pytest, ctest or GoogleTest ran in it"
                                        : "";
 }
 

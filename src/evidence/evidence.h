@@ -19,7 +19,8 @@ enum Coverage : uint32_t {
   kFiles = 4,  // and loaded binaries and imported modules
   kHostFunctions = 8,
   kPythonFunctions = 16,
-  kTraceOnly = 32,  // from a profiler: it stands beside the step's recording, and only adds
+  kTraceOnly = 32,    // from a profiler: it stands beside the step's recording, and only adds
+  kHostEntries = 64,  // Fact::EnteredCode
 };
 
 inline uint32_t kernels_of(std::string_view backend) {

@@ -29,17 +29,20 @@ enum class Fact : uint8_t {
   Examined = 12,      // like EnteredPython, for a function whose signature or kind was asked for
   Traced = 13,        // the last name of a kernel whose symbol a profiler did not give
   Compiled = 14,      // a file that was read for nothing but the compiles that a map lists
-  Opened = 15,        // a mapped binary's name, read as data; "" for some object or archive
-  Moved = 16,         // the same, if it was only copied, packed, or linked as the map says
-  History = 17,       // with no subject, what read git's history: "git log"
-  Handled = 18,       // a module's file that was read only to pack it, or to report its coverage
+  Opened = 15,  // the name of a file that a build made, read as data; "" for some object or archive
+  Moved = 16,   // the same, if it was only copied, packed, or linked as the map says
+  History = 17,  // with no subject, what read git's history: "git log"
+  Handled = 18,  // a module's file that was read only to pack it, or to report its coverage
   // Only in a recording of single tests. Whoever has Imported was in a process that did.
   RanImport = 19,  // a module's file, whose import was this test's own work, or a script's
   Collected = 20,  // a test module's file
   Reentered = 21,  // like EnteredPython, by a test itself, of what ran for all tests too
   Wrote = 24,      // with no subject: a file in the checkout, which a later step may be given
   Trait = 25,      // kReadDocstring or kRaisedTypeError
-  // These two are in any recording.
+  // These are in any recording.
+  // Like EnteredHost, for the machine code of a symbol, and so not for what was inlined from it.
+  // "?" if the binary was not watched.
+  EnteredCode = 26,
   Settings = 22,  // a pyproject.toml that a runner or a packager read for its own tables
   Metadata = 23,  // distribution_name() of an installed package whose metadata was read
 };

@@ -196,6 +196,27 @@ KernelMap decode_map(ListReader in) {
   return map;
 }
 
+// It follows its map, in a section that a reader that does not know it passes over.
+std::string encode_products(const KernelMap& map) {
+  ByteWriter out;
+  out.text(map.fingerprints);
+  for (const KernelMap::Object& object : map.objects) {
+    out.text(object.product);
+    out.number(object.optimised_alone ? 1 : 0);
+    out.text(object.opaque);
+  }
+  return out.bytes();
+}
+
+void decode_products(ByteReader in, KernelMap& map) {
+  map.fingerprints = in.text();
+  for (KernelMap::Object& object : map.objects) {
+    object.product = in.text();
+    object.optimised_alone = in.number() != 0;
+    object.opaque = in.text();
+  }
+}
+
 struct Section {
   std::string_view name;
   size_t plain_size = 0;
@@ -260,7 +281,11 @@ std::string pack(const Sections& sections) {
 std::string encode(const Draft& draft) {
   Sections sections{{"recordings", encode_recordings(draft)},
                     {"standings", encode_standings(draft)}};
-  for (const KernelMap& map : draft.maps) sections.emplace_back("map", encode_map(map));
+  for (const KernelMap& map : draft.maps) {
+    sections.emplace_back("map", encode_map(map));
+    if (any(map.objects, [](auto& object) { return !object.product.empty(); }))
+      sections.emplace_back("products", encode_products(map));
+  }
   const auto add = [&](const char* name, const Table& table) {
     for (std::string& shard : encode_shards(table)) sections.emplace_back(name, std::move(shard));
   };
@@ -286,6 +311,8 @@ Evidence decode(std::string bytes) {
       decode_standings(ListReader(section.unpack(), items), evidence);
     if (section.name == "map")
       evidence.maps.push_back(decode_map(ListReader(section.unpack(), items)));
+    if (section.name == "products" && !evidence.maps.empty())
+      decode_products(ByteReader(section.unpack()), evidence.maps.back());
     if (section.name == "suites") decode_suites(ListReader(section.unpack(), items), evidence);
     shards_of[section.name].push_back(section);
   }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/path.h"
+#include "evidence/fingerprints.h"
 #include "evidence/kernel_name.h"
 
 namespace whittle::evidence {
@@ -25,14 +26,16 @@ Strings own_paths(const Json& object, const char* key) {
 }
 
 std::string problem_of(const Json& document) {
-  std::string reason = document.value("reason", "");
-  if (!reason.empty()) return reason;
-  if (document.value("incomplete", false)) return "it is marked incomplete";
+  // Readers that know nothing of opaque objects must still take such a map for incomplete.
+  if (!document.value("confined", false)) {
+    if (std::string reason = document.value("reason", ""); !reason.empty()) return reason;
+    if (document.value("incomplete", false)) return "it is marked incomplete";
+  }
   if (document.at("objects").empty()) return "it lists no objects";
   for (const Json& object : document.at("objects")) {
     const std::string source = object.at("source");
     if (!object.value("error", "").empty()) return source + " could not be read";
-    if (!object.contains("deps") || object.at("deps").empty())
+    if (!object.contains("opaque") && (!object.contains("deps") || object.at("deps").empty()))
       return source + " has no dependencies";
   }
   return "";
@@ -48,6 +51,9 @@ KernelMap convert(const Json& document) {
   map.target = document.value("whittle_target", "");
   map.commit = document.value("commit", "");
   map.problem = problem_of(document);
+
+  if (document.contains("fingerprints") && document.at("fingerprints").at("version") == 1)
+    map.fingerprints = pack(fingerprints_from(document.at("fingerprints")));
 
   std::map<std::string, uint32_t> binaries;
   const auto binary = [&](const std::string& name) {
@@ -69,6 +75,9 @@ KernelMap convert(const Json& document) {
     object.source = entry.at("source");
     object.host_names = entry.value("host_names", "");
     object.instrumented = entry.value("instrumented", false) && !object.host_names.empty();
+    object.optimised_alone = entry.value("optimised_alone", false);
+    object.opaque = entry.value("opaque", "");
+    if (entry.contains("optimised_alone")) object.product = entry.at("object");
     for (const std::string& symbol : entry.value("symbols", Strings{}))
       object.kernels.push_back(normal_kernel_name(symbol));
     // vLLM's maps name only the CMake target, which is as near to a binary as they get.

@@ -18,7 +18,10 @@ struct KernelMap {
     std::vector<uint32_t> binaries;  // that hold it
     Strings kernels;                 // normalised symbols
     bool instrumented = false;       // built with -finstrument-functions
-    std::string host_names{};  // if so, the identifiers in its functions' symbols, space-separated
+    std::string host_names{};        // the identifiers in its functions' symbols, space-separated
+    std::string product{};           // its own path in the build folder; "" if the map does not say
+    bool optimised_alone = false;    // nothing is inlined between it and another object
+    std::string opaque{};            // why any file may have gone into it
   };
   struct Binary {
     std::string name;
@@ -32,6 +35,7 @@ struct KernelMap {
   Strings files;        // sorted
   std::vector<Object> objects;
   std::vector<Binary> binaries;
+  std::string fingerprints{};  // packed; "" if it has none
 
   std::optional<uint32_t> file(std::string_view path) const;
 };

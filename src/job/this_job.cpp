@@ -1,8 +1,11 @@
 #include "job/this_job.h"
 
+#include <fmt/core.h>
+
 #include <cstdlib>
 
 #include "base/console.h"
+#include "build/map_build.h"
 #include "ci/platform.h"
 
 namespace whittle::job {
@@ -14,13 +17,22 @@ int run_this_job(JobOptions options) {
   const plan::Project project(here, {".", run.plan.project.config, run.plan.project.pipelines}, "",
                               ignored);
   const ci::Platform& platform = *ci::platform_named(project.pipeline().platform);
-  const auto job =
-      platform.this_job != nullptr ? platform.this_job(project.pipeline()) : std::nullopt;
+  const auto job = platform.this_job != nullptr
+                       ? platform.this_job(project.pipeline(), options.after_map)
+                       : std::nullopt;
+  if (!job && options.after_map) return 0;
   if (!job) {
     log("running in full: this job is not in the pipeline, or cannot be told from another");
     return 0;
   }
   const pipeline::Step& step = project.pipeline().steps[job->step];
+  if (!options.build_folders.empty()) {
+    return build::map_build(
+        {.build_folders = options.build_folders,
+         .out = fmt::format("{}/{:x}.map.json.gz", run.record, stable_hash(step.key)),
+         .target = step.target,
+         .commit = run.plan.head});
+  }
   if (step.work.open_legs)
     run.plan.variant = (run.plan.variant.empty() ? "1" : run.plan.variant) +
                        std::string(pipeline::kLegMark) + job->leg;

@@ -8,6 +8,8 @@ namespace whittle::job {
 struct JobOptions {
   RunOptions run;
   bool shadow = false;
+  Strings build_folders{};
+  bool after_map = false;
 };
 
 constexpr int kNothingToRun = 3;

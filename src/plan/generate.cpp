@@ -30,7 +30,32 @@ std::optional<Strings> project_flags(const ProjectOptions& options) {
   return flags;
 }
 
-ci::Output output_for(const Plan& plan, const GenerateOptions& options) {
+// None if a comparison of builds could not change the decision, or must not.
+std::optional<Strings> flags_to_decide_again(const Plan& plan, const GenerateOptions& options) {
+  const PlanOptions& asked = options.plan;
+  auto flags = project_flags(asked.project);
+  if (!flags || options.later_file.empty() || options.shadow || options.record || !plan.evidence ||
+      !any(plan.evidence->maps,
+           [](auto& map) { return map.problem.empty() && !map.fingerprints.empty(); }) ||
+      any(plan.decision.causes, [](const select::Reason& cause) {
+        return cause.code == select::Code::Requested || cause.code == select::Code::ConfigChanged ||
+               cause.code == select::Code::UntrustedDiff;
+      }))
+    return std::nullopt;
+  const auto add = [&](const char* flag, const std::string& value) {
+    if (!value.empty()) flags->insert(flags->end(), {flag, value});
+  };
+  add("--base", plan.decision.base);
+  add("--head", plan.decision.head);
+  add("--evidence", asked.evidence);
+  add("--variant", asked.variant);
+  for (const std::string& label : asked.labels) add("--label", label);
+  if (asked.optional) flags->emplace_back("--optional");
+  if (asked.whole_files) flags->emplace_back("--whole-files");
+  return flags;
+}
+
+ci::Output output_for(const Plan& plan, const GenerateOptions& options, std::string& later) {
   ci::Output output{.project_flags = project_flags(options.plan.project),
                     .shadow = options.shadow,
                     .omit_skipped = options.omit_skipped,
@@ -42,12 +67,14 @@ ci::Output output_for(const Plan& plan, const GenerateOptions& options) {
     output.record = {variant.empty() ? std::to_string(plan.decision.level) : variant,
                      store_name(options.plan.evidence, plan.project->config())};
   }
+  if (auto flags = flags_to_decide_again(plan, options)) output.later = {std::move(*flags), &later};
   if (const std::string& file = options.apply_to; !file.empty())
     output.applied = {file == "-" ? "(stdin)" : file, plan.checkout->read(file)};
   return output;
 }
 
-std::string render(const Plan& plan, const GenerateOptions& options, Warnings& warnings) {
+std::string render(const Plan& plan, const GenerateOptions& options, std::string& later,
+                   Warnings& warnings) {
   const std::string& format = options.format;
   if (format == "json") return report::json(plan.decision);
   if (format == "text") return report::text(report::summarise(plan.decision), wants_colour());
@@ -60,7 +87,7 @@ std::string render(const Plan& plan, const GenerateOptions& options, Warnings& w
   const select::Decision enforced = options.shadow ? baseline_only(plan.decision) : plan.decision;
   if (format == "keys") return report::keys(enforced);
   return ci::platform_named(format)->write(plan.project->pipeline(), enforced,
-                                           output_for(plan, options), warnings);
+                                           output_for(plan, options, later), warnings);
 }
 
 int print_picked(const ci::Platform& platform, const GenerateOptions& options) {
@@ -88,14 +115,16 @@ int generate(GenerateOptions options) {
   plan.decision.shadow = options.shadow;
   Warnings warnings = plan.decision.warnings;
   std::string out;
+  std::string later;
   try {
     const Budget budget;
-    out = render(plan, options, warnings);
+    out = render(plan, options, later, warnings);
   } catch (const Unjudgeable& error) {
     throw InputError(std::string("cannot print the pipeline: ") + error.what());
   }
   if (!options.decision_file.empty())
     write_file_atomically(options.decision_file, report::json(plan.decision));
+  if (!options.later_file.empty()) write_file_atomically(options.later_file, later);
   if (!options.report_file.empty())
     write_file_atomically(options.report_file, report::markdown(report::announce(plan.decision)));
   for (const select::StepDecision& step : plan.decision.steps) {

@@ -16,6 +16,7 @@ struct GenerateOptions {
   std::string apply_to{};
   std::string decision_file{};
   std::string report_file{};
+  std::string later_file{};
   std::string pick{};  // keys, one a line
   Strings ran{};
 };

@@ -6,6 +6,7 @@
 #include "ci/platform.h"
 #include "git/history.h"
 #include "plan/base.h"
+#include "plan/builds.h"
 #include "plan/gather.h"
 #include "plan/stores.h"
 #include "select/select.h"
@@ -141,7 +142,9 @@ class Planner {
 
   select::Decision decide(const evidence::Evidence* evidence) {
     const Budget budget;
-    return select::decide(gather(*plan_.project, question(evidence), warnings_));
+    select::Inputs inputs = gather(*plan_.project, question(evidence), warnings_);
+    compare_builds(options_.maps, on_disk_ ? "" : head_, inputs, warnings_);
+    return select::decide(inputs);
   }
 
   select::Decision decide_with_evidence() {

@@ -15,6 +15,7 @@ struct PlanOptions {
   std::string evidence;
   std::string variant;
   Strings labels;
+  Strings maps{};  // of the head's own builds
   bool run_all = false;
   bool optional = false;
   bool whole_files = false;

@@ -53,7 +53,7 @@ Strings staleness(const Inputs& inputs) {
   for (const auto& recording : recordings)
     stale.push_back(expiry(inputs, recording.commit, recording.made_time));
   for (const auto& [commit, drift] : inputs.drifts) {
-    if (drift.span.files.empty() && drift.span.redefined.empty()) continue;
+    if (drift.span.empty()) continue;
     Strings meanwhile = stale;
     for (size_t i = 0; i < recordings.size(); ++i) {
       if (recordings[i].commit != commit) meanwhile[i] = "it is of another commit";

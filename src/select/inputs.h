@@ -27,6 +27,13 @@ struct CiUse {
   std::string how;  // "is named by .buildkite/hooks/pre-command"
 };
 
+// What the builds at the two ends of a span made differently.
+struct Rebuilt {
+  Bitmap maps;                    // of the evidence, that have a counterpart
+  std::set<std::string> sources;  // that either build compiled
+  lang::FileImpact difference{};  // of no one path
+};
+
 // All that differs between two commits.
 struct Span {
   std::vector<lang::FileImpact> files;
@@ -37,6 +44,11 @@ struct Span {
   std::set<std::string> pipeline_files;  // likewise
   std::set<std::string> redefined;       // the keys of the steps that are new or differ
   std::shared_ptr<const pipeline::Pipeline> old_pipeline;  // set if it differs and could be read
+  std::shared_ptr<const Rebuilt> rebuilt;                  // set if two builds were compared
+
+  bool empty() const {
+    return files.empty() && redefined.empty() && (!rebuilt || rebuilt->difference.touches.empty());
+  }
 };
 
 // From a commit that evidence is of, to the base.

@@ -39,9 +39,9 @@ void explain_gap(const Pairing& pairing, Tie tie, const std::string& path, Ledge
   });
 }
 
-}  // namespace
-
-Ledger judge(const Inputs& inputs, const Span& span, const Witness& witness, bool lenient) {
+// `comparison` is null to judge by the sources.
+Ledger judge_by(const Inputs& inputs, const Span& span, const Witness& witness, bool lenient,
+                const Comparison* comparison) {
   const size_t steps = inputs.pipeline.steps.size();
   const Images images(inputs, span);
   const bool relinked =
@@ -50,11 +50,14 @@ Ledger judge(const Inputs& inputs, const Span& span, const Witness& witness, boo
   Objections objections(inputs, span, witness, ledger);
   objections.to_span();
   for (size_t index = 0; index < span.files.size(); ++index) {
-    const lang::FileImpact& file = span.files[index];
+    const auto rest = comparison != nullptr
+                          ? std::optional(comparison->without_guesses(span.files[index]))
+                          : std::nullopt;
+    const lang::FileImpact& file = rest ? *rest : span.files[index];
     const std::string& path = file.change.path;
     Budget::spend(steps * (100 + path.size() + steps / 256 + 4 * inputs.config.targets.size()));
     const Declarations declarations(inputs, span, images, file.change, relinked);
-    const Testimony testimony(inputs, span, witness, file, declarations, lenient);
+    const Testimony testimony(inputs, span, witness, file, declarations, lenient, comparison);
     const bool runs_everything = objections.to_file(file, declarations, testimony);
     const bool unknown =
         !runs_everything && !testimony.knows_file() && !declarations.accounted_for();
@@ -81,6 +84,28 @@ Ledger judge(const Inputs& inputs, const Span& span, const Witness& witness, boo
     if (unknown)
       ledger.sweep(may_use, Code::UnknownFile, path, "nothing says which steps use " + path);
   }
+  if (comparison != nullptr) {
+    const lang::FileImpact& difference = span.rebuilt->difference;
+    const Declarations none(inputs, span, images, difference.change, false);
+    objections.to_difference(
+        difference, Testimony(inputs, span, witness, difference, none, lenient, comparison));
+  }
+  return ledger;
+}
+
+}  // namespace
+
+Ledger judge(const Inputs& inputs, const Span& span, const Witness& witness, bool lenient) {
+  Ledger ledger = judge_by(inputs, span, witness, lenient, nullptr);
+  if (!span.rebuilt) return ledger;
+  const Comparison comparison(inputs, *span.rebuilt, witness);
+  if (!comparison.decided.any()) return ledger;
+  ledger.adopt(judge_by(inputs, span, witness, lenient, &comparison), comparison.decided,
+               [&](const Bitmap& steps) {
+                 Bitmap recordings;
+                 for (const size_t step : steps.members()) recordings.set(witness.own(step).index);
+                 return inputs.evidence->facts.with_all_tests(recordings);
+               });
   return ledger;
 }
 

@@ -42,6 +42,19 @@ void Ledger::sweep(const Bitmap& steps, Code code, const std::string& path,
   }
 }
 
+void Ledger::adopt(Ledger other, const Bitmap& steps,
+                   const std::function<Bitmap(const Bitmap&)>& tests_of) {
+  for (const size_t step : steps.members()) accounts_[step] = std::move(other.accounts_[step]);
+  sighted = sighted - steps;
+  sighted |= other.sighted & steps;
+  const Bitmap tests = tests_of(steps);
+  for (TouchedTests& touched : touched_tests) touched.tests = touched.tests - tests;
+  for (TouchedTests& touched : other.touched_tests)
+    touched_tests.push_back({touched.tests & tests, std::move(touched.reason)});
+  everything = everything && other.everything;
+  causes = std::move(other.causes);
+}
+
 std::optional<Skip> Ledger::skip(size_t step) const {
   const Account& account = accounts_[step];
   if (account.proven != paths_ || !account.reasons.empty()) return std::nullopt;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "select/proof.h"
 
 namespace whittle::select {
@@ -61,6 +63,10 @@ class Ledger {
   void run_all(const Reason& reason);
   // Runs `steps` for one cause that the report should lead with.
   void sweep(const Bitmap& steps, Code code, const std::string& path, const std::string& cause);
+
+  // Takes what `other`, of the same span, has for `steps` in place of its own.
+  void adopt(Ledger other, const Bitmap& steps,
+             const std::function<Bitmap(const Bitmap&)>& tests_of);
 
   // None unless the step has a proof for every changed path, and no reason to run.
   std::optional<Skip> skip(size_t step) const;

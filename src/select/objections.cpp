@@ -88,7 +88,7 @@ void Objections::to_span() {
 bool Objections::to_file(const FileImpact& file, const Declarations& declarations,
                          const Testimony& testimony) {
   image_input(file, declarations, testimony);
-  const bool everything = runs_everything(file);
+  const bool everything = runs_everything(file, testimony.comparison());
   unseen_reads(file.change);
   sightings(file, testimony);
   untested(file, file.untested, std::nullopt);
@@ -102,6 +102,15 @@ bool Objections::to_file(const FileImpact& file, const Declarations& declaration
   return everything;
 }
 
+void Objections::to_difference(const FileImpact& difference, const Testimony& testimony) {
+  sightings(difference, testimony);
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    if (testimony.touches_producer_of(i) && !out_.account(i).all_tests)
+      out_.run(i, Code::Dependency, "",
+               [] { return "it may use the output of a step that reached changed code"; });
+  }
+}
+
 Bitmap Objections::testers() const {
   Bitmap steps;
   for (size_t i = 0; i < steps_.size(); ++i) {
@@ -110,7 +119,7 @@ Bitmap Objections::testers() const {
   return steps;
 }
 
-bool Objections::runs_everything(const FileImpact& file) {
+bool Objections::runs_everything(const FileImpact& file, const Comparison* comparison) {
   const Change& change = file.change;
   const std::string& path = change.path;
   const auto run_all = [&](Code code, const std::string& how) {
@@ -120,6 +129,7 @@ bool Objections::runs_everything(const FileImpact& file) {
   if (span_.config_files.contains(path))
     return run_all(Code::ConfigChanged, "configures the selection");
   const bool defined =
+      (comparison != nullptr && comparison->replaces_rule(file)) ||
       any(in_.pipeline.own_folders, [&](auto& folder) { return is_below(path, folder); });
   const PathSet& rules = defined ? in_.config.user_run_all : in_.config.run_all;
   if (const PathPattern* pattern = rules.names(change)) {
@@ -175,7 +185,7 @@ void Objections::unseen_reads(const Change& change) {
   for (size_t i = 0; i < steps_.size(); ++i) {
     if (steps_[i].options.watch.may_match(change) != nullptr) watching.set(i);
     const pipeline::Mentions& named = steps_[i].paths.set_up_with;
-    if (named.size() != 0 && named.surely(change)) set_up.set(i);
+    if (named.size() != 0 && named.file_or_folder(change) != nullptr) set_up.set(i);
   }
   with_consumers(
       watching, Code::Watched, change.path,

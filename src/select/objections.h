@@ -13,6 +13,9 @@ class Objections {
   // Those that no one path gives.
   void to_span();
 
+  // For what two builds made differently.
+  void to_difference(const lang::FileImpact& difference, const Testimony& testimony);
+
   // Returns true if the path runs every step.
   bool to_file(const lang::FileImpact& file, const Declarations& declarations,
                const Testimony& testimony);
@@ -26,7 +29,7 @@ class Objections {
 
   // The steps that select single tests, and whose recordings can tell them apart.
   Bitmap testers() const;
-  bool runs_everything(const lang::FileImpact& file);
+  bool runs_everything(const lang::FileImpact& file, const Comparison* comparison);
   void image_input(const lang::FileImpact& file, const Declarations& declarations,
                    const Testimony& testimony);
   void unseen_reads(const Change& change);

@@ -7,13 +7,16 @@ namespace whittle::select {
 using evidence::Fact;
 
 Testimony::Testimony(const Inputs& inputs, const Span& span, const Witness& witness,
-                     const lang::FileImpact& file, const Declarations& declarations, bool lenient)
+                     const lang::FileImpact& file, const Declarations& declarations, bool lenient,
+                     const Comparison* comparison)
     : in_(inputs),
       witness_(witness),
       file_(file),
+      comparison_(comparison),
       read_by_ci_(span.ci_uses.contains(file.change.path)) {
   if (witness.evidence() == nullptr) return;
   classify();
+  compared_ = comparison != nullptr && comparison->covers(file);
   // The definitions hold what the CI does with it, so only a job's own read is left to ask about.
   if (!in_.pipeline.own_folders.empty() && span.pipeline_files.contains(file.change.path))
     data_ = data_ || (file.builds.empty() && !file.change.hides_files());
@@ -61,6 +64,8 @@ void Testimony::sight(const lang::Touch& touch, bool lenient) {
   const bool read =
       touch.fact == Fact::Read || touch.fact == Fact::Handled || touch.fact == Fact::Moved;
   for (const size_t producer : observers) {
+    if (comparison_ != nullptr && comparison_->builders.test(producer) && is_built_in(file_))
+      continue;
     if (passed_on_.test(producer) || !witness_.consumers(producer).any()) continue;
     if (!read) passed_on_.set(producer);
     for (const size_t step : (witness_.consumers(producer) - fed_).members()) {
@@ -82,6 +87,12 @@ void Testimony::sight_tests(const lang::Touch& touch, const Bitmap& who,
     if (!who.test(own.index)) fed_.set(step);
   }
   if (who.intersects(theirs)) test_sightings_.push_back({&touch, who & theirs});
+}
+
+// What a rule runs everything for, such as a list of packages, may change more than the build
+// folder.
+bool Testimony::is_built_in(const lang::FileImpact& file) const {
+  return in_.config.run_all.names(file.change) == nullptr || comparison_->replaces_rule(file);
 }
 
 // With single tests on, a job that never opened the file, nor looked for it, is taken at its word.
@@ -120,6 +131,8 @@ bool Testimony::imports_package(size_t step) const {
 
 bool Testimony::is_silent_producer(size_t step, const Declarations& declarations) const {
   if (witness_.image_builders().test(step)) return false;
+  if (compared_ && comparison_->builders.test(step) && is_built_in(file_)) return false;
+  if (compared_) return !witness_.own(step).covers(evidence::kFiles);
   if (file_.builds.empty() || file_.nature == lang::Nature::Module)
     return !witness_.own(step).covers(evidence::kFiles);
   if (own_doubt(step, false) == Doubt::None) return false;
@@ -150,7 +163,9 @@ Doubt Testimony::own_doubt(size_t step, bool declared) const {
   if (witness_.evidence() == nullptr) return Doubt::NoEvidence;
   if (!witness_.own(step).standing.whole()) return Doubt::Standing;
   if (read_by_ci_) return Doubt::ReadByCi;
-  if (!file_.builds.empty()) {
+  if (compared_ && !module_)
+    return declared && !comparison_->uses_builds(step) ? Doubt::BuildUnused : Doubt::None;
+  if (!file_.builds.empty() && !compared_) {
     if (!mapped_for(step)) return Doubt::Unmapped;
     for (size_t map = 0; map < witness_.evidence()->maps.size(); ++map) {
       if (witness_.serves(map, step) && !witness_.trusted(map)) return Doubt::MapIncomplete;
@@ -162,7 +177,9 @@ Doubt Testimony::own_doubt(size_t step, bool declared) const {
     }
     if (file_.nature != lang::Nature::Module) return Doubt::None;
   } else if (!module_ && !data_) {
-    if (declared || !is_beyond_reach(step)) return Doubt::UnknownFile;
+    if (declared || !(is_beyond_reach(step) || (comparison_ != nullptr && in_.selects_tests(step) &&
+                                                !file_.change.hides_files())))
+      return Doubt::UnknownFile;
   } else if (!module_ && declared) {
     return Doubt::DeclaredData;
   }

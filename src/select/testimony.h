@@ -1,7 +1,7 @@
 #pragma once
 
 #include "select/declarations.h"
-#include "select/witness.h"
+#include "select/rebuilt.h"
 
 namespace whittle::select {
 
@@ -36,7 +36,8 @@ class Testimony {
 
   // If `lenient`, a touch that most recorded steps have is overlooked.
   Testimony(const Inputs& inputs, const Span& span, const Witness& witness,
-            const lang::FileImpact& file, const Declarations& declarations, bool lenient);
+            const lang::FileImpact& file, const Declarations& declarations, bool lenient,
+            const Comparison* comparison = nullptr);
 
   // The first for each step that is touched.
   const std::vector<Sighting>& sightings() const { return sightings_; }
@@ -56,7 +57,8 @@ class Testimony {
   std::string describe(Doubt doubt, size_t step) const;
 
   // True if some recording or trusted map has the file.
-  bool knows_file() const { return known_ || mapped(); }
+  bool knows_file() const { return known_ || compared_ || mapped(); }
+  const Comparison* comparison() const { return comparison_; }
   bool mapped() const;
   bool mapped_for(size_t step) const;
 
@@ -64,6 +66,7 @@ class Testimony {
   void classify();
   void sight(const lang::Touch& touch, bool lenient);
   void sight_tests(const lang::Touch& touch, const Bitmap& who, const std::vector<size_t>& steps);
+  bool is_built_in(const lang::FileImpact& file) const;
   bool is_beyond_reach(size_t step) const;
   bool is_only_built(evidence::Fact fact, size_t producer, size_t consumer) const;
   bool imports_package(size_t step) const;
@@ -74,7 +77,9 @@ class Testimony {
   const Inputs& in_;
   const Witness& witness_;
   const lang::FileImpact& file_;
+  const Comparison* comparison_;  // null where the sources decide
   bool read_by_ci_;
+  bool compared_ = false;
   bool known_ = false;
   bool module_ = false;  // recordings follow it by its imports
   bool data_ = false;    // or by its reads

@@ -148,7 +148,7 @@ std::vector<FreshTests> fresh_tests(const Inputs& inputs) {
     for (const auto& sighting : ledger.touched_tests) touched |= sighting.tests;
     for (const size_t step : steps) {
       const OwnRecording& own = present.own(step);
-      const bool drifted = !span.files.empty() || !span.redefined.empty();
+      const bool drifted = !span.empty();
       if (const auto reason = ledger.all_tests(step); reason && drifted) {
         all[own.index].problem = sentence(*reason);
         continue;

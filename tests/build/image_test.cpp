@@ -117,8 +117,9 @@ TEST(Docker, IgnoreFileExcludesAndRescues) {
 }
 
 TEST(Docker, WhatDoesNotParseFailsOpen) {
-  for (const char* text : {"FROM x\n{% if a %}\n", "FROM x\nRUN <<EOF\n", "COPY a /\n", ""})
+  for (const char* text : {"FROM x\n{% if a %}\n", "FROM x\nRUN <<EOF\n", "COPY a /\n"})
     EXPECT_EQ(inputs(text, {"anything"}), "N!") << text;
+  EXPECT_EQ(inputs("# to come\n", {"anything"}), "-");
 }
 
 }  // namespace

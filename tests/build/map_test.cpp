@@ -95,7 +95,7 @@ TEST(Map, EachKindOfDamageIsNamed) {
        "damaged"},
       {"truncate -s -3 build/.ninja_deps", "cut short"},
       {"rm build/.ninja_deps", "no record"},
-      {"rm build/compile_commands.json", "CMAKE_EXPORT_COMPILE_COMMANDS"},
+      {"rm build/compile_commands.json build/build.ninja", "CMAKE_EXPORT_COMPILE_COMMANDS"},
       {"echo @../flags.rsp > flags.rsp", "includes itself"},
       {"echo '{\"table.h\": \"table.h.in\"}' > build/hipify-source-map.json",
        "table.h.in is missing"}};

@@ -126,6 +126,19 @@ TEST(Adopt, WritesNothingIfAnyFileIsRefused) {
   EXPECT_EQ(repo.must("git status --porcelain"), "");
 }
 
+TEST(Adopt, SaysWhatALaterJobOrADownloadWouldMiss) {
+  Sandbox repo(Files{{kOwnFile, kOwnText}});
+  repo.must(kAdopt);
+  repo.base = repo.commit();
+  repo.edit(kOwnFile, "    mac:",
+            "    late: {runs-on: x, steps: [uses: actions/download-artifact@v8]}\n    mac:");
+  const std::string warning = "whittle-gate does not need the job 'late'";
+  EXPECT_TRUE(contains(repo.generate("--format keys").err, warning));
+  EXPECT_TRUE(contains(repo.must(kAdopt), "late will download whittle's artifacts too"));
+  repo.commit();
+  EXPECT_FALSE(contains(repo.generate("--format keys").err, warning));
+}
+
 TEST(Adopt, TheGateForgivesOnlyThePlanner) {
   const Sandbox repo(Files{{kOwnFile, kOwnText}});
   repo.must(kAdopt);

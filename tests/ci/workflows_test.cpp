@@ -134,6 +134,9 @@ TEST(WorkflowJobs, ARecordingSpeaksOnlyForWhatItCouldSee) {
       {"event-expression", "{run: x, if: \"github.event_name == 'pull_request'\"}", on_linux},
       {"event-expression", "{run: x, if: \"github.event_name == 'push'\"}, {run: y}", on_linux},
       {"event-expression", "{run: 'x $GITHUB_BASE_REF'}", on_linux},
+      {"event-expression", "{run: 'x $GITHUB_REF_PROTECTED >> $GITHUB_ENV'}", on_linux},
+      {"event-expression", "{run: x, continue-on-error: \"${{ github.ref == 'a' }}\"}", on_linux},
+      {"event-expression", "{uses: ./setup-env, with: {undeclared: x}}", on_linux},
       {"event-expression", "{run: x}", on_linux + ", env: {FULL: '${{ inputs.full }}'}"},
       {"unseen-steps", "{run: x}, " + hook + "{run: y}", on_linux},
       {"unseen-steps", hook + "{run: y, shell: python}", on_linux}};
@@ -143,7 +146,9 @@ TEST(WorkflowJobs, ARecordingSpeaksOnlyForWhatItCouldSee) {
     jobs += job_of("j" + std::to_string(i), cases[i][1], cases[i][2]);
     flags.push_back("--step j" + std::to_string(i));
   }
-  const WorkflowProject repo(jobs);
+  const WorkflowProject repo(
+      jobs, {{"setup-env/action.yml",
+              "runs: {using: composite, steps: [{run: x, if: inputs.undeclared && github.ref}]}"}});
   repo.record(flags);
   repo.commit();
   for (size_t i = 0; i < cases.size(); ++i)
@@ -152,14 +157,17 @@ TEST(WorkflowJobs, ARecordingSpeaksOnlyForWhatItCouldSee) {
 }
 
 TEST(WorkflowJobs, WhatASetUpActionReadsCounts) {
+  const auto with = [](const std::string& id, const std::string& input) {
+    return job_of(id, "{uses: actions/setup-python@v6, with: {cache-dependency-path: \"" + input +
+                          "\"}}, {run: x}");
+  };
   const WorkflowProject repo(
-      job_of("b",
-             "{uses: actions/setup-python@v6}, {uses: actions/cache@v5, with: {key: "
-             "\"${{ hashFiles('**/spare') }}\"}}, {run: x}"));
-  repo.record({"--step b"});
+      with("b", "lib/spare") + with("c", "**/a") + with("d", "${{ github.workspace }}/src/a") +
+      with("e", "${{ hashFiles('**/a') }}") + with("f", "${{ hashFiles(env.FILES) }}"));
+  repo.record({"--step b", "--step c", "--step d", "--step e", "--step f"});
   EXPECT_TRUE(repo.runs_for({{"lib/spare", "2"}}).contains("b"));
   EXPECT_TRUE(repo.runs_for({{".python-version", "3.14"}}).contains("b"));
-  EXPECT_EQ(repo.runs_for({{"src/a", "2"}}), Keys{"a"});
+  EXPECT_EQ(repo.runs_for({{"src/a", "2"}}), (Keys{"a", "c", "d", "e", "f"}));
 }
 
 TEST(WorkflowJobs, ADefinitionHoldsItsActionsAndTheWorkflowsThatItCalls) {
@@ -215,6 +223,24 @@ TEST(WorkflowJobs, MistakesAreNamedWithTheirLines) {
     const Result result = WorkflowProject("  b: {" + keys + "}\n").generate("--format keys");
     EXPECT_EQ(result.status, 2);
     EXPECT_TRUE(contains(result.err, message)) << result.err;
+  }
+}
+
+TEST(WorkflowJobs, ALegSkipsItsScriptsOnlyIfNothingWouldMissThem) {
+  const std::string hook = "{uses: acme/whittle@v2, with: {command: job}}, ";
+  for (const auto& [steps, status] : std::map<std::string, int>{
+           {"{uses: actions/setup-python@v6}, {run: x, working-directory: lib}", 3},
+           {"{run: mkdir build}, {run: x, working-directory: build}", 0},
+           {"{uses: astral-sh/setup-uv@v7}, {run: x}", 0},
+           {"{run: x}, {uses: actions/upload-artifact@v7}", 0}}) {
+    const WorkflowProject repo(job_of("b", hook + steps));
+    repo.record({"--step b"});
+    repo.commit({{"src/a", "2"}});
+    const Result result = repo.shell(
+        "GITHUB_ACTIONS=true GITHUB_EVENT_NAME=pull_request GITHUB_JOB=b "
+        "GITHUB_WORKFLOW_REF=o/r/.github/workflows/ci.yml@x whittle job --head $(git "
+        "rev-parse HEAD) --evidence ../evidence --base HEAD^ --repo $PWD -- true");
+    EXPECT_EQ(result.status, status) << steps << result.err;
   }
 }
 

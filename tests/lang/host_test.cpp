@@ -30,7 +30,9 @@ class Host : public testing::Test {
                "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON && ninja -C build && whittle map --strict "
                "--build-dir build --out ../m.json.gz && " +
                after);
-    repo->record_all("--map ../m.json.gz");
+    // Only the compiler's hooks are under test here.
+    for (auto& [key, command] : commands) repo->record(key, "WHITTLE_FUNCTIONS=0 " + command);
+    repo->collect("--map ../m.json.gz");
   }
 
   Keys edit(const std::string& from, const std::string& to) const {

@@ -9,9 +9,11 @@ namespace {
 
 // The server that one step starts reads its file only in the next.
 constexpr const char* kOwnWorkflow = R"(on: [push, pull_request, merge_group]
+defaults: {run: {shell: sh, working-directory: data}}
 jobs:
   unit:
     runs-on: ubuntu-latest
+    defaults: {run: {shell: "bash -e {0}", working-directory: .}}
     strategy:
       matrix: {mode: [fast, slow]}
     steps:
@@ -28,7 +30,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v6
-      - run: cat data/n*s >> "$STATE/ran.txt"
+      - run: cat n*s >> "$STATE/ran.txt"
 )";
 
 class OwnWorkflow : public testing::Test {

@@ -238,7 +238,7 @@ TEST(Targets, CopiesDependOnTheirOwnTargetAndUnfitOnesDrop) {
   repo.commit({{"f", "x"}});
   EXPECT_EQ(repo.runs(), (Keys{"build-new", "fp8-new"}));
   EXPECT_EQ(reason(repo.decide(), "fp8-old"), "unfit-target");
-  EXPECT_TRUE(contains(repo.generate("--format markdown").out, "Would run on new (2)"));
+  EXPECT_TRUE(contains(repo.generate("--format markdown").out, "Runs on new (2)"));
 }
 
 TEST(Freshness, OnlyTheStepsThatTheDriftSelectsLoseTheirExcuse) {

@@ -109,7 +109,16 @@ TEST_F(SingleTests, AllRunAndSayWhyUnderAThresholdOrWithNoDataOfTheirOwn) {
                                  "; " + python + "-Bm coverage report --fail-under=1'"),
                        "coverage threshold"));
   EXPECT_TRUE(contains(why_after("--tests -- " + replace_all(plain, "-B -m", "-BE -m")),
-                       "no test of pytest's ran"));
+                       "no test of pytest, ctest or GoogleTest ran"));
+}
+
+TEST_F(SingleTests, CoverageDoesNotSeeThePlugIn) {
+  const PytestProject repo(python, merged(kCalc, {{".gitignore", ".coverage\n"}}));
+  const std::string report =
+      repo.must("whittle record --step t --out ../r --tests -- " +
+                replace_all(repo.command, "-m pytest", "-m coverage run -m pytest") + "; " +
+                python + "-Bm coverage report");
+  EXPECT_TRUE(contains(report, "lib/calc.py") && !contains(report, ".whittle-")) << report;
 }
 
 TEST_F(SingleTests, AMalformedScopeOrDecisionRunsEveryTest) {

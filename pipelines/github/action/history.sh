@@ -18,6 +18,7 @@ authorise_git() {
 # A clone of our own leaves the job's checkout as it is, whoever owns it and if it has no .git.
 clone_history() {
   local origin
+  [[ ! -d $history ]] || return 0
   origin=$(git config -f .git/config remote.origin.url 2> /dev/null || echo "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY")
   git init -q --bare "$history"
   (

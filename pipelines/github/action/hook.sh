@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154
 # Read by the shell of each later step, after a line that sets the variables named whittle_*.
 # It starts the step again under the job's recorder. Other projects' actions are left alone.
-if [[ -z ${WHITTLE_RECORDING:-} && -z ${GITHUB_ACTION_REPOSITORY:-} &&
+if [[ (-s $whittle_state/waiting || -f $whittle_state/skip) &&
+  -z ${WHITTLE_RECORDING:-} && -z ${GITHUB_ACTION_REPOSITORY:-} &&
   ${GITHUB_ACTION_PATH:-${GITHUB_WORKSPACE:-}}/ == "${GITHUB_WORKSPACE:-}"/* ]]; then
   if [[ -f $whittle_state/skip ]]; then
     echo "whittle: skipping this step, since the change cannot affect the job"

@@ -9,10 +9,11 @@ const env = { ...process.env };
 const inputs =
   "COMMAND ARGS LABEL RESULTS COMMENT TOKEN URL SHA256 SOURCE REF INPUTS MATRIX STATUS";
 for (const name of inputs.split(" ")) env[`WHITTLE_${name}`] = env[`INPUT_${name}`] ?? "";
+env.WHITTLE_BUILD_DIR = env["INPUT_BUILD-DIR"] ?? "";
 env.WHITTLE_NODE = process.execPath;
 if (env.BASH_ENV?.endsWith("/whittle-job/hook")) delete env.BASH_ENV;
 
-const inJob = env.WHITTLE_COMMAND === "job";
+const inJob = ["job", "map"].includes(env.WHITTLE_COMMAND ?? "");
 const afterJob = env.STATE_started === "true";
 if (afterJob) env.WHITTLE_COMMAND = "after-job";
 else if (env.GITHUB_STATE) appendFileSync(env.GITHUB_STATE, "started=true\n");

@@ -23,6 +23,7 @@ start_waiter() {
 # bash reads the hook by itself. A container's usual shell is sh, which needs a stand-in on the PATH.
 hook_steps() {
   local own_bin=$state/bin
+  [[ ! -d $own_bin ]] || return 0
   mkdir "$own_bin"
   {
     printf 'whittle_state=%q whittle_relay=%q whittle_own=%q\n' "$state" "$folder/whittle-record" "${BASH_ENV:-}"
@@ -36,32 +37,71 @@ hook_steps() {
   echo "$own_bin" >> "$GITHUB_PATH"
 }
 
-run_job() {
-  local head status=0 decision=()
-  mkdir "$state" && mkfifo "$state/ended"
-  head=$(git rev-parse HEAD 2> /dev/null || grep -sx '[0-9a-f]*' .git/HEAD || echo "$GITHUB_SHA")
-  if is_proposal && transfer download whittle-decision- "$plan" && [[ -f $plan/decision.json ]]; then
-    decision=(--decision "$plan/decision.json")
-  fi
-  start_waiter "${decision[@]}" || status=$?
+# Records the steps that follow, leaves their tests out, or skips them. Takes flags of `whittle job`.
+start_part() {
+  local status=0 decision=()
+  [[ ! -f $plan/decision.json ]] || decision=(--decision "$plan/decision.json")
+  start_waiter "${decision[@]}" "$@" || status=$?
   if ((status == 4)); then
     status=0
     add_labels
     clone_history "$head"
-    start_waiter --repo "$history" || status=$?
+    start_waiter --repo "$history" "$@" || status=$?
   fi
   ((status == 0 || status == 3)) || return "$status"
   ((status == 0)) || touch "$state/skip"
   if [[ -s $state/waiting || -f $state/skip ]]; then hook_steps; fi
 }
 
+run_job() {
+  mkdir "$state" && mkfifo "$state/ended"
+  head=$(git rev-parse HEAD 2> /dev/null || grep -sx '[0-9a-f]*' .git/HEAD || echo "$GITHUB_SHA")
+  declare -p head folder args > "$state/settings"
+  if is_proposal; then transfer download whittle-decision- "$plan" || true; fi
+  start_part
+}
+
+# If this fails, the first decision stands.
+decide_again() {
+  [[ " ${args[*]} " != *" --shadow "* ]] && ! grep -qs '"shadow": *true' "$plan/decision.json" || return 0
+  mkdir -p "$plan"
+  add_labels
+  clone_history "$head" &&
+    whittle generate --repo "$history" --head "$head" --map "$1" --format github "${args[@]}" \
+      --save-decision "$state/decision.json" --save-report "$state/report.md" > "$state/outputs" || return
+  cp "$state/decision.json" "$plan"
+  cat "$state/outputs" >> "$GITHUB_OUTPUT"
+  cat "$state/report.md" >> "$GITHUB_STEP_SUMMARY"
+  transfer upload "whittle-decision-${GITHUB_RUN_ATTEMPT:-1}-${1##*/}" "$plan/decision.json" || true
+}
+
+run_map() {
+  local map line flags=() recorded=
+  [[ ! -f $state/skip ]] || return 0
+  [[ ! -s $state/waiting ]] || recorded=true
+  run_after-job || true
+  while read -r line; do [[ -z $line ]] || flags+=(--build-dir "$line"); done <<< "$WHITTLE_BUILD_DIR"
+  mkdir "$state/maps"
+  whittle job --head "$head" --record "$state/maps" "${args[@]}" "${flags[@]}" -- true || true
+  for map in "$state"/maps/*.map.json.gz; do
+    if [[ -f $map ]] && is_proposal; then
+      decide_again "$map" || whittle_say "the builds were not compared"
+    elif [[ -f $map && $recorded ]]; then
+      transfer upload "whittle-job-${GITHUB_RUN_ATTEMPT:-1}-${map##*/}" "$map" || true
+    fi
+  done
+  start_part --after-map
+}
+
 run_after-job() {
   [[ -s $state/waiting ]] || return 0
-  local file status=1 pid
+  local file status=1 pid wanted seen
   pid=$(< "$state/pid")
   [[ $WHITTLE_STATUS == success ]] && status=0
   touch "$state/scripts"
-  if ((status == 0 && $(wc -l < "$state/scripts") < $(< "$state/waiting"))); then
+  wanted=$(< "$state/waiting") seen=$(wc -l < "$state/scripts")
+  rm "$state/waiting" "$state/scripts"
+  if ((status == 0 && seen < wanted)); then
     whittle_say "the recorder did not see all the job's steps"
     kill -KILL "$pid"
     return 1
@@ -72,6 +112,6 @@ run_after-job() {
   while grep -qs '^State:.[^Z]' "/proc/$pid/status"; do sleep 0.05; done
   tr -d '\0' < "$state/log"
   for file in "$state"/recordings/*.recording; do
-    [[ ! -f $file ]] || transfer upload "whittle-job-${file##*/}" "$file"
+    [[ ! -f $file ]] || { transfer upload "whittle-job-${file##*/}" "$file" && rm "$file"; }
   done
 }

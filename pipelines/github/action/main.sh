@@ -149,7 +149,12 @@ name_own_release() {
   read -r WHITTLE_SHA256 _ < "$RUNNER_TEMP/whittle.sha256"
 }
 
-if [[ $WHITTLE_COMMAND != after-job ]]; then
+if [[ $WHITTLE_COMMAND == map ]]; then
+  # shellcheck source=/dev/null
+  source "$state/settings"
+  PATH=$folder:$PATH
+  authorise_git
+elif [[ $WHITTLE_COMMAND != after-job ]]; then
   name_own_release
   folder=$(whittle_install)
   PATH=$folder:$PATH
@@ -158,7 +163,7 @@ if [[ $WHITTLE_COMMAND != after-job ]]; then
   authorise_git
 fi
 case $WHITTLE_COMMAND in
-  job | after-job | plan | score | collect) "run_$WHITTLE_COMMAND" ;;
+  job | map | after-job | plan | score | collect) "run_$WHITTLE_COMMAND" ;;
   install) ;;
-  *) whittle_say "the command must be job, plan, score, collect or install" && exit 2 ;;
+  *) whittle_say "the command must be job, map, plan, score, collect or install" && exit 2 ;;
 esac

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -37,26 +38,50 @@ std::vector<CompileCommand> distinct(std::vector<CompileCommand> commands) {
   return commands;
 }
 
+bool is_described(const std::string& folder) {
+  return modified_at(folder + "/compile_commands.json") || modified_at(folder + "/build.ninja");
+}
+
 }  // namespace
+
+Strings builds_in(const Strings& folders) {
+  Strings builds;
+  for (const std::string& folder : folders) {
+    std::set<std::string> inner;
+    std::error_code absent;
+    const bool itself = is_described(folder) || modified_at(folder + "/Makefile");
+    for (fs::recursive_directory_iterator at(itself ? "" : folder, absent), end; at != end; ++at) {
+      if (!at->is_directory() || !is_described(at->path())) continue;
+      inner.insert(at->path());
+      at.disable_recursion_pending();
+    }
+    if (inner.empty()) inner.insert(folder);
+    builds.insert(builds.end(), inner.begin(), inner.end());
+  }
+  return builds;
+}
 
 BuildTree::BuildTree(const std::string& build_folder) : folder(real_path(build_folder)) {
   const std::string database = folder + "/compile_commands.json";
-  if (!modified_at(database))
-    throw Error(database + " is missing; configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON");
-  commands = distinct(read_compile_commands(database));
+  if (!modified_at(folder)) throw Error(build_folder + " is missing");
+  if (is_described(folder))
+    commands = distinct(modified_at(database) ? read_compile_commands(database)
+                                              : ninja_compile_commands(folder));
   Strings makefiles;
   for (const auto& entry :
        fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
     const std::string path = entry.path().string();
     if (name_of(path) == kHipifyManifest || name_of(path) == kGeneratedManifest)
       manifests.push_back(path);
+    if (path.ends_with(".o")) objects.push_back(path);
     if (name_of(path) == "build.make" || path == folder + "/CMakeFiles/TargetDirectories.txt")
       makefiles.push_back(path);
   }
   std::sort(manifests.begin(), manifests.end());
+  std::sort(objects.begin(), objects.end());
   if (modified_at(folder + "/build.ninja")) {
     read_ninja();
-  } else if (has(makefiles, folder + "/CMakeFiles/TargetDirectories.txt")) {
+  } else if (!commands.empty() && has(makefiles, folder + "/CMakeFiles/TargetDirectories.txt")) {
     read_makefiles(makefiles);
   }
   // CMake keeps the DEPFILE of each custom command here.
@@ -64,12 +89,34 @@ BuildTree::BuildTree(const std::string& build_folder) : folder(real_path(build_f
   for (const auto& entry : fs::directory_iterator(folder + "/CMakeFiles/d", absent))
     add_edges(parse_file(entry.path().string(), parse_make_rules));
   add_tools();
-  const auto configured_at =
+  configured_at_ =
       std::max(modified_at(folder + "/build.ninja"), modified_at(folder + "/Makefile"));
   for (const std::string& file : configuration) {
-    if (!is_below(file, folder) && modified_at(file) > configured_at)
+    if (!is_below(file, folder) && modified_at(file) > configured_at_)
       throw Error(file + " is newer than the build's configuration; rebuild");
   }
+}
+
+bool BuildTree::left_unbuilt(const std::string& object) const {
+  if (modified_at(object)) return false;
+  const std::string real = real_path(object);
+  bool used = false;
+  for (const auto& [product, inputs] : edges) {
+    if (std::find(inputs.begin(), inputs.end(), object) == inputs.end() &&
+        std::find(inputs.begin(), inputs.end(), real) == inputs.end())
+      continue;
+    if (fs::is_regular_file(product)) return false;
+    used = true;
+  }
+  return used;
+}
+
+bool BuildTree::made_while_configuring(const std::string& file) const {
+  // CMake writes some files of a target just after the build's own.
+  constexpr int64_t kSecond = 1'000'000'000;
+  const auto listed =
+      std::max(configured_at_, modified_at(folder + "/CMakeFiles/cmake.check_cache"));
+  return listed && modified_at(file) <= *listed + (contains(file, ".dir/") ? kSecond : 0);
 }
 
 // A generator that the build compiles is named in a recipe, but is not always among the inputs.

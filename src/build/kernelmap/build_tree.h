@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,9 +23,15 @@ class BuildTree {
   std::map<std::string, Strings> edges;  // each product's inputs, by real path
   Strings configuration;                 // the files that CMake read
   Strings manifests;
+  Strings objects;  // that lie in it
 
   // The files that the compiler reported reading. Throws if the record is missing or stale.
   Strings dependencies(const CompileCommand& command) const;
+
+  // True if the object is missing, and so is all that is made from it.
+  bool left_unbuilt(const std::string& object) const;
+  // True if the file is no newer than the build's own configuration.
+  bool made_while_configuring(const std::string& file) const;
 
  private:
   void add_edges(const std::vector<MakeRule>& rules);
@@ -33,9 +40,14 @@ class BuildTree {
 
   void add_tools();
 
+  std::optional<int64_t> configured_at_;
   std::map<std::string, std::string> recipes_;
   DepsLog log_;
   std::map<std::string, const DepsLog::Record*> records_;
 };
+
+// For each folder, the Ninja builds inside it, as setup.py and scikit-build leave them; else
+// itself.
+Strings builds_in(const Strings& folders);
 
 }  // namespace whittle::kernelmap

@@ -32,7 +32,7 @@ void read_code_object(std::string_view image, DeviceCode& code) {
 }
 
 // Each returns the size of the bundle at the front of `bytes`.
-size_t read_plain(std::string_view bytes, DeviceCode& code) {
+size_t read_plain(std::string_view bytes, std::vector<DeviceImage>& images) {
   ByteReader in(bytes);
   if (in.take(kPlainMagic.size()) != kPlainMagic)
     throw Error("a bundle's header is not recognised");
@@ -45,15 +45,14 @@ size_t read_plain(std::string_view bytes, DeviceCode& code) {
     if (id.starts_with("host-")) continue;
     if (!id.starts_with("hip") || !contains(id, "-amdgcn-"))
       throw Error("a bundle is for an unknown target");
-    read_code_object(image, code);
-    code.targets.emplace(id);
+    images.push_back({DeviceImage::Kind::AmdCode, std::string(id), image});
     end = std::max(end, offset + image.size());
   }
   if (end == 0) throw Error("a bundle has no GPU code");
   return end;
 }
 
-size_t read_compressed(std::string_view bytes, DeviceCode& code) {
+size_t read_compressed(std::string_view bytes, std::vector<DeviceImage>& images) {
   ByteReader in(bytes.substr(kCompressedMagic.size()));
   const uint64_t version = in.fixed(2);
   const uint64_t method = in.fixed(2);
@@ -70,19 +69,32 @@ size_t read_compressed(std::string_view bytes, DeviceCode& code) {
   // Version 1 does not say where it ends, so a second one behind it could not be found.
   if (version == 1 && contains(packed, std::string_view("\0CCOB\1\0", 7)))
     throw Error("several version 1 bundles in one object are not supported");
-  read_plain(method == 1 ? unzstd(packed, size) : gunzip(packed, size), code);
+  const auto plain = std::make_shared<const std::string>(method == 1 ? unzstd(packed, size)
+                                                                     : gunzip(packed, size));
+  const size_t first = images.size();
+  read_plain(*plain, images);
+  for (size_t i = first; i < images.size(); ++i) images[i].owner = plain;
   return total;
 }
 
 }  // namespace
 
-void read_bundles(std::string_view bytes, DeviceCode& code) {
+std::vector<DeviceImage> images_in_bundles(std::string_view bytes) {
+  std::vector<DeviceImage> images;
   ByteReader in(bytes);
   do {
-    in.take(in.rest().starts_with(kCompressedMagic) ? read_compressed(in.rest(), code)
-                                                    : read_plain(in.rest(), code));
+    in.take(in.rest().starts_with(kCompressedMagic) ? read_compressed(in.rest(), images)
+                                                    : read_plain(in.rest(), images));
     in.skip_zeros();
   } while (!in.done());
+  return images;
+}
+
+void read_bundles(std::string_view bytes, DeviceCode& code) {
+  for (const DeviceImage& image : images_in_bundles(bytes)) {
+    read_code_object(image.bytes, code);
+    code.targets.insert(image.target);
+  }
 }
 
 }  // namespace whittle::kernelmap

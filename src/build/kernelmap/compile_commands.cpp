@@ -121,6 +121,17 @@ std::vector<CompileCommand> read_compile_commands(const std::string& file) {
   return commands;
 }
 
+std::vector<CompileCommand> ninja_compile_commands(const std::string& folder) {
+  std::vector<CompileCommand> commands;
+  for (const Json& entry : parse_json(output_of({"ninja", "-t", "compdb"}, folder, 60))) {
+    const std::string command = entry.value("command", "");
+    if (is_one_of(extension_of(entry.value("output", "")), ".o .gch .pch") &&
+        contains(command, " -c ") && !command.starts_with("cd ") && !command.starts_with(": "))
+      commands.push_back(convert(entry, folder));
+  }
+  return commands;
+}
+
 Strings device_dependencies(const CompileCommand& command) {
   static const Strings with_value{"-o", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics"};
   Strings words = command.variables;

@@ -25,6 +25,9 @@ struct CompileCommand {
 // Throws Error.
 std::vector<CompileCommand> read_compile_commands(const std::string& file);
 
+// For a build that wrote none, as PyTorch's extensions do not. Runs Ninja. Throws Error.
+std::vector<CompileCommand> ninja_compile_commands(const std::string& folder);
+
 // Asks the compiler which files each GPU target reads. With clang, the build system sees only the
 // host's. Writes nothing. Throws Error.
 Strings device_dependencies(const CompileCommand& command);

@@ -1,11 +1,22 @@
 #pragma once
 
+#include <cstdint>
+#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Every function throws Error on what it cannot vouch for.
+#include "base/error.h"
+
 namespace whittle::kernelmap {
+
+// The build is sound, but what went into one of its objects cannot be told.
+class NotUnderstood : public Error {
+ public:
+  using Error::Error;
+};
 
 struct DeviceCode {
   std::string backend;               // "" if the object has none
@@ -13,8 +24,28 @@ struct DeviceCode {
   std::set<std::string> targets;     // "sm_90", "hipv4-amdgcn-amd-amdhsa--gfx942"
   bool instrumented = false;         // its host functions report when they are entered
   bool own_entry_hook = false;       // it takes those reports, so the recorder gets none
-  std::set<std::string> host_names;  // if so, the identifiers in their symbols
+  bool optimised_alone = true;       // and not again when it is linked
+  std::set<std::string> host_names;  // the identifiers in their symbols
 };
+
+// The code for one kind of GPU, as a fat binary or a bundle holds it.
+struct DeviceImage {
+  enum class Kind : uint8_t { Cubin, Ptx, AmdCode };
+  enum class Packing : uint8_t { None, Zstd, Lz4 };
+
+  Kind kind;
+  std::string target;
+  std::string_view bytes;
+  Packing packing = Packing::None;
+  size_t size = 0;                             // unpacked
+  std::shared_ptr<const std::string> owner{};  // of `bytes`, if its bundle was packed
+
+  // `plain` holds the result, if it is packed.
+  std::string_view unpack(std::string& plain) const;
+};
+
+std::vector<DeviceImage> images_in_fatbins(std::string_view bytes);
+std::vector<DeviceImage> images_in_bundles(std::string_view bytes);
 
 constexpr size_t kLargestDeviceImage = size_t{1} << 30U;
 

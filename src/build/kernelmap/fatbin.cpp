@@ -104,49 +104,61 @@ void read_ptx(std::string_view text, DeviceCode& code) {
   }
 }
 
-void read_entries(ByteReader in, DeviceCode& code) {
+void add_entries(ByteReader in, std::vector<DeviceImage>& images) {
+  const size_t before = images.size();
   bool lto = false;
-  bool readable = false;
   while (!in.done()) {
     const std::string_view header = in.take(field(in.rest(), 4, 4));
     const uint64_t kind = field(header, 0, 2);
     const uint64_t flags = field(header, 40, 8);
-    std::string_view payload = in.take(field(header, 8, 8));
+    const std::string_view payload = in.take(field(header, 8, 8));
     lto = lto || kind == kLtoIr;
     if (kind == kLtoIr) continue;
     if (kind != kPtx && kind != kCubin)
       throw Error("a fatbin entry is of unknown kind " + std::to_string(kind));
-    std::string plain;
-    bool done = false;
-    if ((flags & (kZstd | kLz4)) != 0) {
-      const std::string_view packed = ByteReader(payload).take(field(header, 16, 4));
-      const uint64_t size = field(header, 56, 8);
-      if (size > kLargestDeviceImage) throw Error("a fatbin entry claims to be over 1 GiB");
-      done = kind == kCubin && (flags & kZstd) != 0 && size > kLargeCubin &&
-             unzstd_until(packed, size / 2,
-                          [&](std::string_view front) { return read_cubin_front(front, code); });
-      if (!done) plain = (flags & kZstd) != 0 ? unzstd(packed, size) : unlz4(packed, size);
-      payload = plain;
-    }
-    if (!done) (kind == kCubin ? read_cubin : read_ptx)(payload, code);
-    code.targets.insert((kind == kCubin ? "sm_" : "compute_") +
-                        std::to_string(field(header, 28, 4)));
-    readable = true;
+    DeviceImage& image = images.emplace_back(DeviceImage{
+        kind == kCubin ? DeviceImage::Kind::Cubin : DeviceImage::Kind::Ptx,
+        (kind == kCubin ? "sm_" : "compute_") + std::to_string(field(header, 28, 4)), payload});
+    if ((flags & (kZstd | kLz4)) == 0) continue;
+    image.packing = (flags & kZstd) != 0 ? DeviceImage::Packing::Zstd : DeviceImage::Packing::Lz4;
+    image.bytes = ByteReader(payload).take(field(header, 16, 4));
+    image.size = field(header, 56, 8);
+    if (image.size > kLargestDeviceImage) throw Error("a fatbin entry claims to be over 1 GiB");
   }
-  if (!readable)
+  if (images.size() == before)
     throw Error(lto ? "device code that is only LTO IR is not supported" : "a fatbin is empty");
 }
 
 }  // namespace
 
-void read_fatbins(std::string_view bytes, DeviceCode& code) {
+std::string_view DeviceImage::unpack(std::string& plain) const {
+  if (packing == Packing::None) return bytes;
+  return plain = packing == Packing::Zstd ? unzstd(bytes, size) : unlz4(bytes, size);
+}
+
+std::vector<DeviceImage> images_in_fatbins(std::string_view bytes) {
+  std::vector<DeviceImage> images;
   ByteReader in(bytes);
   do {
     if (in.fixed(4) != kMagic || in.fixed(2) != 1 || in.fixed(2) != 16)
       throw Error("a fatbin's header is not recognised");
-    read_entries(ByteReader(in.take(in.fixed(8))), code);
+    add_entries(ByteReader(in.take(in.fixed(8))), images);
     in.skip_zeros();
   } while (!in.done());
+  return images;
+}
+
+void read_fatbins(std::string_view bytes, DeviceCode& code) {
+  for (const DeviceImage& image : images_in_fatbins(bytes)) {
+    const bool cubin = image.kind == DeviceImage::Kind::Cubin;
+    const bool done =
+        cubin && image.packing == DeviceImage::Packing::Zstd && image.size > kLargeCubin &&
+        unzstd_until(image.bytes, image.size / 2,
+                     [&](std::string_view front) { return read_cubin_front(front, code); });
+    std::string plain;
+    if (!done) (cubin ? read_cubin : read_ptx)(image.unpack(plain), code);
+    code.targets.insert(image.target);
+  }
 }
 
 }  // namespace whittle::kernelmap

@@ -22,23 +22,51 @@ struct Unit {
   std::string real_object;
   DeviceCode code{};
   Strings files{};
-  std::string problem{};
+  std::set<std::string> precompiled{};
+  std::exception_ptr problem{};
 };
 
 void refuse_unsupported(const CompileCommand& command) {
   for (const std::string& word : command.words) {
-    if (word.starts_with("-fmodule") || word == "-include-pch" ||
-        (word == "-include" &&
-         modified_at(absolute_path(command.folder, command.option(word)) + ".gch"))) {
-      throw Error("precompiled headers and modules hide dependencies, and are not supported");
-    }
+    if (word.starts_with("-fmodule"))
+      throw NotUnderstood("modules hide dependencies, and are not supported");
     // These leave out all that is found through -isystem, which may be the repository's.
     if (word == "-MMD" &&
         std::any_of(command.words.begin(), command.words.end() - 1, [](const std::string& flag) {
           return flag.starts_with("-isystem") && !contains(flag, "/usr/") &&
                  !(&flag)[1].starts_with("/usr/");
         }))
-      throw Error("-MMD leaves out the headers of -isystem; use -MD");
+      throw NotUnderstood("-MMD leaves out the headers of -isystem; use -MD");
+  }
+}
+
+bool is_precompiled(std::string_view path) {
+  return path.ends_with(".gch") || path.ends_with(".pch");
+}
+
+// A compiler does not list what a precompiled header was made from, so its own record is added.
+void add_precompiled(Unit& unit) {
+  const CompileCommand& command = *unit.command;
+  std::set<std::string>& headers = unit.precompiled;
+  for (const std::string& file : unit.files) {
+    if (is_precompiled(file)) headers.insert(file);
+  }
+  std::erase_if(unit.files, is_precompiled);
+  for (size_t i = 1; i < command.words.size() && !is_precompiled(command.object); ++i) {
+    const std::string& word = command.words[i];
+    const bool included = command.words[i - 1] == "-include";
+    const std::string path = included || is_precompiled(word)
+                                 ? absolute_path(command.folder, word) + (included ? ".gch" : "")
+                                 : "";
+    if (!path.empty() && modified_at(path)) headers.insert(path);
+  }
+  for (const std::string& header : headers) {
+    const auto& all = unit.build->commands;
+    const auto maker =
+        std::find_if(all.begin(), all.end(), [&](auto& other) { return other.object == header; });
+    if (maker == all.end()) throw NotUnderstood("nothing says what " + header + " is made from");
+    for (std::string& file : unit.build->dependencies(*maker))
+      unit.files.push_back(std::move(file));
   }
 }
 
@@ -46,7 +74,8 @@ void read_unit(Unit& unit) {
   const CompileCommand& command = *unit.command;
   refuse_unsupported(command);
   unit.files = unit.build->dependencies(command);
-  unit.code = read_object(MappedFile(command.object).bytes());
+  add_precompiled(unit);
+  if (!is_precompiled(command.object)) unit.code = read_object(MappedFile(command.object).bytes());
   const std::string source = real_path(command.source);
   if (!any(unit.files, [&](auto& file) {
         return name_of(file) == name_of(command.source) && real_path(file) == source;
@@ -73,20 +102,21 @@ class Mapper {
   Mapper(const SourceTree& sources, Map& map) : sources_(sources), map_(map) {}
 
   void run(const Strings& build_folders, const Progress& progress) {
-    for (const std::string& folder : build_folders) {
+    for (const std::string& folder : builds_in(build_folders)) {
       const auto same = [&](const BuildTree& build) { return build.folder == real_path(folder); };
       if (any(builds_, same)) continue;
       const BuildTree& build = builds_.emplace_back(folder);
-      if (build.commands.empty()) throw Error(build.folder + " compiles nothing");
-      for (const CompileCommand& command : build.commands)
-        units_.push_back({&build, &command, real_path(command.object)});
+      for (const CompileCommand& command : build.commands) {
+        if (!build.left_unbuilt(command.object))
+          units_.push_back({&build, &command, real_path(command.object)});
+      }
     }
     std::atomic<size_t> done = 0;
     parallel_for(units_.size(), [&](size_t i) {
       try {
         read_unit(units_[i]);
-      } catch (const Error& error) {
-        units_[i].problem = error.what();
+      } catch (const Error&) {
+        units_[i].problem = std::current_exception();
       }
       progress(++done, units_.size());
     });
@@ -95,6 +125,7 @@ class Mapper {
     for (Unit& unit : units_) add_object(unit, provenance);
     add_steering();
     for (const BuildTree& build : builds_) add_binaries(build);
+    for (const BuildTree& build : builds_) add_unlisted(build);
     add_sources();
   }
 
@@ -122,10 +153,11 @@ class Mapper {
     }
     try {
       const Origin& own = provenance.trace(command.source);
-      object.source = !own.files.empty()    ? *own.files.begin()
-                      : !own.inputs.empty() ? *own.inputs.begin()
-                                            : own.outside;
-      if (!unit.problem.empty()) throw Error(unit.problem);
+      object.source = !own.files.empty()                       ? *own.files.begin()
+                      : !own.inputs.empty() && !own.configured ? *own.inputs.begin()
+                      : !own.outside.empty()                   ? own.outside
+                                                               : command.source;
+      if (unit.problem) std::rethrow_exception(unit.problem);
       const auto built_at = modified_at(command.object);
       for (const std::string& file : dependencies_[unit.real_object]) {
         const Origin& origin = provenance.trace(file);
@@ -147,12 +179,17 @@ class Mapper {
           object.generator_inputs.insert(path);
         }
       }
-      const std::string& backend = object.code.backend;
-      if (!backend.empty() && map_.backend != "none" && map_.backend != backend)
-        throw Error("the build has both CUDA and HIP code; make one map for each");
-      if (!backend.empty()) map_.backend = backend;
+    } catch (const NotUnderstood& error) {
+      map_.problems.push_back({object.object, object.source, object.opaque = error.what(), true});
     } catch (const Error& error) {
       map_.problems.push_back({object.object, object.source, error.what()});
+    }
+    const std::string& backend = object.code.backend;
+    if (!backend.empty() && map_.backend != "none" && map_.backend != backend) {
+      map_.problems.push_back({object.object, object.source,
+                               "the build has both CUDA and HIP code; make one map for each"});
+    } else if (!backend.empty()) {
+      map_.backend = backend;
     }
     indexes_[unit.real_object] = map_.objects.size();
     map_.objects.push_back(std::move(object));
@@ -167,7 +204,7 @@ class Mapper {
         if (!path.starts_with('/')) mapped.insert(path);
       }
     }
-    if (mapped.empty() && map_.problems.empty())
+    if (mapped.empty() && map_.problems.empty() && !units_.empty())
       throw Error("the build uses no file of " + sources_.root + "; check --repo");
     for (size_t i = 0; i < map_.objects.size(); ++i) {
       for (const std::string& path : steering_[i]) {
@@ -176,6 +213,28 @@ class Mapper {
         map_.objects[i].generator_inputs.insert(path);
       }
     }
+  }
+
+  size_t add_opaque(const BuildTree& build, const std::string& real, const std::string& why) {
+    const std::string name(relative_to(real, build.folder));
+    map_.problems.push_back({name, "", why, true});
+    map_.objects.push_back({real, "", name, {}, {}, {}, {}, why});
+    return indexes_[real] = map_.objects.size() - 1;
+  }
+
+  // With no rules for the links, whatever lies in the folder may be linked.
+  void add_unlisted(const BuildTree& build) {
+    const size_t before = map_.objects.size();
+    for (const std::string& object : map_.binaries.empty() ? build.objects : Strings()) {
+      if (!indexes_.contains(object))
+        add_opaque(build, object,
+                   build.commands.empty()
+                       ? "there is no compile_commands.json; CMake writes it with "
+                         "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
+                       : "no command of the build makes it");
+    }
+    if (build.commands.empty() && map_.objects.size() == before)
+      throw Error(build.folder + " compiles nothing");
   }
 
   bool has_members(const std::string& archive) const {
@@ -205,10 +264,9 @@ class Mapper {
         // no code.
         if (seen.size() == before && is_below(real, build.folder) &&
             (input.ends_with(".a") ? !has_members(real) : build.edges.contains(real)) &&
-            name_of(real) != "cmake_device_link.o") {
-          map_.problems.push_back({std::string(relative_to(real, build.folder)), "",
-                                   "it is linked, but is not in compile_commands.json"});
-        }
+            name_of(real) != "cmake_device_link.o")
+          objects.push_back(
+              add_opaque(build, real, "it is linked, but is not in compile_commands.json"));
       }
     }
   }
@@ -232,9 +290,13 @@ class Mapper {
         if (!elf.linked()) continue;
         for (std::string& id : elf.identities()) map_.binaries[name].push_back(std::move(id));
         for (const size_t index : objects) {
-          if (modified_at(units_[index].real_object) > modified_at(product))
+          if (index < units_.size() &&
+              modified_at(units_[index].real_object) > modified_at(product))
             throw Error("it is older than its objects; rebuild it");
           map_.objects[index].binaries.insert(name);
+          if (index >= units_.size()) continue;
+          for (const std::string& header : units_[index].precompiled)
+            map_.objects[indexes_.at(real_path(header))].binaries.insert(name);
         }
       } catch (const Error& error) {
         if (std::filesystem::file_size(product, ignored) > 0)
@@ -295,6 +357,16 @@ std::string id_in(const SourceTree& sources, const std::string& path) {
   }
   const auto bytes = DiskTree(sources.root).content(path, SIZE_MAX);
   return bytes ? git::blob_id(*bytes) : "";
+}
+
+void add_found_binaries(std::map<std::string, Strings> found, Map& map) {
+  for (Map::Object& object : map.objects) {
+    for (auto binary = found.begin(); map.binaries.empty() && binary != found.end(); ++binary)
+      object.binaries.insert(binary->first);
+    if (!object.opaque.empty() && found.empty())
+      map.problems.push_back({object.object, object.source, "the build holds no binary"});
+  }
+  map.binaries.merge(found);
 }
 
 Map make_map(const SourceTree& sources, const Strings& build_folders, const Progress& progress) {

@@ -8,6 +8,7 @@
 
 #include "build/kernelmap/device_code.h"
 #include "build/kernelmap/provenance.h"
+#include "evidence/fingerprints.h"
 
 namespace whittle::kernelmap {
 
@@ -20,18 +21,25 @@ struct Map {
     std::set<std::string> dependencies;  // relative inside the repository, absolute outside it
     std::set<std::string> generator_inputs;
     std::set<std::string> binaries;
+    std::string opaque{};  // why any file may have gone into it
   };
   struct Problem {
     std::string object;
     std::string source;
     std::string cause;
+    bool confined = false;  // to objects that are marked as opaque
   };
 
   std::string backend = "none";
   std::vector<Object> objects;
   std::map<std::string, Strings> binaries;     // each one's identities
   std::map<std::string, std::string> sources;  // the blob id of each file that the build used
-  std::vector<Problem> problems;               // the map is complete if there are none
+  std::optional<evidence::Fingerprints> fingerprints;
+  std::vector<Problem> problems;  // the map is complete if there are none
+
+  bool usable() const {
+    return !any(problems, [](const Problem& problem) { return !problem.confined; });
+  }
 };
 
 // Is told how many objects have been read, of how many. May be called from several threads.
@@ -39,6 +47,10 @@ using Progress = std::function<void(size_t, size_t)>;
 
 // Never throws: whatever goes wrong becomes one of the map's problems.
 Map make_map(const SourceTree& sources, const Strings& build_folders, const Progress& progress);
+
+// Takes the binaries that lie in the build, with their identities. If no rule of the build says
+// what they are linked from, each may hold any object.
+void add_found_binaries(std::map<std::string, Strings> found, Map& map);
 
 // The blob id of a file, or the id of a submodule, as the commit has it or else as it is on disk.
 std::string id_in(const SourceTree& sources, const std::string& path);

@@ -11,7 +11,7 @@ namespace whittle::kernelmap {
 namespace {
 
 OrderedJson object_json(const Map::Object& object) {
-  OrderedJson out = object_for(11);
+  OrderedJson out = object_for(13);
   out["source"] = object.source;
   out["target"] = object.cmake_target;
   out["object"] = object.object;
@@ -22,8 +22,18 @@ OrderedJson object_json(const Map::Object& object) {
   out["generator_inputs"] = object.generator_inputs;
   out["binaries"] = object.binaries;
   out["instrumented"] = object.code.instrumented;
+  out["optimised_alone"] = object.code.optimised_alone;
+  if (!object.opaque.empty()) out["opaque"] = object.opaque;
   out["host_names"] = join({object.code.host_names.begin(), object.code.host_names.end()}, " ");
   return out;
+}
+
+std::string opaque_binaries(const Map& map) {
+  std::set<std::string> names;
+  for (const Map::Object& object : map.objects) {
+    if (!object.opaque.empty()) names.insert(object.binaries.begin(), object.binaries.end());
+  }
+  return names.empty() ? "every step" : shorten(join({names.begin(), names.end()}, ", "), 200);
 }
 
 }  // namespace
@@ -34,7 +44,7 @@ MapFile encode(const Map& map, const std::string& commit, const std::string& tar
     if (valid_utf8(path) != path)
       problems.push_back({"", path, path + " has a name that JSON cannot hold"});
   }
-  OrderedJson document = object_for(12);
+  OrderedJson document = object_for(15);
   document.update({{"version", 2},
                    {"backend", map.backend},
                    {"commit", commit},
@@ -46,9 +56,13 @@ MapFile encode(const Map& map, const std::string& commit, const std::string& tar
     file.reason = first.object.empty() ? first.cause : first.object + ": " + first.cause;
     if (problems.size() > 1) file.reason += fmt::format(" (and {} more)", problems.size() - 1);
     document["reason"] = file.reason;
+    if (!any(problems, [](auto& problem) { return !problem.confined; })) {
+      document["confined"] = true;
+      file.reason += "; any compiled file counts for " + opaque_binaries(map);
+    }
   }
   for (const char* list : {"errors", "objects", "binaries"}) document[list] = OrderedJson::array();
-  for (const auto& [object, source, cause] : problems)
+  for (const auto& [object, source, cause, confined] : problems)
     document["errors"].push_back({{"object", object}, {"source", source}, {"error", cause}});
   std::set<std::string> targets;
   size_t symbols = 0;
@@ -67,6 +81,7 @@ MapFile encode(const Map& map, const std::string& commit, const std::string& tar
     document["sources"].push_back({{"path", path}, {"id", id}});
   document["stats"] = {
       {"objects", map.objects.size()}, {"device_objects", device_objects}, {"symbols", symbols}};
+  if (map.fingerprints) document["fingerprints"] = to_json(*map.fingerprints);
   file.bytes = gzip(dump_json(document));
   return file;
 }
@@ -87,6 +102,7 @@ MapFile restamp(const std::string& cached_bytes, const SourceTree& sources,
         throw Error(path + " has changed");
     }
     document["commit"] = commit;
+    document.erase("fingerprints");  // the build may have made more of files that it does not list
     return {gzip(document.dump()), ""};
   } catch (const std::exception& error) {
     Map refused;

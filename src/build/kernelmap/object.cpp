@@ -37,12 +37,20 @@ void claim(DeviceCode& code, const std::string& backend) {
 }  // namespace
 
 DeviceCode read_object(std::string_view image) {
+  DeviceCode code;
+  if (image.starts_with("BC\xC0\xDE")) {
+    if (contains(image, "RegisterFatBinary") || contains(image, "RegisterLinkedBinary"))
+      throw NotUnderstood("its device code lies inside LLVM bitcode");
+    code.optimised_alone = false;
+    return code;
+  }
   const ElfFile elf(image);
   if (!elf.relocatable() || elf.machine() == 190 || elf.machine() == 224)
     throw Error("it is not a relocatable host object");
-  DeviceCode code;
   bool bitcode = false;
-  for (const auto& [name, bytes] : elf.sections()) {
+  for (const ElfFile::Section& section : elf.sections()) {
+    const std::string_view name = section.name;
+    const std::string_view bytes = section.bytes;
     if (name == ".nv_fatbin" || name == "__nv_relfatbin") {
       claim(code, "cuda");
       read_fatbins(bytes, code);
@@ -51,29 +59,29 @@ DeviceCode read_object(std::string_view image) {
       read_bundles(bytes, code);
     } else if (name.starts_with(kBundleSection) || name == ".llvm.offloading") {
       if (contains(name, "openmp") || (name == ".llvm.offloading" && !contains(bytes, "amdgcn")))
-        throw Error("its kind of offloading is not supported");
+        throw NotUnderstood("its kind of offloading is not supported");
       claim(code, "rocm");
       bitcode = true;
       if (contains(name, "amdgcn")) code.targets.emplace(name.substr(kBundleSection.size()));
-    } else if (name.starts_with(".gnu.lto_")) {
-      throw Error("link-time optimisation is not supported");
+    } else if (name.starts_with(".gnu.lto_") || name == ".llvm.lto") {
+      code.optimised_alone = false;
     }
   }
-  for (const ElfFile::Symbol& symbol : elf.symbols()) {
+  const std::vector<ElfFile::Symbol> symbols = elf.symbols();
+  for (const ElfFile::Symbol& symbol : symbols) {
     if (symbol.name == "__cyg_profile_func_enter")
       (symbol.defined ? code.own_entry_hook : code.instrumented) = true;
     const bool registers =
         symbol.name == "__cudaRegisterFunction" || symbol.name == "__hipRegisterFunction";
     if (registers && code.backend.empty() && !symbol.defined)
-      throw Error("it registers kernels, but its device code was not found");
+      throw NotUnderstood("it registers kernels, but its device code was not found");
     // With -fgpu-rdc the device code is still bitcode, but the host has a stub for each kernel.
     if (bitcode && symbol.function && symbol.defined && contains(symbol.name, kStub)) {
       code.kernels.insert(evidence::normal_kernel_name(kernel_of_stub(symbol.name)));
     }
   }
   std::unordered_set<std::string_view> names;
-  for (const ElfFile::Symbol& symbol :
-       code.instrumented ? elf.symbols() : std::vector<ElfFile::Symbol>()) {
+  for (const ElfFile::Symbol& symbol : symbols) {
     if (symbol.defined && !symbol.function) continue;
     for (const std::string_view name : evidence::identifiers_in(symbol.name)) {
       if (!name.empty() && !is_digit(name.front())) names.insert(name);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/path.h"
+#include "build/kernelmap/device_code.h"
 #include "build/kernelmap/paths.h"
 
 namespace whittle::kernelmap {
@@ -121,6 +122,24 @@ std::optional<Strings> Provenance::inputs_of(const std::string& real) const {
   return inputs;
 }
 
+// What no rule of a build makes, CMake wrote: by configure_file, FetchContent or file(). Any file
+// that it was configured from may have gone into that.
+bool Provenance::add_configuration(const std::string& real, Origin& origin) const {
+  for (const BuildTree& build : builds_) {
+    if (!is_below(real, build.folder) || is_at_or_below(sources_.root, build.folder) ||
+        !build.made_while_configuring(real))
+      continue;
+    origin.configured = true;
+    // These two only include files, which the compiler lists.
+    if (contains(real, ".dir/Unity/unity_") || contains(real, ".dir/cmake_pch.")) return true;
+    for (const std::string& file : build.configuration) {
+      if (const std::string own = real_path(file); is_source(own))
+        origin.inputs.emplace(relative_to(own, sources_.root));
+    }
+  }
+  return !origin.inputs.empty();
+}
+
 Origin Provenance::find(const std::string& path) {
   const auto time = modified_at(path);
   if (!time) throw Error(path + " is missing");
@@ -168,10 +187,12 @@ Origin Provenance::find(const std::string& path) {
     take_age(origin, part);
   }
   if (!origin.files.empty() || !origin.inputs.empty()) return origin;
+  if (!inputs && add_configuration(real, origin)) return origin;
   if (is_ours(real)) {
-    throw Error(path +
-                " is not in the commit, and nothing says what it is made from; list it under "
-                "`generated` in .whittle.yaml");
+    throw NotUnderstood(
+        path +
+        " is not in the commit, and nothing says what it is made from; list it under "
+        "`generated` in .whittle.yaml");
   }
   origin.outside = real;
   return origin;

@@ -26,6 +26,7 @@ struct Origin {
   std::string outside;             // its own path, if it belongs to no repository or build
   std::string newest;              // the file behind it that was modified last
   int64_t modified_at = 0;
+  bool configured = false;  // CMake wrote it
 };
 
 // Traces files back through hipify, generators and links. Nothing is guessed from a name.
@@ -42,6 +43,7 @@ class Provenance {
   void read_manifest(const std::string& path);
   void read_manifests_above(const std::string& path);
   Origin find(const std::string& path);
+  bool add_configuration(const std::string& real, Origin& origin) const;
   bool is_source(const std::string& real) const;
   bool is_ours(const std::string& real) const;
   std::optional<Strings> inputs_of(const std::string& real) const;

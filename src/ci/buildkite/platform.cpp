@@ -4,9 +4,11 @@
 #include "ci/buildkite/apply.h"
 #include "ci/buildkite/draft.h"
 #include "ci/buildkite/environment.h"
+#include "ci/buildkite/later.h"
 #include "ci/buildkite/machinery.h"
 #include "ci/buildkite/picker.h"
 #include "ci/buildkite/single_tests.h"
+#include "ci/buildkite/uploads.h"
 #include "ci/buildkite/write.h"
 
 namespace whittle::ci::buildkite {
@@ -28,6 +30,23 @@ const Strings& project_flags(const Output& output) {
   return *output.project_flags;
 }
 
+std::optional<Parts> in_two_parts(const Pipeline& pipeline, const select::Decision& decision,
+                                  const WriteOptions& options, TestWiring wiring,
+                                  const Strings& flags, Warnings& warnings) {
+  wiring.options.decided_again = true;
+  Pipeline wired = with_single_tests(pipeline, decision, wiring).value_or(pipeline);
+  const Strings builds = map_builds(wired, decision, wiring.options);
+  if (builds.empty()) return std::nullopt;
+  auto parts = part_after(builds, written_steps(wired, decision, options));
+  if (!parts) {
+    warnings.emplace_back(
+        "the builds are not compared, since the steps after them cannot be uploaded apart");
+    return std::nullopt;
+  }
+  parts->first.push_back(deciding_step(parts->builds, flags, wiring.options.plugin));
+  return parts;
+}
+
 std::string write(const pipeline::Pipeline& pipeline, const select::Decision& decision,
                   const Output& output, Warnings& warnings) {
   if (output.applied) {
@@ -42,7 +61,7 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
     const auto& [variant, store] = *output.record;
     if (contains(store, "://"))
       throw InputError("--record needs a store that can be written: a directory or a git ref");
-    options.record = {variant, store, project_flags(output), own_plugin(), true};
+    options.record = {variant, store, project_flags(output), own_plugin(), true, decision.head};
     options.aftermath.push_back(collecting_step(*options.record));
   }
   if (output.score) options.aftermath.push_back(scoring_step(own_plugin()));
@@ -54,12 +73,21 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
     options.last_steps =
         picker_steps(native(pipeline), running_steps(decision), flags, own_plugin());
   }
-  const RecordOptions for_scoring{"1", "", output.project_flags.value_or(Strings()), own_plugin(),
-                                  true};
-  const auto wired = with_single_tests(
-      native(pipeline), decision,
-      {options.record.value_or(for_scoring), output.record.has_value(), output.shadow});
-  return write_pipeline(wired ? *wired : native(pipeline), decision, options, warnings);
+  const RecordOptions for_scoring{"1",          "",   output.project_flags.value_or(Strings()),
+                                  own_plugin(), true, decision.head};
+  const TestWiring wiring{options.record.value_or(for_scoring), output.record.has_value(),
+                          output.shadow};
+  const yaml::Node& root = native(pipeline).root;
+  if (const auto parts = output.later ? in_two_parts(native(pipeline), decision, options, wiring,
+                                                     output.later->flags, warnings)
+                                      : std::nullopt) {
+    *output.later->text =
+        write_uploads(root.without("notify"), parts->later, output.job_limit, warnings);
+    return write_uploads(root, parts->first, output.job_limit, warnings);
+  }
+  const auto wired = with_single_tests(native(pipeline), decision, wiring);
+  return write_uploads(root, written_steps(wired ? *wired : native(pipeline), decision, options),
+                       output.job_limit, warnings);
 }
 
 std::string pick(const pipeline::Pipeline& pipeline, const Strings& picked, const Strings& ran) {

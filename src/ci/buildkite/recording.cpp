@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "ci/buildkite/containers.h"
 #include "ci/buildkite/shell.h"
 
 namespace whittle::ci::buildkite {
@@ -12,15 +13,36 @@ using yaml::Node;
 constexpr const char* kFolder = ".whittle-recordings";
 constexpr const char* kPlainRun = "\"$$@\" || whittle_job=$$?";
 
+// How a job's command reaches whittle.
+struct Place {
+  Place(const Step& step, const RecordOptions& options)
+      : inside(options.plugin.present() && runs_in_container(step.attributes)) {
+    if (!inside) return;
+    tools = kToolsInside;
+    folder = kRecordingsInside;
+    commit = " --commit " + shell_word(options.commit);
+    preamble = fmt::format("export WHITTLE_COMMIT={1}; [ ! -f {0}/env ] || . {0}/env\n", kJobInside,
+                           shell_word(options.commit));
+  }
+
+  bool inside;  // a container, which has no agent and may have no .git
+  std::string tools;
+  std::string folder = kFolder;
+  std::string commit;
+  std::string preamble;
+};
+
 // Unrecorded, after a command that passed.
-std::string map_command(const Step& step) {
+std::string map_command(const Step& step, const Place& place) {
   if (step.options.map.empty()) return "";
-  std::string command = fmt::format("whittle map --out {}/{}.map.json.gz", kFolder, slug(step.key));
+  std::string command = fmt::format("{}whittle map --out {}/{}.map.json.gz{}", place.tools,
+                                    place.folder, slug(step.key), place.commit);
   if (!step.target.empty()) command += " --target " + step.target;
   for (const std::string& folder : step.options.map)
     command += " --build-dir " + shell_word(folder);
-  return fmt::format("[ \"$$whittle_job\" != 0 ] || {} || echo 'whittle: made no map' >&2\n",
-                     command);
+  return fmt::format(
+      "[ \"$$whittle_job\" != 0 ] || {{ mkdir -p {} && {}; }} || echo 'whittle: made no map' >&2\n",
+      place.folder, command);
 }
 
 // Leaves in "$@" what runs `script` as the agent would have: in the shell that runs this text, with
@@ -38,13 +60,20 @@ set -- "$${BASH:-$${ZSH_NAME:-sh}}" "$$@"
 }
 
 // Runs "$@" through `whittle run`. With no decision to be had, that runs every test.
-std::string leaving_tests_out(const Step& step, const std::string& flags, bool on_agent) {
+std::string leaving_tests_out(const Step& step, const std::string& flags,
+                              const RecordOptions& options) {
+  const Place place(step, options);
   const auto run = [&](std::string_view decision) {
-    return fmt::format("  whittle run --step {} --target '' --decision \"{}\"{} -- {}\n",
-                       shell_word(step.key), decision, flags, kPlainRun);
+    return fmt::format("  {}whittle run --step {} --target '' --decision \"{}\"{} -- {}\n",
+                       place.tools, shell_word(step.key), decision, flags, kPlainRun);
   };
-  if (!on_agent) return run("$${RUNNER_TEMP:-}/whittle-plan/decision.json");
-  return "  whittle_plan=$$(mktemp -d)\n"
+  if (place.inside) return run(std::string(kJobInside) + "/whittle-decision.json");
+  if (!options.on_agent) return run("$${RUNNER_TEMP:-}/whittle-plan/decision.json");
+  const std::string again =
+      "  { buildkite-agent artifact download whittle-again.json \"$$whittle_plan\" &&\n"
+      "    mv \"$$whittle_plan/whittle-again.json\" \"$$whittle_plan/whittle-decision.json\"; } "
+      "||\n";
+  return "  whittle_plan=$$(mktemp -d)\n" + (options.decided_again ? again : "") +
          "  buildkite-agent artifact download whittle-decision.json \"$$whittle_plan\" || true\n" +
          run("$$whittle_plan/whittle-decision.json") + "  rm -rf \"$$whittle_plan\"\n";
 }
@@ -66,38 +95,41 @@ std::string recorded_command(const Step& step, const std::string& script,
   std::string text =
       wrapping.in_bash ? "set -- bash -ec " + shell_text(script) + "\n" : as_the_agent_runs(script);
   const std::string run = kPlainRun;
-  text += "whittle_job=0\n";
+  const Place place(step, options);
+  text += place.preamble + "whittle_job=0\n";
   if (step.options.record) {
     const std::string key = shell_word(step.key);
-    std::string inspect = "whittle inspect --step " + key;
+    std::string inspect = place.tools + "whittle inspect --step " + key;
     for (const std::string& flag : options.project_flags) inspect += " " + shell_word(flag);
     const std::string flags = " --variant " + shell_word(options.variant) +
                               (wrapping.shard.empty() ? "" : " --shard " + wrapping.shard) +
                               (step.records_tests ? " --tests" : "");
     text += fmt::format(
-        "if {0} --version >/dev/null 2>&1; then\n{1}"
-        "  if whittle --version >/dev/null 2>&1; then {2} {3} || true; fi\n"
+        "if {5}{0} --version >/dev/null 2>&1; then\n{1}"
+        "  if {5}whittle --version >/dev/null 2>&1; then {2} {3} || true; fi\n"
         "else\n"
         "  echo 'whittle: running unrecorded: no {0} on the PATH runs here' >&2\n"
         "  {4}\nfi\n",
         step.leaves_tests_out ? "whittle" : "whittle-record",
         step.leaves_tests_out
-            ? leaving_tests_out(step, flags + " --record " + kFolder, options.on_agent)
-            : fmt::format("  whittle-record --step {}{} --out {} -- {}\n", key, flags, kFolder,
-                          run),
-        inspect, kFolder, run);
+            ? leaving_tests_out(step, flags + " --record " + place.folder, options)
+            : fmt::format("  {}whittle-record --step {}{} --out {} -- {}\n", place.tools, key,
+                          flags, place.folder, run),
+        inspect, place.folder, run, place.tools);
   } else {
     text += run + "\n";
   }
-  return text + map_command(step) + wrapping.then + "exit $$whittle_job";
+  return text + map_command(step, place) + wrapping.then + "exit $$whittle_job";
 }
 
-std::string selected_command(const Step& step, bool on_agent) {
+std::string selected_command(const Step& step, const RecordOptions& options) {
+  const Place place(step, options);
   return fmt::format(
-      "{}whittle_job=0\nif whittle --version >/dev/null 2>&1; then\n{}else\n"
+      "{}{}whittle_job=0\nif {}whittle --version >/dev/null 2>&1; then\n{}else\n"
       "  echo 'whittle: running every test: no whittle on the PATH runs here' >&2\n"
       "  {}\nfi\nexit $$whittle_job",
-      as_the_agent_runs(step.work.command), leaving_tests_out(step, "", on_agent), kPlainRun);
+      as_the_agent_runs(step.work.command), place.preamble, place.tools,
+      leaving_tests_out(step, "", options), kPlainRun);
 }
 
 Node with_command(const Node& attributes, const std::string& command) {
@@ -122,11 +154,16 @@ Node with_plugin(const Node& attributes, const Node& plugin) {
   return attributes.with("plugins", Node::list(plugins));
 }
 
+Node with_tools(const Node& attributes, const RecordOptions& options) {
+  const bool inside = options.plugin.present() && runs_in_container(attributes);
+  return with_plugin(inside ? with_mounts(attributes) : attributes, options.plugin);
+}
+
 Node uploading_recordings(const Node& attributes, const RecordOptions& options) {
   if (uploads_by_itself(attributes)) return with_plugin(attributes, options.plugin);
   std::vector<Node> paths = attributes["artifact_paths"].as_scalars("artifact_paths");
   paths.push_back(Node::string(std::string(kFolder) + "/*"));
-  return with_plugin(attributes.with("artifact_paths", Node::list(paths)), options.plugin);
+  return with_tools(attributes.with("artifact_paths", Node::list(paths)), options);
 }
 
 Node recorded_step(const Step& step, const Node& attributes, const RecordOptions& options) {

@@ -14,6 +14,8 @@ struct RecordOptions {
   Strings project_flags;
   yaml::Node plugin{};    // that installs whittle, if one does
   bool on_agent = false;  // Buildkite runs it, so it can upload
+  std::string commit{};
+  bool decided_again = false;  // after the builds
 };
 
 struct Wrapping {
@@ -33,7 +35,7 @@ std::string recorded_command(const Step& step, const std::string& script,
                              const RecordOptions& options, const Wrapping& wrapping);
 
 // The step's command, less the tests that the build's decision leaves out.
-std::string selected_command(const Step& step, bool on_agent);
+std::string selected_command(const Step& step, const RecordOptions& options);
 
 // `attributes` with another command.
 yaml::Node with_command(const yaml::Node& attributes, const std::string& command);
@@ -43,6 +45,8 @@ yaml::Node recorded_step(const Step& step, const yaml::Node& attributes,
                          const RecordOptions& options);
 
 yaml::Node uploading_recordings(const yaml::Node& attributes, const RecordOptions& options);
+// With the plugin, and with what that needs to bring whittle into the step's container.
+yaml::Node with_tools(const yaml::Node& attributes, const RecordOptions& options);
 yaml::Node with_plugin(const yaml::Node& attributes, const yaml::Node& plugin);
 
 yaml::Node collecting_step(const RecordOptions& options);

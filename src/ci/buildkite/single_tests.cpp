@@ -7,7 +7,9 @@ using yaml::Node;
 
 void wire(Step& step, const select::StepDecision& decided, const TestWiring& wiring) {
   step.records_tests = true;
-  if (!decided.tests->left_out.any()) return;
+  if (!decided.tests->left_out.any() &&
+      !(wiring.options.decided_again && step.order.producers.any()))
+    return;
   if (wiring.shadow) {
     if (wiring.recording || !step.options.record) return;
     step.options.map.clear();
@@ -24,9 +26,8 @@ void wire(Step& step, const select::StepDecision& decided, const TestWiring& wir
         step.attributes.with("parallelism", Node::scalar(std::to_string(step.work.jobs), true, {}));
   }
   if (wiring.recording && step.options.record) return;
-  step.work.command = selected_command(step, wiring.options.on_agent);
-  step.attributes =
-      with_plugin(with_command(step.attributes, step.work.command), wiring.options.plugin);
+  step.work.command = selected_command(step, wiring.options);
+  step.attributes = with_tools(with_command(step.attributes, step.work.command), wiring.options);
 }
 
 }  // namespace

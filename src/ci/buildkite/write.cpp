@@ -176,8 +176,8 @@ Node skip_reason(const select::StepDecision& step) {
       shorten("whittle: " + inert(step.reasons.front().detail), kLongestSkipReason));
 }
 
-std::string write_pipeline(const Pipeline& pipeline, const select::Decision& decision,
-                           const WriteOptions& options, Warnings& warnings) {
+std::vector<Node> written_steps(const Pipeline& pipeline, const select::Decision& decision,
+                                const WriteOptions& options) {
   const Jobs jobs = jobs_of(pipeline, running_steps(decision), options.record);
   Writer writer(jobs, decision, options);
   std::vector<Node> steps = writer.steps(jobs.pipeline.items).items();
@@ -191,7 +191,7 @@ std::string write_pipeline(const Pipeline& pipeline, const select::Decision& dec
   }
   if (!options.aftermath.empty()) add_aftermath(options.aftermath, steps, too_large());
   steps.insert(steps.end(), options.last_steps.begin(), options.last_steps.end());
-  return write_uploads(pipeline.root, steps, options.job_limit, warnings);
+  return steps;
 }
 
 std::string failing_pipeline(std::string_view error) {

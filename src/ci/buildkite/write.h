@@ -16,9 +16,9 @@ struct WriteOptions {
   std::vector<yaml::Node> last_steps{};
 };
 
-// The user's pipeline, with `skip` on the steps that do not run.
-std::string write_pipeline(const Pipeline& pipeline, const select::Decision& decision,
-                           const WriteOptions& options, Warnings& warnings);
+// The user's steps, with `skip` on those that do not run.
+std::vector<yaml::Node> written_steps(const Pipeline& pipeline, const select::Decision& decision,
+                                      const WriteOptions& options);
 
 yaml::Node skip_reason(const select::StepDecision& step);
 

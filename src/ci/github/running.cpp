@@ -32,7 +32,7 @@ bool agrees(const Json& expected, const Json& actual) {
 
 }  // namespace
 
-std::optional<ThisJob> this_job(const pipeline::Pipeline& pipeline) {
+std::optional<ThisJob> this_job(const pipeline::Pipeline& pipeline, bool after_map) {
   const std::vector<Origin>* all = origins(pipeline);
   const Json matrix = passed_by_action("WHITTLE_MATRIX");
   const Json inputs = passed_by_action("WHITTLE_INPUTS");
@@ -40,7 +40,8 @@ std::optional<ThisJob> this_job(const pipeline::Pipeline& pipeline) {
   for (size_t i = 0; all != nullptr && i < all->size(); ++i) {
     const Origin& origin = (*all)[i];
     if (is_running(origin) && origin.inner == environment("GITHUB_JOB") &&
-        agrees(origin.matrix, matrix) && agrees(origin.inputs, inputs))
+        origin.after_map == after_map && agrees(origin.matrix, matrix) &&
+        agrees(origin.inputs, inputs))
       fitting.push_back(i);
   }
   if (fitting.size() != 1) return std::nullopt;

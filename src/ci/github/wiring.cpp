@@ -19,6 +19,10 @@ bool is_hook(const yaml::Node& step) {
   return is_own_action(step) && step["with"]["command"].text() == "job";
 }
 
+bool is_mapping(const yaml::Node& step) {
+  return is_own_action(step) && step["with"]["command"].text() == "map";
+}
+
 bool is_own_job(std::string_view id, const yaml::Node& job) {
   const auto& steps = job["steps"].items();
   return id == kGateJob || (any(steps, is_own_action) && !any(steps, [](const yaml::Node& step) {

@@ -16,6 +16,8 @@ std::string action_of(const yaml::Node& step);
 bool is_own_action(const yaml::Node& step);
 // True for the step that records a job, or leaves its tests out.
 bool is_hook(const yaml::Node& step);
+// True for the step that maps what the job has built so far.
+bool is_mapping(const yaml::Node& step);
 // True for a job that only plans, gates, scores or collects.
 bool is_own_job(std::string_view id, const yaml::Node& job);
 

@@ -26,6 +26,7 @@ struct Scope {
   Json context{{kOthers, unknown()}};
   References references{};
   size_t depth = 0;
+  Strings map{};
 };
 
 Json inputs_of(const Node& called, const Node& with, const Json& context, References& references) {
@@ -68,6 +69,7 @@ class WorkflowReader {
       Scope scope{{}, {file, "", "", nullptr, nullptr}};
       scope.step.paths = paths_of(workflow);
       read_jobs(workflow, scope);
+      check_gate(workflow["jobs"]);
     }
     for (const auto& [key, options] : reading_.config.jobs.entries()) {
       if (!has(keys_, key.text()))
@@ -81,6 +83,18 @@ class WorkflowReader {
  private:
   using Placed =
       std::map<std::string, std::optional<Bitmap>>;  // by id; none while it is being read
+
+  // The gate is the one required check, so a job that it does not wait for could fail unnoticed.
+  void check_gate(const Node& jobs) {
+    const Strings gated = jobs[kGateJob]["needs"].as_strings("needs");
+    for (const auto& [id, job] : jobs.entries()) {
+      if (!gated.empty() && !is_own_job(id.text(), job) && !is_off_in_proposals(job["if"]) &&
+          !has(gated, id.text()))
+        reading_.warnings.push_back(
+            fmt::format("{}: {} does not need the job '{}'; run `whittle init --workflow` again",
+                        id.where(), kGateJob, id.text()));
+    }
+  }
 
   Bitmap read_jobs(const Node& workflow, const Scope& scope) {
     Placed placed;
@@ -162,7 +176,7 @@ class WorkflowReader {
       scope.context["matrix"] = scope.origin.matrix = legs[i];
       scope.step.work.open_legs = scope.step.work.open_legs || !fixed;
       if (legs.size() > 1) scope.step.key += " (" + names[i] + ")";
-      steps |= job["uses"].present() ? read_call(job, scope) : add_step(workflow, job, scope);
+      steps |= job["uses"].present() ? read_call(job, scope) : read_parts(workflow, job, scope);
     }
     return steps;
   }
@@ -185,6 +199,39 @@ class WorkflowReader {
     return add_step({}, {}, scope);
   }
 
+  // What a job does before its map and what it does after have a recording each.
+  Bitmap read_parts(const Node& workflow, const Node& job, Scope scope) {
+    const auto& steps = job["steps"].items();
+    const auto mapping = std::find_if(steps.begin(), steps.end(), is_mapping);
+    if (mapping == steps.end()) return add_step(workflow, job, scope);
+    const Node& folders = (*mapping)["with"]["build-dir"];
+    if (!folders.has_value()) mapping->fail("the command map needs a build-dir");
+    if (!std::any_of(steps.begin(), mapping, is_hook) || (*mapping)["if"].present() ||
+        std::any_of(mapping + 1, steps.end(), is_mapping))
+      mapping->fail("a job can map once, with no condition, after its step with `command: job`");
+    Scope build = scope;
+    build.map = {folders.text()};
+    build.step.target = scope.step.key;
+    if (std::none_of(mapping, steps.end(), [](const Node& step) {
+          return step["run"].present() ||
+                 (action_of(step).starts_with("./") && !is_own_action(step));
+        }))
+      return add_step(workflow, job, build);
+    build.step.key += " / build";
+    Bitmap both =
+        add_step(workflow, job.with("steps", Node::list({steps.begin(), mapping})), build);
+    // An action that sets the job up does so for both parts.
+    std::vector<Node> rest;
+    std::copy_if(steps.begin(), mapping, std::back_inserter(rest), [](const Node& step) {
+      return step["uses"].present() && (is_own_action(step) || !action_of(step).starts_with("./"));
+    });
+    rest.insert(rest.end(), mapping + 1, steps.end());
+    scope.step.target = build.step.target;
+    scope.step.order.depends_on |= both;
+    scope.origin.after_map = true;
+    return both |= add_step(workflow, job.with("steps", Node::list(rest)), scope);
+  }
+
   Bitmap add_step(const Node& workflow, const Node& job, Scope scope) {
     if (out_.steps.size() == limits::kSteps) job.fail(beyond("the number of legs", limits::kSteps));
     Step& step = scope.step;
@@ -198,6 +245,7 @@ class WorkflowReader {
     scope.origin.hooking = read_conduct(
         {workflow, job, scope.context, scope.references, same_on_main}, reading_, step);
     step.options = read_options(options.without("same_on_main"), step.options, reading_.config);
+    step.options.map = scope.map;
     step.definition = combine(step.definition, yaml::digest(options));
     out_.steps.push_back(std::move(step));
     origins_.push_back(std::move(scope.origin));
@@ -220,8 +268,13 @@ class WorkflowReader {
         order.upstream |= out_.steps[need].order.upstream;
       }
       order.producers = order.upstream & producing;
-      for (const size_t producer : order.producers.members())
+      std::set<std::string> targets;
+      for (const size_t producer : order.producers.members()) {
         step.definition += stable_hash(out_.steps[producer].key);
+        if (!out_.steps[producer].options.map.empty()) targets.insert(out_.steps[producer].target);
+      }
+      // Of several builds, nothing says which one it runs.
+      if (step.target.empty() && targets.size() == 1) step.target = *targets.begin();
       if (!step.options.gate) producing.set(i);
       out_.index[step.key] = i;
     }

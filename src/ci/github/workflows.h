@@ -14,6 +14,7 @@ struct Origin {
   Json matrix;
   Json inputs;
   Hooking hooking{};
+  bool after_map = false;  // it is the rest of a job that maps its build
 };
 
 // One for each step; null if the pipeline is in another format.

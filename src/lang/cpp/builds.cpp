@@ -84,9 +84,11 @@ class BuildAnalysis {
     std::set<std::string_view> used;
     for (const KernelMap::Object& object : map_.objects) {
       const bool generated = overlaps(object.inputs, range);
-      if (!generated && !overlaps(object.files, range)) continue;
+      if (!generated && object.opaque.empty() && !overlaps(object.files, range)) continue;
       auto& [which, unit, reach] = reached.emplace_back(&object, Unit(), Reach());
-      if (generated || !sides_.failure.code.empty()) {
+      if (!object.opaque.empty()) {
+        reach.widen({kOpaqueObject, object.product + " may use it: " + object.opaque});
+      } else if (generated || !sides_.failure.code.empty()) {
         reach.widen(generated ? Widening{kGeneratorInput, "it is an input of a generator"}
                               : sides_.failure);
       } else if (!sides_.edits.empty()) {
@@ -241,7 +243,13 @@ class BuildAnalysis {
   void add_object(const KernelMap::Object& object, const Unit& unit, const Reach& reach) {
     if (file_.widened.code.empty()) file_.widened = reach.widened;
     add_kernels(object, unit, reach);
-    host_.add(object, reach, build_);
+    const bool by_entries = !reach.at_load && !reach.host_functions.empty() &&
+                            !object.instrumented && object.optimised_alone && !changes_symbols();
+    const Reach inlined = by_entries ? trace_inlining(unit, sides_.edits, map_, object) : Reach();
+    host_.add(
+        object, reach,
+        by_entries && !inlined.at_load && !inlined.host_functions.empty() ? &inlined : nullptr,
+        build_);
     if (sides_.edits.empty() && !reach.at_load) return;
     products_.emplace();
     for (const uint32_t binary : object.binaries) products_.insert(map_.binaries[binary].name);

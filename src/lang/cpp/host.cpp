@@ -25,11 +25,11 @@ Bitmap HostFunctions::who_only_moved(const std::string& binary) const {
   return facts_.who(Fact::Moved, binary) - who_loaded(binary);
 }
 
-Bitmap HostFunctions::who_entered(const std::string& binary, const Entity& function) {
-  const auto [found, fresh] = binaries_.try_emplace(binary);
+Bitmap HostFunctions::who_entered(Fact fact, const std::string& binary, const Entity& function) {
+  const auto [found, fresh] = binaries_.try_emplace({fact, binary});
   Symbols& symbols = found->second;
   if (fresh) {
-    for (const auto& symbol : facts_.names(Fact::EnteredHost, binary)) {
+    for (const auto& symbol : facts_.names(fact, binary)) {
       for (const std::string_view name : evidence::identifiers_in(symbol.name))
         symbols.emplace(name, symbol);
     }
@@ -45,9 +45,12 @@ Bitmap HostFunctions::who_entered(const std::string& binary, const Entity& funct
   return who;
 }
 
-void HostTouches::add(const KernelMap::Object& object, const Reach& reach, BuildImpact& build) {
+void HostTouches::add(const KernelMap::Object& object, const Reach& reach, const Reach* inlined,
+                      BuildImpact& build) {
   if (!reach.at_load && reach.host_functions.empty()) return;
   build.host = true;
+  const Fact fact = inlined != nullptr ? Fact::EnteredCode : Fact::EnteredHost;
+  const bool by_function = object.instrumented || inlined != nullptr;
   Bitmap loaders;
   build.host_untraceable = build.host_untraceable || object.binaries.empty();
   for (const uint32_t index : object.binaries) {
@@ -56,20 +59,21 @@ void HostTouches::add(const KernelMap::Object& object, const Reach& reach, Build
     std::string_view& widening = loaded_[binary.name];
     if (reach.at_load || (reach.relinks && contains(binary.name, ".so"))) {
       widening = reach.code_or(kRunsAtLoad);
-    } else if (!object.instrumented) {
+    } else if (!by_function) {
       widening = kHostByBinary;
     }
+    watched_.emplace(binary.name, fact);
     loaders |= functions_.who_loaded(binary.name);
   }
-  if (!object.instrumented) return;
-  for (const auto& [function, cause] : reach.host_functions) {
+  if (!by_function) return;
+  for (const auto& [function, cause] : (inlined != nullptr ? *inlined : reach).host_functions) {
     auto& [who, detail] = entered_[spelt(full_name(*function))];
     if (detail.empty()) detail = with_cause("entered " + spelt(full_name(*function)), cause);
     // The address of a function that other binaries can see may be that of their copy or stub.
     const bool local = has(function->specifiers, "static") || function->name() == "main";
     for (uint32_t i = 0; i < map_.binaries.size(); ++i) {
       if (!local || has(object.binaries, i))
-        who |= functions_.who_entered(map_.binaries[i].name, *function) & loaders;
+        who |= functions_.who_entered(fact, map_.binaries[i].name, *function) & loaders;
     }
   }
 }
@@ -83,21 +87,27 @@ void HostTouches::finish(size_t map, FileImpact& file) {
                             .map = map,
                             .recordings = std::move(entered.first)});
   }
-  for (const auto& [binary, widening] : loaded_) {
+  for (const auto& [binary, fact] : watched_) {
+    const std::string_view widening = loaded_[binary];
+    const uint32_t coverage =
+        fact == Fact::EnteredCode ? evidence::kHostEntries : evidence::kHostFunctions;
     const bool everyone = !widening.empty();
     file.touches.push_back({.fact = Fact::Loaded,
                             .subject = binary,
                             .detail = fmt::format("loaded {}, whose host code changed", binary),
                             .map = map,
-                            .unless_covered = everyone ? 0U : evidence::kHostFunctions,
+                            .unless_covered = everyone ? 0U : coverage,
                             .widening = everyone ? widening : kHostByBinary});
     if (everyone) continue;
-    file.touches.push_back({.fact = Fact::EnteredHost,
-                            .subject = binary,
-                            .name = "?",
-                            .detail = "entered functions that have no name in " + binary,
-                            .map = map,
-                            .widening = kHostByBinary});
+    file.touches.push_back(
+        {.fact = fact,
+         .subject = binary,
+         .name = "?",
+         .detail = (fact == Fact::EnteredCode ? "its functions were not watched in "
+                                              : "entered functions that have no name in ") +
+                   binary,
+         .map = map,
+         .widening = kHostByBinary});
   }
 }
 

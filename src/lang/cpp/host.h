@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "lang/cpp/reach.h"
@@ -16,13 +17,15 @@ class HostFunctions {
 
   Bitmap who_loaded(const std::string& binary) const;
   Bitmap who_only_moved(const std::string& binary) const;
-  Bitmap who_entered(const std::string& binary, const Entity& function);
+  // `fact` is EnteredHost or EnteredCode.
+  Bitmap who_entered(evidence::Fact fact, const std::string& binary, const Entity& function);
 
  private:
   using Symbols = std::unordered_multimap<std::string_view, evidence::StoredFacts::Named>;
 
   const evidence::StoredFacts& facts_;
-  std::map<std::string, Symbols> binaries_;  // by each identifier in them
+  std::map<std::pair<evidence::Fact, std::string>, Symbols>
+      binaries_;  // by each identifier in them
 };
 
 // Gathers the host code that one change reaches in one build, and turns it into touches.
@@ -31,7 +34,9 @@ class HostTouches {
   HostTouches(const evidence::KernelMap& map, HostFunctions& functions)
       : map_(map), functions_(functions) {}
 
-  void add(const evidence::KernelMap::Object& object, const Reach& reach, BuildImpact& build);
+  // `inlined` is null unless it holds all the functions whose machine code may have changed.
+  void add(const evidence::KernelMap::Object& object, const Reach& reach, const Reach* inlined,
+           BuildImpact& build);
   void finish(size_t map, FileImpact& file);
 
  private:
@@ -40,6 +45,8 @@ class HostTouches {
   std::map<std::string, std::pair<Bitmap, std::string>> entered_;  // by function, with a detail
   // By binary: the code of the widening by which to load it is enough to be affected, or "".
   std::map<std::string, std::string_view> loaded_;
+  std::set<std::pair<std::string, evidence::Fact>>
+      watched_;  // binaries, and how their functions are
 };
 
 // The identifier that a function's symbols hold; "" if they need not hold any.

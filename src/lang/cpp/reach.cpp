@@ -26,8 +26,8 @@ bool configures_library(std::string_view macro) {
 class Tracer : UnitQueries {
  public:
   Tracer(const Unit& unit, const evidence::KernelMap& map,
-         const evidence::KernelMap::Object& object)
-      : UnitQueries(unit, map, object) {
+         const evidence::KernelMap::Object& object, bool inlining = false)
+      : UnitQueries(unit, map, object), inlining_(inlining) {
     for (const IndexedOutline* file : unit)
       initialising_.insert(initialising_.end(), file->initialising.begin(),
                            file->initialising.end());
@@ -112,7 +112,8 @@ class Tracer : UnitQueries {
   }
 
   void visit_host_function(const Entity& entity, std::string_view cause) {
-    if (!out_.host_functions.emplace(&entity, cause).second || !object_.instrumented) return;
+    if (!out_.host_functions.emplace(&entity, cause).second || !(object_.instrumented || inlining_))
+      return;
     const std::string_view name = name_in_symbol(entity);
     const auto namesakes = definitions_of(entity.name());
     const bool renamed = any(namesakes, [](auto* other) { return other->role == Role::Macro; });
@@ -122,6 +123,8 @@ class Tracer : UnitQueries {
             "no_instrument_function __no_instrument_function__ naked ifunc asm __asm__ "
             "constructor destructor")) {
       out_.at_load = true;
+    } else if (inlining_) {
+      follow_into_callers(entity, name);
     } else if (!is_one_of(name, object_.host_names) && !has(added_, &entity)) {
       // It is not compiled, goes by another name, or is inlined without a trace.
       out_.at_load = out_.at_load || (entity.linked && !has(entity.specifiers, "constexpr"));
@@ -132,6 +135,20 @@ class Tracer : UnitQueries {
         unpasted_.push_back(name);
       }
     }
+  }
+
+  // A function with no symbol of its name may have one of another, as a macro would give it.
+  void follow_into_callers(const Entity& entity, std::string_view name) {
+    const bool unnamed = !is_one_of(name, object_.host_names) && !has(added_, &entity);
+    const bool may_vanish = !entity.linked || entity.member ||
+                            any(Names{"inline", "constexpr", "template"},
+                                [&](auto word) { return has(entity.head.words, word); });
+    if ((unnamed && (!may_vanish || looks_like_macro(name))) ||
+        (entity.indirect && entity.owners.empty()))
+      out_.at_load = true;
+    mark(entity.owners,
+         Strength::Meaning);  // a member is also called by loops, casts and other members
+    mark(entity.names, Strength::Meaning);
   }
 
   // Visits only what spells the name out, since a piece such as `x##2` fits too many names.
@@ -224,6 +241,7 @@ class Tracer : UnitQueries {
 
   std::map<std::string_view, Strength> changed_;
   std::vector<std::string_view> pending_;
+  bool inlining_;
   Names initialising_;
   std::vector<std::string_view> unpasted_;
   std::vector<const Entity*> added_;
@@ -249,6 +267,11 @@ std::string with_cause(std::string detail, std::string_view cause) {
 void Reach::widen(Widening widening) {
   all_kernels = at_load = true;
   if (widened.code.empty()) widened = std::move(widening);
+}
+
+Reach trace_inlining(const Unit& unit, const std::vector<Edit>& edits,
+                     const evidence::KernelMap& map, const evidence::KernelMap::Object& object) {
+  return Tracer(unit, map, object, true).run(edits);
 }
 
 Reach trace(const Unit& unit, const std::vector<Edit>& edits, const evidence::KernelMap& map,

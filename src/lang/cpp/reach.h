@@ -45,6 +45,10 @@ Names full_name(const Entity& entity);
 std::string spelt(const Names& parts);
 std::string with_cause(std::string detail, std::string_view cause);
 
+// The same, with every host function that a changed one may be inlined into.
+Reach trace_inlining(const Unit& unit, const std::vector<Edit>& edits,
+                     const evidence::KernelMap& map, const evidence::KernelMap::Object& object);
+
 Reach trace(const Unit& unit, const std::vector<Edit>& edits, const evidence::KernelMap& map,
             const evidence::KernelMap::Object& object);
 

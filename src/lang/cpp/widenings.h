@@ -6,6 +6,7 @@
 namespace whittle::lang::cpp {
 
 constexpr std::string_view kGeneratorInput = "generator-input";
+constexpr std::string_view kOpaqueObject = "opaque-object";
 constexpr std::string_view kOpaqueDeclaration = "opaque-declaration";
 constexpr std::string_view kConfiguringMacro = "configuring-macro";
 constexpr std::string_view kUnnamedUse = "unnamed-use";

@@ -1,0 +1,377 @@
+// Sees which functions of an ordinary build are entered, at the cost of one detour each.
+//
+// A function's first five bytes become a jump to a stub of its own, which reports it, puts the
+// bytes back, and goes on. That happens as the binary is mapped, before any thread can be in it,
+// and the bytes go back in one store. A function that cannot be treated so counts as entered.
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "library.h"
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+enum { kJump = 5, kLine = 64, kPage = 4096, kMostFunctions = 200000, kMostBinaries = 256 };
+enum { kMostStateBytes = 16 << 20 };
+
+// It lies where its own code can find it.
+struct Stub {
+  unsigned char code[24];
+  unsigned char* entry;  // null for another name of the same function
+  const char* name;
+  const char* path;
+  struct Stub* alias;
+  struct Stub* entered_before;
+  unsigned char original[kJump];
+  bool entered;
+};
+
+struct Variable {
+  const char* start;
+  size_t size;
+};
+
+static struct {
+  struct link_map* object;  // null once it is closed
+  struct Variable* variables;
+  size_t count;
+} g_watched[kMostBinaries];
+static size_t g_watched_count;
+static uint64_t g_loads;
+static const char* g_folders = "";
+static struct Stub* g_entered;  // the last, since the last test's start or end
+static struct Stub* g_test_stub;
+
+// Replaces the first five bytes, which lie in one line of the cache, and keeps their neighbours.
+static void store_entry(unsigned char* entry, const unsigned char* bytes) {
+  const uintptr_t line = (uintptr_t)entry & ~(uintptr_t)(kLine - 1);
+  const size_t skipped =
+      (uintptr_t)entry - line > kLine - 8 ? (uintptr_t)entry - line - (kLine - 8) : 0;
+  uint64_t* word = (uint64_t*)(entry - skipped);
+  uint64_t before = 0;
+  uint64_t after = 0;
+  // The job may have protected the page again.
+  mprotect((void*)(line & ~(uintptr_t)(kPage - 1)), kPage, PROT_READ | PROT_WRITE | PROT_EXEC);
+  do {
+    memcpy(&before, word, sizeof before);
+    after = before;
+    memcpy((char*)&after + skipped, bytes, kJump);
+  } while (!__atomic_compare_exchange_n(word, &before, after, false, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_RELAXED));
+}
+
+static void write_branch(unsigned char* out, unsigned char opcode, const void* from,
+                         const void* to) {
+  const int32_t distance = (int32_t)((intptr_t)to - (intptr_t)from - kJump);
+  out[0] = opcode;
+  memcpy(out + 1, &distance, sizeof distance);
+}
+
+static void arm(struct Stub* stub) {
+  unsigned char jump[kJump];
+  write_branch(jump, 0xE9, stub->entry, stub);
+  __atomic_store_n(&stub->entered, false, __ATOMIC_RELEASE);
+  store_entry(stub->entry, jump);
+}
+
+static void report(const struct Stub* stub, bool for_everybody) {
+  for (; stub != NULL; stub = stub->alias)
+    log_record((char)(kRecordEntry | (for_everybody ? kForEverybody : 0)), stub->name, stub->path);
+}
+
+// A runner of Python tests keeps threads, so nothing can be watched again for its next test.
+__attribute__((used)) static void entered(uintptr_t from) {
+  struct Stub* stub = (struct Stub*)(from - 10);
+  report(stub, is_runner());
+  store_entry(stub->entry, stub->original);
+  if (__atomic_exchange_n(&stub->entered, true, __ATOMIC_ACQ_REL)) return;
+  stub->entered_before = __atomic_load_n(&g_entered, __ATOMIC_ACQUIRE);
+  while (!__atomic_compare_exchange_n(&g_entered, &stub->entered_before, stub, false,
+                                      __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    continue;
+}
+
+// Keeps every register, since a caller may know which ones its callee leaves alone.
+void whittle_detour(void);
+__asm__(
+    ".pushsection .text\n.hidden whittle_detour\n.type whittle_detour, @function\nwhittle_detour:\n"
+    "push %rbp; mov %rsp, %rbp; pushf\n"
+    "push %rax; push %rcx; push %rdx; push %rsi; push %rdi; push %r8; push %r9; push %r10; push "
+    "%r11\n"
+    "sub $2688, %rsp; and $-64, %rsp; cld\n"
+    "lea 512(%rsp), %rdi; mov $8, %ecx; xor %eax, %eax; rep stosq\n"
+    "mov $0xe7, %eax; xor %edx, %edx; xsave (%rsp)\n"
+    "mov 8(%rbp), %rdi; call entered\n"
+    "mov $0xe7, %eax; xor %edx, %edx; xrstor (%rsp)\n"
+    "lea -80(%rbp), %rsp\n"
+    "pop %r11; pop %r10; pop %r9; pop %r8; pop %rdi; pop %rsi; pop %rdx; pop %rcx; pop %rax\n"
+    "popf; pop %rbp; ret\n.popsection\n");
+
+static void run_test_unwatched(void* test) {
+  store_entry(g_test_stub->entry, g_test_stub->original);
+  ((void (*)(void*))(uintptr_t)g_test_stub->entry)(test);
+  arm(g_test_stub);
+}
+
+static void test_entered(void* test) { run_googletest_case(run_test_unwatched, test); }
+
+static void write_far_jump(unsigned char* out, uintptr_t to) {
+  static const unsigned char kThroughNextWord[] = {0xFF, 0x25, 0, 0, 0, 0};
+  memcpy(mempcpy(out, kThroughNextWord, sizeof kThroughNextWord), &to, sizeof to);
+}
+
+// The stub steps over the bytes below the stack, which code that was jumped to may still need.
+static void write_stub(struct Stub* stub, const struct Stub* gate) {
+  static const unsigned char kDown[] = {0x48, 0x8D, 0x64, 0x24, 0x80};
+  static const unsigned char kUp[] = {0x48, 0x8D, 0xA4, 0x24, 0x80, 0, 0, 0};
+  memcpy(stub->code, kDown, sizeof kDown);
+  write_branch(stub->code + 5, 0xE8, stub->code + 5, gate);
+  memcpy(stub->code + 10, kUp, sizeof kUp);
+  write_branch(stub->code + 18, 0xE9, stub->code + 18, stub->entry);
+  if (runs_googletest() && g_test_stub == NULL &&
+      strcmp(stub->name, "_ZN7testing8TestInfo3RunEv") == 0) {
+    report(g_test_stub = stub, true);
+    write_far_jump(stub->code, (uintptr_t)test_entered);
+  }
+  memcpy(stub->original, stub->entry, kJump);
+  write_branch(stub->entry, 0xE9, stub->entry, stub);
+}
+
+struct Plan {
+  const ElfW(Sym) * symbols;
+  size_t count;
+  const char* names;
+  size_t names_size;
+  uintptr_t start;  // of the one segment of code, in the file's own addresses
+  uintptr_t end;
+  const ElfW(Shdr) * sections;
+  size_t section_count;
+};
+
+static bool is_within(const struct Image* image, uint64_t offset, uint64_t size) {
+  return offset <= image->size && size <= image->size - offset;
+}
+
+static bool read_plan(const struct Image* image, struct Plan* plan) {
+  const ElfW(Ehdr)* header = (const ElfW(Ehdr)*)image->bytes;
+  if (image->segments == NULL ||
+      !is_within(image, header->e_shoff, header->e_shnum * sizeof(ElfW(Shdr))))
+    return false;
+  plan->sections = (const ElfW(Shdr)*)(image->bytes + header->e_shoff);
+  plan->section_count = header->e_shnum;
+  for (size_t i = 0; i < image->count; ++i) {
+    const ElfW(Phdr)* segment = &image->segments[i];
+    if (segment->p_type != PT_LOAD || (segment->p_flags & PF_X) == 0) continue;
+    if (plan->end != 0) return false;
+    plan->start = segment->p_vaddr;
+    plan->end = segment->p_vaddr + segment->p_filesz;
+  }
+  for (size_t i = 0; i < plan->section_count; ++i) {
+    const ElfW(Shdr)* table = &plan->sections[i];
+    if (table->sh_type != SHT_SYMTAB || table->sh_link >= plan->section_count) continue;
+    const ElfW(Shdr)* names = &plan->sections[table->sh_link];
+    if (!is_within(image, table->sh_offset, table->sh_size) ||
+        !is_within(image, names->sh_offset, names->sh_size))
+      return false;
+    plan->symbols = (const ElfW(Sym)*)(image->bytes + table->sh_offset);
+    plan->count = table->sh_size / sizeof(ElfW(Sym));
+    plan->names = (const char*)image->bytes + names->sh_offset;
+    plan->names_size = names->sh_size;
+  }
+  return plan->count > 0 && plan->end > plan->start;
+}
+
+static bool is_function(const struct Plan* plan, const ElfW(Sym) * symbol) {
+  const int type = ELF64_ST_TYPE(symbol->st_info);
+  return (type == STT_FUNC || type == STT_GNU_IFUNC) && symbol->st_shndx != SHN_UNDEF &&
+         symbol->st_value >= plan->start && symbol->st_value < plan->end &&
+         symbol->st_name < plan->names_size;
+}
+
+// GoogleTest's own variables change with every test.
+static bool is_variable(const struct Plan* plan, const ElfW(Sym) * symbol) {
+  return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_shndx < plan->section_count &&
+         (plan->sections[symbol->st_shndx].sh_flags & SHF_WRITE) != 0 &&
+         symbol->st_name < plan->names_size &&
+         strstr(plan->names + symbol->st_name, "N7testing") == NULL &&
+         strstr(plan->names + symbol->st_name, "NK7testing") == NULL;
+}
+
+static void* map_near(uintptr_t address, size_t size) {
+  for (uintptr_t step = 1 << 16; step < 1U << 30U && step + size < address; step *= 2) {
+    void* wanted = (void*)((address - size - step) & ~(uintptr_t)(kPage - 1));
+    void* got = mmap(wanted, size, PROT_READ | PROT_WRITE | PROT_EXEC,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    if (got == wanted) return got;
+    if (got != MAP_FAILED) munmap(got, size);
+  }
+  return NULL;
+}
+
+// `starts` has a bit for each byte of code at which a function starts.
+static bool has_room(const struct Plan* plan, const ElfW(Sym) * symbol, const unsigned char* entry,
+                     const unsigned char* starts) {
+  if (symbol->st_value + kJump > plan->end || (uintptr_t)entry % kLine > kLine - kJump)
+    return false;
+  for (uintptr_t at = symbol->st_value - plan->start + 1;
+       at < symbol->st_value - plan->start + kJump; ++at) {
+    if ((starts[at / 8] >> at % 8 & 1U) != 0) return false;
+  }
+  return symbol->st_size >= kJump ||
+         (symbol->st_size > 0 && memchr("\x66\x0f\x90\xcc", entry[symbol->st_size], 4) != NULL);
+}
+
+static void patch(const struct Plan* plan, uintptr_t base, struct Stub* stubs, const char* names,
+                  const char* path, unsigned char* starts) {
+  for (size_t i = 0; i < plan->count; ++i) {
+    const uintptr_t at = plan->symbols[i].st_value - plan->start;
+    if (is_function(plan, &plan->symbols[i])) starts[at / 8] |= 1U << at % 8;
+  }
+  write_far_jump(stubs->code, (uintptr_t)whittle_detour);
+  struct Stub* next = stubs + 1;
+  for (size_t i = 0; i < plan->count; ++i) {
+    const ElfW(Sym)* symbol = &plan->symbols[i];
+    // A function's cold part is reached only through the function.
+    if (!is_function(plan, symbol) || strstr(names + symbol->st_name, ".cold") != NULL) continue;
+    unsigned char* entry = (unsigned char*)(base + symbol->st_value);
+    struct Stub* stub = next++;
+    *stub = (struct Stub){.name = names + symbol->st_name, .path = path};
+    int32_t distance = 0;
+    if (symbol->st_value + kJump <= plan->end) memcpy(&distance, entry + 1, sizeof distance);
+    struct Stub* first = (struct Stub*)(entry + kJump + distance);
+    if (entry[0] == 0xE9 && first > stubs && first < stub) {
+      stub->alias = first->alias;
+      first->alias = stub;
+    } else if (has_room(plan, symbol, entry, starts)) {
+      stub->entry = entry;
+      write_stub(stub, stubs);
+    } else {
+      report(stub, is_runner());
+    }
+  }
+}
+
+static bool watch(struct link_map* object, const struct Plan* plan, const char* path) {
+  size_t functions = 1;
+  size_t variables = 0;
+  for (size_t i = 0; i < plan->count; ++i) {
+    functions += is_function(plan, &plan->symbols[i]) ? 1 : 0;
+    variables += runs_googletest() && is_variable(plan, &plan->symbols[i]) ? 1 : 0;
+  }
+  const size_t size = functions * sizeof(struct Stub) + variables * sizeof(struct Variable) +
+                      plan->names_size + 1 + (plan->end - plan->start) / 8 + 2;
+  const uintptr_t first_page = (object->l_addr + plan->start) & ~(uintptr_t)(kPage - 1);
+  const size_t code_size = object->l_addr + plan->end - first_page;
+  if (functions > kMostFunctions || code_size + size > 1U << 29U ||
+      g_watched_count == kMostBinaries || (path = keep_string(path)) == NULL)
+    return false;
+  struct Stub* stubs = map_near(first_page, size);
+  if (stubs == NULL) return false;
+  if (mprotect((void*)first_page, code_size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
+    munmap(stubs, size);
+    return false;
+  }
+  struct Variable* variable = (struct Variable*)(stubs + functions);
+  char* names = memcpy(variable + variables, plan->names, plan->names_size);
+  g_watched[g_watched_count].object = object;
+  g_watched[g_watched_count].variables = variable;
+  g_watched[g_watched_count++].count = variables;
+  for (size_t i = 0; variables > 0 && i < plan->count; ++i) {
+    const ElfW(Sym)* symbol = &plan->symbols[i];
+    if (is_variable(plan, symbol))
+      *variable++ =
+          (struct Variable){(const char*)(object->l_addr + symbol->st_value), symbol->st_size};
+  }
+  patch(plan, object->l_addr, stubs, names, path, (unsigned char*)names + plan->names_size + 1);
+  return true;
+}
+
+void entries_start(char** environment) {
+  const char* folders = value_in(environment, "WHITTLE_FUNCTIONS=");
+  unsigned features[4] = {0};
+  __cpuid(1, features[0], features[1], features[2], features[3]);
+  const bool off =
+      (folders != NULL && strcmp(folders, "0") == 0) || (features[2] & bit_OSXSAVE) == 0;
+  g_folders = off || g_log->root[0] == '\0' ? NULL : folders != NULL ? folders : "";
+}
+
+static bool is_the_projects(const char* path) {
+  for (const char* folder = g_folders; *folder != '\0'; folder += *folder == ':' ? 1 : 0) {
+    const size_t length = strcspn(folder, ":");
+    if (length > 0 && strncmp(path, folder, length) == 0) return true;
+    folder += length;
+  }
+  return starts_with(path, g_log->root) && path[strlen(g_log->root)] == '/' &&
+         strstr(path, "/site-packages/") == NULL;
+}
+
+// The loader would write into code that we have moved.
+static bool relocates_code(const struct link_map* object) {
+  for (const ElfW(Dyn)* entry = object->l_ld; entry != NULL && entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_TEXTREL ||
+        (entry->d_tag == DT_FLAGS && (entry->d_un.d_val & DF_TEXTREL) != 0))
+      return true;
+  }
+  return false;
+}
+
+void watch_entries(struct link_map* object, const char* path) {
+  ++g_loads;
+  // Another process of the job may have watched it.
+  if (g_folders == NULL || !is_the_projects(path)) {
+    if (g_log->root[0] != '\0')
+      log_record((char)(kRecordEntry | (is_runner() ? kForEverybody : 0)), "?", path);
+    return;
+  }
+  const struct Image image = map_image(path);
+  struct Plan plan = {0};
+  const bool watched =
+      !relocates_code(object) && read_plan(&image, &plan) && watch(object, &plan, path);
+  unmap_image(&image);
+  log_record((char)(kRecordEntry | (is_runner() ? kForEverybody : 0)), watched ? "*" : "?", path);
+}
+
+void entries_closed(struct link_map* object) {
+  for (size_t i = 0; i < g_watched_count; ++i) {
+    if (g_watched[i].object != object) continue;
+    g_watched[i].object = NULL;
+    watch_entries_again(false);  // its stubs must never be armed again
+  }
+}
+
+// Another thread could be in the middle of the bytes that a jump would replace.
+void watch_entries_again(bool in_test) {
+  struct stat threads;
+  const bool again = in_test && stat("/proc/self/task", &threads) == 0 && threads.st_nlink == 3;
+  for (struct Stub* stub = __atomic_exchange_n(&g_entered, NULL, __ATOMIC_ACQ_REL); stub != NULL;
+       stub = stub->entered_before) {
+    if (again) {
+      arm(stub);
+    } else if (runs_googletest()) {
+      report(stub, true);
+    }
+  }
+}
+
+uint64_t native_state(void) {
+  static uint64_t unknown;
+  uint64_t hash = g_loads;
+  size_t bytes = 0;
+  for (size_t i = 0; i < g_watched_count; ++i) {
+    for (size_t n = 0; g_watched[i].object != NULL && n < g_watched[i].count; ++n) {
+      const struct Variable* variable = &g_watched[i].variables[n];
+      if ((bytes += variable->size) > kMostStateBytes) return ++unknown;
+      hash = hash * 31 + whittle_checksum(variable->start, variable->size);
+    }
+  }
+  return hash;
+}
+#else
+void entries_start(char** environment) { (void)environment; }
+void watch_entries(struct link_map* object, const char* path) { (void)object, (void)path; }
+void entries_closed(struct link_map* object) { (void)object; }
+void watch_entries_again(bool in_test) { (void)in_test; }
+uint64_t native_state(void) { return 0; }
+#endif

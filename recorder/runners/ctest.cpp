@@ -1,0 +1,200 @@
+// Lists ctest's tests, runs those that are not left out, and reads their outcomes.
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
+
+#include "format.h"
+#include "runners/runner.h"
+#include "stand_in.h"
+
+namespace whittle::recorder {
+namespace {
+
+using nlohmann::json;
+
+struct Flags {
+  Words filters;  // which choose tests, and give way to our list
+  Words rest;
+  std::string folder = ".";
+  std::string junit;
+};
+
+bool is_among(const std::string& word, const std::string& words) {
+  return (" " + words + " ").find(" " + word + " ") != std::string::npos;
+}
+
+// None for a dashboard, a script, a listing, or any other flag that is not known to be harmless.
+std::optional<Flags> read_flags(const Words& words) {
+  Flags flags;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string flag = words[i].substr(0, words[i].find('='));
+    const bool filter = is_among(flag,
+                                 "-R --tests-regex -E --exclude-regex -L --label-regex -LE "
+                                 "--label-exclude -I --tests-information");
+    const bool parallel = is_among(flag, "-j --parallel");
+    const bool valued =
+        filter || parallel ||
+        is_among(
+            flag,
+            "--test-dir -C --build-config --timeout --preset --output-junit --repeat --test-load "
+            "--resource-spec-file --test-output-size-passed --test-output-size-failed");
+    if (!valued && !flag.starts_with("-j") &&
+        !is_among(flag,
+                  "-V -VV --verbose --extra-verbose --output-on-failure --progress --no-tests "
+                  "--schedule-random --stop-on-failure --no-compress-output "
+                  "--force-new-ctest-process --no-label-summary"))
+      return std::nullopt;
+    Words& kept = filter ? flags.filters : flags.rest;
+    kept.push_back(words[i]);
+    if (valued && flag == words[i] && i + 1 < words.size() &&
+        !(parallel && words[i + 1].starts_with('-')))
+      kept.push_back(words[++i]);
+    const std::string value =
+        kept.back().substr(kept.back().starts_with(flag + "=") ? flag.size() + 1 : 0);
+    if (flag == "--test-dir") flags.folder = value;
+    if (flag == "--output-junit") flags.junit = value;
+  }
+  return flags;
+}
+
+Words joined(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+Words values_of(const json& test, const char* property) {
+  for (const json& each : test.value("properties", json::array())) {
+    if (each.at("name") != property) continue;
+    return each.at("value").is_array() ? each.at("value").get<Words>() : Words{each.at("value")};
+  }
+  return {};
+}
+
+// Throws json::exception.
+std::vector<Case> cases_of(const std::string& listing) {
+  const json tests =
+      json::parse(listing.substr(std::min(listing.find("{\n"), listing.size()))).at("tests");
+  std::vector<Case> cases;
+  std::multimap<std::string, size_t> roles;  // "=NAME", or a fixture's name after '+' or '-'
+  for (const json& test : tests) {
+    const Words command = test.value("command", Words());
+    roles.emplace("=" + test.at("name").get<std::string>(), cases.size());
+    for (const std::string& fixture : values_of(test, "FIXTURES_SETUP"))
+      roles.emplace("+" + fixture, cases.size());
+    for (const std::string& fixture : values_of(test, "FIXTURES_CLEANUP"))
+      roles.emplace("-" + fixture, cases.size());
+    Case& added = cases.emplace_back(
+        Case{test.at("name"), json{command, test.value("properties", json())}.dump()});
+    for (const std::string& word : command)
+      added.hash = added.hash * 31 + whittle_checksum(word.data(), word.size());
+    added.files = joined(values_of(test, "REQUIRED_FILES"), values_of(test, "WORKING_DIRECTORY"));
+  }
+  for (size_t i = 0; i < cases.size(); ++i) {
+    const auto link = [&](const char* property, const char* role, std::vector<size_t>& out) {
+      for (const std::string& name : values_of(tests[i], property)) {
+        for (auto [at, end] = roles.equal_range(role + name); at != end; ++at)
+          out.push_back(at->second);
+      }
+    };
+    // ctest makes a clean-up depend on every test of its fixture, only to come last.
+    if (values_of(tests[i], "FIXTURES_CLEANUP").empty()) link("DEPENDS", "=", cases[i].needs);
+    link("FIXTURES_REQUIRED", "+", cases[i].needs);
+    link("FIXTURES_CLEANUP", "+", cases[i].needs);
+    link("FIXTURES_REQUIRED", "-", cases[i].brings);
+    link("FIXTURES_SETUP", "-", cases[i].brings);
+    for (auto [at, end] = roles.equal_range("=" + cases[i].id); at != end; ++at)
+      cases[i].brings.push_back(at->second);
+  }
+  return cases;
+}
+
+// Each line is like "  Test  #12: name".
+std::multimap<std::string, std::string> numbers_in(const std::string& listing) {
+  std::multimap<std::string, std::string> numbers;
+  std::istringstream lines(listing);
+  for (std::string line; std::getline(lines, line);) {
+    const size_t mark = line.find('#');
+    const size_t colon = line.find(": ");
+    if (line.ends_with(" (Disabled)")) line.resize(line.size() - 11);
+    if (line.starts_with("  Test ") && mark < colon && colon != std::string::npos)
+      numbers.emplace(line.substr(colon + 2), line.substr(mark + 1, colon - mark - 1));
+  }
+  return numbers;
+}
+
+// The arguments that run just the kept tests. None unless ctest agrees that they do.
+std::optional<Words> narrowed(const Runner& runner, const Flags& flags,
+                              const std::vector<Case>& cases) {
+  const auto all = numbers_in(runner.output_with(joined(runner.arguments, {"-N"})).value_or(""));
+  std::set<std::string> wanted;
+  std::string list = "0,0,0";
+  for (const Case& test : cases) {
+    if (!test.kept || !wanted.insert(test.id).second) continue;
+    for (auto [at, end] = all.equal_range(test.id); at != end; ++at) list += "," + at->second;
+  }
+  const std::string file = runner.scratch + ".list";
+  std::ofstream(file) << list << '\n';  // ctest drops the last byte
+  const Words arguments = joined(flags.rest, {"-I", file});
+  std::set<std::string> listed;
+  for (const auto& [name, number] :
+       numbers_in(runner.output_with(joined(arguments, {"-N"})).value_or("")))
+    listed.insert(name);
+  return listed == wanted ? std::optional(arguments) : std::nullopt;
+}
+
+void read_outcomes(const std::string& junit, std::vector<Case>& cases) {
+  std::multimap<std::string, Case*> by_name;
+  for (Case& test : cases) by_name.emplace(test.id, &test);
+  for (const std::string& element : test_cases_in(text_of_file(junit))) {
+    const std::string status = attribute_of(element, "status");
+    for (auto [at, end] = by_name.equal_range(attribute_of(element, "name")); at != end; ++at) {
+      Case& test = *at->second;
+      if (test.outcome == "unreached" || test.outcome == "passed")
+        test.outcome = status == "run" ? "passed" : status == "fail" ? "failed" : "skipped";
+      test.seconds = std::atof(attribute_of(element, "time").c_str());
+    }
+  }
+}
+
+}  // namespace
+
+int run_ctest(char** words) {
+  Runner runner("ctest", words);
+  const auto flags = read_flags(runner.arguments);
+  std::vector<Case> cases;
+  try {
+    if (flags)
+      cases = cases_of(
+          runner.output_with(joined(runner.arguments, {"--show-only=json-v1"})).value_or(""));
+  } catch (const json::exception&) {
+    runner.step_aside();
+  }
+  if (!flags || cases.empty()) runner.step_aside();
+  size_t left_out = runner.choose(cases);
+  Words arguments = runner.arguments;
+  // A report of the user's own must still be written.
+  if (left_out == cases.size() && !flags->junit.empty()) {
+    arguments = joined(flags->rest, {"-R", "^$", "--no-tests=ignore"});
+  } else if (left_out > 0 && left_out < cases.size()) {
+    const auto fewer = narrowed(runner, *flags, cases);
+    arguments = fewer.value_or(arguments);
+    for (Case& test : cases) test.kept = test.kept || !fewer;
+    if (!fewer) left_out = 0;
+  }
+  if (left_out > 0)
+    std::fprintf(stderr, "whittle: leaving out %zu of %zu tests\n", left_out, cases.size());
+  const std::string junit = flags->junit.empty()
+                                ? runner.scratch + ".xml"
+                                : (std::filesystem::path(flags->folder) / flags->junit).string();
+  if (flags->junit.empty()) arguments = joined(arguments, {"--output-junit", junit});
+  const int status =
+      left_out == cases.size() && flags->junit.empty() ? 0 : runner.run_with(arguments);
+  if (WIFEXITED(status)) read_outcomes(junit, cases);
+  runner.report(cases, WIFEXITED(status));
+  return end_as(status);
+}
+
+}  // namespace whittle::recorder

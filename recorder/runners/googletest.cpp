@@ -1,0 +1,104 @@
+// Lists a GoogleTest program's tests, runs those that are not left out, and reads their outcomes.
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <sstream>
+
+#include "format.h"
+#include "runners/runner.h"
+#include "stand_in.h"
+
+namespace whittle::recorder {
+namespace {
+
+// The last of a flag wins, and any flag beats the environment.
+std::string setting(const Runner& runner, const std::string& flag, const char* variable) {
+  const char* inherited = std::getenv(variable);
+  std::string value = inherited != nullptr ? inherited : "";
+  for (const std::string& word : runner.arguments) {
+    if (word.starts_with("--gtest_" + flag + "=")) value = word.substr(word.find('=') + 1);
+  }
+  return value;
+}
+
+bool is_understood(const std::string& word) {
+  for (const std::string flag : {"filter=", "output=", "color", "brief", "print_time", "shuffle",
+                                 "random_seed=", "also_run_disabled_tests", "death_test_style="}) {
+    if (word.starts_with("--gtest_" + flag)) return true;
+  }
+  return word.find("gtest") == std::string::npos && word != "--help" && word != "-h";
+}
+
+// A suite's line ends in a dot, and its tests are indented. Either may have a comment on a
+// parameter.
+std::vector<Case> cases_in(const std::string& listing, const std::string& program) {
+  std::vector<Case> cases;
+  std::istringstream lines(listing);
+  for (std::string line, suite; std::getline(lines, line);) {
+    const std::string text = line.substr(0, line.find("  # "));
+    if (!text.starts_with("  ")) {
+      suite = text.ends_with('.') ? text.substr(0, text.size() - 1) : "";
+    } else if (const std::string name = text.substr(2); !suite.empty()) {
+      cases.push_back({suite + "." + name, program,
+                       whittle_checksum(suite.data(), suite.size()) * 31 +
+                           whittle_checksum(name.data(), name.size())});
+    }
+  }
+  return cases;
+}
+
+}  // namespace
+
+int run_googletest(char** words) {
+  Runner runner("gtest", words);
+  const std::string own_report = setting(runner, "output", "GTEST_OUTPUT");
+  const bool readable =
+      own_report.empty() || (own_report.starts_with("xml:") && !own_report.ends_with('/'));
+  if (!readable || !std::all_of(runner.arguments.begin(), runner.arguments.end(), is_understood))
+    runner.step_aside();
+  Words arguments = runner.arguments;
+  Words listing = arguments;
+  listing.insert(listing.end(), {"--gtest_list_tests", "--gtest_output="});
+  std::string program = std::filesystem::path(runner.program).filename();
+  for (const std::string& word : arguments)
+    program += word.starts_with("--gtest_") ? "" : " " + word;
+  std::vector<Case> cases = cases_in(runner.output_with(listing).value_or(""), program);
+  if (cases.empty()) runner.step_aside();
+
+  if (const size_t left_out = runner.choose(cases); left_out > 0) {
+    std::string filter = setting(runner, "filter", "GTEST_FILTER");
+    filter += filter.find('-') == std::string::npos ? "-" : ":";
+    for (const Case& test : cases) filter += test.kept ? "" : test.id + ":";
+    std::ofstream(runner.scratch + ".flags") << "--gtest_filter=" << filter << '\n';
+    arguments.push_back("--gtest_flagfile=" + runner.scratch + ".flags");
+    std::fprintf(stderr, "whittle: leaving out %zu of %zu tests\n", left_out, cases.size());
+  }
+  const std::string report = own_report.empty() ? runner.scratch + ".xml" : own_report.substr(4);
+  if (own_report.empty()) arguments.push_back("--gtest_output=xml:" + report);
+  const int status = runner.run_with(arguments);
+
+  std::map<std::string, Case*> by_id;
+  for (Case& test : cases) by_id[test.id] = &test;
+  const auto results = test_cases_in(WIFEXITED(status) ? text_of_file(report) : "");
+  bool blamed = status == 0;
+  for (const std::string& element : results) {
+    const auto found =
+        by_id.find(attribute_of(element, "classname") + "." + attribute_of(element, "name"));
+    if (found == by_id.end()) continue;
+    const bool failed = element.find("<failure") != std::string::npos;
+    found->second->outcome = failed                                           ? "failed"
+                             : attribute_of(element, "result") == "completed" ? "passed"
+                                                                              : "skipped";
+    found->second->seconds = std::atof(attribute_of(element, "time").c_str());
+    blamed = blamed || failed;
+  }
+  // The others are another shard's.
+  const bool sharded = std::getenv("GTEST_TOTAL_SHARDS") != nullptr && !results.empty();
+  std::erase_if(
+      cases, [&](const Case& test) { return sharded && test.kept && test.outcome == "unreached"; });
+  runner.report(cases, blamed);
+  return end_as(status);
+}
+
+}  // namespace whittle::recorder

@@ -1,0 +1,63 @@
+// What the stand-ins for native test runners share. Each runs inside the job, under the library.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace whittle::recorder {
+
+using Words = std::vector<std::string>;
+
+struct Case {
+  std::string id;
+  std::string definition;  // with another, it is a new test
+  uint64_t hash = 0;       // by which the library knows it; tests that share one share their work
+  std::vector<size_t> needs{};   // it uses their work, and cannot run without them
+  std::vector<size_t> brings{};  // they run whenever it does
+  Words files{};                 // that must exist for it to start
+  bool kept = true;
+  std::string outcome = "unreached";  // or "passed", "failed" or "skipped"
+  double seconds = 0;
+};
+
+class Runner {
+ public:
+  // `words` are the program's path and then its arguments, from its name on.
+  Runner(const char* kind, char** words);
+
+  const std::string program;
+  const std::string name;
+  const Words arguments;
+  const std::string scratch;  // the start of paths that this run may use
+
+  // Becomes the real runner, with no test told apart.
+  [[noreturn]] void step_aside() const;
+  // None if it fails.
+  std::optional<std::string> output_with(const Words& own_arguments) const;
+
+  // Sets `kept`, and announces the tests to the library. Returns how many are left out.
+  size_t choose(std::vector<Case>& cases);
+  // Returns the status as wait() gives it.
+  int run_with(const Words& own_arguments) const;
+  // `complete`: every test that it was to run had its turn.
+  void report(const std::vector<Case>& cases, bool complete) const;
+
+ private:
+  [[noreturn]] void become(const Words& own_arguments, const char* role) const;
+
+  const char* kind_;
+  int number_ = 0;
+};
+
+std::string text_of_file(const std::string& path);
+// The values of an XML file's `<testcase>` elements, each with all that it holds.
+std::vector<std::string> test_cases_in(const std::string& xml);
+std::string attribute_of(const std::string& element, const std::string& name);
+
+// Each returns the exit status.
+int run_ctest(char** words);
+int run_googletest(char** words);
+
+}  // namespace whittle::recorder

@@ -1,0 +1,73 @@
+#include "build/fingerprint/code.h"
+
+#include "build/fingerprint/hash.h"
+#include "build/fingerprint/x86.h"
+
+namespace whittle::fingerprint {
+namespace {
+
+bool reports_failure(std::string_view symbol) {
+  for (const std::string_view part :
+       {"abort", "Abort", "assert", "Assert", "_fail", "Fail", "_error"}) {
+    if (contains(symbol, part)) return true;
+  }
+  return false;
+}
+
+// The function that is sure to be called next after `address`, if it reports a failure; else "".
+std::string_view failure_ahead(const Image& image, uint64_t address) {
+  constexpr int kFarthest = 12;
+  for (int i = 0; i < kFarthest; ++i) {
+    const auto instruction = decode(image.bytes_from(address));
+    if (!instruction || instruction->kind == Instruction::Kind::Branch) break;
+    address += instruction->size;
+    if (instruction->calls && instruction->field_size != 0) {
+      const std::string_view callee = image.callee_at(address + instruction->offset);
+      return reports_failure(callee) ? callee : "";
+    }
+    if (instruction->leaves) break;
+    if (instruction->kind == Instruction::Kind::Jump) address += instruction->offset;
+  }
+  return "";
+}
+
+}  // namespace
+
+bool only_aborts(std::string_view symbol) {
+  return symbol == "__assert_fail" || contains(symbol, "torchCheckFail") ||
+         contains(symbol, "torchInternalAssertFail");
+}
+
+Code read_code(const Image& image, const Image::Piece& piece) {
+  using Kind = Instruction::Kind;
+  std::string bytes(image.bytes_from(piece.start).substr(0, piece.end - piece.start));
+  Code code;
+  for (size_t at = 0; at < bytes.size();) {
+    const auto instruction = decode(std::string_view(bytes).substr(at));
+    if (!instruction) {
+      code.understood = false;
+      break;
+    }
+    const size_t field = at + instruction->field;
+    const uint64_t next = piece.start + (at += instruction->size);
+    const uint64_t target = next + instruction->offset;
+    if (instruction->kind == Kind::Constant) {
+      const std::string_view callee = failure_ahead(image, next);
+      if (callee.empty()) continue;
+      code.handed_over.emplace_back(callee,
+                                    combine(field, static_cast<uint32_t>(instruction->offset)));
+    } else if (instruction->kind == Kind::Plain || (target >= piece.start && target < piece.end)) {
+      continue;
+    } else {
+      code.references.push_back({instruction->kind == Kind::Access    ? Reference::Kind::Accesses
+                                 : instruction->kind == Kind::Address ? Reference::Kind::Takes
+                                                                      : Reference::Kind::Goes,
+                                 instruction->width, target});
+    }
+    bytes.replace(field, instruction->field_size, instruction->field_size, '\0');
+  }
+  code.hash = hash_of(bytes);
+  return code;
+}
+
+}  // namespace whittle::fingerprint

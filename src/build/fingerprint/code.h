@@ -1,0 +1,30 @@
+// A function's instructions, apart from the addresses in them.
+#pragma once
+
+#include "build/fingerprint/image.h"
+
+namespace whittle::fingerprint {
+
+struct Reference {
+  enum class Kind : uint8_t { Goes, Accesses, Takes };
+
+  Kind kind;
+  uint8_t width;
+  uint64_t target;
+};
+
+struct Code {
+  bool understood = true;
+  uint64_t hash = 0;
+  std::vector<Reference> references;  // that lead out of it, in order
+  // A line number for an assertion changes with every edit above it, and matters only if that
+  // fails. So such a constant is left out, and counts for the function that is given it.
+  std::vector<std::pair<std::string_view, uint64_t>> handed_over;
+};
+
+Code read_code(const Image& image, const Image::Piece& piece);
+
+// True for a function that only reports a failed check, and never returns.
+bool only_aborts(std::string_view symbol);
+
+}  // namespace whittle::fingerprint

@@ -1,0 +1,14 @@
+// The fingerprints of the kernels in one image for a GPU. Each covers the kernel's own code and
+// settings, and all the data and other functions of the image. Every function throws Error.
+#pragma once
+
+#include "build/fingerprint/hash.h"
+#include "build/kernelmap/device_code.h"
+#include "evidence/fingerprints.h"
+
+namespace whittle::fingerprint {
+
+evidence::Fingerprints::Table kernels_in(const kernelmap::DeviceImage& image,
+                                         const Spelling& spelling);
+
+}  // namespace whittle::fingerprint

@@ -1,0 +1,17 @@
+// How each function unwinds and what it catches, which is in none of its instructions.
+#pragma once
+
+#include "build/fingerprint/image.h"
+
+namespace whittle::fingerprint {
+
+struct Unwinding {
+  uint64_t function = 0;
+  uint64_t hash = 0;
+  std::vector<uint64_t> slots{};  // that hold the types it catches
+};
+
+// Throws Error.
+std::vector<Unwinding> unwinding_of(const Image& image);
+
+}  // namespace whittle::fingerprint

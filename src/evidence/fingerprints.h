@@ -1,0 +1,37 @@
+// What a build made, in a form that two builds can be compared by. docs/builds.md says what each
+// covers.
+#pragma once
+
+#include <map>
+
+#include "base/json.h"
+#include "base/text.h"
+
+namespace whittle::evidence {
+
+struct Fingerprints {
+  using Table = std::map<std::string, uint64_t>;
+  struct Binary {
+    std::string name;   // of its file
+    uint64_t load = 0;  // what can matter to whoever loads it
+    Table functions{};  // what matters only to whoever enters one
+  };
+
+  // A path starts with the number of its build folder, or with "." for the sources' root.
+  std::map<std::string, Binary> binaries;  // by path, less a library's version
+  Table files;                             // the binaries too
+  Table kernels;
+  uint64_t objects = 0;                        // all objects and archives
+  std::map<std::string, std::string> folders;  // by number: where in the repository, if it is there
+  std::string compilers;
+};
+
+Json to_json(const Fingerprints& fingerprints);
+// Throws Json::exception.
+Fingerprints fingerprints_from(const Json& document);
+
+// As a map keeps them, since most decisions never look inside. Unpacking throws Error.
+std::string pack(const Fingerprints& fingerprints);
+Fingerprints unpack_fingerprints(std::string_view packed);
+
+}  // namespace whittle::evidence

@@ -1,0 +1,91 @@
+#include "plan/builds.h"
+
+#include <fmt/core.h>
+
+#include "lang/built.h"
+
+namespace whittle::plan {
+namespace {
+
+using evidence::KernelMap;
+
+// Throws Error with the reason why it cannot.
+void add_comparison(const KernelMap& now, const std::vector<KernelMap>& others,
+                    const evidence::Evidence& evidence, select::Rebuilt& out) {
+  const auto alike = [&](const KernelMap& map) {
+    return map.target == now.target && map.backend == now.backend;
+  };
+  if (!now.problem.empty()) throw Error("it is incomplete: " + now.problem);
+  const auto was = std::find_if(evidence.maps.begin(), evidence.maps.end(), alike);
+  if (was == evidence.maps.end()) throw Error("the evidence has no map of its target");
+  if (std::ranges::count_if(evidence.maps, alike) > 1 || std::ranges::count_if(others, alike) > 1)
+    throw Error("another map has the same target");
+  if (!was->problem.empty()) throw Error("the evidence's map is incomplete: " + was->problem);
+  if (was->fingerprints.empty() || now.fingerprints.empty())
+    throw Error("one of the two maps has no fingerprints");
+  const evidence::Fingerprints before = evidence::unpack_fingerprints(was->fingerprints);
+  const evidence::Fingerprints after = evidence::unpack_fingerprints(now.fingerprints);
+  if (before.compilers != after.compilers) throw Error("it is of another compiler");
+  const auto index = static_cast<size_t>(was - evidence.maps.begin());
+  for (lang::Touch& touch : lang::touches_between(before, after, evidence.facts)) {
+    touch.map = index;
+    out.difference.touches.push_back(std::move(touch));
+  }
+  out.maps.set(index);
+  for (const KernelMap* map : {&*was, &now})
+    out.sources.insert(map->files.begin(), map->files.end());
+}
+
+}  // namespace
+
+void compare_builds(const Strings& files, const std::string& head, select::Inputs& inputs,
+                    Warnings& warnings) {
+  const auto refuse = [&](const std::string& file, std::string_view why) {
+    warnings.push_back(fmt::format("deciding from the sources, and not by {}: {}", file, why));
+  };
+  std::vector<KernelMap> maps;
+  Strings names;
+  for (const std::string& file : files) {
+    try {
+      maps.push_back(evidence::read_kernel_map(file));
+      names.push_back(file);
+    } catch (const Error& error) {
+      refuse(file, error.what());
+    }
+  }
+  select::Rebuilt rebuilt;
+  for (size_t i = 0; i < maps.size(); ++i) {
+    try {
+      if (maps[i].commit.size() < 7 || !head.starts_with(maps[i].commit))
+        throw Error("it is of the commit " + maps[i].commit);
+      if (inputs.evidence == nullptr) throw Error("there is no evidence");
+      add_comparison(maps[i], maps, *inputs.evidence, rebuilt);
+    } catch (const Unjudgeable&) {
+      throw;
+    } catch (const Error& error) {
+      refuse(names[i], error.what());
+    }
+  }
+  if (!rebuilt.maps.any()) return;
+  inputs.change.rebuilt = std::make_shared<const select::Rebuilt>(rebuilt);
+  // The comparison reaches back to the evidence's own build, so the drift has nothing to add.
+  rebuilt.difference.touches.clear();
+  for (auto& [commit, drift] : inputs.drifts)
+    drift.span.rebuilt = std::make_shared<const select::Rebuilt>(rebuilt);
+}
+
+void compare_drift(const std::vector<KernelMap>& maps, select::Inputs& inputs) {
+  auto rebuilt = std::make_shared<select::Rebuilt>();
+  for (const KernelMap& map : maps) {
+    try {
+      add_comparison(map, maps, *inputs.evidence, *rebuilt);
+    } catch (const Error&) {
+      continue;  // the sources decide
+    }
+  }
+  for (auto& [commit, drift] : inputs.drifts) {
+    if (rebuilt->maps.any()) drift.span.rebuilt = rebuilt;
+  }
+}
+
+}  // namespace whittle::plan

@@ -1,0 +1,36 @@
+// Which steps a comparison of builds can decide, and what it then leaves of each changed file.
+#pragma once
+
+#include "select/witness.h"
+
+namespace whittle::select {
+
+class Comparison {
+ public:
+  Comparison(const Inputs& inputs, const Rebuilt& rebuilt, const Witness& witness);
+
+  // The steps that made the compared builds. What they read reaches others only through those.
+  Bitmap builders;
+  // The steps after them whose recordings saw all that the comparison speaks of.
+  Bitmap decided;
+
+  // True if the builds show all that a change of the file does to a step that did not use it
+  // itself.
+  bool covers(const lang::FileImpact& file) const;
+  // The same for a file that a rule pack would run everything for.
+  bool replaces_rule(const lang::FileImpact& file) const;
+  // True if the step ran some code of the compared builds.
+  bool uses_builds(size_t step) const;
+
+  // `file` without what was guessed of the compared builds from its text.
+  lang::FileImpact without_guesses(lang::FileImpact file) const;
+
+ private:
+  bool can_decide(size_t step) const;
+
+  const Inputs& in_;
+  const Rebuilt& rebuilt_;
+  const Witness& witness_;
+};
+
+}  // namespace whittle::select
