@@ -81,10 +81,9 @@ static void report(const struct Stub* stub, bool for_everybody) {
     log_record((char)(kRecordEntry | (for_everybody ? kForEverybody : 0)), stub->name, stub->path);
 }
 
-// A runner of Python tests keeps threads, so nothing can be watched again for its next test.
 __attribute__((used)) static void entered(uintptr_t from) {
   struct Stub* stub = (struct Stub*)(from - 10);
-  report(stub, is_runner());
+  report(stub, false);
   store_entry(stub->entry, stub->original);
   if (__atomic_exchange_n(&stub->entered, true, __ATOMIC_ACQ_REL)) return;
   stub->entered_before = __atomic_load_n(&g_entered, __ATOMIC_ACQUIRE);
@@ -258,7 +257,7 @@ static bool watch(struct link_map* object, const struct Plan* plan, const char* 
   size_t variables = 0;
   for (size_t i = 0; i < plan->count; ++i) {
     functions += is_function(plan, &plan->symbols[i]) ? 1 : 0;
-    variables += runs_googletest() && is_variable(plan, &plan->symbols[i]) ? 1 : 0;
+    variables += g_log->per_test != 0 && is_variable(plan, &plan->symbols[i]) ? 1 : 0;
   }
   const size_t size = functions * sizeof(struct Stub) + variables * sizeof(struct Variable) +
                       plan->names_size + 1 + (plan->end - plan->start) / 8 + 2;
@@ -349,15 +348,15 @@ void watch_entries_again(bool in_test) {
        stub = stub->entered_before) {
     if (again) {
       arm(stub);
-    } else if (runs_googletest()) {
+    } else if (runs_googletest() || is_runner()) {
       report(stub, true);
     }
   }
 }
 
-uint64_t native_state(void) {
+static uint64_t state_of_variables(void) {
   static uint64_t unknown;
-  uint64_t hash = g_loads;
+  uint64_t hash = 0;
   size_t bytes = 0;
   for (size_t i = 0; i < g_watched_count; ++i) {
     for (size_t n = 0; g_watched[i].object != NULL && n < g_watched[i].count; ++n) {
@@ -368,10 +367,32 @@ uint64_t native_state(void) {
   }
   return hash;
 }
+
+uint64_t native_state(void) { return state_of_variables() + g_loads; }
+
+// Their frames may be on the stack, so they are not armed again before the round's end.
+void entries_in_new_scope(void) {
+  for (const struct Stub* stub = __atomic_load_n(&g_entered, __ATOMIC_ACQUIRE);
+       g_scope != 0 && stub != NULL; stub = stub->entered_before)
+    report(stub, false);
+}
+
+// What changed a variable of the project's may be needed by any later test.
+void entries_end_round(void) {
+  static uint64_t last;
+  static size_t binaries;
+  if (__atomic_load_n(&g_entered, __ATOMIC_ACQUIRE) == NULL && binaries == g_watched_count) return;
+  binaries = g_watched_count;
+  const uint64_t state = state_of_variables();
+  watch_entries_again(state == last);
+  last = state;
+}
 #else
 void entries_start(char** environment) { (void)environment; }
 void watch_entries(struct link_map* object, const char* path) { (void)object, (void)path; }
 void entries_closed(struct link_map* object) { (void)object; }
 void watch_entries_again(bool in_test) { (void)in_test; }
 uint64_t native_state(void) { return 0; }
+void entries_in_new_scope(void) {}
+void entries_end_round(void) {}
 #endif

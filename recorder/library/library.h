@@ -154,6 +154,9 @@ void entries_closed(struct link_map* object);
 void watch_entries_again(bool in_test);
 // A hash of the variables of the watched binaries, and of which binaries are loaded.
 uint64_t native_state(void);
+// For a runner of Python tests.
+void entries_in_new_scope(void);
+void entries_end_round(void);
 
 // runners.c
 void runners_start(int argc, char** argv, char** environment);

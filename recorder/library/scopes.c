@@ -100,6 +100,7 @@ void enter_scope(uint64_t scope) {
   g_entered_at = ++g_tick;
   log_uses(left, g_uses + g_logged, count - g_logged, 0);
   g_logged = count;
+  entries_in_new_scope();
 }
 
 void mark_since_first(const struct Cell* thing, uint64_t writer) {
@@ -117,6 +118,7 @@ void mark_since_first(const struct Cell* thing, uint64_t writer) {
 void share_work_of(uint64_t writers) { log_uses(g_scope, g_uses, use_count(), writers); }
 
 void end_round(void) {
+  entries_end_round();
   enter_scope(g_scope);
   g_open_writers = 0;
   for (size_t i = 0; i < g_logged; ++i) {

@@ -128,7 +128,8 @@ std::multimap<std::string, std::string> numbers_in(const std::string& listing) {
 // The arguments that run just the kept tests. None unless ctest agrees that they do.
 std::optional<Words> narrowed(const Runner& runner, const Flags& flags,
                               const std::vector<Case>& cases) {
-  const auto all = numbers_in(runner.output_with(joined(runner.arguments, {"-N"})).value_or(""));
+  // A filter would change the numbers.
+  const auto all = numbers_in(runner.output_with(joined(flags.rest, {"-N"})).value_or(""));
   std::set<std::string> wanted;
   std::string list = "0,0,0";
   for (const Case& test : cases) {

@@ -48,6 +48,31 @@ std::vector<Case> cases_in(const std::string& listing, const std::string& progra
   return cases;
 }
 
+// Takes out the tests that GoogleTest would deal to other shards, and returns them as a filter.
+std::string drop_other_shards(const Runner& runner, std::vector<Case>& cases) {
+  const auto number = [](const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? std::atol(value) : 0;
+  };
+  const long shards = number("GTEST_TOTAL_SHARDS");
+  const std::string flag = "--gtest_also_run_disabled_tests";
+  const bool with_disabled =
+      std::count(runner.arguments.begin(), runner.arguments.end(), flag) > 0 ||
+      std::atol(
+          setting(runner, "also_run_disabled_tests", "GTEST_ALSO_RUN_DISABLED_TESTS").c_str()) != 0;
+  std::string others;
+  long dealt = 0;
+  std::erase_if(cases, [&](const Case& test) {
+    const bool disabled = !with_disabled && (test.id.starts_with("DISABLED_") ||
+                                             test.id.find(".DISABLED_") != std::string::npos ||
+                                             test.id.find("/DISABLED_") != std::string::npos);
+    if (disabled || shards < 2 || dealt++ % shards == number("GTEST_SHARD_INDEX")) return disabled;
+    others += test.id + ":";
+    return true;
+  });
+  return others;
+}
+
 }  // namespace
 
 int run_googletest(char** words) {
@@ -64,11 +89,16 @@ int run_googletest(char** words) {
   for (const std::string& word : arguments)
     program += word.starts_with("--gtest_") ? "" : " " + word;
   std::vector<Case> cases = cases_in(runner.output_with(listing).value_or(""), program);
+  const std::string others = drop_other_shards(runner, cases);
   if (cases.empty()) runner.step_aside();
 
   if (const size_t left_out = runner.choose(cases); left_out > 0) {
     std::string filter = setting(runner, "filter", "GTEST_FILTER");
     filter += filter.find('-') == std::string::npos ? "-" : ":";
+    // A filter changes the dealing, and another shard's job may have left nothing out.
+    filter += others;
+    if (!others.empty()) unsetenv("GTEST_TOTAL_SHARDS");
+    if (!others.empty()) unsetenv("GTEST_SHARD_INDEX");
     for (const Case& test : cases) filter += test.kept ? "" : test.id + ":";
     std::ofstream(runner.scratch + ".flags") << "--gtest_filter=" << filter << '\n';
     arguments.push_back("--gtest_flagfile=" + runner.scratch + ".flags");
@@ -93,10 +123,6 @@ int run_googletest(char** words) {
     found->second->seconds = std::atof(attribute_of(element, "time").c_str());
     blamed = blamed || failed;
   }
-  // The others are another shard's.
-  const bool sharded = std::getenv("GTEST_TOTAL_SHARDS") != nullptr && !results.empty();
-  std::erase_if(
-      cases, [&](const Case& test) { return sharded && test.kept && test.outcome == "unreached"; });
   runner.report(cases, blamed);
   return end_as(status);
 }

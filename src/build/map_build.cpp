@@ -41,9 +41,9 @@ std::string find_sources(const MapOptions& options, kernelmap::SourceTree& sourc
 }
 
 void add_fingerprints(const kernelmap::SourceTree& sources, const Strings& folders,
-                      kernelmap::Map& map) {
+                      const std::string& commit, kernelmap::Map& map) {
   try {
-    fingerprint::Build build = fingerprint::read_build(sources, folders);
+    fingerprint::Build build = fingerprint::read_build(sources, folders, commit);
     map.fingerprints = std::move(build.fingerprints);
     kernelmap::add_found_binaries(std::move(build.identities), map);
   } catch (const Error& error) {
@@ -72,7 +72,7 @@ kernelmap::MapFile make(const MapOptions& options, const std::string& cached) {
     return kernelmap::restamp(cached, sources, commit, options.target);
 
   kernelmap::Map map = kernelmap::make_map(sources, options.build_folders, show_progress);
-  if (map.usable()) add_fingerprints(sources, options.build_folders, map);
+  if (map.usable()) add_fingerprints(sources, options.build_folders, commit, map);
   if (commit.empty())
     map.problems.push_back({"", "", "the sources are in no git repository; pass --commit"});
   if (target != nullptr && !target->backend.empty() && map.backend != "none" &&

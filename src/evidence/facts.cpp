@@ -70,6 +70,39 @@ void FactTable::for_each(const FactVisitor& visit) const {
   }
 }
 
+namespace {
+
+// A bitmap never ends in a zero byte, so one marks the other form: each run's gap and length.
+std::string shortest_form(const Bitmap& tests) {
+  const std::string bitmap = tests.bytes();
+  const std::vector<size_t> members = tests.members();
+  ByteWriter runs;
+  size_t end = 0;
+  for (size_t i = 0; i < members.size() && runs.bytes().size() < bitmap.size();) {
+    const size_t first = members[i];
+    runs.number(first - end);
+    for (end = first; i < members.size() && members[i] == end; ++i) ++end;
+    runs.number(end - first);
+  }
+  return runs.bytes().size() + 1 < bitmap.size() ? runs.bytes() + '\0' : bitmap;
+}
+
+std::string bitmap_of_runs(std::string_view runs, size_t count) {
+  std::string bitmap;
+  size_t end = 0;
+  for (ByteReader in(runs); !in.done();) {
+    const size_t first = end + in.index(count - end);
+    end = first + in.index(count - first + 1);
+    Budget::spend(end - first);
+    bitmap.resize((end + 7) / 8);
+    for (size_t i = first; i < end; ++i)
+      bitmap[i / 8] = static_cast<char>(bitmap[i / 8] | 1 << i % 8);
+  }
+  return bitmap;
+}
+
+}  // namespace
+
 Table encode_test_facts(const std::map<size_t, FactTable>& by_recording) {
   std::unordered_map<std::string, std::map<std::string_view, ByteWriter>> subjects;
   for (const auto& entry : by_recording) {
@@ -78,7 +111,7 @@ Table encode_test_facts(const std::map<size_t, FactTable>& by_recording) {
           if (!who.any()) return;
           ByteWriter& out = subjects[key_of(fact, subject)][name];
           out.number(entry.first);
-          out.text(who.bytes());
+          out.text(shortest_form(who));
         });
   }
   Table table;
@@ -109,6 +142,10 @@ void StoredFacts::split(std::string_view tests, const Visit& visit) const {
     const size_t recording = in.index(places_.size());
     const std::string_view bytes = in.text();
     const auto [first, end] = places_[recording];
+    if (bytes.ends_with('\0')) {
+      visit(recording, bitmap_of_runs(bytes.substr(0, bytes.size() - 1), end - first));
+      continue;
+    }
     if (bytes.size() > (end - first + 7) / 8)
       throw Error("a fact has more tests than its recording");
     visit(recording, bytes);

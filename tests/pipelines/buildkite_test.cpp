@@ -43,6 +43,16 @@ class Plugin : public testing::Test {
     return read_file(repo.scratch + "/agent/" + name + ".md");
   }
 
+  // Those of a group stand in its place.
+  std::vector<Node> uploaded_steps() const {
+    std::vector<Node> steps;
+    for (const Node& item : steps_of("../agent/pipeline.yml")) {
+      if (!item["steps"].present()) steps.push_back(item);
+      steps.insert(steps.end(), item["steps"].items().begin(), item["steps"].items().end());
+    }
+    return steps;
+  }
+
   // Returns the keys of the uploaded steps that ran.
   Keys build_main(const std::string& env = "") const {
     repo.must("rm -rf ../agent; git push -q origin main");
@@ -50,7 +60,7 @@ class Plugin : public testing::Test {
         job(steps_of(".buildkite/whittle-main.yml").front(), "BUILDKITE_BRANCH=main " + env);
     EXPECT_EQ(upload.status, 0) << upload.err;
     Keys ran;
-    for (const Node& step : steps_of("../agent/pipeline.yml")) {
+    for (const Node& step : uploaded_steps()) {
       if (!step["command"].present() || step["skip"].present()) continue;
       EXPECT_TRUE(step["plugins"].present());
       const Result result = job(step, "BUILDKITE_BRANCH=main");
@@ -104,6 +114,95 @@ TEST_F(Plugin, JobsLeaveTestsOutOnMainAndInAPullRequest) {
   repo.must("rm ../agent/artifacts/whittle-decision.json");
   EXPECT_EQ(job(step, in_pull_request).status, 1);
   EXPECT_TRUE(contains(said(), "1 failed, 1 passed")) << said();
+}
+
+class MappedBuild : public Plugin {
+ protected:
+  // Proposes an edit of the Makefile that changes only the program a.
+  std::vector<Node> propose(const std::string& steps) {
+    repo.must("sed -i 's/ --shadow$//' .buildkite/whittle-*.yml");
+    repo.commit({{kPipelineFile, steps},
+                 {".gitignore", "build\n"},
+                 {"p.c", "int main(int n, char** v) { return n == N; }\n"},
+                 {"Makefile",
+                  "all:\n\tmkdir -p build; cc -DN=0 -c p.c -o build/a.o; cc build/a.o -o build/a\n"
+                  "\tcc -DN=7 p.c -o build/b\n"}});
+    build_main();
+    repo.must("rm -r ../agent; git checkout -qb topic");
+    repo.edit("Makefile", "N=0", "N=1");
+    EXPECT_EQ(job(steps_of(".buildkite/whittle-pull-request.yml").at(0), in_pull_request).status,
+              0);
+    return steps_of("../agent/pipeline.yml");
+  }
+
+  // Each uploaded step, with a minus in front if it is skipped.
+  std::string uploaded() const {
+    Strings words;
+    for (const Node& step : uploaded_steps())
+      words.push_back((step["skip"].present() ? "-" : "") + step["key"].text() + step.text());
+    return join(words, " ");
+  }
+};
+
+TEST_F(MappedBuild, TheStepsAfterItAreDecidedAgainOrElseAsAtFirst) {
+  const auto first = propose(
+      "[{command: make, whittle: {map: build}}, wait, {key: a, command: build/a}, {key: b, "
+      "command: build/b}]");
+  ASSERT_EQ(uploaded(), "whittle-make whittle-again");
+  EXPECT_EQ(job(first[1], in_pull_request).status, 0);
+  EXPECT_EQ(uploaded(), "wait a b");
+  EXPECT_EQ(job(first[0], in_pull_request).status, 0);
+  const Result again = job(first[1], in_pull_request);
+  EXPECT_EQ(uploaded(), "wait a -b") << again.err;
+  repo.must("echo damaged | tee ../agent/artifacts/.whittle-recordings/*");
+  EXPECT_EQ(job(first[1], in_pull_request).status, 0);
+  EXPECT_EQ(uploaded(), "wait a b");
+  repo.must("rm ../agent/artifacts/whittle-later.yml");
+  EXPECT_NE(job(first[1], in_pull_request).status, 0);
+}
+
+TEST_F(MappedBuild, OnlyWhatDependsOnItIsHeldBack) {
+  const std::string build = "{key: m, command: make, whittle: {map: build}}";
+  const auto first =
+      propose("[{group: g, steps: [" + build +
+              ", {key: a, command: build/a, depends_on: m}]}, "
+              "{key: lint, command: 'true'}, {key: last, command: 'true', depends_on: a}]");
+  ASSERT_EQ(uploaded(), "m lint whittle-again");
+  job(first[2], in_pull_request);
+  EXPECT_EQ(uploaded(), "a last");
+}
+
+TEST_F(MappedBuild, AGroupThatHasAWaitIsNotParted) {
+  propose(
+      "[{group: g, steps: [{key: m, command: make, whittle: {map: build}}, wait, {key: a, command: "
+      "build/a}]}]");
+  EXPECT_EQ(uploaded(), "m wait a");
+}
+
+// Mounts stand in for the container, which has neither whittle nor the agent's variables.
+TEST_F(Plugin, AStepInAContainerIsRecordedWithNoMountsOfItsOwn) {
+  if (run({"unshare", "-rm", "true"}).status != 0) GTEST_SKIP() << "needs user namespaces";
+  repo.commit({{kPipelineFile,
+                "- {key: a, command: cat a.txt, parallelism: 2, plugins: [docker#v5: {image: x, "
+                "volumes: ['/a:/a']}]}"}});
+  job(steps_of(".buildkite/whittle-main.yml").front(), "BUILDKITE_BRANCH=main");
+  const Node step = steps_of("../agent/pipeline.yml").at(0);
+  const Strings volumes = step["plugins"].items().at(1)["docker#v5"]["volumes"].as_strings("");
+  ASSERT_EQ(volumes.size(), 3U);
+  std::string inside = "mount -t tmpfs none /mnt; cp -r . /mnt/app; rm -r /mnt/app/.git\n";
+  for (const std::string& volume : {volumes[1], volumes[2]}) {
+    const auto parts = split(volume, ":");
+    inside += fmt::format("mkdir -p {1}; mount --bind {0} {1}\n", parts[0], parts[1]);
+  }
+  inside += "cd /mnt/app; env -i PATH=/usr/bin:/bin sh -ec " + shell_quoted(step["command"].text());
+  const Result result =
+      job(step.with("command", Node::string("unshare -rm sh -ec " + shell_quoted(inside) +
+                                            "; cat .whittle-recordings/*.recording")),
+          "BUILDKITE_PARALLEL_JOB=1 BUILDKITE_PARALLEL_JOB_COUNT=2 WHITTLE_CONTAINER=" +
+              step["env"]["WHITTLE_CONTAINER"].text());
+  for (const std::string& part :
+       Strings{"shard\t1/2", "commit\t" + repo.must("git rev-parse HEAD"), "/mnt/app/a.txt"})
+    EXPECT_TRUE(contains(result.out, part)) << part << result.err;
 }
 
 TEST_F(Plugin, MainRerunsAStepThatFailedLastTime) {

@@ -45,6 +45,10 @@ class OwnWorkflow : public testing::Test {
     const std::string text =
         replace_all(replace_all(kOwnWorkflow, from, to), "PYTHON", "set +e; " + python);
     repo.write({{".github/workflows/ci.yml", text}});
+    record_main(flags);
+  }
+
+  void record_main(const std::string& flags) {
     repo.must("whittle init --workflow .github/workflows/ci.yml " + flags);
     repo.base = repo.commit();
     repo.must("git push -q origin main");
@@ -117,6 +121,33 @@ TEST_F(OwnWorkflow, APublishedActionDecidesInTheJobForLegsThatOnlyARunCanTell) {
   const Result result = propose("calc.py", "2", "22");
   EXPECT_EQ(result.status, 0) << result.out;
   EXPECT_EQ(outcome(), "1 passed, 2 deselected") << result.out;
+}
+
+TEST_F(OwnWorkflow, AMapDecidesTheRestOfItsJobAndTheJobsAfterIt) {
+  const std::string start =
+      "    runs-on: ubuntu-latest\n    steps:\n      - uses: actions/checkout@v6\n";
+  const std::string map =
+      "      - {id: map, uses: ./.whittle/github/action, with: {command: map, build-dir: build}}\n";
+  repo.write({{".gitignore", "build\n"},
+              {"p.c", "int main(int n, char** v) { return n * N > 5; }\n"},
+              {"Makefile",
+               "all:\n\tmkdir -p build; cc -DN=1 -c p.c -o build/a.o; cc build/a.o -o "
+               "build/a\n\tcc -DN=2+4 p.c -o build/b\n"},
+              {".github/workflows/ci.yml",
+               "on: [push, pull_request]\njobs:\n  both:\n" + start + "      - run: make\n" + map +
+                   "      - run: echo a >> \"$STATE/ran.txt\"; build/a\n"
+                   "  make:\n    outputs: {skip: '${{ steps.map.outputs.skip }}'}\n" +
+                   start + "      - run: make; cp build/b \"$STATE\"\n" + map +
+                   "  after:\n    needs: make\n    if: \"!contains(needs.make.outputs.skip, ' "
+                   "after ')\"\n" +
+                   start + "      - run: echo b >> \"$STATE/ran.txt\"; \"$STATE/b\" || true\n"},
+              {".whittle.yaml", "pipeline: [.github/workflows/ci.yml]\n"}});
+  ASSERT_NO_FATAL_FAILURE(record_main(""));
+  Result result = propose("Makefile", "N=2+4", "N=2");
+  EXPECT_EQ(outcome(), "b") << result.out;
+  result = propose("Makefile", "N=1", "N=9");
+  EXPECT_EQ(outcome(), "a") << result.out;
+  EXPECT_TRUE(job_failed(result, "whittle-gate")) << result.out;
 }
 
 TEST_F(OwnWorkflow, AJobThatFailedOnMainIsUploadedAndRunsAgain) {

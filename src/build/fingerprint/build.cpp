@@ -100,7 +100,8 @@ void read_product(Product& product, const Spelling& spelling) {
 
 class BuildReader {
  public:
-  BuildReader(const kernelmap::SourceTree& sources, const Strings& build_folders)
+  BuildReader(const kernelmap::SourceTree& sources, const Strings& build_folders,
+              const std::string& commit)
       : sources_(sources) {
     for (const std::string& folder : build_folders) {
       if (const std::string real = kernelmap::real_path(folder); !has(folders_, real))
@@ -108,7 +109,7 @@ class BuildReader {
     }
     Strings all = folders_;
     all.push_back(sources.root);
-    spelling_ = Spelling(all);
+    spelling_ = Spelling(all, commit);
   }
 
   Build run() {
@@ -220,9 +221,10 @@ class BuildReader {
 
 }  // namespace
 
-Build read_build(const kernelmap::SourceTree& sources, const Strings& build_folders) {
+Build read_build(const kernelmap::SourceTree& sources, const Strings& build_folders,
+                 const std::string& commit) {
   try {
-    return BuildReader(sources, build_folders).run();
+    return BuildReader(sources, build_folders, commit).run();
   } catch (const fs::filesystem_error& error) {
     throw Error(error.what());
   }

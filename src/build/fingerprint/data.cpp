@@ -87,11 +87,10 @@ size_t Data::add(const Reference& reference) {
   if (const auto slot = image_.slot_of_stub(target)) return add_span({*slot, *slot + 8});
   if ((section->flags & SHF_EXECINSTR) != 0) return leaf(name_of_code(target));
   if (section->name.starts_with(".got")) return add_span({target, target + 8});
+  if (is_list(*section)) return add_span({section->address, section->address + section->size});
   Node node;
   const Image::Piece* object = Image::piece_at(image_.objects, target);
-  if (is_list(*section)) {
-    node = {0, {add_span({section->address, section->address + section->size})}};
-  } else if (object == nullptr) {
+  if (object == nullptr) {
     node = {0, {add_unnamed(reference)}};
   } else {
     node = {combine(1, target - object->start), {add_span({object->start, object->end})}};

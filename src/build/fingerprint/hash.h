@@ -21,15 +21,16 @@ inline uint64_t hash_of(std::string_view bytes, uint64_t hash = kHashSeed) {
 class Spelling {
  public:
   Spelling() = default;
-  explicit Spelling(Strings folders);
+  Spelling(Strings folders, std::string commit);
 
-  // Without the build's own folders.
+  // Without the build's own folders, and without the id of its commit.
   uint64_t text(std::string_view bytes) const;
   // Also without the hashes that compilers give to anonymous namespaces.
   uint64_t name(std::string_view symbol) const;
 
  private:
   Strings folders_;  // the longest first
+  std::string commit_;
 };
 
 }  // namespace whittle::fingerprint

@@ -203,7 +203,7 @@ class WorkflowReader {
   Bitmap read_parts(const Node& workflow, const Node& job, Scope scope) {
     const auto& steps = job["steps"].items();
     const auto mapping = std::find_if(steps.begin(), steps.end(), is_mapping);
-    if (mapping == steps.end()) return add_step(workflow, job, scope);
+    if (mapping == steps.end() || !any(steps, is_hook)) return add_step(workflow, job, scope);
     const Node& folders = (*mapping)["with"]["build-dir"];
     if (!folders.has_value()) mapping->fail("the command map needs a build-dir");
     if (!std::any_of(steps.begin(), mapping, is_hook) || (*mapping)["if"].present() ||
@@ -228,6 +228,7 @@ class WorkflowReader {
     rest.insert(rest.end(), mapping + 1, steps.end());
     scope.step.target = build.step.target;
     scope.step.order.depends_on |= both;
+    scope.step.key += " / rest";
     scope.origin.after_map = true;
     return both |= add_step(workflow, job.with("steps", Node::list(rest)), scope);
   }
