@@ -41,6 +41,9 @@ file(GLOB_RECURSE templates CONFIGURE_DEPENDS pipelines/*)
 whittle_embed(${PROJECT_BINARY_DIR}/generated/templates.inc ${PROJECT_SOURCE_DIR}/pipelines ${templates}
   ${PROJECT_SOURCE_DIR}/action.yml)
 
+file(GLOB audit CONFIGURE_DEPENDS tools/audit/*.py)
+whittle_embed(${PROJECT_BINARY_DIR}/generated/audit.inc ${PROJECT_SOURCE_DIR}/tools/audit ${audit})
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 set(program src/cli/main.cpp src/cli/arguments.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/(main|arguments).cpp$")

@@ -72,6 +72,9 @@ Options parse_options(int argc, char** argv) {
                         : std::to_string(std::strtoul(retries.c_str(), nullptr, 10) + 1);
   const std::string shards = variable("BUILDKITE_PARALLEL_JOB_COUNT");
   options.shard = shards.empty() ? "0/1" : variable("BUILDKITE_PARALLEL_JOB") + "/" + shards;
+  const std::string request = variable("BUILDKITE_PULL_REQUEST");
+  options.proposal = (!request.empty() && request != "false") ||
+                     variable("GITHUB_EVENT_NAME").starts_with("pull_request");
   std::string plan_fd;  // how `whittle run` hands over its plan
   const std::map<std::string, std::string*> flags{
       {"--step", &options.step},     {"--out", &options.out},         {"--shard", &options.shard},

@@ -43,9 +43,9 @@ TEST(Layers, DataFlowsOneWay) {
       {"ci", "base git config pipeline select"},
       {"report", "base select"},
       {"plan", "base git config pipeline evidence lang build select ci report"},
-      {"review", "base config pipeline evidence select report plan collect recorder"},
-      {"collect", "base git config pipeline evidence lang select ci plan recorder"},
-      {"job", "base git config build select ci report plan collect recorder"},
+      {"review", "base git config pipeline evidence select report plan collect recorder"},
+      {"collect", "base git config pipeline evidence lang select ci report plan recorder"},
+      {"job", "base git config evidence build select ci report plan review collect recorder"},
       {"setup", "base git ci"},
       {"cli", "base ci build plan review collect job setup"},
       {"recorder", "runners"}};
@@ -92,11 +92,12 @@ TEST(Layers, OnlyPlatformsAndTheConfigHoldYaml) {
 }
 
 TEST(Layers, TheCommandLineCallsOnlyUseCases) {
-  const Strings calls{"base/console",  "base/error",     "base/text",       "build/map_build",
-                      "ci/platform",   "collect/import", "collect/inspect", "collect/publish",
-                      "job/await",     "job/run",        "job/test",        "job/this_job",
-                      "plan/generate", "review/check",   "review/explain",  "review/replay",
-                      "review/score",  "setup/init",     "setup/templates"};
+  const Strings calls{"base/console",   "base/error",     "base/text",       "build/map_build",
+                      "ci/platform",    "collect/import", "collect/inspect", "collect/publish",
+                      "job/await",      "job/run",        "job/test",        "job/this_job",
+                      "job/audit",      "job/trial",      "plan/generate",   "review/check",
+                      "review/explain", "review/replay",  "review/score",    "setup/init",
+                      "setup/templates"};
   for (const auto& [file, folder, header] : includes()) {
     if (folder != "cli" || header.starts_with('<') || header.starts_with("\"cli/")) continue;
     EXPECT_TRUE(has(calls, header.substr(1, header.size() - 3))) << file << " includes " << header;

@@ -7,9 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Dict, Iterable
 
-    HERE: str
-    __builtins__: Dict[str, Any]
-
+HERE, BUILTINS = globals()["HERE"], globals()["__builtins__"]  # as sitecustomize gives them
 PARTS = ("channel", "bytecode", "slot", "monitor", "audit", "bookkeeping", "hooks")
 loaded: "Dict[str, Any]" = {}
 
@@ -25,7 +23,7 @@ def load(parts: "Iterable[str]") -> "Any":
         for part in parts:
             name = "whittle_" + part
             module = loaded[name] = sys.modules[name] = type(sys)(name)
-            vars(module)["__builtins__"] = __builtins__
+            vars(module)["__builtins__"] = BUILTINS
             with open("%s/%s.py" % (HERE, name), encoding="utf-8") as source:
                 text = source.read()
             exec(compile(text, load.__code__.co_filename, "exec"), vars(module))

@@ -82,6 +82,15 @@ std::string read_input(const std::string& file) {
   }
 }
 
+ScratchFolder::ScratchFolder() : path(std::filesystem::temp_directory_path() / "whittle-XXXXXX") {
+  if (mkdtemp(path.data()) == nullptr) throw Error("cannot make the folder " + path);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;

@@ -16,6 +16,16 @@ std::string read_input(const std::string& file);
 // "" if the variable is not set.
 std::string environment(const char* name);
 
+// A new folder in TMPDIR, which goes with this object. Throws Error.
+struct ScratchFolder {
+  ScratchFolder();
+  ~ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  std::string path;
+};
+
 class FileDescriptor {
  public:
   // Throws Error.

@@ -14,6 +14,7 @@
 #include "job/run.h"
 #include "job/test.h"
 #include "job/this_job.h"
+#include "job/trial.h"
 #include "plan/generate.h"
 #include "review/check.h"
 #include "review/explain.h"
@@ -163,6 +164,18 @@ void add_job_flags(CLI::App& command, job::JobOptions& options) {
   command.get_option("--head")->required();
 }
 
+void add_trial_flags(CLI::App& command, job::TrialOptions& options) {
+  option(command, "--commits", "N", options.commits, "How many to judge")
+      ->capture_default_str()
+      ->check(CLI::PositiveNumber);
+  choice(command, "--format", options.format, {"text", "markdown", "json"}, "What to print");
+  option(command, "--page", "FILE", options.page,
+         "Where the page goes (default: .git/whittle/try.html)");
+  option(command, "--build-dir", "DIR", options.build_folders,
+         "A finished build that the command uses (default: those that it is seen to); may be "
+         "repeated");
+}
+
 void add_score_flags(CLI::App& command, review::ScoreOptions& options) {
   option(command, "--decision", "FILE", options.decision_file, "The decision, as JSON")->required();
   option(command, "--results", "FILE", options.results,
@@ -272,6 +285,8 @@ void add_collect_flags(CLI::App& collector, collect::CollectOptions& collecting)
       .add_option("--commit", collecting.commit,
                   "The commit that ran (default: the recordings', or HEAD)")
       ->type_name("REV");
+  option(collector, "--save-misses", "FILE", collecting.misses_file,
+         "Write as Markdown what failed though it would have been left out; empty if nothing did");
   collector.add_option("folders", collecting.folders, "Folders of recordings")->type_name("DIR");
 }
 
@@ -294,6 +309,9 @@ std::vector<CommandWords> words_of(CLI::App& app) {
       if (contains(type, "{"))
         words.choices.emplace_back(name, Strings(parts.begin() + 1, parts.end()));
     }
+    if (words.name == "audit")
+      words.flags = {"--repo",  "--evidence",  "--caught",  "--minutes", "--seed",   "--kind",
+                     "--build", "--build-dir", "--timeout", "--jobs",    "--results"};
     if (words.name == "record")
       words.flags = {"--step",    "--out",  "--shard",  "--job",  "--attempt",
                      "--variant", "--root", "--commit", "--tests"};
@@ -308,8 +326,19 @@ class Commands {
     app_.set_version_flag("--version", "whittle " WHITTLE_VERSION);
     app_.require_subcommand(0, 1);
     app_.footer(
-        "Examples:\n  whittle init\n  whittle report --base main\n  whittle generate | "
+        "Examples:\n  whittle try -- pytest\n  whittle init\n  whittle report --base main\n  "
+        "whittle generate | "
         "buildkite-agent pipeline upload");
+    add(
+        "try", "Estimate what the last commits would have run of the command after --",
+        add_trial_flags,
+        [this](job::TrialOptions options) {
+          options.command = needed_command();
+          return job::try_out(options);
+        },
+        "whittle try -- pytest\n  whittle try -- ctest --test-dir build");
+    app_.add_subcommand("audit",
+                        "Break the code at random, and check that all that fails is selected");
     add("generate", "Decide which steps run, and print the pipeline", add_generate_flags,
         plan::generate,
         "whittle generate | buildkite-agent pipeline upload\n  whittle generate --format github >> "
@@ -390,7 +419,8 @@ class Commands {
   }
 
   int run_chosen(int argc, char** argv) {
-    const bool takes_command = argc > 1 && has(Strings{"run", "job", "test", "await"}, argv[1]);
+    const bool takes_command =
+        argc > 1 && has(Strings{"run", "job", "test", "try", "await"}, argv[1]);
     char** end = takes_command ? std::find(argv, argv + argc, std::string_view("--")) : argv + argc;
     if (end != argv + argc) command_.assign(end + 1, argv + argc);
     Strings names;

@@ -3,6 +3,7 @@
 #include "base/console.h"
 #include "cli/arguments.h"
 #include "cli/crashes.h"
+#include "job/audit.h"
 #include "job/run.h"
 
 int main(int argc, char** argv) {
@@ -19,6 +20,8 @@ int main(int argc, char** argv) {
   };
   try {
     if (!words.empty() && words.front() == "record") job::record({words.begin() + 1, words.end()});
+    if (!words.empty() && words.front() == "audit")
+      return job::audit({words.begin() + 1, words.end()});
     cli::report_crashes(failure(cli::kCrash));
     return cli::dispatch(argc, argv);
   } catch (const InputError& error) {

@@ -71,6 +71,8 @@ LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draf
       if (step == nullptr) throw Error(fmt::format("the pipeline has no step '{}'", file.step));
       Tally& tally = tally_for(*step, file.variant);
       tally.attempts.add(file);
+      if (file.proposal && context.shared)
+        tally.reading.suite.spoil("its tests were recorded in a pull request");
       if (!file.entries)
         draft.recordings[tally.reading.index].covers &= ~uint32_t{evidence::kHostEntries};
       if (!file.python_functions)

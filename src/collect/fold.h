@@ -16,7 +16,8 @@ struct Context {
   const Snapshot& snapshot;
   int64_t commit_time = 0;
   std::vector<const evidence::KernelMap*>
-      maps{};  // the commit's, and those that may be carried to it
+      maps{};           // the commit's, and those that may be carried to it
+  bool shared = false;  // the evidence will speak for the changes of others
 };
 
 // By recording, the tests that its jobs left out.

@@ -6,16 +6,19 @@
 #include <filesystem>
 
 #include "base/console.h"
+#include "base/files.h"
 #include "base/unicode.h"
 #include "ci/platform.h"
 #include "collect/carry.h"
 #include "collect/carry_tests.h"
+#include "collect/misses.h"
 #include "evidence/ref_store.h"
 #include "lang/language.h"
 #include "plan/builds.h"
 #include "plan/gather.h"
 #include "plan/stores.h"
 #include "recorder/format.h"
+#include "report/report.h"
 
 namespace whittle::collect {
 namespace {
@@ -114,10 +117,14 @@ std::string summary(const pipeline::Pipeline& pipeline, const evidence::Generati
   return out;
 }
 
+struct Assembly {
+  evidence::Draft draft;
+  std::vector<evidence::Miss> misses{};  // that these recordings show
+};
+
 // The recordings and maps of `fresh`'s commit, with what can be carried forward from `older`.
-evidence::Draft assemble(evidence::Draft fresh, const Strings& recordings, Context context,
-                         const evidence::Evidence* older, plan::Project& project,
-                         Warnings& warnings) {
+Assembly assemble(evidence::Draft fresh, const Strings& recordings, Context context,
+                  const evidence::Evidence* older, plan::Project& project, Warnings& warnings) {
   for (const evidence::KernelMap& map : fresh.maps) context.maps.push_back(&map);
   for (size_t i = 0; older != nullptr && i < older->maps.size(); ++i) {
     if (!is_replaced(older->maps[i], fresh.maps)) context.maps.push_back(&older->maps[i]);
@@ -125,15 +132,16 @@ evidence::Draft assemble(evidence::Draft fresh, const Strings& recordings, Conte
   const LeftOut left_out = fold(recordings, context, fresh, warnings);
   if (older == nullptr) {
     carry_tests(nullptr, {}, left_out, fresh);
-    return fresh;
+    return {std::move(fresh)};
   }
   Warnings ignored;  // the summary gives each step's cause
   const plan::Question question{
       .base = fresh.commit, .evidence = older, .drift = plan::Question::Drift::Always};
   select::Inputs inputs = plan::gather(project, question, ignored);
   plan::compare_drift(fresh.maps, inputs);
+  std::vector<evidence::Miss> misses = find_misses(inputs, fresh);
   carry_forward(std::move(inputs), left_out, fresh);
-  return fresh;
+  return {std::move(fresh), std::move(misses)};
 }
 
 }  // namespace
@@ -166,29 +174,43 @@ int publish(const CollectOptions& options) {
   auto store = plan::open_store(options.evidence, project.config(), checkout);
   if (!store)
     store = plan::open_store(std::string(evidence::kDefaultStore), project.config(), checkout);
-  const Context context{project.config(), project.pipeline(), snapshot,
-                        repository.commit(fresh.commit)->time};
+  const Context context{
+      project.config(), project.pipeline(), snapshot, repository.commit(fresh.commit)->time, {},
+      !options.local};
   const Warnings so_far = warnings;
   std::string text;
+  std::vector<evidence::Miss> misses;
   evidence::publish(*store, [&](const std::vector<evidence::IndexEntry>& entries) {
     warnings = so_far;  // another publisher may make this run again
-    std::optional<evidence::Draft> draft;
+    std::optional<evidence::Evidence> older;
+    std::optional<Assembly> made;
     try {
       if (!entries.empty()) {
-        const auto older =
-            evidence::read_generation(*store, plan::nearest(entries, repository, fresh.commit));
-        draft = assemble(fresh, found.recordings, context, &older, project, warnings);
+        older = evidence::read_generation(*store, plan::nearest(entries, repository, fresh.commit));
+        made = assemble(fresh, found.recordings, context, &*older, project, warnings);
       }
     } catch (const evidence::Damaged& error) {
       warnings = so_far;
       warnings.push_back(std::string("carrying nothing forward: ") + error.what());
     }
-    if (!draft) draft = assemble(fresh, found.recordings, context, nullptr, project, warnings);
-    lang::index(*tree, paths, *draft);
-    text = summary(project.pipeline(), *draft);
-    return std::move(*draft);
+    if (!made) made = assemble(fresh, found.recordings, context, nullptr, project, warnings);
+    evidence::Draft& draft = made->draft;
+    lang::index(*tree, paths, draft);
+    // On a laptop a test may fail for a file that git ignores, and its author is there to see it.
+    if (older && !options.local) {
+      account_for(misses = std::move(made->misses), *older, draft, project);
+      draft.misses = older->misses;
+      draft.misses.insert(draft.misses.end(), misses.begin(), misses.end());
+      apply_misses(draft, context.commit_time, project.config().evidence.max_days);
+    }
+    text = summary(project.pipeline(), draft);
+    return std::move(draft);
   });
   warn(warnings);
+  if (!misses.empty()) text += "\n" + report::text(summarise(misses), wants_colour());
+  if (!options.misses_file.empty())
+    write_file_atomically(options.misses_file,
+                          misses.empty() ? "" : report::markdown(summarise(misses)));
   if (!options.local) print(text);
   return 0;
 }

@@ -11,6 +11,7 @@ struct CollectOptions {
   Strings maps;
   Strings folders;
   bool local = false;  // the store is this checkout's own, so any branch may publish, in silence
+  std::string misses_file{};
 };
 
 // Folds recordings and maps into evidence, and stores it. Returns the exit status. Throws

@@ -38,6 +38,7 @@ void SuiteTally::add(const TestRun& run) {
   if (run.outcome == TestRun::Outcome::LeftOut) return left_out_.set(slot->second);
   evidence::Test& test = suite_.tests[slot->second];
   test.passed = test.passed && run.outcome == TestRun::Outcome::Passed;
+  if (run.outcome == TestRun::Outcome::Failed) test.failed = true;
   test.milliseconds += run.milliseconds;
   test.leaves = std::max(test.leaves, run.leaves);
 }

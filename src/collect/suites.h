@@ -28,6 +28,8 @@ class SuiteTally {
   // Takes the file's tests and runners. Throws Error.
   void add(const RecordingFile& file);
   size_t index_of(uint64_t digest) const { return indexes_.at(digest); }
+  // The first problem stands.
+  void spoil(const std::string& why);
   void hand_on(const Bitmap& tests);
 
   // Gives the recording its suite, if its jobs recorded tests. Its `problem` must not yet say that
@@ -38,7 +40,6 @@ class SuiteTally {
 
  private:
   void add(const TestRun& run);
-  void spoil(const std::string& why);
 
   evidence::Suite suite_;
   Strings ids_;

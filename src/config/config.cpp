@@ -234,12 +234,14 @@ std::string with_pipeline(const std::string& text, const std::string& file,
   return editor.text();
 }
 
-std::string text_for_one_command(const Node& user) {
+std::string text_for_one_command(const Node& user, const Strings& ignore) {
   Node config = Node::map().with("tests", Node::boolean(true)).with("images", Node::map());
   for (const char* key : {"run_all", "ignore", "harmless", "reads", "pure"}) {
     if (user[key].has_value()) config = config.with(key, user[key]);
   }
-  return yaml::write(config);
+  std::vector<Node> ignored = config["ignore"].as_scalars("ignore");
+  for (const std::string& pattern : ignore) ignored.push_back(Node::string(pattern));
+  return yaml::write(ignore.empty() ? config : config.with("ignore", Node::list(ignored)));
 }
 
 Node read_file(const Tree& tree, const std::string& path) {

@@ -114,7 +114,7 @@ std::string with_pipeline(const std::string& text, const std::string& file,
                           const std::string& replaced);
 
 // A config that selects the tests of one command, with what `user` says of paths and programs.
-std::string text_for_one_command(const yaml::Node& user);
+std::string text_for_one_command(const yaml::Node& user, const Strings& ignore);
 
 // The config that `tree` has at `path`; absent if there is none. Throws InputError.
 yaml::Node read_file(const Tree& tree, const std::string& path);

@@ -69,11 +69,23 @@ struct Recording {
   }
 };
 
+// Work that failed where its recording would have excused it, and the files to blame.
+struct Miss {
+  std::string step;
+  std::string variant;
+  uint64_t definition = 0;  // of the step; with another, the gap is taken to be mended
+  int64_t time = 0;         // the date of the commit at which it was found
+  std::string account;      // for a person; it is not stored
+  Strings paths{};
+  std::vector<uint64_t> tests{};  // their digests; none if it was the step
+};
+
 struct Generation {
   std::string commit;
   std::vector<Recording> recordings;  // a fact's bitmap indexes these
   std::vector<KernelMap> maps;
   std::map<std::string, uint64_t> definitions;  // of each step, as `collect` saw it
+  std::vector<Miss> misses{};
 };
 
 struct Evidence : Generation {

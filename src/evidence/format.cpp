@@ -110,6 +110,29 @@ void decode_standings(ListReader in, Generation& generation) {
   }
 }
 
+std::string encode_misses(const Generation& generation) {
+  ByteWriter out;
+  put_list(out, generation.misses, [&](const Miss& miss) {
+    for (const auto* text : {&miss.step, &miss.variant}) out.text(*text);
+    put_texts(out, miss.paths);
+    out.fixed(miss.definition, 8);
+    out.number(static_cast<uint64_t>(miss.time));
+    put_list(out, miss.tests, [&](uint64_t digest) { out.fixed(digest, 8); });
+  });
+  return out.bytes();
+}
+
+void decode_misses(ListReader in, Generation& generation) {
+  get_list(in, kRecordWeight, [&] {
+    Miss& miss = generation.misses.emplace_back();
+    for (auto* text : {&miss.step, &miss.variant}) *text = in.text();
+    miss.paths = get_texts(in);
+    miss.definition = in.fixed(8);
+    miss.time = static_cast<int64_t>(in.index(uint64_t{1} << 40U));
+    get_list(in, 1, [&] { miss.tests.push_back(in.fixed(8)); });
+  });
+}
+
 std::string encode_suites(const Generation& generation) {
   ByteWriter out;
   for (size_t i = 0; i < generation.recordings.size(); ++i) {
@@ -281,6 +304,7 @@ std::string pack(const Sections& sections) {
 std::string encode(const Draft& draft) {
   Sections sections{{"recordings", encode_recordings(draft)},
                     {"standings", encode_standings(draft)}};
+  if (!draft.misses.empty()) sections.emplace_back("misses", encode_misses(draft));
   for (const KernelMap& map : draft.maps) {
     sections.emplace_back("map", encode_map(map));
     if (any(map.objects, [](auto& object) { return !object.product.empty(); }))
@@ -313,6 +337,7 @@ Evidence decode(std::string bytes) {
       evidence.maps.push_back(decode_map(ListReader(section.unpack(), items)));
     if (section.name == "products" && !evidence.maps.empty())
       decode_products(ByteReader(section.unpack()), evidence.maps.back());
+    if (section.name == "misses") decode_misses(ListReader(section.unpack(), items), evidence);
     if (section.name == "suites") decode_suites(ListReader(section.unpack(), items), evidence);
     shards_of[section.name].push_back(section);
   }

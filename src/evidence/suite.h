@@ -14,6 +14,7 @@ struct Test {
   uint32_t milliseconds = 0;
   bool passed = false;  // the last time that it was to run, in every job
   Leaves leaves = Leaves::Nothing;
+  bool failed = false;  // in the recordings that are being collected; it is not stored
 };
 
 // The single tests of one recording.

@@ -1,8 +1,24 @@
 #include "git/ref_folder.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/files.h"
 #include "git/handle.h"
 
 namespace whittle::git {
+namespace {
+
+// No other publisher is at work, and git holds a ref's lock only for a moment.
+void remove_dead_lock(const std::string& lock) {
+  for (int tenths = 0; access(lock.c_str(), F_OK) == 0; ++tenths) {
+    if (tenths == 20) return static_cast<void>(unlink(lock.c_str()));
+    usleep(100'000);
+  }
+}
+
+}  // namespace
 
 bool replace_ref_files(const Repository& repository, const std::string& ref,
                        const std::string& expected, const std::map<std::string, std::string>& added,
@@ -27,6 +43,10 @@ bool replace_ref_files(const Repository& repository, const std::string& ref,
   check(git_commit_create(&id, handle, nullptr, author.get(), author.get(), nullptr,
                           "Publish evidence\n", tree.get(), 0, nullptr));
 
+  // The system releases this lock when its holder is killed, and the ref's own it does not.
+  const std::string common = git_repository_commondir(handle);
+  const FileDescriptor turn(common, O_RDONLY | O_DIRECTORY);
+  if (flock(turn.get(), LOCK_EX) == 0) remove_dead_lock(common + ref + ".lock");
   // The ref is compared under its lock, which git_reference_create_matching() does not do for a new
   // ref.
   const auto transaction = get(git_transaction_free, git_transaction_new, handle);

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "git/handle.h"
+#include "git/packs.h"
 
 namespace whittle::git {
 namespace {
@@ -72,7 +73,9 @@ std::string blob_id(std::string_view bytes) {
   return hex(&id);
 }
 
-Repository::Repository(const std::string& folder) : handle_(open(folder)) {}
+Repository::Repository(const std::string& folder) : handle_(open(folder)) {
+  check_pack_indexes(std::string(git_repository_commondir(handle())) + "objects");
+}
 
 std::string Repository::work_tree() const {
   const char* path = git_repository_workdir(handle());

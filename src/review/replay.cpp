@@ -1,9 +1,6 @@
 #include "review/replay.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <algorithm>
 
 #include "base/budget.h"
 #include "base/console.h"
@@ -11,33 +8,12 @@
 #include "plan/gather.h"
 #include "plan/stores.h"
 #include "report/report.h"
+#include "review/commits.h"
 #include "review/history.h"
 #include "select/select.h"
 
 namespace whittle::review {
 namespace {
-
-// The first parents from `tip`, oldest first. The first is only the base of the second.
-Strings range_of(const git::Repository& repository, const std::string& tip,
-                 const ReplayOptions& options) {
-  const auto base = repository.resolve(options.plan.base);
-  if (!options.plan.base.empty() && !base)
-    throw InputError("the base " + options.plan.base + " is not in the clone");
-  Strings commits{tip};
-  while (base ? commits.back() != *base : commits.size() <= options.commits) {
-    const Strings& parents = repository.commit(commits.back())->parents;
-    if (parents.empty() || repository.commit(parents.front()) == nullptr) break;
-    commits.push_back(parents.front());
-  }
-  if (base && commits.back() != *base)
-    throw InputError(options.plan.base + " is not among the first parents of the head");
-  if (commits.size() < 2)
-    throw InputError(repository.shallow()
-                         ? "this shallow clone has no history (try: git fetch --unshallow)"
-                         : "replay needs a commit that has a parent");
-  std::reverse(commits.begin(), commits.end());
-  return commits;
-}
 
 // What `init` has just written serves until it is committed.
 plan::ProjectOptions with_uncommitted_files(plan::ProjectOptions options,
@@ -54,16 +30,6 @@ plan::ProjectOptions with_uncommitted_files(plan::ProjectOptions options,
       options.pipelines.push_back(join_path(checkout.root, file));
   }
   return options;
-}
-
-void show_progress(size_t done, size_t total) {
-  if (isatty(STDERR_FILENO) != 0) {
-    std::fputs(fmt::format("\rwhittle: replayed {} of {}{}", done, total, done == total ? "\n" : "")
-                   .c_str(),
-               stderr);
-  } else if (done * 10 / total != (done - 1) * 10 / total) {
-    log(fmt::format("replayed {} of {}", done, total));
-  }
 }
 
 select::Decision decide(plan::Project& project, const plan::Question& question) {
@@ -84,7 +50,7 @@ int replay(const ReplayOptions& options) {
   const git::Repository& repository = *checkout.repository;
   const auto tip = repository.resolve(options.plan.head.empty() ? "HEAD" : options.plan.head);
   if (!tip) throw InputError("the head is not in the clone");
-  const Strings commits = range_of(repository, *tip, options);
+  const Strings commits = first_parents(repository, *tip, options.plan.base, options.commits);
   Warnings warnings;
   plan::Project project(
       checkout, with_uncommitted_files(options.plan.project, checkout, *repository.tree(*tip)),

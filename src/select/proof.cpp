@@ -20,8 +20,9 @@ std::optional<Proof> Proof::untouched(const Pairing& pairing, Tie tie) {
 bool Proof::narrows(const Pairing& pairing, Tie tie) {
   const Testimony& seen = pairing.testimony;
   if (seen.touches_producer_of(pairing.step)) return false;
-  return seen.doubt(pairing.step, tie.kind == Tie::Kind::Declared) == Doubt::None ||
-         (!seen.touches(pairing.step) && undeclared(pairing, tie));
+  const Doubt doubt = seen.doubt(pairing.step, tie.kind == Tie::Kind::Declared);
+  return doubt == Doubt::None ||
+         ((doubt == Doubt::ReadByCi || !seen.touches(pairing.step)) && undeclared(pairing, tie));
 }
 
 std::optional<Proof> prove(const Pairing& pairing, Tie tie) {

@@ -16,7 +16,7 @@ class Audit : public PythonTest {
   }
 
   Result audit(const std::string& flags) const {
-    return repo.shell(path + "python3 -B " WHITTLE_SOURCE "/tools/audit --seed 1 " + flags);
+    return repo.shell(path + "whittle audit --seed 1 " + flags);
   }
 
   Sandbox repo{{}};
@@ -51,9 +51,7 @@ TEST_F(Audit, JudgesSingleTestsAndFindsOneThatFailsOnlyAlone) {
                        "test_needs(): spare.mul(1, 1); assert sys.getrecursionlimit() == 2003",
                        "test_add(): assert calc.add(1, 1) == 2"})}});
   const auto audit = [&](const std::string& flags) {
-    return project.shell(
-        python + "-B " WHITTLE_SOURCE "/tools/audit --evidence $PWD/../evidence --kind body " +
-        flags);
+    return project.shell("whittle audit --evidence ../evidence --kind body " + flags);
   };
   const Result sound = audit("--caught 1 lib/aside.py");
   EXPECT_EQ(sound.status, 0) << sound.out << sound.err;
@@ -61,6 +59,36 @@ TEST_F(Audit, JudgesSingleTestsAndFindsOneThatFailsOnlyAlone) {
   EXPECT_TRUE(
       contains(audit("--caught 2 lib/calc.py").out, "fails t: tests/test_a.py::test_needs"));
   EXPECT_TRUE(contains(audit("--caught 9 lib/spare.py").out, "ALONE "));
+}
+
+TEST_F(Audit, NeedsOnlyACommandAndGoesOnWhereItStopped) {
+  repo.commit(
+      {{"src/calc.py", functions({"add(a, b): return a + b", "mul(a, b): return a * b"})},
+       {"test_a.py", "import calc\n" + functions({"test_add(): assert calc.add(2, 3) == 5",
+                                                  "test_mul(): assert calc.mul(2, 3) == 6"})}});
+  const std::string rest = " --kind body src -- " + python + "-Bm pytest -p no:cacheprovider";
+  EXPECT_TRUE(contains(audit("--minutes 0" + rest).err, "no step caught any mutant in that time"));
+  const Result first = audit("--caught 2" + rest);
+  EXPECT_TRUE(contains(first.out, "ran 50.0% of 2 tests")) << first.out << first.err;
+  repo.must("for file in .git/whittle/audit-*; do printf '{\"commit\": \"12' >> $file; done");
+  EXPECT_EQ(audit("--minutes 0" + rest).out, first.out);
+  EXPECT_EQ(repo.must("git status --porcelain"), "");
+  repo.write({{"../notes", "mine"}});
+  EXPECT_EQ(audit("--results ../notes" + rest).status, 2);
+  EXPECT_EQ(repo.must("cat ../notes"), "mine");
+}
+
+TEST_F(Audit, JudgesEditsOfCMakeByComparingBuilds) {
+  repo.commit({{"CMakeLists.txt",
+                "cmake_minimum_required(VERSION 3.22)\nproject(p C)\nenable_testing()\n"
+                "add_executable(a a.c)\ntarget_compile_definitions(a PRIVATE N=1)\n"
+                "add_test(NAME a COMMAND a)\nadd_test(NAME b COMMAND true)\n"},
+               {"a.c", "int main(int n, char** v) { return n != N; }\n"}});
+  const Result result = audit(
+      "--caught 1 --kind 'cmake value' --build 'cmake -B build -G Ninja && ninja -C build' "
+      "--build-dir build -- ctest --test-dir build");
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_TRUE(contains(result.out, "ran 50.0% of 2 tests")) << result.out;
 }
 
 TEST_F(Audit, RefusesAPipelineThatFailsUnmutated) {

@@ -62,9 +62,7 @@ TEST_P(PublishFaults, AKillOrAnErrorAtAnyStageLeavesTheOldEvidence) {
         const std::string trace = read_file(repo.scratch + "/trace");
         SCOPED_TRACE(fmt::format("{} at {} {}", fault, call, nth));
         EXPECT_EQ(repo.must(generate() + " --evidence " + store), kNarrow);
-        // As git's own, a ref's lock outlives a kill.
-        EXPECT_TRUE(
-            contains(repo.must("rm -f .git/refs/whittle/*.lock; " + collect), "of 3 recordings"));
+        EXPECT_TRUE(contains(repo.must(collect), "of 3 recordings"));
         repo.must("rm -rf .git store; cp -a ../saved/. .");
         if (!contains(trace, "INJECTED") && !contains(trace, "killed by")) break;
       }
@@ -148,6 +146,17 @@ TEST_F(Faults, ABadServerCountsAsNoEvidenceAndItsUrlIsNeverShown) {
   }
 }
 
+TEST_F(Faults, AnIndexThatPointsPastItsPackRunsEverything) {
+  repo.must(import("../evidence") + "; git gc -q; chmod u+w .git/objects/pack/*");
+  const std::string index = repo.must("ls $PWD/.git/objects/pack/*.idx");
+  std::string bytes = read_file(index);
+  bytes[bytes.size() - 43] = '\x7f';  // in the last offset, before two checksums
+  write_file_atomically(index, bytes);
+  const Result result = repo.shell(generate() + " --evidence ../evidence");
+  EXPECT_EQ(trim(result.out), kAll);
+  EXPECT_TRUE(contains(result.err, "does not fit its pack")) << result.err;
+}
+
 TEST_F(Faults, ACorruptPackNeverSkipsAStep) {
   repo.must(import("../evidence"));
   // The step norm does not declare this file, so only the image's rule selects it.
@@ -172,7 +181,7 @@ TEST_F(Faults, ACorruptPackNeverSkipsAStep) {
                 repo.root);
         decided += result.status == 0 ? 1 : 0;
         EXPECT_TRUE(result.status == 0 ? contains(result.out, needed)
-                                       : result.status <= 2 && result.out.empty())
+                                       : result.out.empty() && !contains(result.err, "crashed"))
             << file << " at " << at << ": " << result.out << result.err;
       }
     }

@@ -1,6 +1,7 @@
 """Breaks a repository at random, runs every step, and checks that whittle selects each that fails.
 
-It works in a scratch clone of HEAD, and runs the steps' commands on this machine.
+It works in a scratch clone of HEAD, and runs the steps' commands on this machine. With a command
+after --, it needs no config and no evidence. Run it again, and it goes on where it stopped.
 Exit status: 0 if nothing was missed, 1 for a miss or a test that fails only alone,
 2 if the audit could not be done.
 """
@@ -8,100 +9,150 @@ Exit status: 0 if nothing was missed, 1 for a miss or a test that fails only alo
 from __future__ import annotations
 
 import argparse
+import contextlib
+import hashlib
 import json
+import os
+import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
+from typing import Any
 
+import one_command
 from draw import draw
+from mutant import Mutant
+from results import Results
 from single_tests import SingleTests
 from tally import Outcome, report
-from workshop import AuditError, Workshop
+from workshop import AuditError, Workshop, output
 
 
 def arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="audit", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="whittle audit",
+        usage="%(prog)s [OPTION]... [PATH]... [-- COMMAND...]",
+        description=__doc__,
+        epilog="Example: whittle audit --minutes 10 src -- pytest",
+    )
     add = parser.add_argument
     add("paths", nargs="*", help="git pathspecs of the files to break (default: all but dotfiles)")
     add("--repo", type=Path, default=Path(), metavar="DIR")
     add("--evidence", metavar="STORE", help="as for `whittle generate`")
-    add("--caught", type=int, default=20, metavar="N", help="stop once steps catch N mutants")
+    add("--caught", type=int, metavar="N", help="stop once steps catch N mutants (default: 20)")
+    add("--minutes", type=float, metavar="N", help="start no new mutant after this long")
     add("--seed", type=int, default=0, metavar="N")
     add("--kind", action="append", default=[], help="only the kinds whose names hold this text")
     add("--build", default="", metavar="CMD", help="run first; a mutant that fails it is dropped")
+    add("--build-dir", action="append", default=[], metavar="DIR", help="decide by comparing it")
     add("--timeout", type=float, default=600, metavar="SECONDS", help="a slower job has failed")
     add("--jobs", type=int, default=1, metavar="N", help="run N independent jobs at once")
-    add("--results", type=Path, metavar="FILE", help="keeps which steps failed, to resume from")
-    add("--whittle", default="whittle", metavar="PROGRAM")
-    return parser.parse_args()
+    add("--results", type=Path, metavar="FILE", help="default: a file in .git/whittle")
+    add("--whittle", default="whittle", metavar="PROGRAM", help=argparse.SUPPRESS)
+    words = sys.argv[1:]
+    end = words.index("--") if "--" in words else len(words)
+    args = parser.parse_intermixed_args(words[:end])
+    args.command = words[end + 1 :]
+    if args.caught is None and args.minutes is None:
+        args.caught = 20
+    if args.build_dir and not args.build:
+        parser.error("--build-dir needs --build")
+    return args
 
 
-class Results:
-    """Which steps each mutant of one commit fails. That does not depend on whittle's rules."""
-
-    def __init__(self, file: Path | None, commit: str) -> None:
-        self.file, self.commit = file, commit
-        try:
-            rows = map(json.loads, file.read_text().splitlines() if file and file.exists() else [])
-            self.failed: dict[str, list[str] | None] = {
-                row["mutant"]: row["failed"] for row in rows if row["commit"] == commit
-            }
-        except (ValueError, KeyError, TypeError) as error:
-            raise AuditError(f"{file} is not a file of results") from error
-
-    def add(self, mutant: str, failed: list[str] | None) -> None:
-        self.failed[mutant] = failed
-        if self.file:
-            with self.file.open("a") as out:
-                row = {"commit": self.commit, "mutant": mutant, "failed": failed}
-                print(json.dumps(row), file=out)
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def audit(args: argparse.Namespace, shop: Workshop) -> int:
-    results = Results(args.results, shop.origin)
-    single = SingleTests(shop)
+class Audit:
+    def __init__(self, args: argparse.Namespace, shop: Workshop) -> None:
+        self.args, self.shop = args, shop
+        shop.build_folders = args.build_dir
+        if args.command:
+            one_command.record(shop, args.repo, args.command, args.build)
+        elif args.evidence:
+            local = Path(args.evidence)
+            shop.project = ["--evidence", str(local.resolve()) if local.exists() else args.evidence]
+        shop.read_jobs()
+        self.single = SingleTests(shop)
+        self.results = self.open_results()
 
-    def failures() -> list[str] | None:
-        steps = shop.failures(args.build, args.jobs)
-        return None if steps is None else sorted({*steps, *single.failures()})
+    def open_results(self) -> Results:
+        args, shop = self.args, self.shop
+        private = output("git", "-C", str(args.repo), "rev-parse", "--absolute-git-dir").strip()
+        file = Path(private, "whittle", f"audit-{digest(args.command, args.build)}.jsonl")
+        evidence = json.loads(shop.whittle("generate", "--base=HEAD", "--format=json"))["evidence"]
+        program = os.stat(shutil.which(shop.program) or shop.program)
+        judge = digest(program.st_mtime_ns, args.evidence, evidence, args.build_dir)
+        return Results(args.results or file, shop.origin, judge)
 
-    if not results.failed and (broken := failures()) != []:
-        raise AuditError(f"without any mutant, this fails: {', '.join(broken or ['the build'])}")
-    listed = shop.git("ls-files", "-z", "--", *(args.paths or [":!.*"])).split("\0")
-    files = {path: shop.root / path for path in listed}
-    sources = {p: f.read_bytes() for p, f in files.items() if f.is_file() and not f.is_symlink()}
-    outcomes: list[Outcome] = []
-    unbuilt = caught = 0
-    for mutant in draw(sources, args.kind, args.seed):
-        if caught == args.caught:
-            break
-        base, name = shop.apply(mutant), mutant.identity()
-        if name not in results.failed:
-            results.add(name, failures())
-        if (failed := results.failed[name]) is None:
-            unbuilt += 1
-            continue
-        selected, by_file = shop.selected(base), shop.selected(base, "--whole-files")
-        tests = single.selected(base) if single.jobs else {}
-        outcomes.append(outcome := Outcome(mutant, set(failed), selected, by_file, tests))
-        caught += bool(failed)
-        verdict = "MISSED" if outcome.missed else f"{len(failed)} failed, {len(selected)} selected"
-        print(f"[{caught}/{args.caught}] {outcome}: {verdict}", file=sys.stderr)
-    if caught == 0:
-        raise AuditError("no step caught any mutant")
-    print(report(outcomes, unbuilt, [job["key"] for job in shop.jobs], single.total))
-    return int(any(outcome.missed or outcome.lonely for outcome in outcomes))
+    def builds(self) -> bool:
+        return not self.args.build or self.shop.passes(self.args.build, {}, None)
+
+    def failures(self) -> list[str]:
+        return sorted({*self.shop.failures(self.args.jobs), *self.single.failures()})
+
+    def examine(self, mutant: Mutant) -> None:
+        base, name = self.shop.apply(mutant), mutant.identity()
+        if not self.builds():
+            return self.results.add(name, None, {})
+        compared = self.shop.map_flags()
+        known = self.results.failed.get(name)
+        failed = self.failures() if known is None else known
+        verdict: dict[str, Any] = {"by_file": sorted(self.shop.selected(base, "--whole-files"))}
+        verdict["selected"] = sorted(self.shop.selected(base, *compared))
+        verdict["tests"], verdict["total"] = self.single.selected(), self.shop.recorded_tests()
+        return self.results.add(name, failed, verdict)
+
+    def run(self, deadline: float) -> int:
+        args, shop, results = self.args, self.shop, self.results
+        if broken := self.failures() if self.builds() else ["the build"]:
+            raise AuditError(f"without any mutant, this fails: {', '.join(broken)}")
+        listed = shop.git("ls-files", "-z", "--", *(args.paths or [":!.*"])).split("\0")
+        files = {path: shop.root / path for path in listed}
+        sources = {
+            p: f.read_bytes() for p, f in files.items() if f.is_file() and not f.is_symlink()
+        }
+        outcomes: list[Outcome] = []
+        unbuilt = caught = total = 0
+        with contextlib.suppress(KeyboardInterrupt):
+            for mutant in draw(sources, args.kind, args.seed):
+                name = mutant.identity()
+                late = name not in results.verdicts and time.monotonic() > deadline
+                if caught == args.caught or late:
+                    break
+                if name not in results.verdicts:
+                    self.examine(mutant)
+                failed, verdict = results.failed[name], results.verdicts[name]
+                if failed is None:
+                    unbuilt += 1
+                    continue
+                chosen, by_file = set(verdict["selected"]), set(verdict["by_file"])
+                outcomes.append(
+                    last := Outcome(mutant, set(failed), chosen, by_file, verdict["tests"])
+                )
+                caught, total = caught + bool(failed), max(total, verdict["total"])
+                said = "MISSED" if last.missed else f"{len(failed)} failed, {len(chosen)} selected"
+                print(f"[{caught} caught] {last}: {said}", file=sys.stderr)
+        if caught == 0:
+            raise AuditError("no step caught any mutant" + " in that time" * (args.minutes is not None))
+        print(report(outcomes, unbuilt, [job["key"] for job in shop.jobs], total))
+        return int(any(outcome.missed or outcome.lonely for outcome in outcomes))
 
 
 def main() -> int:
     args = arguments()
-    generate = [args.whittle, "generate", *(["--evidence", args.evidence] if args.evidence else [])]
+    deadline = time.monotonic() + (float("inf") if args.minutes is None else 60 * args.minutes)
     try:
         with tempfile.TemporaryDirectory(prefix="whittle-audit-") as scratch:
-            return audit(args, Workshop(args.repo, Path(scratch, "repo"), generate, args.timeout))
+            shop = Workshop(args.repo, Path(scratch), args.whittle, args.timeout)
+            return Audit(args, shop).run(deadline)
     except (AuditError, OSError) as error:
         print(f"audit: {error}", file=sys.stderr)
         return 2
+    except KeyboardInterrupt:
+        return 130
 
 
 sys.exit(main())

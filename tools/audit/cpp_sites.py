@@ -18,6 +18,7 @@ NUMBER = r"(\d+)\b"
 MACRO = re.compile(r"^#\s*define\s+(\w+)[^\n]*?\b" + NUMBER, re.M)
 CONSTANT = re.compile(r"^(?:static |inline )*const(?:expr)? [\w ]+?(\w+) += +" + NUMBER, re.M)
 DEFAULT = re.compile(r"[(,]\s*[\w ]+ (\w+) = " + NUMBER + r"[^;{}]*\)\s*[;{]")
+TABLE = re.compile(r"\b(\w+)(?:\[\w*\])+\s*=\s*\{([^;]*)\};")
 ENUM = re.compile(r"\benum (?:class )?(\w+)\s*\{")
 FIELD = re.compile(r"\bstruct (\w+)\s*\{\s*(float|double|int|size_t|int64_t|int32_t) +\w+[;\[]")
 
@@ -66,6 +67,15 @@ def cpp_sites(source: bytes) -> list[Site]:
             number = int(found[2])
             for other in {0 if number else 1, number // 2} - {number}:
                 sites.append(Site(f"c++ {kind}", found[1], Splice(*found.span(2), str(other))))
+    for found in NOT_CODE.finditer(source.decode("latin-1")):
+        letter = re.compile(r"(?<![\\%])[a-y]").search(found[0]) if found[0][0] == '"' else None
+        line = code[code.rfind("\n", 0, found.start()) + 1 : found.start()]
+        if letter and "#" not in line:
+            at = found.start() + letter.start()
+            sites.append(Site("c++ data", "", Splice(at, at + 1, "z")))
+    for table in TABLE.finditer(code):
+        for found in list(re.compile(r"\b\d+\b").finditer(code, *table.span(2)))[:20]:
+            sites.append(Site("c++ data", table[1], Splice(*found.span(), str(int(found[0]) ^ 1))))
     for found in ENUM.finditer(code):
         sites.append(Site("c++ type", found[1], insert(found.end(), f" MUTANT_{found[1]},")))
     for found in FIELD.finditer(code):

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from cmake_sites import cmake_sites
 from cpp_sites import cpp_sites
 from mutant import Mutant, Site, Splice
 from python_sites import python_sites
@@ -23,6 +24,8 @@ def sites_of(path: str, source: bytes) -> list[Site]:
     gone = [Site("delete file", "", whole), Site("rename file", "", whole)]
     if suffix == ".py":
         return python_sites(source) + gone
+    if suffix == ".cmake" or Path(path).name == "CMakeLists.txt":
+        return cmake_sites(source)
     return cpp_sites(source) + gone if suffix in CPP else [Site("data file", "", whole), *gone]
 
 
@@ -36,7 +39,7 @@ def mutant_of(path: str, source: bytes, site: Site, drifting: bool) -> Mutant:
     broken = site.broken.apply(source)
     if site.drift:
         return Mutant(site.kind, where, {path: site.drift.apply(source)}, {path: broken})
-    if not drifting or site.kind == "data file":
+    if not drifting or site.kind == "data file" or site.kind.startswith("cmake"):
         return Mutant(site.kind, where, {}, {path: broken})
     # Code that nothing uses, which shifts no line but makes the base differ from the evidence.
     python = path.endswith(".py")

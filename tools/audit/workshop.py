@@ -31,22 +31,42 @@ def output(*argv: str) -> str:
 
 
 class Workshop:
-    def __init__(self, repo: Path, root: Path, generate: list[str], timeout: float) -> None:
-        output("git", "clone", "--quiet", "--shared", str(repo), str(root))
-        self.root, self.generate, self.timeout = root, generate, timeout
+    def __init__(self, repo: Path, scratch: Path, program: str, timeout: float) -> None:
+        self.scratch, self.root, self.decision = scratch, scratch / "repo", scratch / "decision"
+        self.program, self.timeout = program, timeout
+        top = output("git", "-C", str(repo), "rev-parse", "--absolute-git-dir").strip()
+        output("git", "clone", "--quiet", "--shared", top, str(self.root))
         self.git("fetch", "--quiet", "origin", "+refs/whittle/*:refs/whittle/*")
+        if (self.root / ".gitmodules").exists():
+            self.git("submodule", "update", "--quiet", "--init", "--recursive")
         self.origin = self.git("rev-parse", "HEAD")
         # Dated like their parent, so that the evidence's age is what it is today.
         os.environ["GIT_COMMITTER_DATE"] = self.git("log", "-1", "--format=%cI")
-        lines = self.whittle("--run-all", "--format", "github").splitlines()
-        matrix = next(line for line in lines if line.startswith("matrix="))
-        self.jobs: list[dict[str, Any]] = json.loads(matrix.partition("=")[2])["include"]
+        self.project: list[str] = []  # the flags that name the config, pipeline and evidence
+        self.build_folders: list[str] = []
+        self.jobs: list[dict[str, Any]] = []
+
+    def read_jobs(self) -> None:
+        lines = self.whittle("generate", "--run-all", "--format", "github").splitlines()
+        matrices = [line for line in lines if line.startswith("matrix=")]
+        if not matrices:
+            raise AuditError("a workflow's jobs cannot be run here; give the command after --")
+        self.jobs = json.loads(matrices[0].partition("=")[2])["include"]
 
     def git(self, *args: str) -> str:
         return output("git", "-C", str(self.root), *IDENTITY, *args).strip()
 
-    def whittle(self, *flags: str) -> str:
-        return output(*self.generate, "--repo", str(self.root), *flags)
+    def whittle(self, command: str, *flags: str) -> str:
+        return output(self.program, command, "--repo", str(self.root), *self.project, *flags)
+
+    def map_flags(self) -> list[str]:
+        """Maps what is built now."""
+        if not self.build_folders:
+            return []
+        file = str(self.scratch / "build.map.json.gz")
+        folders = [f"--build-dir={self.root / folder}" for folder in self.build_folders]
+        output(self.program, "map", "--repo", str(self.root), "--out", file, *folders)
+        return ["--map", file]
 
     def check_out(self, commit: str) -> None:
         changed = self.git("diff", "--name-only", "--no-renames", "-z", commit).split("\0")
@@ -81,7 +101,12 @@ class Workshop:
         return base
 
     def selected(self, base: str, *flags: str) -> set[str]:
-        return set(json.loads(self.whittle("--base", base, "--format", "keys", *flags)))
+        saving = ["--format", "keys", "--save-decision", str(self.decision)]
+        return set(json.loads(self.whittle("generate", "--base", base, *saving, *flags)))
+
+    def recorded_tests(self) -> int:
+        steps = json.loads(self.decision.read_text())["steps"]
+        return sum(step.get("tests", {}).get("total", 0) for step in steps)
 
     def passes(self, command: str, env: dict[str, str], timeout: float | None) -> bool:
         with subprocess.Popen(
@@ -101,11 +126,9 @@ class Workshop:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
 
-    def failures(self, build: str, at_once: int) -> list[str] | None:
-        """Starts the jobs in order, but for those that select tests. None if the build fails."""
+    def failures(self, at_once: int) -> list[str]:
+        """Starts the jobs in order, but for those that select tests."""
         jobs = [job for job in self.jobs if not job.get("tests")]
-        if build and not self.passes(build, {}, None):
-            return None
         with ThreadPoolExecutor(at_once) as pool:
             passed = pool.map(lambda j: self.passes(j["command"], j["env"], self.timeout), jobs)
             return sorted({job["key"] for job, ok in zip(jobs, passed) if not ok})

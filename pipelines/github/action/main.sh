@@ -134,7 +134,10 @@ run_collect() {
     return
   fi
   enter_history
-  whittle_publish "${args[@]}" "$recordings"
+  whittle_publish --save-misses "$RUNNER_TEMP/whittle-misses.md" "${args[@]}" "$recordings"
+  [[ -s $RUNNER_TEMP/whittle-misses.md ]] || return 0
+  cat "$RUNNER_TEMP/whittle-misses.md" >> "$GITHUB_STEP_SUMMARY"
+  echo "::error::Work failed that whittle would have left out; see this job's summary"
 }
 
 # A published action takes the release of its own version.

@@ -176,9 +176,14 @@ Node recorded_step(const Step& step, const Node& attributes, const RecordOptions
 
 Node collecting_step(const RecordOptions& options) {
   const std::string ref = options.store.starts_with("git:") ? options.store.substr(4) : "";
-  std::string collect = "whittle collect --evidence " + shell_word(options.store);
+  std::string collect =
+      "whittle collect --save-misses \"$$misses\" --evidence " + shell_word(options.store);
   for (const std::string& flag : options.project_flags) collect += " " + shell_word(flag);
   Strings lines{
+      "misses=$(mktemp)",
+      "trap '[ ! -s \"$$misses\" ] || buildkite-agent annotate --context whittle-misses --style "
+      "error "
+      "< \"$$misses\"; rm -f \"$$misses\"' EXIT",
       fmt::format("mkdir -p {0} && buildkite-agent artifact download '{0}/*' . || true", kFolder)};
   if (ref.empty()) {
     lines.push_back(fmt::format("{} {}", collect, kFolder));

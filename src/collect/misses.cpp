@@ -1,0 +1,194 @@
+#include "collect/misses.h"
+
+#include <fmt/core.h>
+
+#include "base/unicode.h"
+#include "evidence/format.h"
+#include "plan/spans.h"
+#include "select/freshness.h"
+#include "select/tests.h"
+
+namespace whittle::collect {
+namespace {
+
+using evidence::Miss;
+using evidence::Recording;
+
+constexpr size_t kMostSuspects = 300;
+
+std::optional<size_t> index_in(const evidence::Generation& generation, const std::string& step,
+                               const std::string& variant) {
+  for (size_t i = 0; i < generation.recordings.size(); ++i) {
+    const Recording& recording = generation.recordings[i];
+    if (recording.step == step && recording.variant == variant &&
+        (recording.covers & evidence::kTraceOnly) == 0)
+      return i;
+  }
+  return std::nullopt;
+}
+
+std::string first_few(const Strings& names) {
+  constexpr size_t kShown = 5;
+  if (names.size() <= kShown) return join(names, ", ");
+  return fmt::format("{} and {} more", join({names.begin(), names.begin() + kShown}, ", "),
+                     names.size() - kShown);
+}
+
+// Holds the commits since the work last ran against what its failing run was seen to use.
+class Inquest {
+ public:
+  Inquest(const evidence::Evidence& now, plan::Project& project) : now_(now), project_(project) {}
+
+  std::string account(Miss& miss, const Recording& was) {
+    const size_t index = index_in(now_, miss.step, miss.variant).value_or(0);
+    const Strings ids = mark_failed(miss, index);
+    const std::string what = ids.empty() ? "it failed" : first_few(ids) + " failed";
+    Strings commits;
+    std::set<std::string> paths;
+    const git::Repository& repository = project_.checkout.opened();
+    for (std::string id = now_.commit; commits.size() < kMostSuspects;) {
+      const git::Repository::Commit* commit = repository.commit(id);
+      // Tests that were carried forward are as old as their recording's date, whatever ran since.
+      if (commit == nullptr || commit->parents.empty() ||
+          repository.commit(commit->parents.front()) == nullptr ||
+          (id == was.made_at && commit->time <= was.made_time) || commit->time < was.made_time)
+        break;
+      commits.push_back(fmt::format("{} ({})", id.substr(0, 12), shorten(commit->subject, 60)));
+      Warnings ignored;
+      for (const lang::FileImpact& file :
+           plan::span_between(project_, commit->parents.front(), id, {&now_}, ignored).files) {
+        paths.insert(file.change.path);
+        const lang::Touch* link = link_to(file);
+        if (link == nullptr) continue;
+        miss.paths = {file.change.path};
+        return fmt::format("{} after {}, which changed {}; its recording lacked that it {}", what,
+                           commits.back(), file.change.path, link->detail);
+      }
+      id = commit->parents.front();
+    }
+    miss.paths = {paths.begin(), paths.end()};
+    return fmt::format(
+        "{} after {}, and was not seen to use any of {}; it uses one unseen, or depends on "
+        "something outside the repository, or is flaky",
+        what, commits.empty() ? "no new commit" : first_few(commits),
+        paths.empty() ? "their files" : first_few(miss.paths));
+  }
+
+ private:
+  // Returns the ids of the tests.
+  Strings mark_failed(const Miss& miss, size_t index) {
+    failed_ = {};
+    if (miss.tests.empty()) failed_.set(index);
+    Strings names;
+    const auto& suite = now_.recordings[index].suite;
+    const auto ids = now_.ids_of_tests(index);
+    const std::set<uint64_t> digests(miss.tests.begin(), miss.tests.end());
+    for (size_t i = 0; suite && i < suite->tests.size(); ++i) {
+      if (!digests.contains(suite->tests[i].digest)) continue;
+      failed_.set(now_.facts.bits_of_tests(index).first + i);
+      names.emplace_back(ids[i]);
+    }
+    return names;
+  }
+
+  const lang::Touch* link_to(const lang::FileImpact& file) const {
+    for (const lang::Touch& touch : file.touches) {
+      if (touch.unless_covered == 0 &&
+          failed_.intersects(touch.recordings
+                                 ? *touch.recordings
+                                 : now_.facts.who(touch.fact, touch.subject, touch.name)))
+        return &touch;
+    }
+    return nullptr;
+  }
+
+  const evidence::Evidence& now_;
+  plan::Project& project_;
+  Bitmap failed_;  // the recording, or its tests
+};
+
+// The digests of the tests that failed now, and would have been left out.
+std::vector<uint64_t> missed_tests(const Recording& was, const Bitmap& fresh,
+                                   const Recording& now) {
+  std::set<uint64_t> excused;
+  for (const size_t index : was.suite ? fresh.members() : std::vector<size_t>())
+    excused.insert(was.suite->tests[index].digest);
+  std::vector<uint64_t> digests;
+  for (const evidence::Test& test : now.suite ? now.suite->tests : std::vector<evidence::Test>()) {
+    if (test.failed && excused.contains(test.digest)) digests.push_back(test.digest);
+  }
+  return digests;
+}
+
+}  // namespace
+
+std::vector<Miss> find_misses(select::Inputs inputs, const evidence::Draft& draft) {
+  const evidence::Evidence& older = *inputs.evidence;
+  std::vector<Miss> misses;
+  for (const Recording& now : draft.recordings) {
+    const auto index = index_in(older, now.step, now.variant);
+    if (now.flaw != evidence::Flaw::JobFailed || !index) continue;
+    const Recording& was = older.recordings[*index];
+    // It passed at this very commit, so no skip is to blame.
+    if (was.made_at == draft.commit && was.made_time == now.made_time) continue;
+    inputs.wishes.variant = now.variant;
+    Miss miss{now.step, now.variant, draft.definitions.at(now.step), now.made_time, ""};
+    if (was.suite) miss.tests = missed_tests(was, select::fresh_tests(inputs)[*index].tests, now);
+    const bool blames_test =
+        now.suite && any(now.suite->tests, [](auto& test) { return test.failed; });
+    if (!miss.tests.empty() || (!(was.suite && blames_test) && was.problem.empty() &&
+                                select::staleness(inputs)[*index].empty()))
+      misses.push_back(std::move(miss));
+  }
+  return misses;
+}
+
+void account_for(std::vector<Miss>& misses, const evidence::Evidence& older,
+                 const evidence::Draft& draft, plan::Project& project) {
+  if (misses.empty()) return;
+  const evidence::Evidence now = evidence::decode(evidence::encode(draft));
+  for (Miss& miss : misses) {
+    const Recording& was = older.recordings[index_in(older, miss.step, miss.variant).value_or(0)];
+    try {
+      miss.account = Inquest(now, project).account(miss, was);
+    } catch (const Error& error) {
+      miss.account = fmt::format("it failed at {}, and the commits before cannot be judged: {}",
+                                 draft.commit.substr(0, 12), error.what());
+    }
+  }
+}
+
+void apply_misses(evidence::Draft& draft, int64_t now, int days) {
+  std::erase_if(draft.misses, [&](const Miss& miss) {
+    const auto definition = draft.definitions.find(miss.step);
+    return definition == draft.definitions.end() || definition->second != miss.definition ||
+           now - miss.time > int64_t{days} * 24 * 60 * 60;
+  });
+  for (const Miss& miss : draft.misses) {
+    const auto index = index_in(draft, miss.step, miss.variant);
+    if (!index) continue;
+    const std::set<uint64_t> digests(miss.tests.begin(), miss.tests.end());
+    const auto& suite = draft.recordings[*index].suite;
+    Bitmap tests;
+    for (size_t i = 0; suite && i < suite->tests.size(); ++i) {
+      if (digests.empty() || digests.contains(suite->tests[i].digest)) tests.set(i);
+    }
+    for (const std::string& path : miss.paths) {
+      draft.facts.at(evidence::Fact::Read, path).set(*index);
+      if (tests.any()) draft.test_facts[*index].at(evidence::Fact::Read, path) |= tests;
+    }
+  }
+}
+
+report::Summary summarise(const std::vector<Miss>& misses) {
+  report::Summary::List list{"Missed", {}, true};
+  for (const Miss& miss : misses) list.rows.push_back({miss.step, miss.account});
+  return {"Work failed that whittle would have left out",
+          {"It runs for every change until it passes. Then it runs for any change of these files, "
+           "until its step is edited or max_days pass",
+           "If it uses a file unseen, give the step a `watch` for that"},
+          {},
+          {list}};
+}
+
+}  // namespace whittle::collect

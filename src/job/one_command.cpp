@@ -1,0 +1,53 @@
+#include "job/one_command.h"
+
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/process.h"
+#include "collect/publish.h"
+#include "collect/recording_file.h"
+#include "evidence/directory_store.h"
+
+namespace whittle::job {
+
+OneCommand::OneCommand(const git::Checkout& own_checkout, std::string own_folder,
+                       std::string own_commit, const Strings& ignore)
+    : checkout(own_checkout),
+      folder(std::move(own_folder)),
+      commit(std::move(own_commit)),
+      project{checkout.root, folder + "config.yaml", {folder + "steps.yml"}} {
+  const auto user = config::read_file(*checkout.tree(commit), std::string(config::kConfigFile));
+  write_file_atomically(project.config, config::text_for_one_command(user, ignore));
+  write_file_atomically(project.pipelines.front(), "- {key: tests, command: $$COMMAND}\n");
+  std::filesystem::remove_all(recordings());
+}
+
+Strings OneCommand::recorder() const {
+  return {own_folder() + "/whittle-record", "--step=tests", "--tests", "--out=" + recordings(),
+          "--commit=" + commit};
+}
+
+std::set<std::string> OneCommand::recorded(char wanted) const {
+  std::set<std::string> paths;
+  for (const auto& entry : std::filesystem::directory_iterator(recordings())) {
+    collect::RecordingFile(entry.path())
+        .for_each([&](char kind, std::string_view /*first*/, std::string_view path) {
+          if (kind == wanted) paths.emplace(path);
+        });
+  }
+  return paths;
+}
+
+void OneCommand::collect(const Strings& maps) const {
+  collect::publish({project, store(), commit, maps, {recordings()}, true});
+  std::filesystem::remove_all(recordings());
+}
+
+evidence::Evidence OneCommand::evidence() const {
+  const auto opened = evidence::directory_store(store());
+  const auto entries = evidence::read_index(*opened);
+  if (entries.empty()) throw Error("its earlier recording is gone");
+  return evidence::read_generation(*opened, entries.front());
+}
+
+}  // namespace whittle::job

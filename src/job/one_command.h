@@ -1,0 +1,35 @@
+// One command as a project of its own, for `test` and `try`, which need no config and no CI.
+#pragma once
+
+#include "evidence/evidence.h"
+#include "plan/project.h"
+
+namespace whittle::job {
+
+class OneCommand {
+ public:
+  // Writes the config and the pipeline into `folder`. `commit` has the files that will run.
+  // `ignore` adds to the user's patterns.
+  OneCommand(const git::Checkout& checkout, std::string folder, std::string commit,
+             const Strings& ignore = {});
+
+  const git::Checkout& checkout;
+  const std::string folder;  // with a slash at its end
+  const std::string commit;
+  const plan::ProjectOptions project;
+
+  // The words that go before `--`.
+  Strings recorder() const;
+  // The paths in the new recordings' records of one kind.
+  std::set<std::string> recorded(char kind) const;
+  // Makes evidence of the new recordings, and deletes them.
+  void collect(const Strings& maps = {}) const;
+  // The newest. Throws Error.
+  evidence::Evidence evidence() const;
+
+ private:
+  std::string recordings() const { return folder + "recordings"; }
+  std::string store() const { return folder + "evidence"; }
+};
+
+}  // namespace whittle::job

@@ -1,0 +1,206 @@
+#include "review/estimate.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/path.h"
+#include "base/unicode.h"
+
+namespace whittle::review {
+namespace {
+
+using select::Code;
+
+struct Advice {
+  std::string_view codes;
+  std::string_view what;
+  std::string_view remedy;
+};
+
+constexpr std::array<Advice, 13> kAdvice{{
+    {"edited-code", "Tests use what was edited", "Nothing: these are the tests to run"},
+    {"shared-code", "Every test runs what was edited, as it starts or in a shared fixture",
+     "Move that work into the tests that need it"},
+    {"dependencies", "Dependencies changed", "Nothing: any test may break"},
+    {"build-files", "A build file changed",
+     "In CI, map the build, so that whittle compares what it made; see builds.md"},
+    {"run-all-rule config-changed read-by-ci", "A file changed that runs everything",
+     "Keep what changes often in a file of its own"},
+    {"unknown-file no-declared-paths unproven", "Nothing shows whether a test uses the file",
+     "List it under `ignore` if none does; for a compiled source, map the build"},
+    {"unknown-effect acts-at-import foreign-decorator class-shape special-name unresolved-name",
+     "Code that runs at import may change anything",
+     "List calls that only give a value under `pure`, or move them into a function"},
+    {"new-import removed-import", "An import came or went",
+     "List the module under `pure`, if importing it changes nothing else"},
+    {"folder-listed name-sought whole-file", "A file came or went where the tests look",
+     "Nothing, if they do need to see it"},
+    {"host-by-binary whole-binary runs-at-load opaque-object opaque-declaration generator-input "
+     "configuring-macro unnamed-use all-kernels",
+     "Compiled code counts for all that load it",
+     "Keep symbols in the binaries, and in CI map the build; see builds.md"},
+    {"python-by-file", "Python counts by whole files", "Use CPython 3.12 to 3.15"},
+    {"history-read", "The command reads git's history",
+     "List that git command under `harmless`, if it cannot fail a test"},
+    {"", "An edit could not be followed", "narrowing.md explains this code"},
+}};
+
+const Advice& advice_for(std::string_view code) {
+  return *std::find_if(kAdvice.begin(), kAdvice.end() - 1,
+                       [&](const Advice& advice) { return is_one_of(code, advice.codes); });
+}
+
+bool names_dependencies(std::string_view path) {
+  return path.ends_with(".lock") || contains(path, "requirements") || contains(path, "-lock.") ||
+         contains(path, "constraints");
+}
+
+std::string cause_of(const select::Reason& reason, bool of_every_test) {
+  if (!reason.widening.empty()) return std::string(reason.widening);
+  if (reason.code == Code::RunAllRule && names_dependencies(reason.path)) return "dependencies";
+  if (reason.code == Code::RunAllRule &&
+      (name_of(reason.path) == "CMakeLists.txt" || reason.path.ends_with(".cmake")))
+    return "build-files";
+  if (reason.code < Code::KernelLaunched || reason.code > Code::FileRead)
+    return std::string(select::name_of(reason.code));
+  return of_every_test ? "shared-code" : "edited-code";
+}
+
+}  // namespace
+
+std::string Estimate::Cause::what() const {
+  std::vector<std::pair<std::string, double>> costliest(paths.begin(), paths.end());
+  std::stable_sort(costliest.begin(), costliest.end(),
+                   [](auto& a, auto& b) { return a.second > b.second; });
+  Strings names;
+  for (size_t i = 0; i < costliest.size() && i < 3; ++i) names.push_back(costliest[i].first);
+  return fmt::format("{} ({}){}{}", advice_for(code).what, code, names.empty() ? "" : ": ",
+                     join(names, ", "));
+}
+
+std::string_view Estimate::Cause::remedy() const { return advice_for(code).remedy; }
+
+void Estimate::add(Commit commit, const select::StepDecision& step) {
+  std::set<std::string> charged;
+  const auto charge = [&](const select::Reason& reason, double count, double duration) {
+    const std::string code = cause_of(reason, tests > 1 && count > 0.9);
+    Cause& cause = causes.try_emplace(code, Cause{code}).first->second;
+    cause.duration += duration;
+    cause.commits += charged.insert(code).second ? 1 : 0;
+    if (!reason.path.empty()) cause.paths[reason.path] += duration;
+    commit.tests += count;
+    commit.duration += duration;
+  };
+  commit.new_dependencies = any(step.reasons, [](const select::Reason& reason) {
+    return reason.code == Code::RunAllRule && names_dependencies(reason.path);
+  });
+  if (step.run && (tests == 0 || !step.tests || step.tests->all)) {
+    charge(tests > 0 && step.tests && step.tests->all ? *step.tests->all : step.reasons.front(), 1,
+           1);
+  } else if (step.run) {
+    // A test that took no measurable time still takes some.
+    const auto& all = step.tests->suite.tests;
+    const double whole =
+        static_cast<double>(step.tests->milliseconds(true)) + 0.5 * static_cast<double>(all.size());
+    for (const auto& [reason, members] : step.tests->groups) {
+      double spent = 0;
+      for (const uint32_t test : members) spent += all[test].milliseconds + 0.5;
+      // What failed or was skipped in the recording is never left out.
+      if (reason.code != Code::Unproven)
+        charge(reason, static_cast<double>(members.size()) / static_cast<double>(all.size()),
+               spent / whole);
+    }
+  }
+  commits.push_back(std::move(commit));
+}
+
+Estimate::Commit Estimate::mean(bool with_new_dependencies) const {
+  Commit sum;
+  double count = 0;
+  for (const Commit& commit : commits) {
+    if (commit.new_dependencies && !with_new_dependencies) continue;
+    sum.tests += commit.tests;
+    sum.duration += commit.duration;
+    ++count;
+  }
+  sum.tests /= std::max(count, 1.0);
+  sum.duration /= std::max(count, 1.0);
+  return sum;
+}
+
+std::vector<Estimate::Cause> Estimate::ranked() const {
+  std::vector<Cause> list;
+  list.reserve(causes.size());
+  for (const auto& [code, cause] : causes) list.push_back(cause);
+  std::stable_sort(list.begin(), list.end(),
+                   [](const Cause& a, const Cause& b) { return a.duration > b.duration; });
+  list.resize(std::min<size_t>(list.size(), 8));
+  return list;
+}
+
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+report::Summary summarise(const Estimate& estimate) {
+  const Estimate::Commit mean = estimate.mean();
+  const size_t count = estimate.commits.size();
+  report::Summary summary{
+      estimate.tests == 0
+          ? fmt::format("An estimate: the command would have run for {} of the last {}",
+                        percent(mean.tests), counted(count, "commit"))
+          : fmt::format(
+                "An estimate: the last {} would have run {} of the tests, and {} of their time",
+                counted(count, "commit"), percent(mean.tests), percent(mean.duration)),
+      {},
+      {},
+      {}};
+  const auto updates = static_cast<size_t>(
+      std::ranges::count_if(estimate.commits, &Estimate::Commit::new_dependencies));
+  if (updates > 0 && updates < count) {
+    const Estimate::Commit rest = estimate.mean(false);
+    summary.why.push_back(fmt::format("Without the {} that changed dependencies: {} and {}",
+                                      counted(updates, "commit"), percent(rest.tests),
+                                      percent(rest.duration)));
+  }
+  summary.why.insert(summary.why.end(), estimate.notes.begin(), estimate.notes.end());
+  report::Summary::List list{"What costs most, and what would remove it", {}};
+  for (const Estimate::Cause& cause : estimate.ranked()) {
+    list.rows.push_back(
+        {fmt::format("{} in {}", percent(cause.duration / static_cast<double>(count)),
+                     counted(cause.commits, "commit")),
+         fmt::format("{}. {}", cause.what(), cause.remedy())});
+  }
+  if (!list.rows.empty()) summary.lists.push_back(std::move(list));
+  return summary;
+}
+
+OrderedJson to_json(const Estimate& estimate) {
+  OrderedJson causes = OrderedJson::array();
+  for (const Estimate::Cause& cause : estimate.ranked()) {
+    causes.push_back(
+        {{"code", cause.code},
+         {"cause", valid_utf8(cause.what())},
+         {"remedy", cause.remedy()},
+         {"commits", cause.commits},
+         {"time_share", cause.duration / static_cast<double>(estimate.commits.size())}});
+  }
+  OrderedJson commits = OrderedJson::array();
+  for (const Estimate::Commit& commit : estimate.commits) {
+    commits.push_back({{"commit", commit.id},
+                       {"subject", valid_utf8(commit.subject)},
+                       {"test_share", commit.tests},
+                       {"time_share", commit.duration},
+                       {"new_dependencies", commit.new_dependencies}});
+  }
+  return {{"version", 1},
+          {"tests", estimate.tests},
+          {"seconds", static_cast<double>(estimate.milliseconds) / 1000},
+          {"test_share", estimate.mean().tests},
+          {"time_share", estimate.mean().duration},
+          {"notes", estimate.notes},
+          {"causes", causes},
+          {"commits", commits}};
+}
+
+}  // namespace whittle::review

@@ -1,0 +1,75 @@
+// `whittle try`.
+#include "base/files.h"
+#include "base/json.h"
+#include "support/built.h"
+#include "support/python.h"
+#include "support/suite.h"
+
+namespace whittle::test {
+namespace {
+
+class Try : public PythonTest {
+ protected:
+  Sandbox repo{{{"calc.py", functions({"add(): return 1", "mul(): return 2"})},
+                {"uv.lock", "1"},
+                {"test_a.py",
+                 "import calc\n" + functions({"test_add(): calc.add()", "test_mul(): calc.mul()",
+                                              "test_one(): pass", "test_two(): pass"})}}};
+  std::string command = " -- " + python + "-m pytest";
+};
+
+TEST_F(Try, EstimatesEachCommitAndLeavesTheCheckoutAlone) {
+  repo.edit("calc.py", "1", "11");
+  repo.commit({{"README.md", "x"}, {".github/workflows/ci.yml", "on: push"}});
+  repo.commit({{"uv.lock", "2"}});
+  repo.edit("calc.py", "2", "22");
+  repo.must(
+      "git commit -q --amend -m '<script>'; echo '# mine' >> calc.py; git add calc.py; echo > new");
+  const std::string state = "git status --porcelain --ignored; git for-each-ref; git stash list";
+  const std::string before = repo.must(state);
+  const Result result = repo.shell("whittle try" + command);
+  EXPECT_TRUE(
+      result.out.starts_with("An estimate: the last 4 commits would have run 37.5% of the tests"))
+      << result.out << result.err;
+  for (const char* part :
+       {"Without the 1 commit that changed dependencies: 16.7%", "25.0% in 1 commit", "uv.lock"})
+    EXPECT_TRUE(contains(result.out, part)) << result.out;
+  EXPECT_TRUE(contains(result.err, "4 passed") && contains(result.err, "replayed 4 of 4"));
+  EXPECT_EQ(repo.must(state), before);
+  const std::string page = read_file(repo.root + "/.git/whittle/try.html");
+  EXPECT_TRUE(contains(page, "<svg") && contains(page, "&#60;script") &&
+              !contains(page, "<script"));
+}
+
+TEST_F(Try, OutlivesAFailingTestButNotAFailingCommand) {
+  repo.edit("test_a.py", "pass", "assert False");
+  repo.edit("calc.py", "1", "11");
+  const Json answer = parse_json(repo.must("whittle try --commits 1 --format json" + command));
+  EXPECT_EQ(answer["test_share"], 0.25);
+  const Result failed = repo.shell("whittle try -- false");
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_TRUE(contains(failed.err, "try again once it passes")) << failed.err;
+  EXPECT_EQ(repo.shell("whittle try -- no-such-program").status, 127);
+  repo.commit({{"README.md", "x"}});
+  EXPECT_TRUE(contains(repo.must("whittle try --commits 2 -- cat calc.py"),
+                       "would have run for 50.0% of the last 2 commits"));
+}
+
+TEST(TryCompiled, FindsAndMapsTheBuild) {
+  const Sandbox repo(
+      {{".gitignore", "build\n"},
+       {"CMakeLists.txt",
+        cmake_lists(
+            "foreach(t a b)\nadd_executable(${t} ${t}.c)\nadd_test(${t} ${t})\nendforeach()\n")},
+       {"a.c", "int main(int n, char** v) { return n == 11; }\n"},
+       {"b.c", "int main(void) { return 0; }\n"}});
+  repo.edit("a.c", "11", "12");
+  repo.commit({{"other.cu", "__global__ void k() {}\n"}});
+  repo.must(kCMake);
+  EXPECT_EQ(
+      parse_json(repo.must("whittle try --format json -- ctest --test-dir build"))["test_share"],
+      0.25);
+}
+
+}  // namespace
+}  // namespace whittle::test
