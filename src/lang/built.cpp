@@ -116,8 +116,19 @@ class Differ {
   void came_or_went(std::string_view path) {
     const std::string what =
         std::string(name_of(path)) + ", which the build makes in only one of the two";
+    // A library's file is renamed for each version, and whoever loaded it went by its link.
+    const std::string name(name_of(path));
+    const bool renamed = any(before_.binaries, [&](auto& binary) {
+      return binary.second.name == name && binary.first != path &&
+             after_.binaries.contains(binary.first);
+    });
+    const Bitmap unharmed = renamed ? facts_.who(Fact::Loaded, name) : Bitmap();
     do {
-      if (const auto place = place_of(path)) add({Fact::Sought, *place, "", "looked for " + what});
+      if (const auto place = place_of(path))
+        add({.fact = Fact::Sought,
+             .subject = *place,
+             .detail = "looked for " + what,
+             .recordings = facts_.who(Fact::Sought, *place) - unharmed});
       path = parent_of(path);
       if (!listed_.insert(path).second) return;
       if (const auto place = place_of(path))

@@ -139,6 +139,18 @@ TEST(Compare, AnEditOfCMakeRunsWhatUsesTheResult) {
   EXPECT_EQ(repo.compared({{"requirements.txt", "numpy"}}).size(), kTwoPrograms.size());
 }
 
+TEST(Compare, ANewVersionOfALibraryIsNoChangeUnlessItsNameIs) {
+  Files files = two_programs();
+  files["CMakeLists.txt"] = cmake_lists(
+      "add_library(fast SHARED fast.c)\nset_target_properties(fast PROPERTIES VERSION 1.11 "
+      "SOVERSION 1)\n"
+      "add_executable(one one.c)\ntarget_link_libraries(one fast)\n");
+  const BuiltProject repo(std::string("rm -rf build; ") + kCMake,
+                          {{"one", "build/one"}, {"names", "ls build/libfast.so.1.11"}}, files);
+  EXPECT_EQ(repo.compared("CMakeLists.txt", "1.11", "1.12"), Keys{"names"});
+  EXPECT_TRUE(repo.compared("CMakeLists.txt", "SOVERSION 1", "SOVERSION 2").contains("one"));
+}
+
 TEST(Compare, AMapThatDoesNotFitLeavesTheDecisionToTheSources) {
   const BuiltProject repo(kCMake, kTwoPrograms, two_programs());
   repo.edit("CMakeLists.txt", "set(VALUE", "# why\nset(VALUE");

@@ -81,8 +81,13 @@ jobs:
     EXPECT_FALSE(runs_test(repo, path)) << path;
 }
 
-TEST(Machinery, AnyOtherWorkflowCountsUnlessIgnored) {
-  EXPECT_TRUE(runs_test(Sandbox(with_linter({})), ".github/workflows/new.yml"));
+TEST(Machinery, AnyOtherWorkflowCountsIfItCouldStartWhittle) {
+  const std::string other = ".github/workflows/new.yml";
+  EXPECT_TRUE(runs_test(Sandbox(with_linter({{"Makefile", "ci:\n\twhittle run"}})), other));
+  const Sandbox apart(with_linter({}));
+  EXPECT_FALSE(runs_test(apart, other));
+  EXPECT_TRUE(apart.runs_for({{other, "jobs: {a: {uses: acme/ci/.github/workflows/a.yml@v1}}"}})
+                  .contains("test"));
 }
 
 TEST(Machinery, ADockerfileOfAnyNameCountsIfAStepLeadsToIt) {

@@ -81,7 +81,7 @@ TEST_F(NetForTests, OnlyTheTestThatWasMissedKeepsTheLink) {
       << said;
   repo.must("rm ../on");
   repo.commit();
-  repo.merge();
+  repo.merge("--run-all");
   EXPECT_EQ(repo.selects("lib/aside.py", "lower()", "casefold()"), Keys{"test_aside"});
   EXPECT_EQ(repo.selects("lib/calc.py", "0", "3"), Keys{"test_rare"});
 }

@@ -118,8 +118,9 @@ def check_selection():
     ):
         Path(path).write_text(Path(path).read_text().replace(old, new))
         commit()
-        keys = json.loads(sh("whittle generate --base HEAD^ --evidence ../evidence --format keys"))
-        expect(keys == wanted, f"an edit of {path} runs {keys}")
+        decision = sh("whittle generate --base HEAD^ --evidence ../evidence --format json")
+        why = {s["key"]: s["reasons"] for s in json.loads(decision)["steps"] if s["run"]}
+        expect(list(why) == wanted, f"an edit of {path} runs {wanted if list(why) == wanted else why}")
         sh("git reset -q --hard HEAD^")
 
 

@@ -1,4 +1,5 @@
 // The plugin and the pipelines run against a stand-in for the agent.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "base/files.h"

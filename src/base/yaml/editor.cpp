@@ -1,5 +1,6 @@
 #include "base/yaml/editor.h"
 
+#include <algorithm>
 #include <span>
 
 #include "base/error.h"

@@ -1,5 +1,6 @@
 #include "ci/github/machinery.h"
 
+#include "base/limits.h"
 #include "base/path.h"
 #include "base/yaml/parse.h"
 #include "ci/github/triggers.h"
@@ -32,6 +33,8 @@ class Reader {
   bool uses(std::string_view path) const {
     return any(used_, [&](auto& used) { return is_at_or_below(path, used); });
   }
+
+  bool found_any() const { return !used_.empty(); }
 
  private:
   void walk(const Node& node, std::string& script) {
@@ -74,6 +77,27 @@ class Reader {
   std::set<std::string_view> commands_;
 };
 
+// True if a workflow that does not name whittle could still start it, through a script or a task.
+bool is_started_by_script(const Tree& tree) {
+  bool found = false;
+  tree.walk("", [&](const std::string& path, EntryKind kind) {
+    const std::string_view extension = extension_of(path);
+    if (found || path.starts_with(".whittle") || is_below(path, ".buildkite") ||
+        is_workflow(path) ||
+        !(extension.empty() ||
+          is_one_of(extension,
+                    ".sh .bash .py .mk .yml .yaml .toml .ini .cfg .json .js .cmake .nix")))
+      return;
+    try {
+      const auto text = tree.content(path, limits::kSourceBytes);
+      found = kind == EntryKind::File && (!text || contains(*text, "whittle"));
+    } catch (const TooLarge&) {
+      return;  // it is data
+    }
+  });
+  return found;
+}
+
 }  // namespace
 
 void find_machinery(Machinery& machinery) {
@@ -83,12 +107,18 @@ void find_machinery(Machinery& machinery) {
     const std::string text = is_workflow(path) ? machinery_text(machinery.after, path) : "";
     if (contains(text, "whittle")) reader.read(path, text);
   }
+  const bool may_start_whittle =
+      any(machinery.changes, [](const Change& change) { return is_workflow(change.path); }) &&
+      (reader.found_any() || is_started_by_script(machinery.after));
   for (const Change& change : machinery.changes) {
     const std::string& path = change.path;
     if (reader.uses(path) ||
         (is_workflow(path) && contains(machinery_text(machinery.before, path), "whittle"))) {
       machinery.uses[path] = {Kind::Certain, "is a part of the workflows that run the jobs"};
-    } else if (is_workflow(path)) {
+    } else if (is_workflow(path) &&
+               (may_start_whittle || any(Strings{".yml@", ".yaml@", ".buildkite"}, [&](auto& call) {
+                  return contains(machinery_text(machinery.after, path), call);
+                }))) {
       machinery.uses[path] = {Kind::Likely, "is a workflow, which no recording sees"};
     }
   }
