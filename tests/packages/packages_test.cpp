@@ -21,6 +21,7 @@ class Packages : public testing::Test {
         "PATH=\"$PWD/../" + prefix + "/bin:/usr/bin:/bin\" '" WHITTLE_SOURCE "/scripts/loop' 2>&1");
     EXPECT_TRUE(contains(said, "3 of 3 recordings usable")) << said;
     EXPECT_TRUE(contains(said, "1 of 3 steps")) << said;
+    EXPECT_TRUE(contains(said, "leaving out 3 of 4 tests")) << said;
   }
 
   const std::string build = "'" + std::string(parent_of(parent_of(WHITTLE_BINARY))) + "'";

@@ -1,0 +1,2 @@
+pipeline: [steps.yml]
+tests: true
