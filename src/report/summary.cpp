@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <cstdlib>
 #include <functional>
 #include <map>
 #include <set>
@@ -73,18 +73,14 @@ std::string what_is_spared(const Decision& decision) {
   if (steps > 0) parts.push_back(counted(steps, "step"));
   if (tests > 0) parts.push_back(with_commas(tests) + (tests == 1 ? " test" : " tests"));
   if (parts.empty()) return "";
-  const uint64_t seconds = (milliseconds + 999) / 1000;
   return join(parts, " and ") + " that this change cannot affect" +
-         (seconds == 0
-              ? ""
-              : ", saving about " + (seconds >= 120 ? counted((seconds + 30) / 60, "minute")
-                                                    : counted(seconds, "second")));
+         (milliseconds == 0 ? "" : ", saving " + about(milliseconds));
 }
 
 // One line for each target on which the recordings tell the difference in time.
 Strings savings(const Decision& decision) {
   struct Tally {
-    double minutes = 0;
+    int64_t milliseconds = 0;
     size_t known = 0;
     size_t unknown = 0;
   };
@@ -93,17 +89,17 @@ Strings savings(const Decision& decision) {
     const uint64_t left_out = step.run && step.baseline ? milliseconds_left_out(step) : 0;
     if (step.run == step.baseline && left_out == 0) continue;
     Tally& tally = targets[step.target];
-    tally.minutes += left_out > 0
-                         ? static_cast<double>(left_out) / 60000
-                         : static_cast<double>(step.milliseconds) / 60000 * (step.run ? -1 : 1);
+    tally.milliseconds += left_out > 0
+                              ? static_cast<int64_t>(left_out)
+                              : static_cast<int64_t>(step.milliseconds) * (step.run ? -1 : 1);
     ++(step.milliseconds > 0 ? tally.known : tally.unknown);
   }
   Strings lines;
   for (const auto& [target, tally] : targets) {
     if (tally.known == 0) continue;
     lines.push_back(fmt::format(
-        "{} {:.1f} minutes{} against declared paths{}", tally.minutes < 0 ? "costs" : "saves",
-        std::abs(tally.minutes), target.empty() ? "" : " on " + target,
+        "{} {}{} against declared paths{}", tally.milliseconds < 0 ? "costs" : "saves",
+        about(static_cast<uint64_t>(std::abs(tally.milliseconds))), target.empty() ? "" : " on " + target,
         tally.unknown == 0 ? "" : ", not counting " + counted(tally.unknown, "unrecorded step")));
   }
   return lines;
@@ -182,6 +178,12 @@ Summary summary_of(const Decision& decision, bool hypothetical) {
 }
 
 }  // namespace
+
+std::string about(uint64_t milliseconds) {
+  const uint64_t seconds = (milliseconds + 999) / 1000;
+  return "about " +
+         (seconds >= 120 ? counted((seconds + 30) / 60, "minute") : counted(seconds, "second"));
+}
 
 std::string share_of_tests(size_t selected, size_t total, uint64_t selected_seconds,
                            uint64_t seconds) {

@@ -32,6 +32,9 @@ Summary summarise(const select::Decision& decision);
 // What this build does, for a contributor who may never have heard of whittle.
 Summary announce(const select::Decision& decision);
 
+// "about 31 minutes", or "about 3 seconds".
+std::string about(uint64_t milliseconds);
+
 // "212 of 9,340 tests, about 4 of 88 minutes".
 std::string share_of_tests(size_t selected, size_t total, uint64_t selected_seconds,
                            uint64_t seconds);

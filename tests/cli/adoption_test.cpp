@@ -1,3 +1,4 @@
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "base/json.h"
@@ -67,8 +68,8 @@ TEST(Score, FindsAFailedStepThatWouldHaveBeenSkipped) {
   Recorded repo({{"a", "cat a"}, {"b", "sleep 0.1"}}, {{"a", ""}});
   repo.record_all();
   repo.commit({{"a", "1"}});
-  EXPECT_TRUE(contains(repo.generate("--shadow --save-decision ../d.json --format text").out,
-                       "saves 0.0 minutes"));
+  EXPECT_THAT(repo.generate("--shadow --save-decision ../d.json --format text").out,
+              testing::ContainsRegex("saves about [1-9][0-9]* seconds? against"));
   const auto score = [&](const std::string& results) {
     repo.write({{"../r.json", results}});
     return repo.shell("whittle score --decision ../d.json --results ../r.json");
