@@ -6,14 +6,18 @@
 #include "base/bytes.h"
 #include "base/glob.h"
 #include "base/path.h"
+#include "base/toml.h"
 #include "base/yaml/parse.h"
 #include "base/yaml/write.h"
 #include "build/docker/image.h"
+#include "build/fingerprint/device.h"
+#include "build/fingerprint/host.h"
 #include "build/kernelmap/device_code.h"
 #include "build/kernelmap/ninja.h"
 #include "ci/loader.h"
 #include "collect/fold.h"
 #include "evidence/format.h"
+#include "evidence/kernel_map.h"
 #include "evidence/kernel_name.h"
 #include "evidence/rocprof.h"
 #include "git/repository.h"
@@ -111,8 +115,9 @@ void python(std::string_view bytes) {
       [](const std::string&) { return true; }, [](auto&&...) {});
 }
 
-template <void (*kRead)(std::string_view, kernelmap::DeviceCode&)>
+template <auto kRead, auto kImages>
 void device_code(std::string_view bytes) {
+  for (const kernelmap::DeviceImage& image : kImages(bytes)) fingerprint::kernels_in(image, {});
   kernelmap::DeviceCode code;
   kRead(bytes, code);
   law(!code.targets.empty(), "device code is for some target");
@@ -121,6 +126,33 @@ void device_code(std::string_view bytes) {
     evidence::identifiers_in(kernel);
   }
 }
+
+void binary(std::string_view bytes) {
+  const kernelmap::ElfFile elf(bytes);
+  if (!elf.linked()) throw Error("not linked");
+  const fingerprint::Spelling spelling({"/build"}, std::string(40, 'a'));
+  std::vector hosts{fingerprint::read_host(elf, 1, spelling),
+                    fingerprint::read_host(elf, 1, spelling)};
+  law(hosts[0].binary.load == hosts[1].binary.load &&
+          hosts[0].binary.functions == hosts[1].binary.functions,
+      "a binary does not differ from itself");
+  fingerprint::relate(hosts);
+}
+
+// For the readers that take a path.
+std::string file_of(std::string_view bytes) {
+  static const int file = memfd_create("input", MFD_CLOEXEC);
+  law(ftruncate(file, 0) == 0 && pwrite(file, bytes.data(), bytes.size(), 0) >= 0, "cannot write");
+  return "/proc/self/fd/" + std::to_string(file);
+}
+
+void map_file(std::string_view bytes) {
+  const std::string packed = evidence::read_kernel_map(file_of(bytes)).fingerprints;
+  law(packed.empty() || evidence::pack(evidence::unpack_fingerprints(packed)) == packed,
+      "fingerprints read back as they were written");
+}
+
+void toml(std::string_view bytes) { parse_toml(bytes); }
 
 // Ninja's log, or else a depfile.
 void dependencies(std::string_view bytes) {
@@ -150,7 +182,6 @@ void recording(std::string_view bytes) {
   }());
   Warnings warnings;
   static const auto pipeline = ci::Loader().load(config, {{"p.yml", {}}}, tree, warnings);
-  static const int file = memfd_create("recording", MFD_CLOEXEC);
 
   std::string sealed(bytes);
   if (bytes.size() % 8 != 0) {
@@ -158,11 +189,9 @@ void recording(std::string_view bytes) {
     sealed += static_cast<char>(kRecordEnd) +
               std::to_string(whittle_checksum(sealed.data(), sealed.size())) + '\0';
   }
-  law(ftruncate(file, 0) == 0 && pwrite(file, sealed.data(), sealed.size(), 0) >= 0,
-      "cannot write");
   evidence::Draft draft;
   draft.commit = "7f6b92b09c00d02ebf58da6d32dc65238685e89f";  // that of the seeds
-  collect::fold({"/proc/self/fd/" + std::to_string(file)}, {config, pipeline, snapshot}, draft,
+  collect::fold({file_of(sealed)}, {config, pipeline, snapshot}, draft,
                 warnings);
   law(warnings.empty() || draft.recordings.empty() || !draft.recordings[0].problem.empty(),
       "a file that is set aside makes no usable recording");
@@ -222,16 +251,19 @@ void trace(std::string_view bytes) {
 
 const std::map<std::string, FuzzTarget>& fuzz_targets() {
   static const std::map<std::string, FuzzTarget> all{
-      {"bundle", device_code<kernelmap::read_bundles>},
+      {"binary", binary},
+      {"bundle", device_code<kernelmap::read_bundles, kernelmap::images_in_bundles>},
       {"cpp", cpp},
       {"dependencies", dependencies},
       {"dockerfile", dockerfile},
       {"evidence", generation},
-      {"fatbin", device_code<kernelmap::read_fatbins>},
+      {"fatbin", device_code<kernelmap::read_fatbins, kernelmap::images_in_fatbins>},
+      {"map", map_file},
       {"patterns", patterns},
       {"pipeline", pipeline_file},
       {"python", python},
       {"recording", recording},
+      {"toml", toml},
       {"trace", trace},
       {"yaml", yaml_text}};
   return all;
