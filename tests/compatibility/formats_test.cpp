@@ -82,6 +82,35 @@ TEST(StoredBy2, ItsSingleTestsOpenWhole) {
   }
 }
 
+TEST(StoredBy2, ItsFingerprintsAndHostFunctionsOpenWhole) {
+  for (const char* open : {"cp -r \"$F\"/store ../evidence",
+                           "whittle collect --evidence ../evidence --map \"$F\"/build.map.json.gz "
+                           "\"$F\"/recordings"}) {
+    const Fixture repo("2/builds");
+    repo.must("F='" + repo.folder + "'; " + open);
+    // A comment makes the same build, whichever compiler is here.
+    const std::string head = repo.edit("CMakeLists.txt", "project", "# A comment\nproject");
+    repo.must("gzip -dc '" + repo.folder + "/build.map.json.gz' | sed s/" + repo.base + "/" + head +
+              "/ > ../head.map");
+    EXPECT_EQ(repo.generate("--format keys --map ../head.map").out, "[]\n") << open;
+
+    repo.must("git reset -q --hard " + repo.base);
+    repo.edit("calc.c", "a + b", "b + a");
+    EXPECT_EQ(repo.must("whittle explain --evidence ../evidence --base " + repo.base +
+                        " add neg | grep -Eo '(add|neg) +(runs|left out)' | tr -s ' '"),
+              "add runs\nneg left out")
+        << open;
+  }
+}
+
+TEST(StoredBy2, ItsMissesAreCarriedForward) {
+  const Fixture repo("2/builds");
+  repo.must("cp -r '" + repo.folder +
+            "/store' ../evidence && whittle record --step net --out ../r " +
+            "-- true && whittle collect --evidence ../evidence ../r");
+  EXPECT_EQ(repo.runs_for("data", "2", "3"), (Keys{"data", "net"}));
+}
+
 INSTANTIATE_TEST_SUITE_P(Version, StoredBy, testing::Range(1U, evidence::kFormatVersion + 1),
                          testing::PrintToStringParamName());
 
