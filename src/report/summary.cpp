@@ -99,7 +99,8 @@ Strings savings(const Decision& decision) {
     if (tally.known == 0) continue;
     lines.push_back(fmt::format(
         "{} {}{} against declared paths{}", tally.milliseconds < 0 ? "costs" : "saves",
-        about(static_cast<uint64_t>(std::abs(tally.milliseconds))), target.empty() ? "" : " on " + target,
+        about(static_cast<uint64_t>(std::abs(tally.milliseconds))),
+        target.empty() ? "" : " on " + target,
         tally.unknown == 0 ? "" : ", not counting " + counted(tally.unknown, "unrecorded step")));
   }
   return lines;

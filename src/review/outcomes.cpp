@@ -135,7 +135,8 @@ report::Summary summarise(const Score& score) {
           : fmt::format("No miss: whittle would have skipped {}, and none failed",
                         counted(score.passed.size(), "step"));
   if (score.seconds_saved > 0)
-    summary.why.push_back("the work that it would have skipped takes " + report::about(score.seconds_saved * 1000));
+    summary.why.push_back("the work that it would have skipped takes " +
+                          report::about(score.seconds_saved * 1000));
   if (!score.missed.empty() || !score.missed_tests.empty())
     summary.why.emplace_back(
         "if a step failed because of this change, and not by chance, give it a `watch` and report "

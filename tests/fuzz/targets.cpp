@@ -191,8 +191,7 @@ void recording(std::string_view bytes) {
   }
   evidence::Draft draft;
   draft.commit = "7f6b92b09c00d02ebf58da6d32dc65238685e89f";  // that of the seeds
-  collect::fold({file_of(sealed)}, {config, pipeline, snapshot}, draft,
-                warnings);
+  collect::fold({file_of(sealed)}, {config, pipeline, snapshot}, draft, warnings);
   law(warnings.empty() || draft.recordings.empty() || !draft.recordings[0].problem.empty(),
       "a file that is set aside makes no usable recording");
   if (!warnings.empty()) throw Error(warnings.front());

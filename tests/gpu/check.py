@@ -120,7 +120,9 @@ def check_selection():
         commit()
         decision = sh("whittle generate --base HEAD^ --evidence ../evidence --format json")
         why = {s["key"]: s["reasons"] for s in json.loads(decision)["steps"] if s["run"]}
-        expect(list(why) == wanted, f"an edit of {path} runs {wanted if list(why) == wanted else why}")
+        expect(
+            list(why) == wanted, f"an edit of {path} runs {wanted if list(why) == wanted else why}"
+        )
         sh("git reset -q --hard HEAD^")
 
 

@@ -136,7 +136,9 @@ class Audit:
                 said = "MISSED" if last.missed else f"{len(failed)} failed, {len(chosen)} selected"
                 print(f"[{caught} caught] {last}: {said}", file=sys.stderr)
         if caught == 0:
-            raise AuditError("no step caught any mutant" + " in that time" * (args.minutes is not None))
+            raise AuditError(
+                "no step caught any mutant" + " in that time" * (args.minutes is not None)
+            )
         print(report(outcomes, unbuilt, [job["key"] for job in shop.jobs], total))
         return int(any(outcome.missed or outcome.lonely for outcome in outcomes))
 
