@@ -92,7 +92,9 @@ TEST(StoredBy2, ItsFingerprintsAndHostFunctionsOpenWhole) {
     const std::string head = repo.edit("CMakeLists.txt", "project", "# A comment\nproject");
     repo.must("gzip -dc '" + repo.folder + "/build.map.json.gz' | sed s/" + repo.base + "/" + head +
               "/ > ../head.map");
-    EXPECT_EQ(repo.generate("--format keys --map ../head.map").out, "[]\n") << open;
+    EXPECT_EQ(repo.generate("--format keys --map ../head.map").out, R"(["build","net","data"])"
+                                                                    "\n")
+        << open;
 
     repo.must("git reset -q --hard " + repo.base);
     repo.edit("calc.c", "a + b", "b + a");
@@ -109,6 +111,7 @@ TEST(StoredBy2, ItsMissesAreCarriedForward) {
             "/store' ../evidence && whittle record --step net --out ../r " +
             "-- true && whittle collect --evidence ../evidence ../r");
   EXPECT_EQ(repo.runs_for("data", "2", "3"), (Keys{"data", "net"}));
+  EXPECT_FALSE(repo.runs_for("calc.c", "a + b", "b + a").contains("net"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Version, StoredBy, testing::Range(1U, evidence::kFormatVersion + 1),
