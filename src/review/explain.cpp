@@ -127,8 +127,12 @@ int explain(const ExplainOptions& options) {
       if (steps[i].answers_to(subject) || steps[i].label == subject || steps[i].job == subject)
         answers.push_back(about_step(plan, i));
     }
-    if (answers.size() == before && contains(subject, "::"))
-      answers.push_back(about_tests(plan, subject));
+    if (answers.size() == before) {
+      // Only pytest's ids can be told from a path by their form.
+      Summary tests = about_tests(plan, subject);
+      if (contains(subject, "::") || !(tests.lists.empty() || plan.project->tree().exists(subject)))
+        answers.push_back(std::move(tests));
+    }
     of_steps = of_steps || answers.size() > before;
     const auto path = normal_path(is_below(subject, plan.checkout->root)
                                       ? relative_to(subject, plan.checkout->root)
