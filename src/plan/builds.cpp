@@ -58,6 +58,8 @@ void compare_builds(const Strings& files, const std::string& head, select::Input
     try {
       if (maps[i].commit.size() < 7 || !head.starts_with(maps[i].commit))
         throw Error("it is of the commit " + maps[i].commit);
+      if (!any(inputs.pipeline.steps, [](auto& step) { return !step.options.map.empty(); }))
+        throw Error("no step says that it makes the build; give that one `whittle: {map: DIR}`");
       if (inputs.evidence == nullptr) throw Error("there is no evidence");
       add_comparison(maps[i], maps, *inputs.evidence, rebuilt);
     } catch (const Unjudgeable&) {

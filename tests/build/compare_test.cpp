@@ -168,6 +168,9 @@ TEST(Compare, AMapThatDoesNotFitLeavesTheDecisionToTheSources) {
     EXPECT_EQ(parse_json(result.out).size(), 1 + kTwoPrograms.size()) << filter;
     EXPECT_TRUE(contains(result.err, cause)) << result.err;
   }
+  repo.write({{"../unmapped.yml", "- {key: t, command: ctest}"}});
+  const Result result = repo.generate("--pipeline ../unmapped.yml --map ../head.gz");
+  EXPECT_TRUE(contains(result.err, "no step says that it makes the build")) << result.err;
 }
 
 TEST(Compare, MainKeepsTheRecordingsThatANewBuildLeavesAlone) {
