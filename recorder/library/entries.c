@@ -218,8 +218,9 @@ static bool has_room(const struct Plan* plan, const ElfW(Sym) * symbol, const un
        at < symbol->st_value - plan->start + kJump; ++at) {
     if ((starts[at / 8] >> at % 8 & 1U) != 0) return false;
   }
+  static const unsigned char kPadding[] = {0x66, 0x0f, 0x90, 0xcc};
   return symbol->st_size >= kJump ||
-         (symbol->st_size > 0 && memchr("\x66\x0f\x90\xcc", entry[symbol->st_size], 4) != NULL);
+         (symbol->st_size > 0 && memchr(kPadding, entry[symbol->st_size], sizeof kPadding) != NULL);
 }
 
 static void patch(const struct Plan* plan, uintptr_t base, struct Stub* stubs, const char* names,

@@ -172,7 +172,7 @@ void Runner::report(const std::vector<Case>& cases, bool complete) const {
       tell("f" + std::to_string(shared));
       tell("f" + std::to_string(shared | 1U));
       for (const size_t other : test.needs) tell("f" + std::to_string(scopes[other]));
-      for (const std::string& file : test.files) access(file.c_str(), F_OK);
+      for (const std::string& file : test.files) (void)access(file.c_str(), F_OK);
       tell("u0");
       if (leaves) tell("*f" + std::to_string(shared | 1U));
     }
