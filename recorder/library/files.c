@@ -290,9 +290,9 @@ static Word on_syscall(const struct Site* site, Word* a) {
 #endif
   if (number == SYS_execve || number == SYS_execveat)
     log_record(kRecordProblem, NULL, "a program was started by a raw system call");
+  if (number == SYS_io_uring_enter) ring_entered((int)a[1], (unsigned)a[2], (unsigned)a[4]);
   const Word result = call_real(site, a);
-  if (number == SYS_io_uring_enter && (long)result > 0)
-    log_record(kRecordProblem, NULL, "a process used io_uring, which can open files unseen");
+  if (number == SYS_io_uring_setup && (long)result >= 0) ring_made((int)result, (const void*)a[2]);
   return result;
 }
 

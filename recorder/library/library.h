@@ -46,6 +46,10 @@ const char* name_of(const char* path);
 // The value of the entry that starts with `prefix`, or null.
 const char* value_in(char* const* environment, const char* prefix);
 
+// rings.c
+void ring_made(int fd, const void* parameters);
+void ring_entered(int fd, unsigned submitted, unsigned flags);
+
 // table.c: a map from addresses that is safe under threads and fork.
 struct Cell {
   uintptr_t key;

@@ -132,6 +132,32 @@ int main(void) {
   EXPECT_TRUE(repo.collect().starts_with("1 of 1"));
 }
 
+// Where the kernel refuses io_uring, a program that then submits work must still be distrusted.
+TEST(Processes, ARingThatOnlyPollsLeavesTheRecordingUsable) {
+  const Recorded repo({{"a", "../p"}}, {{"p.c", R"(
+#include <linux/io_uring.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(int argc, char** argv) {
+  struct io_uring_params ring = {0};
+  const int polls = argv[1][0] == 'p', fd = syscall(SYS_io_uring_setup, 256, &ring);
+  if (fd >= 0) {
+    struct io_uring_sqe* queue = mmap(0, 256 * sizeof *queue, 3, MAP_SHARED, fd, IORING_OFF_SQES);
+    queue[0].opcode = IORING_OP_EPOLL_CTL;
+    queue[255].opcode = polls ? IORING_OP_EPOLL_CTL : IORING_OP_OPENAT;
+  }
+  if (fd >= 0 || !polls) syscall(SYS_io_uring_enter, fd, 1, 0, 0, 0, 0);
+  return 0;
+})"}});
+  repo.must("cc -w p.c -o ../p");
+  repo.record("a", "../p polls");
+  EXPECT_TRUE(repo.collect().starts_with("1 of 1"));
+  repo.record("a", "../p opens");
+  EXPECT_TRUE(contains(repo.collect(), "used io_uring"));
+}
+
 TEST(Processes, ThreadsThatForkWhileOthersRecordLoseNothing) {
   const Recorded repo({{"a", "true"}}, {{"p.c", R"(#include <pthread.h>
 #include <spawn.h>
