@@ -68,6 +68,22 @@ int variable(int n) { return level + n; }
   EXPECT_EQ(repo.compared({{"gpu/other_back_end.cu", "__global__ void k() {}"}}), Keys{});
 }
 
+TEST(Compare, AStringCountsPastItsFirstNul) {
+  Files files{{"a.c", R"(const void* volatile kept;
+int wide(int n) { kept = L"hello world"; return 1; }
+int tail(int n) { kept = L"ld"; return 2; }
+int half(int n) { kept = u"stop"; return 3; }
+int packed(int n) { kept = "Sun\0Mon\0Tue\0Wed"; return 4; }
+int plain(int n) { kept = "plain"; return 5; }
+)"}};
+  const Commands steps = calling({"wide", "tail", "half", "packed", "plain"}, files);
+  const BuiltProject repo(kPlainBuild, steps, files);
+  EXPECT_EQ(repo.compared("a.c", "world", "wrold"), Keys{"wide"});
+  EXPECT_TRUE(repo.compared("a.c", "world", "wordl").contains("wide"));
+  EXPECT_EQ(repo.compared("a.c", "stop", "spot"), Keys{"half"});
+  EXPECT_EQ(repo.compared("a.c", "Mon\\0Tue", "Tue\\0Mon"), Keys{"packed"});
+}
+
 TEST(Compare, WhatAFunctionCatchesAndWhatAnObjectOverridesCount) {
   Files files{{"a.cpp", R"(struct One {}; struct Two {};
 __attribute__((noinline)) static void fail(int n) { if (n > 5) throw One(); if (n > 4) throw Two(); }

@@ -36,6 +36,7 @@ bool is_bookkeeping(const fs::directory_entry& entry) {
     return name.starts_with(".ninja_") || name.ends_with(".o.d") || name.ends_with(".gch") ||
            name.ends_with(".pch") || name.ends_with(".map.json.gz");
   return is_one_of(name, ".git .whittle-recordings __pycache__ node_modules") ||
+         entry.path().native().ends_with("/Testing/Temporary") ||
          (entry.path().parent_path().filename() == "CMakeFiles" && is_digit(name[0]) &&
           !name.ends_with(".dir")) ||
          fs::exists(entry.path() / "pyvenv.cfg");

@@ -37,6 +37,19 @@ size_t text_length(std::string_view bytes) {
   return end != bytes.end() && *end == '\0' ? static_cast<size_t>(end - bytes.begin()) : 0;
 }
 
+// The bytes of the wide text that `bytes` starts with. Only Latin UTF-16 can be told from other
+// data.
+size_t wide_length(std::string_view bytes) {
+  size_t longest = 0;
+  for (const auto& [width, highest] : {std::pair{2U, 0xffU}, {4U, 0x10ffffU}}) {
+    size_t length = 0;
+    for (ByteReader in(bytes); in.rest().size() >= width && in.fixed(width) - 1 < highest;)
+      length += width;
+    if (length > width) longest = std::max(longest, length);
+  }
+  return longest;
+}
+
 }  // namespace
 
 bool registers_kernels(std::string_view symbol) {
@@ -117,9 +130,20 @@ size_t Data::add_unnamed(const Reference& reference) {
   const Span span{start, next_after(taken_, start)};
   if (const auto table = add_offsets(span)) return *table;
   // Another string may be this one's tail.
-  const size_t length = text_length(image_.bytes_from(start));
-  return add_span(length > 0 && !image_.pointers.contains(start) ? Span{start, start + length + 1}
-                                                                 : span);
+  const std::string_view bytes = image_.bytes_from(start);
+  const size_t length = text_length(bytes);
+  const size_t wide = wide_length(bytes);
+  const uint64_t end = next_after(taken_, start + std::max(length, wide == 0 ? 0 : wide - 1));
+  const auto pointer = image_.pointers.lower_bound(start);
+  if (length == 0 || wide > 0 || (pointer != image_.pointers.end() && pointer->first < end))
+    return add_span({start, end});
+  // What follows the NUL may be more of this string, or another that is used in a way not seen.
+  const size_t text = add_span({start, start + length + 1});
+  std::string_view rest = bytes.substr(0, end - start).substr(length);
+  rest = rest.substr(0, rest.find_last_not_of('\0') + 1);
+  if (rest.empty()) return text;
+  nodes_.push_back({spelling_.text(rest), {text}});
+  return nodes_.size() - 1;
 }
 
 // A table of offsets from its own start: a switch's to its code, or to strings.
