@@ -3,6 +3,7 @@
 // A function's first five bytes become a jump to a stub of its own, which reports it, puts the
 // bytes back, and goes on. That happens as the binary is mapped, before any thread can be in it,
 // and the bytes go back in one store. A function that cannot be treated so counts as entered.
+#include <dlfcn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -29,8 +30,9 @@ struct Stub {
 };
 
 struct Variable {
-  const char* start;
+  uintptr_t offset;
   size_t size;
+  bool of_thread;
 };
 
 static struct {
@@ -191,7 +193,8 @@ static bool is_function(const struct Plan* plan, const ElfW(Sym) * symbol) {
 
 // GoogleTest's own variables change with every test.
 static bool is_variable(const struct Plan* plan, const ElfW(Sym) * symbol) {
-  return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_shndx < plan->section_count &&
+  const int type = ELF64_ST_TYPE(symbol->st_info);
+  return (type == STT_OBJECT || type == STT_TLS) && symbol->st_shndx < plan->section_count &&
          (plan->sections[symbol->st_shndx].sh_flags & SHF_WRITE) != 0 &&
          symbol->st_name < plan->names_size &&
          strstr(plan->names + symbol->st_name, "N7testing") == NULL &&
@@ -281,8 +284,8 @@ static bool watch(struct link_map* object, const struct Plan* plan, const char* 
   for (size_t i = 0; variables > 0 && i < plan->count; ++i) {
     const ElfW(Sym)* symbol = &plan->symbols[i];
     if (is_variable(plan, symbol))
-      *variable++ =
-          (struct Variable){(const char*)(object->l_addr + symbol->st_value), symbol->st_size};
+      *variable++ = (struct Variable){symbol->st_value, symbol->st_size,
+                                      ELF64_ST_TYPE(symbol->st_info) == STT_TLS};
   }
   patch(plan, object->l_addr, stubs, names, path, (unsigned char*)names + plan->names_size + 1);
   return true;
@@ -360,16 +363,22 @@ static uint64_t state_of_variables(void) {
   uint64_t hash = 0;
   size_t bytes = 0;
   for (size_t i = 0; i < g_watched_count; ++i) {
-    for (size_t n = 0; g_watched[i].object != NULL && n < g_watched[i].count; ++n) {
+    struct link_map* object = g_watched[i].object;
+    if (object == NULL) continue;
+    char* of_thread = NULL;  // until this thread first uses one
+    dlinfo(object, RTLD_DI_TLS_DATA, (void*)&of_thread);
+    for (size_t n = 0; n < g_watched[i].count; ++n) {
       const struct Variable* variable = &g_watched[i].variables[n];
       if ((bytes += variable->size) > kMostStateBytes) return ++unknown;
-      hash = hash * 31 + whittle_checksum(variable->start, variable->size);
+      if (variable->of_thread && of_thread == NULL) continue;
+      const uintptr_t base = variable->of_thread ? (uintptr_t)of_thread : object->l_addr;
+      hash = hash * 31 + whittle_checksum((const char*)(base + variable->offset), variable->size);
     }
   }
   return hash;
 }
 
-uint64_t native_state(void) { return state_of_variables() + g_loads; }
+uint64_t native_state(void) { return state_of_variables() + g_loads + state_of_process(); }
 
 // Their frames may be on the stack, so they are not armed again before the round's end.
 void entries_in_new_scope(void) {

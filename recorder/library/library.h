@@ -206,3 +206,5 @@ char* tool_entry(void);
 
 // processes.c
 void processes_start(char*** environment);
+// A hash of the environment and the working folder.
+uint64_t state_of_process(void);

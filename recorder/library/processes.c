@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -30,6 +31,15 @@ void processes_start(char*** environment) {
   if (dladdr((void*)processes_start, &self) != 0)
     append(g_library, sizeof g_library, self.dli_fname);
   append(g_folder_entry, sizeof g_folder_entry, g_folder);
+}
+
+uint64_t state_of_process(void) {
+  char folder[PATH_MAX];
+  uint64_t hash =
+      getcwd(folder, sizeof folder) != NULL ? whittle_checksum(folder, strlen(folder)) : 0;
+  for (char** entry = *g_environment; entry != NULL && *entry != NULL; ++entry)
+    hash += whittle_checksum(*entry, strlen(*entry));
+  return hash;
 }
 
 static size_t count_of(char* const* list) {
@@ -259,6 +269,21 @@ static Word on_fork(const struct Site* site, Word* a) {
   return result;
 }
 
+// A child that only starts a program is often given less stack than the hooks need. GoogleTest's
+// death tests give it two pages.
+static Word on_clone(const struct Site* site, Word* a) {
+  enum { kStackBytes = 64 << 20 };
+  const bool outlives_call = (a[2] & (CLONE_VM | CLONE_VFORK)) == CLONE_VM;
+  if (outlives_call || a[1] == 0) return call_real(site, a);
+  char* stack = mmap(NULL, kStackBytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (stack == MAP_FAILED) return call_real(site, a);
+  a[1] = (Word)(stack + kStackBytes);
+  const Word result = call_real(site, a);
+  munmap(stack, kStackBytes);
+  return result;
+}
+
 // clang-format off
 static const struct Hook kHooks[] = {
   {"execve", on_exec, 2, 0}, {"execvpe", on_exec, 2, kSearches},
@@ -267,7 +292,7 @@ static const struct Hook kHooks[] = {
   {"posix_spawn", on_exec, 5, kSpawns}, {"posix_spawnp", on_exec, 5, kSpawns | kSearches},
   {"pidfd_spawn", on_exec, 5, kSpawns}, {"pidfd_spawnp", on_exec, 5, kSpawns | kSearches},
   {"fork", on_fork, 0, 0}, {"forkpty", on_fork, 0, 0}, {"daemon", on_fork, 0, 0},
-  {"system", on_shell, 0, 0}, {"popen", on_shell, 0, 0}, {NULL, NULL, 0, 0}};
+  {"clone", on_clone, 0, 0}, {"system", on_shell, 0, 0}, {"popen", on_shell, 0, 0}, {NULL, NULL, 0, 0}};
 // clang-format on
 
 void* process_hook(const char* name, void* real, struct link_map* object) {

@@ -138,7 +138,8 @@ std::optional<Words> narrowed(const Runner& runner, const Flags& flags,
   }
   const std::string file = runner.scratch + ".list";
   std::ofstream(file) << list << '\n';  // ctest drops the last byte
-  const Words arguments = joined(flags.rest, {"-I", file});
+  // Only disabled tests may be left.
+  const Words arguments = joined(flags.rest, {"-I", file, "--no-tests=ignore"});
   std::set<std::string> listed;
   for (const auto& [name, number] :
        numbers_in(runner.output_with(joined(arguments, {"-N"})).value_or("")))

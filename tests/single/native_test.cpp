@@ -65,6 +65,22 @@ set_tests_properties(square PROPERTIES DEPENDS first)
   EXPECT_EQ(none.status, 0);
 }
 
+TEST(CTest, ItsLogsAreNoPartOfTheBuildAndADisabledTestAloneIsNoError) {
+  const BuiltProject repo(kCMake, {{"t", "ctest --test-dir build --no-tests=error"}},
+                          {{".whittle.yaml", "tests: true\n"},
+                           {"app.c", "int main(void) { return 0; }\n"},
+                           {"CMakeLists.txt", cmake_lists(R"(add_executable(app app.c)
+add_test(NAME on COMMAND app)
+add_test(NAME off COMMAND app)
+set_tests_properties(off PROPERTIES DISABLED ON)
+)")}});
+  const Result result =
+      repo.step_after("t", "CMakeLists.txt", "off COMMAND app", "off COMMAND app 1");
+  EXPECT_TRUE(contains(result.err, "leaving out 1 of 2")) << result.err;
+  EXPECT_EQ(result.status, 0);
+  EXPECT_EQ(repo.compared("app.c", "int", "// why\nint"), Keys{});
+}
+
 TEST(GoogleTest, CasesAreLeftOutHoweverTheProgramIsStarted) {
   const BuiltProject repo(
       kCMake,
@@ -100,6 +116,34 @@ TEST(DISABLED_State, Reads) { EXPECT_TRUE(get_level(1) == 12); }
   EXPECT_TRUE(ran("stateful", "+ 11", "+ 12").contains("DISABLED_State.Reads"));
   EXPECT_EQ(ran("stateful", "level * n", "level + n"),
             (Keys{"DISABLED_State.Writes", "DISABLED_State.Reads"}));
+}
+
+TEST(GoogleTest, FollowsThreadLocalsAndTheEnvironmentAndLetsDeathTestsDie) {
+  const BuiltProject repo(
+      kCMake,
+      {{"local", "build/t --gtest_filter='Local.*'"},
+       {"variable", "build/t --gtest_filter='Variable.*'"},
+       {"death", "build/t --gtest_filter='Death.*' --gtest_death_test_style=threadsafe"}},
+      {{".whittle.yaml", "tests: true\n"},
+       {"ops.c", kNativeOps},
+       {"t.cpp", R"(#include <gtest/gtest.h>
+extern "C" int twice(int), square(int), negate(int);
+static int cached() { thread_local int value = twice(3); return value; }
+TEST(Local, Fills) { EXPECT_TRUE(cached() > 0); }
+TEST(Local, Reads) { EXPECT_TRUE(cached() == 6); }
+TEST(Variable, Sets) { setenv("MODE", square(3) == 9 ? "a" : "b", 1); }
+TEST(Variable, Reads) { EXPECT_TRUE(!getenv("MODE") || *getenv("MODE") == 'a'); }
+TEST(Death, Dies) { EXPECT_DEATH(if (negate(1) == 99) (fputs("bad", stderr), abort()), "bad"); }
+)"},
+       {"CMakeLists.txt", cmake_lists("find_package(GTest)\nadd_executable(t t.cpp ops.c)\n"
+                                      "target_link_libraries(t GTest::gtest_main)\n")}});
+  EXPECT_TRUE(
+      contains(repo.step_after("local", "ops.c", "n + n", "n + 1").out, "FAILED  ] Local.Reads"));
+  EXPECT_TRUE(contains(repo.step_after("variable", "ops.c", "n * n", "n * 2").out,
+                       "FAILED  ] Variable.Reads"));
+  EXPECT_TRUE(
+      contains(repo.step_after("death", "ops.c", "100 - n", "99 / n").out, "OK ] Death.Dies"));
+  EXPECT_NE(repo.step_after("death", "ops.c", "100", "101").status, 0);
 }
 
 class NativeUnderPytest : public PythonTest {};
