@@ -9,7 +9,7 @@ from whittle_scopes import NOTHING, Owner, Scopes, give_up
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict, List, Optional, Tuple
+    from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
 MODULES = sys.modules
 
@@ -32,6 +32,7 @@ class Recorder:
         self.fixtures: "Dict[Any, Owner]" = {}
         self.classes: "Dict[Any, List[Tuple[str, str]]]" = {}
         self.collected: "Optional[str]" = None  # the test file that is being imported
+        self.shared: "Set[str]" = set()  # the files that were imported for everybody
         self.testing = False
         scopes.monitor.aside = self.aside
         fixtures = MODULES["_pytest.fixtures"]
@@ -88,6 +89,7 @@ class Recorder:
         else:
             if is_test:
                 tell("*g" + path)
+            self.shared.add(path)
             return scopes.everybody
         scopes.by_name.setdefault(spec.name.rpartition(".")[2], []).append(owner)
         scopes.reach(owner)
@@ -114,7 +116,8 @@ class Recorder:
         # A module of doctests is the library's, which other tests import too.
         self.collected = "" if type(file).__name__.startswith("Doctest") else str(file.path)
         left = self.scopes.switch(self.file(str(file.path)))
-        tell("g%s" % file.path)
+        if self.collected:
+            tell(("*g" if self.collected in self.shared else "g") + self.collected)
         return collector, left
 
     @guarded

@@ -40,6 +40,21 @@ TEST_F(Reaches, ItsFunctionsFilesAndChildren) {
   EXPECT_EQ(repo.selects({{"src/fast.pyx", ""}}), repo.first.passed);
 }
 
+TEST_F(Reaches, ALibraryThatIsAlsoSearchedForTests) {
+  for (const std::string setting : {"addopts = --doctest-modules", "python_files = *.py"}) {
+    const PytestProject repo(
+        python, {{"pytest.ini", "[pytest]\n" + setting + "\n"},
+                 {"tests/zoo.py",
+                  "K = 1\ndef f():\n    \"\"\"\n    >>> 2 + 3\n    5\n    \"\"\"\n    return K\n"},
+                 {"tests/test_a.py",
+                  "import zoo\n" + functions({"test_a(): assert zoo.f()", "test_other(): pass"})}});
+    const Keys selected = repo.selects("tests/zoo.py", "K = 1", "K = 2");
+    EXPECT_TRUE(selected.contains("test_a")) << setting;
+    EXPECT_EQ(repo.selects("tests/zoo.py", "2 + 3", "3 + 2").contains("zoo.f"),
+              contains(setting, "doctest"));
+  }
+}
+
 TEST_F(Reaches, ItsFixturesWithTheirTeardownsAndServers) {
   const PytestProject repo(
       python,
