@@ -93,8 +93,8 @@ void log_again(char kind, const char* text) { write_record(kind, NULL, text); }
 
 // A process does these once, and all its later tests have the result.
 static bool stays_in_process(char kind) {
-  return kind == kRecordBinary || kind == kRecordHosted || kind == kRecordModuleSought ||
-         kind == kRecordUnfollowed;
+  return kind == kRecordBinary || kind == kRecordHosted || kind == kRecordUnfollowed ||
+         (kind == kRecordModuleSought && g_scope != kScopeOfFolders);
 }
 
 bool log_record(char kind, const char* first, const char* second) {

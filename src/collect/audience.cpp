@@ -167,7 +167,11 @@ void Audience::add_audience(const Scope& scope, char kind, Of& to) const {
 Audience::Of Audience::of(size_t record) const {
   const auto& [kind, text, users] = records_.at(record);
   Of audience{.tests = {}, .everybody = users.empty()};
-  for (const uint32_t user : users) add_audience(scopes_[user], kind, audience);
+  // A runner looks at every Python file, but only these two change how it treats the others.
+  const bool candidate = kind == kRecordModuleSought && text.ends_with(".py") &&
+                         !text.ends_with("/__init__.py") && !text.ends_with("/conftest.py");
+  for (const uint32_t user : users)
+    add_audience(scopes_[user], candidate ? char{kRecordLook} : kind, audience);
   return audience;
 }
 

@@ -40,6 +40,16 @@ TEST_F(Reaches, ItsFunctionsFilesAndChildren) {
   EXPECT_EQ(repo.selects({{"src/fast.pyx", ""}}), repo.first.passed);
 }
 
+TEST_F(Reaches, NoFileThatPytestOnlyPassedOver) {
+  const PytestProject repo(
+      python, {{"tests/script.py", ""},
+               {"tests/flag.py", ""},
+               {"tests/test_a.py", "import os\nON = os.path.exists('tests/flag.py')\n" +
+                                       functions({"test_a(): assert ON"})}});
+  EXPECT_EQ(repo.selects({{"tests/script.py", std::nullopt}}), Keys{});
+  EXPECT_TRUE(repo.selects({{"tests/flag.py", std::nullopt}}).contains("test_a"));
+}
+
 TEST_F(Reaches, ALibraryThatIsAlsoSearchedForTests) {
   for (const std::string setting : {"addopts = --doctest-modules", "python_files = *.py"}) {
     const PytestProject repo(
