@@ -90,8 +90,9 @@ void Estimate::add(Commit commit, const select::StepDecision& step) {
     cause.duration += duration;
     cause.commits += charged.insert(code).second ? 1 : 0;
     if (!reason.path.empty()) cause.paths[reason.path] += duration;
-    commit.tests += count;
-    commit.duration += duration;
+    // Rounding must not lift a sum over the whole.
+    commit.tests = std::min(commit.tests + count, 1.0);
+    commit.duration = std::min(commit.duration + duration, 1.0);
   };
   commit.new_dependencies = any(step.reasons, [](const select::Reason& reason) {
     return reason.code == Code::RunAllRule && names_dependencies(reason.path);
