@@ -78,6 +78,7 @@ std::string bar(double share) {
 Chart::Chart(double largest, int64_t first_time, int64_t last_time)
     : first_time_(first_time), last_time_(last_time) {
   while (step_ * 4 < largest) step_ *= grouped(step_).front() == '2' ? 2.5 : 2;
+  if (step_ >= 50 && step_ * 2 >= largest) step_ /= 2;  // so that percentages end at 100
 }
 
 double Chart::y(double value) const { return kTop + kHeight * (1 - value / (step_ * 4)); }
