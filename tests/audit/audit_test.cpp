@@ -36,6 +36,21 @@ TEST_F(Audit, FalseEvidenceIsCaught) {
   const Result result = audit("--caught 5 --kind body invoices/money.py");
   EXPECT_EQ(result.status, 1) << result.err;
   EXPECT_TRUE(contains(result.out, "MISSED")) << result.out;
+  EXPECT_TRUE(contains(result.err, "MISSED\n--- invoices/money.py\n")) << result.err;
+}
+
+TEST_F(Audit, TakesSubmodulesFromTheCheckoutAndNotFromTheirServers) {
+  repo.write({{"calc.py", functions({"add(a, b): return a + b"})}});
+  repo.must(
+      "for name in here absent; do git init -q ../$name; touch ../$name/file; git -C ../$name add "
+      ".; "
+      "git -C ../$name -c user.name=a -c user.email=a@example.invalid commit -qm a; "
+      "git -c protocol.file.allow=always submodule -q add \"$PWD/../$name\" $name; done");
+  repo.commit();
+  repo.must("git submodule -q deinit -f absent; rm -rf ../here ../absent");
+  const Result result = audit("--caught 1 --kind body calc.py -- " + python +
+                              "-Bc 'import calc; open(\"here/file\"); assert calc.add(1, 2) == 3'");
+  EXPECT_EQ(result.status, 0) << result.err;
 }
 
 TEST_F(Audit, JudgesSingleTestsAndFindsOneThatFailsOnlyAlone) {

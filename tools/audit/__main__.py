@@ -133,8 +133,9 @@ class Audit:
                     last := Outcome(mutant, set(failed), chosen, by_file, verdict["tests"])
                 )
                 caught, total = caught + bool(failed), max(total, verdict["total"])
-                said = "MISSED" if last.missed else f"{len(failed)} failed, {len(chosen)} selected"
-                print(f"[{caught} caught] {last}: {said}", file=sys.stderr)
+                print(f"[{caught} caught] {last}: {last.verdict()}", file=sys.stderr)
+                if last.missed:
+                    print(mutant.patch(sources), file=sys.stderr)
         if caught == 0:
             raise AuditError(
                 "no step caught any mutant" + " in that time" * (args.minutes is not None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import hashlib
 import json
 from dataclasses import dataclass
@@ -42,6 +43,15 @@ class Mutant:
             listed = {path: None if text is None else text.hex() for path, text in files.items()}
             digest.update(json.dumps(listed, sort_keys=True).encode())
         return digest.hexdigest()[:16]
+
+    def patch(self, sources: dict[str, bytes]) -> str:
+        lines: list[bytes] = []
+        for path, text in self.files.items():
+            before = self.drift.get(path, sources.get(path)) or b""
+            sides = before.splitlines(), (text or b"").splitlines()
+            name = path.encode()
+            lines += difflib.diff_bytes(difflib.unified_diff, *sides, name, name, n=1, lineterm=b"")
+        return b"\n".join(lines[:40]).decode(errors="replace")
 
 
 def insert(at: int, text: str) -> Splice:

@@ -25,6 +25,13 @@ class Outcome:
         """The tests that fail only because others were left out."""
         return {name for name, failed in self.tests.items() if failed} - self.failed
 
+    def verdict(self) -> str:
+        if self.missed:
+            return "MISSED"
+        if ran := sum(": " in name for name in self.tests):
+            return f"{sum(': ' in name for name in self.failed)} of the {ran} selected tests failed"
+        return f"{len(self.failed)} of the {len(self.selected)} selected steps failed"
+
     def __str__(self) -> str:
         return f"{self.mutant.kind}{' after drift' * bool(self.mutant.drift)}: {self.mutant.where}"
 

@@ -37,8 +37,14 @@ class Workshop:
         top = output("git", "-C", str(repo), "rev-parse", "--absolute-git-dir").strip()
         output("git", "clone", "--quiet", "--shared", top, str(self.root))
         self.git("fetch", "--quiet", "origin", "+refs/whittle/*:refs/whittle/*")
-        if (self.root / ".gitmodules").exists():
-            self.git("submodule", "update", "--quiet", "--init", "--recursive")
+        # Only the submodules that the checkout has, and from there, so nothing is downloaded.
+        listing = 'printf "%s\\0" "$toplevel/$sm_path"'
+        checkout = output("git", "-C", str(repo), "rev-parse", "--show-toplevel").strip()
+        found = output(
+            "git", "-C", checkout, "submodule", "--quiet", "foreach", "--recursive", listing
+        )
+        for path in filter(None, found.split("\0")):
+            self.git("clone", "--quiet", "--shared", path, os.path.relpath(path, checkout))
         self.origin = self.git("rev-parse", "HEAD")
         # Dated like their parent, so that the evidence's age is what it is today.
         os.environ["GIT_COMMITTER_DATE"] = self.git("log", "-1", "--format=%cI")
