@@ -1,6 +1,7 @@
 # Runs as a package is made. Ships the shared libraries that `program` needs, glibc's aside, and the
 # licence of the Debian package that each of them and of `linked_in` comes from.
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${program} RESOLVED_DEPENDENCIES_VAR shared
+  DIRECTORIES ${cross_folders}
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv)\\.so")
 file(INSTALL ${shared} DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/whittle" FOLLOW_SYMLINK_CHAIN)
 
@@ -9,15 +10,22 @@ set(listing "The programs hold code from these Debian or Ubuntu packages. `apt-g
   "gets the source of each, and building whittle's own source links it to any other version.\n\n")
 foreach(file IN LISTS shared linked_in)
   file(REAL_PATH ${file} file)
+  set(root "")
+  cmake_path(IS_PREFIX sysroot ${file} crossed)
+  if(sysroot AND crossed)
+    set(root ${sysroot})
+    string(REPLACE ${root} "" file ${file})
+  endif()
+  set(query dpkg-query --admindir=${root}/var/lib/dpkg)
   # A package may know its file by a path that has no /usr in front.
   string(REGEX REPLACE "^/usr" "*" pattern ${file})
-  execute_process(COMMAND dpkg-query -S ${pattern} OUTPUT_VARIABLE owner ERROR_QUIET)
+  execute_process(COMMAND ${query} -S ${pattern} OUTPUT_VARIABLE owner ERROR_QUIET)
   string(REGEX MATCH "^[^:]+" owner "${owner}")
-  file(REAL_PATH /usr/share/doc/${owner}/copyright licence)
+  file(REAL_PATH ${root}/usr/share/doc/${owner}/copyright licence)
   if(NOT owner OR NOT EXISTS ${licence})
     message(FATAL_ERROR "No Debian package gives the licence of ${file}. Make the packages on Debian 12.")
   endif()
-  execute_process(COMMAND dpkg-query -W -f "\${source:Package} \${source:Version}\n" ${owner}
+  execute_process(COMMAND ${query} -W -f "\${source:Package} \${source:Version}\n" ${owner}
     OUTPUT_VARIABLE versions)
   string(REGEX MATCH "^([^ ]+) [^\n]+\n" version "${versions}")
   list(APPEND listing ${version})

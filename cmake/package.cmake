@@ -20,7 +20,12 @@ install(TARGETS whittle_packaged RUNTIME DESTINATION bin COMPONENT packaged EXCL
 
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a
   OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(CMAKE_SYSROOT)
+  set(cross_folders ${CMAKE_SYSROOT}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} ${CMAKE_SYSROOT}/lib/${CMAKE_LIBRARY_ARCHITECTURE})
+endif()
 install(CODE "
+  set(sysroot [[${CMAKE_SYSROOT}]])
+  set(cross_folders [[${cross_folders}]])
   set(program [[$<TARGET_FILE:whittle_packaged>]])
   set(linked_in [[${whittle_archives};${runtime};${fmt_CONFIG};${nlohmann_json_CONFIG};${CLI11_CONFIG};${toml_folder}/toml++/toml.h]])
   include([[${CMAKE_CURRENT_LIST_DIR}/bundle.cmake]])"

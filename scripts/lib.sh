@@ -3,11 +3,11 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
-build_packages=(
-  g++ cmake ninja-build pkg-config git
+libraries=(
   libgit2-dev libyaml-dev nlohmann-json3-dev zlib1g-dev libfmt-dev libcli11-dev libzstd-dev
   libelf-dev liblz4-dev libcurl4-openssl-dev libtomlplusplus-dev
 )
+build_packages=(g++ cmake ninja-build pkg-config git "${libraries[@]}")
 
 # Installs those of the build's packages, and of the given ones, that are missing.
 install_packages() {

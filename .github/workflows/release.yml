@@ -15,6 +15,7 @@ jobs:
         with: {persist-credentials: false}
       - run: scripts/test
       - run: scripts/package
+      - run: scripts/package-aarch64 && cp build-aarch64/packages/* build/packages
       - name: The tag is the version
         run: test "$(build/bin/whittle --version)" = "whittle ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v7
