@@ -83,6 +83,7 @@ Table cubin_kernels(std::string_view bytes, const Spelling& spelling) {
 
 // Labels and frames are numbered by their function's place in the file.
 uint64_t ptx_line(std::string_view line, uint64_t hash, const Spelling& spelling) {
+  if (line.find('_') == std::string_view::npos) return hash_of(line, hash);  // as most are
   while (!line.empty()) {
     size_t size = 0;
     while (size < line.size() && is_word(line[size])) ++size;
