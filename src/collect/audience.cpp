@@ -36,6 +36,11 @@ Audience::Audience(const RecordingFile& file, const SuiteTally& suite) {
     if (run.scope != 0) scopes_[scope(run.scope)].test = suite.index_of(run.digest);
   });
   for (const Record& record : records_) {
+    if (record.kind == kRecordPython && is_below(record.text, file.root) &&
+        !contains(record.text, "/site-packages/")) {
+      for (const uint32_t user : record.users)
+        hooked_ = hooked_ || scopes_[user].id == kScopeOfFolders;
+    }
     if (record.kind != kRecordFollows) continue;
     const uint32_t followed = scope(number_in(record.text));
     for (const uint32_t user : record.users)
@@ -155,10 +160,11 @@ void Audience::spread() {
 
 void Audience::add_audience(const Scope& scope, char kind, Of& to) const {
   // To find test files or test functions is no test's work, but a hook that runs meanwhile is.
+  // Its looks cannot be told from the runner's.
   if (scope.id == kScopeOfFolders)
     to.everybody = to.everybody ||
-                   !(kind == kRecordListed || kind == kRecordLook || kind == kRecordReflected ||
-                     kind == kRecordExamined || kind == kRecordFollows);
+                   !(kind == kRecordListed || (kind == kRecordLook && !hooked_) ||
+                     kind == kRecordReflected || kind == kRecordExamined || kind == kRecordFollows);
   to.everybody = to.everybody || scope.followers.everybody;
   to.tests |= scope.followers.tests;
   if (scope.test) to.tests.set(*scope.test);

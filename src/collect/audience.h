@@ -50,6 +50,7 @@ class Audience {
   std::unordered_map<uint64_t, uint32_t> indexes_;
   Bitmap all_;
   Bitmap handing_on_;
+  bool hooked_ = false;  // the project's code ran while a runner looked for test files
 };
 
 }  // namespace whittle::collect

@@ -50,6 +50,20 @@ TEST_F(Reaches, NoFileThatPytestOnlyPassedOver) {
   EXPECT_TRUE(repo.selects({{"tests/flag.py", std::nullopt}}).contains("test_a"));
 }
 
+TEST_F(Reaches, WhatACollectionHookLookedFor) {
+  const PytestProject repo(
+      python,
+      {{"tests/flag.py", ""},
+       {"tests/flag.txt", ""},
+       {"tests/conftest.py",
+        "import os\nON = []\n" + functions({"pytest_collect_file(): ON.extend(map(os.path.exists, "
+                                            "['tests/flag.py', 'tests/flag.txt']))"})},
+       {"tests/test_a.py",
+        "import conftest\n" + functions({"test_a(): assert all(conftest.ON)"})}});
+  for (const char* flag : {"tests/flag.py", "tests/flag.txt"})
+    EXPECT_TRUE(repo.selects({{flag, std::nullopt}}).contains("test_a")) << flag;
+}
+
 TEST_F(Reaches, ALibraryThatIsAlsoSearchedForTests) {
   for (const std::string setting : {"addopts = --doctest-modules", "python_files = *.py"}) {
     const PytestProject repo(
