@@ -127,11 +127,11 @@ int explain(const ExplainOptions& options) {
       if (steps[i].answers_to(subject) || steps[i].label == subject || steps[i].job == subject)
         answers.push_back(about_step(plan, i));
     }
-    if (answers.size() == before) {
-      // Only pytest's ids can be told from a path by their form.
+    // Only pytest's ids can be told from a path by their form.
+    const bool is_id = contains(subject, "::");
+    if (answers.size() == before && (is_id || !plan.project->tree().exists(subject))) {
       Summary tests = about_tests(plan, subject);
-      if (contains(subject, "::") || !(tests.lists.empty() || plan.project->tree().exists(subject)))
-        answers.push_back(std::move(tests));
+      if (is_id || !tests.lists.empty()) answers.push_back(std::move(tests));
     }
     of_steps = of_steps || answers.size() > before;
     const auto path = normal_path(is_below(subject, plan.checkout->root)
