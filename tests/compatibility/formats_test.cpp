@@ -52,11 +52,17 @@ TEST_P(StoredBy, ItsStepsKeepTheirDigests) {
   EXPECT_EQ(repo.generate("--format keys --pipeline - < ci/steps.yml").out, "[]\n");
 }
 
+constexpr const char* kItsMap = R"(--map "$F"/build.map.json.gz)";
+
+// Each makes ../evidence of the fixture in $F: from its store, or from its recordings.
+Strings ways_to_open(const std::string& flags) {
+  return {R"(cp -r "$F"/store ../evidence)",
+          R"(whittle collect --evidence ../evidence "$F"/recordings )" + flags};
+}
+
 // Recordings of version 2, and the facts that only they give.
 TEST(StoredBy2, ItsRecordingsAndItsStoreOpenWhole) {
-  for (const char* open : {"cp -r \"$F\"/store ../evidence",
-                           "whittle collect --evidence ../evidence --map \"$F\"/build.map.json.gz "
-                           "\"$F\"/recordings"}) {
+  for (const std::string& open : ways_to_open(kItsMap)) {
     const Fixture repo("2");
     repo.must("F='" + repo.folder + "'; " + open);
     EXPECT_EQ(repo.runs_for("a.c", "11", "12"), (Keys{"build", "a", "copy", "symbols", "history"}))
@@ -69,8 +75,7 @@ TEST(StoredBy2, ItsRecordingsAndItsStoreOpenWhole) {
 }
 
 TEST(StoredBy2, ItsSingleTestsOpenWhole) {
-  for (const char* open : {"cp -r \"$F\"/store ../evidence",
-                           "whittle collect --evidence ../evidence \"$F\"/recordings"}) {
+  for (const std::string& open : ways_to_open("")) {
     const Fixture repo("2/single-tests");
     repo.must("F='" + repo.folder + "'; " + open);
     repo.edit("calc.py", "a + b", "b + a");
@@ -83,9 +88,7 @@ TEST(StoredBy2, ItsSingleTestsOpenWhole) {
 }
 
 TEST(StoredBy2, ItsFingerprintsAndHostFunctionsOpenWhole) {
-  for (const char* open : {"cp -r \"$F\"/store ../evidence",
-                           "whittle collect --evidence ../evidence --map \"$F\"/build.map.json.gz "
-                           "\"$F\"/recordings"}) {
+  for (const std::string& open : ways_to_open(kItsMap)) {
     const Fixture repo("2/builds");
     repo.must("F='" + repo.folder + "'; " + open);
     // A comment makes the same build, whichever compiler is here.
