@@ -33,6 +33,17 @@ class Bitmap {
     return total;
   }
 
+  // How many stretches of neighbouring members there are.
+  size_t runs() const {
+    size_t total = 0;
+    uint64_t carry = 0;
+    for (const uint64_t word : words_) {
+      total += static_cast<size_t>(std::popcount(word & ~(word << 1U | carry)));
+      carry = word >> 63U;
+    }
+    return total;
+  }
+
   bool intersects(const Bitmap& other) const {
     charge(std::min(words_.size(), other.words_.size()));
     for (size_t i = 0; i < std::min(words_.size(), other.words_.size()); ++i) {

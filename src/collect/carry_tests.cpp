@@ -12,24 +12,29 @@ using evidence::Recording;
 // From the index of each carried test in the older recording, to that in the draft's.
 struct Move {
   size_t recording = 0;
-  std::unordered_map<size_t, size_t> tests{};
+  Bitmap from{};
+  Bitmap to{};
+  std::vector<size_t> tests{};  // holds for those of `from`
 };
 
 void merge(const Recording& was, const Bitmap& fresh, const Bitmap& left_out, Recording& now,
            Move& move) {
   std::unordered_map<uint64_t, size_t> indexes;
   for (const size_t index : fresh.members()) indexes.emplace(was.suite->tests[index].digest, index);
+  move.tests.resize(was.suite->tests.size());
   for (const size_t index : left_out.members()) {
     evidence::Test& test = now.suite->tests[index];
     const auto found = indexes.find(test.digest);
     if (found == indexes.end()) continue;
     const evidence::Test& earlier = was.suite->tests[found->second];
-    move.tests.emplace(found->second, index);
+    move.from.set(found->second);
+    move.to.set(index);
+    move.tests[found->second] = index;
     now.milliseconds += earlier.milliseconds - std::min(earlier.milliseconds, test.milliseconds);
     test.milliseconds = std::max(test.milliseconds, earlier.milliseconds);
     test.leaves = std::max(test.leaves, earlier.leaves);
   }
-  if (move.tests.empty()) return;
+  if (!move.to.any()) return;
   now.covers &= was.covers;
   now.launched |= was.launched;
   now.read_most_files = now.read_most_files || was.read_most_files;
@@ -50,9 +55,7 @@ void carry_tests(const evidence::Evidence* older, const std::vector<select::Fres
           !fresh[i].problem.empty())
         continue;
       merge(was, fresh[i].tests, tests, now, moves[i] = {index});
-      Bitmap carried;
-      for (const auto& [from, to] : moves[i].tests) carried.set(to);
-      missing = missing - carried;
+      missing = missing - moves[i].to;
     }
     for (const size_t test : missing.members()) now.suite->tests[test].passed = false;
     if (missing.any())
@@ -66,12 +69,10 @@ void carry_tests(const evidence::Evidence* older, const std::vector<select::Fres
     const auto move = moves.find(recording);
     if (move == moves.end()) return;
     Bitmap carried;
-    for (const size_t test : who.members()) {
-      if (const auto to = move->second.tests.find(test); to != move->second.tests.end())
-        carried.set(to->second);
-    }
+    for (const size_t test : (who & move->second.from).members())
+      carried.set(move->second.tests[test]);
     if (!carried.any()) return;
-    draft.test_facts[move->second.recording].at(fact, subject, name) |= carried;
+    draft.test_facts.add(move->second.recording, fact, subject, name, carried);
     draft.facts.at(fact, subject, name).set(move->second.recording);
     // A recording that imported a module also imported from its folder.
     if (fact == evidence::Fact::Imported)

@@ -175,7 +175,7 @@ void apply_misses(evidence::Draft& draft, int64_t now, int days) {
     }
     for (const std::string& path : miss.paths) {
       draft.facts.at(evidence::Fact::Read, path).set(*index);
-      if (tests.any()) draft.test_facts[*index].at(evidence::Fact::Read, path) |= tests;
+      draft.test_facts.add(*index, evidence::Fact::Read, path, "", tests);
     }
   }
 }

@@ -44,13 +44,19 @@ void Notebook::add(Fact fact, std::string_view subject, std::string_view name) {
 void Notebook::add_to_tests(Fact fact, std::string_view subject, std::string_view name) {
   if (!audience_) return;
   const auto& [tests, everybody] = present();
-  draft_.test_facts[recording_].at(fact, subject, name) |= everybody ? audience_->all() : tests;
+  of_tests_.at(fact, subject, name) |= everybody ? audience_->all() : tests;
 }
 
 void Notebook::add_if_repeated(Fact fact, std::string_view subject, std::string_view name) {
   if (!audience_ || !present().everybody) return;
   draft_.facts.at(fact, subject, name).set(recording_);
-  draft_.test_facts[recording_].at(fact, subject, name) |= present().tests;
+  of_tests_.at(fact, subject, name) |= present().tests;
+}
+
+void Notebook::finish() {
+  of_tests_.for_each([&](Fact fact, auto subject, auto name, const Bitmap& tests) {
+    draft_.test_facts.add(recording_, fact, subject, name, tests);
+  });
 }
 
 }  // namespace whittle::collect

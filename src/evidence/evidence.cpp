@@ -25,7 +25,7 @@ size_t Draft::adopt(const Evidence& older, const Bitmap& wanted) {
   }
   older.facts.for_each_of_tests(
       [&](size_t index, Fact fact, auto subject, auto name, const Bitmap& who) {
-        if (wanted.test(index)) test_facts[moved_to[index]].at(fact, subject, name) = who;
+        if (wanted.test(index)) test_facts.add(moved_to[index], fact, subject, name, who);
       });
   older.facts.for_each(
       [&](Fact fact, std::string_view subject, std::string_view name, const Bitmap& who) {

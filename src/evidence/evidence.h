@@ -102,7 +102,7 @@ struct Draft : Generation {
   FactTable facts;
   Table names;
   // By recording.
-  std::map<size_t, FactTable> test_facts;
+  TestFacts test_facts;
   std::map<size_t, Strings> test_ids;
 
   // Copies the recordings of `older` that `wanted` picks, with their facts and tests. Returns the

@@ -1,6 +1,7 @@
 #include "evidence/facts.h"
 
-#include "base/bytes.h"
+#include <algorithm>
+
 #include "base/text.h"
 #include "recorder/format.h"
 
@@ -75,6 +76,7 @@ namespace {
 // A bitmap never ends in a zero byte, so one marks the other form: each run's gap and length.
 std::string shortest_form(const Bitmap& tests) {
   const std::string bitmap = tests.bytes();
+  if (2 * tests.runs() >= bitmap.size()) return bitmap;  // each run takes two bytes or more
   const std::vector<size_t> members = tests.members();
   ByteWriter runs;
   size_t end = 0;
@@ -87,10 +89,15 @@ std::string shortest_form(const Bitmap& tests) {
   return runs.bytes().size() + 1 < bitmap.size() ? runs.bytes() + '\0' : bitmap;
 }
 
-std::string bitmap_of_runs(std::string_view runs, size_t count) {
+// From either form, for a recording of `count` tests.
+std::string bitmap_of(std::string_view form, size_t count) {
+  if (!form.ends_with('\0')) {
+    if (form.size() > (count + 7) / 8) throw Error("a fact has more tests than its recording");
+    return std::string(form);
+  }
   std::string bitmap;
   size_t end = 0;
-  for (ByteReader in(runs); !in.done();) {
+  for (ByteReader in(form.substr(0, form.size() - 1)); !in.done();) {
     const size_t first = end + in.index(count - end);
     end = first + in.index(count - first + 1);
     Budget::spend(end - first);
@@ -101,25 +108,49 @@ std::string bitmap_of_runs(std::string_view runs, size_t count) {
   return bitmap;
 }
 
+// As stored: each recording once, in order.
+std::string merge_recordings(std::string_view pairs) {
+  std::vector<std::pair<size_t, std::string_view>> sets;
+  for (ByteReader in(pairs); !in.done();) {
+    const size_t recording = in.number();
+    sets.emplace_back(recording, in.text());
+  }
+  std::sort(sets.begin(), sets.end());
+  ByteWriter out;
+  for (auto first = sets.begin(); first != sets.end();) {
+    const auto end =
+        std::find_if(first, sets.end(), [&](auto& set) { return set.first != first->first; });
+    out.number(first->first);
+    if (end == first + 1) {
+      out.text(first++->second);
+      continue;
+    }
+    Bitmap tests;
+    for (; first != end; ++first) tests.add_bytes(0, bitmap_of(first->second, UINT32_MAX));
+    out.text(shortest_form(tests));
+  }
+  return out.bytes();
+}
+
 }  // namespace
 
-Table encode_test_facts(const std::map<size_t, FactTable>& by_recording) {
-  std::unordered_map<std::string, std::map<std::string_view, ByteWriter>> subjects;
-  for (const auto& entry : by_recording) {
-    entry.second.for_each(
-        [&](Fact fact, std::string_view subject, std::string_view name, const Bitmap& who) {
-          if (!who.any()) return;
-          ByteWriter& out = subjects[key_of(fact, subject)][name];
-          out.number(entry.first);
-          out.text(shortest_form(who));
-        });
-  }
+void TestFacts::add(size_t recording, Fact fact, std::string_view subject, std::string_view name,
+                    const Bitmap& tests) {
+  if (!tests.any()) return;
+  auto& names = subjects_[key_of(fact, subject)];
+  const auto found = names.find(name);
+  ByteWriter& out = found != names.end() ? found->second : names[std::string(name)];
+  out.number(recording);
+  out.text(shortest_form(tests));
+}
+
+Table TestFacts::encode() const {
   Table table;
-  for (const auto& [key, names] : subjects) {
+  for (const auto& [key, names] : subjects_) {
     ByteWriter out;
-    for (const auto& [name, tests] : names) {
+    for (const auto& [name, pairs] : names) {
       out.text(name);
-      out.text(tests.bytes());
+      out.text(merge_recordings(pairs.bytes()));
     }
     table.emplace(key, out.bytes());
   }
@@ -140,15 +171,8 @@ template <class Visit>
 void StoredFacts::split(std::string_view tests, const Visit& visit) const {
   for (ByteReader in(tests); !in.done();) {
     const size_t recording = in.index(places_.size());
-    const std::string_view bytes = in.text();
     const auto [first, end] = places_[recording];
-    if (bytes.ends_with('\0')) {
-      visit(recording, bitmap_of_runs(bytes.substr(0, bytes.size() - 1), end - first));
-      continue;
-    }
-    if (bytes.size() > (end - first + 7) / 8)
-      throw Error("a fact has more tests than its recording");
-    visit(recording, bytes);
+    visit(recording, bitmap_of(in.text(), end - first));
   }
 }
 

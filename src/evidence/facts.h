@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/bitmap.h"
+#include "base/bytes.h"
 #include "evidence/table.h"
 
 namespace whittle::evidence {
@@ -72,8 +73,18 @@ class FactTable {
   std::unordered_map<std::string, std::map<std::string, Bitmap, std::less<>>> subjects_;
 };
 
-// The tests' facts of each recording that has any, as one table.
-Table encode_test_facts(const std::map<size_t, FactTable>& by_recording);
+// Which tests of each recording saw each (fact, subject, name). There can be millions of such sets,
+// so they are kept packed, and cannot be looked up.
+class TestFacts {
+ public:
+  void add(size_t recording, Fact fact, std::string_view subject, std::string_view name,
+           const Bitmap& tests);
+  Table encode() const;
+
+ private:
+  // Pairs of a recording and some of its tests. A recording may come more than once.
+  std::unordered_map<std::string, std::map<std::string, ByteWriter, std::less<>>> subjects_;
+};
 
 // The same tables as stored. Look-ups throw Error if a shard proves malformed.
 //

@@ -317,7 +317,7 @@ std::string encode(const Draft& draft) {
   add("names", draft.names);
   if (std::string suites = encode_suites(draft); !suites.empty()) {
     sections.emplace_back("suites", std::move(suites));
-    add("test-facts", encode_test_facts(draft.test_facts));
+    add("test-facts", draft.test_facts.encode());
     add("test-ids", encode_test_ids(draft));
   }
   return pack(sections);

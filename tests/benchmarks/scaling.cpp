@@ -85,7 +85,7 @@ void add_tests(size_t each, evidence::Draft& draft) {
     for (const size_t step : who.members()) {
       const size_t first = fact == Fact::Imported ? 0 : random() % each;
       const size_t end = fact == Fact::Imported ? each : first + 1 + random() % (each / 10);
-      draft.test_facts[step].at(fact, subject, name) = Bitmap::range(first, std::min(end, each));
+      draft.test_facts.add(step, fact, subject, name, Bitmap::range(first, std::min(end, each)));
     }
   });
 }
