@@ -37,5 +37,7 @@ foreach(name IN LISTS names)
 endforeach()
 add_library(whittle_portable INTERFACE)
 target_link_libraries(whittle_portable INTERFACE -Wl,--start-group ${whittle_archives} -Wl,--end-group ${others})
+# See no_tls.cpp.
+target_link_options(whittle_portable INTERFACE -Wl,--wrap=git_mbedtls_stream_global_init,--wrap=git_openssl_stream_global_init)
 # Unlike a RUNPATH, an RPATH also serves the libraries that the bundled ones need.
 target_link_options(whittle_portable INTERFACE ${whittle_static_runtime} -Wl,--as-needed -Wl,--disable-new-dtags)
