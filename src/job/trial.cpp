@@ -86,7 +86,7 @@ class Trial {
     for (size_t i = 1; i < commits.size(); ++i) {
       project_.move_to(commits[i]);
       const git::Repository::Commit& commit = *repository.commit(commits[i]);
-      out_.add({commits[i], commit.subject, commit.time}, decide(commits[i - 1]).steps.at(0));
+      add({commits[i], commit.subject, commit.time}, commits[i - 1]);
       review::show_progress(i, commits.size() - 1);
     }
     return std::move(out_);
@@ -117,8 +117,7 @@ class Trial {
                       (recording.suite ? recording.suite->problem : "none was recorded"));
     out_.notes.emplace_back(
         "Each commit is judged by today's recording, as if main recorded every commit. Edits of "
-        "the "
-        "CI's own files count as nothing");
+        "the CI's own files count as nothing");
   }
 
   static select::Wishes wishes() { return {.variant = std::string(evidence::kDefaultVariant)}; }
@@ -131,7 +130,7 @@ class Trial {
            !any(evidence_.maps, [&](auto& map) { return map.file(file.change.path).has_value(); });
   }
 
-  select::Decision decide(const std::string& base) {
+  void add(const review::Estimate::Commit& commit, const std::string& base) {
     const plan::Question question{.base = base,
                                   .evidence = &evidence_,
                                   .wishes = wishes(),
@@ -140,9 +139,9 @@ class Trial {
       const Budget budget;
       select::Inputs inputs = plan::gather(project_, question, ignored_);
       std::erase_if(inputs.change.files, [&](auto& file) { return is_of_no_build(file); });
-      return select::decide(inputs);
+      out_.add(commit, project_.revisions.diff(base, commit.id), select::decide(inputs).steps.at(0));
     } catch (const Error& error) {
-      return select::decide(plan::gather_without_diff(project_, question, error));
+      out_.add(commit, {}, select::decide(plan::gather_without_diff(project_, question, error)).steps.at(0));
     }
   }
 

@@ -82,21 +82,27 @@ std::string Estimate::Cause::what() const {
 
 std::string_view Estimate::Cause::remedy() const { return advice_for(code).remedy; }
 
-void Estimate::add(Commit commit, const select::StepDecision& step) {
+void Estimate::add(Commit commit, const std::vector<Change>& changes, const select::StepDecision& step) {
   std::set<std::string> charged;
+  double costliest = 0;
   const auto charge = [&](const select::Reason& reason, double count, double duration) {
     const std::string code = cause_of(reason, tests > 1 && count > 0.9);
     Cause& cause = causes.try_emplace(code, Cause{code}).first->second;
     cause.duration += duration;
     cause.commits += charged.insert(code).second ? 1 : 0;
     if (!reason.path.empty()) cause.paths[reason.path] += duration;
+    if (duration > costliest) {
+      costliest = duration;
+      commit.reason = reason.path.empty() ? reason.detail : reason.path + ": " + reason.detail;
+    }
     // Rounding must not lift a sum over the whole.
     commit.tests = std::min(commit.tests + count, 1.0);
     commit.duration = std::min(commit.duration + duration, 1.0);
   };
-  commit.new_dependencies = any(step.reasons, [](const select::Reason& reason) {
-    return reason.code == Code::RunAllRule && names_dependencies(reason.path);
-  });
+  // The reasons name only the first few files.
+  commit.new_dependencies =
+      any(step.reasons, [](auto& reason) { return reason.code == Code::RunAllRule; }) &&
+      any(changes, [](const Change& change) { return names_dependencies(change.path); });
   if (step.run && (tests == 0 || !step.tests || step.tests->all)) {
     charge(tests > 0 && step.tests && step.tests->all ? *step.tests->all : step.reasons.front(), 1,
            1);
@@ -192,7 +198,8 @@ OrderedJson to_json(const Estimate& estimate) {
                        {"subject", valid_utf8(commit.subject)},
                        {"test_share", commit.tests},
                        {"time_share", commit.duration},
-                       {"new_dependencies", commit.new_dependencies}});
+                       {"new_dependencies", commit.new_dependencies},
+                       {"reason", valid_utf8(commit.reason)}});
   }
   return {{"version", 1},
           {"tests", estimate.tests},

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/json.h"
+#include "base/tree.h"
 #include "report/summary.h"
 
 namespace whittle::review {
@@ -16,6 +17,7 @@ struct Estimate {
     double tests = 0;  // these two are shares
     double duration = 0;
     bool new_dependencies = false;
+    std::string reason{};  // the costliest
   };
   struct Cause {
     std::string code;
@@ -28,7 +30,7 @@ struct Estimate {
   };
 
   // Takes the commit's `id`, `subject` and `time`, and fills in the rest.
-  void add(Commit commit, const select::StepDecision& step);
+  void add(Commit commit, const std::vector<Change>& changes, const select::StepDecision& step);
   // The mean shares.
   Commit mean(bool with_new_dependencies = true) const;
   // Costliest first.

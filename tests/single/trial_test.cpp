@@ -1,4 +1,6 @@
 // `whittle try`.
+#include <fmt/core.h>
+
 #include "base/files.h"
 #include "base/json.h"
 #include "support/built.h"
@@ -53,6 +55,17 @@ TEST_F(Try, OutlivesAFailingTestButNotAFailingCommand) {
   repo.commit({{"README.md", "x"}});
   EXPECT_TRUE(contains(repo.must("whittle try --commits 2 -- cat calc.py"),
                        "would have run for 50.0% of the last 2 commits"));
+}
+
+TEST_F(Try, SaysWhatMadeEachCommitRun) {
+  repo.edit("calc.py", "1", "11");
+  Files many{{"uv.lock", "2"}};
+  for (int i = 0; i < 12; ++i) many[fmt::format("part{}/Makefile", i)] = "all:\n";
+  repo.commit(many);
+  const Json commits = parse_json(repo.must("whittle try --format json" + command))["commits"];
+  EXPECT_EQ(commits[0]["reason"], "calc.py: entered add");
+  EXPECT_EQ(commits[0]["new_dependencies"], false);
+  EXPECT_EQ(commits[1]["new_dependencies"], true);
 }
 
 TEST(TryCompiled, FindsAndMapsTheBuild) {
