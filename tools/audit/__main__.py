@@ -46,7 +46,7 @@ def arguments() -> argparse.Namespace:
     add("--kind", action="append", default=[], help="only the kinds whose names hold this text")
     add("--build", default="", metavar="CMD", help="run first; a mutant that fails it is dropped")
     add("--build-dir", action="append", default=[], metavar="DIR", help="decide by comparing it")
-    add("--timeout", type=float, default=600, metavar="SECONDS", help="a slower job has failed")
+    add("--timeout", type=float, metavar="SECONDS", help="a slower job has failed")
     add("--jobs", type=int, default=1, metavar="N", help="run N independent jobs at once")
     add("--results", type=Path, metavar="FILE", help="default: a file in .git/whittle")
     add("--whittle", default="whittle", metavar="PROGRAM", help=argparse.SUPPRESS)
@@ -105,10 +105,17 @@ class Audit:
         verdict["tests"], verdict["total"] = self.single.selected(), self.shop.recorded_tests()
         return self.results.add(name, failed, verdict)
 
+    def run_unbroken(self) -> None:
+        """Also sets the timeout, so that a mutant that hangs does not take the whole budget."""
+        built, start = self.builds(), time.monotonic()
+        if broken := self.failures() if built else ["the build"]:
+            raise AuditError(f"without any mutant, this fails: {', '.join(broken)}")
+        if self.shop.timeout is None:
+            self.shop.timeout = max(30, 10 * (time.monotonic() - start))
+
     def run(self, deadline: float) -> int:
         args, shop, results = self.args, self.shop, self.results
-        if broken := self.failures() if self.builds() else ["the build"]:
-            raise AuditError(f"without any mutant, this fails: {', '.join(broken)}")
+        self.run_unbroken()
         listed = shop.git("ls-files", "-z", "--", *(args.paths or [":!.*"])).split("\0")
         files = {path: shop.root / path for path in listed}
         sources = {
@@ -133,7 +140,7 @@ class Audit:
                     last := Outcome(mutant, set(failed), chosen, by_file, verdict["tests"])
                 )
                 caught, total = caught + bool(failed), max(total, verdict["total"])
-                print(f"[{caught} caught] {last}: {last.verdict()}", file=sys.stderr)
+                print(f"[{caught} caught so far] {last}: {last.verdict()}", file=sys.stderr)
                 if last.missed:
                     print(mutant.patch(sources), file=sys.stderr)
         if caught == 0:

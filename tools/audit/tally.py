@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mutant import Mutant
@@ -25,28 +26,42 @@ class Outcome:
         """The tests that fail only because others were left out."""
         return {name for name, failed in self.tests.items() if failed} - self.failed
 
+    @property
+    def ran(self) -> int:
+        return sum(": " in name for name in self.tests)
+
     def verdict(self) -> str:
         if self.missed:
             return "MISSED"
-        if ran := sum(": " in name for name in self.tests):
-            return f"{sum(': ' in name for name in self.failed)} of the {ran} selected tests failed"
+        if not self.failed:
+            return "nothing failed"
+        if self.ran:
+            failed = sum(": " in name for name in self.failed)
+            return f"{failed} of the {self.ran} selected tests failed"
         return f"{len(self.failed)} of the {len(self.selected)} selected steps failed"
 
     def __str__(self) -> str:
         return f"{self.mutant.kind}{' after drift' * bool(self.mutant.drift)}: {self.mutant.where}"
 
 
-def row(name: str, outcomes: list[Outcome], jobs: list[str]) -> str:
+def columns(outcomes: list[Outcome], jobs: list[str], tests: int) -> dict[str, str]:
     def share(sets: list[set[str]]) -> str:
         chosen = sum(key in keys for keys in sets for key in jobs)
-        return f"{chosen / (len(jobs) * len(outcomes)):>10.1%}"
+        return f"{chosen / (len(jobs) * len(outcomes)):.1%}"
 
-    return (
-        f"{name:<20}{len(outcomes):>7}{sum(bool(o.missed) for o in outcomes):>8}"
-        + share([o.failed for o in outcomes])
-        + share([o.selected for o in outcomes])
-        + share([o.whole_files for o in outcomes])
-    )
+    cells = {"caught": str(len(outcomes)), "misses": str(sum(bool(o.missed) for o in outcomes))}
+    if len(jobs) > 1:
+        cells["failed"] = share([o.failed for o in outcomes])
+        cells["selected"] = share([o.selected for o in outcomes])
+        cells["by file"] = share([o.whole_files for o in outcomes])
+    if tests:
+        cells["tests run"] = f"{sum(o.ran for o in outcomes) / (tests * len(outcomes)):.1%}"
+    return cells
+
+
+def row(name: str, cells: Iterable[str]) -> str:
+    widths = (7, 8, 10, 10, 10, 10)
+    return f"{name:<20}" + "".join(cell.rjust(width) for cell, width in zip(cells, widths))
 
 
 def report(outcomes: list[Outcome], unbuilt: int, jobs: list[str], tests: int) -> str:
@@ -57,16 +72,16 @@ def report(outcomes: list[Outcome], unbuilt: int, jobs: list[str], tests: int) -
         f"MISSED      {o} fails {', '.join(sorted(o.missed)[:9])}" for o in caught if o.missed
     ]
     lines += [f"ALONE       {o} fails {', '.join(sorted(o.lonely))}" for o in outcomes if o.lonely]
-    lines.append(f"\n{'':<20} caught  misses    failed  selected   by file")
+    whole = columns(caught, jobs, tests)
+    lines += ["", row("", whole)]
     groups = {kind: [o for o in caught if o.mutant.kind == kind]
               for kind in sorted({o.mutant.kind for o in caught})}  # fmt: skip
     groups.update({"after drift": [o for o in caught if o.mutant.drift], "all": caught})
-    lines += [row(name, group, jobs) for name, group in groups.items() if group]
-    lines.append(
-        f"\nShares are of {len(jobs)} jobs a mutant. No step caught {len(outcomes) - len(caught)}"
-        f" more mutants, and {unbuilt} did not build."
-    )
+    lines += [row(name, columns(g, jobs, tests).values()) for name, g in groups.items() if g]
+    uncaught = len(outcomes) - len(caught)
+    lines.append(f"\nMutants that broke nothing: {uncaught}. That did not build: {unbuilt}.")
+    if len(jobs) > 1:
+        lines.append(f"Failed, selected and by file are shares of {len(jobs)} jobs a mutant.")
     if tests:
-        ran = sum(": " in name for outcome in caught for name in outcome.tests)
-        lines.append(f"A caught mutant ran {ran / (tests * len(caught)):.1%} of {tests} tests.")
+        lines.append(f"A caught mutant ran {whole['tests run']} of {tests} tests.")
     return "\n".join(lines)

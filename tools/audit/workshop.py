@@ -31,7 +31,7 @@ def output(*argv: str) -> str:
 
 
 class Workshop:
-    def __init__(self, repo: Path, scratch: Path, program: str, timeout: float) -> None:
+    def __init__(self, repo: Path, scratch: Path, program: str, timeout: float | None) -> None:
         self.scratch, self.root, self.decision = scratch, scratch / "repo", scratch / "decision"
         self.program, self.timeout = program, timeout
         top = output("git", "-C", str(repo), "rev-parse", "--absolute-git-dir").strip()
