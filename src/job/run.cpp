@@ -62,11 +62,18 @@ Strings leaving_out(const Json& tests) {
 }
 
 std::string describe_tests(const Json& tests) {
-  if (tests.contains("all"))
-    return "every test runs, since " + tests.at("all").at("detail").get<std::string>();
+  const auto why = [](const Json& reason) {
+    return report::describe(
+        {select::Code::Unproven, reason.value("path", ""), reason.at("detail")});
+  };
+  if (tests.contains("all")) return "every test runs, since " + why(tests.at("all"));
+  const Json& reasons = tests.at("reasons");
+  const auto widest = std::max_element(reasons.begin(), reasons.end(), [](auto& a, auto& b) {
+    return a.at("tests") < b.at("tests");
+  });
   return report::share_of_tests(tests.at("selected"), tests.at("total"),
                                 tests.at("selected_seconds"), tests.at("seconds")) +
-         ", and any that is new";
+         ", and any that is new" + (reasons.empty() ? "" : ": " + why(*widest));
 }
 
 int start(const RunOptions& options, const std::string& key, const Verdict& verdict,

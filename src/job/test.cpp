@@ -1,12 +1,14 @@
 #include "job/test.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <filesystem>
 
 #include "base/console.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/unicode.h"
 #include "git/snapshot.h"
 #include "job/one_command.h"
 #include "job/run.h"
@@ -40,6 +42,35 @@ std::string dates_of(const Strings& folders) {
   return text;
 }
 
+// These differ from one terminal or prompt to the next.
+bool is_of_the_shell(std::string_view name) {
+  return is_one_of(name, "_ COLUMNS GPG_TTY LINES OLDPWD PWD SHLVL STY WINDOW WINDOWID") ||
+         any(split("DBUS_ GNOME_ ITERM_ KITTY_ SSH_ TERM_ TMUX VSCODE_ WT_ XDG_SESSION_", " "),
+             [&](std::string_view start) { return name.starts_with(start); });
+}
+
+// A line for each: its name and a digest, since the value may be a secret.
+std::set<std::string> variables() {
+  std::set<std::string> lines;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string_view name = text.substr(0, text.find('='));
+    if (!is_of_the_shell(name))
+      lines.insert(fmt::format("{}={}", printable(name), evidence::name_digest(text)));
+  }
+  return lines;
+}
+
+void require_same_variables(const std::string& file) {
+  const std::string text = read_file(file);
+  const auto lines = lines_of(text);
+  Strings changed;
+  std::ranges::set_symmetric_difference(std::set<std::string>(lines.begin(), lines.end()),
+                                        variables(), std::back_inserter(changed));
+  if (!changed.empty())
+    throw Error(fmt::format("the variable {} changed", changed[0].substr(0, changed[0].find('='))));
+}
+
 // The step, as a decision's JSON has it. Throws Error if there is nothing to go by.
 Json decide_for(const OneCommand& command) {
   if (!fs::exists(command.folder + "packages")) throw Error("this is the command's first run");
@@ -48,6 +79,7 @@ Json decide_for(const OneCommand& command) {
   for (const std::string_view line : split(dates, "\n"))
     folders.emplace_back(line.substr(line.find(' ') + 1));
   if (dates_of(folders) != dates) throw Error("the installed packages changed");
+  require_same_variables(command.folder + "variables");
   Warnings warnings;
   plan::Project project(command.checkout, command.project, command.commit, warnings);
   const evidence::Evidence last = command.evidence();
@@ -66,6 +98,8 @@ void keep_recording(const OneCommand& command) {
     if (contains(path, kEnd)) folders.insert(path.substr(0, path.find(kEnd) + kEnd.size()));
   }
   command.collect();
+  const std::set<std::string> lines = variables();
+  write_file_atomically(command.folder + "variables", join({lines.begin(), lines.end()}, "\n"));
   write_file_atomically(command.folder + "packages", dates_of({folders.begin(), folders.end()}));
 }
 

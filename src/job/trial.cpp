@@ -139,9 +139,11 @@ class Trial {
       const Budget budget;
       select::Inputs inputs = plan::gather(project_, question, ignored_);
       std::erase_if(inputs.change.files, [&](auto& file) { return is_of_no_build(file); });
-      out_.add(commit, project_.revisions.diff(base, commit.id), select::decide(inputs).steps.at(0));
+      out_.add(commit, project_.revisions.diff(base, commit.id),
+               select::decide(inputs).steps.at(0));
     } catch (const Error& error) {
-      out_.add(commit, {}, select::decide(plan::gather_without_diff(project_, question, error)).steps.at(0));
+      out_.add(commit, {},
+               select::decide(plan::gather_without_diff(project_, question, error)).steps.at(0));
     }
   }
 

@@ -221,5 +221,21 @@ TEST_F(SingleTests, OnALaptopLaterRunsTakeWhatTheEditsSinceCanAffect) {
   EXPECT_EQ(test("--all").passed.size(), 4U);
 }
 
+TEST_F(SingleTests, OnALaptopAChangedVariableRunsEveryTestAndTheLogSaysWhy) {
+  const PytestProject repo(python, kCalc);
+  const auto test = [&](const std::string& variables) {
+    return repo.tally(variables + " whittle test -- " + repo.command);
+  };
+  test("STRICT=0");
+  EXPECT_EQ(test("STRICT=0 SSH_TTY=/dev/pts/9").passed, Keys{});
+  for (const char* variables : {"STRICT=1", ""}) {
+    const PytestProject::Run run = test(variables);
+    EXPECT_EQ(run.passed, kAll);
+    EXPECT_TRUE(contains(run.output, "the variable STRICT changed")) << run.output;
+  }
+  repo.edit("lib/calc.py", "a + b", "b + a");
+  EXPECT_TRUE(contains(test("").output, "any that is new: lib/calc.py: entered add"));
+}
+
 }  // namespace
 }  // namespace whittle::test
