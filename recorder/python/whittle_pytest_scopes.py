@@ -36,11 +36,13 @@ class Recorder:
         self.testing = False
         scopes.monitor.aside = self.aside
         fixtures = MODULES["_pytest.fixtures"]
+        plug_ins = MODULES["_pytest.config"].PytestPluginManager
         self.file_kind = MODULES["_pytest.nodes"].File
         for owner, name, around in (
             (fixtures.FixtureRequest, "_get_active_fixturedef", self.use_fixture),
             (fixtures.FixtureDef, "finish", self.finish_fixture),
-            (MODULES["_pytest.config"].PytestPluginManager, "_set_initial_conftests", self.look),
+            (plug_ins, "_set_initial_conftests", self.look),
+            (plug_ins, "_importconftest", self.import_conftest),
         ):
             getattr(owner, name)  # a pytest without it is not understood
             wrap(owner, name, around)
@@ -57,6 +59,12 @@ class Recorder:
         if self.testing:
             return real(*args, **named)
         return self.scopes.within(self.scopes.folders, lambda: real(*args, **named))
+
+    def import_conftest(self, real: "Any", *args: "Any", **named: "Any") -> "Any":
+        """With --import-mode=importlib, it would pass for a hook that runs during the search."""
+        if self.scopes.current is not self.scopes.folders:
+            return real(*args, **named)
+        return self.scopes.within(self.scopes.everybody, lambda: real(*args, **named))
 
     def file(self, path: str) -> Owner:
         if path not in self.files:

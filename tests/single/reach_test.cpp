@@ -64,6 +64,16 @@ TEST_F(Reaches, WhatACollectionHookLookedFor) {
     EXPECT_TRUE(repo.selects({{flag, std::nullopt}}).contains("test_a")) << flag;
 }
 
+TEST_F(Reaches, NoFileThatWasOnlyPassedOverWhereAConftestIsLoadedByImportlib) {
+  const PytestProject repo(python,
+                           {{"pytest.ini", "[pytest]\naddopts = --import-mode=importlib\n"},
+                            {"tests/notes.txt", ""},
+                            {"tests/flag.txt", ""},
+                            {"tests/conftest.py", "import os\nos.stat('tests/flag.txt')\n"}});
+  EXPECT_EQ(repo.selects({{"tests/notes.txt", "new"}}), Keys{});
+  EXPECT_EQ(repo.selects({{"tests/flag.txt", std::nullopt}}), Keys{"test_aside"});
+}
+
 TEST_F(Reaches, ALibraryThatIsAlsoSearchedForTests) {
   for (const std::string setting : {"addopts = --doctest-modules", "python_files = *.py"}) {
     const PytestProject repo(
