@@ -63,7 +63,7 @@ enum WhittleRecord {
   kRecordCreated = 'o',    // a file that was written anew
   kRecordAltered = 'a',    // one that was opened to be changed
   kRecordGraph = 'y',      // "made" or "replayed", what: a GPU "graph" or "compiled" Python
-  kRecordTrait = 'z',      // "docstring" if one may have been read, "TypeError" if one was raised
+  kRecordTrait = 'z',      // "docstring" or "signature" if one may have been read; "TypeError"
   kRecordRunner = 'r',     // "started" or "ended", the runner's number in the job
   kRecordNoTests = 'x',    // why single tests cannot be told apart
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 PASSING = ("linecache", "inspect", "traceback", "warnings", "_py_warnings", "whittle_")
 MODULES, get_frame = sys.modules, sys._getframe
+METHOD = type(tell.__get__(0))
 PLUG_INS: "List[Function]" = []  # each is given a new config of pytest's
 FRAME_INFO = ("getframeinfo", "getouterframes", "getinnerframes")
 
@@ -81,22 +82,26 @@ def note_examined(code: "Any") -> None:
         Monitor.current.aside("X%s\t%s" % (code.co_qualname, code.co_filename))
 
 
+def examine(*args: "Any") -> None:
+    """Whoever asks for a function's signature or kind depends on it as a caller does."""
+    for subject in args[:2]:
+        function = subject.__func__ if type(subject) is METHOD else subject
+        if type(function) is type(examine):
+            note_examined(function.__code__)
+
+
 def hook_inspect(module: "Any") -> None:
     # One inspect.stack() examines the file of every module.
     quieten(module, "getsourcefile")
     quieten(module, "getmodule")
-
-    method = module.types.MethodType
-
-    def examine(*args: "Any") -> None:
-        """Whoever asks for a function's signature or kind depends on it as a caller does."""
-        for subject in args[:2]:
-            function = subject.__func__ if type(subject) is method else subject
-            if type(function) is type(examine):
-                note_examined(function.__code__)
-
     before(module, "_signature_from_function", examine)
     before(module, "_has_code_flag", examine)
+    hook_annotations(module)
+
+
+def hook_annotations(module: "Any") -> None:
+    before(module, "get_annotations", examine)
+    before(module, "get_type_hints", examine)
 
 
 def is_decorated_as_kernel(function: "Any", lines: "List[str]") -> bool:
@@ -265,6 +270,7 @@ def hook_dynamo(module: "Any") -> None:
 
 
 HOOKS: "Dict[str, Function]" = {
+    "annotationlib": hook_annotations,
     "coverage.config": hook_settings,
     "coverage.control": hook_coverage,
     "coverage.results": hook_coverage_threshold,
@@ -282,4 +288,5 @@ HOOKS: "Dict[str, Function]" = {
     "torch._dynamo.symbolic_convert": hook_dynamo,
     "tox.config.source.discover": hook_settings,
     "triton.runtime.jit": hook_triton,
+    "typing": hook_annotations,
 }

@@ -5,7 +5,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import List, Optional, Tuple
+    from typing import FrozenSet, List, Optional, Tuple
 
 TESTED = sys.implementation.name == "cpython" and (3, 12) <= sys.version_info[:2] <= (3, 15)
 if TESTED:
@@ -68,6 +68,17 @@ def constant_name(code: "CodeType", offset: int) -> "Optional[str]":
     if load == "LOAD_CONST" and previous.startswith(("LOAD_", "CALL", "BINARY_")):
         return str(code.co_consts[index])
     return None
+
+
+def loads_attribute(code: "CodeType", names: "FrozenSet[str]") -> bool:
+    if names.isdisjoint(code.co_names):
+        return False
+    raw = code.co_code
+    return any(
+        code.co_names[before(raw, offset + 2, 1)[0][1] >> 1] in names
+        for offset in range(0, len(raw), 2)
+        if raw[offset] == opmap["LOAD_ATTR"]
+    )
 
 
 def only_describes(code: "CodeType", offset: int) -> bool:

@@ -16,7 +16,7 @@ import sys
 from _thread import _count, get_ident
 from opcode import opmap
 
-from whittle_bytecode import returns_value
+from whittle_bytecode import loads_attribute, returns_value
 from whittle_channel import IGNORE_LOOKS, ignoring, is_stdlib, tell
 from whittle_monitor import DISABLE, OPTIMIZED, Monitor, identity, is_pytests, note_entered
 from whittle_state import EVERYBODY, Polled, Walk, is_nothing, is_pythons
@@ -32,6 +32,10 @@ FOLDERS = 2  # recorder/format.h
 NOTHING, FOR_ITS_FILE, FOR_ALL = 0, 1, 2  # the state that a test leaves
 RUNS_COMPILED_CODE = ("/torch/_dynamo/eval_frame.py", "/torch/_inductor/output_code.py")
 ONLY_COPY_DOCS = ("/contextlib.py", "/dataclasses.py", "/enum.py", "/functools.py", "/typing.py")
+SIGNATURE = frozenset(
+    "__annotate__ __annotations__ __defaults__ __kwdefaults__ __type_params__".split()
+)
+READ_SIGNATURE, ALL_READ_SIGNATURES = "zsignature", "*zsignature"
 current_frames, encode, real_path = sys._current_frames, os.fsencode, os.path.realpath
 list_folder, is_folder, working_folder = os.listdir, os.path.isdir, os.getcwd
 ENVIRONMENT = vars(os.environ).get("_data", {})
@@ -47,6 +51,13 @@ def process_state() -> int:
     except OSError:
         folder = ""
     return hash((folder, frozenset(ENVIRONMENT.items())))
+
+
+def reads_signature(code: "CodeType", texts: "Tuple[str, ...]") -> bool:
+    """The standard library's readers have hooks instead, since pytest uses them too."""
+    if code.co_filename.startswith("<frozen ") or is_stdlib(code.co_filename) or is_pytests(code):
+        return False
+    return not SIGNATURE.isdisjoint(texts) or loads_attribute(code, SIGNATURE)
 
 
 def traits_of(code: "CodeType", texts: "Tuple[str, ...]") -> "List[str]":
@@ -102,9 +113,13 @@ class Scopes:
         for module in list(sys.modules.values()):
             if type(module) is type(sys) and self.path_of(vars(module).get("__file__")):
                 self.keep_watch(module, self.everybody)
+                if module is not sys.modules.get("sitecustomize"):
+                    tell(ALL_READ_SIGNATURES)  # what its import did was not looked at
         native.start(self.unknown, self.more, TypeError)
         monitor.slot.hand_over("PY_START", native.entered)
         monitor.slot.hand_over("RAISE", native.raised)
+        # A library's function that ran before now would never show its traits.
+        monitor.slot.real.restart_events()
 
     def find_packages(self) -> "Set[str]":
         names = list_folder(self.root)
@@ -173,6 +188,11 @@ class Scopes:
         generated = file[:1] == "<" and not file.startswith("<frozen ")
         texts = tuple(each for each in code.co_consts if type(each) is str)
         messages = traits_of(code, texts) if function else []
+        if reads_signature(code, texts):
+            if function:
+                messages.append(READ_SIGNATURE)
+            elif path:
+                tell(ALL_READ_SIGNATURES)  # a module's or a class's body runs only once
         answer = self.monitor.entered(code, offset, "" if path else "*P")
         if not function and (path is None or code.co_name != "<module>"):
             return None if generated else answer
@@ -199,8 +219,9 @@ class Scopes:
     def more(self, code: "CodeType") -> None:
         try:
             messages, words = self.extras[identity(code)]
-            for message in messages if self.current.scope > FOLDERS else ():
-                tell(message)
+            for message in messages:
+                if self.current.scope > FOLDERS or message == READ_SIGNATURE:
+                    tell(message)
             self.reach_modules(words)
         except RecursionError:
             pass  # the job is about to overflow anyway

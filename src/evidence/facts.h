@@ -39,7 +39,7 @@ enum class Fact : uint8_t {
   Collected = 20,  // a test module's file
   Reentered = 21,  // like EnteredPython, by a test itself, of what ran for all tests too
   Wrote = 24,      // with no subject: a file in the checkout, which a later step may be given
-  Trait = 25,      // kReadDocstring or kRaisedTypeError
+  Trait = 25,      // kReadDocstring, kReadSignature or kRaisedTypeError
   // These are in any recording.
   // Like EnteredHost, for the machine code of a symbol, and so not for what was inlined from it.
   // "?" if the binary was not watched.
@@ -51,6 +51,7 @@ enum class Fact : uint8_t {
 // The step ran Python code from outside the repository that imports the repository's.
 constexpr std::string_view kAnyName = "*";
 constexpr std::string_view kReadDocstring = "docstring";
+constexpr std::string_view kReadSignature = "signature";
 constexpr std::string_view kRaisedTypeError = "TypeError";
 std::string name_digest(std::string_view name);
 // Lower case, with `_` for each `-` and `.`.

@@ -29,7 +29,8 @@ constexpr std::array<Advice, 13> kAdvice{{
     {"run-all-rule config-changed read-by-ci", "A file changed that runs everything",
      "Keep what changes often in a file of its own"},
     {"unknown-file no-declared-paths unproven", "Nothing shows whether a test uses the file",
-     "List it under `ignore` if none does; for a compiled source, map the build"},
+     "If no test reads it or lists its folder, put it under `ignore`; for a compiled source, map "
+     "the build"},
     {"unknown-effect acts-at-import foreign-decorator class-shape special-name unresolved-name",
      "Code that runs at import may change anything",
      "List calls that only give a value under `pure`, or move them into a function"},
@@ -82,7 +83,8 @@ std::string Estimate::Cause::what() const {
 
 std::string_view Estimate::Cause::remedy() const { return advice_for(code).remedy; }
 
-void Estimate::add(Commit commit, const std::vector<Change>& changes, const select::StepDecision& step) {
+void Estimate::add(Commit commit, const std::vector<Change>& changes,
+                   const select::StepDecision& step) {
   std::set<std::string> charged;
   double costliest = 0;
   const auto charge = [&](const select::Reason& reason, double count, double duration) {

@@ -50,6 +50,33 @@ const std::string kTests =
                "test_doc(): assert [f.__doc__ for f in core.TABLE.values()]",
                "@pytest.mark.parametrize('row', ROWS, ids='ab')\ntest_rows(row): pass"});
 
+TEST_F(AtImport, ASignatureSelectsWhoReadsItWithoutACall) {
+  const PytestProject repo(
+      python,
+      {{"lib/core.py", "import typing\nSIZE: int = 1\n" +
+                           functions({"tool(x: int = 1, *, y=2): pass",
+                                      "describe(f): return typing.get_type_hints(f)"})},
+       {"tests/test_core.py",
+        "import inspect\nfrom lib.core import describe, tool\n" +
+            functions({"test_hints(): describe(tool)", "test_own(): tool.__annotations__",
+                       "test_defaults(): tool.__defaults__",
+                       "test_named(): getattr(tool, '__kwdefaults__')",
+                       "test_inspect(): inspect.get_annotations(tool)",
+                       "test_other(): describe(describe)", "test_name(): tool.__name__"})}});
+  EXPECT_EQ(repo.selects("lib/core.py", "x: int = 1", "x=3"),
+            (Keys{"test_hints", "test_own", "test_defaults", "test_named", "test_inspect"}));
+}
+
+TEST_F(AtImport, ASignatureThatWasReadAtImportSelectsWhoUsesTheValue) {
+  for (const std::string value : {"tool.__annotations__", "(lambda f: f.__annotations__)(tool)"}) {
+    const PytestProject repo(
+        python, {{"lib/core.py", "def tool(x: int): pass\nHINTS = " + value + "\n"},
+                 {"tests/test_core.py",
+                  "from lib import core\n" + functions({"test_hints(): assert core.HINTS"})}});
+    EXPECT_TRUE(repo.selects("lib/core.py", "x: int", "x").contains("test_hints")) << value;
+  }
+}
+
 TEST_F(AtImport, AStatementTouchesTheNamesThatItBindsAndTheStateThatItWrites) {
   const PytestProject repo(python, {{"lib/core.py", kLibrary}, {"tests/test_core.py", kTests}});
   const auto edit = [&](const char* from, const char* to) {

@@ -130,7 +130,7 @@ class ModuleAnalysis {
       reach_.users_of(attribute_key(kReadsSignatures), ", which reads signatures");
     }
     if (!differs && !inspected && was.function.suspends == 0) return;
-    // Whoever called a plain function has entered it, or else got a TypeError.
+    // Whoever used a plain function's signature has entered it, got a TypeError, or read it.
     const bool plain =
         is.decorators.empty() && was.function.suspends == 0 && is.function.suspends == 0;
     const Reach::Needing failed_call(reach_, plain ? evidence::kRaisedTypeError : "");

@@ -48,6 +48,9 @@ bool Reach::touch(Fact fact, std::string_view subject, std::string_view name, co
       slot->second = facts_.recordings_in(importers_);
       slot->second |= blind_;
       slot->second |= facts_.who(Fact::Trait, trait_);
+      // Those are the two ways to meet a signature without entering the function.
+      if (trait_ == evidence::kRaisedTypeError)
+        slot->second |= facts_.who(Fact::Trait, evidence::kReadSignature);
       // No trait is known of a process that a test starts.
       if (trait_ != kNoTest) slot->second |= facts_.who(Fact::RanImport, path_);
     }
