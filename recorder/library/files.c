@@ -62,6 +62,8 @@ void note_named(char kind, const char* first, int folder_fd, const char* path) {
       kind == kRecordPath &&
       (strstr(full, ".git/") != NULL || (g_log->git[0] != '\0' && starts_with(full, g_log->git)));
   if (kind == kRecordPath && is_loaded(full)) kind = kRecordLook;
+  // A linker tries each library in every folder, and an archive that it reads may be the project's.
+  if (kind == kRecordPath && ends_with(full, ".a") && access(full, F_OK) != 0) kind = kRecordLook;
   if ((kind == kRecordPath || kind == kRecordLook) && ends_with(full, "/pyproject.toml") &&
       (doing(kReadsSettings) || (g_collecting && kind == kRecordLook)))
     kind = kRecordSettings;

@@ -78,6 +78,7 @@ TEST_F(Builds, NorDoesOneThatWasNotRecorded) {
 TEST_F(Builds, AProductCountsForWhoeverReadsIt) {
   record(cold,
          {{"links", "echo 'int main(){}' | cc -xc - -xnone build/libcore.a -o ../x && build/b"},
+          {"links-none", "echo 'int main(){}' | cc -xc - -L.. -lm -o ../y && build/b"},
           {"symbols", "nm build/a && build/b"},
           {"packs", "cp build/a ../copy && build/b"},
           {"reads-copy", "nm ../copy && build/b"},
