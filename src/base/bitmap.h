@@ -19,6 +19,8 @@ class Bitmap {
     words_[index / 64] |= bit(index);
   }
 
+  void clear() { words_.clear(); }
+
   bool test(size_t index) const {
     return index / 64 < words_.size() && (words_[index / 64] & bit(index)) != 0;
   }

@@ -44,19 +44,13 @@ void Notebook::add(Fact fact, std::string_view subject, std::string_view name) {
 void Notebook::add_to_tests(Fact fact, std::string_view subject, std::string_view name) {
   if (!audience_) return;
   const auto& [tests, everybody] = present();
-  of_tests_.at(fact, subject, name) |= everybody ? audience_->all() : tests;
+  draft_.test_facts.add(recording_, fact, subject, name, everybody ? audience_->all() : tests);
 }
 
 void Notebook::add_if_repeated(Fact fact, std::string_view subject, std::string_view name) {
   if (!audience_ || !present().everybody) return;
   draft_.facts.at(fact, subject, name).set(recording_);
-  of_tests_.at(fact, subject, name) |= present().tests;
-}
-
-void Notebook::finish() {
-  of_tests_.for_each([&](Fact fact, auto subject, auto name, const Bitmap& tests) {
-    draft_.test_facts.add(recording_, fact, subject, name, tests);
-  });
+  draft_.test_facts.add(recording_, fact, subject, name, present().tests);
 }
 
 }  // namespace whittle::collect

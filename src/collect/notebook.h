@@ -20,8 +20,6 @@ class Notebook {
   void add_to_tests(evidence::Fact fact, std::string_view subject, std::string_view name = "");
   // Only for tests that did it themselves, and only if it was done for all of them too.
   void add_if_repeated(evidence::Fact fact, std::string_view subject, std::string_view name);
-  // Gives the draft what was noted for tests.
-  void finish();
 
   bool has_tests() const { return audience_.has_value(); }
 
@@ -32,7 +30,6 @@ class Notebook {
   evidence::Draft& draft_;
   size_t recording_;
   std::optional<Audience> audience_;
-  evidence::FactTable of_tests_;
   size_t record_ = 0;
   std::optional<Audience::Of> present_;
 };

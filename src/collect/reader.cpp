@@ -50,7 +50,6 @@ class Reader {
       if (kind == kRecordImporter && packages_.contains(package) && !is_own_module(path))
         add(Fact::Named, evidence::kAnyName);
     });
-    notes_.finish();
   }
 
  private:

@@ -134,23 +134,32 @@ std::string merge_recordings(std::string_view pairs) {
 
 }  // namespace
 
+void TestFacts::Row::pack() {
+  if (!tests.any()) return;
+  packed.number(recording);
+  packed.text(shortest_form(tests));
+  tests.clear();
+}
+
 void TestFacts::add(size_t recording, Fact fact, std::string_view subject, std::string_view name,
                     const Bitmap& tests) {
   if (!tests.any()) return;
   auto& names = subjects_[key_of(fact, subject)];
   const auto found = names.find(name);
-  ByteWriter& out = found != names.end() ? found->second : names[std::string(name)];
-  out.number(recording);
-  out.text(shortest_form(tests));
+  Row& row = found != names.end() ? found->second : names[std::string(name)];
+  if (row.recording != recording) row.pack();
+  row.recording = recording;
+  row.tests |= tests;
 }
 
 Table TestFacts::encode() const {
   Table table;
   for (const auto& [key, names] : subjects_) {
     ByteWriter out;
-    for (const auto& [name, pairs] : names) {
+    for (auto [name, row] : names) {
+      row.pack();
       out.text(name);
-      out.text(merge_recordings(pairs.bytes()));
+      out.text(merge_recordings(row.packed.bytes()));
     }
     table.emplace(key, out.bytes());
   }

@@ -83,8 +83,14 @@ class TestFacts {
   Table encode() const;
 
  private:
-  // Pairs of a recording and some of its tests. A recording may come more than once.
-  std::unordered_map<std::string, std::map<std::string, ByteWriter, std::less<>>> subjects_;
+  struct Row {
+    ByteWriter packed;  // pairs of a recording, which may come more than once, and its tests
+    size_t recording = 0;
+    Bitmap tests;  // the last pair, which is still added to
+
+    void pack();
+  };
+  std::unordered_map<std::string, std::map<std::string, Row, std::less<>>> subjects_;
 };
 
 // The same tables as stored. Look-ups throw Error if a shard proves malformed.

@@ -1,6 +1,7 @@
 #include "evidence/table.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -26,7 +27,7 @@ std::vector<std::string> encode_shards(const Table& table) {
   }
   std::vector<std::string> shards;
   shards.reserve(writers.size());
-  for (const ByteWriter& writer : writers) shards.push_back(writer.bytes());
+  for (ByteWriter& writer : writers) shards.push_back(std::exchange(writer, {}).bytes());
   return shards;
 }
 

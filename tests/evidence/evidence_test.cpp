@@ -30,6 +30,24 @@ TEST(Format, RoundTrips) {
   EXPECT_FALSE(read.facts.who(Fact::Read, "a.py").any());
 }
 
+TEST(Format, ATestFactGathersAllThatWasAddedInAnyOrder) {
+  evidence::Draft draft;
+  for (const char* step : {"a", "b"})
+    draft.recordings.emplace_back(evidence::Recording{step}).suite.emplace().tests.resize(1000);
+  for (const size_t recording : {0, 1}) draft.facts.at(Fact::Read, "f").set(recording);
+  Bitmap scattered;
+  for (size_t test = 0; test < 64; test += 2) scattered.set(test);
+  draft.test_facts.add(1, Fact::Read, "f", "", Bitmap::range(60, 900));
+  draft.test_facts.add(0, Fact::Read, "f", "", Bitmap::range(999, 1000));
+  draft.test_facts.add(1, Fact::Read, "f", "", scattered);
+  std::vector<std::pair<size_t, size_t>> counts;
+  evidence::decode(evidence::encode(draft))
+      .facts.for_each_of_tests([&](size_t recording, Fact, auto, auto, auto& who) {
+        counts.emplace_back(recording, who.count());
+      });
+  EXPECT_EQ(counts, (decltype(counts){{0, 1}, {1, 870}}));
+}
+
 TEST(Format, EveryFlippedBitAndEveryCutIsNoticed) {
   const std::string bytes = evidence::encode(sample("c"));
   for (size_t i = 0; i < bytes.size() * 8; ++i) {
