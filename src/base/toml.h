@@ -4,7 +4,8 @@
 
 namespace whittle {
 
-// Dates and times become strings. Throws Error.
+// For comparing documents: dates and times become strings, and each backtick or byte beyond ASCII
+// becomes a backtick and two hexadecimal digits. Throws Error.
 Json parse_toml(std::string_view text);
 
 }  // namespace whittle

@@ -291,9 +291,15 @@ TEST_F(AtImport, PyprojectTouchesByKey) {
     return repo.selects("pyproject.toml", from, to);
   };
   EXPECT_EQ(edit("80", "90"), Keys{"test_reads"});
+  EXPECT_EQ(edit("80", "80\nby = \"\"\"\\\né\"\"\""), Keys{"test_reads"});
   EXPECT_EQ(edit("'1'", "'2'"), (Keys{"test_reads", "test_version"}));
-  for (const auto& [from, to] :
-       {std::pair("'a'", "'b'"), {"'6'", "'7'"}, {"= 80", "= "}, {"tool.ruff", "tool.hatch"}})
+  for (const auto& [from, to] : {std::pair("'a'", "'b'"),
+                                 {"'6'", "'7'"},
+                                 {"= 80", "= "},
+                                 {"tool.ruff", "tool.hatch"},
+                                 // Python refuses a byte-order mark, and what is not UTF-8.
+                                 {"[project]", "\xEF\xBB\xBF[project]"},
+                                 {"80", "80 # \xE9"}})
     EXPECT_EQ(edit(from, to), repo.first.passed) << to;
 }
 

@@ -74,6 +74,11 @@ Image::Image(const ElfFile& elf) : sections(elf.sections()), symbols(elf.symbols
   });
   std::sort(sections.begin(), sections.end(),
             [](auto& a, auto& b) { return a.address < b.address; });
+  uint64_t end = 0;
+  for (const ElfFile::Section& section : sections) {
+    if (section.address < end || __builtin_add_overflow(section.address, section.size, &end))
+      throw Error("its sections overlap");
+  }
   for (const ElfFile::Section& section : sections) {
     if (section.type == kPackedRelocations) add_packed_pointers(section.bytes);
   }
