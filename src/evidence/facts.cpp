@@ -75,7 +75,7 @@ namespace {
 
 // A bitmap never ends in a zero byte, so one marks the other form: each run's gap and length.
 std::string shortest_form(const Bitmap& tests) {
-  const std::string bitmap = tests.bytes();
+  std::string bitmap = tests.bytes();
   if (2 * tests.runs() >= bitmap.size()) return bitmap;  // each run takes two bytes or more
   const std::vector<size_t> members = tests.members();
   ByteWriter runs;
