@@ -26,6 +26,10 @@ std::vector<char*> pointers_to(const Strings& argv) {
   return pointers;
 }
 
+volatile std::sig_atomic_t foreground_child = 0;
+
+void pass_on(int signal) { kill(foreground_child, signal); }
+
 // False if the time ran out first.
 bool drain(std::array<pollfd, 2> pipes, std::array<std::string, 2>& texts, int seconds) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
@@ -64,9 +68,12 @@ int status_in_foreground(const Strings& argv) {
     throw Error("cannot run " + argv[0] + ": " + std::generic_category().message(failure));
   // The terminal sends it to the child too, which decides what follows.
   const auto on_interrupt = std::signal(SIGINT, SIG_IGN);
+  foreground_child = child;
+  const auto on_termination = std::signal(SIGTERM, pass_on);
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
   std::signal(SIGINT, on_interrupt);
+  std::signal(SIGTERM, on_termination);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

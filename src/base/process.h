@@ -21,7 +21,8 @@ std::optional<int> status_of(const Strings& argv, std::chrono::steady_clock::tim
 // A descriptor from which a program that this one starts can read `bytes`. Throws Error.
 int descriptor_holding(std::string_view bytes);
 
-// Runs a program as a shell does in the foreground, and returns its status. Throws Error.
+// Runs a program as a shell does in the foreground, and returns its status. SIGTERM is passed on
+// to it. Throws Error.
 int status_in_foreground(const Strings& argv);
 
 // The folder that holds this program.

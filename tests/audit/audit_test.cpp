@@ -106,6 +106,16 @@ TEST_F(Audit, JudgesEditsOfCMakeByComparingBuilds) {
   EXPECT_TRUE(contains(result.out, "ran 50.0% of 2 tests")) << result.out;
 }
 
+TEST_F(Audit, StopsAndCleansUpWhenTerminated) {
+  record_example("money tax render", "python3 -m tests.test_$step");
+  const Result result = repo.shell(
+      path +
+      "mkdir ../tmp; TMPDIR=$PWD/../tmp whittle audit --caught 1000 invoices 2> ../said & "
+      "until grep -qs 'so far' ../said || ! kill -0 $!; do sleep 0.1; done; kill $!; wait $!");
+  EXPECT_EQ(result.status, 143) << result.err;
+  EXPECT_EQ(repo.must("ls -A ../tmp"), "");
+}
+
 TEST_F(Audit, RefusesAPipelineThatFailsUnmutated) {
   record_example("money", "true");
   repo.edit("tests/test_tax.py", "assert", "assert not");

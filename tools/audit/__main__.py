@@ -14,6 +14,7 @@ import hashlib
 import json
 import os
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -151,7 +152,14 @@ class Audit:
         return int(any(outcome.missed or outcome.lonely for outcome in outcomes))
 
 
+def terminate(number: int, _frame: object) -> None:
+    # A signal to the whole group comes twice, and the second must not cut the clean-up short.
+    signal.signal(number, signal.SIG_IGN)
+    sys.exit(128 + number)
+
+
 def main() -> int:
+    signal.signal(signal.SIGTERM, terminate)
     args = arguments()
     deadline = time.monotonic() + (float("inf") if args.minutes is None else 60 * args.minutes)
     try:
