@@ -11,6 +11,11 @@ static Object g_hasattr;
 static Object g_module;
 static struct Table g_sites = {NULL, 1 << 14};  // the calls whose names are computed
 
+static Object counted_none(void) {
+  g_python.Py_IncRef(g_python.none);
+  return g_python.none;
+}
+
 Object filters_start(Object self, Object arguments) {
   (void)self;
   if (!g_python.PyArg_ParseTuple(arguments, "OOOOO", &g_called, &g_audited, &g_getattr, &g_hasattr,
@@ -18,7 +23,7 @@ Object filters_start(Object self, Object arguments) {
     return NULL;
   g_python.Py_IncRef(g_called);
   g_python.Py_IncRef(g_audited);
-  return g_python.none;
+  return counted_none();
 }
 
 // (code, offset, function, first argument)
@@ -44,5 +49,5 @@ Object filter_audit(Object self, Object const* a, intptr_t count) {
                          ? is_text(g_python.PyTuple_GetItem(a[1], 1), "__code__")
                          : is_text(a[0], "open") || is_text(a[0], "pickle.find_class"));
   return wanted ? g_python.PyObject_CallFunctionObjArgs(g_audited, a[0], a[1], NULL)
-                : g_python.none;
+                : counted_none();
 }

@@ -111,16 +111,17 @@ static Object digest(Object self, Object arguments) {
 }
 
 enum { kTakesTuple = 1, kTakesArray = 0x80 };
+enum { kForAnyVersion = 2 };  // the first of these
 static const struct {
   const char* name;
   void* function;
   int form;
   const char* help;
-} kFunctions[] = {{"entered", (void*)entered, kTakesArray, NULL},
+} kFunctions[] = {{"audited", (void*)filter_audit, kTakesArray, NULL},
+                  {"start_filters", (void*)filters_start, kTakesTuple, NULL},
+                  {"entered", (void*)entered, kTakesArray, NULL},
                   {"raised", (void*)raised, kTakesArray, NULL},
                   {"called", (void*)filter_call, kTakesArray, NULL},
-                  {"audited", (void*)filter_audit, kTakesArray, NULL},
-                  {"start_filters", (void*)filters_start, kTakesTuple, NULL},
                   {"start", (void*)start, kTakesTuple, NULL},
                   {"become_runner", (void*)run_tests, kTakesTuple, NULL},
                   {"bind", (void*)bind, kTakesTuple, NULL},
@@ -144,10 +145,15 @@ void python_lend_functions(void) {
 #define FIND(result, name, parameters) \
   if ((*(void**)& g_python.name = find_symbol(g_interpreter, #name)) == NULL) return;
   WHITTLE_PYTHON_API(FIND)
+  size_t usable = kForAnyVersion;
+  if (find_symbol(g_interpreter, "PyDict_AddWatcher") != NULL) {
+    WHITTLE_PYTHON_3_12_API(FIND)
+    usable = sizeof kFunctions / sizeof *kFunctions;
+  }
   const int held = g_python.PyGILState_Ensure();
   g_python.none = g_python.Py_BuildValue("");
   Object all = g_python.PyDict_New();
-  for (size_t i = 0; all != NULL && i < sizeof kFunctions / sizeof *kFunctions; ++i) {
+  for (size_t i = 0; all != NULL && i < usable; ++i) {
     Object function = g_python.PyCFunction_NewEx(&kFunctions[i], NULL, NULL);
     if (function != NULL) g_python.PyDict_SetItemString(all, kFunctions[i].name, function);
     g_python.Py_DecRef(function);

@@ -16,8 +16,6 @@ typedef int (*DictWatcher)(int event, Object dict, Object key, Object value);
   F(Object, PyDict_New, (void))                                    \
   F(int, PyDict_SetItemString, (Object, const char*, Object))      \
   F(Object, PyDict_GetItem, (Object, Object))                      \
-  F(int, PyDict_AddWatcher, (DictWatcher))                         \
-  F(int, PyDict_Watch, (int, Object))                              \
   F(int, PyArg_ParseTuple, (Object, const char*, ...))             \
   F(Object, Py_BuildValue, (const char*, ...))                     \
   F(Object, PyObject_CallFunctionObjArgs, (Object, ...))           \
@@ -25,29 +23,33 @@ typedef int (*DictWatcher)(int event, Object dict, Object key, Object value);
   F(int, PyType_IsSubtype, (Object, Object))                       \
   F(Object, PyTuple_GetItem, (Object, intptr_t))                   \
   F(const char*, PyUnicode_AsUTF8, (Object))                       \
-  F(Object, PyException_GetArgs, (Object))                         \
   F(int, PyDict_Next, (Object, intptr_t*, Object*, Object*))       \
   F(intptr_t, PyObject_Hash, (Object))                             \
   F(Object, PyEval_GetFrame, (void))                               \
+  F(void*, PyType_GetSlot, (Object, int))                          \
+  F(void, PyErr_Clear, (void))                                     \
+  F(void, Py_IncRef, (Object))                                     \
+  F(void, Py_DecRef, (Object))
+#define WHITTLE_PYTHON_3_12_API(F)                                 \
+  F(int, PyDict_AddWatcher, (DictWatcher))                         \
+  F(int, PyDict_Watch, (int, Object))                              \
+  F(Object, PyException_GetArgs, (Object))                         \
   F(Object, PyFrame_GetBack, (Object))                             \
   F(Object, PyFrame_GetCode, (Object))                             \
   F(Object, PyFrame_GetVar, (Object, Object))                      \
   F(Object, PyCode_GetVarnames, (Object))                          \
-  F(void*, PyType_GetSlot, (Object, int))                          \
   F(int, PyObject_IS_GC, (Object))                                 \
   F(Object, PyErr_GetRaisedException, (void))                      \
-  F(void, PyErr_SetRaisedException, (Object))                      \
-  F(void, PyErr_Clear, (void))                                     \
-  F(void, Py_IncRef, (Object))                                     \
-  F(void, Py_DecRef, (Object))
+  F(void, PyErr_SetRaisedException, (Object))
 // clang-format on
 
 struct Python {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define DECLARE(result, name, parameters) result(*name) parameters;
   WHITTLE_PYTHON_API(DECLARE)
+  WHITTLE_PYTHON_3_12_API(DECLARE)
 #undef DECLARE
-  Object none;  // immortal, so its references are not counted
+  Object none;  // immortal from 3.12 on, so only what older ones call counts its references
 };
 extern struct Python g_python;
 

@@ -117,6 +117,12 @@ def start(plan: "Optional[str]", load: "Function") -> None:
         audit_hook = native.audited
         native.start_filters(monitor.called, audited, getattr, hasattr, type(sys))
         monitor.slot.hand_over("CALL", native.called)
+    elif recording and (3, 8) <= sys.version_info < (3, 12):
+        # There, sys.settrace fails if another thread calls it while a hook in Python is running.
+        filters = library()
+        if filters is not None:
+            filters.start_filters(None, audited, None, None, None)
+            audit_hook = filters.audited
     safely(hook_imports)
     safely(hook_frozen_imports)
     for name in HOOKS.keys() & sys.modules.keys():

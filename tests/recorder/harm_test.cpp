@@ -95,6 +95,17 @@ TEST_F(Harm, RecordingsBelongToTheOwnerOfTheirFolder) {
       "3 " + owner);
 }
 
+// Debian 12's python3 is 3.11, whose sys.settrace fails if a thread gets in while it is audited.
+TEST_F(Harm, ThreadsMaySetTraceFunctionsAtOnce) {
+  const Result result = repo.shell(std::string(kRecord) + R"(python3 -c '
+import sys, threading
+sys.setswitchinterval(1e-6)
+def trace():
+    for _ in range(200000): sys.settrace(None)
+for _ in range(4): threading.Thread(target=trace).start()')");
+  EXPECT_EQ(std::pair(result.status, result.err), std::pair(0, std::string()));
+}
+
 TEST_F(Harm, NeedsOnlyGlibc) {
   const std::string needed = repo.must(
       "cd $(dirname $(command -v whittle-record)); readelf -d whittle-record libwhittle-record.so "
