@@ -49,16 +49,16 @@ int record(const Options& options) {
   } catch (const std::exception& error) {
     run_unrecorded(options.command, error.what());
   }
-  const std::optional<int> status = stand_in_for([&] { relay(*session, options.command); });
+  const std::optional<Ending> ending = stand_in_for([&] { relay(*session, options.command); });
   try {
-    std::signal(SIGXFSZ, status ? SIG_IGN : SIG_DFL);
-    if (status && !options.out.empty()) session->save(*status == 0);
+    std::signal(SIGXFSZ, ending ? SIG_IGN : SIG_DFL);
+    if (ending && !options.out.empty()) session->save(ending->status == 0 && !ending->interrupted);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "whittle-record: the recording is lost: %s\n", error.what());
   }
   session.reset();
-  if (!status) run_unrecorded(options.command, "cannot fork");
-  return end_as(*status);
+  if (!ending) run_unrecorded(options.command, "cannot fork");
+  return end_as(ending->status);
 }
 
 }  // namespace

@@ -73,9 +73,18 @@ Timers swap_timers(const Timers& next) {
   return before;
 }
 
+// Whether one of the signals that ask a job to stop was taken, or still waits.
+bool told_to_stop(sigset_t taken) {
+  sigset_t waiting;
+  sigpending(&waiting);
+  sigorset(&taken, &taken, &waiting);
+  return sigismember(&taken, SIGINT) == 1 || sigismember(&taken, SIGTERM) == 1 ||
+         sigismember(&taken, SIGHUP) == 1 || sigismember(&taken, SIGQUIT) == 1;
+}
+
 }  // namespace
 
-std::optional<int> stand_in_for(const std::function<void()>& job) {
+std::optional<Ending> stand_in_for(const std::function<void()>& job) {
   const pid_t recorder = getpid();
   const int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NONBLOCK);
   // At a shell's prompt the group is shared with the rest of a pipeline, and with job control.
@@ -111,6 +120,8 @@ std::optional<int> stand_in_for(const std::function<void()>& job) {
   std::optional<Helper> guardian;
   if (leads)
     guardian.emplace("whittle-guard", SIGTERM, -1, [&] { guard(recorder, child, signals); });
+  sigset_t taken;
+  sigemptyset(&taken);
   for (;;) {
     // As a container's first process, the recorder also inherits the job's orphans.
     int status = 0;
@@ -121,12 +132,13 @@ std::optional<int> stand_in_for(const std::function<void()>& job) {
           kill(-child, SIGCONT);
         continue;
       }
-      if (ended == child) return status;
+      if (ended == child) return Ending{status, told_to_stop(taken)};
       listener.reaped(ended);
       if (guardian) guardian->reaped(ended);
     }
     const int signal = sigwaitinfo(&signals, nullptr);
     if (signal <= 0 || signal == SIGCHLD) continue;
+    sigaddset(&taken, signal);
     // A second copy of a signal often means "skip the clean-up".
     if (!group_got(signal, heard[0])) {
       kill(child, signal);

@@ -7,9 +7,13 @@
 
 namespace whittle::recorder {
 
-// Calls `job`, which must not return, in a new process. Gives its wait status, or nothing if no
-// process could be made.
-std::optional<int> stand_in_for(const std::function<void()>& job);
+struct Ending {
+  int status;        // as wait() gives it
+  bool interrupted;  // it was told to stop, so status 0 does not say that it did all its work
+};
+
+// Calls `job`, which must not return, in a new process. Gives nothing if none could be made.
+std::optional<Ending> stand_in_for(const std::function<void()>& job);
 
 // Dies of the job's signal, or returns its exit status.
 int end_as(int status);

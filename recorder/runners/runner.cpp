@@ -142,9 +142,9 @@ size_t Runner::choose(std::vector<Case>& cases) {
 }
 
 int Runner::run_with(const Words& own_arguments) const {
-  const auto status = stand_in_for([&] { become(own_arguments, kind_); });
-  if (!status) step_aside();
-  return *status;
+  const auto ending = stand_in_for([&] { become(own_arguments, kind_); });
+  if (!ending) step_aside();
+  return ending->status;
 }
 
 void Runner::report(const std::vector<Case>& cases, bool complete) const {

@@ -221,6 +221,24 @@ TEST_F(SingleTests, OnALaptopLaterRunsTakeWhatTheEditsSinceCanAffect) {
   EXPECT_EQ(test("--all").passed.size(), 4U);
 }
 
+TEST_F(SingleTests, OnALaptopARunThatWasStoppedExcusesNothingThoughItExitsWithZero) {
+  const PytestProject repo(python, kCalc);
+  repo.write({{"conftest.py", R"(import os, signal, time, pytest
+signal.signal(signal.SIGTERM, lambda *_: pytest.exit("stopped", returncode=0))
+def pytest_runtest_call():
+    if os.path.exists("../slow"):
+        os.remove("../slow")
+        time.sleep(60)
+)"}});
+  const std::string test = "whittle test -- " + repo.command;
+  EXPECT_EQ(
+      repo.tally("touch ../slow; " + test +
+                 " & while [ -e ../slow ] && kill -0 $!; do sleep 0.1; done; kill $!; wait $!")
+          .status,
+      0);
+  EXPECT_EQ(repo.tally(test).passed, kAll);
+}
+
 TEST_F(SingleTests, OnALaptopAChangedVariableRunsEveryTestAndTheLogSaysWhy) {
   const PytestProject repo(python, kCalc);
   const auto test = [&](const std::string& variables) {
