@@ -8,6 +8,8 @@ libraries=(
   libelf-dev liblz4-dev libcurl4-openssl-dev libtomlplusplus-dev
 )
 build_packages=(g++ cmake ninja-build pkg-config git "${libraries[@]}")
+# shellcheck disable=SC2034
+test_libraries=(libgtest-dev libgmock-dev libbenchmark-dev libyaml-cpp-dev)
 
 # Installs those of the build's packages, and of the given ones, that are missing.
 install_packages() {

@@ -7,12 +7,14 @@ permissions:
 jobs:
   build:
     runs-on: ubuntu-latest
-    # Its glibc is the one that the packages need.
-    container: debian:12
+    # Its glibc is the one that the packages need. The tests make namespaces.
+    container: {image: "debian:12", options: --privileged}
     steps:
       - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends git ca-certificates
       - uses: actions/checkout@v6
         with: {persist-credentials: false}
+      - uses: mamba-org/setup-micromamba@v2
+        with: {init-shell: none}
       - run: scripts/test
       - run: scripts/package
       - run: scripts/package-aarch64 && cp build-aarch64/packages/* build/packages

@@ -1,7 +1,8 @@
 // Decisions by what two builds made.
+#include <gtest/gtest.h>
+
 #include "base/json.h"
 #include "support/built.h"
-#include "support/tools.h"
 
 namespace whittle::test {
 namespace {
@@ -236,8 +237,6 @@ extern "C" __global__ void __launch_bounds__(256) bounded(int* v) {
 class KernelFingerprints : public testing::TestWithParam<const char*> {};
 
 TEST_P(KernelFingerprints, ChangeWithTheKernelsThatAnEditReaches) {
-  NEEDS("nvcc");
-  NEEDS("clang++-19");
   const Sandbox repo(Files{{"k.cu", kFingerprintedKernels}});
   const auto kernels = [&](const std::string& from, const std::string& to) {
     repo.write({{"k.cu", replace_all(kFingerprintedKernels, from, to)}});

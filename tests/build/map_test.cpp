@@ -3,7 +3,6 @@
 #include "base/json.h"
 #include "build/kernelmap/mapped_file.h"
 #include "support/gpu_project.h"
-#include "support/tools.h"
 
 namespace whittle::test {
 namespace {
@@ -215,7 +214,6 @@ class Example : public testing::Test {
 };
 
 TEST_F(Example, CudaMapNarrowsAnEditToOneOp) {
-  NEEDS("nvcc");
   const Json map = build_and_map("-DCMAKE_CUDA_ARCHITECTURES=90", "h100");
   KernelEvidence table{{}, {}};
   const Strings symbols = object_of(map, "src/elementwise.cu")["symbols"];
@@ -234,8 +232,6 @@ TEST_F(Example, CudaMapNarrowsAnEditToOneOp) {
 }
 
 TEST_F(Example, RocmKernelsAreWhatLlvmFinds) {
-  NEEDS("hipcc");
-  NEEDS("llvm-readelf-19");
   const Json map = build_and_map(
       "-DROCM=ON -DCMAKE_CXX_COMPILER=hipcc '-DCMAKE_CXX_FLAGS=--offload-arch=gfx90a "
       "--offload-arch=gfx1030'",

@@ -8,7 +8,7 @@
 #include "build/kernelmap/device_code.h"
 #include "build/kernelmap/elf.h"
 #include "build/kernelmap/ninja.h"
-#include "support/tools.h"
+#include "support/sandbox.h"
 
 namespace whittle::test {
 namespace {
@@ -50,7 +50,6 @@ Keys kernels(const std::string& local) {
 class CudaObject : public testing::TestWithParam<const char*> {};
 
 TEST_P(CudaObject, HasTheSameKernelsInEveryForm) {
-  NEEDS("nvcc");
   const auto code = read_object(compiled(std::string("nvcc ") + GetParam()));
   EXPECT_EQ(code.backend, "cuda");
   EXPECT_EQ(code.kernels, kernels("_Z5localPf"));
@@ -66,7 +65,6 @@ INSTANTIATE_TEST_SUITE_P(
 class HipObject : public testing::TestWithParam<const char*> {};
 
 TEST_P(HipObject, HasTheSameKernelsInEveryForm) {
-  NEEDS("clang++-19");
   const auto code = read_object(compiled(std::string(kClangHip) + GetParam()));
   EXPECT_EQ(code.backend, "rocm");
   EXPECT_EQ(code.kernels, kernels("_ZL5localPf"));
@@ -78,7 +76,6 @@ INSTANTIATE_TEST_SUITE_P(Forms, HipObject,
 
 // No compiler here writes versions 1 and 3, so a real bundle is wrapped in each header.
 TEST(Bundle, EachCompressedVersionAndMethod) {
-  NEEDS("clang++-19");
   const std::string plain = section(compiled(kClangHip), ".hip_fatbin");
   for (const unsigned version : {1, 2, 3}) {
     for (const unsigned method : {0, 1}) {
@@ -99,7 +96,6 @@ TEST(Bundle, EachCompressedVersionAndMethod) {
 }
 
 TEST(LargeCubin, ItsFrontGivesTheSameKernelsAsAllOfIt) {
-  NEEDS("nvcc");
   std::string source = "__device__ __noinline__ float helper(float x) { return sinf(x); }\n";
   for (int i = 0; i < 40; ++i)
     source += "__global__ void k" + std::to_string(i) +
@@ -116,7 +112,6 @@ TEST(LargeCubin, ItsFrontGivesTheSameKernelsAsAllOfIt) {
 }
 
 TEST(BadObjects, LtoIsRefused) {
-  NEEDS("nvcc");
   EXPECT_THROW(read_object(compiled("nvcc -dc -gencode=arch=compute_90,code=lto_90")), Error);
 }
 
@@ -139,14 +134,10 @@ void expect_robust(const std::string& object) {
 }
 
 TEST(BadObjects, Cuda) {
-  NEEDS("nvcc");
   expect_robust(compiled("nvcc -arch=sm_90 --compress-mode=speed -Xfatbin=-compress-all"));
 }
 
-TEST(BadObjects, Hip) {
-  NEEDS("clang++-19");
-  expect_robust(compiled(kClangHip));
-}
+TEST(BadObjects, Hip) { expect_robust(compiled(kClangHip)); }
 
 TEST(Depfile, EscapesContinuationsAndCuts) {
   const auto rules = kernelmap::parse_make_rules("a.o: a\\ b.c \\\n  $$x\\#.h\nb.h:\n");

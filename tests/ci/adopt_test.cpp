@@ -1,7 +1,9 @@
 // `init --workflow`.
+#include <gtest/gtest.h>
+
 #include "base/files.h"
 #include "base/yaml/parse.h"
-#include "support/tools.h"
+#include "support/sandbox.h"
 
 namespace whittle::test {
 namespace {
@@ -48,7 +50,6 @@ jobs:
 std::string own_text(const Sandbox& repo) { return read_file(repo.root + "/" + kOwnFile); }
 
 TEST(Adopt, OnlyAddsAndSaysWhatItLeftAlone) {
-  NEEDS("actionlint");
   const Sandbox repo(Files{{kOwnFile, kOwnText}});
   const std::string said = repo.must(kAdopt);
   for (const char* part :

@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include "support/gpu_project.h"
-#include "support/tools.h"
 
 namespace whittle::test {
 namespace {
@@ -57,7 +56,6 @@ steps:
 }
 
 TEST(Buildkite, OutputMeetsTheSchema) {
-  NEEDS("check-jsonschema");
   const Sandbox repo(Files{{kPipelineFile, kEveryKind}});
   repo.commit({{"a", "1"}});
   repo.must(

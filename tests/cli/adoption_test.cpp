@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "support/gpu_project.h"
 #include "support/recorded.h"
-#include "support/tools.h"
 
 namespace whittle::test {
 namespace {
@@ -200,8 +199,6 @@ TEST(Terminal, ColourAndCompletion) {
 }
 
 TEST(Completion, WorksInFishAndZsh) {
-  NEEDS("fish");
-  NEEDS("zsh");
   const Sandbox repo({});
   EXPECT_EQ(repo.must("HOME=$PWD fish -c 'whittle completion fish | source; complete -C \"whittle "
                       "replay --format ht\"'"),

@@ -4,7 +4,7 @@
 
 #include "base/files.h"
 #include "fuzz/targets.h"
-#include "support/tools.h"
+#include "support/sandbox.h"
 
 namespace whittle::test {
 namespace {
@@ -12,7 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 
 TEST(Fuzz, EachTargetPassesItsSeedsAndFindings) {
-  NEEDS("nvcc");
   const Sandbox repo({});
   for (const auto& [name, target] : fuzz_targets()) {
     repo.must("rm -rf inputs; mkdir inputs; from='" WHITTLE_SOURCE "/tests/fuzz'; name=" + name +

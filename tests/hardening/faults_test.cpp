@@ -5,7 +5,6 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "support/gpu_project.h"
-#include "support/tools.h"
 
 namespace whittle::test {
 namespace {
@@ -46,7 +45,6 @@ class PublishFaults : public Faults, public testing::WithParamInterface<const ch
 
 // strace stops `collect` at each call that reads or changes a file, one after the other.
 TEST_P(PublishFaults, AKillOrAnErrorAtAnyStageLeavesTheOldEvidence) {
-  NEEDS("strace");
   const std::string store = GetParam();
   const std::string collect = "whittle collect --evidence " + store;
   repo.must(import(store) + "; cp -a . ../saved");
@@ -83,7 +81,6 @@ TEST_P(PublishFaults, RacingPublishersAllLand) {
 INSTANTIATE_TEST_SUITE_P(, PublishFaults, testing::Values("store", "git:refs/whittle/evidence"));
 
 TEST_F(Faults, AFullDiskFailsThePublisherAndKeepsTheStore) {
-  if (repo.shell("unshare -rm true").status != 0) GTEST_SKIP() << "needs user namespaces";
   repo.write({{"../full.sh", "mkdir ../disk; mount -t tmpfs -o size=64k none ../disk\n" +
                                  import("../disk") +
                                  "\ncat /dev/zero > ../disk/filler || true\nwhittle collect "
@@ -118,7 +115,6 @@ TEST_F(Faults, ADamagedOrLostIndexIsRebuiltByTheNextPublisher) {
 }
 
 TEST_F(Faults, AStoreThatCannotBeReadIsNotOverwritten) {
-  NEEDS("strace");
   repo.must(import(repo.store) + "; cp -r ../evidence ../before");
   for (const char* file : {"latest", "*.evidence"}) {
     const Result result =

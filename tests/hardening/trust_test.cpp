@@ -4,7 +4,6 @@
 #include "base/files.h"
 #include "support/gpu_project.h"
 #include "support/python.h"
-#include "support/tools.h"
 
 namespace whittle::test {
 namespace {
@@ -188,7 +187,6 @@ TEST_F(Filtered, StepsThatTheChangeTakesOutAreNamed) {
 }
 
 TEST(Trust, GenerateRunsNothingAndOpensNothingOutside) {
-  NEEDS("strace");
   const Sandbox repo(gpu_files());
   repo.write({{"../secret/steps.yaml", "steps: [{label: hunter2, command: a}]"},
               {".gitattributes", "* filter=f diff=f"}});

@@ -1,15 +1,13 @@
 #include <gtest/gtest.h>
 
 #include "base/path.h"
-#include "support/tools.h"
+#include "support/sandbox.h"
 
 namespace whittle::test {
 namespace {
 
 class Packages : public testing::Test {
  protected:
-  void SetUp() override { NEEDS("dpkg-shlibdeps"); }
-
   void pack(const std::string& kind) const {
     repo.must("cd ..; cpack --config " + build + "/CPackConfig.cmake -B packed -G " + kind +
               "; mv packed/whittle* .");
@@ -62,14 +60,16 @@ TEST_F(Packages, SoDoesAnInstallation) {
   expect_whole_loop("prefix");
 }
 
+// Releases are built on Debian 12. A newer glibc's headers rename strtol and scanf, so a package
+// that is built with them needs 2.38.
 TEST_F(Packages, NothingNeedsANewerGlibcThanUbuntu2204s) {
-  if (repo.must("getconf GNU_LIBC_VERSION") > "glibc 2.36")
-    GTEST_SKIP() << "needs a build on Debian 12 or older";
+  const bool renames = repo.must("getconf GNU_LIBC_VERSION") >= "glibc 2.38";
   pack("TGZ");
   const std::string newest = repo.must(
       "cd ..; tar -xzf *.tar.gz; cd whittle*/; objdump -p bin/* lib/*/* |"
       "grep -o 'GLIBC_.*' | sort -V | tail -1");
-  EXPECT_TRUE(newest == "GLIBC_2.34" || newest == "GLIBC_2.35") << newest;
+  EXPECT_GE(newest, "GLIBC_2.34");
+  EXPECT_LE(newest, renames ? "GLIBC_2.38" : "GLIBC_2.35");
 }
 
 }  // namespace

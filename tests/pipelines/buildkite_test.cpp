@@ -96,7 +96,6 @@ TEST_F(Plugin, MainRecordsAndJudgesAWholePush) {
 
 TEST_F(Plugin, JobsLeaveTestsOutOnMainAndInAPullRequest) {
   const std::string python = test_python();
-  if (python.empty()) GTEST_SKIP() << kNeedsPython;
   repo.must("sed -i 's/ --shadow$//' .buildkite/whittle-*.yml");
   repo.commit({{kPipelineFile,
                 "- {key: t, command: '" + python + "-Bm pytest -p no:cacheprovider > ../out'}\n"},
@@ -182,7 +181,6 @@ TEST_F(MappedBuild, AGroupThatHasAWaitIsNotParted) {
 
 // Mounts stand in for the container, which has neither whittle nor the agent's variables.
 TEST_F(Plugin, AStepInAContainerIsRecordedWithNoMountsOfItsOwn) {
-  if (run({"unshare", "-rm", "true"}).status != 0) GTEST_SKIP() << "needs user namespaces";
   repo.commit({{kPipelineFile,
                 "- {key: a, command: cat a.txt, parallelism: 2, plugins: [docker#v5: {image: x, "
                 "volumes: ['/a:/a']}]}"}});

@@ -5,7 +5,6 @@
 #include "support/act.h"
 #include "support/gpu_project.h"
 #include "support/python.h"
-#include "support/tools.h"
 
 namespace whittle::test {
 namespace {
@@ -20,10 +19,7 @@ steps:
 
 class Workflows : public testing::Test {
  protected:
-  void SetUp() override {
-    if (!ActProject::possible()) GTEST_SKIP() << "needs act, jq, Node and user namespaces";
-    repo.must("whittle init --platform github");
-  }
+  void SetUp() override { repo.must("whittle init --platform github"); }
 
   void enforce() {
     repo.must("sed -i 's/args: --shadow/args: \"\"/' .github/workflows/whittle.yml");
@@ -134,7 +130,6 @@ TEST_F(Workflows, RecordingPublishesTheEvidenceRef) {
 
 TEST_F(Workflows, APullRequestsJobLeavesTestsOut) {
   const std::string python = test_python();
-  if (python.empty()) GTEST_SKIP() << kNeedsPython;
   enforce();
   repo.base =
       repo.commit({{kPipelineFile, "- {key: t, command: '" + python +
@@ -149,8 +144,6 @@ TEST_F(Workflows, APullRequestsJobLeavesTestsOut) {
 }
 
 TEST(Templates, PassTheLintersAndSchemas) {
-  NEEDS("actionlint");
-  NEEDS("check-jsonschema");
   const Sandbox repo(Files{{"Dockerfile", "FROM x"}});
   repo.must("whittle init --platform github && whittle init --platform buildkite");
   for (const char* check :

@@ -2,7 +2,6 @@
 #include "base/files.h"
 #include "support/act.h"
 #include "support/python.h"
-#include "support/tools.h"
 
 namespace whittle::test {
 namespace {
@@ -35,11 +34,6 @@ jobs:
 
 class OwnWorkflow : public testing::Test {
  protected:
-  void SetUp() override {
-    if (!ActProject::possible()) GTEST_SKIP() << "needs act, jq, Node and user namespaces";
-    if (python.empty()) GTEST_SKIP() << kNeedsPython;
-  }
-
   void adopt_and_record(const std::string& flags, const std::string& from = "\t",
                         const std::string& to = "") {
     const std::string text =

@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include "support/recorded.h"
-#include "support/tools.h"
 
 namespace whittle::test {
 namespace {
@@ -73,7 +72,6 @@ TEST_F(StandIn, UnknownRoutesAndHandlesSpoilTheRecording) {
 
 // Without a GPU the launch itself fails, but it passes through the real runtime's entry point.
 TEST(HipRuntime, RegisteredKernelsAreNamed) {
-  NEEDS("hipcc");
   const Recorded repo(
       {{"a", ""}},
       {{"k.cpp",

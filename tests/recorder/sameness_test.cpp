@@ -76,7 +76,6 @@ TEST_F(Sameness, ALimitOnMemoryLeavesRoomAndTheRecordingWhole) {
 }
 
 TEST_F(Sameness, ValgrindSeesNothingOfTheRecorder) {
-  if (repo.shell("command -v valgrind").status != 0) GTEST_SKIP() << "needs valgrind";
   expect_same("valgrind -q --error-exitcode=9 cat settings.py");
 }
 

@@ -9,11 +9,6 @@ ActProject::ActProject(const Files& files) : Sandbox(files) {
   write({{"../state/api.json", R"({"comments": [], "jobs": [], "labels": []})"}});
 }
 
-bool ActProject::possible() {
-  return run({"sh", "-c", "command -v act && command -v jq && command -v node && unshare -rn true"})
-             .status == 0;
-}
-
 Result ActProject::act(const std::string& event, const std::string& workflow, const Json& payload,
                        const std::string& flags) const {
   write({{"../state/event.json", payload.dump()}, {"../state/ran.txt", ""}});

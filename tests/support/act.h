@@ -11,9 +11,6 @@ class ActProject : public Sandbox {
  public:
   explicit ActProject(const Files& files);
 
-  // False on a machine that lacks act, jq, Node or user namespaces.
-  static bool possible();
-
   Result act(const std::string& event, const std::string& workflow, const Json& payload,
              const std::string& flags = "") const;
   // From `base` to HEAD.

@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "plan/plan.h"
+#include "support/tools.h"
 
 namespace whittle::test {
 namespace {
@@ -32,7 +33,9 @@ void isolate_environment() {
       setenv((std::string("GIT_") + role + "_EMAIL").c_str(), "test@example.com", 1);
     }
     setenv("GIT_CONFIG_GLOBAL", "/dev/null", 1);
-    setenv("PATH", (std::string(parent_of(WHITTLE_BINARY)) + ":" + environment("PATH")).c_str(), 1);
+    const std::string path = std::string(parent_of(WHITTLE_BINARY)) + ":" + tools_folder() +
+                             "/bin:" + environment("PATH");
+    setenv("PATH", path.c_str(), 1);
     return true;
   }();
   static_cast<void>(done);
@@ -65,7 +68,7 @@ Result run(const Strings& argv, const std::string& folder) {
   const int failure =
       posix_spawnp(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) throw Error("cannot start " + argv[0]);
+  if (failure != 0) throw Error("cannot start " + argv[0] + "; " + kRunSetUp);
   int status = 0;
   waitpid(child, &status, 0);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
@@ -98,6 +101,8 @@ Result Sandbox::shell(const std::string& script) const { return run({"sh", "-ec"
 
 std::string Sandbox::must(const std::string& script) const {
   const Result result = shell(script);
+  if (result.status == 127)
+    throw Error(script + " lacks a program; " + kRunSetUp + ":\n" + result.err);
   if (result.status != 0) throw Error(script + " failed:\n" + result.out + result.err);
   return std::string(trim(result.out));
 }
