@@ -19,9 +19,7 @@ struct Tally {
 void conclude(const Tally& tally, size_t visible_files, evidence::Draft& draft) {
   const auto& [index, files_read, only_compiled, suite] = tally.reading;
   evidence::Recording& recording = draft.recordings[index];
-  const bool fewer_shards = tally.work.elastic && suite.left_out().any();
-  const std::string missing =
-      tally.attempts.conclude(fewer_shards ? 1 : tally.work.jobs, recording);
+  const std::string missing = tally.attempts.conclude(tally.work.jobs, recording);
   if (!missing.empty()) recording.spoil(evidence::Flaw::JobsMissing, missing);
   suite.conclude(index, draft);
   if (tally.attempts.failed()) {

@@ -59,7 +59,6 @@ struct Work {
 
   std::string command;
   size_t jobs = 1;
-  bool elastic = false;  // its jobs are shards, which ask the CI how many they are
   bool soft_fail = false;
   std::set<std::string> conditions;  // the platform's own, by which it may not start
   Unseen unseen = Unseen::Nothing;

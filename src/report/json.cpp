@@ -38,7 +38,7 @@ OrderedJson change_json(const select::ChangedFile& file) {
   return out;
 }
 
-OrderedJson tests_json(const select::TestChoice& choice) {
+OrderedJson tests_json(const select::TestChoice& choice, size_t jobs) {
   OrderedJson out = object_for(12);
   out["total"] = choice.total();
   out["selected"] = choice.total() - choice.left_out.count();
@@ -51,7 +51,7 @@ OrderedJson tests_json(const select::TestChoice& choice) {
     return reason;
   });
   if (!choice.left_out.any()) return out;
-  if (choice.shards != 0) out["shards"] = choice.shards;
+  if (jobs > 1) out["shards"] = jobs;
   if (choice.suite.runners != evidence::Suite::kEveryRunner) out["runners"] = choice.suite.runners;
   out["imports"] = array_of(choice.may_raise, valid_utf8);
   std::string left_out;
@@ -88,7 +88,7 @@ OrderedJson step_json(const select::StepDecision& step) {
   standing["code"] = step.standing.code;
   standing["cause"] = valid_utf8(step.standing.cause);
   if (!step.systems.empty()) out["systems"] = array_of(step.systems, valid_utf8);
-  if (step.tests) out["tests"] = tests_json(*step.tests);
+  if (step.tests) out["tests"] = tests_json(*step.tests, step.jobs);
   return out;
 }
 

@@ -45,7 +45,7 @@ std::string headline(const Decision& decision) {
   for (const StepDecision& step : decision.steps) {
     all_jobs += step.jobs;
     steps += step.run ? 1 : 0;
-    jobs += step.starts() ? step.jobs_to_start() : 0;
+    jobs += step.starts() ? step.jobs : 0;
     baseline += step.baseline ? 1 : 0;
   }
   const std::string tests = tests_of(decision.steps);

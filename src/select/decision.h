@@ -79,7 +79,6 @@ struct TestChoice {
   Bitmap left_out{};
   std::vector<Group> groups{};  // why each of the others runs
   Strings may_raise{};          // if importing one of these fails unseen, none is left out
-  size_t shards = 0;            // if set, as many as those that run need
 
   size_t total() const { return suite.tests.size(); }
   // Of all the tests, or of those that run.
@@ -107,7 +106,6 @@ struct StepDecision {
   bool starts_anyway = false;  // with another leg of its job
 
   bool starts() const { return run || starts_anyway; }
-  size_t jobs_to_start() const { return tests && tests->shards != 0 ? tests->shards : jobs; }
 };
 
 struct ChangedFile {

@@ -115,13 +115,6 @@ class Chooser {
   std::set<std::string> may_raise_;
 };
 
-size_t shards_needed(const TestChoice& choice, size_t jobs) {
-  const uint64_t all = choice.milliseconds(true);
-  return all == 0
-             ? jobs
-             : std::clamp<size_t>((choice.milliseconds(false) * jobs + all - 1) / all, 1, jobs);
-}
-
 }  // namespace
 
 std::vector<FreshTests> fresh_tests(const Inputs& inputs) {
@@ -174,8 +167,6 @@ void choose_tests(const Inputs& inputs, Decision& decision) {
       continue;
     }
     (chooser ? *chooser : chooser.emplace(inputs)).choose(step, decided);
-    if (decided.run && !choice.all && inputs.pipeline.steps[step].work.elastic)
-      choice.shards = shards_needed(choice, decided.jobs);
   }
 }
 

@@ -15,7 +15,7 @@ struct FreshTests {
 // One for each recording.
 std::vector<FreshTests> fresh_tests(const Inputs& inputs);
 
-// Fills in the tests of each step that selects them, and gives it no more shards than they need.
+// Fills in the tests of each step that selects them.
 void choose_tests(const Inputs& inputs, Decision& decision);
 
 }  // namespace whittle::select

@@ -177,7 +177,7 @@ TEST_F(SingleTests, InShadowAllRunAndScoreNamesAFailureThatWouldHaveBeenLeftOut)
                        "No miss is known"));
 }
 
-TEST_F(SingleTests, AStepGetsTheShardsThatItsSelectedTestsNeed) {
+TEST_F(SingleTests, AStepKeepsItsShardsAndEachOfThemMustReport) {
   const std::string sleeper = "import time\n" + functions({"test_slow(): time.sleep(0.5)"});
   Sandbox repo(merged(
       kCalc, {{".whittle.yaml", "tests: true"},
@@ -189,12 +189,16 @@ TEST_F(SingleTests, AStepGetsTheShardsThatItsSelectedTestsNeed) {
             " -k slow; whittle record --tests --step t --out ../r --shard 1/2 -- " + pytest +
             " -k calc; whittle collect --evidence ../evidence ../r");
   repo.edit("lib/calc.py", "a + b", "b + a");
-  EXPECT_TRUE(contains(repo.generate("--save-decision ../decision.json").out, "parallelism: 1"));
-  EXPECT_TRUE(contains(repo.generate("--shadow").out, "parallelism: 2"));
-  EXPECT_TRUE(
-      contains(repo.must("whittle run --step t --decision ../decision.json --record ../r2 -- " +
-                         pytest + "; whittle collect --evidence ../evidence ../r2"),
-               "usable; 3 single tests"));
+  EXPECT_TRUE(contains(repo.generate("--save-decision ../decision.json").out, "parallelism: 2"));
+  EXPECT_EQ(repo.must("jq '.steps[0].tests.shards' ../decision.json"), "2");
+  const auto collected_after = [&](const std::string& shard, const std::string& tests) {
+    return repo.must(
+        "whittle run --step t --decision ../decision.json --record ../r2 --shard " + shard +
+        " -- " + pytest + " -k " + tests +
+        "; rm -rf ../e; cp -r ../evidence ../e; whittle collect --evidence ../e ../r2");
+  };
+  EXPECT_TRUE(contains(collected_after("1/2", "calc"), "1 of its 2 jobs reported"));
+  EXPECT_TRUE(contains(collected_after("0/2", "slow"), "usable; 3 single tests"));
 }
 
 TEST_F(SingleTests, OnALaptopLaterRunsTakeWhatTheEditsSinceCanAffect) {

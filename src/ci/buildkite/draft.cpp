@@ -109,8 +109,6 @@ void add_step(Draft& draft, Step step, const Item& item, std::vector<Item>& item
 
   const std::vector<Job> jobs = expand_jobs(written);
   step.work.jobs = jobs.size();
-  step.work.elastic = written["parallelism"].has_value() && !written["matrix"].has_value() &&
-                      contains(step.work.command, "BUILDKITE_PARALLEL_JOB_COUNT");
   std::string script = step.work.command;
   if (written["matrix"].has_value() && jobs.size() <= 256) {
     script.clear();

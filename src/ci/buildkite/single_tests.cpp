@@ -20,11 +20,6 @@ void wire(Step& step, const select::StepDecision& decided, const TestWiring& wir
     return;
   }
   step.leaves_tests_out = true;
-  if (decided.jobs_to_start() != step.work.jobs) {
-    step.work.jobs = decided.jobs_to_start();
-    step.attributes =
-        step.attributes.with("parallelism", Node::scalar(std::to_string(step.work.jobs), true, {}));
-  }
   if (wiring.recording && step.options.record) return;
   step.work.command = selected_command(step, wiring.options);
   step.attributes = with_tools(with_command(step.attributes, step.work.command), wiring.options);

@@ -14,8 +14,7 @@ struct TestWiring {
   bool shadow = false;     // all tests run, and are recorded so that `score` knows which failed
 };
 
-// The pipeline with those steps wired, and with only the shards that they need. None if there are
-// no such steps.
+// The pipeline with those steps wired. None if there are no such steps.
 std::optional<Pipeline> with_single_tests(const Pipeline& pipeline,
                                           const select::Decision& decision,
                                           const TestWiring& wiring);
