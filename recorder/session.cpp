@@ -95,7 +95,8 @@ Session::Session(Options options) : options_(std::move(options)), library_(find_
     if (options_.tests || !options_.plan.empty()) {
       const bool recording = options_.tests && !options_.out.empty();
       write_file(folder_ + "/plan",
-                 (recording ? "root " + options_.root + "\n" : "") + options_.plan);
+                 (recording ? "root " + options_.root + "\n" : "") + "folder " +
+                     fs::current_path().string() + "\n" + options_.plan);
     }
   } catch (const std::exception&) {
     fs::remove_all(folder_);

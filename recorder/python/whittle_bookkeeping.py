@@ -15,6 +15,7 @@ from whittle_channel import (
     safely,
     tell,
 )
+from whittle_guard import wrap
 from whittle_monitor import Monitor, is_pytests, note_compiled, note_entered, watched
 
 TYPE_CHECKING = False
@@ -28,21 +29,6 @@ MODULES, get_frame = sys.modules, sys._getframe
 METHOD = type(tell.__get__(0))
 PLUG_INS: "List[Function]" = []  # each is given a new config of pytest's
 FRAME_INFO = ("getframeinfo", "getouterframes", "getinnerframes")
-
-
-def wrap(owner: "Any", name: str, around: "Function") -> None:
-    """`around` gets the real function, then the arguments."""
-    real = getattr(owner, name, None)
-    if real is None:
-        return
-
-    def wrapper(*args: "Any", **named: "Any") -> "Any":
-        return around(real, *args, **named)
-
-    for attribute in ("__module__", "__name__", "__qualname__", "__doc__"):
-        setattr(wrapper, attribute, getattr(real, attribute, name))
-    vars(wrapper)["__wrapped__"] = real
-    setattr(owner, name, wrapper)
 
 
 def quieten(owner: "Any", name: str, bits: int = IGNORE_LOOKS) -> None:

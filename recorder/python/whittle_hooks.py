@@ -7,7 +7,7 @@ import sys
 from os import write
 
 from whittle_audit import audited
-from whittle_bookkeeping import HOOKS, PLUG_INS, wrap
+from whittle_bookkeeping import HOOKS, PLUG_INS
 from whittle_bytecode import is_understood
 from whittle_channel import (
     IGNORE_ALL,
@@ -19,6 +19,7 @@ from whittle_channel import (
     safely,
     tell,
 )
+from whittle_guard import wrap
 from whittle_monitor import Monitor, watched
 
 TYPE_CHECKING = False

@@ -1,9 +1,11 @@
 """The plug-in that leaves tests out, and tells the recorder where each test starts and ends."""
 
 import sys
+from os import write
+from os.path import relpath
 
-from whittle_bookkeeping import wrap
 from whittle_channel import tell
+from whittle_guard import failures, guarded, wrap
 from whittle_monitor import Monitor
 from whittle_pytest_scopes import Recorder
 from whittle_scopes import FOR_ALL, FOR_ITS_FILE, Scopes, give_up
@@ -19,17 +21,18 @@ ANY_TEST = 8  # a scope for when nothing is recorded, by which a child knows tha
 
 
 def hook(**options: bool) -> "Callable[[Any], Any]":
-    """What pytest.hookimpl does, for a module that cannot import pytest."""
+    """What pytest.hookimpl does, for a module that cannot import pytest. It guards the hook."""
 
     def mark(function: "Any") -> "Any":
-        function.pytest_impl = {"hookwrapper": False, "optionalhook": False, **options}
-        return function
+        safe: "Any" = guarded(function)
+        safe.pytest_impl = {"hookwrapper": False, "optionalhook": False, **options}
+        return safe
 
     return mark
 
 
 class Plan:
-    """Lines of a word and its text. `whittle run` writes all but the root."""
+    """Lines of a word and its text. `whittle run` writes all but the root and the folder."""
 
     def __init__(self, text: str) -> None:
         lines = dict(line.partition(" ")[::2] for line in text.split("\n"))
@@ -39,6 +42,7 @@ class Plan:
             return {joined[at : at + 16] for at in range(0, len(joined), 16)}
 
         self.root = lines.get("root")
+        self.folder = lines["folder"]  # in which the job started
         self.runners = int(lines.get("runners", sys.maxsize))
         self.doubted = set(lines.get("imports", "").split("/"))
         self.leave_out = digests("leave_out")
@@ -74,13 +78,14 @@ class Session:
     def __init__(self, process: Process) -> None:
         self.process, self.recorder = process, process.recorder
         self.number = 0
+        self.place = ""  # of pytest's root folder, from which the tests' ids start
         self.digests: "Dict[Any, str]" = {}  # of the tests that are still to run
         self.fixtures: "Dict[Any, str]" = {}
         self.left_out = self.worker = self.distributed = self.broken = False
         self.outcome, self.seconds = "", 0.0
 
     def digest(self, item: "Any") -> str:
-        """A test with other fixtures than it had is a new test."""
+        """A test with other fixtures than it had, or under another root folder, is a new test."""
         info = getattr(item, "_fixtureinfo", None)
         key = None if info is None else object.__hash__(info)
         if key not in self.fixtures:
@@ -90,7 +95,7 @@ class Session:
                 for name in sorted(closure)
                 for each in closure[name]
             )
-        text = "%s %s" % (item.nodeid, self.fixtures[key])
+        text = "%s%s %s" % (self.place, item.nodeid, self.fixtures[key])
         return str(self.process.native.digest(text.encode("utf-8", "replace").replace(b"\0", b"")))
 
     def note(self, item: "Any", digest: str, scope: int, outcome: str, leaves: int = 0) -> None:
@@ -127,6 +132,7 @@ class Session:
         if result.excinfo is None and result.get_result().failed:
             self.process.failed_imports = failed_imports
 
+    @hook()
     def pytest_collectreport(self, report: "Any") -> None:
         self.broken = self.broken or report.failed
 
@@ -138,6 +144,8 @@ class Session:
             self.recorder.scopes.take_stock()
         if config.option.collectonly:
             return
+        place = relpath(str(config.rootpath), self.process.plan.folder)
+        self.place = "" if place == "." else place + "/"
         self.digests = {item: self.digest(item) for item in items}
         self.fixtures.clear()
         plan = self.process.plan
@@ -159,9 +167,9 @@ class Session:
             if self.recorder and digest:
                 self.note(item, digest, 0, "left-out")
         if gone:
+            config.hook.pytest_deselected(items=gone[::-1])
             self.left_out = True
             items[:] = kept[::-1]
-            config.hook.pytest_deselected(items=gone[::-1])
 
     @hook(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: "Any") -> "Hook":
@@ -183,6 +191,7 @@ class Session:
                 item, self.digests.pop(item, "") or self.digest(item), test.scope, outcome, leaves
             )
 
+    @hook()
     def pytest_runtest_logreport(self, report: "Any") -> None:
         self.seconds += report.duration
         ran = report.when == "call" and (report.passed or hasattr(report, "wasxfail"))
@@ -202,6 +211,8 @@ class Session:
 
     @hook(tryfirst=True)
     def pytest_sessionfinish(self, session: "Any", exitstatus: int) -> None:
+        if failures:  # only now, since pytest swallows what is written during a test
+            write(2, ("whittle: standing aside, since %s\n" % failures[0]).encode())
         if self.worker:
             session.config.workeroutput["whittle"] = self.left_out
             return
@@ -211,7 +222,7 @@ class Session:
             self.note(item, digest, 0, "unreached")
         # Nobody says which tests a worker never got.
         cut_short = self.distributed and exitstatus == 1 and session.config.option.maxfail
-        if exitstatus in (0, 1, NO_TESTS) and not self.broken and not cut_short:
+        if exitstatus in (0, 1, NO_TESTS) and not (self.broken or cut_short or failures):
             tell("*rended\t%d" % self.number)
 
 

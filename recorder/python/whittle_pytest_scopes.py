@@ -3,33 +3,24 @@
 import sys
 from _thread import get_ident
 
-from whittle_bookkeeping import before, wrap
+from whittle_bookkeeping import before
 from whittle_channel import tell
-from whittle_scopes import NOTHING, Owner, Scopes, give_up
+from whittle_guard import wrap
+from whittle_monitor import identity
+from whittle_scopes import Owner, Scopes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict, List, Optional, Set, Tuple
+    from typing import Any, Dict, List, Optional, Set, Tuple
 
 MODULES = sys.modules
-
-
-def guarded(method: "Callable[..., Any]") -> "Callable[..., Any]":
-    def call(*args: "Any") -> "Any":
-        try:
-            return method(*args)
-        except Exception as error:
-            give_up("its plug-in failed in %s with %s" % (method.__name__, type(error).__name__))
-            return None
-
-    return call
 
 
 class Recorder:
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
         self.files: "Dict[str, Owner]" = {}
-        self.fixtures: "Dict[Any, Owner]" = {}
+        self.fixtures: "Dict[int, Owner]" = {}  # by identity, since some have no hash
         self.classes: "Dict[Any, List[Tuple[str, str]]]" = {}
         self.collected: "Optional[str]" = None  # the test file that is being imported
         self.shared: "Set[str]" = set()  # the files that were imported for everybody
@@ -74,7 +65,6 @@ class Recorder:
     def import_by_name(self, name: "Any", *rest: "Any") -> None:
         self.scopes.reach_modules(str(name).split("."))
 
-    @guarded
     def importer(self, spec: "Any") -> "Optional[Owner]":
         """Whose work an import is; None for another project's module."""
         scopes, path = self.scopes, spec.origin
@@ -109,14 +99,9 @@ class Recorder:
         if owner is None:
             return real(spec)
         module = real(spec) if owner is scopes.current else scopes.within(owner, real, spec)
-        self.loaded(module, self.files.get(spec.origin, scopes.everybody))
+        scopes.keep_watch(module, self.files.get(spec.origin, scopes.everybody))
         return module
 
-    @guarded
-    def loaded(self, module: "Any", owner: Owner) -> None:
-        self.scopes.keep_watch(module, owner)
-
-    @guarded
     def start_collecting(self, collector: "Any") -> "Tuple[Any, Owner]":
         file = collector.getparent(self.file_kind)
         if file is None:
@@ -128,7 +113,6 @@ class Recorder:
             tell(("*g" if self.collected in self.shared else "g") + self.collected)
         return collector, left
 
-    @guarded
     def end_collecting(self, work: "Tuple[Any, Owner]") -> None:
         collector, left = work
         if isinstance(collector, self.file_kind):
@@ -151,7 +135,6 @@ class Recorder:
                     self.classes[kind].append((str(file), base.__qualname__ + "."))
         return self.classes[kind]
 
-    @guarded
     def start_test(self, item: "Any") -> Owner:
         scopes, test = self.scopes, Owner(self.scopes.new_scope())
         self.testing = True
@@ -165,29 +148,27 @@ class Recorder:
 
     def end_test(self, test: Owner) -> int:
         self.testing = False
-        return int(guarded(self.scopes.end_round)(test, True) or NOTHING)
+        return self.scopes.end_round(test, True)
 
-    @guarded
     def start_fixture(self, definition: "Any") -> "Optional[Owner]":
         if definition.scope == "function":
             return None
         owner = Owner(self.scopes.new_scope(), wide=definition.scope not in ("class", "module"))
-        self.fixtures[definition] = owner
+        self.fixtures[identity(definition)] = owner
         self.scopes.reach(owner)
         return self.scopes.switch(owner)
 
-    @guarded
     def end_fixture(self, definition: "Any", left: Owner) -> None:
         self.scopes.walk((definition.cached_result or ())[:1], self.scopes.switch(left))
 
     def use_fixture(self, real: "Any", *args: "Any") -> "Any":
         definition = real(*args)
-        if type(definition).__hash__ is not None and definition in self.fixtures:
-            self.scopes.reach(self.fixtures[definition])
+        if identity(definition) in self.fixtures:
+            self.scopes.reach(self.fixtures[identity(definition)])
         return definition
 
     def finish_fixture(self, real: "Any", definition: "Any", request: "Any") -> "Any":
-        owner = self.fixtures.pop(definition, None)
+        owner = self.fixtures.pop(identity(definition), None)
         if owner is None:
             return real(definition, request)
         owner.polled = []  # so that we keep none of it alive

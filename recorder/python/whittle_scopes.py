@@ -18,6 +18,7 @@ from opcode import opmap
 
 from whittle_bytecode import loads_attribute, returns_value
 from whittle_channel import IGNORE_LOOKS, ignoring, is_stdlib, tell
+from whittle_guard import stand_aside
 from whittle_monitor import DISABLE, OPTIMIZED, Monitor, identity, is_pytests, note_entered
 from whittle_state import EVERYBODY, Polled, Walk, is_nothing, is_pythons
 
@@ -178,8 +179,8 @@ class Scopes:
             return self.bind(code, offset)
         except RecursionError:
             return self.monitor.entered(code, offset, "*P")
-        except Exception:
-            give_up("its hooks failed")
+        except Exception as error:
+            stand_aside("bind", error)
             return DISABLE
 
     def bind(self, code: "CodeType", offset: int) -> "Any":
@@ -225,6 +226,8 @@ class Scopes:
             self.reach_modules(words)
         except RecursionError:
             pass  # the job is about to overflow anyway
+        except Exception as error:
+            stand_aside("more", error)
 
     def walk(self, roots: "Iterable[Any]", owner: Owner) -> None:
         self.owners[owner.scope + 1] = owner
