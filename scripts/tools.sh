@@ -51,9 +51,18 @@ conda_program() {
   expose "$1" "$tools/$1/bin/$1"
 }
 
+# GitHub's packages import JSON in a way that Node refuses, so the scripts that use them are bundled.
+bundle_actions() {
+  cp -r tests/support/actions "$tools/actions"
+  cd "$tools/actions" || return
+  npm ci --ignore-scripts --no-audit --no-fund
+  esbuild ./*.mjs --bundle --platform=node --format=esm --log-level=warning --outdir=bundled \
+    --out-extension:.js=.mjs --alias:yaml=./node_modules/yaml/browser/index.js
+}
+
 provide_test_tools() {
   install_packages "${test_libraries[@]}" time make python3 curl jq util-linux strace valgrind zsh \
-    fish dpkg-dev file hipcc clang-19 lld-19 clang-tools-19 llvm-19 libclang-rt-19-dev
+    fish esbuild dpkg-dev file hipcc clang-19 lld-19 clang-tools-19 llvm-19 libclang-rt-19-dev
   command -v node > /dev/null || install_packages nodejs
   command -v npm > /dev/null || install_packages npm
   if ! unshare -rmn true; then
@@ -76,6 +85,7 @@ provide_test_tools() {
   else
     conda_program nvcc cuda-nvcc cuda-cudart-dev cuda-cudart-static
   fi
+  make_once actions "npm's packages for $(cat tests/support/actions/* | cksum)" bundle_actions
   touch "$tools/ready"
 }
 

@@ -1,12 +1,13 @@
 find_package(GTest REQUIRED)
 find_package(benchmark REQUIRED)
+find_package(yaml-cpp REQUIRED)
 include(GoogleTest)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(whittle_test_support STATIC ${support})
 whittle_unity(whittle_test_support)
 target_include_directories(whittle_test_support PUBLIC . ..)
-target_link_libraries(whittle_test_support PUBLIC whittle_core whittle_shared)
+target_link_libraries(whittle_test_support PUBLIC whittle_core whittle_shared PRIVATE yaml-cpp)
 target_compile_definitions(whittle_test_support PUBLIC
   WHITTLE_BINARY="$<TARGET_FILE:whittle>" WHITTLE_SOURCE="${PROJECT_SOURCE_DIR}")
 add_dependencies(whittle_test_support whittle)
@@ -33,6 +34,27 @@ if(NOT WHITTLE_SANITIZE)
   add_dependencies(whittle_tests whittle_packaged)
 endif()
 gtest_discover_tests(whittle_tests DISCOVERY_MODE PRE_TEST)
+
+# The suites that test the runner inside pytest run again under its older versions, as pytest7.NAME
+# and pytest8.NAME. No code that a sanitizer sees depends on the version.
+if(NOT WHITTLE_SANITIZE)
+  file(GLOB runner_tests single/*_test.cpp recorder/*_test.cpp)
+  set(suites "")
+  foreach(file IN LISTS runner_tests)
+    file(READ ${file} text)
+    if(text MATCHES pytest)
+      string(REGEX MATCHALL "\nTEST_[FP]\\([A-Za-z0-9]+" found "${text}")
+      list(TRANSFORM found REPLACE ".*\\((.*)" "\\1.*:*/\\1.*")
+      list(APPEND suites ${found})
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES suites)
+  list(JOIN suites ":" filter)
+  foreach(old pytest7 pytest8)
+    gtest_discover_tests(whittle_tests DISCOVERY_MODE PRE_TEST TEST_PREFIX ${old}. TEST_FILTER ${filter}
+      PROPERTIES ENVIRONMENT WHITTLE_TEST_PYTHON=${old}/bin/python3)
+  endforeach()
+endif()
 
 file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)
 add_executable(whittle_benchmarks ${benchmarks})

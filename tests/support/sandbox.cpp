@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "plan/plan.h"
+#include "support/read_back.h"
 #include "support/tools.h"
 
 namespace whittle::test {
@@ -32,7 +33,8 @@ void isolate_environment() {
       setenv((std::string("GIT_") + role + "_NAME").c_str(), "test", 1);
       setenv((std::string("GIT_") + role + "_EMAIL").c_str(), "test@example.com", 1);
     }
-    setenv("GIT_CONFIG_GLOBAL", "/dev/null", 1);
+    // A file that cannot be made. As root, `git config --global` would replace /dev/null itself.
+    setenv("GIT_CONFIG_GLOBAL", "/dev/null/none", 1);
     const std::string path = std::string(parent_of(WHITTLE_BINARY)) + ":" + tools_folder() +
                              "/bin:" + environment("PATH");
     setenv("PATH", path.c_str(), 1);
@@ -51,6 +53,7 @@ std::string drain(int fd) {
 
 Result run(const Strings& argv, const std::string& folder) {
   isolate_environment();
+  const ReadBack read_back(argv, folder);
   std::vector<char*> pointers;
   for (const std::string& word : argv) pointers.push_back(const_cast<char*>(word.c_str()));
   pointers.push_back(nullptr);
@@ -72,8 +75,10 @@ Result run(const Strings& argv, const std::string& folder) {
   int status = 0;
   waitpid(child, &status, 0);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), drain(out), drain(err),
-          took.count()};
+  Result result{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), drain(out),
+                drain(err), took.count()};
+  read_back.check(result.out);
+  return result;
 }
 
 long peak_kib(Strings argv) {
