@@ -23,24 +23,62 @@ Value value_of(Json json) {
   return {std::move(json), !falsy};
 }
 
-double as_number(const Json& value) {
-  if (value.is_number()) return value.get<double>();
-  if (value.is_null() || value.is_boolean()) return value == true ? 1 : 0;
-  if (!value.is_string()) return NAN;
-  const std::string text(trim(value.get_ref<const std::string&>()));
+// As JavaScript reads a text, which strtod would not: it takes "inf" and "-0x1p3", and not "0o7".
+double number_in(const std::string& text) {
+  const auto made_of = [&](size_t from, const char* allowed) {
+    return text.size() > from && text.find_first_not_of(allowed, from) == std::string::npos;
+  };
+  if (text.starts_with("0o") && made_of(2, "01234567"))
+    return static_cast<double>(std::strtoull(text.c_str() + 2, nullptr, 8));
+  const bool hexadecimal = text.starts_with("0x") && made_of(2, "0123456789abcdefABCDEF");
+  if (!text.empty() && !hexadecimal && !made_of(0, "0123456789+-.eE") &&
+      !is_one_of(text, "Infinity -Infinity"))
+    return NAN;
   char* end = nullptr;
   const double number = std::strtod(text.c_str(), &end);
   return *end == '\0' ? number : NAN;
 }
 
+double as_number(const Json& value) {
+  if (value.is_number()) return value.get<double>();
+  if (value.is_null() || value.is_boolean()) return value == true ? 1 : 0;
+  return value.is_string() ? number_in(std::string(trim(as_text(value)))) : NAN;
+}
+
 // A plain YAML scalar, or a literal of an expression.
 Json typed(const std::string& text) {
   if (is_one_of(text, "true True TRUE false False FALSE")) return lower(text) == "true";
-  const double number = text.empty() || is_alpha(text[text[0] == '-' || text[0] == '+' ? 1 : 0])
-                            ? NAN
-                            : as_number(text);
+  const double number = text.empty() ? NAN : number_in(text);
   return std::isfinite(number) ? Json(number) : Json(text);
 }
+
+// For a value that is kept. Few can be, so that copies of a large one cannot fill the memory.
+void pay_for(const Json& value) {
+  constexpr size_t kWorkOfByte = 50;
+  constexpr size_t kBytesOfValue = 32;
+  const size_t text = value.is_string() ? value.get_ref<const std::string&>().size() : 0;
+  Budget::spend(kWorkOfByte * (kBytesOfValue + text));
+  if (!value.is_structured()) return;
+  for (const auto& [key, inner] : value.items()) {
+    Budget::spend(kWorkOfByte * key.size());
+    pay_for(inner);
+  }
+}
+
+// GitHub ignores the case of every letter, and whittle only that of ASCII's.
+bool has_other_letters(const Json& value) {
+  return value.is_string() &&
+         any(value.get_ref<const std::string&>(), [](unsigned char c) { return c >= 0x80; });
+}
+
+// `found` is what a comparison of the two gave by whittle's rules.
+Json matched(bool found, const Json& a, const Json& b) {
+  // An array or object equals only itself, and a copy does not tell which it is.
+  const bool unsure = (a.is_structured() && a == b) || has_other_letters(a) || has_other_letters(b);
+  return found || !unsure ? Json(found) : unknown();
+}
+
+Json equal(const Json& a, const Json& b) { return matched(loosely_equal(a, b), a, b); }
 
 Json member(const Json& whole, const Json& key) {
   if (whole.is_binary() || key.is_binary() || key == kOthers) return unknown();
@@ -50,22 +88,45 @@ Json member(const Json& whole, const Json& key) {
                ? whole[static_cast<size_t>(index)]
                : Json();
   }
-  if (!whole.is_object()) return nullptr;
+  if (!whole.is_object() || key.is_structured()) return nullptr;
   Budget::spend(100 * whole.size());
   for (const auto& [name, value] : whole.items()) {
     if (lower(name) == lower(as_text(key))) return value;
   }
-  return whole.value(kOthers, Json());
+  return has_other_letters(key) || whole.value(kOthers, Json()).is_binary() ? unknown() : Json();
 }
 
+// In one pass, since braces in an argument are only text.
 Json formatted(const std::vector<Json>& arguments) {
-  std::string text = as_text(arguments[0]);
-  if (contains(text, "{{") || contains(text, "}}")) return unknown();
-  for (size_t i = 1; i < arguments.size(); ++i) {
-    Budget::spend(text.size() * (1 + as_text(arguments[i]).size()));
-    text = replace_all(text, fmt::format("{{{}}}", i - 1), as_text(arguments[i]));
+  const std::string pattern = as_text(arguments[0]);
+  std::string text;
+  for (size_t at = 0; at < pattern.size(); ++at) {
+    const char c = pattern[at];
+    if (c != '{' && c != '}') {
+      text += c;
+    } else if (pattern[at + 1] == c) {
+      text += pattern[++at];
+    } else {
+      const size_t close = pattern.find_first_not_of("0123456789", at + 1);
+      if (c == '}' || close == std::string::npos || pattern[close] != '}') return unknown();
+      const auto index = parse_int(pattern.substr(at + 1, close - at - 1));
+      if (!index || static_cast<size_t>(*index) >= arguments.size() - 1) return unknown();
+      text += as_text(arguments[*index + 1]);
+      at = close;
+    }
+    if (text.size() > limits::kExpressionBytes) throw Error("its text is too long");
   }
   return text;
+}
+
+Json has_item(const Json& array, const Json& wanted) {
+  Json found = false;
+  for (const Json& item : array) {
+    Json same = equal(item, wanted);
+    if (same == true) return same;
+    if (!is_known(same)) found = std::move(same);
+  }
+  return found;
 }
 
 Json called(const std::string& function, const std::vector<Json>& arguments) {
@@ -76,15 +137,18 @@ Json called(const std::string& function, const std::vector<Json>& arguments) {
   const Json& first = arguments.front();
   const Json& last = arguments.back();
   if (function == "format") return formatted(arguments);
-  if (function == "fromjson") return parse_json(as_text(first));
-  if (function == "contains" && first.is_array())
-    return any(first, [&](const Json& item) { return loosely_equal(item, last); });
+  if (function == "fromjson") {
+    if (as_text(first).size() > limits::kExpressionBytes) throw Error("its text is too long");
+    return parse_json(as_text(first));
+  }
+  if (!is_one_of(function, "contains startswith endswith")) return unknown();
+  if (function == "contains" && first.is_array()) return has_item(first, last);
+  if (first.is_structured() || last.is_structured()) return false;
   const std::string whole = lower(as_text(first));
   const std::string part = lower(as_text(last));
-  if (function == "contains") return contains(whole, part);
-  if (function == "startswith") return whole.starts_with(part);
-  if (function == "endswith") return whole.ends_with(part);
-  return unknown();
+  if (function == "contains") return matched(contains(whole, part), first, last);
+  return matched(function == "startswith" ? whole.starts_with(part) : whole.ends_with(part), first,
+                 last);
 }
 
 // Evaluates as it parses. Throws Error.
@@ -135,8 +199,9 @@ class Evaluator {
       if (!equality && !take("<=") && !take(">=") && !take("<") && !take(">")) return left;
       const Value right = unary();
       left = equality && is_known(left.json) && is_known(right.json)
-                 ? value_of(loosely_equal(left.json, right.json) == same)
+                 ? value_of(equal(left.json, right.json))
                  : Value{};
+      if (left.truth && !same) left = value_of(!*left.truth);
     }
   }
 
@@ -193,7 +258,7 @@ class Evaluator {
     std::vector<Json> arguments;
     while (!take(")")) {
       if (!arguments.empty()) expect(",");
-      arguments.push_back(logical(true).json);
+      pay_for(arguments.emplace_back(logical(true).json));
       if (function == "hashfiles")
         references.files.push_back(arguments.back().is_string() ? as_text(arguments.back()) : "**");
     }
@@ -235,6 +300,7 @@ Value result_of(std::string_view expression, const Json& context, References& re
   } catch (const Error&) {
     evaluator.references.contexts.emplace_back("a malformed expression");
   }
+  pay_for(value.json);
   if (is_known(value.json)) return value;
   for (std::string& name : evaluator.references.contexts)
     references.contexts.push_back(std::move(name));
@@ -271,7 +337,8 @@ std::string as_text(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number()) return fmt::format("{:.15g}", value.get<double>());
   if (value.is_boolean()) return value == true ? "true" : "false";
-  return value.is_null() ? "" : value.is_binary() ? std::string(kUnknownText) : value.type_name();
+  if (value.is_structured()) return value.is_array() ? "Array" : "Object";
+  return value.is_null() ? "" : std::string(kUnknownText);
 }
 
 bool loosely_equal(const Json& a, const Json& b) {
@@ -300,7 +367,7 @@ Json evaluate(const yaml::Node& node, const Json& context, References& reference
       value[key.text()] = evaluate(inner, context, references);
     return value;
   }
-  const auto pieces = pieces_of(trim(node.text()));
+  const auto pieces = pieces_of(node.text());
   if (pieces.size() == 1) return node.plain() ? typed(node.text()) : Json(node.text());
   if (pieces.size() == 3 && pieces[0].empty() && pieces[2].empty())
     return result_of(pieces[1], context, references).json;
@@ -309,8 +376,8 @@ Json evaluate(const yaml::Node& node, const Json& context, References& reference
 }
 
 std::optional<std::string> bare_condition(std::string_view text) {
-  const auto pieces = pieces_of(trim(text));
-  if (pieces.size() == 1) return std::string(pieces[0]);
+  const auto pieces = pieces_of(text);
+  if (pieces.size() == 1) return std::string(trim(text));
   if (pieces.size() > 3 || !pieces[0].empty() || !pieces[2].empty()) return std::nullopt;
   return std::string(trim(pieces[1]));
 }

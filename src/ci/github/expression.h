@@ -29,7 +29,8 @@ std::string interpolate(std::string_view text, const Json& context, References& 
 // Whether an `if` holds; one that is absent does.
 std::optional<bool> holds(const yaml::Node& condition, const Json& context, References& references);
 
-// An `if` without its `${{ }}`. None if it mixes text and expressions.
+// An `if` without its `${{ }}`. None if it mixes text and expressions. The line's end that a block
+// scalar keeps is such text.
 std::optional<std::string> bare_condition(std::string_view text);
 // True if it takes the place of the usual "all before it passed".
 bool has_status_function(std::string_view condition);
