@@ -93,6 +93,19 @@ TEST_F(Audit, NeedsOnlyACommandAndGoesOnWhereItStopped) {
   EXPECT_EQ(repo.must("cat ../notes"), "mine");
 }
 
+TEST_F(Audit, ASuiteThatCrashesCostsAllThatWasSelected) {
+  const std::string sure =
+      "def sure(f):\n  try: assert f() == 5\n  except Exception: os._exit(3)\n";
+  repo.commit({{"src/calc.py", functions({"add(a, b): return a + b"})},
+               {"test_a.py", "import calc, os\n" + sure +
+                                 functions({"test_a(): sure(lambda: calc.add(2, 3))",
+                                            "test_b(): sure(lambda: calc.add(1, 4))",
+                                            "test_c(): pass", "test_d(): pass"})}});
+  const Result result =
+      audit("--caught 1 --kind body src -- " + python + "-Bm pytest -p no:cacheprovider");
+  EXPECT_TRUE(contains(result.out, "ran 50.0% of 4 tests")) << result.out << result.err;
+}
+
 TEST_F(Audit, JudgesEditsOfCMakeByComparingBuilds) {
   repo.commit({{"CMakeLists.txt",
                 "cmake_minimum_required(VERSION 3.22)\nproject(p C)\nenable_testing()\n"

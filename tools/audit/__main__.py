@@ -103,7 +103,8 @@ class Audit:
         failed = self.failures() if known is None else known
         verdict: dict[str, Any] = {"by_file": sorted(self.shop.selected(base, "--whole-files"))}
         verdict["selected"] = sorted(self.shop.selected(base, *compared))
-        verdict["tests"], verdict["total"] = self.single.selected(), self.shop.recorded_tests()
+        verdict["tests"], verdict["ran"] = self.single.selected()
+        verdict["total"] = sum(self.shop.test_counts("total").values())
         return self.results.add(name, failed, verdict)
 
     def run_unbroken(self) -> None:
@@ -137,9 +138,8 @@ class Audit:
                     unbuilt += 1
                     continue
                 chosen, by_file = set(verdict["selected"]), set(verdict["by_file"])
-                outcomes.append(
-                    last := Outcome(mutant, set(failed), chosen, by_file, verdict["tests"])
-                )
+                tests, ran = verdict["tests"], verdict["ran"]
+                outcomes.append(last := Outcome(mutant, set(failed), chosen, by_file, tests, ran))
                 caught, total = caught + bool(failed), max(total, verdict["total"])
                 print(f"[{caught} caught so far] {last}: {last.verdict()}", file=sys.stderr)
                 if last.missed:

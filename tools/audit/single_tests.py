@@ -26,26 +26,45 @@ class SingleTests:
         self.shop = shop
         self.jobs = [job for job in shop.jobs if job.get("tests")]
 
-    def run(self, job: dict[str, Any], start: list[str]) -> dict[str, bool]:
-        """Whether each test that ran failed, by "step: id". `start` ends in a flag for a folder."""
+    def run(self, job: dict[str, Any], start: list[str]) -> tuple[dict[str, bool], int]:
+        """Whether each test that ran failed, by "step: id", and how many were reported.
+
+        `start` ends in a flag for a folder.
+        """
         folder = self.shop.scratch / "outcomes"
         shutil.rmtree(folder, ignore_errors=True)
         words = [self.shop.program, *start, str(folder), "--tests", "--step", job["key"]]
         command = shlex.join([*words, "--", "bash", "-ec", job["command"]])
         # A job that crashes, hangs or cannot collect fails with no test to blame.
         outcomes = {job["key"]: not self.shop.passes(command, job["env"], self.shop.timeout)}
+        skipped = set()
         for file in folder.glob("*.recording"):
             for test, outcome in outcomes_in(file.read_bytes()):
+                name = f"{job['key']}: {test}"
                 if outcome in ("passed", "failed"):
-                    name = f"{job['key']}: {test}"
                     outcomes[name] = outcome == "failed" or outcomes.get(name, False)
-        return outcomes
+                elif outcome == "skipped":
+                    skipped.add(name)
+        return outcomes, len(skipped | set(outcomes)) - 1
 
     def failures(self) -> set[str]:
         whole = ["record", "--out"]
-        return {name for job in self.jobs for name, bad in self.run(job, whole).items() if bad}
+        return {name for job in self.jobs for name, bad in self.run(job, whole)[0].items() if bad}
 
-    def selected(self) -> dict[str, bool]:
-        """By the workshop's last decision."""
+    def selected(self) -> tuple[dict[str, bool], int]:
+        """By the workshop's last decision: the outcomes, and how many tests that costs."""
         start = ["run", "--target", "", "--decision", str(self.shop.decision), "--record"]
-        return {name: bad for job in self.jobs for name, bad in self.run(job, start).items()}
+        outcomes: dict[str, bool] = {}
+        cost = 0
+        counts = self.shop.test_counts("selected")
+        for key in dict.fromkeys(job["key"] for job in self.jobs):
+            chosen = counts.get(key, 0)
+            runs = [self.run(job, start) for job in self.jobs if job["key"] == key]
+            own: dict[str, bool] = {}
+            for results, _ in runs:
+                own.update({name: bad or own.get(name, False) for name, bad in results.items()})
+            # A job that was cut short reports few tests or none, which is no saving of whittle's.
+            cut_short = own.get(key, False) and sum(reported for _, reported in runs) < chosen
+            cost += chosen if cut_short else len(own.keys() - {key})
+            outcomes.update(own)
+        return outcomes, cost

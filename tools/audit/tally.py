@@ -15,6 +15,7 @@ class Outcome:
     selected: set[str]
     whole_files: set[str]  # what file-level evidence selects
     tests: dict[str, bool]  # whether each selected test and its job failed, when only those ran
+    ran: int  # with the selected tests that a crash kept from being reported
 
     @property
     def missed(self) -> set[str]:
@@ -26,17 +27,12 @@ class Outcome:
         """The tests that fail only because others were left out."""
         return {name for name, failed in self.tests.items() if failed} - self.failed
 
-    @property
-    def ran(self) -> int:
-        return sum(": " in name for name in self.tests)
-
     def verdict(self) -> str:
         if self.missed:
             return "MISSED"
         if not self.failed:
             return "nothing failed"
-        if self.ran:
-            failed = sum(": " in name for name in self.failed)
+        if failed := sum(": " in name for name in self.failed):
             return f"{failed} of the {self.ran} selected tests failed"
         return f"{len(self.failed)} of the {len(self.selected)} selected steps failed"
 

@@ -110,9 +110,10 @@ class Workshop:
         saving = ["--format", "keys", "--save-decision", str(self.decision)]
         return set(json.loads(self.whittle("generate", "--base", base, *saving, *flags)))
 
-    def recorded_tests(self) -> int:
+    def test_counts(self, field: str) -> dict[str, int]:
+        """The last decision's `total` or `selected`, for each step that selects tests."""
         steps = json.loads(self.decision.read_text())["steps"]
-        return sum(step.get("tests", {}).get("total", 0) for step in steps)
+        return {step["key"]: step["tests"][field] for step in steps if "tests" in step}
 
     def passes(self, command: str, env: dict[str, str], timeout: float | None) -> bool:
         with subprocess.Popen(
