@@ -75,9 +75,16 @@ Strings map_of(const OneCommand& one, const Strings& folders) {
 class Trial {
  public:
   explicit Trial(const OneCommand& one)
-      : evidence_(one.evidence()), project_(one.checkout, one.project, one.commit, ignored_) {
+      : evidence_(one.evidence()),
+        project_(one.checkout, one.project, one.commit, ignored_),
+        recorded_tree_(one.checkout.tree(one.commit)),
+        recorded_(*recorded_tree_) {
     if (evidence_.recordings.empty()) throw Error("the command left no recording");
     take_as_passed();
+    recorded_tree_->walk("", [&](const std::string& path, EntryKind /*kind*/) {
+      if (project_.config().ignores(path) && evidence_.facts.who(evidence::Fact::Read, path).any())
+        read_though_ignored_.emplace(extension_of(path));
+    });
   }
 
   review::Estimate over(const Strings& commits) {
@@ -89,6 +96,8 @@ class Trial {
       add({commits[i], commit.subject, commit.time}, commits[i - 1]);
       review::show_progress(i, commits.size() - 1);
     }
+    if (out_.commits.empty())
+      throw Error("each of these commits edits something that has since been renamed or deleted");
     return std::move(out_);
   }
 
@@ -130,6 +139,24 @@ class Trial {
            !any(evidence_.maps, [&](auto& map) { return map.file(file.change.path).has_value(); });
   }
 
+  // True if the file, or a definition that the commit edited, has since been renamed, moved or
+  // deleted. The recording knows only today's names, so it would take that edit for free.
+  bool has_since_gone(const Change& change, const std::string& base, const std::string& commit) {
+    const std::string& path = change.path;
+    if (change.deleted()) return false;
+    if (!recorded_tree_->exists(path)) {
+      return !project_.config().ignores(path) ||
+             read_though_ignored_.contains(std::string(extension_of(path)));
+    }
+    if (change.added()) return false;  // it counts whole
+    const auto before = lang::definitions(project_.revisions.sources(base), path);
+    const auto today = lang::definitions(recorded_, path);
+    return any(lang::definitions(project_.revisions.sources(commit), path), [&](const auto& after) {
+      const auto was = before.find(after.first);
+      return (was == before.end() || was->second != after.second) && !today.contains(after.first);
+    });
+  }
+
   void add(const review::Estimate::Commit& commit, const std::string& base) {
     const plan::Question question{.base = base,
                                   .evidence = &evidence_,
@@ -139,8 +166,15 @@ class Trial {
       const Budget budget;
       select::Inputs inputs = plan::gather(project_, question, ignored_);
       std::erase_if(inputs.change.files, [&](auto& file) { return is_of_no_build(file); });
-      out_.add(commit, project_.revisions.diff(base, commit.id),
-               select::decide(inputs).steps.at(0));
+      const std::vector<Change>& changes = project_.revisions.diff(base, commit.id);
+      const select::Decision decision = select::decide(inputs);
+      const select::StepDecision& step = decision.steps.at(0);
+      if (!out_.runs_everything(step) &&
+          any(changes, [&](auto& change) { return has_since_gone(change, base, commit.id); })) {
+        ++out_.left_out;
+      } else {
+        out_.add(commit, changes, step);
+      }
     } catch (const Error& error) {
       out_.add(commit, {},
                select::decide(plan::gather_without_diff(project_, question, error)).steps.at(0));
@@ -150,6 +184,9 @@ class Trial {
   Warnings ignored_;
   evidence::Evidence evidence_;
   plan::Project project_;
+  std::unique_ptr<Tree> recorded_tree_;
+  lang::Sources recorded_;
+  std::set<std::string> read_though_ignored_;  // the extensions of such files
   review::Estimate out_;
 };
 

@@ -45,6 +45,9 @@ struct Comparison {
   const Options& options;
 };
 
+// A digest of each function, class and constant of a file, by its qualified name.
+using Definitions = std::map<std::string, uint64_t>;
+
 struct Language {
   // Data for a path that is not of this language.
   Nature (*nature_of)(std::string_view path);
@@ -52,11 +55,15 @@ struct Language {
   void (*compare)(const Comparison& comparison, std::vector<FileImpact>& files);
   // Stores what `compare` will need of unchanged files. `paths` are the tree's, sorted.
   void (*index)(const Tree& tree, const Strings& paths, evidence::Draft& draft) = nullptr;
+  Definitions (*definitions)(Sources& sources, const std::string& path) = nullptr;
 };
 
 // These go through every language.
 
 Nature nature_of(std::string_view path);
+
+// None for a file that cannot be outlined.
+Definitions definitions(Sources& sources, const std::string& path);
 
 // Each change is judged alone, against the other files as they were `before`. Only the target of a
 // new import is looked for in `after`. With no `evidence` there are no touches.

@@ -36,6 +36,14 @@ Nature nature_of(std::string_view path) {
   return Nature::Data;
 }
 
+Definitions definitions(Sources& sources, const std::string& path) {
+  for (const Language* language : kLanguages) {
+    if (language->definitions != nullptr && language->nature_of(path) != Nature::Data)
+      return language->definitions(sources, path);
+  }
+  return {};
+}
+
 std::vector<FileImpact> analyse(const std::vector<Change>& changes, Sources& before, Sources& after,
                                 const evidence::Evidence* evidence, const Options& options) {
   std::vector<FileImpact> files;

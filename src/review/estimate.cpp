@@ -83,6 +83,10 @@ std::string Estimate::Cause::what() const {
 
 std::string_view Estimate::Cause::remedy() const { return advice_for(code).remedy; }
 
+bool Estimate::runs_everything(const select::StepDecision& step) const {
+  return step.run && (tests == 0 || !step.tests || step.tests->all || !step.tests->left_out.any());
+}
+
 void Estimate::add(Commit commit, const std::vector<Change>& changes,
                    const select::StepDecision& step) {
   std::set<std::string> charged;
@@ -154,16 +158,23 @@ std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); 
 report::Summary summarise(const Estimate& estimate) {
   const Estimate::Commit mean = estimate.mean();
   const size_t count = estimate.commits.size();
+  const std::string range = (estimate.left_out == 0 ? "" : fmt::format("{} of ", count)) +
+                            "the last " + counted(count + estimate.left_out, "commit");
   report::Summary summary{
       estimate.tests == 0
-          ? fmt::format("An estimate: the command would have run for {} of the last {}",
-                        percent(mean.tests), counted(count, "commit"))
-          : fmt::format(
-                "An estimate: the last {} would have run {} of the tests, and {} of their time",
-                counted(count, "commit"), percent(mean.tests), percent(mean.duration)),
+          ? fmt::format("An estimate: the command would have run for {} of {}", percent(mean.tests),
+                        range)
+          : fmt::format("An estimate: {} would have run {} of the tests, and {} of their time",
+                        range, percent(mean.tests), percent(mean.duration)),
       {},
       {},
       {}};
+  if (estimate.left_out > 0) {
+    summary.why.push_back(
+        fmt::format("Left out: {} that edited a file or function which has since been renamed, "
+                    "moved or deleted",
+                    counted(estimate.left_out, "commit")));
+  }
   const auto updates = static_cast<size_t>(
       std::ranges::count_if(estimate.commits, &Estimate::Commit::new_dependencies));
   if (updates > 0 && updates < count) {
@@ -208,6 +219,7 @@ OrderedJson to_json(const Estimate& estimate) {
           {"seconds", static_cast<double>(estimate.milliseconds) / 1000},
           {"test_share", estimate.mean().tests},
           {"time_share", estimate.mean().duration},
+          {"commits_left_out", estimate.left_out},
           {"notes", estimate.notes},
           {"causes", causes},
           {"commits", commits}};

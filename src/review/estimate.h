@@ -31,6 +31,8 @@ struct Estimate {
 
   // Takes the commit's `id`, `subject` and `time`, and fills in the rest.
   void add(Commit commit, const std::vector<Change>& changes, const select::StepDecision& step);
+  // True if no further edit could add to what it runs.
+  bool runs_everything(const select::StepDecision& step) const;
   // The mean shares.
   Commit mean(bool with_new_dependencies = true) const;
   // Costliest first.
@@ -39,6 +41,7 @@ struct Estimate {
   size_t tests = 0;  // that were recorded; 0 if the command counts as a whole
   uint64_t milliseconds = 0;
   std::vector<Commit> commits;  // oldest first
+  size_t left_out = 0;          // further commits, whose edits the recording cannot judge
   std::map<std::string, Cause> causes;
   Strings notes;
 };

@@ -68,6 +68,39 @@ TEST_F(Try, SaysWhatMadeEachCommitRun) {
   EXPECT_EQ(commits[1]["new_dependencies"], true);
 }
 
+TEST_F(Try, LeavesOutAnEditOfWhatHasSinceGoneAndSaysSo) {
+  repo.commit({{"README.md", "x"}});
+  repo.edit("calc.py", "1", "11");
+  const std::string kept = repo.edit("calc.py", "2", "22");
+  repo.must("sed -i s/add/plus/g calc.py test_a.py; git rm -q README.md");
+  repo.commit();
+  const Json answer = parse_json(repo.must("whittle try --format json" + command));
+  EXPECT_EQ(answer["commits_left_out"], 1);
+  EXPECT_EQ(answer["commits"].size(), 3U);
+  EXPECT_EQ(answer["commits"][1]["commit"], kept);
+  EXPECT_EQ(answer["commits"][1]["test_share"], 0.25);
+  repo.must("git mv calc.py sums.py; sed -i s/calc/sums/ test_a.py");
+  repo.commit();
+  const std::string said = repo.must("whittle try" + command);
+  EXPECT_TRUE(said.starts_with("An estimate: 2 of the last 5 commits") &&
+              contains(said, "Left out: 3 commits"))
+      << said;
+}
+
+TEST(TryCompiled, LeavesOutAnEditOfAFunctionThatWasRenamed) {
+  const Sandbox repo(
+      {{".gitignore", "build\n"},
+       {"CMakeLists.txt", cmake_lists("add_executable(a a.c)\nadd_test(a a)\n")},
+       {"a.c",
+        "int old(int n) { return n == 11; }\nint main(int n, char** v) { return old(n); }\n"}});
+  repo.edit("a.c", "11", "12");
+  repo.must("sed -i s/old/new/ a.c");
+  repo.commit();
+  repo.must(kCMake);
+  const Json answer = parse_json(repo.must("whittle try --format json -- ctest --test-dir build"));
+  for (const Json& commit : answer["commits"]) EXPECT_EQ(commit["test_share"], 1);
+}
+
 TEST(TryCompiled, FindsAndMapsTheBuild) {
   const Sandbox repo(
       {{".gitignore", "build\n"},

@@ -1,6 +1,7 @@
 #include "lang/cpp/language.h"
 
 #include "lang/cpp/builds.h"
+#include "lang/definitions.h"
 
 namespace whittle::lang::cpp {
 namespace {
@@ -17,8 +18,14 @@ void compare(const Comparison& comparison, std::vector<FileImpact>& files) {
   }
 }
 
+Definitions own_definitions(Sources& sources, const std::string& path) {
+  return definitions_in(sources.cache<OutlineCache>().get(path).outline, [](const Entity& entity) {
+    return entity.role != Entity::Role::Prototype;
+  });
+}
+
 }  // namespace
 
-const Language kLanguage{nature, compare};
+const Language kLanguage{nature, compare, nullptr, own_definitions};
 
 }  // namespace whittle::lang::cpp

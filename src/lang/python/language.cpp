@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "git/lines.h"
+#include "lang/definitions.h"
 #include "lang/python/edits.h"
 #include "lang/python/pyproject.h"
 
@@ -102,8 +103,13 @@ void index_names(const Tree& tree, const Strings& paths, evidence::Draft& draft)
   draft.names = build_name_index(tree, paths, draft.facts);
 }
 
+Definitions own_definitions(Sources& sources, const std::string& path) {
+  return definitions_in(sources.cache<OutlineCache>().get(path).outline,
+                        [](const Entity& entity) { return entity.role != Entity::Role::Import; });
+}
+
 }  // namespace
 
-const Language kLanguage{nature, compare, index_names};
+const Language kLanguage{nature, compare, index_names, own_definitions};
 
 }  // namespace whittle::lang::python
