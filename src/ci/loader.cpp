@@ -75,7 +75,8 @@ pipeline::Pipeline Loader::load(const config::Config& config, const std::vector<
   used_.clear();
   last_files_.clear();
   allowance_ = {};
-  const Documents documents = parse(sources, tree, yaml::RepeatedKeys::Refuse);
+  // The agent lets the last of two equal keys win, so such a pipeline passes without whittle.
+  const Documents documents = parse(sources, tree, yaml::RepeatedKeys::LastWins);
   for (const Source& source : sources) {
     if (!any(documents, [&](const auto& document) { return document.first == source.name; }))
       throw InputError(source.name, 1, "the pipeline is empty");

@@ -77,6 +77,9 @@ struct Platform {
 
   std::string (*write)(const pipeline::Pipeline& pipeline, const select::Decision& decision,
                        const Output& output, Warnings& warnings) = nullptr;
+  // The words that another generator's pipeline adds to each step, by the step's key.
+  std::map<std::string, Strings> (*added_words)(const pipeline::Pipeline& pipeline,
+                                                const Source& applied) = nullptr;
   // An output of only the `picked` steps, for a build in which the steps `ran` were started.
   std::string (*pick)(const pipeline::Pipeline& pipeline, const Strings& picked,
                       const Strings& ran) = nullptr;

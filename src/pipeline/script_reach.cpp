@@ -65,6 +65,12 @@ void ScriptReach::follow(std::string text, const std::string& origin) {
   }
 }
 
+void ScriptReach::forget() {
+  tails_.clear();
+  patterns_.clear();
+  files_.clear();
+}
+
 void ScriptReach::add_word(std::string_view word, const std::string& origin) {
   const std::string tail = tail_of(word);
   if (word.size() > 1024 || tail.find_first_not_of("*/.-_") == std::string::npos ||

@@ -18,6 +18,9 @@ class ScriptReach {
   // `origin` is the file that holds the text.
   void follow(std::string text, const std::string& origin);
 
+  // Drops all that was followed, but not what it knows of the tree.
+  void forget();
+
   // Each gives the file whose text names it, or null. The path need not exist.
   const std::string* names(std::string_view path) const;
   const std::string* names_folder_of(std::string_view path) const;

@@ -68,8 +68,7 @@ ci::Output output_for(const Plan& plan, const GenerateOptions& options, std::str
                      store_name(options.plan.evidence, plan.project->config())};
   }
   if (auto flags = flags_to_decide_again(plan, options)) output.later = {std::move(*flags), &later};
-  if (const std::string& file = options.apply_to; !file.empty())
-    output.applied = {file == "-" ? "(stdin)" : file, plan.checkout->read(file)};
+  output.applied = plan.project->origin().applied();
   return output;
 }
 

@@ -1,6 +1,7 @@
 #include "plan/origin.h"
 
 #include "base/budget.h"
+#include "ci/platform.h"
 
 namespace whittle::plan {
 namespace {
@@ -50,6 +51,9 @@ Origin::Origin(const git::Checkout& checkout, const ProjectOptions& options, con
   }
   if (given_.empty()) sources_ = sources_of(config_);
 
+  if (const std::string& file = options.applied; !file.empty())
+    applied_ = {file == "-" ? "(stdin)" : file, checkout.read(file)};
+
   for (const std::string& file : {options.config, options.applied}) {
     for (const std::string& path : checkout.paths_of(file)) config_files_.push_back(path);
   }
@@ -65,6 +69,11 @@ pipeline::Pipeline Origin::load_head(const Tree& head, Warnings& warnings) {
       loader_.load(config_, given_.empty() ? sources_ : given_, head, warnings);
   config_files_.insert(config_files_.end(), pipeline.config_files.begin(),
                        pipeline.config_files.end());
+  for (const ci::Platform* platform : ci::platforms()) {
+    const Budget budget;
+    if (applied_ && platform->added_words != nullptr)
+      added_words_.merge(platform->added_words(pipeline, *applied_));
+  }
   return pipeline;
 }
 

@@ -24,6 +24,10 @@ class Origin {
   bool tracked() const { return tracked_; }
   // A source that a flag names is not as the head has it.
   bool edited_on_disk() const { return edited_on_disk_; }
+  // The pipeline that `--apply-to` names, if it does.
+  const std::optional<ci::Source>& applied() const { return applied_; }
+  // By a step's key, the words that that pipeline adds to the head's.
+  const std::map<std::string, Strings>& added_words() const { return added_words_; }
   bool is_config(const std::string& path) const { return has(config_files_, path); }
   bool is_pipeline(std::string_view path) const { return loader_.reads(path); }
 
@@ -47,6 +51,8 @@ class Origin {
   ci::Loader loader_;
   std::vector<ci::Source> given_;    // by flags, as they are on disk
   std::vector<ci::Source> sources_;  // with no text if the tree has the file
+  std::optional<ci::Source> applied_;
+  std::map<std::string, Strings> added_words_;
   bool tracked_ = true;
   bool edited_on_disk_ = false;
 };

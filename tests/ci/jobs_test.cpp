@@ -50,7 +50,7 @@ TEST(Batches, AFailureStopsOnlyItsDependentsAndEachIsRecorded) {
   EXPECT_EQ(repo.shell("BREAK=1" + command).out,
             "--- build-x\nbuilt\nbuild-x failed\na-x did not run\nb-x did not run\n");
   const Result result = repo.shell("GITHUB_RUN_ATTEMPT=2 FAIL=3" + command);
-  EXPECT_EQ(result.status, 1);
+  EXPECT_EQ(result.status, 3);
   EXPECT_TRUE(result.out.ends_with("a-x failed\n--- b-x\nb \n")) << result.out;
   EXPECT_TRUE(contains(repo.must("whittle collect --evidence ../e .whittle-recordings"),
                        "2 of 3 recordings usable"));

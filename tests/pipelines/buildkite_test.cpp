@@ -204,6 +204,29 @@ TEST_F(Plugin, AStepInAContainerIsRecordedWithNoMountsOfItsOwn) {
     EXPECT_TRUE(contains(result.out, part)) << part << result.err;
 }
 
+TEST_F(Plugin, ItsHookUploadsForAStepWithPluginsAndNeverFailsIt) {
+  repo.commit({{kPipelineFile, "- {key: a, command: cat a.txt, plugins: [ecr#v2]}"}});
+  job(steps_of(".buildkite/whittle-main.yml").front(), "BUILDKITE_BRANCH=main");
+  const Node step = steps_of("../agent/pipeline.yml").at(0);
+  EXPECT_FALSE(step["artifact_paths"].present());
+  const Node hooked = step.with("command", Node::string("(" + step["command"].text() + "\n)\n. " +
+                                                        kPlugin + "/hooks/post-command"));
+  const std::string env = "WHITTLE_UPLOAD=" + step["env"]["WHITTLE_UPLOAD"].text();
+  EXPECT_EQ(job(hooked, env).status, 0);
+  repo.must("ls ../agent/artifacts/.whittle-recordings/*.recording");
+  const Result lost = job(hooked, env + " AGENT=/dev/null");
+  EXPECT_EQ(lost.status, 0);
+  EXPECT_TRUE(contains(lost.err, "the recording was not uploaded")) << lost.err;
+}
+
+TEST_F(Plugin, ItsHookNeedsNoBash) {
+  const std::string hook = repo.root + "/" + kPlugin + "/hooks/pre-command";
+  EXPECT_TRUE(read_file(hook).starts_with("#!/bin/sh\n"));
+  const std::string sourced = "BUILDKITE_HOOK_PATH=" + hook + " /bin/dash -euc '. " + hook;
+  EXPECT_EQ(repo.must("PATH=/none " + sourced + "; echo $PATH'"), "/none");
+  EXPECT_TRUE(repo.must(sourced + "; command -v whittle-buildkite'").starts_with(repo.root));
+}
+
 TEST_F(Plugin, MainRerunsAStepThatFailedLastTime) {
   repo.commit({{kPipelineFile,
                 "- {key: a, command: 'true', if_changed: a.txt}\n- {key: b, command: 'true', "

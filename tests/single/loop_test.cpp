@@ -201,6 +201,17 @@ TEST_F(SingleTests, AStepKeepsItsShardsAndEachOfThemMustReport) {
   EXPECT_TRUE(contains(collected_after("0/2", "slow"), "usable; 3 single tests"));
 }
 
+TEST_F(SingleTests, AStepThatCannotBeWrappedRunsAllItsTests) {
+  for (const std::string more :
+       {"label: t", "checkout: {skip: true}", "plugins: [docker#v5: {image: x, entrypoint: sh}]"}) {
+    const PytestProject repo(
+        python, merged(kCalc, {{kPipelineFile, "- {key: t, command: pytest, " + more + "}"}}));
+    repo.edit("lib/calc.py", "a + b", "b + a");
+    for (const char* flags : {"", "--shadow"})
+      EXPECT_EQ(contains(repo.generate(flags).out, "whittle_job"), more == "label: t") << more;
+  }
+}
+
 TEST_F(SingleTests, OnALaptopLaterRunsTakeWhatTheEditsSinceCanAffect) {
   const PytestProject repo(python, kCalc);
   repo.must(

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "base/budget.h"
+#include "base/shell_words.h"
 #include "base/yaml/write.h"
 #include "ci/buildkite/jobs.h"
 #include "ci/buildkite/write.h"
@@ -34,7 +36,7 @@ class Marker {
   void claim_keys(const Node& list) {
     for (const Node& node : list.items()) {
       claim_keys(node["steps"]);
-      const auto keyed = by_key_.find(node.first_of({"key", "id", "identifier"}).text());
+      const auto keyed = by_key_.find(own_key(node));
       if (keyed != by_key_.end() && !node["steps"].present()) by_label_.erase(keyed->second->label);
     }
   }
@@ -64,8 +66,7 @@ class Marker {
         steps_.back().barrier = is_barrier(node);
         steps_.back().needed = !is_barrier(node) && steps_.back().decided == nullptr;
       }
-      for (const size_t step : own)
-        named_.emplace(node.first_of({"key", "id", "identifier"}).text(), step);
+      for (const size_t step : own) named_.emplace(own_key(node), step);
       all.insert(all.end(), own.begin(), own.end());
     }
     return all;
@@ -145,7 +146,7 @@ class Marker {
         node["command"].is_map())
       return nullptr;
     const std::string& label = node.first_of({"label", "name"}).text();
-    const auto keyed = by_key_.find(node.first_of({"key", "id", "identifier"}).text());
+    const auto keyed = by_key_.find(own_key(node));
     const auto labelled = label.empty() ? by_label_.end() : by_label_.find(label);
     return keyed != by_key_.end()        ? keyed->second
            : labelled != by_label_.end() ? labelled->second
@@ -159,7 +160,50 @@ class Marker {
   size_t next_ = 0;
 };
 
+std::set<std::string> words_of(const Node& step, const Node& root) {
+  std::string text;
+  for (const char* key : {"command", "commands", "script", "plugins", "env"})
+    add_texts(step[key], text);
+  add_texts(root["env"], text);
+  for (const yaml::Entry& plugin : plugins_of(step)) {
+    if (plugin.key.text().starts_with("./") && !is_own_plugin(plugin))
+      text += plugin.key.text() + "/hooks/*\n";
+  }
+  const Strings words = shell_words(text).words;
+  return {words.begin(), words.end()};
+}
+
 }  // namespace
+
+std::map<std::string, Strings> words_added_by(const std::vector<Node>& documents,
+                                              const pipeline::Pipeline& pipeline) {
+  const auto* written = std::any_cast<Pipeline>(&pipeline.native);
+  std::multimap<std::string, size_t> by_label;
+  for (size_t i = 0; i < pipeline.steps.size(); ++i) {
+    if (!pipeline.steps[i].label.empty()) by_label.emplace(pipeline.steps[i].label, i);
+  }
+  std::map<std::string, Strings> added;
+  const auto add = [&](const Node& theirs, const Node& root, size_t step) {
+    const std::set<std::string> own = written != nullptr
+                                          ? words_of(written->steps[step].attributes, written->root)
+                                          : std::set<std::string>();
+    std::ranges::set_difference(words_of(theirs, root), own,
+                                std::back_inserter(added[pipeline.steps[step].key]));
+  };
+  const auto match = [&](const Node& theirs, const Node& root) {
+    if (const auto keyed = pipeline.index.find(own_key(theirs)); keyed != pipeline.index.end())
+      return add(theirs, root, keyed->second);
+    const auto [first, last] = by_label.equal_range(theirs.first_of({"label", "name"}).text());
+    for (auto labelled = first; labelled != last; ++labelled) add(theirs, root, labelled->second);
+  };
+  for (const Node& document : documents) {
+    for (const Node& node : steps_of(document).items()) {
+      match(node, document);
+      for (const Node& member : node["steps"].items()) match(member, document);
+    }
+  }
+  return added;
+}
 
 std::string apply_to(const std::vector<Node>& documents, const select::Decision& decision,
                      Warnings& warnings) {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "base/error.h"
 #include "base/yaml/node.h"
+#include "pipeline/pipeline.h"
 #include "select/decision.h"
 
 namespace whittle::ci::buildkite {
@@ -13,5 +15,9 @@ namespace whittle::ci::buildkite {
 // by label. Whatever a step that stays may need stays too. Throws InputError.
 std::string apply_to(const std::vector<yaml::Node>& documents, const select::Decision& decision,
                      Warnings& warnings);
+
+// The words that such a pipeline has for each step that it matches, and that the step itself lacks.
+std::map<std::string, Strings> words_added_by(const std::vector<yaml::Node>& documents,
+                                              const pipeline::Pipeline& pipeline);
 
 }  // namespace whittle::ci::buildkite

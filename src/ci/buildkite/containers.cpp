@@ -7,6 +7,8 @@ namespace {
 
 using yaml::Node;
 
+constexpr const char* kInContainer = "WHITTLE_CONTAINER";
+
 bool starts_container(const yaml::Entry& plugin) {
   const std::string name = plugin_name(plugin.key.text());
   return plugin.value[name == "docker" ? "image" : "run"].has_value() &&
@@ -20,6 +22,7 @@ bool runs_in_container(const Node& attributes) {
 }
 
 Node with_mounts(const Node& attributes) {
+  if (attributes["env"][kInContainer].present()) return attributes;
   std::vector<Node> plugins;
   for (const yaml::Entry& plugin : plugins_of(attributes)) {
     Node settings = plugin.value;
@@ -32,9 +35,7 @@ Node with_mounts(const Node& attributes) {
     plugins.push_back(settings.present() ? Node::map().with(plugin.key.text(), settings)
                                          : plugin.key);
   }
-  const Node env = attributes["env"].is_map() ? attributes["env"] : Node::map();
-  return attributes.with("plugins", Node::list(plugins))
-      .with("env", env.with("WHITTLE_CONTAINER", Node::string("true")));
+  return with_variable(attributes.with("plugins", Node::list(plugins)), kInContainer, "true");
 }
 
 }  // namespace whittle::ci::buildkite

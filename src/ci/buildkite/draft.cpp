@@ -7,6 +7,7 @@
 #include "base/budget.h"
 #include "base/shell_words.h"
 #include "ci/buildkite/matrix.h"
+#include "ci/buildkite/startup.h"
 #include "ci/buildkite/unseen.h"
 
 namespace whittle::ci::buildkite {
@@ -42,6 +43,22 @@ std::string why_dropped(const Step& step, const config::Target& target) {
   return "";
 }
 
+// Needs find_unseen().
+void decide_wrapping(Step& step, const Node& root) {
+  const Shell shell = shell_of(step.attributes, root);
+  const bool on_windows = step.work.systems.contains("windows");
+  // A batch is one shell script. GitHub, which `runs_on` is for, has bash on every system.
+  if (shell == Shell::None || (on_windows && !step.runs_on.has_value())) step.options.batch.clear();
+  // A plugin that is not understood may do anything with the command and the checkout, and no
+  // recording of its step is usable. A step that asks for a map says that it has both.
+  const bool unknown_plugin =
+      step.work.unseen == pipeline::Work::Unseen::Plugin && step.options.map.empty();
+  // A signature covers the command.
+  step.wrappable = !step.work.command.empty() && shell == Shell::Plain && !on_windows &&
+                   !unknown_plugin && has_whole_checkout(step.attributes, root) &&
+                   !step.attributes["signature"].present();
+}
+
 void append(Draft& draft, Step step, Item item, std::vector<Item>& items) {
   if (draft.pipeline.steps.size() == limits::kSteps)
     step.attributes.fail(beyond("the number of steps", limits::kSteps));
@@ -61,6 +78,7 @@ void append(Draft& draft, Step step, Item item, std::vector<Item>& items) {
       step.work.conditions.insert(key + ": " + step.attributes[key].text());
   }
   find_unseen(step, draft.pipeline.root, draft.config);
+  decide_wrapping(step, draft.pipeline.root);
   item.step = draft.pipeline.steps.size();
   draft.pipeline.steps.push_back(std::move(step));
   items.push_back(std::move(item));

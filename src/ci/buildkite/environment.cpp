@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/yaml/parse.h"
+#include "ci/buildkite/written.h"
 
 namespace whittle::ci::buildkite {
 namespace {
@@ -44,14 +45,16 @@ std::optional<Build> read_environment() {
   return build;
 }
 
+bool plugin_uploads() { return environment("WHITTLE_PLUGIN_UPLOADS") == "true"; }
+
 yaml::Node own_plugin() {
   try {
     // The next upload would expand a `$` again.
     const yaml::Node plugins = yaml::parse(
         "BUILDKITE_PLUGINS", replace_all(replace_all(variable("PLUGINS"), "$", "$$"), "\\/", "/"));
     for (const yaml::Node& plugin : plugins.items()) {
-      if (contains(plugin.entries().empty() ? plugin.text() : plugin.entries().front().key.text(),
-                   "whittle-buildkite-plugin"))
+      if (is_own_plugin(plugin.entries().empty() ? yaml::Entry{plugin, {}}
+                                                 : plugin.entries().front()))
         return plugin;
     }
   } catch (const InputError&) {

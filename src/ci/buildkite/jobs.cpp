@@ -38,7 +38,8 @@ class Batch {
     return all;
   }
 
-  Step merge(const std::optional<RecordOptions>& record) const {
+  Step merge(std::optional<RecordOptions> record) const {
+    if (!any(members_, [&](size_t member) { return is_recorded(steps_[member]); })) record.reset();
     Step job = steps_[members_.front()];
     const Node env = shared_env();
     job.key = job.label = job.job;
@@ -48,6 +49,7 @@ class Batch {
     job.disabled = false;
     for (const size_t member : members_) {
       job.order.upstream |= steps_[member].order.upstream;
+      job.behind_block = job.behind_block || steps_[member].behind_block;
       job.records_tests = job.records_tests || steps_[member].records_tests;
     }
     Node node = Node::map()
@@ -114,7 +116,8 @@ class Batch {
     return artifacts.empty() ? node : node.with("artifact_paths", Node::list(artifacts));
   }
 
-  // A failure stops only the members that depend on the one that failed.
+  // A failure stops only the members that depend on the one that failed. The job ends with its
+  // status, which a `retry` may go by.
   std::string script(const Node& shared, const std::optional<RecordOptions>& record) const {
     std::string out = "whittle_status=0\n";
     for (const size_t member : members_) {
@@ -124,9 +127,8 @@ class Batch {
         if (!shared[name.text()].present())
           own += "export " + shell_word(name.text()) + "=" + shell_text(value.text()) + "\n";
       }
-      own += record && is_recorded(step)
-                 ? recorded_command(step, step.work.command, *record, {.in_bash = true})
-                 : "bash -ec " + shell_text(step.work.command);
+      own += record && is_recorded(step) ? recorded_command(step, step.work.command, *record, {})
+                                         : in_another_shell(step);
       std::string ready = "true";
       for (const size_t other : inside(member)) {
         if (step.order.depends_on.test(other) && !allows_failure(step, steps_[other].key))
@@ -135,9 +137,9 @@ class Batch {
       const bool soft = step.attributes["soft_fail"].as_bool("soft_fail", false);
       out += fmt::format(
           "whittle_{0}=failed\nif {1}; then\necho --- {2}\nif (\n{3}\n); then whittle_{0}=ok; else "
-          "echo {2} failed; {4}; fi\nelse echo {2} did not run; fi\n",
+          "{4}; echo {2} failed; fi\nelse echo {2} did not run; fi\n",
           member, ready, shell_word(printable(step.key)), own,
-          soft ? fmt::format("whittle_{}=ok", member) : "whittle_status=1");
+          soft ? fmt::format("whittle_{}=ok", member) : "whittle_status=$$?");
     }
     if (record) out += upload_command(steps_[members_.front()].attributes, *record);
     return out + "exit $$whittle_status";

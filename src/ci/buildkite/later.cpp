@@ -11,10 +11,6 @@ namespace {
 
 using yaml::Node;
 
-const std::string& own_key(const Node& step) {
-  return step.first_of({"key", "id", "identifier"}).text();
-}
-
 class Parter {
  public:
   Parter(const Strings& builds, const std::vector<Node>& steps)
@@ -118,7 +114,7 @@ Strings map_builds(Pipeline& pipeline, const select::Decision& decision,
   for (const size_t index : followed.members()) {
     Step& step = pipeline.steps[index];
     if (!decision.steps[index].run || step.options.map.empty() || !is_recorded(step) ||
-        !step.options.batch.empty() || step.attributes["signature"].present())
+        !step.options.batch.empty())
       continue;
     if (own_key(step.attributes).empty())
       step.attributes = step.attributes.with("key", Node::string("whittle-" + slug(step.key)));

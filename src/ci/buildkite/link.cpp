@@ -20,8 +20,10 @@ struct Vertex {
   std::vector<size_t> needs{};  // by `depends_on`
   std::vector<size_t> waits{};  // by position
   bool dangling = false;
-  uint64_t fields = 0;  // a digest of the questions asked before it
-  Bitmap direct{};      // the steps that `needs` leads to first
+  bool blocked = false;  // it is a block, or waits for somebody's answer
+  bool asks = false;     // an input, which holds only the steps that name it
+  uint64_t fields = 0;   // a digest of the questions asked before it
+  Bitmap direct{};       // the steps that `needs` leads to first
   Bitmap upstream{};
 };
 
@@ -48,6 +50,7 @@ class Linker {
       step.order.upstream = vertices_[i].upstream;
       step.order.producers = step.order.upstream & producing;
       step.order.unknown_producer = vertices_[i].dangling;
+      step.behind_block = vertices_[i].blocked;
       step.definition += vertices_[i].fields + root_env;
       // A step that gains or loses a producer may find other files.
       for (const size_t producer : step.order.producers.members())
@@ -83,6 +86,8 @@ class Linker {
       const size_t first =
           is_step ? item.step : add(item, item.kind == Item::Kind::Group ? "a group" : "a wait");
       Node& attributes = is_step ? steps_[item.step].attributes : item.attributes;
+      vertices_[first].blocked = item.is_block();
+      vertices_[first].asks = item.kind == Item::Kind::Input;
       if (start) vertices_[first].needs.push_back(*start);
       // Any `depends_on`, even an empty one, frees a step from its position.
       if (attributes["depends_on"].present()) {
@@ -172,6 +177,7 @@ class Linker {
     if (other.fields != 0 && other.fields != vertex.fields)
       vertex.fields = vertex.fields == 0 ? other.fields : combine(vertex.fields, other.fields);
     vertex.dangling = vertex.dangling || other.dangling;
+    vertex.blocked = vertex.blocked || other.blocked || (needed && other.asks);
     if (earlier < steps_.size()) {
       vertex.upstream.set(earlier);
       if (needed) vertex.direct.set(earlier);

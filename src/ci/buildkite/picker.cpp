@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/yaml/write.h"
 #include "ci/buildkite/shell.h"
+#include "ci/buildkite/startup.h"
 
 namespace whittle::ci::buildkite {
 namespace {
@@ -96,7 +97,7 @@ std::vector<Node> picker_steps(const Pipeline& pipeline, const Bitmap& running,
               .with("input", Node::string("Run skipped steps"))
               .with("key", Node::string("whittle-picker"))
               .with("fields", Node::list({field})),
-          with_plugin(upload, plugin)};
+          like_this_job(with_plugin(upload, plugin), pipeline.root)};
 }
 
 std::string picked_pipeline(const Pipeline& pipeline, const Bitmap& running, const Strings& keys) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/yaml/node.h"
+#include "ci/buildkite/written.h"
 #include "pipeline/pipeline.h"
 
 namespace whittle::ci::buildkite {
@@ -10,6 +11,8 @@ namespace whittle::ci::buildkite {
 struct Step : pipeline::Step {
   std::string folder;              // where the command starts
   bool waits_by_position = false;  // known only in a batch
+  bool behind_block = false;       // it starts only once somebody has answered a block or an input
+  bool wrappable = false;          // a wrapper around its command changes nothing else
   bool records_tests = false;
   bool leaves_tests_out = false;
   yaml::Node runs_on;
@@ -30,6 +33,11 @@ struct Item {
   std::string wrapper;    // the key that holds the attributes, in Buildkite's wrapped form
   size_t step = 0;
   std::vector<Item> members;
+
+  bool is_block() const {
+    return kind == Kind::Barrier &&
+           (buildkite::is_block(attributes) || is_one_of(wrapper, "block manual"));
+  }
 };
 
 struct Pipeline : pipeline::StepList<Step> {

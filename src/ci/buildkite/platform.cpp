@@ -8,6 +8,7 @@
 #include "ci/buildkite/machinery.h"
 #include "ci/buildkite/picker.h"
 #include "ci/buildkite/single_tests.h"
+#include "ci/buildkite/startup.h"
 #include "ci/buildkite/uploads.h"
 #include "ci/buildkite/write.h"
 
@@ -43,28 +44,35 @@ std::optional<Parts> in_two_parts(const Pipeline& pipeline, const select::Decisi
         "the builds are not compared, since the steps after them cannot be uploaded apart");
     return std::nullopt;
   }
-  parts->first.push_back(deciding_step(parts->builds, flags, wiring.options.plugin));
+  parts->first.push_back(
+      like_this_job(deciding_step(parts->builds, flags, wiring.options.plugin), pipeline.root));
   return parts;
+}
+
+std::vector<yaml::Node> documents_of(const Source& applied) {
+  auto documents =
+      yaml::parse_all(applied.name, applied.text.value_or(""), yaml::RepeatedKeys::LastWins);
+  if (documents.empty()) throw InputError(applied.name, 1, "the pipeline is empty");
+  return documents;
 }
 
 std::string write(const pipeline::Pipeline& pipeline, const select::Decision& decision,
                   const Output& output, Warnings& warnings) {
   if (output.applied) {
-    const std::string text = output.applied->text.value_or("");
-    const auto documents =
-        yaml::parse_all(output.applied->name, text, yaml::RepeatedKeys::LastWins);
-    if (documents.empty()) throw InputError(output.applied->name, 1, "the pipeline is empty");
-    return output.shadow ? text : apply_to(documents, decision, warnings);
+    const auto documents = documents_of(*output.applied);
+    return output.shadow ? output.applied->text.value_or("")
+                         : apply_to(documents, decision, warnings);
   }
+  const yaml::Node& root = native(pipeline).root;
   WriteOptions options{output.omit_skipped, std::nullopt, output.job_limit};
   if (output.record) {
     const auto& [variant, store] = *output.record;
     if (contains(store, "://"))
       throw InputError("--record needs a store that can be written: a directory or a git ref");
     options.record = {variant, store, project_flags(output), own_plugin(), true, decision.head};
-    options.aftermath.push_back(collecting_step(*options.record));
+    options.aftermath.push_back(like_this_job(collecting_step(*options.record), root));
   }
-  if (output.score) options.aftermath.push_back(scoring_step(own_plugin()));
+  if (output.score) options.aftermath.push_back(like_this_job(scoring_step(own_plugin()), root));
   if (output.picker) {
     Strings flags = project_flags(output);
     for (const select::StepDecision& step : decision.steps) {
@@ -77,7 +85,6 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
                                   own_plugin(), true, decision.head};
   const TestWiring wiring{options.record.value_or(for_scoring), output.record.has_value(),
                           output.shadow};
-  const yaml::Node& root = native(pipeline).root;
   if (const auto parts = output.later ? in_two_parts(native(pipeline), decision, options, wiring,
                                                      output.later->flags, warnings)
                                       : std::nullopt) {
@@ -120,6 +127,10 @@ const Platform kPlatform{
                 Warnings& /*warnings*/) { return read_environment(); },
     .find_machinery = find_machinery,
     .write = write,
+    .added_words =
+        [](const pipeline::Pipeline& pipeline, const Source& applied) {
+          return words_added_by(documents_of(applied), pipeline);
+        },
     .pick = pick,
     .failure = failing_pipeline,
     .first_steps = first_steps,

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "ci/buildkite/containers.h"
+#include "ci/buildkite/environment.h"
 #include "ci/buildkite/shell.h"
+#include "ci/buildkite/written.h"
 
 namespace whittle::ci::buildkite {
 namespace {
@@ -46,10 +48,10 @@ std::string map_command(const Step& step, const Place& place) {
 }
 
 // Leaves in "$@" what runs `script` as the agent would have: in the shell that runs this text, with
-// its options, and as a program if it only names a file.
-std::string as_the_agent_runs(const std::string& script) {
+// its options, and as a program if it only names a file. The docker plugins do not do the last.
+std::string as_the_agent_runs(const Step& step, const std::string& script) {
   std::string text = "set -- " + shell_text(script) + "\n";
-  if (!contains(trim(script), "\n"))
+  if (!contains(trim(script), "\n") && !runs_in_container(step.attributes))
     text += R"(if [ -f "./$$1" ]; then chmod +x "./$$1" || true; set -- "./$$1"; fi)"
             "\n";
   return text + R"(set -- -c "$$1"
@@ -78,22 +80,23 @@ std::string leaving_tests_out(const Step& step, const std::string& flags,
          run("$$whittle_plan/whittle-decision.json") + "  rm -rf \"$$whittle_plan\"\n";
 }
 
-// A plugin may run the command where there is no agent. The agent's own upload fails a job if it
-// fails.
+// A plugin may run the command where there is no agent.
 bool uploads_by_itself(const Node& attributes) { return !attributes["plugins"].has_value(); }
 
 }  // namespace
 
 bool is_recorded(const Step& step) {
-  return !step.work.command.empty() && !step.work.systems.contains("windows") &&
-         (step.options.record || !step.options.map.empty());
+  return step.wrappable && (step.options.record || !step.options.map.empty());
+}
+
+std::string in_another_shell(const Step& step) {
+  return as_the_agent_runs(step, step.work.command) + "\"$$@\"";
 }
 
 std::string recorded_command(const Step& step, const std::string& script,
                              const RecordOptions& options, const Wrapping& wrapping) {
   if (!is_recorded(step)) return script;
-  std::string text =
-      wrapping.in_bash ? "set -- bash -ec " + shell_text(script) + "\n" : as_the_agent_runs(script);
+  std::string text = as_the_agent_runs(step, script);
   const std::string run = kPlainRun;
   const Place place(step, options);
   text += place.preamble + "whittle_job=0\n";
@@ -128,7 +131,7 @@ std::string selected_command(const Step& step, const RecordOptions& options) {
       "{}{}whittle_job=0\nif {}whittle --version >/dev/null 2>&1; then\n{}else\n"
       "  echo 'whittle: running every test: no whittle on the PATH runs here' >&2\n"
       "  {}\nfi\nexit $$whittle_job",
-      as_the_agent_runs(step.work.command), place.preamble, place.tools,
+      as_the_agent_runs(step, step.work.command), place.preamble, place.tools,
       leaving_tests_out(step, "", options), kPlainRun);
 }
 
@@ -145,7 +148,7 @@ std::string upload_command(const Node& attributes, const RecordOptions& options)
 }
 
 Node with_plugin(const Node& attributes, const Node& plugin) {
-  if (!plugin.present()) return attributes;
+  if (!plugin.present() || any(plugins_of(attributes), is_own_plugin)) return attributes;
   std::vector<Node> plugins{plugin};
   const Node& own = attributes["plugins"];
   plugins.insert(plugins.end(), own.items().begin(), own.items().end());
@@ -161,16 +164,17 @@ Node with_tools(const Node& attributes, const RecordOptions& options) {
 
 Node uploading_recordings(const Node& attributes, const RecordOptions& options) {
   if (uploads_by_itself(attributes)) return with_plugin(attributes, options.plugin);
+  if (options.plugin.present() && plugin_uploads())
+    return with_tools(with_variable(attributes, "WHITTLE_UPLOAD", "true"), options);
   std::vector<Node> paths = attributes["artifact_paths"].as_scalars("artifact_paths");
   paths.push_back(Node::string(std::string(kFolder) + "/*"));
   return with_tools(attributes.with("artifact_paths", Node::list(paths)), options);
 }
 
 Node recorded_step(const Step& step, const Node& attributes, const RecordOptions& options) {
+  if (!is_recorded(step)) return attributes;
   const std::string command = recorded_command(step, step.work.command, options,
                                                {.then = upload_command(attributes, options)});
-  // A signature covers the command.
-  if (command == step.work.command || attributes["signature"].present()) return attributes;
   return uploading_recordings(with_command(attributes, command), options);
 }
 

@@ -20,14 +20,16 @@ struct RecordOptions {
 
 struct Wrapping {
   std::string shard{};
-  std::string then{};    // lines that run last, however the command ended
-  bool in_bash = false;  // and not in the shell that the agent chose
+  std::string then{};  // lines that run last, however the command ended
 };
 
-// The wrapper is text for a Unix shell, so a step on Windows stays as it is.
 bool is_recorded(const Step& step);
 
-// The line by which a job uploads its recordings; "" if it leaves that to `artifact_paths`.
+// The step's command as a process of its own, started as the agent would have.
+std::string in_another_shell(const Step& step);
+
+// The line by which a job uploads its recordings; "" if it leaves that to the plugin or to
+// `artifact_paths`.
 std::string upload_command(const yaml::Node& attributes, const RecordOptions& options);
 
 // `script` under the recorder, or as it is on an agent that lacks the recorder.

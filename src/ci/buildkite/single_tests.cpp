@@ -33,10 +33,7 @@ std::optional<Pipeline> with_single_tests(const Pipeline& pipeline,
   std::optional<Pipeline> wired;
   for (size_t i = 0; i < pipeline.steps.size(); ++i) {
     const Step& step = pipeline.steps[i];
-    // The wrapper is text for a Unix shell, and a signature covers the command.
-    if (!decision.steps[i].run || !decision.steps[i].tests || step.work.command.empty() ||
-        step.work.systems.contains("windows") || step.attributes["signature"].present())
-      continue;
+    if (!decision.steps[i].run || !decision.steps[i].tests || !step.wrappable) continue;
     if (!wired) wired = pipeline;
     wire(wired->steps[i], decision.steps[i], wiring);
   }

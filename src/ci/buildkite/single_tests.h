@@ -14,7 +14,8 @@ struct TestWiring {
   bool shadow = false;     // all tests run, and are recorded so that `score` knows which failed
 };
 
-// The pipeline with those steps wired. None if there are no such steps.
+// The pipeline with those steps wired, as far as they can be wrapped. None if there are no such
+// steps.
 std::optional<Pipeline> with_single_tests(const Pipeline& pipeline,
                                           const select::Decision& decision,
                                           const TestWiring& wiring);

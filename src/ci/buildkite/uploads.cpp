@@ -17,7 +17,7 @@ using yaml::Node;
 constexpr size_t kUsualLimit = 500;
 
 void add_keys(const Node& step, std::set<std::string>& keys, std::set<std::string>& needed) {
-  keys.insert(step.first_of({"key", "id", "identifier"}).text());
+  keys.insert(own_key(step));
   for (const Node& entry : dependencies_of(step)) needed.insert(key_in(entry));
   for (const Node& member : step["steps"].items()) add_keys(member, keys, needed);
 }

@@ -6,6 +6,7 @@
 #include "base/shell_words.h"
 #include "base/unicode.h"
 #include "base/yaml/write.h"
+#include "ci/buildkite/draft.h"
 #include "ci/buildkite/jobs.h"
 #include "ci/buildkite/shell.h"
 #include "ci/buildkite/uploads.h"
@@ -41,7 +42,23 @@ Node with_valid_keys(Node step) {
 class Writer {
  public:
   Writer(const Jobs& jobs, const select::Decision& decision, const WriteOptions& options)
-      : pipeline_(jobs.pipeline), running_(jobs.running), decision_(decision), options_(options) {}
+      : pipeline_(jobs.pipeline), running_(jobs.running), decision_(decision), options_(options) {
+    for (size_t i = 0; i < pipeline_.steps.size(); ++i) {
+      if (pipeline_.steps[i].behind_block) blocked_.set(i);
+    }
+  }
+
+  // True if it, or one of its members, ends only after somebody's answer.
+  bool needs_answer(const Item& item) const {
+    if (item.kind == Item::Kind::Step) {
+      // A batch waits for all that any of its steps does.
+      return blocked_.test(item.step) ||
+             pipeline_.steps[item.step].order.upstream.intersects(blocked_);
+    }
+    return item.is_block() || any(item.members, [&](const Item& member) {
+             return member.kind == Item::Kind::Input || needs_answer(member);
+           });
+  }
 
   // Deletes what can go without changing the order of what stays or leaving a key dangling.
   void omit_skipped() {
@@ -53,12 +70,24 @@ class Writer {
     kept_ = std::move(kept);
   }
 
-  Node steps(const std::vector<Item>& items) const {
+  // `awaited` receives the keys of the steps, or of whole groups, that run with nobody's answer.
+  // One that has no key gets one.
+  Node steps(const std::vector<Item>& items, Strings* awaited = nullptr) const {
     std::vector<Node> list;
     for (const Item& item : items) {
       if (kept_ && !kept_->contains(&item)) continue;
-      Node node = item.kind == Item::Kind::Step ? step(item.step) : item.attributes;
-      if (item.kind == Item::Kind::Group) node = node.with("steps", steps(item.members));
+      const bool is_step = item.kind == Item::Kind::Step;
+      const bool is_group = item.kind == Item::Kind::Group;
+      Node node = is_step ? step(item.step) : item.attributes;
+      const bool named =
+          awaited != nullptr && (is_step || is_group) && !is_skipped(node) && !needs_answer(item);
+      if (is_group) node = node.with("steps", steps(item.members, named ? nullptr : awaited));
+      if (named) {
+        if (own_key(node).empty())
+          node =
+              node.with("key", Node::string("whittle-step-" + std::to_string(awaited->size() + 1)));
+        awaited->push_back(own_key(node));
+      }
       list.push_back(item.wrapper.empty() ? node : Node::map().with(item.wrapper, node));
     }
     return Node::list(std::move(list));
@@ -121,52 +150,42 @@ class Writer {
   const Bitmap& running_;
   const select::Decision& decision_;
   const WriteOptions& options_;
+  Bitmap blocked_;
   std::optional<std::set<const Item*>> kept_;
   std::set<std::string> referenced_;
 };
 
-bool is_block(const Node& step) {
-  return step.first_of({"block", "manual"}).present() ||
-         has(Strings{"block", "manual"}, step.is_map() ? step["type"].text() : step.text());
-}
-
-// Gives a step or a group a key if it has none, and returns it; "" for a step that only waits.
-std::string ensure_key(Node& step, size_t place) {
-  const bool wrapped = step.entries().size() == 1 && step.entries().front().value.is_map();
-  const Node inner = wrapped ? step.entries().front().value : step;
-  if (is_barrier(step) || !step.is_map() || step["input"].present() || inner["skip"].present() ||
-      any(step["steps"].items(), is_block))
-    return "";
-  if (const Node& key = inner.first_of({"key", "id", "identifier"}); key.has_value())
-    return key.text();
-  const Node key = Node::string("whittle-step-" + std::to_string(place + 1));
-  step = wrapped ? step.with(step.entries().front().key.text(), inner.with("key", key))
-                 : step.with("key", key);
-  return key.text();
-}
-
-// They go before the first block, so as not to wait for someone to release it. After a failure a
-// plain wait stops all that is behind it, so there they must name what they follow. A wait would
-// also keep a large pipeline from being split.
-void add_aftermath(std::vector<Node> added, std::vector<Node>& steps, bool is_split) {
-  const auto block = std::find_if(steps.begin(), steps.end(), is_block);
-  if (!is_split && std::none_of(steps.begin(), block, [](const Node& step) {
-        return is_barrier(step) || any(step["steps"].items(), is_block);
-      })) {
-    added.insert(
-        added.begin(),
+// After a failure a plain wait stops all that is behind it, and a block holds it until somebody
+// releases it. Beside either, the added steps must name what they follow. A wait would also keep a
+// large pipeline from being split.
+std::vector<Node> with_aftermath(const Writer& writer, const std::vector<Item>& items,
+                                 std::vector<Node> added, bool is_split) {
+  const bool by_name = is_split || any(items, [&](const Item& item) {
+                         return item.kind == Item::Kind::Barrier || writer.needs_answer(item);
+                       });
+  Strings awaited;
+  std::vector<Node> steps = writer.steps(items, by_name ? &awaited : nullptr).items();
+  if (!by_name) {
+    steps.push_back(
         Node::map().with("wait", Node::null({})).with("continue_on_failure", Node::boolean(true)));
-  } else {
-    std::vector<Node> keys;
-    for (auto step = steps.begin(); step != block; ++step) {
-      const std::string key = ensure_key(*step, static_cast<size_t>(step - steps.begin()));
-      if (!key.empty()) keys.push_back(Node::string(key));
-    }
-    for (Node& step : added)
-      step = step.with("depends_on", Node::list(keys))
-                 .with("allow_dependency_failure", Node::boolean(true));
+    steps.insert(steps.end(), added.begin(), added.end());
+    return steps;
   }
-  steps.insert(block, added.begin(), added.end());
+  std::vector<Node> keys;
+  for (const std::string& key : awaited) keys.push_back(Node::string(key));
+  for (Node& step : added) {
+    step = step.with("depends_on", Node::list(keys))
+               .with("allow_dependency_failure", Node::boolean(true));
+  }
+  // They stand before the first block, unless that would then wait for a step behind it.
+  const auto is_awaited = [&](const Node& step) { return has(awaited, own_key(step)); };
+  auto place = std::find_if(steps.begin(), steps.end(), is_block);
+  if (std::any_of(place, steps.end(), [&](const Node& step) {
+        return is_awaited(step) || any(step["steps"].items(), is_awaited);
+      }))
+    place = steps.end();
+  steps.insert(place, added.begin(), added.end());
+  return steps;
 }
 
 }  // namespace
@@ -189,7 +208,8 @@ std::vector<Node> written_steps(const Pipeline& pipeline, const select::Decision
     writer.omit_skipped();
     steps = writer.steps(jobs.pipeline.items).items();
   }
-  if (!options.aftermath.empty()) add_aftermath(options.aftermath, steps, too_large());
+  if (!options.aftermath.empty())
+    steps = with_aftermath(writer, jobs.pipeline.items, options.aftermath, too_large());
   steps.insert(steps.end(), options.last_steps.begin(), options.last_steps.end());
   return steps;
 }
