@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "ci/machinery.h"
+#include "plan/images.h"
 
 namespace whittle::plan {
 namespace {
@@ -24,43 +25,6 @@ Survey survey(const config::Config& config, const Tree& tree, const std::vector<
   for (const Change& change : changes) note(change.path, EntryKind::File);
   std::sort(found.links.begin(), found.links.end());
   return found;
-}
-
-// The Dockerfiles of any name that the steps lead to.
-std::set<std::string> named_dockerfiles(const pipeline::Pipeline& pipeline, std::string commands,
-                                        const Tree& tree) {
-  std::set<std::string> settings;
-  for (const pipeline::Step& step : pipeline.steps)
-    settings.insert(step.paths.also_named.plain_paths().begin(),
-                    step.paths.also_named.plain_paths().end());
-  for (const std::string& path : settings) commands.append(path).append("\n");
-  pipeline::ScriptReach reach(tree, false);
-  reach.follow(std::move(commands), "");
-  std::set<std::string> found;
-  for (const std::string& path : reach.files()) {
-    if (lang::nature_of(path) == lang::Nature::Data && docker::reads_like_dockerfile(tree, path))
-      found.insert(path);
-  }
-  return found;
-}
-
-void add_images(Project& project, const std::string& from, const std::string& to,
-                const std::vector<Change>& changes, Survey found, select::Span& span) {
-  if (const auto& listed = project.config().images) {
-    span.old_images = span.images = project.revisions.images(*listed, to);
-    docker::forget_outdated(span.old_images, changes);
-    docker::load_images(*listed, project.revisions.tree(from), span.old_images);
-    return;
-  }
-  std::string commands;
-  for (const pipeline::Step& step : project.pipeline().steps)
-    commands.append(step.work.command).append("\n");
-  found.dockerfiles.merge(
-      named_dockerfiles(project.pipeline(), commands, project.revisions.tree(to)));
-  docker::load_images(docker::discover_images(found.dockerfiles, commands),
-                      project.revisions.tree(to), span.images);
-  // An image that was only discovered serves every step, so its past does not matter.
-  span.old_images = span.images;
 }
 
 void add_redefined(Project& project, const std::string& from, const std::string& to,
@@ -85,6 +49,28 @@ void add_redefined(Project& project, const std::string& from, const std::string&
   }
 }
 
+// A script that another generator wraps a step in runs outside the step's recording. So it, and all
+// that it leads to, is as much a part of the step's definition as the command is.
+void add_rewrapped(Project& project, const Tree& tree, const std::vector<Change>& changes,
+                   select::Span& span) {
+  pipeline::ScriptReach reach(tree, true);
+  std::map<std::string_view, bool> known;
+  const auto leads_to_change = [&](const std::string& word) {
+    const auto [answer, is_new] = known.try_emplace(word);
+    if (!is_new) return answer->second;
+    reach.forget();
+    reach.follow(word, "");
+    const auto is_named = [&](const std::string& path) { return reach.names(path) != nullptr; };
+    return answer->second = any(changes, [&](const Change& change) {
+             return !project.origin().is_pipeline(change.path) &&
+                    (is_named(change.path) || any(change.aliases, is_named));
+           });
+  };
+  for (const auto& [key, words] : project.origin().added_words()) {
+    if (any(words, leads_to_change)) span.redefined.insert(key);
+  }
+}
+
 select::Span span_of(Project& project, std::vector<Change> changes, const std::string& from,
                      const std::string& to, const Lens& lens, Warnings& warnings) {
   select::Span span;
@@ -94,8 +80,9 @@ select::Span span_of(Project& project, std::vector<Change> changes, const std::s
     add_aliases(after, found.links, changes);
     span.files = lang::analyse(changes, project.revisions.sources(from),
                                project.revisions.sources(to), lens.evidence, lens.options);
-    add_images(project, from, to, changes, found, span);
+    add_images(project, from, to, changes, found.dockerfiles, span);
     span.ci_uses = ci::ci_uses({project.revisions.tree(from), after, project.pipeline(), changes});
+    add_rewrapped(project, after, changes, span);
   }
   for (const Change& change : changes) {
     if (project.origin().is_config(change.path)) span.config_files.insert(change.path);

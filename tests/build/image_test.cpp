@@ -58,6 +58,33 @@ TEST(Docker, RunFindsAFileWhereItWasCopiedTo) {
       "NF");
 }
 
+TEST(Docker, WhatTheScriptsOfARunNameCounts) {
+  const std::string start = "FROM x\nWORKDIR /s\nCOPY . .\n";
+  const Files scripts{
+      {"ci/setup.sh", ". \"$(dirname \"$0\")/lib.sh\"\npython3 /s/tools/gen.py\n# cat notes"},
+      {"ci/lib.sh", "pip install -r $ROOT/pins/a.txt\nfor f in setup.d/*.sh; do sh $f; done"},
+      {"pins/a.txt", "-r b.txt\ntests==1.0"},
+      {"setup.d/1.sh", "cp -r conf /etc"},
+      {"tools/gen.py", "from util import table\ntests = open(ROOT / 'data' / 't.csv')"},
+      {"tools/util/table.py", "open(\"deep.csv\")"},
+      {"Makefile", "all:\n\tsh made.sh"}};
+  const Strings paths{"ci/lib.sh", "pins/b.txt", "conf/a",  "data/t.csv",
+                      "deep.csv",  "notes",      "tests/a", "made.sh"};
+  EXPECT_EQ(inputs(start + "RUN ci/setup.sh", paths, {}, scripts), "FFFFF---");
+  EXPECT_EQ(inputs(start + "RUN ci/setup.sh", {"data/other.csv"}, {}, scripts), "-");
+  EXPECT_EQ(inputs(start + "RUN make", paths, {}, scripts), "-------F");
+  config::Image spec;
+  spec.payload.include = {PathPattern::glob("tools/**")};
+  EXPECT_EQ(inputs(start + "RUN ci/setup.sh", paths, spec, scripts), "FFF-----");
+  // They are not in the image.
+  EXPECT_EQ(inputs("FROM x\nCOPY ci/setup.sh .\nRUN ./setup.sh", paths, {}, scripts), "--------");
+}
+
+TEST(Docker, TriggersMayFireInAnotherContext) {
+  EXPECT_EQ(inputs("FROM x\nONBUILD COPY pins /\n", {"service/pins", "service/other"}), "N-");
+  EXPECT_EQ(inputs("FROM acme/python:3-onbuild\n", {"pins", "src/a"}), "NF");
+}
+
 TEST(Docker, OnlyReachedStagesCount) {
   const std::string text =
       "FROM x AS Base\nCOPY a /\nFROM x AS tools\nCOPY b /\nFROM x\nCOPY c /\nFROM x AS idle\nCOPY "

@@ -7,6 +7,7 @@
 #include "base/budget.h"
 #include "base/parallel.h"
 #include "base/path.h"
+#include "build/docker/scripts.h"
 
 namespace whittle::docker {
 
@@ -55,8 +56,19 @@ void Image::read(const Tree& tree) {
     warnings_.push_back(
         fmt::format("{} has no stage '{}', so every stage counts", spec_.dockerfile, spec_.target));
   }
+  // A file that is copied in any other way counts whatever the scripts do.
+  if (any(build.sources,
+          [](auto& s) { return s.use == Source::Use::Copied && s.pattern.empty(); })) {
+    Scripted scripted = follow_scripts(build.sources, spec_, tree);
+    scripts_ = std::move(scripted.sought);
+    std::ranges::move(scripted.sources, std::back_inserter(build.sources));
+  }
   rules_.reserve(build.sources.size());
   for (Source& source : build.sources) {
+    if (!source.from.empty()) {
+      outside_sources_.push_back(std::move(source));
+      continue;
+    }
     // Docker follows a source that is a link.
     if (source.use == Source::Use::Copied && !source.pattern.empty()) {
       const Strings route = tree.route(join_path(spec_.context, source.pattern));
@@ -94,8 +106,9 @@ void Image::add_rule(Source source) {
 
 std::optional<Input> Image::from_context(const Change& change, std::string_view path) const {
   const auto describe = [&](const Source& source, bool named) {
-    const bool certain = source.use == Source::Use::Copied ? !contains(source.pattern, kUnknown)
-                                                           : source.pattern == path;
+    const bool certain = source.use == Source::Use::Copied
+                             ? !contains(source.pattern, kUnknown)
+                             : source.use != Source::Use::Scripted && source.pattern == path;
     return Input{named, certain,
                  fmt::format("{}:{}, {}", spec_.dockerfile, source.line, source.instruction)};
   };
@@ -110,7 +123,9 @@ std::optional<Input> Image::from_context(const Change& change, std::string_view 
     const bool names_it = holds_it || (glob ? glob->matches(path) : source.pattern == path);
     const bool above_it =
         glob ? glob->matches_at_or_above(parent_of(path)) : is_below(path, source.pattern);
-    if (source.use != Source::Use::Copied) {
+    if (source.use == Source::Use::Scripted) {
+      if ((names_it || above_it) && run_folder == nullptr) run_folder = &source;
+    } else if (source.use != Source::Use::Copied) {
       if (names_it && run_file == nullptr) run_file = &source;
       if (above_it && source.use == Source::Use::RunFolder) run_folder = &source;
     } else if (names_it) {
@@ -134,7 +149,7 @@ std::optional<Input> Image::input(const Change& change) const {
   }
   if (spec_.inputs.may_match(change) != nullptr) {
     return Input{true, spec_.inputs.names(change) != nullptr,
-                 "the inputs listed for " + spec_.dockerfile};
+                 "the further inputs of " + spec_.dockerfile};
   }
   for (const std::string& alias : change.aliases) {
     if (auto found = input({alias}); found && found->named) return found;
@@ -166,43 +181,6 @@ void forget_outdated(Images& images, const std::vector<Change>& changes) {
     const auto outdates = [&](const Change& change) { return image->outdated_by(change); };
     if (image && any(changes, outdates)) image.reset();
   }
-}
-
-bool reads_like_dockerfile(const Tree& tree, const std::string& path) {
-  std::string text;
-  try {
-    text = replace_all(tree.read(path, limits::kDockerfileBytes).value_or(""), "\xEF\xBB\xBF", "");
-  } catch (const TooLarge&) {
-    return false;
-  }
-  for (const std::string_view line : lines_of(text)) {
-    const auto words = split(line, " \t\r");
-    if (!words.empty() && !words[0].starts_with('#'))
-      return words.size() > 1 && is_one_of(lower(words[0]), "from arg");
-  }
-  return false;
-}
-
-std::vector<config::Image> discover_images(const std::set<std::string>& dockerfiles,
-                                           std::string_view commands) {
-  config::Image spec;
-  const auto words = split(commands, " \t\n=\"'\\");
-  for (size_t i = 1; i < words.size(); ++i) {
-    if (words[i - 1] == "--build-arg") spec.args[std::string(words[i])] = kUnknown;
-    if (words[i - 1] == "--target")
-      spec.other_targets.emplace_back(contains(words[i], "$") ? kUnknown : words[i]);
-  }
-  std::vector<config::Image> specs;
-  for (const std::string& path : dockerfiles) {
-    spec.dockerfile = path;
-    for (spec.context = path; !spec.context.empty();) {
-      spec.context = std::string(parent_of(spec.context));
-      Budget::spend(10'000 + 2000 * (spec.args.size() + spec.other_targets.size()) +
-                    50 * path.size());
-      specs.push_back(spec);
-    }
-  }
-  return specs;
 }
 
 }  // namespace whittle::docker

@@ -28,9 +28,12 @@ class Image {
   const config::Image& spec() const { return spec_; }
   const Warnings& warnings() const { return warnings_; }
   std::optional<Input> input(const Change& change) const;
+  // What it takes from a name that may stand for a folder.
+  const std::vector<Source>& outside_sources() const { return outside_sources_; }
   // True if the image may have other inputs after this change.
   bool outdated_by(const Change& change) const {
-    return unreadable_ || change.hides_files() || has(own_files_, change.path);
+    return unreadable_ || change.hides_files() || has(own_files_, change.path) ||
+           scripts_.contains(change.path);
   }
 
  private:
@@ -44,7 +47,9 @@ class Image {
 
   config::Image spec_;
   Warnings warnings_;
-  Strings own_files_;  // the Dockerfile and the ignore files that would apply
+  Strings own_files_;              // the Dockerfile and the ignore files that would apply
+  std::set<std::string> scripts_;  // that a RUN may call
+  std::vector<Source> outside_sources_;
   bool unreadable_ = false;
   IgnoreFile ignore_;
   std::vector<Rule> rules_;
@@ -60,13 +65,5 @@ void load_images(const std::vector<config::Image>& specs, const Tree& tree, Imag
 void forget_outdated(Images& images, const std::vector<Change>& changes);
 
 bool is_dockerfile(std::string_view path);
-
-// By its first instruction, whatever its name.
-bool reads_like_dockerfile(const Tree& tree, const std::string& path);
-
-// For a config with no images: one for each Dockerfile, each folder that may be its context, and
-// each `--target` in `commands`. An argument that they set may have any value.
-std::vector<config::Image> discover_images(const std::set<std::string>& dockerfiles,
-                                           std::string_view commands);
 
 }  // namespace whittle::docker

@@ -32,6 +32,7 @@ struct Stage : Setting {
   Strings uses;  // the stages, or outside images, that it builds on or copies from
   std::vector<const Instruction*> triggers;  // ONBUILD, for the stages built on this one
   std::vector<Source> sources;
+  bool empty = false;  // it is only `FROM scratch`
 };
 
 // What it costs to copy.
@@ -68,7 +69,7 @@ class Planner {
         assign(instruction, global_);
       } else if (instruction.onbuild) {
         stages_.back().triggers.push_back(&instruction);
-        apply(instruction, stages_.back());  // the image that it fires in may be built elsewhere
+        apply_elsewhere(instruction, stages_.back());
       } else {
         apply(instruction, stages_.back());
       }
@@ -98,8 +99,15 @@ class Planner {
 
   std::vector<Source> take_sources() {
     std::vector<Source> all;
-    for (const size_t at : reached_)
-      std::move(stages_[at].sources.begin(), stages_[at].sources.end(), std::back_inserter(all));
+    for (const size_t at : reached_) {
+      for (Source& source : stages_[at].sources) {
+        // Only a name that is no stage, or an empty one, may be a named context.
+        const auto found = source.from.empty() ? std::vector<size_t>() : stages_named(source.from);
+        if (any(found, [&](size_t other) { return !stages_[other].empty; })) continue;
+        if (!found.empty()) source.use = Source::Use::Replaced;
+        all.push_back(std::move(source));
+      }
+    }
     return all;
   }
 
@@ -147,6 +155,10 @@ class Planner {
     Budget::spend(size_of(stage) + 100 * triggers.size());
     stage.name = words.size() >= 3 ? lower(words[2]) : "";
     stage.uses = {base};
+    stage.empty = base == "scratch";
+    // Its triggers lie in a registry, and may copy anything.
+    if (parents.empty() && contains(lower(base), "onbuild"))
+      stage.sources.push_back({"*", Source::Use::Copied, from.line, "FROM"});
 
     stages_.push_back(std::move(stage));
     for (const Instruction* trigger : triggers) apply(*trigger, stages_.back());
@@ -175,13 +187,22 @@ class Planner {
     for (const auto& [name, value] : pending) stage.variables[name] = value;
   }
 
+  static void take_from(const std::string& from, const std::string& path, int line, Stage& stage) {
+    if (!contains(from, kUnknown))
+      stage.sources.push_back(
+          {clamped_path(path), Source::Use::Outside, line, "COPY", lower(from)});
+  }
+
   void copy(const Instruction& instruction, Stage& stage) const {
+    const Strings words = split_arguments(instruction.arguments, escape_);
     for (const std::string& flag : instruction.flags) {
       if (!flag.starts_with("--from=")) continue;
-      stage.uses.push_back(expanded(flag.substr(7), stage));
-      if (!may_be_context(stage.uses.back())) return;
+      const std::string from = stage.uses.emplace_back(expanded(flag.substr(7), stage));
+      if (may_be_context(from)) continue;
+      for (size_t i = 0; i + 1 < words.size(); ++i)
+        take_from(from, expanded(words[i], stage), instruction.line, stage);
+      return;
     }
-    const Strings words = split_arguments(instruction.arguments, escape_);
     if (words.size() < 2) throw Error("a COPY or ADD has no destination");
     const std::string destination = inside(stage.workdir, expanded(words.back(), stage));
     for (size_t i = 0; i + 1 < words.size(); ++i) {
@@ -204,8 +225,10 @@ class Planner {
       if (equals != std::string_view::npos) fields[key] = field.substr(equals + 1);
     }
     stage.uses.push_back(fields["from"]);
-    if (may_be_context(fields["from"]) &&
-        (lower(fields["type"]) == "bind" || contains(fields["type"], kUnknown))) {
+    if (lower(fields["type"]) != "bind" && !contains(fields["type"], kUnknown)) return;
+    if (!may_be_context(fields["from"])) {
+      take_from(fields["from"], fields["source"], line, stage);
+    } else {
       stage.sources.push_back(
           {clamped_path(fields["source"]), Source::Use::Copied, line, "RUN --mount"});
       stage.placements.push_back(
@@ -272,12 +295,25 @@ class Planner {
   void apply(const Instruction& instruction, Stage& stage) const {
     Budget::spend(1000 + 10 * instruction.arguments.size());
     const std::string& name = instruction.name;
+    stage.empty = stage.empty && !is_one_of(name, "copy add run");
     if (name == "arg" || name == "env") assign(instruction, stage);
     if (name == "copy" || name == "add") copy(instruction, stage);
     if (name == "run") run(instruction, stage);
     if (name == "entrypoint" || name == "env") read_script(instruction, stage);
     if (name == "workdir")
       stage.workdir = inside(stage.workdir, expanded(instruction.arguments, stage));
+  }
+
+  // A trigger may also fire in another Dockerfile's build, whose context may be any folder.
+  void apply_elsewhere(const Instruction& trigger, Stage& stage) const {
+    const size_t first = stage.sources.size();
+    apply(trigger, stage);
+    for (size_t i = first, end = stage.sources.size(); i < end; ++i) {
+      Source source = stage.sources[i];
+      if (source.pattern.empty() || !source.from.empty()) continue;
+      source.pattern = join_path(kUnknown, source.pattern);
+      stage.sources.push_back(std::move(source));
+    }
   }
 
   char escape_;

@@ -15,12 +15,16 @@ struct Source {
     Copied,     // by COPY, ADD or a bind mount
     RunFile,    // a word of a RUN
     RunFolder,  // a word of a RUN that may be a folder too
+    Scripted,   // a word of a script that a RUN calls
+    Outside,    // copied from an outside image, or from a named context
+    Replaced,   // copied from an empty stage, which a named context may replace
   };
 
   std::string pattern;  // relative to the context; "" is all of it; may hold kUnknown
   Use use = Use::Copied;
   int line = 0;
   std::string_view instruction;
+  std::string from{};  // for the last two uses, the name that `pattern` is relative to
 };
 
 struct Build {
