@@ -56,14 +56,56 @@ TEST(Edges, APullRequestMayBeCheckedOutAtItsOwnHead) {
 }
 
 TEST(Edges, GitHubsOutputsUndoEscapesAndWarnOfWhatTheyDrop) {
-  const Sandbox repo(Files{
-      {kPipelineFile,
-       R"(- {key: a, command: 'x \$a $$b \\$$c', retry: {automatic: true}, artifact_paths: x, soft_fail: [{exit_status: 3}]}
-- {wait: ~, continue_on_failure: true})"}});
+  const Sandbox repo(Files{{kPipelineFile, R"(agents: {queue: a}
+steps:
+- {key: a, command: 'x \$a $$b \\$$c', artifact_paths: x, image: y, env: {A: '${B:0:7}'}}
+- {wait: ~, continue_on_failure: true}
+- {command: t, depends_on: [{step: a, allow_failure: true}], not_invented_yet: 1}
+- {group: g, if: x, steps: [input]})"}});
   const Result result = repo.generate("--run-all --format github");
   EXPECT_TRUE(contains(result.out, R"("command":"x $a $b \\\\$c")")) << result.out;
-  for (const char* key : {"'retry'", "'artifact_paths'", "'soft_fail'", "'continue_on_failure'"})
-    EXPECT_TRUE(contains(result.err, key)) << result.err;
+  for (const char* key :
+       {"'agents'", "'artifact_paths'", "'image'", "in env", "'continue_on_failure'",
+        "'allow_failure'", "'not_invented_yet'", "'if'", "'input'"})
+    EXPECT_TRUE(contains(result.err, key)) << key << result.err;
+}
+
+// The jobs that GitHub's output makes of a step, which must lose nothing of it.
+Json github_jobs(const std::string& step) {
+  const Sandbox repo(Files{{kPipelineFile, "- " + step}});
+  const Result result = repo.generate("--run-all --format github | sed -n s/^matrix=//p");
+  EXPECT_FALSE(contains(result.err, "GitHub's outputs")) << result.err;
+  return parse_json(result.out).at("include");
+}
+
+Result run_github_job(const Json& job) {
+  return run({"env", "GIVEN=a b", "bash", "-ec",
+              job.at("exports").get<std::string>() + job.at("command").get<std::string>()});
+}
+
+TEST(Edges, AGitHubJobIsRetriedAndForgivenAsItsStepSays) {
+  for (const auto& [keys, outcome] : std::map<std::string, std::string>{
+           {"retry: {automatic: true}", "...3"},
+           {"retry: {automatic: [{exit_status: -1}, {exit_status: [2, 3], limit: 1}]}", "..3"},
+           {"retry: {automatic: [{exit_status: 4}, {signal_reason: agent_stop}]}", ".3"},
+           {"retry: {manual: false}, soft_fail: [{exit_status: 4}]", ".3"},
+           {"soft_fail: [{exit_status: 3}]", ".0"}}) {
+    const Result result = run_github_job(
+        github_jobs("{command: \"printf '.'; (exit 3); echo\", " + keys + "}").at(0));
+    EXPECT_EQ(result.out + std::to_string(result.status), outcome) << keys << result.err;
+  }
+  EXPECT_EQ(run_github_job(github_jobs("{command: printf ., retry: {automatic: true}}").at(0)).out,
+            ".");
+  EXPECT_EQ(github_jobs("{command: t, soft_fail: [exit_status: '*']}").at(0).at("soft_fail"), true);
+  const Json legs = github_jobs(
+      "{command: t, matrix: {setup: {v: [1, 2]}, adjustments: [{with: {v: 2}, soft_fail: true}]}}");
+  EXPECT_EQ((Json{legs.at(0).at("soft_fail"), legs.at(1).at("soft_fail")}), "[false, true]"_json);
+}
+
+TEST(Edges, AGitHubJobsEnvHasItsVariablesFilledIn) {
+  const Json jobs = github_jobs(
+      R"({command: printenv B, env: {A: "$GIVEN/'x'", B: '${A}:${NONE:-/y}:$$A:$(z):$1'}})");
+  EXPECT_EQ(run_github_job(jobs.at(0)).out, "a b/'x':/y:$A:$(z):$1\n");
 }
 
 TEST(Edges, ThePlansMatricesHoldNoWordThatCouldBeASecret) {

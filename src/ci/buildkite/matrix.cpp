@@ -35,9 +35,10 @@ void adjust(std::vector<Job>& jobs, const Node& adjustment) {
   const std::string skip = lower(adjustment["skip"].text());
   if (!skip.empty() && skip != "false") {
     std::erase_if(jobs, same);
-  } else if (!any(jobs, same)) {
-    jobs.push_back(job);
+    return;
   }
+  if (!any(jobs, same)) jobs.push_back(job);
+  std::find_if(jobs.begin(), jobs.end(), same)->soft_fail = adjustment["soft_fail"];
 }
 
 }  // namespace

@@ -7,9 +7,9 @@
 
 #include "base/budget.h"
 #include "base/json.h"
-#include "base/shell_words.h"
 #include "ci/buildkite/jobs.h"
 #include "ci/buildkite/matrix.h"
+#include "ci/github/attributes.h"
 
 namespace whittle::ci::github {
 namespace {
@@ -32,25 +32,6 @@ OrderedJson to_json(const Node& node) {
   for (const Node& item : node.items()) value.push_back(to_json(item));
   for (const auto& [key, inner] : node.entries()) value[key.text()] = to_json(inner);
   return value;
-}
-
-// The text that Buildkite's upload would leave of `$$` and `\$`.
-std::string unescaped(std::string_view text) {
-  std::string out;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const std::string_view pair = text.substr(i, 2);
-    if (pair == "\\\\") out += text[i];
-    if (pair == "\\\\" || pair == "$$" || pair == "\\$") ++i;
-    out += text[i];
-  }
-  return out;
-}
-
-std::string exports_of(const OrderedJson& env) {
-  std::string out;
-  for (const auto& [name, value] : env.items())
-    out += "export " + shell_quoted(name + "=" + value.get<std::string>()) + "\n";
-  return out;
 }
 
 // Each job's stage, from 1: later than all that it waits for, and where there is room.
@@ -87,7 +68,6 @@ void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
               const std::optional<RecordOptions>& record, OrderedJson& list) {
   const buildkite::Pipeline& pipeline = all.pipeline;
   const buildkite::Step& step = pipeline.steps[index];
-  const Node& soft_fail = step.attributes["soft_fail"];
   const int64_t minutes = parse_int(step.attributes["timeout_in_minutes"].text()).value_or(0);
   const std::vector<buildkite::Job> jobs = buildkite::expand_jobs(step.attributes);
   const Node variables = pipeline.root["env"].overlaid(step.attributes["env"]);
@@ -96,12 +76,16 @@ void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
     Budget::spend(60'000 + 200 * step.key.size() +
                   variables.entries().size() * (3000 + 4 * variables.entries().size()));
     OrderedJson env = object_for(variables.entries().size() + 2);
-    for (const auto& [name, value] : variables.entries()) {
-      env[name.text()] = unescaped(job.expand(value.text()));
-    }
+    std::string exports;
+    const auto set = [&](const std::string& name, const std::string& value) {
+      env[name] = unescaped(value);
+      exports += export_line(name, value);
+    };
+    for (const auto& [name, value] : variables.entries())
+      set(name.text(), job.expand(value.text()));
     if (step.attributes["parallelism"].has_value()) {
-      env["BUILDKITE_PARALLEL_JOB"] = std::to_string(shard);
-      env["BUILDKITE_PARALLEL_JOB_COUNT"] = std::to_string(jobs.size());
+      set("BUILDKITE_PARALLEL_JOB", std::to_string(shard));
+      set("BUILDKITE_PARALLEL_JOB_COUNT", std::to_string(jobs.size()));
     }
     std::string label = job.expand(step.label.empty() ? step.key : step.label);
     if (step.attributes["parallelism"].has_value()) {
@@ -113,6 +97,7 @@ void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
       command =
           recorded_command(step, command, *record,
                            {.shard = std::to_string(shard) + "/" + std::to_string(jobs.size())});
+    const Node& soft_fail = job.soft_fail.present() ? job.soft_fail : step.attributes["soft_fail"];
     list.push_back(
         {{"key", step.key},
          {"name", jobs.size() == 1 ? step.key
@@ -120,11 +105,11 @@ void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
          {"steps", all.members[index]},
          {"stage", stages.at(shard)},
          {"timeout_minutes", minutes > 0 ? minutes : kDefaultMinutes},
-         {"soft_fail", soft_fail.plain() && lower(soft_fail.text()) == "true"},
+         {"soft_fail", forgives_all(soft_fail)},
          {"label", unescaped(label)},
-         {"command", unescaped(command)},
+         {"command", forgiving(unescaped(command), step.attributes["retry"], soft_fail)},
          {"env", env},
-         {"exports", exports_of(env)},
+         {"exports", exports},
          {"shard", shard},
          {"shards", jobs.size()},
          {"target", step.target},
@@ -138,33 +123,6 @@ void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
 std::string matrix_lines(const std::string& prefix, const OrderedJson& jobs) {
   return output_line(prefix + "any", !jobs.empty()) +
          output_line(prefix + "matrix", {{"include", jobs}});
-}
-
-void note_losses(const buildkite::Pipeline& pipeline, const std::vector<buildkite::Item>& items,
-                 Warnings& out) {
-  for (const buildkite::Item& item : items) {
-    note_losses(pipeline, item.members, out);
-    const Node& node = item.kind == buildkite::Item::Kind::Step
-                           ? pipeline.steps[item.step].attributes
-                           : item.attributes;
-    for (const auto& [name, value] : node["env"].entries()) {
-      if (contains(replace_all(replace_all(value.text(), "$$", ""), "\\$", ""), "$"))
-        out.push_back(value.where() + ": GitHub's outputs do not expand variables in env");
-    }
-    for (const std::string key :
-         {"if", "branches", "block", "plugins", "trigger", "run", "uses", "retry", "artifact_paths",
-          "continue_on_failure", "allow_dependency_failure", "concurrency", "secrets"}) {
-      if (node[key].present() || node.text() == key)
-        out.push_back(node.where() + ": GitHub's outputs ignore '" + key + "'");
-    }
-    if (item.kind == buildkite::Item::Kind::Step &&
-        pipeline.steps[item.step].container["credentials"].present())
-      out.push_back(
-          node.where() +
-          ": GitHub's outputs cannot hold secrets; give 'credentials' in whittle-stage.yml");
-    if (node["soft_fail"].is_list())
-      out.push_back(node.where() + ": GitHub's outputs take 'soft_fail' only as true or false");
-  }
 }
 
 }  // namespace
@@ -181,7 +139,7 @@ std::string output_line(const std::string& name, const OrderedJson& value) {
 
 std::string outputs(const buildkite::Pipeline& pipeline, const select::Decision& decision,
                     const std::optional<RecordOptions>& record, Warnings& warnings) {
-  note_losses(pipeline, pipeline.items, warnings);
+  note_losses(pipeline, warnings);
   const Jobs jobs = jobs_of(pipeline, buildkite::running_steps(decision), record);
   Stages stages(jobs);
   OrderedJson all = OrderedJson::array();
