@@ -125,7 +125,9 @@ class Planner {
 
   Question question(const evidence::Evidence* evidence) const {
     select::Wishes wishes = wishes_of(options_, ci_.labels);
-    wishes.base_may_have_failed = options_.recording && (ci_.pushed || ci_.base_is_ancestor);
+    wishes.base_may_have_failed =
+        (options_.recording && ci_.pushed) ||
+        (ci_.base_is_ancestor && (options_.recording || options_.base.empty()));
     wishes.on_main = ci_.on_default_branch();
     wishes.of_branch = !ci_.branch.empty() && !ci_.reviewed;
     const auto ask = [&](bool asked, const std::string& how) {

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "base/json.h"
 #include "support/gpu_project.h"
 
 namespace whittle::test {
@@ -39,9 +40,36 @@ TEST(Cli, GithubEventGivesTheBase) {
   EXPECT_EQ(keys("pull_request",
                  R"({"pull_request": {"base": {"sha": "BASE"}, "labels": [{"name": "ci-all"}]}})"),
             kAll);
-  EXPECT_EQ(keys("push", R"({"before": "BASE"})"), kSum);
-  EXPECT_EQ(keys("push", R"({"before": "BASE", "forced": true})"), kAll);
   EXPECT_EQ(keys("push", "{torn"), kAll);
+}
+
+TEST(Cli, APushOnGithubAnswersForThoseBeforeIt) {
+  const Sandbox repo(Files{
+      {kPipelineFile, "[{key: a, command: t, if_changed: a}, {key: b, command: t, if_changed: b}]"},
+      {"a", "1"},
+      {"b", "1"},
+      {"c", "1"}});
+  repo.must("git update-ref refs/remotes/origin/main HEAD");
+  const Json event{{"before", repo.commit({{"a", "2"}})},
+                   {"repository", {{"default_branch", "main"}}}};
+  repo.write({{"../event.json", event.dump()}});
+  const auto keys = [&](const std::string& settings) {
+    return repo.must("GITHUB_ACTIONS=true GITHUB_EVENT_PATH=../event.json GITHUB_EVENT_NAME=push " +
+                     settings + " whittle generate --format keys");
+  };
+  repo.commit({{"README.md", "1"}});
+  EXPECT_EQ(keys("GITHUB_REF_NAME=topic"), R"(["a"])");
+  EXPECT_EQ(keys("GITHUB_REF_NAME=v1 GITHUB_REF_TYPE=tag"), R"(["a","b"])");
+  // On main, only a recording shows that a step passed before the push.
+  EXPECT_EQ(keys("GITHUB_REF_NAME=main"), R"(["a","b"])");
+  repo.must(
+      "git checkout -q HEAD^; whittle record --step b --out ../r -- cat b\n"
+      "whittle collect --evidence git:refs/whittle/evidence ../r; git checkout -q -");
+  EXPECT_EQ(keys("GITHUB_REF_NAME=main"), R"(["a"])");
+  repo.write(
+      {{"../event.json", replace_all(event.dump(), "{\"before", "{\"forced\":true,\"before")}});
+  EXPECT_EQ(keys("GITHUB_REF_NAME=main"), R"(["a","b"])");
+  EXPECT_EQ(keys("GITHUB_REF_NAME=topic"), R"(["a"])");
 }
 
 TEST(Cli, PipelineMayComeFromDiskOrStdin) {

@@ -56,7 +56,13 @@ std::optional<Build> read_environment(const git::Repository* repository, Warning
     if (const std::string ref = text_at(event, "/merge_group/base_ref");
         name == "merge_group" && !ref.empty())
       build.base = "origin/" + ref.substr(ref.starts_with("refs/heads/") ? 11 : 0);
-    if (name == "push") {
+    if (name == "push" && !build.proposal.empty()) {
+      build.no_base = "a tag has no base";
+    } else if (name == "push" && !build.branch.empty() && !build.on_default_branch()) {
+      // The push before may have failed or been cancelled, so this one answers for the branch.
+      if (!build.default_branch.empty()) build.base = "origin/" + build.default_branch;
+      build.no_base = "the event does not name the default branch";
+    } else if (name == "push") {
       const std::string before = text_at(event, "/before");
       const bool rewritten =
           event.value("forced", false) || before.find_first_not_of('0') == std::string::npos;
