@@ -37,12 +37,78 @@ setup_only:
   - "{secrets,cluster-secrets,vault-secrets,aws-ssm,aws-assume-role-with-web-identity}"
   - "{gcp-workload-identity-federation,test-collector}"
   - "{whittle,**/whittle}"
-  # GitHub's actions. A name that ends in @ matches no plugin.
-  - "actions/{checkout,cache,cache/*,upload-artifact,download-artifact}@"
-  - "*/{setup-*,*-setup,gha-setup-*,actions-setup-*,ccache-action,rust-cache,rust-toolchain}@"
-  - "{docker/login-action,ilammy/msvc-dev-cmd,aws-actions/configure-aws-credentials,google-github-actions/auth}@"
-  - "{jimver/cuda-toolkit,lukka/get-cmake,kylemayes/install-llvm-action,step-security/harden-runner}@"
-  - "{codecov/*,coverallsapp/github-action,dorny/test-reporter,mikepenz/action-junit-report}@"
+
+# The same of GitHub's actions, with what each reads without being told to. Any other makes its job
+# run in full: a name that says "setup" does not tell what the action does.
+actions:
+  actions/checkout: {quiet: true}
+  actions/cache: {role: cache}
+  actions/cache/restore: {role: cache}
+  actions/cache/save: {role: cache}
+  hendrikmuhs/ccache-action: {role: cache}
+  mozilla-actions/sccache-action: {role: cache}
+  swatinem/rust-cache: {role: cache}
+  actions/upload-artifact: {role: upload}
+  actions/download-artifact: {role: download, quiet: true}
+  dorny/test-reporter: {role: upload}
+  mikepenz/action-junit-report: {role: upload, unless: [require_tests, require_passed_tests]}
+  codecov/test-results-action: {role: upload, reads: &codecov "**/{codecov,.codecov}.{yml,yaml}"}
+  codecov/codecov-action: {role: coverage, reads: *codecov}
+  coverallsapp/github-action: {role: coverage, reads: "**/.coveralls.yml"}
+
+  actions/setup-python:
+    quiet: true
+    reads: "{.python-version,.tool-versions}"
+    unless: pip-install
+  astral-sh/setup-uv: {reads: &python "{.python-version*,.tool-versions,uv.toml,pyproject.toml}"}
+  pdm-project/setup-pdm: {reads: *python}
+  # These install an environment, which may list files of requirements and the project itself.
+  prefix-dev/setup-pixi:
+    reads: &environment
+      - "**/{*.toml,*.lock,*.txt,*.in,.condarc,.mambarc,environment.yml,environment.yaml}"
+      - "{README,LICENSE,LICENCE}*"
+    unless: activate-environment
+  conda-incubator/setup-miniconda: {reads: *environment}
+  mamba-org/setup-micromamba: {reads: *environment}
+
+  actions/setup-node: {reads: &node "{package.json,*lock*,.nvmrc,.node-version,.tool-versions,.npmrc,.yarnrc*,.yarn/**}"}
+  pnpm/action-setup: {reads: *node, unless: run_install}
+  oven-sh/setup-bun: {reads: "{package.json,bunfig.toml,.bun-version,.tool-versions}"}
+  denoland/setup-deno: {reads: "{.dvmrc,.tool-versions}"}
+  actions/setup-go: {reads: "{go.mod,go.sum,go.work,.go-version,.tool-versions}"}
+  actions/setup-java: {reads: "{.java-version,.sdkmanrc,.tool-versions}"}
+  actions/setup-dotnet: {reads: "{global.json,*.config,*.Config}"}
+  ruby/setup-ruby: {reads: "{.ruby-version,.tool-versions,mise.toml,Gemfile*,gems.*}", unless: bundler-cache}
+  dtolnay/rust-toolchain: {reads: &rust "{rust-toolchain,rust-toolchain.toml,.cargo/**}"}
+  actions-rust-lang/setup-rust-toolchain: {reads: *rust}
+  bazelbuild/setup-bazelisk: {reads: &bazel "{.bazel*,*.bazel,WORKSPACE*}"}
+  bazel-contrib/setup-bazel: {reads: *bazel}
+
+  arduino/setup-protoc: {}
+  egor-tensin/setup-clang: {}
+  egor-tensin/setup-gcc: {}
+  extractions/setup-just: {}
+  fortran-lang/setup-fortran: {}
+  ilammy/msvc-dev-cmd: {}
+  jimver/cuda-toolkit: {}
+  jwlawson/actions-setup-cmake: {}
+  kylemayes/install-llvm-action: {}
+  lukka/get-cmake: {}
+  mpi4py/setup-mpi: {}
+  seanmiddleditch/gha-setup-ninja: {}
+  aws-actions/configure-aws-credentials: {}
+  docker/login-action: {}
+  docker/setup-buildx-action: {}
+  docker/setup-qemu-action: {}
+  google-github-actions/auth: {}
+  google-github-actions/setup-gcloud: {}
+  step-security/harden-runner: {}
+
+  # One that you list under setup_only may keep its settings anywhere at the root.
+  "*":
+    role: unknown
+    reads: "{*,.config/**}"
+    except: "*.{md,rst,adoc,txt,py,sh,c,cc,cpp,h,hpp,cu,cuh}"
 
 # To call or subclass these at import changes nothing but the name that gets the result. A module
 # stands for all that is in it, and importing it changes nothing either.

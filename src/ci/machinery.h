@@ -1,6 +1,7 @@
 // What a platform runs around every job, where no recorder sees it.
 #pragma once
 
+#include "config/config.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/script_reach.h"
 #include "select/inputs.h"
@@ -12,6 +13,7 @@ struct Machinery {
   const Tree& after;
   const pipeline::Pipeline& pipeline;
   const std::vector<Change>& changes;
+  const config::Config& config;
 
   // A platform adds the changed files that are its own, and the scripts that it runs.
   std::map<std::string, select::CiUse> uses{};

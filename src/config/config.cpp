@@ -135,8 +135,9 @@ void read_evidence(const Node& node, EvidenceSettings& settings) {
 void add_layer(const Node& layer, bool from_user, Config& config) {
   layer.expect_keys("the config", {"pipeline", "rules", "run_all", "ignore", "images", "generated",
                                    "targets", "evidence", "harmless", "reads", "setup_only",
-                                   "dialect", "follow_links", "tests", "pure", "jobs"});
+                                   "dialect", "follow_links", "tests", "pure", "jobs", "actions"});
   if (from_user) config.jobs = layer["jobs"].expect_map("jobs");
+  config.actions = config.actions.overlaid(layer["actions"].expect_map("actions"));
   add_patterns(config.run_all, layer["run_all"], "run_all");
   if (from_user) add_patterns(config.user_run_all, layer["run_all"], "run_all");
   add_patterns(from_user ? config.user_ignore : config.pack_ignore, layer["ignore"], "ignore");

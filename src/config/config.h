@@ -80,9 +80,10 @@ struct Config {
   std::vector<Generated> generated;
   Strings harmless;  // programs that the recorder need not follow
   std::map<std::string, PathSet, std::less<>>
-      reads;                 // all that such a program reads, if it reads some
-  PathSet setup_only;        // plugins and actions that only set a job up, or upload
-  yaml::Node jobs;           // the options of workflows' jobs, by key
+      reads;                               // all that such a program reads, if it reads some
+  PathSet setup_only;                      // plugins and actions that only set a job up, or upload
+  yaml::Node actions = yaml::Node::map();  // what is known of GitHub's, by name
+  yaml::Node jobs;                         // the options of workflows' jobs, by key
   bool tests = false;        // single tests are selected, unless a step says otherwise
   Strings pure;              // Python callables, or modules of them, that only give a value
   bool follow_links = true;  // finding them costs a walk of the whole tree

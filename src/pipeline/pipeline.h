@@ -43,6 +43,7 @@ struct Paths {
   Mentions named;        // by its commands
   Mentions also_named;   // by its plugins and environment
   Mentions set_up_with;  // by plugins that only set up or upload, and so read these unseen
+  std::vector<PathSet> set_up_reads;  // what those read without being told to
 };
 
 // What a step's jobs do.

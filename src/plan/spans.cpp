@@ -81,7 +81,8 @@ select::Span span_of(Project& project, std::vector<Change> changes, const std::s
     span.files = lang::analyse(changes, project.revisions.sources(from),
                                project.revisions.sources(to), lens.evidence, lens.options);
     add_images(project, from, to, changes, found.dockerfiles, span);
-    span.ci_uses = ci::ci_uses({project.revisions.tree(from), after, project.pipeline(), changes});
+    span.ci_uses = ci::ci_uses(
+        {project.revisions.tree(from), after, project.pipeline(), changes, project.config()});
     add_rewrapped(project, after, changes, span);
   }
   for (const Change& change : changes) {

@@ -185,7 +185,9 @@ void Objections::unseen_reads(const Change& change) {
   for (size_t i = 0; i < steps_.size(); ++i) {
     if (steps_[i].options.watch.may_match(change) != nullptr) watching.set(i);
     const pipeline::Mentions& named = steps_[i].paths.set_up_with;
-    if (named.size() != 0 && named.file_or_folder(change) != nullptr) set_up.set(i);
+    if ((named.size() != 0 && named.file_or_folder(change) != nullptr) ||
+        any(steps_[i].paths.set_up_reads, [&](auto& set) { return set.names(change) != nullptr; }))
+      set_up.set(i);
   }
   with_consumers(
       watching, Code::Watched, change.path,
@@ -193,8 +195,8 @@ void Objections::unseen_reads(const Change& change) {
       "which watches the file");
   with_consumers(
       set_up, Code::FileRead, change.path,
-      [](size_t /*step*/) { return "one of its plugins names it"; },
-      "one of whose plugins names it");
+      [](size_t /*step*/) { return "one of its plugins or actions reads it"; },
+      "one of whose plugins or actions reads it");
 }
 
 void Objections::sightings(const FileImpact& file, const Testimony& testimony) {

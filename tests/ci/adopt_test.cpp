@@ -135,9 +135,72 @@ TEST(Adopt, SaysWhatALaterJobOrADownloadWouldMiss) {
             "    late: {runs-on: x, steps: [uses: actions/download-artifact@v8]}\n    mac:");
   const std::string warning = "whittle-gate does not need the job 'late'";
   EXPECT_TRUE(contains(repo.generate("--format keys").err, warning));
-  EXPECT_TRUE(contains(repo.must(kAdopt), "late will download whittle's artifacts too"));
+  EXPECT_TRUE(contains(repo.must(kAdopt), "late would download whittle's artifacts too"));
   repo.commit();
   EXPECT_FALSE(contains(repo.generate("--format keys").err, warning));
+}
+
+TEST(Adopt, KeepsWhittlesArtifactsFromADownloadOfAll) {
+  const std::string step = "        - uses: actions/download-artifact@v8\n";
+  const Sandbox repo(Files{
+      {kOwnFile, replace_all(kOwnText, "        # the build\n",
+                             step + step + "          with:\n            path: dist\n" + step +
+                                 "          with: {merge-multiple: true, path: 'a, b'}\n" + step +
+                                 "          with:\n            pattern: '*'\n" + step +
+                                 "          with: {name: one}\n")}});
+  const std::string said = repo.must(kAdopt);
+  EXPECT_FALSE(contains(said, "would download")) << said;
+  const yaml::Node workflow = yaml::parse("", own_text(repo));
+  const auto& steps = workflow["jobs"]["build"]["steps"].items();
+  for (size_t i = 2; i < 7; ++i)
+    EXPECT_EQ(steps.at(i)["with"]["pattern"].text(), i < 6 ? "!whittle-*" : "") << said;
+  EXPECT_EQ(steps.at(4)["with"]["path"].text(), "a, b");
+  EXPECT_EQ(repo.shell("actionlint").out, "");
+}
+
+TEST(Adopt, AdvisesToRequireTheGateOnlyWhereEveryPullRequestGetsIt) {
+  const std::string optional = "Leave the check whittle-gate optional: ";
+  for (const auto& [on, advice] : std::map<std::string, std::string>{
+           {"{pull_request: ~, push: {paths: [a]}}", "Require the check whittle-gate:"},
+           {"{pull_request: {types: [opened, synchronize]}}", "Require the check whittle-gate:"},
+           {"{pull_request: {branches: [main]}}", "only on the branches that `branches`"},
+           {"{pull_request: {branches-ignore: [a]}}",
+            "only on the branches that `branches-ignore`"},
+           {"{pull_request: {branches: [main], paths: [a]}}", optional + "`paths`"},
+           {"{pull_request: {paths-ignore: [a]}}", optional + "`paths-ignore`"},
+           {"{pull_request: {types: labeled}}", optional + "`types`"},
+           {"[merge_group]", optional + "`on`"}}) {
+    const Sandbox repo(Files{{kOwnFile, replace_all(kOwnText, "[push, pull_request]", on)}});
+    const std::string said = repo.must(kAdopt);
+    EXPECT_TRUE(contains(said, advice)) << said;
+    EXPECT_NE(contains(said, "Require"), contains(said, optional)) << said;
+  }
+}
+
+TEST(Adopt, ItsOwnJobsUseGitHubsRunnersOnlyIfTheProjectDoes) {
+  const std::string own = replace_all(
+      replace_all(kOwnText, "ubuntu-latest", "[self-hosted, linux-gpu]"), "macos-latest", "mac");
+  const auto jobs_on_own_runners = [](const Files& files) {
+    const Sandbox repo(files);
+    repo.must(kAdopt);
+    return repo.shell("git diff | grep -c '^+ *runs-on: .self-hosted, linux-gpu.$'").out;
+  };
+  EXPECT_EQ(jobs_on_own_runners({{kOwnFile, own}}), "3\n");
+  EXPECT_EQ(
+      jobs_on_own_runners(
+          {{kOwnFile, own}, {".github/workflows/b.yml", "jobs: {a: {runs-on: ubuntu-24.04}}"}}),
+      "0\n");
+}
+
+TEST(Adopt, FindsScriptsInAParallelGroupAndWaitsForNoCheckout) {
+  const std::string text =
+      replace_all(kOwnText, "- run: make test", "- parallel: [{run: make test}]");
+  EXPECT_FALSE(contains(Sandbox(Files{{kOwnFile, text}}).must(kAdopt), "build is left alone"));
+  const Sandbox repo(
+      Files{{kOwnFile, replace_all(text, "          with:\n",
+                                   "          background: true\n          with:\n")}});
+  EXPECT_TRUE(
+      contains(repo.must(kAdopt), "build is left alone: its checkout runs in the background"));
 }
 
 TEST(Adopt, TheGateForgivesOnlyThePlanner) {

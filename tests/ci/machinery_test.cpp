@@ -84,10 +84,26 @@ jobs:
 TEST(Machinery, AnyOtherWorkflowCountsIfItCouldStartWhittle) {
   const std::string other = ".github/workflows/new.yml";
   EXPECT_TRUE(runs_test(Sandbox(with_linter({{"Makefile", "ci:\n\twhittle run"}})), other));
+  EXPECT_TRUE(runs_test(Sandbox(with_linter({{"tools/ci.ts", "await $`whittle run`"}})), other));
   const Sandbox apart(with_linter({}));
   EXPECT_FALSE(runs_test(apart, other));
   EXPECT_TRUE(apart.runs_for({{other, "jobs: {a: {uses: acme/ci/.github/workflows/a.yml@v1}}"}})
                   .contains("test"));
+}
+
+TEST(Machinery, WhatTheActionsOfAStageReadCountsForEveryStep) {
+  const auto stage = [](const std::string& action) {
+    return with_linter(
+        {{".github/workflows/stage.yml",
+          "jobs:\n  whittle: {steps: [uses: acme/unrelated@v1]}\n"
+          "  job: {steps: [{parallel: [uses: $/tools/setup]}, {run: '${{ matrix.command }}'}]}"},
+         {"tools/setup/action.yml", "runs: {using: composite, steps: [uses: " + action + "]}"}});
+  };
+  const Sandbox known(stage("actions/setup-python@v6"));
+  EXPECT_TRUE(runs_test(known, ".python-version"));
+  EXPECT_TRUE(runs_test(known, "tools/setup/helper"));
+  EXPECT_FALSE(runs_test(known, "ci/other.sh"));
+  EXPECT_TRUE(runs_test(Sandbox(stage("acme/setup-all@v1")), "ci/other.sh"));
 }
 
 TEST(Machinery, ADockerfileOfAnyNameCountsIfAStepLeadsToIt) {

@@ -124,6 +124,26 @@ TEST(WorkflowJobs, ARecordingSpeaksOnlyForWhatItCouldSee) {
       {"whole",
        "{uses: a/msvc@v1, if: \"runner.os == 'Windows'\"}, {run: x}, {uses: a/b@v1, if: failure()}",
        on_linux},
+      {"whole", hook + "{parallel: [{run: x, id: a}, {run: y}]}, {wait: a}, {cancel: a}", on_linux},
+      {"whole", hook + "{run: x, shell: 'bash -leo pipefail {0}'}, {uses: $/plain}", on_linux},
+      {"whole", "{uses: actions/checkout@v6, with: {repository: a/b, path: b}}, {run: x}",
+       on_linux},
+      {"unseen-plugin", "{run: x}, {parallel: [{run: y}, {uses: a/lint@v1}]}", on_linux},
+      {"unseen-plugin", "{uses: acme/setup-project@v1}, {run: x}", on_linux},
+      {"unseen-plugin", "{uses: actions/setup-python@v6, with: {pip-install: .}}, {run: x}",
+       on_linux},
+      {"event-expression", "{parallel: [{run: 'x ${{ github.ref }}'}]}", on_linux},
+      {"event-expression", "{uses: $/setup-env, with: {undeclared: x}}", on_linux},
+      {"event-expression", "{uses: actions/setup-go@v6, env: {A: '${{ github.ref }}'}}, {run: x}",
+       on_linux},
+      {"event-expression",
+       "{uses: actions/checkout@v6, with: {ref: '${{ github.base_ref }}'}}, {run: x}", on_linux},
+      {"unseen-steps", "{run: x}, {uses: actions/checkout@v6, with: {path: copy}}", on_linux},
+      {"unseen-steps", "{run: x}, {sequence: [{run: y}]}", on_linux},
+      {"unseen-steps", "{uses: $/by-path}", on_linux},
+      {"unseen-steps", "{run: x}, {uses: ./hooks}, {run: y}", on_linux},
+      {"unseen-steps", hook + "{run: y, shell: 'bash -ie {0}'}", on_linux},
+      {"unseen-steps", hook + "{parallel: [{run: y, env: {BASH_ENV: z}}]}", on_linux},
       {"unseen-plugin", "{run: x}, {uses: pre-commit/action@v3}", on_linux},
       {"other-system", "{run: x}", "runs-on: windows-latest"},
       {"other-system", "{run: x}", "runs-on: ubuntu-24.04-arm"},
@@ -147,13 +167,17 @@ TEST(WorkflowJobs, ARecordingSpeaksOnlyForWhatItCouldSee) {
     flags.push_back("--step j" + std::to_string(i));
   }
   const WorkflowProject repo(
-      jobs, {{"setup-env/action.yml",
-              "runs: {using: composite, steps: [{run: x, if: inputs.undeclared && github.ref}]}"}});
+      jobs,
+      {{"plain/action.yml", "runs: {using: composite, steps: [{run: x, shell: bash}]}"},
+       {"by-path/action.yml", "runs: {using: composite, steps: [run: $GITHUB_ACTION_PATH/../x]}"},
+       {"hooks/action.yml", "runs: {using: composite, steps: [" + hook + "]}"},
+       {"setup-env/action.yml",
+        "runs: {using: composite, steps: [{run: x, if: inputs.undeclared && github.ref}]}"}});
   repo.record(flags);
   repo.commit();
   for (size_t i = 0; i < cases.size(); ++i)
     EXPECT_EQ(repo.standing("j" + std::to_string(i)), cases[i][0]) << cases[i][1] << cases[i][2];
-  EXPECT_EQ(repo.runs_for({{"src/a", "2"}}).size(), 1 + cases.size() - 3);
+  EXPECT_EQ(repo.runs_for({{"src/a", "2"}}).size(), 1 + cases.size() - 6);
 }
 
 TEST(WorkflowJobs, WhatASetUpActionReadsCounts) {
@@ -170,21 +194,122 @@ TEST(WorkflowJobs, WhatASetUpActionReadsCounts) {
   EXPECT_EQ(repo.runs_for({{"src/a", "2"}}), (Keys{"a", "c", "d", "e", "f"}));
 }
 
+TEST(WorkflowJobs, EachKnownActionReadsItsOwnFilesAndAListedOneTheRoots) {
+  const auto uses = [](const std::string& id, const std::string& action) {
+    return job_of(id, "{uses: " + action + "}, {run: x}");
+  };
+  const WorkflowProject repo(
+      job_of("all", "{run: x}") + uses("python", "actions/setup-python@v6") +
+          uses("bun", "oven-sh/setup-bun@v2") + uses("conda", "mamba-org/setup-micromamba@v2") +
+          uses("listed", "acme/tool@v1") + uses("told", "Acme/Other@v1") +
+          uses("local", "./.github/actions/login") +
+          job_of("db", "{run: x}",
+                 "runs-on: ubuntu-latest, services: {db: {volumes: ['${{ github.workspace "
+                 "}}/lib/spare:/init']}}"),
+      {{".whittle.yaml", std::string("pipeline: ") + kCi +
+                             "\nsetup_only: [acme/tool, '*/.github/actions/login']\nactions: "
+                             "{acme/other: {reads: src/a}}"},
+       {".github/actions/login/action.yml", "runs: {using: node24, main: a.js}"},
+       {".github/actions/login/a.js", "1"},
+       {".bun-version", "1"},
+       {"ci/pip.txt", "1"},
+       {"notes.txt", "1"}});
+  // A file that no job is known to use would run them all.
+  repo.must(
+      "whittle record --step all --out ../r -- cat .bun-version ci/pip.txt notes.txt lib/spare");
+  repo.record({"--step python", "--step bun", "--step conda", "--step listed", "--step told",
+               "--step local", "--step db"});
+  EXPECT_EQ(repo.runs_for({{".bun-version", "2"}}), (Keys{"all", "bun", "listed", "local"}));
+  EXPECT_EQ(repo.runs_for({{"ci/pip.txt", "2"}}), (Keys{"all", "conda"}));
+  EXPECT_EQ(repo.runs_for({{"notes.txt", "2"}}), (Keys{"all", "conda"}));
+  EXPECT_EQ(repo.runs_for({{"src/a", "2"}}), (Keys{"a", "told"}));
+  EXPECT_EQ(repo.runs_for({{".github/actions/login/a.js", "2"}}), Keys{"local"});
+  EXPECT_EQ(repo.runs_for({{"lib/spare", "2"}}), (Keys{"all", "db"}));
+}
+
+TEST(WorkflowJobs, AnActionsNameDoesNotSayWhatItDoes) {
+  const WorkflowProject repo(
+      job_of("b", "{uses: acme/warm-cache@v1, with: {for: '${{ github.ref }}'}}, {run: x}") +
+          job_of("c", "{uses: actions/cache@v5, with: {key: '${{ github.ref }}'}}, {run: x}"),
+      {{".whittle.yaml", std::string("pipeline: ") + kCi + "\nsetup_only: acme/warm-cache"}});
+  repo.record({"--step b", "--step c"});
+  repo.commit();
+  EXPECT_EQ(repo.standing("b"), "event-expression");
+  EXPECT_EQ(repo.standing("c"), "whole");
+}
+
+TEST(WorkflowJobs, AJobWhoseResultsAnActionJudgesRunsAllItsTests) {
+  for (const auto& [step, whole] : std::map<std::string, bool>{
+           {"{uses: actions/upload-artifact@v7}", false},
+           {"{uses: actions/upload-artifact@v7, with: {if-no-files-found: error}}", true},
+           {"{uses: acme/report@v1}", true},
+           {"{uses: coverallsapp/github-action@v2}", true}}) {
+    const WorkflowProject repo(
+        job_of("b", "{uses: acme/whittle@v2, with: {command: job}}, {run: x}, " + step),
+        {{".whittle.yaml", std::string("pipeline: ") + kCi + "\nsetup_only: acme/report"}});
+    EXPECT_EQ(
+        contains(repo.must(std::string("whittle init --workflow ") + kCi), "b runs all its tests"),
+        whole)
+        << step;
+  }
+}
+
+TEST(WorkflowJobs, ThoseThatReportCoverageRunTogether) {
+  const std::string steps = "{run: x}, {uses: codecov/codecov-action@v5}";
+  const WorkflowProject repo(job_of("b", steps) + job_of("c", steps));
+  repo.must("whittle record --step c --out ../r -- cat lib/spare");
+  repo.record({"--step b"});
+  EXPECT_EQ(repo.runs_for({{"lib/b", "2"}}), (Keys{"b", "c"}));
+  EXPECT_EQ(repo.runs_for({{"src/a", "2"}}), Keys{"a"});
+}
+
+TEST(WorkflowJobs, PathsDoNotHoldInAMergeQueue) {
+  const WorkflowProject repo("", {}, "{pull_request: {paths-ignore: ['lib/**']}, merge_group: ~}");
+  repo.commit({{"lib/b", "2"}});
+  const std::string keys = " whittle generate --format keys --base HEAD^";
+  EXPECT_EQ(repo.must("GITHUB_EVENT_NAME=pull_request" + keys), "[]");
+  EXPECT_EQ(repo.must("GITHUB_EVENT_NAME=merge_group" + keys), R"(["a"])");
+}
+
+TEST(WorkflowJobs, OnlyADownloadThatCouldGetWhittlesArtifactsStopsThem) {
+  const std::string download = "{uses: actions/download-artifact@v8";
+  for (const auto& [step, crowded] : std::map<std::string, bool>{
+           {download + "}", true},
+           {download + ", with: {pattern: 'w*'}}", true},
+           {download + ", with: {pattern: '!logs-*'}}", true},
+           {download + ", if: \"github.ref == 'refs/heads/trunk'\"}", true},
+           {"{parallel: [{uses: actions/upload-artifact/merge@v7, with: {name: all}}]}", true},
+           {download + ", with: {name: a}}", false},
+           {download + ", with: {pattern: 'wheel-${{ matrix.a }}*'}}", false},
+           {download + ", with: {pattern: '!whittle-*'}}", false},
+           {download + ", if: \"startsWith(github.ref, 'refs/tags/')\"}", false},
+           {"{run: gh run download 1 --name a}", false}}) {
+    const Result result = WorkflowProject(job_of("b", step)).generate("--format keys");
+    EXPECT_EQ(contains(result.err, "whittle's artifacts"), crowded) << step << result.err;
+  }
+}
+
+TEST(WorkflowJobs, AJobThatOnlyInstallsWhittleIsStillAJob) {
+  const WorkflowProject repo(job_of(
+      "b", "{uses: acme/whittle@v2, with: {command: install}}, {uses: actions/github-script@v8}"));
+  EXPECT_EQ(repo.runs_for({{"src/a", "2"}}), (Keys{"a", "b"}));
+}
+
 TEST(WorkflowJobs, ADefinitionHoldsItsActionsAndTheWorkflowsThatItCalls) {
   const std::string called = ".github/workflows/called.yml";
   const WorkflowProject repo(
-      job_of("b", "{uses: ./.github/actions/x}") + "  c: {uses: ./" + called +
-          ", with: {os: ubuntu-latest}}\n",
+      job_of("b", "{uses: ./.github/actions/x}") + "  d: {uses: $/" + called +
+          ", with: {os: x}}\n  c: {uses: ./" + called + ", with: {os: ubuntu-latest}}\n",
       {{".github/actions/x/action.yml", "runs: {using: composite, steps: [{run: x, shell: bash}]}"},
        {".github/actions/x/helper.sh", "1"},
        {".github/workflows/other.yml", "on: issues"},
        {called, "on: {workflow_call: {inputs: {os: {type: string}}}}\njobs:\n" +
                     job_of("in", "{run: one}", "runs-on: '${{ inputs.os }}'")}});
-  repo.record({"--step b", "--step c"});
+  repo.record({"--step b", "--step c", "--step d"});
   EXPECT_EQ(repo.runs_for({{".github/actions/x/helper.sh", "2"}}), Keys{"b"});
-  EXPECT_EQ(repo.runs_for(called, "one", "two"), Keys{"c"});
+  EXPECT_EQ(repo.runs_for(called, "one", "two"), (Keys{"c", "d"}));
   EXPECT_EQ(repo.runs_for(kCi, "cat src", "tac src"), Keys{"a"});
-  EXPECT_EQ(repo.runs_for(kCi, "jobs:", "env: {A: b}\njobs:"), (Keys{"a", "b", "c"}));
+  EXPECT_EQ(repo.runs_for(kCi, "jobs:", "env: {A: b}\njobs:"), (Keys{"a", "b", "c", "d"}));
   EXPECT_EQ(repo.runs_for({{".github/workflows/other.yml", "on: fork"}}), Keys{});
 }
 
@@ -230,10 +355,14 @@ TEST(WorkflowJobs, ALegSkipsItsScriptsOnlyIfNothingWouldMissThem) {
   const std::string hook = "{uses: acme/whittle@v2, with: {command: job}}, ";
   for (const auto& [steps, status] : std::map<std::string, int>{
            {"{uses: actions/setup-python@v6}, {run: x, working-directory: lib}", 3},
+           {"{parallel: [{run: x}, {run: 'y ${{ env.SET }}'}]}, {wait-all: ~}", 3},
+           {"{run: x}, {run: y, timeout-minutes: '${{ fromJSON(env.LATE) }}'}", 0},
+           {"{run: x}, {run: y, shell: 'bash -l {0}'}", 0},
+           {"{run: x}, {parallel: [{uses: actions/cache/save@v5}]}", 0},
            {"{run: mkdir build}, {run: x, working-directory: build}", 0},
            {"{uses: astral-sh/setup-uv@v7}, {run: x}", 0},
            {"{run: x}, {uses: actions/upload-artifact@v7}", 0}}) {
-    const WorkflowProject repo(job_of("b", hook + steps));
+    const WorkflowProject repo(job_of("b", hook + steps, "runs-on: ubuntu-latest, env: {SET: a}"));
     repo.record({"--step b"});
     repo.commit({{"src/a", "2"}});
     const Result result = repo.shell(
@@ -242,6 +371,19 @@ TEST(WorkflowJobs, ALegSkipsItsScriptsOnlyIfNothingWouldMissThem) {
         "rev-parse HEAD) --evidence ../evidence --base HEAD^ --repo $PWD -- true");
     EXPECT_EQ(result.status, status) << steps << result.err;
   }
+}
+
+TEST(WorkflowJobs, ALegWithAStepThatTheHookCannotSkipSkipsNone) {
+  const WorkflowProject repo(
+      job_of("b",
+             "{uses: acme/whittle@v2, with: {command: job}}, {run: x}, {run: y, shell: python}"),
+      {}, "{pull_request: {paths-ignore: [src/a]}}");
+  repo.commit({{"src/a", "2"}});
+  ASSERT_FALSE(repo.runs().contains("b"));
+  repo.must(
+      "GITHUB_ACTIONS=true GITHUB_EVENT_NAME=pull_request GITHUB_JOB=b "
+      "GITHUB_WORKFLOW_REF=o/r/.github/workflows/ci.yml@x whittle job --head $(git rev-parse HEAD) "
+      "--base HEAD^ --repo $PWD -- true");
 }
 
 TEST(WorkflowJobs, CheckWarnsWherePathsWouldNotStartAJob) {

@@ -14,9 +14,20 @@ size_t indent_of(std::string_view line) {
   return std::min(line.find_first_not_of(' '), line.size());
 }
 
+// The key of a list's item is its index.
+const Node& child_of(const Node& node, const std::string& key) {
+  const auto index = node.is_list() ? parse_int(key) : std::nullopt;
+  return index ? node.items().at(static_cast<size_t>(*index)) : node[key];
+}
+
 Node with_value(const Node& node, std::span<const std::string> keys, const Node& value) {
   if (keys.empty()) return value;
-  return node.with(keys.front(), with_value(node[keys.front()], keys.subspan(1), value));
+  const Node child = with_value(child_of(node, keys.front()), keys.subspan(1), value);
+  const auto index = node.is_list() ? parse_int(keys.front()) : std::nullopt;
+  if (!index) return node.with(keys.front(), child);
+  std::vector<Node> items = node.items();
+  items.at(static_cast<size_t>(*index)) = child;
+  return Node::list(items);
 }
 
 std::string spelt(const Node& scalar) {
@@ -49,7 +60,7 @@ std::string Editor::text() const { return mark_ + join(lines_, ""); }
 
 const Node& Editor::at(const Strings& keys) const {
   const Node* node = &root_;
-  for (const std::string& key : keys) node = &(*node)[key];
+  for (const std::string& key : keys) node = &child_of(*node, key);
   return *node;
 }
 
@@ -155,7 +166,7 @@ bool Editor::append(const Strings& keys, std::string_view entries) {
   if (!added || map.entries().empty()) return false;
   Strings last = keys;
   last.push_back(map.entries().back().key.text());
-  const size_t indent = indent_of(lines_[line_of(last)]);
+  const size_t indent = lines_[line_of(last)].find_first_not_of(" -");
   const size_t level =
       std::max<size_t>(2, indent - std::min(indent, indent_of(lines_[line_of(keys)])));
   Strings lines;

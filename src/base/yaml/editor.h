@@ -15,8 +15,9 @@ class Editor {
   const Node& root() const { return root_; }
   std::string text() const;
 
-  // In each of these, `keys` lead from the root, and the result is false if the edit is refused.
-  // `value` is YAML on one line. A new key goes before `before`, or else first.
+  // In each of these, `keys` lead from the root, through a list by its index, and the result is
+  // false if the edit is refused. `value` is YAML on one line. A new key goes before `before`, or
+  // else first.
   bool set(const Strings& keys, const std::string& value, std::string_view before = "");
   // A scalar or nothing there becomes a list.
   bool add_to_list(const Strings& keys, const std::string& word, std::string_view before = "");

@@ -4,7 +4,9 @@
 
 #include "base/path.h"
 #include "base/yaml/editor.h"
+#include "base/yaml/parse.h"
 #include "base/yaml/write.h"
+#include "ci/github/downloads.h"
 #include "ci/github/triggers.h"
 #include "ci/github/wiring.h"
 #include "ci/github/workflows.h"
@@ -40,18 +42,60 @@ std::string why_untouchable(const Node& job) {
       job["permissions"]["pages"].text() == "write")
     return "it deploys or publishes";
   if (job["uses"].present())
-    return job["uses"].text().starts_with("./") ? "" : "it calls a workflow of another repository";
+    return uses_of(job).starts_with("./") ? "" : "it calls a workflow of another repository";
   if (!checkout_of(job)) return "it does not check the project out";
-  const bool scripted = any(job["steps"].items(), [](const Node& step) {
+  const bool scripted = any(steps_of(job), [](const Node& step) {
     return step["run"].present() || (action_of(step).starts_with("./") && !is_own_action(step));
   });
   return scripted ? "" : "only actions do its work, and those are not recorded";
 }
 
-bool downloads_everything(const Node& step) {
-  return action_of(step) == "actions/download-artifact" &&
-         !any(Strings{"name", "pattern", "artifact-ids"},
-              [&](auto& key) { return step["with"][key].present(); });
+std::string on_one_line(const Node& node) {
+  if (!node.is_list() && !node.is_map())
+    return node.plain() && !holds_any(node.text(), ",[]{}") ? node.text() : dump_json(node.text());
+  Strings parts;
+  for (const Node& item : node.items()) parts.push_back(on_one_line(item));
+  for (const auto& [key, value] : node.entries())
+    parts.push_back(on_one_line(key) + ": " + on_one_line(value));
+  return node.is_list() ? "[" + join(parts, ", ") + "]" : "{" + join(parts, ", ") + "}";
+}
+
+// `keys` lead to a step. The edit may be refused.
+void add_pattern(Editor& editor, Strings keys, const Node& with) {
+  const std::string pattern(kOtherArtifacts);
+  if (!with.present()) {
+    editor.append(keys, "with: {pattern: " + pattern + "}");
+    return;
+  }
+  keys.emplace_back("with");
+  Strings own = keys;
+  own.emplace_back("pattern");
+  if (!editor.set(own, pattern))
+    editor.set(keys, on_one_line(with.with("pattern", yaml::parse("", pattern))));
+}
+
+// "ubuntu-latest", "macos-15".
+bool is_hosted_runner(std::string_view word) {
+  const auto parts = split(word, "-");
+  return parts.size() > 1 && is_one_of(parts[0], "ubuntu windows macos") &&
+         (parts[1] == "latest" || is_digit(parts[1].front()));
+}
+
+// A workflow that does not start reports no check, and one that is required then blocks the merge.
+std::string advice_on_gate(const Node& workflow) {
+  if (const std::string filter = filter_of_pull_requests(workflow); !filter.empty())
+    return fmt::format(
+        "Leave the check whittle-gate optional: {0} keeps this workflow from starting for some "
+        "pull "
+        "requests, which would wait for it for ever. To gate on it, first let every pull request "
+        "start the workflow; whittle skips the jobs that they do not need.",
+        filter);
+  const Node& event = workflow["on"]["pull_request"];
+  const char* key = event["branches"].present() ? "branches" : "branches-ignore";
+  return fmt::format("Require the check whittle-gate{}: a skipped matrix reports none of its legs.",
+                     event[key].present()
+                         ? fmt::format(", only on the branches that `{}` starts it for", key)
+                         : "");
 }
 
 bool seems_to_test(const Node& job) {
@@ -59,8 +103,7 @@ bool seems_to_test(const Node& job) {
     return any(Strings{"test", "tox", "nox", "check", "ci/"},
                [&](auto& word) { return contains(step["run"].text(), word); });
   };
-  return why_untouchable(job).empty() &&
-         (job["uses"].present() || any(job["steps"].items(), tests));
+  return why_untouchable(job).empty() && (job["uses"].present() || any(steps_of(job), tests));
 }
 
 class Adopter {
@@ -84,9 +127,8 @@ class Adopter {
       if (has(std::array{kPlanJob, kCollectJob}, lower(id.text())))
         id.fail("whittle needs this job's id for a job of its own; rename it");
       adopt_job(editor, id.text(), job);
-      if (any(job["steps"].items(), downloads_everything))
-        note(id.text(), "will download whittle's artifacts too", "give its download a `pattern`");
     }
+    if (!recorded_.empty()) narrow_downloads(wishes_.file);
     add_own_jobs(editor);
     if (!has_trigger(workflow, "push") && !has_trigger(workflow, "schedule"))
       out_.notes.emplace_back(
@@ -144,12 +186,32 @@ class Adopter {
       if (leg->work.unseen == Unseen::Plugin)
         note(id, "runs in full",
              name + " is not recorded; if it only sets up, list it under setup_only");
+      if (leg->work.unseen == Unseen::Steps) note(id, "runs in full", name + " cannot be recorded");
       if (leg->work.unseen == Unseen::EventValue)
         note(id, "runs in full", "what it does depends on " + name);
       if (leg->options.tests == false)
         note(id, "runs all its tests",
-             fmt::format("it uploads coverage; to change that, set jobs: {{{}: {{tests: true}}}}",
+             fmt::format("an action judges what they leave; to change that, set jobs: {{{}: "
+                         "{{tests: true}}}}",
                          leg->job));
+    }
+  }
+
+  // Keeps whittle's artifacts from the downloads of a workflow, and of those that it calls.
+  void narrow_downloads(const std::string& file) {
+    if (!narrowed_.insert(file).second) return;
+    Editor& editor = open(file);
+    const Node jobs = editor.root()["jobs"];
+    for (const auto& [id, job] : jobs.entries()) {
+      if (uses_of(job).starts_with("./")) narrow_downloads(clamped_path(uses_of(job)));
+      const auto& steps = job["steps"].items();
+      for (size_t i = 0; i < steps.size(); ++i) {
+        if (takes_every_artifact(steps[i]))
+          add_pattern(editor, {"jobs", id.text(), "steps", std::to_string(i)}, steps[i]["with"]);
+      }
+      if (any(steps_of(editor.root()["jobs"][id.text()]), takes_own_artifacts))
+        note(id.text(), "would download whittle's artifacts too",
+             fmt::format("nothing is recorded until it has the pattern {}", kOtherArtifacts));
     }
   }
 
@@ -162,11 +224,12 @@ class Adopter {
   // Adds the action to a job, or to those that it calls. Returns why it cannot, or "".
   std::string hook(Editor& editor, const std::string& id, bool called) {
     const Node job = editor.root()["jobs"][id];
-    if (job["uses"].present()) return hook_called(clamped_path(job["uses"].text()));
-    if (any(job["steps"].items(), is_hook)) return "";
+    if (job["uses"].present()) return hook_called(clamped_path(uses_of(job)));
+    if (any(steps_of(job), is_hook)) return "";
     const size_t index = checkout_of(job).value_or(0);
     const Node& checkout = job["steps"].items().at(index);
     if (checkout["if"].present()) return "its checkout has a condition";
+    if (checkout["background"].present()) return "its checkout runs in the background";
     if (checkout["with"]["path"].present() || checkout["with"]["sparse-checkout"].present())
       return "it checks out into a folder, or only a part";
     const std::string step = own_step(
@@ -239,8 +302,23 @@ class Adopter {
     if (!done) editor.root()["jobs"].fail(fmt::format("cannot add the job {}: {}", id, kInTheWay));
   }
 
+  // A project that uses none of GitHub's own runners may have none, and would wait for ever.
+  std::string own_runner(const Node& jobs) const {
+    const bool hosted = any(tree_.files(kWorkflows), [&](auto& file) {
+      const std::string text = tree_.read(file.first, limits::kYamlBytes).value_or("");
+      return any(split(text, " \t\r\n'\",[]{}"), is_hosted_runner);
+    });
+    for (size_t i = 0; !hosted && i < recorded_.size(); ++i) {
+      const Node& runner = jobs[recorded_[i]]["runs-on"];
+      const std::string text = on_one_line(runner);
+      if (runner.has_value() && !contains(text, "${{")) return text;
+    }
+    return "ubuntu-latest";
+  }
+
   void add_own_jobs(Editor& editor) {
     if (recorded_.empty()) return;
+    const std::string runs_on = "  runs-on: " + own_runner(editor.root()["jobs"]) + "\n";
     // A copy of the action is found only after a checkout.
     const std::string steps =
         wishes_.action.empty() ? "  steps:\n    - uses: actions/checkout@v6\n" : "  steps:\n";
@@ -260,24 +338,25 @@ class Adopter {
     }
     if (any(editor.root()["jobs"].entries(), [](auto& entry) { return asks_plan(entry.value); })) {
       add_own_job(editor, kPlanJob, {},
-                  "  runs-on: ubuntu-latest\n  continue-on-error: true\n" +
+                  runs_on + "  continue-on-error: true\n" +
                       permissions("contents: read, pull-requests: write") +
                       "  outputs: {skip: \"${{ steps.whittle.outputs.skip }}\"}\n" + steps +
                       "    - " + own_step("command: plan", true) + "\n");
-      add_own_job(editor, kGateJob, gated,
-                  "  if: always()\n  runs-on: ubuntu-latest\n  steps:\n"
-                  "    - {env: {ALL: \"${{ join(needs.*.result) }}\", PLAN: \"${{ "
-                  "needs.whittle.result }}\"}, "
-                  "shell: bash, working-directory: ., run: '[[ $ALL != *cancelled* && ${ALL/$PLAN} "
-                  "!= *failure* ]]'}\n");
-      out_.notes.emplace_back(
-          "Require the check whittle-gate: a skipped matrix reports none of its legs.");
+      add_own_job(
+          editor, kGateJob, gated,
+          "  if: always()\n" + runs_on +
+              "  steps:\n"
+              "    - {env: {ALL: \"${{ join(needs.*.result) }}\", PLAN: \"${{ "
+              "needs.whittle.result }}\"}, "
+              "shell: bash, working-directory: ., run: '[[ $ALL != *cancelled* && ${ALL/$PLAN} "
+              "!= *failure* ]]'}\n");
+      out_.notes.push_back(advice_on_gate(editor.root()));
     }
     add_own_job(
         editor, kCollectJob, recorded_,
         "  if: ${{ !cancelled() && github.event_name != 'pull_request' && github.event_name "
-        "!= 'merge_group' }}\n  runs-on: ubuntu-latest\n" +
-            permissions("contents: write") + steps + "    - " +
+        "!= 'merge_group' }}\n" +
+            runs_on + permissions("contents: write") + steps + "    - " +
             own_step("command: collect", false) + "\n");
   }
 
@@ -286,6 +365,7 @@ class Adopter {
   const Tree& tree_;
   std::string action_;
   std::map<std::string, Editor> editors_;
+  std::set<std::string> narrowed_;
   Strings recorded_;  // the ids of the jobs that have the action
   Adoption out_;
 };

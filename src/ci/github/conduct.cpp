@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/shell_words.h"
 #include "base/yaml/write.h"
+#include "ci/github/actions.h"
 #include "ci/github/strategy.h"
 #include "ci/github/triggers.h"
 #include "ci/github/wiring.h"
@@ -14,24 +15,36 @@ namespace {
 using yaml::Node;
 using Unseen = pipeline::Work::Unseen;
 
-constexpr size_t kDeepestAction = 10;
-// Actions that set a tool up read these without being told to.
-constexpr std::string_view kToolVersions =
-    ".python-version .python-versions .tool-versions .nvmrc .node-version .ruby-version "
-    ".java-version .condarc rust-toolchain rust-toolchain.toml uv.toml pixi.toml mise.toml go.mod "
-    "global.json Gemfile package.json\n";
+constexpr std::string_view kStepKeys =
+    "id name if run uses with env shell working-directory continue-on-error timeout-minutes "
+    "background";
 
 // Of the `github` context, and of the variables named after it: these do not tell the event.
 constexpr std::string_view kSteady =
     "workspace token sha run_id run_number run_attempt repository repository_owner server_url "
     "api_url graphql_url workflow job action actions action_path env path output step_summary";
 
-// Other actions run again after the job, and may fail or save a cache if no step has run.
-bool ends_quietly(const Node& step) {
-  const std::string action = action_of(step);
-  return action.starts_with("./") ||
-         (is_one_of(action, "actions/checkout actions/setup-python actions/download-artifact") &&
-          !step["with"]["cache"].present());
+// How a step's `shell` meets the hook: bash reads BASH_ENV, and `sh` has a stand-in on the PATH.
+enum class Shell : uint8_t {
+  Hooked,
+  Login,  // it first reads a profile, which may set another BASH_ENV
+  Other,
+};
+
+Shell shell_of(std::string_view command) {
+  const auto words = split(command, " ");
+  if (!words.empty() && words[0] != "sh" && name_of(words[0]) != "bash") return Shell::Other;
+  Shell shell = Shell::Hooked;
+  for (size_t i = 1; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    const bool letters =
+        word.starts_with('-') && word.find_first_not_of("eluvxoE", 1) == std::string_view::npos;
+    if (!letters &&
+        !is_one_of(word, "{0} --noprofile --norc --login pipefail errexit nounset xtrace"))
+      return Shell::Other;
+    if (word == "--login" || (letters && contains(word, "l"))) shell = Shell::Login;
+  }
+  return shell;
 }
 
 // Whether a value can differ between main's run of a job and a pull request's.
@@ -57,13 +70,20 @@ class ConductReader {
     for (const Node& node :
          {leg_.workflow["env"], job["env"], job["container"], job["services"], defaults()})
       note_settings(node);
-    const auto& steps = job["steps"].items();
-    hooked_ = any(steps, is_hook);
+    // A service is started before the recorder, and may mount the checkout.
+    References ignored;
+    for (const auto& [name, service] : job["services"].entries())
+      set_up_ += text_of(service["volumes"], ignored) + text_of(service["options"], ignored);
+    const std::vector<Node> steps = steps_of(job);
     for (size_t i = 0; i < steps.size(); ++i) {
       if (is_work(steps[i]) && !is_off_in_proposals(steps[i]["if"])) last_work_ = i;
     }
     for (; at_ < steps.size(); ++at_) read_step(steps[at_], 0);
-    References ignored;
+    // Without whittle's action, `record --step` vouches for the whole job.
+    if (watching_ && !unhooked_.empty()) unseen(Unseen::Steps, unhooked_);
+    // A step that the hook does not reach would run without those before it.
+    if (step_.work.unseen != Unseen::Nothing || job["outputs"].present())
+      hooking_.only_scripts = false;
     step_.work.soft_fail = evaluate(job["continue-on-error"], context_, ignored) == true;
     step_.paths.named = pipeline::Mentions(step_.work.command, "", "");
     step_.paths.also_named = pipeline::Mentions(settings_, "", "");
@@ -87,10 +107,18 @@ class ConductReader {
     work.unseen_name = what;
   }
 
+  // False for a variable that an earlier script may have put into GITHUB_ENV.
+  bool is_declared(const std::string& reference) const {
+    const Node variables = leg_.workflow["env"].overlaid(leg_.job["env"]);
+    return any(variables.entries(),
+               [&](auto& entry) { return "env." + lower(entry.key.text()) == reference; });
+  }
+
   void weigh(const References& references) {
     for (const std::string& name : references.contexts) {
       // A workflow's own inputs come with the event.
       const bool of_event = name.starts_with("inputs") && !context_.contains("inputs");
+      if (name.starts_with("env") && scripted_ && !is_declared(name)) hooking_.only_scripts = false;
       unseen(of_event ? Unseen::EventValue : weight_of(name), name);
     }
     note_files(references);
@@ -136,62 +164,72 @@ class ConductReader {
   }
 
   void unhooked(const std::string& what) {
-    if (hooked_) unseen(Unseen::Steps, what);
+    if (unhooked_.empty()) unhooked_ = what;
   }
 
-  bool only_sets_up(const Node& step) const {
-    const PathSet& listed = reading_.config.setup_only;
-    const std::string action = action_of(step);
-    // The `.` of a local action is not an owner.
-    return is_own_action(step) || listed.match(action) != nullptr ||
-           (!action.starts_with("./") && listed.match(action + "@") != nullptr);
+  bool is_work(const Node& step) const {
+    return !is_own_action(step) && !known_action(step, reading_.config);
   }
-
-  bool is_work(const Node& step) const { return !step["uses"].present() || !only_sets_up(step); }
 
   void read_step(const Node& step, size_t depth) {
-    step.expect_map("a step");
     References references;
     const auto starts = holds(step["if"], context_, references);
     if (starts == false) return;
-    const std::string action = action_of(step);
     // After the job's work, a step for main alone is no part of what a pull request runs.
     if (at_ > last_work_ && is_off_in_proposals(step["if"])) return;
+    for (const auto& [key, value] : step.entries()) {
+      if (!is_one_of(key.text(), kStepKeys)) unseen(Unseen::Steps, "a step with " + key.text());
+    }
     if (is_hook(step)) watching_ = true;
-    if (!action.empty() && !is_own_action(step) && (scripted_ || !ends_quietly(step)))
-      hooking_.only_scripts = false;
-    if (!is_work(step)) return read_set_up(step, action, references);
+    if (is_own_action(step)) return;
+    if (const auto known = known_action(step, reading_.config))
+      return read_set_up(step, *known, references);
     text_of(step["continue-on-error"], references);
     text_of(step["timeout-minutes"], references);
     weigh(references);
     note_settings(step["env"]);
+    const std::string action = action_of(step);
+    const bool outer = std::exchange(certain_, certain_ && starts.has_value());
     if (action.empty()) {
-      hooking_.scripts += watching_ && depth == 0 && starts && !step["if"].present() ? 1 : 0;
-      return read_script(step, depth == 0 ? defaults().overlaid(step) : step);
+      read_script(step, depth == 0 ? defaults().overlaid(step) : step);
+    } else if (action.starts_with("./") && depth < kDeepestAction) {
+      read_local_action(step, depth);
+    } else {
+      note_settings(step["with"]);
+      unseen(Unseen::Plugin, action);
     }
-    note_settings(step["with"]);
-    if (!action.starts_with("./") || depth == kDeepestAction) return unseen(Unseen::Plugin, action);
-    read_local_action(step, depth);
+    certain_ = outer;
   }
 
-  void read_set_up(const Node& step, const std::string& action, References& references) {
+  void read_checkout(const Node& with, References& references) {
+    checked_out_ = true;
+    const bool own = !contains(with["repository"].text(), "/");
+    // The first is of the commit under test, however it names that.
+    if (own && !std::exchange(has_project_, true)) return;
+    text_of(with, references);
+    weigh(references);
+    if (own && with["path"].present()) unseen(Unseen::Steps, "its second checkout of the project");
+  }
+
+  void read_set_up(const Node& step, const Action& action, References& references) {
+    using Role = Action::Role;
     const Node& with = step["with"];
-    if (is_own_action(step)) return;
-    if (action == "actions/checkout") {
-      checked_out_ = true;
-      return;
-    }
-    set_up_ += text_of(with, references);
+    if (scripted_ || !action.quiet || with["cache"].present()) hooking_.only_scripts = false;
+    if (action_of(step) == "actions/checkout") return read_checkout(with, references);
+    if (action_of(step).starts_with("./")) define_by(clamped_path(uses_of(step)));
+    set_up_ += text_of(with, references) + text_of(step["env"], references);
+    if (!action.reads.include.empty()) step_.paths.set_up_reads.push_back(action.reads);
     // A cache's key and an upload's name change nothing that the job does.
     const bool shapes_job =
-        at_ <= last_work_ && !contains(action, "cache") && !contains(action, "upload");
+        at_ <= last_work_ && action.role != Role::Cache && action.role != Role::Upload;
     shapes_job ? weigh(references) : note_files(references);
-    if (contains(action, "setup")) set_up_ += kToolVersions;
-    if (contains(action, "download-artifact") &&
-        (with["run-id"].present() || !leg_.job["needs"].present()))
+    if (action.role == Role::Download && (with["run-id"].present() || !leg_.job["needs"].present()))
       step_.order.unknown_producer = true;
-    // The report would be of the selected tests alone.
-    if (contains(action, "codecov") || contains(action, "coveralls")) step_.options.tests = false;
+    if (action.role == Role::Coverage) hooking_.reports_coverage = true;
+    // It would judge what the selected tests alone have left.
+    if (action.role == Role::Coverage || (action.role == Role::Unknown && at_ > last_work_) ||
+        with["if-no-files-found"].text() == "error")
+      step_.options.tests = false;
   }
 
   void read_script(const Node& step, const Node& settings) {
@@ -210,26 +248,37 @@ class ConductReader {
       if (word.starts_with("GITHUB_") && !is_one_of(lower(word.substr(7)), kSteady))
         unseen(Unseen::EventValue, std::string(word));
     }
-    const auto program = split(shell, " ");
-    if (!program.empty() && program[0] != "sh" && name_of(program[0]) != "bash")
-      unhooked("its steps in " + std::string(program[0]));
+    if (shell_of(shell) == Shell::Other) unhooked("its steps in " + shell);
+    if (shell_of(shell) == Shell::Login) hooking_.only_scripts = false;
+    if (watching_ && certain_) ++hooking_.scripts;
     if (contains(script, "BASH_ENV")) unhooked("a BASH_ENV of its own");
     if (checked_out_ && !watching_) unhooked("its steps before whittle's action");
     scripted_ = scripted_ || checked_out_;
   }
 
-  void read_local_action(const Node& step, size_t depth) {
-    const std::string folder = clamped_path(step["uses"].text());
+  // Adds the local action in `folder` to the definition, and returns its metadata.
+  Node define_by(const std::string& folder) {
     Node action;
     for (const char* name : {"action.yaml", "action.yml"}) {
       if (Node found = reading_.parse_file(join_path(folder, name)); found.present())
         action = std::move(found);
     }
     step_.definition = combine(step_.definition, yaml::digest(action));
-    if (action["runs"]["using"].text() != "composite") unseen(Unseen::Plugin, step["uses"].text());
     // An action at the root has the whole repository for its folder.
     if (!folder.empty())
       step_.definition = combine(step_.definition, reading_.digest_folder(folder));
+    return action;
+  }
+
+  void read_local_action(const Node& step, size_t depth) {
+    note_settings(step["with"]);
+    if (scripted_) hooking_.only_scripts = false;
+    const std::string folder = clamped_path(uses_of(step));
+    const Node action = define_by(folder);
+    if (action["runs"]["using"].text() != "composite") unseen(Unseen::Plugin, step["uses"].text());
+    // The runner takes it from a copy of the repository, and what is read there is no tracked file.
+    if (step["uses"].text().starts_with('$') && contains(lower(yaml::write(action)), "action_path"))
+      unseen(Unseen::Steps, "what " + step["uses"].text() + " reads from its own path");
     const Json outer = context_;
     References references;
     Json inputs = Json::object();
@@ -245,7 +294,9 @@ class ConductReader {
     weigh(references);
     context_["inputs"] = std::move(inputs);
     context_["github"] = {{"action_path", folder.empty() ? "." : folder}, {kOthers, unknown()}};
-    for (const Node& inner : action["runs"]["steps"].items()) read_step(inner, depth + 1);
+    // The job goes on if the action fails part of the way through.
+    if (step["continue-on-error"].present()) certain_ = false;
+    for (const Node& inner : steps_of(action["runs"])) read_step(inner, depth + 1);
     context_ = outer;
   }
 
@@ -259,9 +310,10 @@ class ConductReader {
   std::set<std::string> hashed_;
   size_t at_ = 0;  // among the job's own steps
   size_t last_work_ = 0;
-  bool hooked_ =
-      false;  // the job has whittle's action; without it, `record --step` vouches for all
+  std::string unhooked_;  // the first thing that whittle's action would not record
+  bool certain_ = true;   // every passing job gets this far
   bool checked_out_ = false;
+  bool has_project_ = false;
   bool watching_ = false;
   bool scripted_ = false;
 };

@@ -16,8 +16,9 @@ struct Leg {
 
 // What the action needs to know of the leg that it runs in.
 struct Hooking {
-  size_t scripts = 0;        // the `run` steps after it that every passing job starts
+  size_t scripts = 0;        // the scripts after it that every passing job starts
   bool only_scripts = true;  // nothing would miss what they make
+  bool reports_coverage = false;
 };
 
 // Fills in the step's work and the paths that it names, and adds its local actions to its

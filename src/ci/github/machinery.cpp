@@ -3,7 +3,10 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/yaml/parse.h"
+#include "base/yaml/write.h"
+#include "ci/github/actions.h"
 #include "ci/github/triggers.h"
+#include "ci/github/wiring.h"
 #include "ci/github/workflows.h"
 
 namespace whittle::ci::github {
@@ -23,6 +26,9 @@ class Reader {
     try {
       for (const Node& document : yaml::parse_all(path, text, yaml::RepeatedKeys::LastWins)) {
         for (const char* key : {"env", "jobs", "runs"}) walk(document[key], script);
+        for (const auto& [id, job] : document["jobs"].entries()) {
+          if (contains(yaml::write(job), "matrix.command")) weigh_actions(job, 0);
+        }
       }
     } catch (const InputError&) {
       script = text;
@@ -44,11 +50,45 @@ class Reader {
     for (const Node& item : node.items()) walk(item, script);
     for (const auto& [key, value] : node.entries()) {
       if (key.text() == "uses") {
-        if (value.text().starts_with("./")) use(clamped_path(value.text()));
+        if (uses_of(node).starts_with("./")) use(clamped_path(uses_of(node)));
       } else if (!has(Strings{"name", "description", "id", "if", "needs", "runs-on"}, key.text())) {
         walk(value, script);
       }
     }
+  }
+
+  // The actions of a job that runs the steps' commands work before the recorder starts.
+  void weigh_actions(const Node& job, size_t depth) {
+    for (const Node& step : steps_of(job)) {
+      const std::string name = action_of(step);
+      if (name.empty() || is_own_action(step)) continue;
+      const auto known = known_action(step, machinery_.config);
+      if (const Node runs = known ? Node() : local_action(step)["runs"];
+          runs["using"].text() == "composite" && depth < kDeepestAction) {
+        weigh_actions(runs, depth + 1);
+        continue;
+      }
+      for (const Change& change : machinery_.changes) {
+        if (!known) {
+          machinery_.uses.try_emplace(
+              change.path,
+              select::CiUse{Kind::Likely,
+                            "may be read by " + name + ", which is not listed under setup_only"});
+        } else if (known->reads.names(change) != nullptr) {
+          machinery_.uses[change.path] = {Kind::Certain, "is read by " + name + " in every job"};
+        }
+      }
+    }
+  }
+
+  Node local_action(const Node& step) const {
+    if (!uses_of(step).starts_with("./")) return {};
+    for (const char* name : {"action.yml", "action.yaml"}) {
+      const std::string path = join_path(clamped_path(uses_of(step)), name);
+      if (const std::string text = machinery_text(machinery_.after, path); !text.empty())
+        return yaml::parse(path, text);
+    }
+    return {};
   }
 
   // What a step's own command names counts for that step alone.
@@ -84,9 +124,7 @@ bool is_started_by_script(const Tree& tree) {
     const std::string_view extension = extension_of(path);
     if (found || path.starts_with(".whittle") || is_below(path, ".buildkite") ||
         is_workflow(path) ||
-        !(extension.empty() ||
-          is_one_of(extension,
-                    ".sh .bash .py .mk .yml .yaml .toml .ini .cfg .json .js .cmake .nix")))
+        is_one_of(extension, ".md .rst .adoc .c .cc .cpp .h .hpp .cu .cuh .png .jpg .svg"))
       return;
     try {
       const auto text = tree.content(path, limits::kSourceBytes);

@@ -77,6 +77,8 @@ std::string job_outputs(const pipeline::Pipeline& pipeline, const select::Decisi
       output_line("skip", " " + join({skippable.begin(), skippable.end()}, " ") + " ") +
       output_line("any", !running.empty()) + output_line("keys", running) +
       output_line("skipped", skipped);
+  if (any(all, [](const Origin& origin) { return is_running(origin) && !origin.may_upload; }))
+    out += output_line("artifacts", false);
   for (const auto& [name, run] : flags) out += output_line(name, run);
   return out;
 }

@@ -1,5 +1,6 @@
 #include "ci/github/triggers.h"
 
+#include "base/files.h"
 #include "base/path.h"
 #include "ci/github/expression.h"
 #include "config/config.h"
@@ -36,6 +37,13 @@ std::vector<PathSet> in_order(const Node& list) {
   return sets;
 }
 
+bool is_off(const Node& condition, const char* event, const char* ref) {
+  const Json github{
+      {"event_name", event}, {"ref_type", "branch"}, {"ref", ref}, {kOthers, unknown()}};
+  References ignored;
+  return holds(condition, {{"github", github}, {kOthers, unknown()}}, ignored) == false;
+}
+
 }  // namespace
 
 bool is_workflow(std::string_view path) {
@@ -48,7 +56,21 @@ bool has_trigger(const Node& workflow, std::string_view event) {
          any(on.items(), [&](const Node& item) { return item.text() == event; });
 }
 
+std::string filter_of_pull_requests(const Node& workflow) {
+  if (!has_trigger(workflow, "pull_request")) return "`on`";
+  const Node& event = workflow["on"]["pull_request"];
+  for (const auto& [key, value] : event.entries()) {
+    const Strings names = value.is_map() ? Strings() : value.as_strings(key.text());
+    const bool starts_all = key.text() == "types"
+                                ? has(names, "opened") && has(names, "synchronize")
+                                : is_one_of(key.text(), "branches branches-ignore");
+    if (!starts_all) return "`" + key.text() + "`";
+  }
+  return "";
+}
+
 pipeline::Paths paths_of(const Node& workflow) {
+  if (environment("GITHUB_EVENT_NAME") == "merge_group") return {};
   const Node& event = workflow["on"].first_of({"pull_request", "pull_request_target", "push"});
   pipeline::Paths paths;
   if (std::vector<PathSet> sets = in_order(event["paths"]); !sets.empty())
@@ -60,17 +82,18 @@ pipeline::Paths paths_of(const Node& workflow) {
 }
 
 bool is_off_in_proposals(const Node& condition) {
-  const auto off = [&](const char* event, const char* ref) {
-    const Json github{
-        {"event_name", event}, {"ref_type", "branch"}, {"ref", ref}, {kOthers, unknown()}};
-    References ignored;
-    return holds(condition, {{"github", github}, {kOthers, unknown()}}, ignored) == false;
-  };
   // The refs are made up, so they answer only a question about a tag, or a branch by its name.
   const std::string& text = condition.text();
   return !has_status_function(text) && !contains(text, "refs/pull") && !contains(text, "queue") &&
-         off("pull_request", "refs/pull/1/merge") &&
-         off("merge_group", "refs/heads/gh-readonly-queue/main/pr-1");
+         is_off(condition, "pull_request", "refs/pull/1/merge") &&
+         is_off(condition, "merge_group", "refs/heads/gh-readonly-queue/main/pr-1");
+}
+
+bool is_only_for_releases(const Node& condition) {
+  // Any branch may be the one that is recorded.
+  return is_off_in_proposals(condition) && !contains(condition.text(), "refs/heads") &&
+         !any(std::array{"push", "schedule", "workflow_dispatch"},
+              [&](const char* event) { return !is_off(condition, event, "refs/heads/main"); });
 }
 
 }  // namespace whittle::ci::github

@@ -11,10 +11,18 @@ constexpr std::string_view kWorkflows = ".github/workflows";
 
 bool has_trigger(const yaml::Node& workflow, std::string_view event);
 
-// The `paths` or `paths-ignore` for a pull request, or else for a push. Throws InputError.
+// The key by which a pull request into a branch that the workflow serves may get no run of it, as
+// in
+// "`paths`"; or "".
+std::string filter_of_pull_requests(const yaml::Node& workflow);
+
+// The `paths` or `paths-ignore` for a pull request, or else for a push. None hold in a merge queue.
+// Throws InputError.
 pipeline::Paths paths_of(const yaml::Node& workflow);
 
 // True if a job's or a step's `if` keeps it from running in a pull request and in a merge queue.
 bool is_off_in_proposals(const yaml::Node& condition);
+// True if it also keeps it from running on main, as one that asks for a tag does.
+bool is_only_for_releases(const yaml::Node& condition);
 
 }  // namespace whittle::ci::github

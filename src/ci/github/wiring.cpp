@@ -4,8 +4,38 @@
 
 namespace whittle::ci::github {
 
+namespace {
+
+void add_steps(const yaml::Node& list, std::vector<yaml::Node>& steps) {
+  for (const yaml::Node& step : list.items()) {
+    const auto is_only = [&](std::string_view keys) {
+      const yaml::Node rest = step.expect_map("a step").without("name").without("id");
+      return rest.entries().size() == 1 && is_one_of(rest.entries().front().key.text(), keys);
+    };
+    Budget::spend(1000);
+    if (is_only("parallel") && step["parallel"].is_list()) {
+      add_steps(step["parallel"], steps);
+    } else if (!is_only("wait wait-all cancel")) {
+      steps.push_back(step);
+    }
+  }
+}
+
+}  // namespace
+
+std::string uses_of(const yaml::Node& node) {
+  const std::string& uses = node["uses"].text();
+  return uses.starts_with("$/") ? "." + uses.substr(1) : uses;
+}
+
+std::vector<yaml::Node> steps_of(const yaml::Node& job) {
+  std::vector<yaml::Node> steps;
+  add_steps(job["steps"], steps);
+  return steps;
+}
+
 std::string action_of(const yaml::Node& step) {
-  const std::string& uses = step["uses"].text();
+  const std::string uses = uses_of(step);
   return lower(uses.substr(0, uses.find('@')));
 }
 
@@ -24,11 +54,15 @@ bool is_mapping(const yaml::Node& step) {
 }
 
 bool is_own_job(std::string_view id, const yaml::Node& job) {
-  const auto& steps = job["steps"].items();
-  return id == kGateJob || (any(steps, is_own_action) && !any(steps, [](const yaml::Node& step) {
-                              return is_hook(step) || !(is_own_action(step) ||
-                                                        action_of(step).starts_with("actions/"));
-                            }));
+  if (id == kGateJob) return true;
+  const std::vector<yaml::Node> steps = steps_of(job);
+  const auto does_more = [](const yaml::Node& step) {
+    return !is_own_action(step) &&
+           !is_one_of(action_of(step),
+                      "actions/checkout actions/download-artifact actions/upload-artifact");
+  };
+  return any(steps, is_own_action) && !any(steps, is_hook) &&
+         (id == kPlanJob || id == kCollectJob || !any(steps, does_more));
 }
 
 std::string unless_skipped(std::string_view id) {

@@ -11,6 +11,12 @@ constexpr std::string_view kGateJob = "whittle-gate";
 constexpr std::string_view kCollectJob = "whittle-collect";
 constexpr std::string_view kSkipOutput = "needs.whittle.outputs.skip";
 
+// The `uses` of a step or job, with `./` for the `$/` that also names the repository's own files.
+std::string uses_of(const yaml::Node& node);
+// The steps that do something, in order: a `parallel` group gives its members, and the steps that
+// only wait for others or cancel them are left out.
+std::vector<yaml::Node> steps_of(const yaml::Node& job);
+
 // "owner/repo/folder", in lower case and without its ref; "" for a `run` step.
 std::string action_of(const yaml::Node& step);
 bool is_own_action(const yaml::Node& step);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/unicode.h"
 #include "base/yaml/write.h"
+#include "ci/github/downloads.h"
 #include "ci/github/strategy.h"
 #include "ci/github/triggers.h"
 #include "ci/github/wiring.h"
@@ -27,6 +28,7 @@ struct Scope {
   References references{};
   size_t depth = 0;
   Strings map{};
+  bool for_releases = false;
 };
 
 Json inputs_of(const Node& called, const Node& with, const Json& context, References& references) {
@@ -96,6 +98,17 @@ class WorkflowReader {
     }
   }
 
+  void check_downloads(const Node& job, const std::string& file) {
+    for (const Node& step : steps_of(job)) {
+      if (takes_own_artifacts(step) && !is_only_for_releases(step["if"]) &&
+          crowded_.insert(file).second)
+        reading_.warnings.push_back(fmt::format(
+            "{}: this would download whittle's artifacts too, so {} uploads none and is not "
+            "recorded; give it the pattern {}",
+            step.where(), name_of(file), kOtherArtifacts));
+    }
+  }
+
   Bitmap read_jobs(const Node& workflow, const Scope& scope) {
     Placed placed;
     Bitmap all;
@@ -141,6 +154,8 @@ class WorkflowReader {
             workflow.without("name").without("run-name").without("concurrency").with("jobs", job)));
     const std::string& condition = job["if"].text();
     step.work.off_in_proposals = step.work.off_in_proposals || is_off_in_proposals(job["if"]);
+    scope.for_releases = scope.for_releases || is_only_for_releases(job["if"]);
+    if (!scope.for_releases) check_downloads(job, scope.origin.file);
     if (outer.depth > 0) {
       step.key += " / " + id;
       return scope;
@@ -182,7 +197,7 @@ class WorkflowReader {
   }
 
   Bitmap read_call(const Node& job, Scope scope) {
-    const std::string& uses = job["uses"].text();
+    const std::string uses = uses_of(job);
     const bool local = uses.starts_with("./");
     const Node called = local ? reading_.parse_file(clamped_path(uses)) : Node();
     if (local && !called.present()) job["uses"].fail("there is no workflow " + uses);
@@ -201,7 +216,7 @@ class WorkflowReader {
 
   // What a job does before its map and what it does after have a recording each.
   Bitmap read_parts(const Node& workflow, const Node& job, Scope scope) {
-    const auto& steps = job["steps"].items();
+    const std::vector<Node> steps = steps_of(job);
     const auto mapping = std::find_if(steps.begin(), steps.end(), is_mapping);
     if (mapping == steps.end() || !any(steps, is_hook)) return add_step(workflow, job, scope);
     const Node& folders = (*mapping)["with"]["build-dir"];
@@ -220,10 +235,13 @@ class WorkflowReader {
     build.step.key += " / build";
     Bitmap both =
         add_step(workflow, job.with("steps", Node::list({steps.begin(), mapping})), build);
-    // An action that sets the job up does so for both parts.
+    // An action that sets the job up does so for both parts. A step in the background may serve
+    // both too; the second recorder will not have seen it, and so is not trusted.
     std::vector<Node> rest;
     std::copy_if(steps.begin(), mapping, std::back_inserter(rest), [](const Node& step) {
-      return step["uses"].present() && (is_own_action(step) || !action_of(step).starts_with("./"));
+      return step["background"].present() ||
+             (step["uses"].present() &&
+              (is_own_action(step) || !action_of(step).starts_with("./")));
     });
     rest.insert(rest.end(), mapping + 1, steps.end());
     scope.step.target = build.step.target;
@@ -245,6 +263,7 @@ class WorkflowReader {
     const bool same_on_main = options["same_on_main"].as_bool("same_on_main", false);
     scope.origin.hooking = read_conduct(
         {workflow, job, scope.context, scope.references, same_on_main}, reading_, step);
+    scope.origin.hooking.reports_coverage &= !options["tests"].as_bool("tests", false);
     step.options = read_options(options.without("same_on_main"), step.options, reading_.config);
     step.options.map = scope.map;
     step.definition = combine(step.definition, yaml::digest(options));
@@ -278,14 +297,29 @@ class WorkflowReader {
       if (step.target.empty() && targets.size() == 1) step.target = *targets.begin();
       if (!step.options.gate) producing.set(i);
       out_.index[step.key] = i;
+      origins_[i].may_upload = !crowded_.contains(origins_[i].file);
+      step.options.record &= origins_[i].may_upload;
     }
+    tie_coverage();
     out_.native = std::move(origins_);
+  }
+
+  // The service adds up the jobs' reports, so that one which is missing reads as lost coverage.
+  void tie_coverage() {
+    Bitmap reporting;
+    for (size_t i = 0; i < origins_.size(); ++i) {
+      if (origins_[i].hooking.reports_coverage && !out_.steps[i].work.off_in_proposals)
+        reporting.set(i);
+    }
+    for (const size_t i : reporting.members())
+      out_.steps[i].order.depends_on |= reporting - Bitmap::range(i, i + 1);
   }
 
   Reading& reading_;
   pipeline::Pipeline out_;
   std::vector<Origin> origins_;
   std::map<std::string, size_t> owners_;  // how many workflows have each id
+  std::set<std::string> crowded_;         // the workflows that have no room for whittle's artifacts
   Strings keys_;                          // of the jobs
 };
 

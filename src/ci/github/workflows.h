@@ -14,6 +14,7 @@ struct Origin {
   Json matrix;
   Json inputs;
   Hooking hooking{};
+  bool may_upload = true;  // no job of its run would take whittle's artifacts for its own
   bool after_map = false;  // it is the rest of a job that maps its build
 };
 
