@@ -17,7 +17,22 @@ whittle_read_settings() {
   return 0
 }
 
-whittle_get() { curl -fsSL --retry 3 --max-time 300 -o "$2" -- "$1"; }
+# Runs a command that needs the network, up to five times. Status 2 is an answer, and final. Once one
+# has used up its tries the remote is taken to be down, and later ones get a single try.
+whittle_retry() {
+  local pause status
+  for pause in 1 2 4 8 ''; do
+    "$@" && return
+    status=$?
+    ((status != 2)) || return 2
+    [[ $pause && -z ${whittle_offline:-} ]] || break
+    sleep "$pause"
+  done
+  whittle_offline=true
+  return "$status"
+}
+
+whittle_get() { curl -fsSL --retry 4 --retry-connrefused --max-time 300 -o "$2" -- "$1"; }
 
 whittle_unpack() {
   local into=$1
@@ -32,7 +47,7 @@ whittle_unpack() {
 
 whittle_build() {
   local into=$1
-  git clone -q -- "$WHITTLE_SOURCE" "$into/source" &&
+  whittle_retry git clone -q -- "$WHITTLE_SOURCE" "$into/source" &&
     git -C "$into/source" checkout -q "${WHITTLE_REF:-HEAD}" -- &&
     "$into/source/scripts/install" "$into/prefix" >&2
 }
@@ -61,38 +76,45 @@ whittle_install() {
 # A failure here only makes more steps run.
 whittle_fetch() {
   if [[ $(git rev-parse --is-shallow-repository) == true ]]; then
-    git fetch -q --no-tags --unshallow origin || whittle_say "cannot fetch the history"
+    whittle_retry git fetch -q --no-tags --unshallow origin || whittle_say "cannot fetch the history"
   fi
   if [[ ${1:-} ]]; then
-    git fetch -q --no-tags origin "+refs/heads/$1:refs/remotes/origin/$1" ||
+    whittle_retry git fetch -q --no-tags origin "+refs/heads/$1:refs/remotes/origin/$1" ||
       whittle_say "cannot fetch the base branch"
   fi
   whittle_fetch_evidence
 }
 
+# Returns 2 if the remote has none.
+whittle_try_evidence() {
+  git fetch -q origin "+$whittle_ref:$whittle_ref" 2> /dev/null && return
+  git ls-remote --exit-code origin "$whittle_ref" > /dev/null && return 1
+}
+
 whittle_fetch_evidence() {
   local status=0
-  git fetch -q origin "+$whittle_ref:$whittle_ref" 2> /dev/null && return
-  git ls-remote --exit-code origin "$whittle_ref" > /dev/null || status=$?
+  whittle_retry whittle_try_evidence || status=$?
   if ((status == 2)); then
     whittle_say "there is no $whittle_ref yet"
-  else
+  elif ((status != 0)); then
     whittle_say "cannot fetch $whittle_ref, so more will run"
   fi
 }
 
-# Collects and pushes. The lease fails if another build published meanwhile, and the next round
-# builds on that.
-whittle_publish() {
+# The lease fails if another build published meanwhile, and the next try builds on that.
+whittle_try_publishing() {
   local seen
-  for _ in 1 2 3; do
-    git update-ref -d "$whittle_ref"
-    git fetch -q origin "+$whittle_ref:$whittle_ref" 2> /dev/null || true
-    seen=$(git rev-parse -q --verify "$whittle_ref" || true)
-    whittle collect "$@" || return
-    # The config may name another store.
-    [[ $(git rev-parse -q --verify "$whittle_ref" || true) != "$seen" ]] || return 0
-    git push -q --force-with-lease="$whittle_ref:$seen" origin "$whittle_ref" && return
-  done
-  return 1
+  git update-ref -d "$whittle_ref"
+  git fetch -q origin "+$whittle_ref:$whittle_ref" 2> /dev/null || true
+  seen=$(git rev-parse -q --verify "$whittle_ref" || true)
+  whittle collect "$@" || return 2
+  # The config may name another store.
+  [[ $(git rev-parse -q --verify "$whittle_ref" || true) != "$seen" ]] || return 0
+  git push -q --force-with-lease="$whittle_ref:$seen" origin "$whittle_ref"
+}
+
+# Collects and pushes. A build's evidence is worth five more tries, whatever failed before.
+whittle_publish() {
+  whittle_offline=
+  whittle_retry whittle_try_publishing "$@"
 }

@@ -1,7 +1,6 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Gets the commits and the evidence that a decision needs, for main.sh.
 
-history=$RUNNER_TEMP/whittle-history
 base=${GITHUB_BASE_REF:-}
 if [[ ${GITHUB_REF:-} =~ ^refs/heads/gh-readonly-queue/(.*)/pr- ]]; then base=${BASH_REMATCH[1]}; fi
 
@@ -18,19 +17,24 @@ authorise_git() {
 # A clone of our own leaves the job's checkout as it is, whoever owns it and if it has no .git.
 clone_history() {
   local origin
+  history=$state/history
   [[ ! -d $history ]] || return 0
   origin=$(git config -f .git/config remote.origin.url 2> /dev/null || echo "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY")
   git init -q --bare "$history"
   (
     cd "$history" || exit
     git remote add origin "$origin"
-    git fetch -q --no-tags --depth 1000 origin "$1" ${base:+"+refs/heads/$base:refs/remotes/origin/$base"}
+    whittle_retry git fetch -q --no-tags --depth 1000 origin "$1" ${base:+"+refs/heads/$base:refs/remotes/origin/$base"}
     git update-ref --no-deref HEAD "$1"
     whittle_fetch_evidence
   )
 }
 
 enter_history() {
+  # A push to another branch is compared with the default one.
+  if [[ $WHITTLE_COMMAND == plan && ${GITHUB_EVENT_NAME:-} == push && -z $base ]]; then
+    base=$(jq -r '.repository.default_branch // ""' "$GITHUB_EVENT_PATH") || true
+  fi
   if [[ -e .git ]]; then
     whittle_fetch "$base"
   else

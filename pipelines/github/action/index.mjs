@@ -11,7 +11,6 @@ const inputs =
 for (const name of inputs.split(" ")) env[`WHITTLE_${name}`] = env[`INPUT_${name}`] ?? "";
 env.WHITTLE_BUILD_DIR = env["INPUT_BUILD-DIR"] ?? "";
 env.WHITTLE_NODE = process.execPath;
-if (env.BASH_ENV?.endsWith("/whittle-job/hook")) delete env.BASH_ENV;
 
 const inJob = ["job", "map"].includes(env.WHITTLE_COMMAND ?? "");
 const afterJob = env.STATE_started === "true";
@@ -25,6 +24,8 @@ if (inJob ? process.platform === "linux" : !afterJob) {
     console.log(
       `::warning::whittle failed, so ${afterJob ? "nothing is recorded" : "the job runs in full"}`,
     );
+  } else if (status !== 0 && env.WHITTLE_COMMAND === "score") {
+    console.log("::warning::whittle failed, so there is no score");
   } else {
     process.exitCode = status ?? 1;
   }

@@ -2,8 +2,6 @@
 # The action's part in a job, for main.sh. One recorder serves all the job's steps, so that a server
 # which one starts is still seen in the next. Its own command only waits for the job's end.
 
-state=$RUNNER_TEMP/whittle-job
-
 # shellcheck disable=SC2016
 waiter='declare -p LD_AUDIT WHITTLE_RECORDING > "$0/joining" 2> /dev/null || exit 0
 exec 3<> "$0/ended" && echo "$WHITTLE_SCRIPTS" > "$0/waiting" && read -r status <&3 && exit "$status"'
@@ -50,14 +48,18 @@ start_part() {
   fi
   ((status == 0 || status == 3)) || return "$status"
   ((status == 0)) || touch "$state/skip"
+  touch "$state/began" "$state/met"
   if [[ -s $state/waiting || -f $state/skip ]]; then hook_steps; fi
 }
 
 run_job() {
-  mkdir "$state" && mkfifo "$state/ended"
+  echo "WHITTLE_JOB_STATE=$state" >> "$GITHUB_ENV"
+  mkfifo "$state/ended"
+  plan=$state/plan
   head=$(git rev-parse HEAD 2> /dev/null || grep -sx '[0-9a-f]*' .git/HEAD || echo "$GITHUB_SHA")
-  declare -p head folder args > "$state/settings"
-  if is_proposal; then transfer download whittle-decision- "$plan" || true; fi
+  declare -p head folder args plan > "$state/settings"
+  # After a failure, what did arrive may not be the latest.
+  if is_proposal; then transfer download whittle-decision- "$plan" || rm -rf "$plan"; fi
   start_part
 }
 
@@ -72,7 +74,7 @@ decide_again() {
   cp "$state/decision.json" "$plan"
   cat "$state/outputs" >> "$GITHUB_OUTPUT"
   cat "$state/report.md" >> "$GITHUB_STEP_SUMMARY"
-  transfer upload "whittle-decision-${GITHUB_RUN_ATTEMPT:-1}-${1##*/}" "$plan/decision.json" || true
+  share_decision "$state/outputs" "-${1##*/}"
 }
 
 run_map() {
@@ -93,15 +95,27 @@ run_map() {
   start_part --after-map
 }
 
+# A step can slip past the hook in ways that no workflow shows, so the recording must prove that none
+# did. The workflow says how many steps a passing job starts at least. Of the others, the runner's
+# scripts tell: it leaves one in RUNNER_TEMP for each step that it started.
+saw_every_step() {
+  local script
+  [[ ${BASH_ENV:-} == "$state/hook" ]] || return
+  [[ $WHITTLE_STATUS != success ]] || (($(wc -l < "$state/scripts") >= $(< "$state/waiting"))) || return
+  for script in "$RUNNER_TEMP"/????????-????-????-????-????????????.sh; do
+    [[ ! $script -nt $state/began ]] || grep -qxF "${script##*/}" "$state/met" || return
+  done
+}
+
 run_after-job() {
-  [[ -s $state/waiting ]] || return 0
-  local file status=1 pid wanted seen
+  [[ $state && -s $state/waiting ]] || return 0
+  local file name status=1 pid whole=
   pid=$(< "$state/pid")
   [[ $WHITTLE_STATUS == success ]] && status=0
   touch "$state/scripts"
-  wanted=$(< "$state/waiting") seen=$(wc -l < "$state/scripts")
+  if saw_every_step; then whole=true; fi
   rm "$state/waiting" "$state/scripts"
-  if ((status == 0 && seen < wanted)); then
+  if [[ -z $whole ]]; then
     whittle_say "the recorder did not see all the job's steps"
     kill -KILL "$pid"
     return 1
@@ -112,6 +126,8 @@ run_after-job() {
   while grep -qs '^State:.[^Z]' "/proc/$pid/status"; do sleep 0.05; done
   tr -d '\0' < "$state/log"
   for file in "$state"/recordings/*.recording; do
-    [[ ! -f $file ]] || { transfer upload "whittle-job-${file##*/}" "$file" && rm "$file"; }
+    # With the job's name in it, a pattern that is meant for the job's own artifacts could match.
+    name=$(sha256sum <<< "${file##*/}")
+    [[ ! -f $file ]] || { transfer upload "whittle-job-${name:0:32}" "$file" && rm "$file"; }
   done
 }

@@ -4,31 +4,34 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=pipelines/lib.sh
 source "$here/../../lib.sh"
+
+# A runner cannot delete what root left in RUNNER_TEMP, and goes on. So each job has a new folder,
+# which the action's later steps find by this variable.
+state=${WHITTLE_JOB_STATE:-}
+make_state() {
+  state=$(mktemp -d "$RUNNER_TEMP/whittle-XXXXXX")
+  # A step may change its user, and its shell still reads the hook.
+  chmod 755 "$state"
+}
+
 # shellcheck source=pipelines/github/action/history.sh
 source "$here/history.sh"
 # shellcheck source=pipelines/github/action/job.sh
 source "$here/job.sh"
 
-plan=$RUNNER_TEMP/whittle-plan
 marker='<!-- whittle -->'
 read -r -d '' -a args <<< "${WHITTLE_ARGS:-}" || true
 
 transfer() { "${WHITTLE_NODE:-node}" "$here/transfer.mjs" "$@"; }
-command -v curl > /dev/null || whittle_get() { transfer get "$@"; }
+whittle_get() { transfer get "$@"; }
 
 is_proposal() { [[ ${GITHUB_EVENT_NAME:-} == pull_request || ${GITHUB_EVENT_NAME:-} == merge_group ]]; }
-
-api() {
-  curl -fsS --max-time 60 -H 'Accept: application/vnd.github+json' \
-    -H @<(printf 'Authorization: Bearer %s' "$WHITTLE_TOKEN") \
-    "${@:2}" "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/$1"
-}
 
 # Prints the items of every page of a list, which the filter picks out of a page.
 api_list() {
   local page items
   for ((page = 1; page <= 100; page++)); do
-    items=$(api "$1?per_page=100&page=$page" | jq -c "$2") || return
+    items=$(transfer call GET "$1?per_page=100&page=$page" | jq -c "$2") || return
     printf '%s\n' "$items"
     (($(wc -l <<< "$items") == 100)) || break
   done
@@ -52,9 +55,9 @@ post_comment() {
   local number=$1 id
   id=$(api_list "issues/$number/comments" '.[]' | jq -s --arg marker "$marker" \
     'map(select(.user.type == "Bot" and (.body | startswith($marker))))[0].id // empty') || return
-  if [[ $id ]]; then set -- "issues/comments/$id" -X PATCH; else set -- "issues/$number/comments"; fi
+  if [[ $id ]]; then set -- PATCH "issues/comments/$id"; else set -- POST "issues/$number/comments"; fi
   jq -Rs --arg marker "$marker" '{body: ($marker + "\n" + .)[:65000]}' "$plan/comment.md" |
-    api "$@" --data-binary @- > /dev/null
+    transfer call "$@" > /dev/null
 }
 
 # The summary always has the text, since a fork's token cannot comment.
@@ -81,8 +84,16 @@ matrices() {
     .include | group_by(.stage) | map({include: .}) | tojson as $plain | hide | if length < 450000 then . else $plain end'
 }
 
+# Takes the outputs of `generate`, and an ending for the artifact's name.
+share_decision() {
+  grep -qx artifacts=false "$1" ||
+    transfer upload "whittle-decision-${GITHUB_RUN_ATTEMPT:-1}${2:-}" "$plan/decision.json" || true
+}
+
 run_plan() {
-  mkdir -p "$plan"
+  # The workflows upload this folder by name. One that cannot be deleted can still be renamed.
+  [[ ! -e $plan ]] || mv -T "$plan" "$state.old"
+  mkdir "$plan"
   enter_history
   add_labels
   whittle generate --format github --save-decision "$plan/decision.json" \
@@ -95,7 +106,7 @@ run_plan() {
   } >> "$GITHUB_OUTPUT"
   if grep -q ^skip= "$plan/outputs"; then
     is_proposal || return 0
-    transfer upload "whittle-decision-${GITHUB_RUN_ATTEMPT:-1}" "$plan/decision.json" || true
+    share_decision "$plan/outputs"
   fi
   publish "$plan/report.md"
 }
@@ -104,6 +115,7 @@ run_plan() {
 gather_recordings() {
   recordings=$PWD/.whittle-recordings
   [[ -d $recordings ]] && return
+  recordings=$state/recordings
   mkdir "$recordings"
   transfer download whittle-job- "$recordings" || true
 }
@@ -134,9 +146,9 @@ run_collect() {
     return
   fi
   enter_history
-  whittle_publish --save-misses "$RUNNER_TEMP/whittle-misses.md" "${args[@]}" "$recordings"
-  [[ -s $RUNNER_TEMP/whittle-misses.md ]] || return 0
-  cat "$RUNNER_TEMP/whittle-misses.md" >> "$GITHUB_STEP_SUMMARY"
+  whittle_publish --save-misses "$state/misses.md" "${args[@]}" "$recordings"
+  [[ -s $state/misses.md ]] || return 0
+  cat "$state/misses.md" >> "$GITHUB_STEP_SUMMARY"
   echo "::error::Work failed that whittle would have left out; see this job's summary"
 }
 
@@ -148,16 +160,21 @@ name_own_release() {
   version=$(sed -n 's/^project(whittle VERSION \([0-9.]*\).*/\1/p' "$project")
   WHITTLE_URL=$GITHUB_SERVER_URL/$GITHUB_ACTION_REPOSITORY/releases/download/v$version
   WHITTLE_URL+=/whittle-$version-linux-$(uname -m).tar.gz
-  whittle_get "$WHITTLE_URL.sha256" "$RUNNER_TEMP/whittle.sha256"
-  read -r WHITTLE_SHA256 _ < "$RUNNER_TEMP/whittle.sha256"
+  whittle_get "$WHITTLE_URL.sha256" "$state/sha256"
+  read -r WHITTLE_SHA256 _ < "$state/sha256"
 }
 
-if [[ $WHITTLE_COMMAND == map ]]; then
+plan=$RUNNER_TEMP/whittle-plan
+if [[ $WHITTLE_COMMAND == job && $state ]]; then
+  whittle_say "this job has the action already"
+  exit
+elif [[ $WHITTLE_COMMAND == map ]]; then
   # shellcheck source=/dev/null
   source "$state/settings"
   PATH=$folder:$PATH
   authorise_git
 elif [[ $WHITTLE_COMMAND != after-job ]]; then
+  make_state
   name_own_release
   folder=$(whittle_install)
   PATH=$folder:$PATH

@@ -3,20 +3,16 @@
 // usage: transfer.mjs upload NAME FILE        keeps one file as an artifact of this run
 //        transfer.mjs download PREFIX FOLDER  saves those whose names start so, in the names' order
 //        transfer.mjs get URL FILE
+//        transfer.mjs call METHOD PATH        asks the repository's API, with stdin unless it is GET
 // @ts-check
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import process from "node:process";
+import { buffer } from "node:stream/consumers";
 import { gzipSync, inflateRawSync } from "node:zlib";
-
-/** @type {(url: string | URL, options?: RequestInit) => Promise<Response>} */
-async function request(url, options) {
-  const response = await fetch(url, { ...options, signal: AbortSignal.timeout(300_000) });
-  if (!response.ok) throw new Error(`the server answered ${response.status}`);
-  return response;
-}
+import { request } from "./http.mjs";
 
 /**
  * @typedef {{name: string, workflow_job_run_backend_id: string}} Artifact
@@ -30,7 +26,7 @@ async function call(method, body) {
   const [, run, job] = /Actions\.Results:([^: "]+):([^: "]+)/.exec(claims) ?? [];
   if (!run) throw new Error("the runner offers no artifact service");
   const path = `/twirp/github.actions.results.api.v1.ArtifactService/${method}`;
-  const response = await request(new URL(path, process.env.ACTIONS_RESULTS_URL), {
+  const answer = await request(new URL(path, process.env.ACTIONS_RESULTS_URL), {
     method: "POST",
     headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
     body: JSON.stringify({
@@ -41,7 +37,7 @@ async function call(method, body) {
   });
   // Protocol buffers may spell a field either way in JSON.
   const snake = (/** @type {string} */ key) => key.replace(/[A-Z]/g, (c) => "_" + c.toLowerCase());
-  return JSON.parse((await response.text()).replace(/"\w+"(?=\s*:)/g, snake));
+  return JSON.parse(answer.toString().replace(/"\w+"(?=\s*:)/g, snake));
 }
 
 /** @type {(...fields: number[]) => Buffer} */
@@ -78,6 +74,24 @@ function zipOf(file) {
   return Buffer.concat([entry, index, ...end]);
 }
 
+/** @type {(artifact: Artifact, folder: string) => Promise<void>} */
+async function save({ name, workflow_job_run_backend_id }, folder) {
+  const { signed_url } = await call("GetSignedArtifactURL", { name, workflow_job_run_backend_id });
+  const zip = await request(signed_url);
+  const start = 30 + zip.readUInt16LE(26);
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(
+    join(folder, basename(zip.toString("utf8", 30, start))),
+    inflateRawSync(zip.subarray(start)),
+  );
+}
+
+/** @type {(error: Error) => void} */
+function fail(error) {
+  console.error(`whittle: cannot ${command}: ${error.message}`);
+  process.exitCode = 1;
+}
+
 /** @type {Record<string, (first: string, second: string) => Promise<void>>} */
 const commands = {
   async upload(name, file) {
@@ -85,7 +99,7 @@ const commands = {
     const expires_at = new Date(Date.now() + 24 * 3600 * 1000).toISOString();
     const { signed_upload_url } = await call("CreateArtifact", { name, version: 4, expires_at });
     const block = Buffer.from("whittle").toString("base64");
-    const put = (/** @type {string} */ query, /** @type {BodyInit} */ body) =>
+    const put = (/** @type {string} */ query, /** @type {string | Buffer} */ body) =>
       request(`${signed_upload_url}&${query}`, { method: "PUT", body });
     await put(`comp=block&blockid=${encodeURIComponent(block)}`, body);
     await put(
@@ -100,28 +114,23 @@ const commands = {
     const { artifacts = [] } = await call("ListArtifacts", {});
     const wanted = artifacts.filter(({ name }) => name.startsWith(prefix));
     wanted.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-    for (const { name, workflow_job_run_backend_id } of wanted) {
-      const { signed_url } = await call("GetSignedArtifactURL", {
-        name,
-        workflow_job_run_backend_id,
-      });
-      const zip = Buffer.from(await (await request(signed_url)).arrayBuffer());
-      const start = 30 + zip.readUInt16LE(26);
-      mkdirSync(folder, { recursive: true });
-      writeFileSync(
-        join(folder, basename(zip.toString("utf8", 30, start))),
-        inflateRawSync(zip.subarray(start)),
-      );
-    }
+    for (const artifact of wanted) await save(artifact, folder).catch(fail);
   },
 
   async get(url, file) {
-    writeFileSync(file, Buffer.from(await (await request(url)).arrayBuffer()));
+    writeFileSync(file, url.startsWith("file:") ? readFileSync(new URL(url)) : await request(url));
+  },
+
+  async call(method, path) {
+    const { GITHUB_API_URL, GITHUB_REPOSITORY, WHITTLE_TOKEN } = process.env;
+    const answer = await request(`${GITHUB_API_URL}/repos/${GITHUB_REPOSITORY}/${path}`, {
+      method,
+      headers: { Accept: "application/vnd.github+json", Authorization: `Bearer ${WHITTLE_TOKEN}` },
+      body: method === "GET" ? undefined : await buffer(process.stdin),
+    });
+    process.stdout.write(answer);
   },
 };
 
 const [command, first, second] = process.argv.slice(2);
-commands[command](first, second).catch((/** @type {Error} */ error) => {
-  console.error(`whittle: cannot ${command}: ${error.message}`);
-  process.exitCode = 1;
-});
+commands[command](first, second).catch(fail);

@@ -75,6 +75,7 @@ jobs:
         with: {fetch-depth: 0}
       - uses: actions/download-artifact@v8
         with: {pattern: whittle-recordings-*, path: .whittle-recordings}
+        continue-on-error: true
       - uses: ./.whittle/github/action
         with: {command: collect}
         continue-on-error: true

@@ -88,6 +88,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/download-artifact@v8
         with: {name: whittle-plan, path: "${{ runner.temp }}/whittle-plan"}
+        continue-on-error: true
       - uses: actions/download-artifact@v8
         with: {pattern: whittle-recordings-*, path: .whittle-recordings}
         continue-on-error: true
