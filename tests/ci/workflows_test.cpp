@@ -263,6 +263,19 @@ TEST(WorkflowJobs, ThoseThatReportCoverageRunTogether) {
   EXPECT_EQ(repo.runs_for({{"src/a", "2"}}), Keys{"a"});
 }
 
+TEST(WorkflowJobs, TheRestOfAJobIsNotVouchedForIfAServerOutlivesItsBuild) {
+  const auto mapped = [](const std::string& id, const std::string& keys) {
+    return job_of(id,
+                  "{uses: acme/whittle@v2, with: {command: job}}, {run: x" + keys +
+                      "}, {uses: acme/whittle@v2, with: {command: map, build-dir: b}}, {run: y}");
+  };
+  const WorkflowProject repo(mapped("b", "") + mapped("c", ", background: true"));
+  repo.record({"--step 'b / rest'", "--step 'c / rest'"});
+  repo.commit();
+  EXPECT_EQ(repo.standing("b / rest"), "whole");
+  EXPECT_EQ(repo.standing("c / rest"), "unseen-steps");
+}
+
 TEST(WorkflowJobs, PathsDoNotHoldInAMergeQueue) {
   const WorkflowProject repo("", {}, "{pull_request: {paths-ignore: ['lib/**']}, merge_group: ~}");
   repo.commit({{"lib/b", "2"}});

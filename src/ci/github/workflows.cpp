@@ -235,14 +235,17 @@ class WorkflowReader {
     build.step.key += " / build";
     Bitmap both =
         add_step(workflow, job.with("steps", Node::list({steps.begin(), mapping})), build);
-    // An action that sets the job up does so for both parts. A step in the background may serve
-    // both too; the second recorder will not have seen it, and so is not trusted.
+    // An action that sets the job up does so for both parts.
     std::vector<Node> rest;
     std::copy_if(steps.begin(), mapping, std::back_inserter(rest), [](const Node& step) {
-      return step["background"].present() ||
-             (step["uses"].present() &&
-              (is_own_action(step) || !action_of(step).starts_with("./")));
+      return step["uses"].present() && (is_own_action(step) || !action_of(step).starts_with("./"));
     });
+    // It stays with the first recorder, and may serve the rest too.
+    if (std::any_of(steps.begin(), mapping,
+                    [](auto& step) { return step["background"].present(); })) {
+      scope.step.work.unseen = pipeline::Work::Unseen::Steps;
+      scope.step.work.unseen_name = "a step that is in the background when the job maps its build";
+    }
     rest.insert(rest.end(), mapping + 1, steps.end());
     scope.step.target = build.step.target;
     scope.step.order.depends_on |= both;
