@@ -78,6 +78,18 @@ TEST(GithubRunner, WhatEarlierJobsLeftInItsFolderChangesNothing) {
   EXPECT_TRUE(contains(read_file(repo.scratch + "/state/outputs"), "skip="));
 }
 
+TEST(GithubRunner, ItsOwnJobsDoNotTakeAnOldWorkspaceForTheirs) {
+  const RunnerProject repo;
+  repo.must("git commit -q --allow-empty -m new && git push -q origin main");
+  repo.check();
+  const std::string head = repo.must("git rev-parse HEAD");
+  repo.must(
+      "git reset -q --hard HEAD^; git update-ref -d refs/remotes/origin/main\n"
+      "git reflog expire --expire=now --all; git prune; mkdir .whittle-recordings");
+  const std::string said = repo.collect({{"env", {{"GITHUB_SHA", head}}}});
+  EXPECT_TRUE(contains(said, "1 of 1 recording usable")) << said;
+}
+
 TEST(GithubRunner, AStepThatSlipsPastTheHookLosesTheRecording) {
   const std::string unknowable = "run: sh check.sh, if: env.WANTED";
   const Json seen{{"run", "true"}};

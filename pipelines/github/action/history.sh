@@ -30,12 +30,19 @@ clone_history() {
   )
 }
 
+# With a published action whittle's own jobs check nothing out, so on a runner that keeps its
+# workspace they find what an earlier job left.
+is_own_job() { [[ ${GITHUB_JOB:-} == whittle || ${GITHUB_JOB:-} == whittle-collect ]]; }
+has_checkout() {
+  [[ -e .git ]] && { ! is_own_job || [[ $(git rev-parse HEAD 2> /dev/null) == "$GITHUB_SHA" ]]; }
+}
+
 enter_history() {
   # A push to another branch is compared with the default one.
   if [[ $WHITTLE_COMMAND == plan && ${GITHUB_EVENT_NAME:-} == push && -z $base ]]; then
     base=$(jq -r '.repository.default_branch // ""' "$GITHUB_EVENT_PATH") || true
   fi
-  if [[ -e .git ]]; then
+  if has_checkout; then
     whittle_fetch "$base"
   else
     clone_history "$GITHUB_SHA"

@@ -114,7 +114,7 @@ run_plan() {
 # The workflows that `init --platform` writes download into this folder by themselves.
 gather_recordings() {
   recordings=$PWD/.whittle-recordings
-  [[ -d $recordings ]] && return
+  [[ -d $recordings ]] && ! is_own_job && return
   recordings=$state/recordings
   mkdir "$recordings"
   transfer download whittle-job- "$recordings" || true
@@ -141,7 +141,7 @@ run_score() {
 run_collect() {
   gather_recordings
   # A branch that is not trusted records nothing.
-  if [[ -z $(ls -A "$recordings") && ${GITHUB_JOB:-} == whittle-collect ]]; then
+  if [[ -z $(ls -A "$recordings") ]] && is_own_job; then
     whittle_say "no job was recorded"
     return
   fi

@@ -310,7 +310,7 @@ class Adopter {
     });
     for (size_t i = 0; !hosted && i < recorded_.size(); ++i) {
       const Node& runner = jobs[recorded_[i]]["runs-on"];
-      const std::string text = on_one_line(runner);
+      std::string text = on_one_line(runner);
       if (runner.has_value() && !contains(text, "${{")) return text;
     }
     return "ubuntu-latest";
