@@ -12,7 +12,7 @@ ActProject::ActProject(const Files& files) : Sandbox(files) {
 Result ActProject::act(const std::string& event, const std::string& workflow, const Json& payload,
                        const std::string& flags) const {
   write({{"../state/event.json", payload.dump()}, {"../state/ran.txt", ""}});
-  return shell("rm -rf ../state/uploads; timeout 300 unshare -rn python3 " WHITTLE_SOURCE
+  return shell("rm -rf ../state/uploads; timeout 300 unshare -rn python3 -B " WHITTLE_SOURCE
                "/tests/pipelines/stand_ins/github.py ../state " +
                event + " .github/workflows/" + workflow + " " + flags + " 2>&1");
 }

@@ -125,7 +125,11 @@ const commands = {
     const { GITHUB_API_URL, GITHUB_REPOSITORY, WHITTLE_TOKEN } = process.env;
     const answer = await request(`${GITHUB_API_URL}/repos/${GITHUB_REPOSITORY}/${path}`, {
       method,
-      headers: { Accept: "application/vnd.github+json", Authorization: `Bearer ${WHITTLE_TOKEN}` },
+      headers: {
+        Accept: "application/vnd.github+json",
+        Authorization: `Bearer ${WHITTLE_TOKEN}`,
+        "Content-Type": "application/json",
+      },
       body: method === "GET" ? undefined : await buffer(process.stdin),
     });
     process.stdout.write(answer);

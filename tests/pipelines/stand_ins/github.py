@@ -6,17 +6,14 @@ The folder STATE holds event.json, and api.json with the comments, jobs, labels 
 It gains the number of comments that were `refused`.
 """
 
-import fcntl
 import json
-import os
-import socket
-import struct
-import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlparse
+
+from offline import act, start_loopback
 
 HERE = Path(__file__).resolve().parent
 STATE = Path(sys.argv[1]).resolve()
@@ -53,24 +50,18 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-# act talks to the outside as it starts, so it must never have a network.
-if "\n" in Path("/proc/net/route").read_text().strip():
-    sys.exit("run this under `unshare -rn`")
-fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))  # SIOCSIFFLAGS: up
+start_loopback()
 server = HTTPServer(("127.0.0.1", 0), Handler)
 threading.Thread(target=server.serve_forever, daemon=True).start()
-command = ["act", sys.argv[2], "-W", sys.argv[3], "-e", STATE / "event.json"]
-command += "-P ubuntu-latest=-self-hosted --action-offline-mode --no-cache-server".split()
-command += ["--container-daemon-socket", "-", "-s", "GITHUB_TOKEN=token"]
-command += ["--env", f"GITHUB_API_URL=http://127.0.0.1:{server.server_port}"]
-command += ["--env", f"ARTIFACTS={STATE}/artifacts", "--env", f"STATE={STATE}"]
-command += ["--artifact-server-path", STATE / "uploads", "--artifact-server-addr", "127.0.0.1"]
-command += ["--env", f"GITHUB_WORKFLOW_REF=owner/repo/{sys.argv[3]}@refs/heads/main"]
+arguments = [sys.argv[2], "-W", sys.argv[3], "-s", "GITHUB_TOKEN=token"]
+arguments += ["--artifact-server-path", STATE / "uploads", "--artifact-server-addr", "127.0.0.1"]
 for name, ref in (("upload-artifact", "v7"), ("download-artifact", "v8")):
-    command += ["--local-repository", f"actions/{name}@{ref}={HERE / name}"]
-command += sys.argv[4:]
-home = {"HOME": str(STATE), "XDG_CACHE_HOME": f"{STATE}/cache", "XDG_CONFIG_HOME": str(STATE)}
-env = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
-status = subprocess.call(command, env={**env, **home, "ACT_DISABLE_VERSION_CHECK": "1"})
+    arguments += ["--local-repository", f"actions/{name}@{ref}={HERE / name}"]
+variables = {
+    "GITHUB_API_URL": f"http://127.0.0.1:{server.server_port}",
+    "GITHUB_WORKFLOW_REF": f"owner/repo/{sys.argv[3]}@refs/heads/main",
+    "ARTIFACTS": STATE / "artifacts",
+}
+status = act(STATE, arguments + sys.argv[4:], variables)
 (STATE / "api.json").write_text(json.dumps(API))
 sys.exit(status)

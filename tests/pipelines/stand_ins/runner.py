@@ -9,12 +9,9 @@ told to reach them. STATE/_temp is never cleaned, and STATE/blobs holds the arti
 """
 
 import base64
-import fcntl
 import json
 import os
-import socket
 import ssl
-import struct
 import subprocess
 import sys
 import threading
@@ -22,6 +19,8 @@ import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlparse
+
+from offline import start_loopback
 
 STATE = Path(sys.argv[1]).resolve()
 JOB = json.loads((STATE / "job.json").read_text())
@@ -103,9 +102,7 @@ def play(command, own):
     return status
 
 
-if "\n" in Path("/proc/net/route").read_text().strip():
-    sys.exit("run this under `unshare -rn`")
-fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))  # SIOCSIFFLAGS: up
+start_loopback()
 for port, handler in ((80, Service), (3128, Proxy)):
     server = ThreadingHTTPServer(("127.0.0.1", port), handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
