@@ -29,7 +29,8 @@ create_environment() {
       "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
     return 1
   fi
-  micromamba create -y -q -p "$1" --override-channels -c conda-forge "${@:2}"
+  # With -q it would fail in silence.
+  micromamba create -y -p "$1" --override-channels -c conda-forge "${@:2}"
 }
 
 # usage: conda_environment NAME PACKAGE...
