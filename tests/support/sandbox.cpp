@@ -35,6 +35,8 @@ void isolate_environment() {
     }
     // A file that cannot be made. As root, `git config --global` would replace /dev/null itself.
     setenv("GIT_CONFIG_GLOBAL", "/dev/null/none", 1);
+    // Where nvcc is on the PATH and a plain clang++ is not, hipcc would build for NVIDIA.
+    setenv("HIP_PLATFORM", "amd", 1);
     const std::string path = std::string(parent_of(WHITTLE_BINARY)) + ":" + tools_folder() +
                              "/bin:" + environment("PATH");
     setenv("PATH", path.c_str(), 1);
