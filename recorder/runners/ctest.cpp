@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "format.h"
+#include "runners/ctest_presets.h"
 #include "runners/runner.h"
 #include "stand_in.h"
 
@@ -19,7 +20,8 @@ struct Flags {
   Words filters;  // which choose tests, and give way to our list
   Words rest;
   std::string folder = ".";
-  std::string junit;
+  std::string preset;
+  std::string junit;  // the user's own report, from `folder`
 };
 
 bool is_among(const std::string& word, const std::string& words) {
@@ -55,6 +57,7 @@ std::optional<Flags> read_flags(const Words& words) {
     const std::string value =
         kept.back().substr(kept.back().starts_with(flag + "=") ? flag.size() + 1 : 0);
     if (flag == "--test-dir") flags.folder = value;
+    if (flag == "--preset") flags.preset = value;
     if (flag == "--output-junit") flags.junit = value;
   }
   return flags;
@@ -63,6 +66,22 @@ std::optional<Flags> read_flags(const Words& words) {
 Words joined(Words words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
   return words;
+}
+
+// A report that we asked for would take the place of the preset's. False if that cannot be found.
+bool add_preset(const Runner& runner, Flags& flags) {
+  if (flags.preset.empty()) return true;
+  const auto report = flags.junit.empty() ? report_of_preset(flags.preset) : flags.junit;
+  if (!report || report->empty()) return report.has_value();
+  flags.junit = *report;
+  constexpr std::string_view kMark = "Test project ";
+  std::istringstream lines(runner.output_with(joined(flags.rest, {"-N"})).value_or(""));
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with(kMark)) continue;
+    flags.folder = line.substr(kMark.size());
+    return true;
+  }
+  return false;
 }
 
 Words values_of(const json& test, const char* property) {
@@ -165,7 +184,7 @@ void read_outcomes(const std::string& junit, std::vector<Case>& cases) {
 
 int run_ctest(char** words) {
   Runner runner("ctest", words);
-  const auto flags = read_flags(runner.arguments);
+  auto flags = read_flags(runner.arguments);
   std::vector<Case> cases;
   try {
     if (flags)
@@ -174,7 +193,7 @@ int run_ctest(char** words) {
   } catch (const json::exception&) {
     runner.step_aside();
   }
-  if (!flags || cases.empty()) runner.step_aside();
+  if (!flags || cases.empty() || !add_preset(runner, *flags)) runner.step_aside();
   size_t left_out = runner.choose(cases);
   Words arguments = runner.arguments;
   // A report of the user's own must still be written.

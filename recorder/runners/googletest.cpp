@@ -48,8 +48,8 @@ std::vector<Case> cases_in(const std::string& listing, const std::string& progra
   return cases;
 }
 
-// Takes out the tests that GoogleTest would deal to other shards, and returns them as a filter.
-std::string drop_other_shards(const Runner& runner, std::vector<Case>& cases) {
+// Takes out the tests that GoogleTest would deal to other shards.
+void drop_other_shards(const Runner& runner, std::vector<Case>& cases) {
   const auto number = [](const char* name) {
     const char* value = std::getenv(name);
     return value != nullptr ? std::atol(value) : 0;
@@ -60,52 +60,69 @@ std::string drop_other_shards(const Runner& runner, std::vector<Case>& cases) {
       std::count(runner.arguments.begin(), runner.arguments.end(), flag) > 0 ||
       std::atol(
           setting(runner, "also_run_disabled_tests", "GTEST_ALSO_RUN_DISABLED_TESTS").c_str()) != 0;
-  std::string others;
   long dealt = 0;
   std::erase_if(cases, [&](const Case& test) {
     const bool disabled = !with_disabled && (test.id.starts_with("DISABLED_") ||
                                              test.id.find(".DISABLED_") != std::string::npos ||
                                              test.id.find("/DISABLED_") != std::string::npos);
-    if (disabled || shards < 2 || dealt++ % shards == number("GTEST_SHARD_INDEX")) return disabled;
-    others += test.id + ":";
-    return true;
+    return disabled || (shards >= 2 && dealt++ % shards != number("GTEST_SHARD_INDEX"));
   });
-  return others;
+}
+
+std::vector<Case> listed_with(const Runner& runner, Words arguments, const std::string& program) {
+  arguments.insert(arguments.end(), {"--gtest_list_tests", "--gtest_output="});
+  return cases_in(runner.output_with(arguments).value_or(""), program);
+}
+
+// The arguments that run just the kept tests. None unless the program agrees that they do. The
+// filter takes the place of one that main() may have set, so it names all that is to run.
+std::optional<Words> with_filter(const Runner& runner, const std::vector<Case>& cases) {
+  Words wanted;
+  std::string filter;
+  for (const Case& test : cases) {
+    if (test.kept) filter += (filter.empty() ? "" : ":") + wanted.emplace_back(test.id);
+  }
+  std::ofstream(runner.scratch + ".flags")
+      << "--gtest_filter=" << (wanted.empty() ? "-*" : filter) << '\n';
+  Words arguments = runner.arguments;
+  arguments.push_back("--gtest_flagfile=" + runner.scratch + ".flags");
+  return std::ranges::equal(listed_with(runner, arguments, ""), wanted, {}, &Case::id)
+             ? std::optional(arguments)
+             : std::nullopt;
 }
 
 }  // namespace
 
 int run_googletest(char** words) {
   Runner runner("gtest", words);
-  const std::string own_report = setting(runner, "output", "GTEST_OUTPUT");
+  std::string own_report = setting(runner, "output", "GTEST_OUTPUT");
+  if (const char* file = std::getenv("XML_OUTPUT_FILE"); own_report.empty() && file != nullptr)
+    own_report = std::string("xml:") + file;
   const bool readable =
       own_report.empty() || (own_report.starts_with("xml:") && !own_report.ends_with('/'));
   if (!readable || !std::all_of(runner.arguments.begin(), runner.arguments.end(), is_understood))
     runner.step_aside();
   Words arguments = runner.arguments;
-  Words listing = arguments;
-  listing.insert(listing.end(), {"--gtest_list_tests", "--gtest_output="});
-  std::string program = std::filesystem::path(runner.program).filename();
+  // Programs in two folders may share a name.
+  std::string program = std::filesystem::absolute(runner.program).lexically_normal();
   for (const std::string& word : arguments)
     program += word.starts_with("--gtest_") ? "" : " " + word;
-  std::vector<Case> cases = cases_in(runner.output_with(listing).value_or(""), program);
-  const std::string others = drop_other_shards(runner, cases);
+  std::vector<Case> cases = listed_with(runner, arguments, program);
+  drop_other_shards(runner, cases);
   if (cases.empty()) runner.step_aside();
-
-  if (const size_t left_out = runner.choose(cases); left_out > 0) {
-    std::string filter = setting(runner, "filter", "GTEST_FILTER");
-    filter += filter.find('-') == std::string::npos ? "-" : ":";
+  const size_t left_out = runner.choose(cases);
+  if (const auto fewer = left_out > 0 ? with_filter(runner, cases) : std::nullopt) {
+    arguments = *fewer;
     // A filter changes the dealing, and another shard's job may have left nothing out.
-    filter += others;
-    if (!others.empty()) unsetenv("GTEST_TOTAL_SHARDS");
-    if (!others.empty()) unsetenv("GTEST_SHARD_INDEX");
-    for (const Case& test : cases) filter += test.kept ? "" : test.id + ":";
-    std::ofstream(runner.scratch + ".flags") << "--gtest_filter=" << filter << '\n';
-    arguments.push_back("--gtest_flagfile=" + runner.scratch + ".flags");
+    unsetenv("GTEST_TOTAL_SHARDS");
+    unsetenv("GTEST_SHARD_INDEX");
     std::fprintf(stderr, "whittle: leaving out %zu of %zu tests\n", left_out, cases.size());
+  } else {
+    for (Case& test : cases) test.kept = true;
   }
   const std::string report = own_report.empty() ? runner.scratch + ".xml" : own_report.substr(4);
-  if (own_report.empty()) arguments.push_back("--gtest_output=xml:" + report);
+  // Unlike a flag, this gives way to a report that main() asks for.
+  if (own_report.empty()) setenv("GTEST_OUTPUT", ("xml:" + report).c_str(), 1);
   const int status = runner.run_with(arguments);
 
   std::map<std::string, Case*> by_id;

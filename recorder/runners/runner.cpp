@@ -30,12 +30,6 @@ std::string job_folder() {
   return folder != nullptr ? folder : "";
 }
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
-    text.replace(at, from.size(), to);
-  return text;
-}
-
 // A checkout's path may hold the name of the agent.
 std::string digest_of(const Case& test) {
   static const std::string root = [] {
@@ -181,6 +175,12 @@ void Runner::report(const std::vector<Case>& cases, bool complete) const {
          std::to_string(std::lround(test.seconds * 1000)) + (leaves ? " 2\t" : " 0\t") + test.id);
   }
   if (complete) tell("*rended\t" + std::to_string(number_));
+}
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
+  return text;
 }
 
 std::string text_of_file(const std::string& path) {

@@ -51,6 +51,7 @@ class Runner {
   int number_ = 0;
 };
 
+std::string replaced(std::string text, const std::string& from, const std::string& to);
 std::string text_of_file(const std::string& path);
 // The values of an XML file's `<testcase>` elements, each with all that it holds.
 std::vector<std::string> test_cases_in(const std::string& xml);
