@@ -52,6 +52,9 @@ enum WhittleRecord {
   kRecordCudaKernel = 'C',
   kRecordRocmKernel = 'A',
   kRecordSettings = 'b',  // a pyproject.toml that a runner or packager read for its own tables
+  kRecordMade = '>',      // who wrote it (see below), a file or folder
+  kRecordTrait = 'z',     // a word for something that the work did; see evidence/facts.h
+  kRecordReport = '%',    // a file that holds a report of coverage
 
   // These are only in a recording of single tests, which docs/recording.md describes.
   kRecordTest = 'j',       // "digest scope outcome milliseconds leaves", the test's id
@@ -63,7 +66,6 @@ enum WhittleRecord {
   kRecordCreated = 'o',    // a file that was written anew
   kRecordAltered = 'a',    // one that was opened to be changed
   kRecordGraph = 'y',      // "made" or "replayed", what: a GPU "graph" or "compiled" Python
-  kRecordTrait = 'z',      // "docstring" or "signature" if one may have been read; "TypeError"
   kRecordRunner = 'r',     // "started" or "ended", the runner's number in the job
   kRecordNoTests = 'x',    // why single tests cannot be told apart
 
@@ -78,8 +80,14 @@ static inline int whittle_has_two_parts(char kind) {
          kind == kRecordUnfollowed || kind == kRecordImporter || kind == kRecordExamined ||
          kind == kRecordToolRead || kind == kRecordCompile || kind == kRecordToolOutput ||
          kind == kRecordOpenedBinary || kind == kRecordEntry || kind == kRecordTest ||
-         kind == kRecordScope || kind == kRecordRunner || kind == kRecordGraph;
+         kind == kRecordScope || kind == kRecordRunner || kind == kRecordGraph ||
+         kind == kRecordMade;
 }
+
+// The writers of kRecordMade.
+#define WHITTLE_BUILT "built"    // a compile, a link, CMake, or a builder of Python packages
+#define WHITTLE_COPIED "copied"  // a program that only copies, packs or unpacks
+#define WHITTLE_OTHER "other"
 
 // Scope 0 is everybody's work. An odd scope is that of the processes that the one before it
 // started.

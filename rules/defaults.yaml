@@ -10,6 +10,29 @@ ignore:
   - ".github/{CODEOWNERS,FUNDING.yml,dependabot.yml,ISSUE_TEMPLATE/**}"
   - "{.idea,.vscode}/**"
 
+# A file that a step's tests never opened can still reach them through something that was built
+# where no recording saw it. So such a file is trusted only if it is listed here. Nothing is built
+# from these:
+inert:
+  - "**/*.{png,jpg,jpeg,gif,svg,ico,pdf,ipynb,pyi}"
+  - "**/{.gitignore,.gitkeep,py.typed}"
+  - "{.github,.circleci,.devcontainer}/**"
+  - ".{clang-format,clang-tidy,codecov.y*ml,flake8,gitlab-ci.yml,pre-commit-config.yaml,pylintrc,ruff.toml,yamllint*}"
+  - "{codecov.y*ml,mypy.ini,pyrightconfig.json,ruff.toml}"
+  - "{test,tests,benchmark,benchmarks,example,examples}/**/*.{py,sh,json,jsonl,yaml,yml,txt,csv}"
+# A generator may read these, so they are trusted only by a step that used no such product.
+data:
+  - "**/*.{py,sh,json,jsonl,yaml,yml,txt,csv,tsv,xml,html,css,ini,cfg,log}"
+  - "**/*.{npy,npz,pt,pth,pkl,safetensors,parquet,wav,mp4}"
+
+# A job that reads one of these may do other work in a pull request than its recording shows.
+event_variables: [
+  BUILDKITE_BRANCH, BUILDKITE_MERGE_QUEUE_BASE_BRANCH, BUILDKITE_MERGE_QUEUE_BASE_COMMIT,
+  BUILDKITE_MESSAGE, BUILDKITE_PULL_REQUEST, BUILDKITE_PULL_REQUEST_BASE_BRANCH,
+  BUILDKITE_PULL_REQUEST_DRAFT, BUILDKITE_PULL_REQUEST_LABELS, BUILDKITE_PULL_REQUEST_REPO,
+  BUILDKITE_SOURCE, GITHUB_BASE_REF, GITHUB_EVENT_NAME, GITHUB_EVENT_PATH, GITHUB_HEAD_REF,
+  GITHUB_REF, GITHUB_REF_NAME, GITHUB_REF_PROTECTED]
+
 run_all:
   # Build systems, at any depth.
   - "**/{CMakeLists.txt,Makefile,GNUmakefile,makefile,meson.build}"

@@ -13,7 +13,13 @@
 static const char kMessage[] = "\1whittle";
 
 // What a thread is doing for bookkeeping alone. whittle_channel.py has the same bits.
-enum { kIgnoreLooks = 1, kIgnoreOpens = 2, kModulesOnlyExist = 4, kReadsSettings = 8 };
+enum {
+  kIgnoreLooks = 1,
+  kIgnoreOpens = 2,
+  kModulesOnlyExist = 4,
+  kReadsSettings = 8,
+  kReportsCoverage = 16
+};
 static struct Table g_threads = {NULL, 1 << 12};
 static bool g_python_waiting;
 static bool g_collecting;  // pytest examines Python files only to find its tests
@@ -91,6 +97,14 @@ void note_path(char kind, int folder_fd, const char* path) {
   note_named(kind, NULL, folder_fd, path);
 }
 
+// For the path in argument `at`, which starts from the folder in argument `folder`, if that is not
+// -1.
+static void note_made(const Word* a, int at, int folder) {
+  const int fd = folder < 0 ? AT_FDCWD : (int)a[folder];
+  if (a[at] == 0 || doing(kIgnoreOpens)) return;
+  note_named(kRecordMade, kind_of_writer(), fd, (const char*)a[at]);
+}
+
 // A hook's `a` is the path's argument, and `b` is its folder's, or -1.
 static void note_argument(char kind, uintptr_t excuse, const struct Site* site, const Word* a) {
   const char* path = site->hook->a < 0 ? "" : (const char*)a[site->hook->a];
@@ -107,39 +121,86 @@ static char kind_of_open(Word flags) {
   return reads ? kRecordPath : kRecordLook;
 }
 
-// One test may hand a file on to another.
+// One test may hand a file on to another, and one step to the next.
 static void note_writing(const struct Site* site, const Word* a, bool anew) {
-  if (g_scope > kScopeOfCheckers)
+  if (anew && doing(kReportsCoverage)) note_argument(kRecordReport, kIgnoreOpens, site, a);
+  if (g_scope > kScopeOfCheckers) {
     note_argument(anew ? kRecordCreated : kRecordAltered, kIgnoreOpens, site, a);
+  } else {
+    note_made(a, site->hook->a, site->hook->b);
+  }
+}
+
+// A program opens its own counts of coverage to add to them. Whoever only reads them, as gcov does,
+// may fail by the total of all the tests.
+static void note_reading(const char* path) {
+  if (path != NULL && (ends_with(path, ".gcda") || ends_with(path, ".profraw")))
+    log_record((char)(kRecordEveryLine | kForEverybody), NULL, "");
 }
 
 // The flags, or the mode, follow the path.
 static Word on_open(const struct Site* site, Word* a) {
   const Word flags = a[site->hook->a + 1];
   char kind = kind_of_open(flags);
-  if ((flags & O_ACCMODE) != O_RDONLY) note_writing(site, a, (flags & (O_TRUNC | O_EXCL)) != 0);
+  if ((flags & O_ACCMODE) == O_RDONLY) {
+    note_reading((const char*)a[site->hook->a]);
+  } else if ((flags & O_TMPFILE) != O_TMPFILE) {  // which names only a folder
+    note_writing(site, a, (flags & (O_TRUNC | O_EXCL)) != 0);
+  }
   struct Cell* thread = this_thread(false);
   if (thread != NULL && thread->name != NULL) {
     const char* path = (const char*)a[site->hook->a];
     if (kind == kRecordPath && path != NULL && ends_with(path, ".py")) kind = thread->name[0];
     thread->name = NULL;
   }
+  // A report in HTML reads its own last version.
+  if (kind == kRecordPath && doing(kReportsCoverage)) kind = kRecordLook;
   note_argument(kind, kIgnoreOpens, site, a);
   return call_real(site, a);
 }
 
 static Word on_fopen(const struct Site* site, Word* a) {
   const char* mode = (const char*)a[1];
-  if (mode != NULL && strpbrk(mode, "wa+") != NULL) note_writing(site, a, mode[0] == 'w');
+  if (mode != NULL && strpbrk(mode, "wa+") != NULL) {
+    note_writing(site, a, mode[0] == 'w');
+  } else {
+    note_reading((const char*)a[0]);
+  }
   const bool reads = mode == NULL || mode[0] == 'r' || (mode[0] == 'a' && strchr(mode, '+'));
   note_argument(reads ? kRecordPath : kRecordLook, kIgnoreOpens, site, a);
   return call_real(site, a);
 }
 
+// The second path of link() and rename(), and of their forms that take folders. What was there
+// before matters too: a job may generate a tracked file anew, and check that it has not changed.
+static void note_new_name(const struct Site* site, const Word* a) {
+  const int folder = site->hook->b < 0 ? -1 : 2;
+  const int at = folder < 0 ? 1 : 3;
+  if (a[at] != 0 && !doing(kIgnoreOpens))
+    note_path(kRecordLook, folder < 0 ? AT_FDCWD : (int)a[folder], (const char*)a[at]);
+  note_made(a, at, folder);
+}
+
 // A second name for the same content.
 static Word on_link(const struct Site* site, Word* a) {
   note_argument(kRecordMoved, kIgnoreOpens, site, a);
+  note_new_name(site, a);
   return call_real(site, a);
+}
+
+// It may move a whole folder.
+static Word on_rename(const struct Site* site, Word* a) {
+  note_argument(kRecordTree, kIgnoreOpens, site, a);
+  note_new_name(site, a);
+  return call_real(site, a);
+}
+
+// For what makes or empties a path, and fails with -1. A temporary's name is known only afterwards.
+static Word on_make(const struct Site* site, Word* a) {
+  note_argument(kRecordLook, kIgnoreOpens, site, a);
+  const Word result = call_real(site, a);
+  if ((int)result != -1) note_made(a, site->hook->a, site->hook->b);
+  return result;
 }
 
 // For what needs a path to be there, or not to be, and reads none of it.
@@ -164,7 +225,7 @@ static Word on_list(const struct Site* site, Word* a) {
   return call_real(site, a);
 }
 
-// For what moves a whole folder, or walks it inside libc where no hook sees.
+// For what has libc read below a folder, where no hook sees.
 static Word on_tree(const struct Site* site, Word* a) {
   note_argument(kRecordTree, kIgnoreOpens, site, a);
   return call_real(site, a);
@@ -173,7 +234,7 @@ static Word on_tree(const struct Site* site, Word* a) {
 // A name is resolved only when it is first seen, so a link that is made again would hide its new
 // target.
 static Word on_symlink(const struct Site* site, Word* a) {
-  const Word result = call_real(site, a);
+  const Word result = on_make(site, a);
   char link[PATH_MAX];
   if ((int)result != 0 ||
       !make_absolute(site->hook->b < 0 ? AT_FDCWD : (int)a[site->hook->b],
@@ -185,6 +246,23 @@ static Word on_symlink(const struct Site* site, Word* a) {
   if (append(link, sizeof link, target))
     note_path(kRecordTree, AT_FDCWD, target[0] == '/' ? target : link);
   return result;
+}
+
+// libc loads locales, time zones, converters and catalogues by itself, from where these say.
+static Word on_libc_data(const struct Site* site, Word* a) {
+  static const char* const kPlaces[] = {"LOCPATH=", "TZDIR=", "TZ=", "GCONV_PATH=", "NLSPATH="};
+  for (size_t i = 0; i < sizeof kPlaces / sizeof *kPlaces; ++i) {
+    for (const char* at = job_variable(kPlaces[i]); at != NULL && *at != '\0';) {
+      char place[PATH_MAX] = "";
+      const size_t fixed = strcspn(at, ":%");
+      if (fixed < sizeof place) strncat(place, at, fixed);
+      if (at[fixed] == '%') *(char*)name_of(place) = '\0';
+      if (place[0] != '\0') note_path(kRecordTree, AT_FDCWD, place);
+      at += strcspn(at, ":");
+      at += *at == ':' ? 1 : 0;
+    }
+  }
+  return call_real(site, a);
 }
 
 static Word on_fts_open(const struct Site* site, Word* a) {
@@ -307,7 +385,7 @@ static const struct Hook kHooks[] = {
   {"freopen", on_fopen, 0, -1}, {"freopen64", on_fopen, 0, -1}, {"link", on_link, 0, -1},
   {"linkat", on_link, 1, 0}, {"unlink", on_change, 0, -1}, {"unlinkat", on_change, 1, 0},
   {"remove", on_change, 0, -1}, {"chmod", on_change, 0, -1}, {"fchmodat", on_change, 1, 0},
-  {"chdir", on_change, 0, -1}, {"mkdir", on_change, 0, -1}, {"truncate", on_change, 0, -1},
+  {"chdir", on_change, 0, -1}, {"mkdir", on_make, 0, -1}, {"truncate", on_make, 0, -1},
   {"posix_spawn_file_actions_addopen", on_open, 2, -1},
   {"stat", on_look, 0, -1}, {"stat64", on_look, 0, -1}, {"lstat", on_look, 0, -1},
   {"lstat64", on_look, 0, -1}, {"fstatat", on_look, 1, 0}, {"fstatat64", on_look, 1, 0},
@@ -321,19 +399,22 @@ static const struct Hook kHooks[] = {
   {"scandir", on_list, 0, -1}, {"scandir64", on_list, 0, -1}, {"scandirat", on_list, 1, 0},
   {"scandirat64", on_list, 1, 0}, {"glob", on_glob, 0, 0}, {"glob64", on_glob, 0, 0},
   {"ftw", on_tree, 0, -1}, {"ftw64", on_tree, 0, -1}, {"nftw", on_tree, 0, -1},
-  {"nftw64", on_tree, 0, -1}, {"rename", on_tree, 0, -1}, {"renameat", on_tree, 1, 0},
-  {"renameat2", on_tree, 1, 0}, {"fts_open", on_fts_open, 0, 0}, {"fts64_open", on_fts_open, 0, 0},
+  {"nftw64", on_tree, 0, -1}, {"rename", on_rename, 0, -1}, {"renameat", on_rename, 1, 0},
+  {"renameat2", on_rename, 1, 0}, {"fts_open", on_fts_open, 0, 0}, {"fts64_open", on_fts_open, 0, 0},
   {"symlink", on_symlink, 1, -1}, {"symlinkat", on_symlink, 2, 1}, {"utime", on_change, 0, -1},
   {"utimes", on_change, 0, -1}, {"utimensat", on_change, 1, 0},
   {"chown", on_change, 0, -1}, {"lchown", on_change, 0, -1}, {"fchownat", on_change, 1, 0},
-  {"lchmod", on_change, 0, -1}, {"rmdir", on_change, 0, -1}, {"mkdirat", on_change, 1, 0},
-  {"creat", on_change, 0, -1}, {"creat64", on_change, 0, -1}, {"truncate64", on_change, 0, -1},
-  {"mkfifo", on_change, 0, -1}, {"mkstemp", on_change, 0, -1}, {"mkstemp64", on_change, 0, -1},
-  {"mkostemp", on_change, 0, -1}, {"mkostemp64", on_change, 0, -1}, {"mkdtemp", on_change, 0, -1},
+  {"lchmod", on_change, 0, -1}, {"rmdir", on_change, 0, -1}, {"mkdirat", on_make, 1, 0},
+  {"creat", on_make, 0, -1}, {"creat64", on_make, 0, -1}, {"truncate64", on_make, 0, -1},
+  {"mkfifo", on_make, 0, -1}, {"mkstemp", on_make, 0, -1}, {"mkstemp64", on_make, 0, -1},
+  {"mkostemp", on_make, 0, -1}, {"mkostemp64", on_make, 0, -1}, {"mkdtemp", on_make, 0, -1},
   {"setxattr", on_change, 0, -1}, {"lsetxattr", on_change, 0, -1}, {"getxattr", on_look, 0, -1},
   {"lgetxattr", on_look, 0, -1}, {"listxattr", on_look, 0, -1}, {"llistxattr", on_look, 0, -1},
   {"statfs", on_look, 0, -1}, {"statfs64", on_look, 0, -1}, {"statvfs", on_look, 0, -1},
   {"statvfs64", on_look, 0, -1}, {"pathconf", on_look, 0, -1}, {"inotify_add_watch", on_look, 1, -1},
+  {"bindtextdomain", on_tree, 1, -1}, {"setlocale", on_libc_data, 0, 0},
+  {"newlocale", on_libc_data, 0, 0}, {"tzset", on_libc_data, 0, 0},
+  {"iconv_open", on_libc_data, 0, 0}, {"catopen", on_libc_data, 0, 0},
   {"getenv", on_getenv, 0, 0}, {"syscall", on_syscall, 0, 0}, {NULL, NULL, 0, 0}};
 // clang-format on
 

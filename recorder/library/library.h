@@ -203,8 +203,12 @@ bool only_checks(int argc, char** argv);
 char kind_for_tool(char kind, const char* path, const char** tool);
 // The variable that makes a child a part of this process's compile or link; null if it is none.
 char* tool_entry(void);
+// What this process is to a file that it writes, as kRecordMade has it.
+const char* kind_of_writer(void);
 
 // processes.c
 void processes_start(char*** environment);
+// The value of the job's variable that starts with `prefix`, as it is now; or null.
+const char* job_variable(const char* prefix);
 // A hash of the environment and the working folder.
 uint64_t state_of_process(void);

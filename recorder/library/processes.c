@@ -33,6 +33,10 @@ void processes_start(char*** environment) {
   append(g_folder_entry, sizeof g_folder_entry, g_folder);
 }
 
+const char* job_variable(const char* prefix) {
+  return g_environment != NULL ? value_in(*g_environment, prefix) : NULL;
+}
+
 uint64_t state_of_process(void) {
   char folder[PATH_MAX];
   uint64_t hash =

@@ -12,6 +12,7 @@ static char g_entry[sizeof kPrefix + 17];  // the prefix, 'c' or 'l', and a hash
 static bool g_moves;
 static bool g_packages;
 static bool g_assembles;
+static bool g_configures;
 static bool g_installs;  // and reads modules for nothing else, so Python's hooks need not say so
 
 static const char* tool_id(void) { return g_entry + sizeof kPrefix - 1; }
@@ -23,9 +24,10 @@ static bool has_extension(const char* word, const char* extensions) {
 
 static bool only_moves(int argc, char** argv) {
   const char* name = name_of(argv[0]);
-  if (is_one_of(name,
-                "cp install mv rsync tar zip gzip pigz bzip2 xz zstd patchelf cpack ar ranlib "
-                "strip llvm-ar* llvm-ranlib*") ||
+  if (is_one_of(
+          name,
+          "cp install mv rsync tar zip unzip gzip pigz bzip2 xz zstd patchelf cpack ar ranlib "
+          "strip llvm-ar* llvm-ranlib*") ||
       ends_with(name, "-ar") || ends_with(name, "-ranlib") || ends_with(name, "-strip"))
     return true;
   for (int i = 1; i < argc && i < 4; ++i) {
@@ -96,6 +98,7 @@ void tools_start(int argc, char** argv, char** environment) {
   g_entry[0] = '\0';
   if (argc == 0) return;
   g_packages = packages(argc, argv);
+  g_configures = strcmp(name_of(argv[0]), "cmake") == 0;
   if ((g_moves = g_packages || only_moves(argc, argv))) return;
   const char* output = NULL;
   const char* source = NULL;
@@ -139,3 +142,8 @@ char kind_for_tool(char kind, const char* path, const char** tool) {
 }
 
 char* tool_entry(void) { return g_entry[0] != '\0' ? g_entry : NULL; }
+
+const char* kind_of_writer(void) {
+  if (g_entry[0] != '\0' || g_packages) return WHITTLE_BUILT;
+  return g_moves ? WHITTLE_COPIED : g_configures ? WHITTLE_BUILT : WHITTLE_OTHER;
+}

@@ -11,12 +11,20 @@ from whittle_channel import (
     MODULES_ONLY_EXIST,
     READS_SETTINGS,
     ignoring,
+    is_in_checkout,
     is_stdlib,
     safely,
     tell,
 )
 from whittle_guard import wrap
-from whittle_monitor import Monitor, is_pytests, note_compiled, note_entered, watched
+from whittle_monitor import (
+    READ_LINE_NUMBER,
+    Monitor,
+    is_pytests,
+    note_compiled,
+    note_entered,
+    watched,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +36,7 @@ PASSING = ("linecache", "inspect", "traceback", "warnings", "_py_warnings", "whi
 MODULES, get_frame = sys.modules, sys._getframe
 METHOD = type(tell.__get__(0))
 PLUG_INS: "List[Function]" = []  # each is given a new config of pytest's
+TEST_RAN, TEST_SKIPPED = "*ztest ran", "*ztest skipped"
 FRAME_INFO = ("getframeinfo", "getouterframes", "getinnerframes")
 
 
@@ -48,6 +57,11 @@ def before(owner: "Any", name: str, note: "Function") -> None:
 def hook_metadata(module: "Any") -> None:
     """importlib.metadata lists each folder on the path, to find installed distributions."""
     quieten(getattr(module, "FastPath", None), "children")
+    before(
+        getattr(module, "FastPath", None),
+        "children",
+        lambda self: tell("M%s/.dist-info" % (self.root or ".")),
+    )
 
     def load(self: "Any") -> None:
         for name in str(self.value).partition(":")[2].partition("[")[0].split("."):
@@ -56,13 +70,18 @@ def hook_metadata(module: "Any") -> None:
     before(getattr(module, "EntryPoint", None), "load", load)
 
 
-def note_examined(code: "Any") -> None:
+def caller() -> "Any":
+    """The nearest frame that is neither ours nor the standard library's."""
     frame: "Any" = get_frame(1)
     while frame.f_back is not None and (
         frame.f_code.co_filename[:1] == "<" or is_stdlib(frame.f_code.co_filename)
     ):
         frame = frame.f_back
-    if Monitor.current is None or not is_pytests(frame.f_code):
+    return frame
+
+
+def note_examined(code: "Any") -> None:
+    if Monitor.current is None or not is_pytests(caller().f_code):
         note_entered(code, "X")
     elif not code.co_filename.startswith("<"):
         Monitor.current.aside("X%s\t%s" % (code.co_qualname, code.co_filename))
@@ -187,53 +206,41 @@ def hook_pytest_runner(module: "Any") -> None:
     def run(real: "Function", *args: "Any", **named: "Any") -> "Any":
         tell("c-")
         try:
-            return real(*args, **named)
+            report = real(*args, **named)
         finally:
             tell("c+")
+        if report.skipped and not hasattr(report, "wasxfail"):
+            tell(TEST_SKIPPED)
+        elif report.when == "call":
+            tell(TEST_RAN)
+        return report
 
     wrap(module, "call_and_report", run)
+
+
+def hook_unittest(module: "Any") -> None:
+    before(module.TestResult, "addSkip", lambda *_: tell(TEST_SKIPPED))
+    before(module.TestResult, "addSuccess", lambda *_: tell(TEST_RAN))
+
+
+def hook_traceback(module: "Any") -> None:
+    """Other projects' code takes tracebacks all the time, and only keeps them for an error."""
+
+    def taken(*args: "Any") -> None:
+        if is_in_checkout(caller().f_code.co_filename):
+            tell(READ_LINE_NUMBER)
+
+    before(module.StackSummary, "format", taken)
+
+
+def hook_pytest_log(module: "Any") -> None:
+    """Each line of caplog.text says where it was logged."""
+    before(module, "_remove_ansi_escape_sequences", lambda *_: tell(READ_LINE_NUMBER))
 
 
 def hook_pytest_failures(module: "Any") -> None:
     """To print a traceback, pytest asks whether each frame's file exists."""
     quieten(getattr(module, "Node", None), "_repr_failure_py", MODULES_ONLY_EXIST)
-
-
-def hook_coverage(module: "Any") -> None:
-    """It resolves the path of each file that it meets, and of each that it reports on."""
-    quieten(getattr(module, "InOrOut", None), "should_trace", MODULES_ONLY_EXIST)
-    for name in (
-        "save",
-        "combine",
-        "get_data",
-        "report",
-        "html_report",
-        "xml_report",
-        "json_report",
-        "lcov_report",
-    ):
-        quieten(getattr(module, "Coverage", None), name, MODULES_ONLY_EXIST)
-        if name.endswith("report"):
-            before(getattr(module, "Coverage", None), name, note_other_caller)
-
-
-def note_other_caller(*args: "Any") -> None:
-    """Whoever asks for a report by itself gets the total, and may fail by it."""
-    frame: "Any" = get_frame(1)
-    while frame.f_code.co_filename.startswith("<frozen "):
-        frame = frame.f_back
-    if not str(frame.f_globals.get("__name__")).startswith(("coverage.", "pytest_cov.")):
-        tell("t")
-
-
-def hook_coverage_threshold(module: "Any") -> None:
-    def judged(*args: "Any") -> None:
-        if len(args) < 2 or args[1]:
-            tell("t")
-
-    if not hasattr(module, "should_fail_under"):
-        tell("t")
-    before(module, "should_fail_under", judged)
 
 
 def hook_triton(module: "Any") -> None:
@@ -258,8 +265,6 @@ def hook_dynamo(module: "Any") -> None:
 HOOKS: "Dict[str, Function]" = {
     "annotationlib": hook_annotations,
     "coverage.config": hook_settings,
-    "coverage.control": hook_coverage,
-    "coverage.results": hook_coverage_threshold,
     "importlib.metadata": hook_metadata,
     "importlib_metadata": hook_metadata,
     "inspect": hook_inspect,
@@ -267,12 +272,15 @@ HOOKS: "Dict[str, Function]" = {
     "_pytest.assertion.rewrite": hook_pytest_rewriter,
     "_pytest.config": hook_pytest_config,
     "_pytest.config.findpaths": hook_settings,
+    "_pytest.logging": hook_pytest_log,
     "_pytest.main": hook_pytest_folders,
     "_pytest.nodes": hook_pytest_failures,
     "_pytest.python": hook_pytest_folders,
     "_pytest.runner": hook_pytest_runner,
     "torch._dynamo.symbolic_convert": hook_dynamo,
     "tox.config.source.discover": hook_settings,
+    "traceback": hook_traceback,
     "triton.runtime.jit": hook_triton,
     "typing": hook_annotations,
+    "unittest.result": hook_unittest,
 }

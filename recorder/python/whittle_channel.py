@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, Callable, Dict
 
 # What a thread does for bookkeeping alone. files.c has the same bits.
-IGNORE_LOOKS, IGNORE_ALL, MODULES_ONLY_EXIST, READS_SETTINGS = 1, 3, 4, 8
+IGNORE_LOOKS, IGNORE_ALL, MODULES_ONLY_EXIST, READS_SETTINGS, REPORTS_COVERAGE = 1, 3, 4, 8, 16
 
 # Hooks call this themselves where one more frame may overflow the stack.
 speak = os.access
@@ -68,3 +68,8 @@ def ignoring(*call: "Any", **named: "Any") -> "Any":
 
 def is_stdlib(path: str) -> bool:
     return (path + "/").startswith(_stdlib) and "-packages" not in path
+
+
+def is_in_checkout(path: str) -> bool:
+    """A guess from the path alone."""
+    return path[:1] != "<" and "-packages/" not in path and not is_stdlib(path)

@@ -8,7 +8,17 @@ if TYPE_CHECKING:
     from typing import Any, Dict, Iterable
 
 HERE, BUILTINS = globals()["HERE"], globals()["__builtins__"]  # as sitecustomize gives them
-PARTS = ("channel", "guard", "bytecode", "slot", "monitor", "audit", "bookkeeping", "hooks")
+PARTS = (
+    "channel",
+    "guard",
+    "bytecode",
+    "slot",
+    "monitor",
+    "audit",
+    "bookkeeping",
+    "coverage",
+    "hooks",
+)
 loaded: "Dict[str, Any]" = {}
 
 

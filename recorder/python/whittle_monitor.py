@@ -4,7 +4,7 @@ import atexit
 import sys
 
 from whittle_bytecode import absolute_imports, constant_name
-from whittle_channel import GIVE_UP, START, ignore, is_stdlib, safely, speak, tell
+from whittle_channel import GIVE_UP, START, ignore, is_in_checkout, is_stdlib, safely, speak, tell
 from whittle_slot import Slot
 
 TYPE_CHECKING = False
@@ -20,6 +20,7 @@ identity = object.__hash__
 BUILTINS = frozenset(map(identity, (getattr, hasattr, vars, dir, globals, locals)))
 STANDARD = getattr(sys, "stdlib_module_names", ())
 MODULES = sys.modules
+READ_LINE_NUMBER = "zline number"
 ANY_NAME = START + "*N*"
 DISABLE = getattr(getattr(sys, "monitoring", None), "DISABLE", None)
 MISSING = getattr(getattr(sys, "monitoring", None), "MISSING", None)
@@ -36,6 +37,13 @@ def note_compiled(code: "CodeType", by_torch: bool) -> None:
     note_entered(code, "P" if scoped else "*P")
     if scoped:
         tell("ymade\tcompiled")
+
+
+def reads_line_number(code: "CodeType") -> bool:
+    """By an attribute such as f_lineno, or in the format of a log."""
+    return is_in_checkout(code.co_filename) and any(
+        type(word) is str and "lineno" in word for word in code.co_names + code.co_consts
+    )
 
 
 def is_pytests(code: "CodeType") -> bool:
@@ -85,6 +93,8 @@ class Monitor:
                     tell("I" + file)
                 elif kind and code.co_flags & OPTIMIZED:
                     note_entered(code, kind)
+                    if reads_line_number(code):
+                        tell(READ_LINE_NUMBER)
                 for package in absolute_imports(code):
                     if package not in STANDARD:
                         tell("%sK%s\t%s" % (kind[:-1], package, file))

@@ -19,7 +19,16 @@ from opcode import opmap
 from whittle_bytecode import loads_attribute, returns_value
 from whittle_channel import IGNORE_LOOKS, ignoring, is_stdlib, tell
 from whittle_guard import stand_aside
-from whittle_monitor import DISABLE, OPTIMIZED, Monitor, identity, is_pytests, note_entered
+from whittle_monitor import (
+    DISABLE,
+    OPTIMIZED,
+    READ_LINE_NUMBER,
+    Monitor,
+    identity,
+    is_pytests,
+    note_entered,
+    reads_line_number,
+)
 from whittle_state import EVERYBODY, Polled, Walk, is_nothing, is_pythons
 
 TYPE_CHECKING = False
@@ -67,7 +76,8 @@ def traits_of(code: "CodeType", texts: "Tuple[str, ...]") -> "List[str]":
     if file.endswith(RUNS_COMPILED_CODE):
         return ["yreplayed\tcompiled"]
     copies = is_pytests(code) or (is_stdlib(file) and file.endswith(ONLY_COPY_DOCS))
-    return ["zdocstring"] if "__doc__" in code.co_names + texts and not copies else []
+    traits = ["zdocstring"] if "__doc__" in code.co_names + texts and not copies else []
+    return traits + [READ_LINE_NUMBER] if reads_line_number(code) else traits
 
 
 def imported_words(code: "CodeType", texts: "Tuple[str, ...]") -> "List[str]":

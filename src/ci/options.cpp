@@ -23,8 +23,9 @@ Strings read_names(const yaml::Node& node, std::string_view what, const Strings&
 pipeline::Options read_options(const yaml::Node& block, pipeline::Options inherited,
                                const config::Config& config) {
   if (!block.has_value()) return inherited;
-  block.expect_keys("whittle", {"watch", "always", "gate", "optional", "image", "targets",
-                                "requires", "level", "batch", "record", "map", "tests"});
+  block.expect_keys("whittle",
+                    {"watch", "always", "gate", "optional", "image", "targets", "requires", "level",
+                     "batch", "record", "map", "tests", "same_on_main"});
   pipeline::Options options = std::move(inherited);
   for (auto& pattern :
        config::read_patterns(block["watch"], "watch", PathPattern::glob_or_folder)) {
@@ -34,6 +35,7 @@ pipeline::Options read_options(const yaml::Node& block, pipeline::Options inheri
   options.gate = block["gate"].as_bool("gate", options.gate);
   options.optional = block["optional"].as_bool("optional", options.optional);
   options.record = block["record"].as_bool("record", options.record);
+  options.same_on_main = block["same_on_main"].as_bool("same_on_main", options.same_on_main);
   if (block["tests"].has_value()) options.tests = block["tests"].as_bool("tests", false);
   options.level = block["level"].as_int("level", options.level, 1, pipeline::kHighestLevel);
   if (block["batch"].has_value()) options.batch = block["batch"].as_string("batch");

@@ -1,7 +1,6 @@
 #include "collect/builds.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/path.h"
 #include "evidence/fingerprints.h"
@@ -12,14 +11,6 @@ namespace {
 
 std::string_view stem_of(std::string_view path) {
   return name_of(path).substr(0, name_of(path).find('.'));
-}
-
-bool is_toolchains(std::string_view path) {
-  return std::ranges::any_of(
-             std::array{"/usr/lib", "/lib/", "/lib64/", "/usr/local/cuda", "/opt/rocm"},
-             [&](const char* start) { return path.starts_with(start); }) ||
-         contains(path, "/lib/gcc/") || contains(path, "/lib/clang/") ||
-         contains(path, "/sysroot/");
 }
 
 // A source that CMake wrote, as for a unity build, is in no commit. Its object's path tells it.
@@ -39,13 +30,27 @@ std::map<std::string_view, size_t> objects_by_source(const evidence::KernelMap& 
 
 }  // namespace
 
+bool is_systems(std::string_view path) {
+  return any(split("/bin/ /etc/ /lib/ /lib64/ /opt/rocm /proc/ /sbin/ /usr/bin/ /usr/include/ "
+                   "/usr/lib "
+                   "/usr/local/cuda /usr/local/nvidia /usr/sbin/ /usr/share/ /var/cache/ /var/log/ "
+                   "/var/lib/apt/ /var/lib/dpkg/",
+                   " "),
+             [&](std::string_view start) { return path.starts_with(start); }) ||
+         contains(path, "/lib/gcc/") || contains(path, "/lib/clang/") ||
+         contains(path, "/sysroot/");
+}
+
 Products::Products(const Maps& maps) {
   for (const evidence::KernelMap* map : maps) {
     for (const auto& binary : map->binaries) {
       names_.insert(binary.name);
       for (const std::string& id : binary.ids) by_id_.emplace(id, binary.name);
     }
-    for (const auto& object : map->objects) stems_.emplace(stem_of(object.source));
+    for (const auto& object : map->objects) {
+      stems_.emplace(stem_of(object.source));
+      if (!object.product.empty()) objects_.emplace(name_of(object.product), object.product);
+    }
     if (map->fingerprints.empty()) continue;
     for (const auto& [path, hash] : evidence::unpack_fingerprints(map->fingerprints).files)
       names_.emplace(name_of(path));
@@ -66,7 +71,15 @@ std::optional<std::string_view> Products::at(std::string_view path) const {
   if (names_.contains(name_of(path))) return name_of(path);
   const bool object =
       (path.ends_with(".o") || path.ends_with(".obj")) && stems_.contains(stem_of(path));
-  if (object || (path.ends_with(".a") && !is_toolchains(path))) return "";
+  if (object || (path.ends_with(".a") && !is_systems(path))) return "";
+  return std::nullopt;
+}
+
+std::optional<std::string_view> Products::build_folder_of(std::string_view path) const {
+  for (auto [at, end] = objects_.equal_range(name_of(path)); at != end; ++at) {
+    if (path.ends_with("/" + std::string(at->second)))
+      return path.substr(0, path.size() - at->second.size() - 1);
+  }
   return std::nullopt;
 }
 

@@ -10,6 +10,9 @@ namespace whittle::collect {
 
 using Maps = std::vector<const evidence::KernelMap*>;
 
+// True for a file that comes with the operating system or a GPU's toolkit.
+bool is_systems(std::string_view path);
+
 // The files that the maps' builds write.
 class Products {
  public:
@@ -21,11 +24,14 @@ class Products {
   // The name of a file that a build made; "" for an object or archive that may hold mapped code; or
   // none.
   std::optional<std::string_view> at(std::string_view path) const;
+  // If the path is that of a mapped object, its build folder.
+  std::optional<std::string_view> build_folder_of(std::string_view path) const;
 
  private:
   std::set<std::string, std::less<>> names_;
   std::multimap<std::string, std::string, std::less<>> by_id_;
-  std::set<std::string, std::less<>> stems_;  // of the sources
+  std::set<std::string, std::less<>> stems_;                   // of the sources
+  std::multimap<std::string_view, std::string_view> objects_;  // their paths, by name
 };
 
 // The compiles and links of one job that are the maps' own.

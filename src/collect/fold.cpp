@@ -12,15 +12,17 @@ namespace {
 
 struct Tally {
   Reading reading;
-  const pipeline::Work& work;
+  const pipeline::Step& step;
   Attempts attempts{};
 };
 
 void conclude(const Tally& tally, size_t visible_files, evidence::Draft& draft) {
-  const auto& [index, files_read, only_compiled, suite] = tally.reading;
+  const auto& [index, asks_matter, files_read, only_compiled, suite, handover] = tally.reading;
   evidence::Recording& recording = draft.recordings[index];
-  const std::string missing = tally.attempts.conclude(tally.work.jobs, recording);
+  const std::string missing = tally.attempts.conclude(tally.step.work.jobs, recording);
   if (!missing.empty()) recording.spoil(evidence::Flaw::JobsMissing, missing);
+  if (suite.any_skipped && !suite.any_ran)
+    recording.spoil(evidence::Flaw::TestsSkipped, "all its tests skipped themselves");
   suite.conclude(index, draft);
   if (tally.attempts.failed()) {
     recording.problem.clear();  // it explains whatever else went wrong
@@ -35,15 +37,45 @@ void conclude(const Tally& tally, size_t visible_files, evidence::Draft& draft) 
                                   : files_read >= 4 && files_read * 5 >= visible_files * 4;
 }
 
+using Tallies = std::map<std::pair<std::string, std::string>, Tally>;  // by step and variant
+
+// Each fact is its tests' too, so that it is carried forward with those that are left out.
+void add_handovers(const Tally& tally, const Tallies& all, const pipeline::Pipeline& pipeline,
+                   evidence::Draft& draft) {
+  const size_t index = tally.reading.index;
+  const auto add = [&](evidence::Fact fact, std::string_view subject, std::string_view name) {
+    draft.facts.at(fact, subject, name).set(index);
+    if (const auto& suite = draft.recordings[index].suite)
+      draft.test_facts.add(index, fact, subject, name, Bitmap::range(0, suite->tests.size()));
+  };
+  std::vector<const Handover*> seen;
+  for (const size_t producer : tally.step.order.producers.members()) {
+    const std::string& key = pipeline.steps[producer].key;
+    const auto add_from = [&](const Handover* theirs) {
+      for (const std::string_view kind : received(tally.reading.handover, theirs))
+        add(evidence::Fact::Received, key, kind);
+    };
+    const size_t before = seen.size();
+    for (auto at = all.lower_bound({key, ""}); at != all.end() && at->first.first == key; ++at) {
+      if (draft.recordings[at->second.reading.index].problem.empty())
+        add_from(seen.emplace_back(&at->second.reading.handover));
+    }
+    if (seen.size() == before) add_from(nullptr);
+  }
+  if (const std::string name = built_elsewhere(tally.reading.handover, seen); !name.empty())
+    add(evidence::Fact::BuiltElsewhere, "", name);
+}
+
 }  // namespace
 
 LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draft,
              Warnings& warnings) {
-  std::map<std::pair<std::string, std::string>, Tally> tallies;
+  Tallies tallies;
   Shared shared{context, draft};
   const auto tally_for = [&](const pipeline::Step& step, const std::string& variant) -> Tally& {
-    const auto [slot, fresh] =
-        tallies.emplace(std::pair(step.key, variant), Tally{{draft.recordings.size()}, step.work});
+    const auto [slot, fresh] = tallies.emplace(
+        std::pair(step.key, variant),
+        Tally{{draft.recordings.size(), context.shared && !step.options.same_on_main}, step});
     if (fresh) {
       draft.recordings.push_back(
           {step.key, step.target, variant, draft.commit, draft.commit, context.commit_time, "",
@@ -95,6 +127,7 @@ LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draf
     if (tally.reading.suite.left_out().any())
       left_out[tally.reading.index] = tally.reading.suite.left_out();
   }
+  for (const auto& [key, tally] : tallies) add_handovers(tally, tallies, context.pipeline, draft);
   return left_out;
 }
 

@@ -39,7 +39,9 @@ std::string verdict_on(const std::string& path, const InspectOptions& options) {
   const plan::Project project(checkout, options.project, draft.commit, ignored);
   const Snapshot snapshot(project.tree(), repository.ids(draft.commit));
   Warnings refusals;
-  fold({path}, {project.config(), project.pipeline(), snapshot}, draft, refusals);
+  fold({path},
+       {project.config(), project.pipeline(), snapshot, 0, {}, !RecordingFile(path).proposal},
+       draft, refusals);
   if (draft.recordings.empty()) throw Error(refusals.at(0));
 
   evidence::Evidence alone;

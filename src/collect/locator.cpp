@@ -44,6 +44,15 @@ Snapshot::Snapshot(const Tree& commit_tree, std::map<std::string, std::string> b
     for (auto folder = parent_of(path); !folder.empty() && folders.insert(folder).second;)
       folder = parent_of(folder);
   }
+  for (const std::string_view folder : folders) {
+    if (files.contains(join_path(folder, "__init__.py")) &&
+        !files.contains(join_path(parent_of(folder), "__init__.py")))
+      packages.insert(name_of(folder));
+  }
+  for (const auto* paths : {&files, &folders}) {
+    for (const std::string_view path : *paths)
+      stems.insert(name_of(path).substr(0, name_of(path).find('.')));
+  }
   tree.walk("", [&](const std::string& path, EntryKind kind) {
     if (kind != EntryKind::File) odd.emplace(path, kind);
   });
@@ -104,6 +113,14 @@ void Locator::add_copy(std::string_view path, std::string_view id) {
       copy = parent_of(copy);
       original = parent_of(original);
     }
+    note();
+    // An image's copy of the whole tree has a root too. Installed packages share theirs with
+    // others.
+    if (original.empty() || !parent_of(original).empty() || tail < 2 || is_below(path, root_) ||
+        parent_of(copy).ends_with("-packages"))
+      continue;
+    copy = parent_of(copy);
+    original = "";
     note();
   }
 }

@@ -25,6 +25,8 @@ class Snapshot {
   std::unordered_multimap<std::string_view, std::string_view> by_name;
   std::unordered_set<std::string_view> files;
   std::unordered_set<std::string_view> folders;
+  std::unordered_set<std::string_view> stems;     // the names of both, up to the first dot
+  std::unordered_set<std::string_view> packages;  // the names of its outermost Python packages
 
   // The links and the submodule that `path` passes through, then where it ends.
   Strings route(const std::string& path) const;
@@ -42,6 +44,9 @@ class Locator {
   Strings locate(std::string_view path, bool folder = false) const;
   // The same for a Python file, which may also have been run from inside an archive.
   Strings locate_module(std::string_view path) const;
+  // These take a clamped path. Binaries and very large files are not known to be on disk.
+  bool is_on_disk(std::string_view path) const { return on_disk_.contains(path); }
+  bool is_copy(std::string_view path) const { return copies_.contains(path); }
 
  private:
   bool is_tracked(const Strings& paths) const;

@@ -21,6 +21,8 @@ class Notebook {
   // Only for tests that did it themselves, and only if it was done for all of them too.
   void add_if_repeated(evidence::Fact fact, std::string_view subject, std::string_view name);
 
+  // True for the work of a linter, whose result no test can use.
+  bool is_nobodys() { return audience_ && !present().everybody && !present().tests.any(); }
   bool has_tests() const { return audience_.has_value(); }
 
  private:

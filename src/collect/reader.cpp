@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/limits.h"
 #include "base/path.h"
 #include "collect/notebook.h"
 #include "evidence/kernel_name.h"
@@ -27,6 +28,7 @@ class Reader {
         draft_(shared.draft),
         products_(shared.products),
         known_(shared.modules),
+        event_variables_(shared.event_variables),
         reading_(reading),
         recording_(draft_.recordings[reading.index]),
         locator_(context_.snapshot, file),
@@ -39,9 +41,9 @@ class Reader {
     file_.for_each([&](char kind, std::string_view symbol, std::string_view path) {
       if (kind == kRecordEntry && symbol == "*") watched_.insert(path);
     });
+    reading_.handover.add(file_, context_.snapshot, locator_, products_);
     notes_.for_each([&](char kind, std::string_view ids, std::string_view path) {
       if (kind == kRecordBinary) binary(ids, path);
-      every_line_ = every_line_ || kind == kRecordEveryLine;
     });
     notes_.for_each([&](char kind, std::string_view first, std::string_view text) {
       record(kind, first, text);
@@ -91,9 +93,37 @@ class Reader {
     context_.snapshot.files.contains(path) ? read(path, for_the_build) : sought(path);
   }
 
+  // A script that asks which event started the build may take another path in a pull request.
+  void may_run(const std::string& path) {
+    if (!reading_.asks_matter || !context_.snapshot.files.contains(path) || notes_.is_nobodys())
+      return;
+    const auto [found, inserted] = event_variables_.try_emplace(path);
+    if (inserted && !context_.config.ignores(path) && !context_.pipeline.files.contains(path))
+      found->second = context_.config.event_variable_in(text_of(path));
+    if (!found->second.empty())
+      recording_.spoil(Flaw::AsksForEvent,
+                       fmt::format("it used {}, which names {}", path, found->second));
+  }
+
+  // "" for a file that is too large to be a script.
+  std::string text_of(const std::string& path) const {
+    try {
+      return context_.snapshot.tree.content(path, limits::kSourceBytes).value_or("");
+    } catch (const TooLarge&) {
+      return "";
+    }
+  }
+
+  // "out/../data" needs the folder "out", though it does not end there.
+  void passed_through(std::string_view path) {
+    for (size_t at = 0; (at = path.find("/..", at + 1)) != std::string_view::npos;) {
+      for (const std::string& folder : locator_.locate(path.substr(0, at))) sought(follow(folder));
+    }
+  }
+
   // A step that fails below some coverage depends on every line that it measures.
   void handled(const std::string& path) {
-    if (every_line_) return used(path, false);
+    if (file_.every_line) return used(path, false);
     sought(path);
     if (context_.snapshot.files.contains(path)) add(Fact::Handled, path);
   }
@@ -223,7 +253,15 @@ class Reader {
 
   void settings_read(const std::string& path) {
     sought(path);
-    if (context_.snapshot.files.contains(path)) add(Fact::Settings, path);
+    if (!context_.snapshot.files.contains(path)) return;
+    add(Fact::Settings, path);
+    // A cached build of the package opens none of the files that it names, and a cold one needs
+    // them.
+    const std::string text = text_of(path);
+    for (const std::string_view word : split(text, "\"'\n")) {
+      const std::string named = join_path(parent_of(path), word);
+      if (context_.snapshot.files.contains(named)) add(Fact::Sought, named);
+    }
   }
 
   void path_record(char kind, const std::string& path) {
@@ -234,6 +272,7 @@ class Reader {
   }
 
   void record(char kind, std::string_view first, std::string_view text) {
+    if (text.starts_with('/')) passed_through(text);
     switch (kind) {
       case kRecordPath:
       case kRecordLook:
@@ -241,8 +280,11 @@ class Reader {
       case kRecordToolRead:
         product_read(kind, first, text);
         if (kind == kRecordPath) metadata_read(text);
-        for (const std::string& path : locator_.locate(text))
-          used(follow(path), kind == kRecordLook || (first.starts_with('c') && listed_.has(first)));
+        for (const std::string& located : locator_.locate(text)) {
+          const std::string path = follow(located);
+          used(path, kind == kRecordLook || (first.starts_with('c') && listed_.has(first)));
+          if (kind == kRecordPath || kind == kRecordToolRead) may_run(path);
+        }
         break;
       case kRecordPacked:
       case kRecordMeasured:
@@ -280,6 +322,7 @@ class Reader {
       case kRecordHosted:
         product_read(kRecordPath, "", text);
         for (const Module* module : modules_at(text)) {
+          may_run(module->path);
           if (notes_.has_tests() && kind != kRecordHosted)
             add(kind == kRecordImported ? Fact::RanImport : Fact::Collected, module->path);
         }
@@ -294,7 +337,11 @@ class Reader {
         for (const Module* module : modules_at(text)) add(Fact::Reflected, module->path);
         break;
       case kRecordTrait:
-        add(Fact::Trait, text);
+        if (text == evidence::kRanTest || text == evidence::kSkippedTest) {
+          (text == evidence::kRanTest ? reading_.suite.any_ran : reading_.suite.any_skipped) = true;
+        } else {
+          add(Fact::Trait, text);
+        }
         break;
       case kRecordName:
         add(Fact::Named, text);
@@ -330,6 +377,8 @@ class Reader {
       case kRecordNoTests:
       case kRecordCompile:
       case kRecordEveryLine:
+      case kRecordMade:
+      case kRecordReport:
       case kRecordToolOutput:
       case kRecordImporter:
       case kRecordBlob:
@@ -347,12 +396,12 @@ class Reader {
   evidence::Draft& draft_;
   const Products& products_;
   Modules& known_;
+  decltype(Shared::event_variables)& event_variables_;
   Reading& reading_;
   evidence::Recording& recording_;
   Locator locator_;
   ListedTools listed_;
   Notebook notes_;
-  bool every_line_ = false;
   std::map<std::string, Strings> binaries_;
   std::unordered_set<std::string_view> watched_;
   std::unordered_map<std::string_view, std::vector<Module*>> modules_;  // by where they ran

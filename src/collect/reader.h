@@ -5,6 +5,7 @@
 
 #include "collect/builds.h"
 #include "collect/fold.h"
+#include "collect/handover.h"
 #include "collect/suites.h"
 
 namespace whittle::collect {
@@ -20,11 +21,13 @@ using Modules = std::unordered_map<std::string, Module>;
 
 // What is known of one recording while its files come in.
 struct Reading {
-  size_t index = 0;  // of the recording
+  size_t index = 0;          // of the recording
+  bool asks_matter = false;  // it is to speak for pull requests, whatever their event
   size_t files_read = 0;
   // Of each mapped file that was read: whether that was only by the compiles that a map lists.
   std::map<std::string, bool> only_compiled{};
   SuiteTally suite{};
+  Handover handover{};
 };
 
 // What all the jobs of a commit share.
@@ -33,6 +36,8 @@ struct Shared {
   evidence::Draft& draft;
   Products products{context.maps};
   Modules modules{};
+  // Of each file that a job read or ran: the event variable that it names, or "".
+  std::unordered_map<std::string, std::string_view> event_variables{};
 };
 
 void read_records(const RecordingFile& file, Shared& shared, Reading& reading);

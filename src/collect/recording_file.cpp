@@ -1,9 +1,11 @@
 #include "collect/recording_file.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "recorder/format.h"
 
@@ -20,9 +22,17 @@ RecordingFile::RecordingFile(const std::string& path) : bytes_(read_file(path)) 
                                  std::to_string(whittle_checksum(bytes_.data(), last)) + '\0') {
     damage = "it is torn or damaged";
   }
+  std::set<std::string> reports;
   for_each([&](char kind, std::string_view name, std::string_view value) {
     if (kind == kRecordField) set_field(name, value);
+    if (kind == kRecordReport) reports.insert(clamped_path(value));
+    every_line = every_line || kind == kRecordEveryLine;
   });
+  if (!reports.empty()) {
+    for_each([&](char kind, std::string_view /*first*/, std::string_view file) {
+      every_line = every_line || (kind == kRecordPath && reports.contains(clamped_path(file)));
+    });
+  }
   if (damage.empty() && (step.empty() || shard < 0 || shard >= shards || !root.starts_with('/')))
     damage = "its header is malformed";
 }

@@ -19,6 +19,7 @@ TestRun::TestRun(std::string_view fields, std::string_view test_id) : id(test_id
   scope = static_cast<uint64_t>(number(1, INT64_MAX));
   outcome = words[2] == "passed" && scope != 0 ? Outcome::Passed
             : words[2] == "failed"             ? Outcome::Failed
+            : words[2] == "skipped"            ? Outcome::Skipped
             : words[2] == "left-out"           ? Outcome::LeftOut
                                                : Outcome::NotRun;
   milliseconds = static_cast<uint32_t>(number(3, INT32_MAX));
@@ -35,6 +36,8 @@ void SuiteTally::add(const TestRun& run) {
     suite_.tests.push_back({.digest = run.digest, .passed = true});
     ids_.emplace_back(run.id);
   }
+  if (run.outcome != TestRun::Outcome::NotRun)
+    (run.outcome == TestRun::Outcome::Skipped ? any_skipped : any_ran) = true;
   if (run.outcome == TestRun::Outcome::LeftOut) return left_out_.set(slot->second);
   evidence::Test& test = suite_.tests[slot->second];
   test.passed = test.passed && run.outcome == TestRun::Outcome::Passed;
@@ -52,9 +55,9 @@ void SuiteTally::add(const RecordingFile& file) {
     if (kind == kRecordTest) add(TestRun(first, text));
     if (kind == kRecordRunner) (first == "ended" ? ended : started).insert(text);
     if (kind == kRecordNoTests) spoil(std::string(text));
-    if (kind == kRecordEveryLine)
-      spoil("its result may depend on all its tests, as under a coverage threshold");
   });
+  if (file.every_line)
+    spoil("its result may depend on all its tests, as under a coverage threshold");
   if (file.passed && started == ended) return;
   uint32_t whole = 0;
   while (ended.contains(std::to_string(whole + 1))) ++whole;

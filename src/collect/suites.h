@@ -9,7 +9,7 @@ namespace whittle::collect {
 
 // A kRecordTest.
 struct TestRun {
-  enum class Outcome : uint8_t { Passed, Failed, NotRun, LeftOut };
+  enum class Outcome : uint8_t { Passed, Failed, Skipped, NotRun, LeftOut };
 
   // Throws Error.
   TestRun(std::string_view fields, std::string_view test_id);
@@ -37,6 +37,9 @@ class SuiteTally {
   void conclude(size_t recording, evidence::Draft& draft) const;
 
   const Bitmap& left_out() const { return left_out_; }
+
+  bool any_skipped = false;
+  bool any_ran = false;  // now, or in the recording that it was left out by
 
  private:
   void add(const TestRun& run);

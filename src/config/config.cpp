@@ -133,14 +133,20 @@ void read_evidence(const Node& node, EvidenceSettings& settings) {
 
 // Lists add up, and a later layer replaces an image or target of the same name.
 void add_layer(const Node& layer, bool from_user, Config& config) {
-  layer.expect_keys("the config", {"pipeline", "rules", "run_all", "ignore", "images", "generated",
-                                   "targets", "evidence", "harmless", "reads", "setup_only",
-                                   "dialect", "follow_links", "tests", "pure", "jobs", "actions"});
+  layer.expect_keys(
+      "the config",
+      {"pipeline", "rules",    "run_all", "ignore",     "images",  "generated",      "targets",
+       "evidence", "harmless", "reads",   "setup_only", "dialect", "follow_links",   "tests",
+       "pure",     "jobs",     "actions", "inert",      "data",    "event_variables"});
   if (from_user) config.jobs = layer["jobs"].expect_map("jobs");
   config.actions = config.actions.overlaid(layer["actions"].expect_map("actions"));
   add_patterns(config.run_all, layer["run_all"], "run_all");
   if (from_user) add_patterns(config.user_run_all, layer["run_all"], "run_all");
   add_patterns(from_user ? config.user_ignore : config.pack_ignore, layer["ignore"], "ignore");
+  add_patterns(config.inert, layer["inert"], "inert");
+  add_patterns(config.data, layer["data"], "data");
+  for (std::string& name : layer["event_variables"].as_strings("event_variables"))
+    config.event_variables.push_back(std::move(name));
   if (layer["images"].has_value() && !config.images) config.images.emplace();
   for (const auto& [name, node] : layer["images"].expect_map("images").entries()) {
     Image image = read_image(name, node);
@@ -196,6 +202,16 @@ Strings find_pipelines(const Node& user, const Tree& tree) {
 
 }  // namespace
 
+std::string_view Config::event_variable_in(std::string_view text) const {
+  for (const std::string& name : event_variables) {
+    for (size_t at = 0; (at = text.find(name, at)) != std::string_view::npos;) {
+      at += name.size();
+      if (at == text.size() || !is_word(text[at])) return name;
+    }
+  }
+  return "";
+}
+
 const Target* Config::target(std::string_view name) const {
   for (const Target& candidate : targets) {
     if (candidate.name == name) return &candidate;
@@ -237,7 +253,7 @@ std::string with_pipeline(const std::string& text, const std::string& file,
 
 std::string text_for_one_command(const Node& user, const Strings& ignore) {
   Node config = Node::map().with("tests", Node::boolean(true)).with("images", Node::map());
-  for (const char* key : {"run_all", "ignore", "harmless", "reads", "pure"}) {
+  for (const char* key : {"run_all", "ignore", "inert", "data", "harmless", "reads", "pure"}) {
     if (user[key].has_value()) config = config.with(key, user[key]);
   }
   std::vector<Node> ignored = config["ignore"].as_scalars("ignore");

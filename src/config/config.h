@@ -75,6 +75,9 @@ struct Config {
   PathSet user_run_all;  // a part of `run_all`
   PathSet user_ignore;
   PathSet pack_ignore;
+  PathSet inert;            // no build makes anything of these that a test uses
+  PathSet data;             // nor of these, unless the step uses something that was built elsewhere
+  Strings event_variables;  // that tell a pull request from main
   std::optional<std::vector<Image>> images;  // if not given, every Dockerfile counts
   std::vector<Target> targets;
   std::vector<Generated> generated;
@@ -93,6 +96,8 @@ struct Config {
   bool ignores(std::string_view path) const {
     return user_ignore.match(path) != nullptr || pack_ignore.match(path) != nullptr;
   }
+  // The first of `event_variables` that the text names; or "".
+  std::string_view event_variable_in(std::string_view text) const;
   const Target* target(std::string_view name) const;
 };
 

@@ -41,7 +41,9 @@ enum class Flaw : uint8_t {
   UnfollowedProgram = 5,
   RecordsLost = 6,
   Stale = 7,
-  TestsMissing = 8,  // it left tests out, and no earlier recording speaks for them
+  TestsMissing = 8,   // it left tests out, and no earlier recording speaks for them
+  TestsSkipped = 9,   // every test skipped itself
+  AsksForEvent = 10,  // it may do other work in a pull request
 };
 
 // All the jobs of one step, target and variant. What they touched is in the fact table.

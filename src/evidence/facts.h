@@ -39,13 +39,15 @@ enum class Fact : uint8_t {
   Collected = 20,  // a test module's file
   Reentered = 21,  // like EnteredPython, by a test itself, of what ran for all tests too
   Wrote = 24,      // with no subject: a file in the checkout, which a later step may be given
-  Trait = 25,      // kReadDocstring, kReadSignature or kRaisedTypeError
+  Trait = 25,      // one of the words below
   // These are in any recording.
   // Like EnteredHost, for the machine code of a symbol, and so not for what was inlined from it.
   // "?" if the binary was not watched.
   EnteredCode = 26,
-  Settings = 22,  // a pyproject.toml that a runner or a packager read for its own tables
-  Metadata = 23,  // distribution_name() of an installed package whose metadata was read
+  Settings = 22,        // a pyproject.toml that a runner or a packager read for its own tables
+  Metadata = 23,        // distribution_name() of an installed package whose metadata was read
+  Received = 27,        // a producer's key, with kDerived, kDerivedOutside or kShipped
+  BuiltElsewhere = 28,  // with no subject, the name of a product that no recorded step made
 };
 
 // The step ran Python code from outside the repository that imports the repository's.
@@ -53,6 +55,16 @@ constexpr std::string_view kAnyName = "*";
 constexpr std::string_view kReadDocstring = "docstring";
 constexpr std::string_view kReadSignature = "signature";
 constexpr std::string_view kRaisedTypeError = "TypeError";
+constexpr std::string_view kReadLineNumber = "line number";
+constexpr std::string_view kRanTest = "test ran";
+constexpr std::string_view kSkippedTest = "test skipped";
+
+// The step used a file that the producer may have made of any source, in a way that no map follows.
+constexpr std::string_view kDerived = "derived";
+// The same, where no comparison of builds sees the file.
+constexpr std::string_view kDerivedOutside = "derived outside";
+// It used any file that the producer put there, such as an installed library.
+constexpr std::string_view kShipped = "shipped";
 std::string name_digest(std::string_view name);
 // Lower case, with `_` for each `-` and `.`.
 std::string distribution_name(std::string_view name);

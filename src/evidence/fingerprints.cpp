@@ -36,6 +36,7 @@ Json to_json(const Fingerprints& fingerprints) {
     Json& out = binaries[valid_utf8(path)] = {{"name", valid_utf8(binary.name)},
                                               {"load", hex_of(binary.load)}};
     out["functions"] = table_json(binary.functions);
+    for (const std::string& name : binary.exports) out["exports"].push_back(valid_utf8(name));
   }
   Json out{{"version", 1},
            {"objects", hex_of(fingerprints.objects)},
@@ -56,7 +57,8 @@ Fingerprints fingerprints_from(const Json& document) {
                    document.at("compilers")};
   for (const auto& [path, binary] : document.at("binaries").get_ref<const Json::object_t&>())
     out.binaries[path] = {binary.at("name"), value_of(binary.at("load")),
-                          table_from(binary.at("functions"))};
+                          table_from(binary.at("functions")),
+                          binary.value("exports", std::set<std::string>())};
   return out;
 }
 

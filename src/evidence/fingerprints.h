@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -12,9 +13,10 @@ namespace whittle::evidence {
 struct Fingerprints {
   using Table = std::map<std::string, uint64_t>;
   struct Binary {
-    std::string name;   // of its file
-    uint64_t load = 0;  // what can matter to whoever loads it
-    Table functions{};  // what matters only to whoever enters one
+    std::string name;                 // of its file
+    uint64_t load = 0;                // what can matter to whoever loads it
+    Table functions{};                // what matters only to whoever enters one
+    std::set<std::string> exports{};  // that are not weak, and that anyone may bind to by name
   };
 
   // A path starts with the number of its build folder, or with "." for the sources' root.

@@ -104,7 +104,7 @@ std::string encode_standings(const Generation& generation) {
 void decode_standings(ListReader in, Generation& generation) {
   for (Recording& recording : generation.recordings) {
     const uint64_t flaw = in.number();
-    recording.flaw = flaw <= static_cast<uint64_t>(Flaw::TestsMissing) ? static_cast<Flaw>(flaw)
+    recording.flaw = flaw <= static_cast<uint64_t>(Flaw::AsksForEvent) ? static_cast<Flaw>(flaw)
                                                                        : Flaw::Unstated;
     recording.systems = get_texts(in);
   }

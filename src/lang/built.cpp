@@ -71,6 +71,12 @@ class Differ {
     if (now == nullptr || now->load != was.load)
       return add({Fact::Loaded, name, "",
                   "loaded " + name + ", whose linking, start-up or shared data changed"});
+    // A binding may look it up at its start, and never call it.
+    for (const std::string& symbol : was.exports) {
+      if (!now->exports.contains(symbol))
+        return add({Fact::Loaded, name, "",
+                    "loaded " + name + ", which no longer exports " + readable(symbol)});
+    }
     const auto functions = changed_in(was.functions, now->functions);
     for (const std::string_view function : functions)
       add({Fact::EnteredCode, name, std::string(function),

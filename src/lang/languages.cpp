@@ -19,7 +19,13 @@ void touch_names(const Tree& other_side, FileImpact& file) {
     file.touches.push_back({.fact = Fact::Sought,
                             .subject = std::string(path),
                             .detail = "looked for " + std::string(path)});
+    const bool is_metadata = path.ends_with(".dist-info") || path.ends_with(".egg-info");
     path = parent_of(path);
+    // To list the installed packages is recorded as a look for this name.
+    if (is_metadata)
+      file.touches.push_back({.fact = Fact::Sought,
+                              .subject = join_path(path, ".dist-info"),
+                              .detail = "listed the installed packages"});
     file.touches.push_back(
         {.fact = Fact::Listed,
          .subject = std::string(path),

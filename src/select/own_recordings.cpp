@@ -19,10 +19,11 @@ std::string_view backend_of(const Recording& recording) {
 }
 
 std::string_view code_of(Flaw flaw) {
-  constexpr std::array kCodes{"unusable",     "job-failed",     "jobs-missing",
-                              "torn",         "dirty-checkout", "unfollowed-program",
-                              "records-lost", "not-fresh",      "tests-missing"};
-  static_assert(kCodes.size() == static_cast<size_t>(Flaw::TestsMissing) + 1);
+  constexpr std::array kCodes{"unusable",      "job-failed",      "jobs-missing",
+                              "torn",          "dirty-checkout",  "unfollowed-program",
+                              "records-lost",  "not-fresh",       "tests-missing",
+                              "tests-skipped", "event-expression"};
+  static_assert(kCodes.size() == static_cast<size_t>(Flaw::AsksForEvent) + 1);
   return kCodes.at(static_cast<size_t>(flaw));
 }
 

@@ -15,6 +15,7 @@ std::string_view Standing::remedy() const {
        "list the program under harmless, or what it reads under reads, or record inside its "
        "container"},
       {"records-lost", "give the job room in TMPDIR, or else let its declared paths decide"},
+      {"tests-skipped", "record it where its tests can run"},
       {"unseen-plugin", "list it there, if it runs none of the project's code"},
       {"unseen-commands", "put all its commands in one script, and record that"},
       {"unseen-steps", "put the action straight after the checkout, and use bash or sh"},

@@ -44,6 +44,8 @@ void Testimony::classify() {
       file_.nature == lang::Nature::Compiled || change.hides_files() || !file_.builds.empty();
   known_ = imported || read || (used && !compiled);
   module_ = imported && !compiled;
+  inert_ = in_.config.ignores(change.path) || in_.config.inert.match(change.path) != nullptr;
+  data_kind_ = in_.config.data.match(change.path) != nullptr;
   data_ = !compiled && (used || in_.config.pack_ignore.match(change.path) != nullptr);
 }
 
@@ -64,8 +66,12 @@ void Testimony::sight(const lang::Touch& touch, bool lenient) {
   const bool read =
       touch.fact == Fact::Read || touch.fact == Fact::Handled || touch.fact == Fact::Moved;
   for (const size_t producer : observers) {
-    if (comparison_ != nullptr && comparison_->builders.test(producer) && is_built_in(file_))
+    if (comparison_ != nullptr && comparison_->builders.test(producer) && is_built_in(file_)) {
+      for (const size_t step : (witness_.consumers(producer) - fed_).members()) {
+        if (escapes_comparison(producer, step)) note(step, producer);
+      }
       continue;
+    }
     if (passed_on_.test(producer) || !witness_.consumers(producer).any()) continue;
     if (!read) passed_on_.set(producer);
     for (const size_t step : (witness_.consumers(producer) - fed_).members()) {
@@ -95,21 +101,36 @@ bool Testimony::is_built_in(const lang::FileImpact& file) const {
   return in_.config.run_all.names(file.change) == nullptr || comparison_->replaces_rule(file);
 }
 
+// A comparison sees the build folders and the checkout. A mapped binary that was installed
+// elsewhere still has the code of its original, but anything else may decide whether and how it is
+// installed.
+bool Testimony::escapes_comparison(size_t builder, size_t consumer) const {
+  const Change& change = file_.change;
+  const bool only_code = change.path.empty() ||
+                         (file_.nature == lang::Nature::Compiled && change.before == change.after);
+  return witness_.received(consumer, builder,
+                           only_code ? evidence::kDerivedOutside : evidence::kShipped);
+}
+
+// True if nothing is built from such a file, or if it lies in a package that the step imports from
+// and so would be opened as it is.
+bool Testimony::is_no_source(size_t step) const {
+  return file_.by_key || inert_ ||
+         (data_kind_ && contains(file_.change.path, "/") && imports_package(step));
+}
+
 // With single tests on, a job that never opened the file, nor looked for it, is taken at its word.
-// What another build makes of a source would not show.
 bool Testimony::is_beyond_reach(size_t step) const {
   return in_.selects_tests(step) && witness_.own(step).has_tests() &&
          file_.nature != lang::Nature::Compiled && !file_.change.hides_files() &&
-         (file_.by_key ||
-          !is_one_of(lower(extension_of(file_.change.path)),
-                     ".pyx .pxd .pxi .rs .f .f90 .go .i .proto .fbs .thrift .in .s .asm .ptx .zig "
-                     ".java .m .mm .metal .cl .td .toml .lock"));
+         (file_.by_key || inert_ || data_kind_);
 }
 
 // True if the producer read the source to compile or package it, so that the consumer's own
 // recording says more.
 bool Testimony::is_only_built(Fact fact, size_t producer, size_t consumer) const {
   const std::string& path = file_.change.path;
+  if (witness_.received(consumer, producer, evidence::kDerived)) return false;
   if (mapped_for(consumer) || fact == Fact::Moved) {
     // A step that runs nothing of the build got something else from it, such as its log.
     return any(file_.builds,
@@ -155,6 +176,10 @@ bool Testimony::mapped_for(size_t step) const {
 Doubt Testimony::doubt(size_t step, bool declared) const {
   if (const Doubt own = own_doubt(step, declared); own != Doubt::None) return own;
   const pipeline::Order& order = in_.pipeline.steps[step].order;
+  if (compared_ && any((order.producers & comparison_->builders).members(), [&](size_t builder) {
+        return !witness_.own(builder).covers(evidence::kFiles) && escapes_comparison(builder, step);
+      }))
+    return Doubt::Producer;
   return order.unknown_producer || order.producers.intersects(silent_producers_) ? Doubt::Producer
                                                                                  : Doubt::None;
 }
@@ -177,12 +202,14 @@ Doubt Testimony::own_doubt(size_t step, bool declared) const {
     }
     if (file_.nature != lang::Nature::Module) return Doubt::None;
   } else if (!module_ && !data_) {
-    if (declared || !(is_beyond_reach(step) || (comparison_ != nullptr && in_.selects_tests(step) &&
-                                                !file_.change.hides_files())))
-      return Doubt::UnknownFile;
+    const bool builds_show_it =
+        comparison_ != nullptr && in_.selects_tests(step) && !file_.change.hides_files();
+    if (declared || !(is_beyond_reach(step) || builds_show_it)) return Doubt::UnknownFile;
   } else if (!module_ && declared) {
     return Doubt::DeclaredData;
   }
+  if (!module_ && witness_.used_foreign_product(step) && !is_no_source(step))
+    return Doubt::BuiltElsewhere;
   return witness_.own(step).covers(evidence::kFiles) ? Doubt::None : Doubt::OnlyKernels;
 }
 
@@ -226,6 +253,8 @@ std::string Testimony::describe(Doubt doubt, size_t step) const {
       return "its recording never used this build";
     case Doubt::UnknownFile:
       return "the evidence does not know the file";
+    case Doubt::BuiltElsewhere:
+      return "it uses something that no recorded step built, and that may come of the file";
     case Doubt::DeclaredData:
       return "a declared data file always counts";
     case Doubt::OnlyKernels:

@@ -20,6 +20,7 @@ enum class Doubt : uint8_t {
   HostUntraceable,
   BuildUnused,
   UnknownFile,
+  BuiltElsewhere,
   DeclaredData,
   OnlyKernels,
   Producer,
@@ -67,6 +68,8 @@ class Testimony {
   void sight(const lang::Touch& touch, bool lenient);
   void sight_tests(const lang::Touch& touch, const Bitmap& who, const std::vector<size_t>& steps);
   bool is_built_in(const lang::FileImpact& file) const;
+  bool escapes_comparison(size_t builder, size_t consumer) const;
+  bool is_no_source(size_t step) const;
   bool is_beyond_reach(size_t step) const;
   bool is_only_built(evidence::Fact fact, size_t producer, size_t consumer) const;
   bool imports_package(size_t step) const;
@@ -83,6 +86,8 @@ class Testimony {
   bool known_ = false;
   bool module_ = false;  // recordings follow it by its imports
   bool data_ = false;    // or by its reads
+  bool inert_ = false;
+  bool data_kind_ = false;  // by its name
   std::vector<Sighting> sightings_;
   std::vector<TestSighting> test_sightings_;
   Bitmap touched_;

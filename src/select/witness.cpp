@@ -44,6 +44,8 @@ Witness::Witness(const Inputs& inputs, const Strings& stale, Subject subject)
       if (!recording.read_most_files) discerning_.set(i);
     }
   }
+  for (const auto& product : in_.evidence->facts.names(Fact::BuiltElsewhere, ""))
+    with_foreign_product_ |= in_.evidence->facts.who(product);
   if (in_.config.images) {
     for (const config::Image& image : *in_.config.images)
       image_builders_ |= builders_of(image, in_.pipeline);
@@ -98,9 +100,17 @@ bool Witness::uses_build(size_t map, size_t step) const {
           (own.recording->launched & evidence::kernels_of(in_.evidence->maps[map].backend)) != 0);
 }
 
-bool Witness::saw(size_t step, Fact fact, std::string_view subject) const {
+bool Witness::saw(size_t step, Fact fact, std::string_view subject, std::string_view name) const {
   return own_[step].recording != nullptr &&
-         in_.evidence->facts.who(fact, subject).test(own_[step].index);
+         in_.evidence->facts.who(fact, subject, name).test(own_[step].index);
+}
+
+bool Witness::received(size_t step, size_t producer, std::string_view kind) const {
+  return saw(step, Fact::Received, in_.pipeline.steps[producer].key, kind);
+}
+
+bool Witness::used_foreign_product(size_t step) const {
+  return own_[step].recording != nullptr && with_foreign_product_.test(own_[step].index);
 }
 
 bool Witness::vouched(Fact fact, std::string_view subject) const {

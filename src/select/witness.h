@@ -22,7 +22,12 @@ class Witness {
   // The steps of these recordings.
   Bitmap steps_of(const Bitmap& recordings) const;
   // True if the step's own recording has this fact.
-  bool saw(size_t step, evidence::Fact fact, std::string_view subject) const;
+  bool saw(size_t step, evidence::Fact fact, std::string_view subject,
+           std::string_view name = "") const;
+  // `kind` is a name of Fact::Received.
+  bool received(size_t step, size_t producer, std::string_view kind) const;
+  // True if the step used a product that no recorded step made.
+  bool used_foreign_product(size_t step) const;
   // True if a recording has it whose reads say where a file ends up, as a linter's do not.
   bool vouched(evidence::Fact fact, std::string_view subject) const;
   bool ever_launched(const lang::BuildImpact::Kernel& kernel) const;
@@ -47,6 +52,7 @@ class Witness {
   Bitmap in_pipeline_;           // recordings whose step still exists
   Bitmap testing_;               // those of them that are no gate's, and no trace
   Bitmap discerning_;            // and that did not read most of the tree either
+  Bitmap with_foreign_product_;
   Bitmap trusted_maps_;
   std::vector<Bitmap> loaders_;  // the recordings that loaded one of each map's binaries
   std::vector<Bitmap> consumers_;

@@ -227,5 +227,42 @@ TEST(HostCode, RunsTheStepsThatLoadedTheBinaryUnderAnyName) {
   EXPECT_EQ(repo.runs_for("app.c", "return 0", "return 2"), (Keys{"built", "installed"}));
 }
 
+TEST(Files, TheTargetOfARenameAndAFolderOnTheWayCount) {
+  const Recorded repo({{"rename", "echo 1 > ../new; perl -e 'rename q(../new), q(made/table)'"},
+                       {"through", "cat out/../data"},
+                       {"reads", "cat made/table out/.keep"}},
+                      {{"made/table", "1\n"}, {"out/.keep", ""}, {"data", ""}});
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"made/table", "2\n"}}), (Keys{"rename", "reads"}));
+  EXPECT_EQ(repo.runs_for({{"out/.keep", std::nullopt}}), (Keys{"through", "reads"}));
+}
+
+TEST(Files, WhatLibcOpensForItselfCounts) {
+  const Recorded repo(
+      {{"text", "cc hello.c -o ../hello; ../hello"},
+       {"zone", "TZDIR=zones TZ=Here date"},
+       {"reads", "cat po/de/* zones/*"}},
+      {{"po/de/hello.mo", ""},
+       {"zones/Here", ""},
+       {"hello.c",
+        "#include <libintl.h>\nint main(void) { bindtextdomain(\"hello\", \"po\"); }\n"}});
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"po/de/hello.mo", "1"}}), (Keys{"text", "reads"}));
+  EXPECT_EQ(repo.runs_for({{"zones/Here", "1"}}), (Keys{"zone", "reads"}));
+}
+
+TEST(Files, AJobThatAsksForItsEventIsNotExcusedUnlessItsOwnerVouches) {
+  const std::string asks = "sh ci/asks.sh";
+  const Recorded repo(
+      {{"asks", asks}, {"vouched", asks}, {"plain", "sh ci/plain.sh"}, {"env", "true"}},
+      {{"ci/asks.sh", "test \"$GITHUB_EVENT_NAME\" != pull_request || cat news\n"},
+       {"ci/plain.sh", "echo $GITHUB_REFERENCE\n"},
+       {"notes.md", ""}},
+      {{"vouched", "whittle: {same_on_main: true}"},
+       {"env", "env: {PR: $BUILDKITE_PULL_REQUEST}"}});
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"notes.md", "1"}}), (Keys{"asks", "env"}));
+}
+
 }  // namespace
 }  // namespace whittle::test

@@ -110,5 +110,22 @@ TEST_F(Python, IsolatedInterpreterIsCoveredAtFileLevel) {
   EXPECT_EQ(repo.runs_for({{"lib/one.py", "1 / 0"}}), Keys{"isolated"});
 }
 
+using Packaging = PythonTest;
+
+TEST_F(Packaging, ANewDistributionAndWhatACachedBuildNamesCount) {
+  const Recorded repo(
+      {{"lists", python + "-B -c 'import importlib.metadata as m; list(m.distributions())'"},
+       {"settings", python + "-B -m pytest -p no:cacheprovider tests"}},
+      {{"pyproject.toml", "[project]\nreadme = \"docs/index.md\"\n"},
+       {"docs/index.md", ""},
+       {"docs/other.md", ""},
+       {"tests/test_a.py", "def test_a(): pass\n"}});
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"docs/index.md", std::nullopt}}), Keys{"settings"});
+  EXPECT_EQ(repo.runs_for({{"docs/other.md", std::nullopt}}), Keys{});
+  repo.commit({{"demo-1.dist-info/METADATA", "Name: demo\n"}});
+  EXPECT_EQ(reason(repo.decide(), "lists"), "name-sought");
+}
+
 }  // namespace
 }  // namespace whittle::test

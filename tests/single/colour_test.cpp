@@ -76,5 +76,94 @@ TEST_F(Colour, ANewTestRunsThoughAnotherPackageHasOneOfItsId) {
   EXPECT_EQ(std::tuple(run.passed, run.failed), std::tuple(Keys{}, Keys{"test_new"}));
 }
 
+TEST_F(Colour, AStepWhoseTestsAllSkippedThemselvesIsNotExcused) {
+  const std::string skips = "import pytest\n" + functions({"test_skips(): pytest.skip()"});
+  const Files files = merged(kShop, {{"tests/test_skips.py", skips}, {"notes.md", ""}});
+  EXPECT_EQ(PytestProject(python, files, "PYTEST tests").runs_for({{"notes.md", "1"}}), Keys{});
+  EXPECT_EQ(PytestProject(python, files, "PYTEST tests -k skips").runs_for({{"notes.md", "1"}}),
+            Keys{"t"});
+  // With no single tests, and under unittest.
+  const Recorded repo({{"pytest", python + "-B -m pytest -p no:cacheprovider test_a.py"},
+                       {"unittest", python + "-B -m unittest test_a"}},
+                      {{"test_a.py",
+                        "import unittest\nclass A(unittest.TestCase):\n"
+                        "    def test_a(self): self.skipTest('no GPU')\n"}});
+  const std::string said = repo.record_all();
+  EXPECT_TRUE(said.starts_with("0 of 2")) << said;
+}
+
+TEST_F(Colour, EveryTestRunsIfAnythingButTheLogGetsTheCoverage) {
+  const auto selected = [&](const std::string& report) {
+    const PytestProject repo(python, kShop,
+                             replace_all("export COVERAGE_FILE=../data; COVERAGE run --source=lib "
+                                         "-m pytest -p no:cacheprovider; " +
+                                             report,
+                                         "COVERAGE ", python + "-B -m coverage "));
+    return repo.selects("lib/shop.py", "3", "1 + 2").size();
+  };
+  EXPECT_EQ(selected("COVERAGE report; COVERAGE xml -o ../x; COVERAGE html -d ../html"), 1U);
+  EXPECT_EQ(selected("COVERAGE json -o ../r.json; grep -q percent ../r.json"), 3U);
+  EXPECT_EQ(selected("COVERAGE report | grep -q 100%"), 3U);
+  EXPECT_EQ(selected("COVERAGE report > ../r.txt"), 3U);
+}
+
+TEST_F(Colour, ARemovedTestRunsTheOthersOfItsFile) {
+  const PytestProject repo(python, kShop);
+  EXPECT_EQ(
+      repo.selects("tests/test_shop.py", functions({"test_jam(): assert shop.jam() == 3"}), ""),
+      (Keys{"test_tea", "test_jam"}));
+}
+
+TEST_F(Colour, AMovedLineRunsTheTestsThatReadItsNumber) {
+  const PytestProject repo(
+      python,
+      {{"lib/shop.py",
+        "import logging\n" + functions({"sell(): logging.getLogger('s').warning('sold')",
+                                        "fail(): raise ValueError", "last(): pass"})},
+       {"tests/test_shop.py",
+        "import pytest, traceback\nfrom lib import shop\n" +
+            functions({"test_logs(): shop.sell()",
+                       "test_text(caplog): shop.sell(); assert 'shop.py:3' in caplog.text",
+                       "test_record(caplog): shop.sell(); assert caplog.records[0].lineno == 3",
+                       "test_trace(): e = pytest.raises(ValueError, shop.fail); "
+                       "assert 'line 5' in ''.join(traceback.format_tb(e.tb))"})}});
+  EXPECT_EQ(repo.selects("lib/shop.py", "import logging", "# Sells.\nimport logging"),
+            (Keys{"test_text", "test_record", "test_trace"}));
+  EXPECT_EQ(repo.selects("lib/shop.py", "def last", "# Nothing.\ndef last"), Keys{});
+}
+
+TEST_F(Colour, AnUnreadFileIsTrustedOnlyIfNothingCanBeBuiltFromIt) {
+  const Files files = merged(kShop, {{".gitignore", "__pycache__\nout\n"},
+                                     {"src/ops.def", ""},
+                                     {"table.json", ""},
+                                     {"logo.png", ""},
+                                     {"lib/unused.py", ""},
+                                     {"generate.py", ""}});
+  const auto runs = [](const PytestProject& repo) {
+    Keys paths;
+    for (const char* path :
+         {"src/ops.def", "table.json", "logo.png", "lib/unused.py", "generate.py"}) {
+      if (!repo.selects({{path, "A = 1\n"}}).empty()) paths.insert(path);
+    }
+    return paths;
+  };
+  PytestProject repo(python, files, "PYTEST tests");
+  EXPECT_EQ(runs(repo), Keys{"src/ops.def"});
+  repo.must("mkdir out; echo 'int one(void) { return 1; }' | cc -shared -xc - -o out/libops.so");
+  repo.commit({{"tests/test_ops.py",
+                "import ctypes\n" + functions({"test_ops(): ctypes.CDLL('out/libops.so')"})}});
+  repo.merge("--run-all");
+  EXPECT_EQ(runs(repo), (Keys{"src/ops.def", "table.json", "generate.py"}));
+}
+
+TEST_F(Colour, AFileSoughtInAnImagesCopyOfTheSourcesCountsWhenItAppears) {
+  const Recorded repo({{"t", "cd ../image/tests; sh check.sh"}},
+                      {{"tests/check.sh", "test ! -e ../examples/own\n"}, {"examples/usual", ""}});
+  repo.must("mkdir ../image; git archive HEAD | tar x -C ../image");
+  repo.record_all();
+  repo.commit({{"examples/own", ""}});
+  EXPECT_EQ(reason(repo.decide(), "t"), "name-sought");
+}
+
 }  // namespace
 }  // namespace whittle::test

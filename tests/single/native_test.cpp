@@ -166,5 +166,65 @@ TEST_F(NativeUnderPytest, CountsForEachTestThatEnteredIt) {
   EXPECT_EQ(ran("+ 11", "+ 12").size(), 4U);
 }
 
+TEST(GoogleTest, TheFilterAndTheReportThatMainSetsStillHold) {
+  const BuiltProject repo(
+      kCMake,
+      {{"filter", "build/t"},
+       {"report", "rm -f ../r.xml; REPORT=xml:../r.xml build/t; grep -q Square ../r.xml"}},
+      {{".whittle.yaml", "tests: true\n"},
+       {"ops.c", kNativeOps},
+       {"t.cpp", R"(#include <gtest/gtest.h>
+extern "C" int twice(int), square(int);
+TEST(Ops, Twice) { EXPECT_TRUE(twice(3) == 6); }
+TEST(Ops, Square) { EXPECT_TRUE(square(3) == 9); }
+TEST(TwoGpus, Copy) { FAIL(); }
+int main(int argc, char** argv) {
+  testing::GTEST_FLAG(filter) = "-TwoGpus.*";
+  if (getenv("REPORT")) testing::GTEST_FLAG(output) = getenv("REPORT");
+  testing::InitGoogleTest(&argc, argv);
+  return RUN_ALL_TESTS();
+}
+)"},
+       {"CMakeLists.txt", cmake_lists("find_package(GTest)\nadd_executable(t t.cpp ops.c)\n"
+                                      "target_link_libraries(t GTest::gtest)\n")}});
+  const Result result = repo.step_after("filter", "ops.c", "n * n", "n * 3");
+  EXPECT_EQ(std::tuple(result.status, named_after(result, "[ RUN      ] ")),
+            std::tuple(0, Keys{"Ops.Square"}));
+  EXPECT_EQ(repo.step_after("report", "ops.c", "n * n", "n * 3").status, 0);
+}
+
+TEST(CTest, TheReportThatAPresetAsksForIsWrittenAndTellsTheTestsApart) {
+  const Sandbox repo({{".gitignore", "build\n"},
+                      {"a.txt", "1"},
+                      {"b.txt", "1"},
+                      {"CMakeLists.txt",
+                       "cmake_minimum_required(VERSION 3.25)\nproject(p NONE)\nenable_testing()\n"
+                       "add_test(a cat ../a.txt)\nadd_test(b cat ../b.txt)\n"},
+                      {"CMakePresets.json", R"({"version": 6,
+  "configurePresets": [{"name": "c", "generator": "Ninja", "binaryDir": "build"}],
+  "testPresets": [{"name": "base", "hidden": true, "output": {"outputJUnitFile": "r.xml"}},
+                  {"name": "ci", "inherits": "base", "configurePreset": "c"}]})"}});
+  const std::string test = "whittle test -- ctest --preset ci && grep -q 'name=\"b\"' build/r.xml";
+  EXPECT_EQ(repo.shell("cmake --preset c && " + test).status, 0);
+  const Result again = repo.shell("echo 2 > b.txt; " + test);
+  EXPECT_EQ(std::tuple(again.status, ctest_ran(again)), std::tuple(0, Keys{"b"})) << again.err;
+}
+
+TEST(CTest, EveryTestRunsIfTheJobReadsItsCountsOfCoverage) {
+  const Sandbox repo(
+      {{".gitignore", "build\n"},
+       {"app.c", "int main(void) { return 0; }\n"},
+       {"CMakeLists.txt", cmake_lists("add_executable(app app.c)\nadd_test(app app)\n")},
+       {kPipelineFile, "- {key: t, command: $$RUN}\n"}});
+  repo.must("cmake -B build -G Ninja -DCMAKE_C_FLAGS=--coverage && ninja -C build");
+  const auto collected = [&](const std::string& then) {
+    return repo.must(
+        "rm -rf ../r; whittle record --step t --tests --out ../r -- sh -c 'cd build; ctest; " +
+        then + "' && whittle collect --evidence ../evidence ../r");
+  };
+  EXPECT_TRUE(contains(collected("true"), "1 single test"));
+  EXPECT_TRUE(contains(collected("gcov CMakeFiles/app.dir/app.c.gcda"), "coverage threshold"));
+}
+
 }  // namespace
 }  // namespace whittle::test

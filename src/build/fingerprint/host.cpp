@@ -101,6 +101,7 @@ class HostReader {
         out_.imports.insert(name);
       } else {
         out_.exports[name].weak = symbol.binding != STB_GLOBAL;
+        if (symbol.binding == STB_GLOBAL) out_.binary.exports.insert(name);
         if (symbol.type == STT_OBJECT)
           exported[name] = data.add({Reference::Kind::Accesses, 0, symbol.value});
       }

@@ -61,6 +61,17 @@ bool records_only_a_part(const Step& step, const Node& root) {
                        }));
 }
 
+void find_event_variable(Step& step, const Node& root, const config::Config& config) {
+  if (step.options.same_on_main) return;
+  std::string text = step.work.command + "\n";
+  add_texts(step.attributes["env"], text);
+  add_texts(root["env"], text);
+  if (const std::string_view name = config.event_variable_in(text); !name.empty()) {
+    step.work.unseen = Unseen::EventValue;
+    step.work.unseen_name = name;
+  }
+}
+
 void find_systems(Step& step, const Node& root) {
   std::string names;
   const Node agents =
@@ -78,6 +89,7 @@ void find_systems(Step& step, const Node& root) {
 }  // namespace
 
 void find_unseen(Step& step, const Node& root, const config::Config& config) {
+  find_event_variable(step, root, config);
   if (records_only_a_part(step, root)) step.work.unseen = Unseen::OtherCommands;
   weigh_plugins(step, config);
   find_systems(step, root);

@@ -267,7 +267,7 @@ class WorkflowReader {
     scope.origin.hooking = read_conduct(
         {workflow, job, scope.context, scope.references, same_on_main}, reading_, step);
     scope.origin.hooking.reports_coverage &= !options["tests"].as_bool("tests", false);
-    step.options = read_options(options.without("same_on_main"), step.options, reading_.config);
+    step.options = read_options(options, step.options, reading_.config);
     step.options.map = scope.map;
     step.definition = combine(step.definition, yaml::digest(options));
     out_.steps.push_back(std::move(step));

@@ -23,6 +23,45 @@ void add_new_test_file(const Reach::Setting& setting, FileImpact& file) {
   reach.loads(file.change.path);
 }
 
+// A function can tell its place in the file, so it changes when lines before its end come or go.
+void add_moved_lines(const evidence::StoredFacts& facts, const Outline& before,
+                     const Outline& after, FileImpact& file) {
+  const Bitmap readers = facts.who(evidence::Fact::Trait, evidence::kReadLineNumber);
+  if (!readers.any()) return;
+  const std::vector<Hunk> hunks = git::changed_lines(*before.text, *after.text);
+  const auto shift =
+      std::ranges::find_if(hunks, [](auto& hunk) { return hunk.old_count != hunk.new_count; });
+  if (shift == hunks.end()) return;
+  const int first = shift->old_start + (shift->old_count == 0 ? 1 : 0);
+  Bitmap who;
+  for (const Entity& entity : before.entities) {
+    if (entity.role == Entity::Role::Function && entity.last_line >= first)
+      who |= facts.who(evidence::Fact::EnteredPython, file.change.path, qualified_name(entity));
+  }
+  if (!who.intersects(readers)) return;
+  file.touches.push_back({.fact = evidence::Fact::EnteredPython,
+                          .subject = file.change.path,
+                          .detail = "read line numbers, and entered a function that may have moved",
+                          .recordings = who & readers});
+}
+
+// A plug-in may hold what it stored for a file's tests, such as snapshots, against those that it
+// has.
+void add_removed_tests(const std::vector<Edit>& edits, const IndexedOutline& after,
+                       FileImpact& file) {
+  for (const auto& [kind, entity, was] : edits) {
+    if (kind != Edit::Kind::Removed || entity->role != Entity::Role::Function || entity->nested ||
+        !entity->name().starts_with("test") ||
+        any(after.definitions_of(entity->name()),
+            [&, &owners = entity->owners](auto* other) { return other->owners == owners; }))
+      continue;
+    return file.touches.push_back(
+        {.fact = evidence::Fact::Collected,
+         .subject = file.change.path,
+         .detail = fmt::format("is in the file that lost {}", entity->name())});
+  }
+}
+
 void add_impact(const Reach::Setting& setting, OutlineCache& before, OutlineCache& after,
                 const Options& options, FileImpact& file) {
   const evidence::Evidence& evidence = setting.evidence;
@@ -57,6 +96,8 @@ void add_impact(const Reach::Setting& setting, OutlineCache& before, OutlineCach
     return reach.widen(kNotOutlined, "it cannot be outlined: " + failure);
   const std::vector<Edit> edits = edits_between(old_side.outline, new_side);
   judge_edits(setting, old_side, after, path, edits, reach);
+  add_moved_lines(evidence.facts, old_side.outline, new_side, file);
+  add_removed_tests(edits, after.get(path), file);
   if (edits.empty()) return;
   importers.detail += ", and its recording cannot tell which functions it runs now";
   importers.widening = kPythonByFile;
