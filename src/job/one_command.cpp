@@ -7,6 +7,7 @@
 #include "collect/publish.h"
 #include "collect/recording_file.h"
 #include "evidence/directory_store.h"
+#include "recorder/format.h"
 
 namespace whittle::job {
 
@@ -27,14 +28,20 @@ Strings OneCommand::recorder() const {
           "--commit=" + commit};
 }
 
-std::set<std::string> OneCommand::recorded(char wanted) const {
-  std::set<std::string> paths;
+void OneCommand::for_each_record(const std::function<void(char, std::string_view)>& visit) const {
   for (const auto& entry : std::filesystem::directory_iterator(recordings())) {
     collect::RecordingFile(entry.path())
-        .for_each([&](char kind, std::string_view /*first*/, std::string_view path) {
-          if (kind == wanted) paths.emplace(path);
+        .for_each([&](char kind, std::string_view /*first*/, std::string_view text) {
+          if (kind != kRecordField) visit(kind, text);
         });
   }
+}
+
+std::set<std::string> OneCommand::recorded(char wanted) const {
+  std::set<std::string> paths;
+  for_each_record([&](char kind, std::string_view path) {
+    if (kind == wanted) paths.emplace(path);
+  });
   return paths;
 }
 

@@ -20,6 +20,8 @@ class OneCommand {
 
   // The words that go before `--`.
   Strings recorder() const;
+  // Gives the kind and the last part of each of the new recordings' records.
+  void for_each_record(const std::function<void(char, std::string_view)>& visit) const;
   // The paths in the new recordings' records of one kind.
   std::set<std::string> recorded(char kind) const;
   // Makes evidence of the new recordings, and deletes them.

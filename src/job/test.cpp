@@ -12,8 +12,8 @@
 #include "git/snapshot.h"
 #include "job/one_command.h"
 #include "job/run.h"
+#include "job/unsaved.h"
 #include "plan/gather.h"
-#include "recorder/format.h"
 #include "report/json.h"
 #include "select/select.h"
 
@@ -29,17 +29,6 @@ std::string key_of(const Strings& command) {
   for (const char* name : {"PATH", "PYTHONPATH", "PYTEST_ADDOPTS"})
     hash = stable_hash(environment(name), hash);
   return fmt::format("{:016x}", hash);
-}
-
-// Installing, upgrading or removing a package changes its folder's date.
-std::string dates_of(const Strings& folders) {
-  std::string text;
-  for (const std::string& folder : folders) {
-    std::error_code missing;
-    text += fmt::format("{} {}\n", fs::last_write_time(folder, missing).time_since_epoch().count(),
-                        folder);
-  }
-  return text;
 }
 
 // These differ from one terminal or prompt to the next.
@@ -72,13 +61,8 @@ void require_same_variables(const std::string& file) {
 }
 
 // The step, as a decision's JSON has it. Throws Error if there is nothing to go by.
-Json decide_for(const OneCommand& command) {
-  if (!fs::exists(command.folder + "packages")) throw Error("this is the command's first run");
-  const std::string dates = read_file(command.folder + "packages");
-  Strings folders;
-  for (const std::string_view line : split(dates, "\n"))
-    folders.emplace_back(line.substr(line.find(' ') + 1));
-  if (dates_of(folders) != dates) throw Error("the installed packages changed");
+Json decide_for(const OneCommand& command, Unsaved& unsaved) {
+  unsaved.require_same();
   require_same_variables(command.folder + "variables");
   Warnings warnings;
   plan::Project project(command.checkout, command.project, command.commit, warnings);
@@ -87,20 +71,16 @@ Json decide_for(const OneCommand& command) {
       project, {last.commit, &last, {.variant = std::string(evidence::kDefaultVariant)}},
       warnings));
   Json step = parse_json(report::json(decision)).at("steps").at(0);
-  step["run"] = decision.steps[0].run || !decision.steps[0].standing.whole();
+  step["run"] =
+      decision.steps[0].run || !decision.steps[0].standing.whole() || unsaved.steers_itself();
   return step;
 }
 
-void keep_recording(const OneCommand& command) {
-  constexpr std::string_view kEnd = "-packages/";
-  std::set<std::string> folders;
-  for (const std::string& path : command.recorded(kRecordModuleSought)) {
-    if (contains(path, kEnd)) folders.insert(path.substr(0, path.find(kEnd) + kEnd.size()));
-  }
+void keep_recording(const OneCommand& command, const Unsaved& unsaved) {
   command.collect();
   const std::set<std::string> lines = variables();
   write_file_atomically(command.folder + "variables", join({lines.begin(), lines.end()}, "\n"));
-  write_file_atomically(command.folder + "packages", dates_of({folders.begin(), folders.end()}));
+  unsaved.save();
 }
 
 }  // namespace
@@ -109,20 +89,22 @@ int test(const TestOptions& options) {
   const git::Checkout checkout(".");
   if (!checkout.repository || checkout.root.empty()) throw InputError("test needs a git work tree");
   const git::Repository& repository = checkout.opened();
+  const auto start = fs::file_time_type::clock::now();
   const OneCommand command(
       checkout, git::private_folder(repository) + "whittle/" + key_of(options.command) + "/",
       git::snapshot(repository));
+  Unsaved unsaved(command);
   Strings words = command.recorder();
   try {
     if (options.all) throw Error("--all was given");
-    const Json step = decide_for(command);
+    const Json step = decide_for(command, unsaved);
     if (!step.at("run").get<bool>()) {
       log("no test can be affected by the edits since the last run");
       return 0;
     }
     log(describe_tests(step.at("tests")));
     for (std::string& word : leaving_out(step.at("tests"))) words.push_back(std::move(word));
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     log(std::string("every test runs, since ") + error.what());
   }
   words.emplace_back("--");
@@ -130,7 +112,9 @@ int test(const TestOptions& options) {
   const int status = status_in_foreground(words);
   try {
     // After an interrupt or an error of collection, the earlier recording says more.
-    if (status <= 1) keep_recording(command);
+    if (status > 1) return status;
+    unsaved.add_run(start);
+    keep_recording(command, unsaved);
   } catch (const std::exception& error) {
     log(std::string("this run was not kept: ") + error.what());
   }
