@@ -227,6 +227,7 @@ class Reader {
     Strings& names = binaries_[std::string(path)];
     names.emplace_back(name_of(path));
     for (std::string& name : products_.named_by(ids)) {
+      loads_product_ = true;
       if (!has(names, name)) names.push_back(std::move(name));
     }
     for (const std::string& name : names) {
@@ -236,11 +237,13 @@ class Reader {
   }
 
   void product_read(char kind, std::string_view tool, std::string_view path) {
-    const auto product = kind == kRecordLook ? std::nullopt : products_.at(path);
+    // A runner looks at every program before it starts some. A step that starts none of them looks
+    // for another reason, such as their size.
+    const auto product = kind == kRecordLook && loads_product_ ? std::nullopt : products_.at(path);
     if (!product || listed_.is_another_builds(path)) return;
     // Version 1 does not tell a load from a read.
-    const bool moved =
-        kind == kRecordMoved || listed_.has(tool) || (file_.version == 1 && !product->empty());
+    const bool moved = kind == kRecordMoved || kind == kRecordLook || listed_.has(tool) ||
+                       (file_.version == 1 && !product->empty());
     add(moved ? Fact::Moved : Fact::Opened, *product);
   }
 
@@ -402,6 +405,7 @@ class Reader {
   Locator locator_;
   ListedTools listed_;
   Notebook notes_;
+  bool loads_product_ = false;
   std::map<std::string, Strings> binaries_;
   std::unordered_set<std::string_view> watched_;
   std::unordered_map<std::string_view, std::vector<Module*>> modules_;  // by where they ran

@@ -240,6 +240,34 @@ void decode_products(ByteReader in, KernelMap& map) {
   }
 }
 
+// Likewise.
+std::string encode_links(const KernelMap& map) {
+  ByteWriter out;
+  for (const bool flag : {map.knows_members, map.unchecked, map.outside_words.has_value()})
+    out.number(flag ? 1 : 0);
+  if (map.outside_words) out.text(*map.outside_words);
+  for (const KernelMap::Object& object : map.objects) {
+    for (const auto* list : {&object.needs, &object.member.of})
+      put_list(out, *list, [&](uint32_t index) { out.number(index); });
+    out.number(object.member.acts_unused ? 1 : 0);
+    for (const auto* text : {&object.member.defines, &object.member.involves}) out.text(*text);
+  }
+  return out.bytes();
+}
+
+void decode_links(ListReader in, KernelMap& map) {
+  for (bool* flag : {&map.knows_members, &map.unchecked}) *flag = in.number() != 0;
+  if (in.number() != 0) map.outside_words = in.text();
+  for (KernelMap::Object& object : map.objects) {
+    for (auto* list : {&object.needs, &object.member.of}) {
+      const size_t table = list == &object.needs ? map.objects.size() : map.binaries.size();
+      get_list(in, 1, [&] { list->push_back(static_cast<uint32_t>(in.index(table))); });
+    }
+    object.member.acts_unused = in.number() != 0;
+    for (auto* text : {&object.member.defines, &object.member.involves}) *text = in.text();
+  }
+}
+
 struct Section {
   std::string_view name;
   size_t plain_size = 0;
@@ -309,6 +337,8 @@ std::string encode(const Draft& draft) {
     sections.emplace_back("map", encode_map(map));
     if (any(map.objects, [](auto& object) { return !object.product.empty(); }))
       sections.emplace_back("products", encode_products(map));
+    if (map.knows_members || map.unchecked || map.outside_words)
+      sections.emplace_back("links", encode_links(map));
   }
   const auto add = [&](const char* name, const Table& table) {
     for (std::string& shard : encode_shards(table)) sections.emplace_back(name, std::move(shard));
@@ -337,6 +367,8 @@ Evidence decode(std::string bytes) {
       evidence.maps.push_back(decode_map(ListReader(section.unpack(), items)));
     if (section.name == "products" && !evidence.maps.empty())
       decode_products(ByteReader(section.unpack()), evidence.maps.back());
+    if (section.name == "links" && !evidence.maps.empty())
+      decode_links(ListReader(section.unpack(), items), evidence.maps.back());
     if (section.name == "misses") decode_misses(ListReader(section.unpack(), items), evidence);
     if (section.name == "suites") decode_suites(ListReader(section.unpack(), items), evidence);
     shards_of[section.name].push_back(section);

@@ -51,6 +51,10 @@ KernelMap convert(const Json& document) {
   map.target = document.value("whittle_target", "");
   map.commit = document.value("commit", "");
   map.problem = problem_of(document);
+  map.knows_members = document.value("knows_members", false);
+  map.unchecked = document.value("unchecked", false);
+  if (document.contains("outside_words"))
+    map.outside_words = document.at("outside_words").get<std::string>();
 
   if (document.contains("fingerprints") && document.at("fingerprints").at("version") == 1)
     map.fingerprints = pack(fingerprints_from(document.at("fingerprints")));
@@ -83,6 +87,15 @@ KernelMap convert(const Json& document) {
     // vLLM's maps name only the CMake target, which is as near to a binary as they get.
     for (const std::string& name : entry.value("binaries", Strings{entry.value("target", "")}))
       object.binaries.push_back(binary(name));
+    object.needs = entry.value("needs", std::vector<uint32_t>());
+    if (any(object.needs, [&](uint32_t index) { return index >= document.at("objects").size(); }))
+      throw Error("an object needs one that is not listed");
+    if (entry.contains("member")) {
+      const Json& member = entry.at("member");
+      object.member = {{}, member.at("acts_unused"), member.at("defines"), member.at("involves")};
+      for (const std::string& name : member.at("of").get<Strings>())
+        object.member.of.push_back(binary(name));
+    }
     auto& [read, inputs] =
         paths.emplace_back(own_paths(entry, "deps"), own_paths(entry, "generator_inputs"));
     if (!object.source.starts_with('/')) read.push_back(clamped_path(object.source));
@@ -108,6 +121,12 @@ std::optional<uint32_t> KernelMap::file(std::string_view path) const {
   const auto found = std::lower_bound(files.begin(), files.end(), path);
   if (found == files.end() || *found != path) return std::nullopt;
   return static_cast<uint32_t>(found - files.begin());
+}
+
+bool is_cpp(std::string_view path) {
+  return is_one_of(
+      lower(extension_of(path)),
+      ".c .cc .cpp .cxx .c++ .h .hh .hpp .hxx .h++ .inc .inl .ipp .tpp .tcc .cu .cuh .hip");
 }
 
 KernelMap read_kernel_map(const std::string& path) {

@@ -69,6 +69,20 @@ int variable(int n) { return level + n; }
   EXPECT_EQ(repo.compared({{"gpu/other_back_end.cu", "__global__ void k() {}"}}), Keys{});
 }
 
+TEST(Compare, OnlyTheLineOfAFailedCheckIsLeftOut) {
+  Files files{{"a.c", R"(#include <assert.h>
+__attribute__((noinline)) int set_error(int n) { return n * n; }
+int handed(int n) { return set_error(21) + n; }
+int level;
+int checked(int n) { if (n > 5) { __asm__ volatile("" :: "a"(31)); assert(0); } return 0; }
+)"}};
+  const Commands steps = calling({"handed", "checked"}, files);
+  const BuiltProject repo(replace_all(kPlainBuild, "-O2", "-O0"), steps, files);
+  EXPECT_EQ(repo.compared("a.c", "21", "22"), Keys{"handed"});
+  EXPECT_EQ(repo.compared("a.c", "31", "32"), Keys{"checked"});
+  EXPECT_EQ(repo.compared("a.c", "int level;", "int level;\n"), Keys{});
+}
+
 TEST(Compare, AStringCountsPastItsFirstNul) {
   Files files{{"a.c", R"(const void* volatile kept;
 int wide(int n) { kept = L"hello world"; return 1; }

@@ -170,6 +170,67 @@ TEST(Map, CachedMapIsStampedOnlyIfItsSourcesAreUnchanged) {
   }
 }
 
+TEST(Map, CachedMapIsRefusedIfTheBuildMayPickUpANewFile) {
+  const Sandbox repo(merged(host_project(), {{"spare/old.c", ""}}));
+  build(repo);
+  repo.must("whittle map --build-dir build --out ../cached.gz && rm -r build");
+  for (const std::string path : {"plugins/new.cpp", "first/real.h", "more.txt", "docs/new.md"}) {
+    repo.commit({{path, "x"}});
+    EXPECT_EQ(map_of(repo, "--reuse ../cached.gz").value("reason", ""),
+              path == "docs/new.md" ? ""
+                                    : "cannot reuse the cached map: " + path +
+                                          " is new, and the build may pick it up");
+    repo.must("git reset -q --hard HEAD^");
+  }
+}
+
+TEST_P(Generators, NewFlagsNeedANewBuild) {
+  const Sandbox repo(host_project());
+  build(repo, GetParam());
+  for (const std::string flag : {"-DCMAKE_C_FLAGS=-O1", "-DCMAKE_EXE_LINKER_FLAGS=-s"}) {
+    repo.must("cmake -B build " + flag);
+    EXPECT_TRUE(contains(map_of(repo).value("reason", ""), "has changed since it was made"))
+        << flag;
+    repo.must("cmake --build build && cmake -B build");
+    EXPECT_EQ(map_of(repo).value("reason", ""), "") << flag;
+  }
+}
+
+TEST(Map, ASubmoduleMustBeAsItsCommitHasIt) {
+  const Sandbox inner(Files{{"lib.h", "enum { kOne = 1 };\n"}});
+  const Sandbox repo({{"CMakeLists.txt", "project(p C)\nadd_library(a SHARED a.c)\n"},
+                      {"a.c", "#include \"sub/lib.h\"\n"}});
+  repo.must("git -c protocol.file.allow=always submodule -q add " + inner.root + " sub");
+  repo.commit();
+  build(repo);
+  EXPECT_EQ(map_of(repo).value("reason", ""), "");
+  repo.must("sed -i s/1/2/ sub/lib.h && cmake --build build");
+  EXPECT_TRUE(contains(object_of(map_of(repo), "a.c").value("opaque", ""), "submodule"));
+}
+
+TEST(Map, WhatTheBuildWroteElsewhereIsTracedOrDoubted) {
+  const Sandbox repo({{"CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+project(p C)
+set(stage ${CMAKE_SOURCE_DIR}/../stage)
+include_directories(${stage})
+file(COPY api/copied.h DESTINATION ${stage})
+configure_file(api/set.in ${stage}/set.h)
+add_custom_target(late COMMAND sleep 0.1 COMMAND sed s/1/2/ ${CMAKE_SOURCE_DIR}/api/set.in > ${stage}/late.h)
+add_library(a SHARED copied.c set.c late.c)
+add_dependencies(a late)
+)"},
+                      {"api/copied.h", "enum { kCopied };\n"},
+                      {"api/set.in", "enum { kSet = 1 };\n"},
+                      {"copied.c", "#include <copied.h>\n"},
+                      {"set.c", "#include <set.h>\n"},
+                      {"late.c", "#include <late.h>\n"}});
+  build(repo);
+  const Json map = map_of(repo);
+  EXPECT_TRUE(own_deps(object_of(map, "copied.c")).contains("api/copied.h"));
+  EXPECT_TRUE(has(object_of(map, "set.c")["generator_inputs"], "api/set.in"));
+  EXPECT_TRUE(contains(object_of(map, "late.c").value("opaque", ""), "during the build"));
+}
+
 TEST(Map, AnEarlierMapIsNeverLeftBehind) {
   const Sandbox repo({{".whittle.yaml", "typo: 1\n"}, {"old.gz", "old"}});
   EXPECT_EQ(repo.shell("whittle map --build-dir build --out old.gz").status, 2);

@@ -52,6 +52,19 @@ TEST(OrdinaryBuilds, WhatIsNotUnderstoodCostsOnlyItsBinaries) {
   EXPECT_TRUE(contains(repo.generate("--format json").out, "odd.c.o may use it"));
 }
 
+TEST(OrdinaryBuilds, WithNoGitAFileThatTheCommitLacksMayComeOfAnything) {
+  const BuiltProject repo(
+      std::string("sed s/kTwo/kMade/ two.h > made.h && ") + kCMake, kPrograms,
+      merged(calculator(""),
+             {{".gitignore", "build\nmade.h\n"},
+              {"aside.c", "#include \"made.h\"\nint main(void) { return kMade != 2; }\n"}}));
+  repo.must("mv .git ../git && whittle map --strict --build-dir build --out ../m.gz --commit " +
+            repo.base + " && mv ../git .git");
+  repo.collect("--map ../m.gz");
+  repo.edit("two.h", "= 2", "= 3");
+  EXPECT_TRUE(contains(repo.generate("--format json").out, "made.h is not in the commit"));
+}
+
 // As PyTorch does it: Ninja compiles in a folder of its own, and setuptools links.
 TEST(OrdinaryBuilds, ObjectsThatNoRuleLinksCountForEveryBinaryOfTheBuild) {
   const std::string build = R"(mkdir -p build/temp build/lib

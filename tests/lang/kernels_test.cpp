@@ -114,7 +114,8 @@ TEST_F(Kernels, IndirectRoutesToASecondKernel) {
   const std::vector<Case> cases{
       {"__device__ int h(); __global__ void b() {}\nvoid go() { b<<<1, 1>>>(); }",
        "void go() { b<<<1, 1>>>(); }", "namespace { void go() { b<<<1, 1>>>(); } }"},
-      {"#define CUB_X 1\n__device__ int h() { return CUB_X; }\n__global__ void b() { cub::f(); }",
+      {"#include <lib.h>\n#define LIB_X 1\n__device__ int h() { return LIB_X; }\n__global__ void "
+       "b() { LIB_F(); }",
        "X 1", "X 2"},
       {"#define ON 0\nstatic __device__ void h() {\n#if ON\n#define N 2\n#endif\n}\n__global__ "
        "void b() { N; }",

@@ -6,6 +6,8 @@
 namespace whittle::fingerprint {
 namespace {
 
+// A wrong guess either way costs only savings: whoever loads a constant is sure to enter the
+// function that is called next, and the constant then counts for that one.
 bool reports_failure(std::string_view symbol) {
   for (const std::string_view part :
        {"abort", "Abort", "assert", "Assert", "_fail", "Fail", "_error"}) {
@@ -34,8 +36,9 @@ std::string_view failure_ahead(const Image& image, uint64_t address) {
 }  // namespace
 
 bool only_aborts(std::string_view symbol) {
-  return symbol == "__assert_fail" || contains(symbol, "torchCheckFail") ||
-         contains(symbol, "torchInternalAssertFail");
+  return symbol == "__assert_fail" ||
+         symbol.starts_with("_ZN3c106detail14torchCheckFailEPKcS2_j") ||
+         symbol.starts_with("_ZN3c106detail23torchInternalAssertFailEPKcS2_j");
 }
 
 Code read_code(const Image& image, const Image::Piece& piece) {
@@ -53,7 +56,10 @@ Code read_code(const Image& image, const Image::Piece& piece) {
     const uint64_t target = next + instruction->offset;
     if (instruction->kind == Kind::Constant) {
       const std::string_view callee = failure_ahead(image, next);
-      if (callee.empty()) continue;
+      // No recording sees those entered, so only their line is left out. It goes in edx.
+      constexpr char kLoadsEdx = '\xba';
+      const bool line = instruction->field == 1 && bytes[field - 1] == kLoadsEdx;
+      if (callee.empty() || (only_aborts(callee) && !line)) continue;
       code.handed_over.emplace_back(callee,
                                     combine(field, static_cast<uint32_t>(instruction->offset)));
     } else if (instruction->kind == Kind::Plain || (target >= piece.start && target < piece.end)) {

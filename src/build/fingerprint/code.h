@@ -24,7 +24,8 @@ struct Code {
 
 Code read_code(const Image& image, const Image::Piece& piece);
 
-// True for a function that only reports a failed check, and never returns.
+// True for a function that only reports a failed check, and never returns. Its third argument is
+// the line.
 bool only_aborts(std::string_view symbol);
 
 }  // namespace whittle::fingerprint

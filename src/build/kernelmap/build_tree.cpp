@@ -38,6 +38,10 @@ std::vector<CompileCommand> distinct(std::vector<CompileCommand> commands) {
   return commands;
 }
 
+[[noreturn]] void refuse_outdated(const std::string& product) {
+  throw Error("the command of " + product + " has changed since it was made; rebuild");
+}
+
 bool is_described(const std::string& folder) {
   return modified_at(folder + "/compile_commands.json") || modified_at(folder + "/build.ninja");
 }
@@ -74,6 +78,7 @@ BuildTree::BuildTree(const std::string& build_folder) : folder(real_path(build_f
     if (name_of(path) == kHipifyManifest || name_of(path) == kGeneratedManifest)
       manifests.push_back(path);
     if (path.ends_with(".o")) objects.push_back(path);
+    has_archives = has_archives || path.ends_with(".a");
     if (name_of(path) == "build.make" || path == folder + "/CMakeFiles/TargetDirectories.txt")
       makefiles.push_back(path);
   }
@@ -91,7 +96,9 @@ BuildTree::BuildTree(const std::string& build_folder) : folder(real_path(build_f
   add_tools();
   configured_at_ =
       std::max(modified_at(folder + "/build.ninja"), modified_at(folder + "/Makefile"));
+  begun_at_ = configured_at_;
   for (const std::string& file : configuration) {
+    if (name_of(file) == "CMakeSystem.cmake" && modified_at(file)) begun_at_ = modified_at(file);
     if (!is_below(file, folder) && modified_at(file) > configured_at_)
       throw Error(file + " is newer than the build's configuration; rebuild");
   }
@@ -117,6 +124,10 @@ bool BuildTree::made_while_configuring(const std::string& file) const {
   const auto listed =
       std::max(configured_at_, modified_at(folder + "/CMakeFiles/cmake.check_cache"));
   return listed && modified_at(file) <= *listed + (contains(file, ".dir/") ? kSecond : 0);
+}
+
+bool BuildTree::begun_before(const std::string& file) const {
+  return begun_at_ && modified_at(file) > begun_at_;
 }
 
 // A generator that the build compiles is named in a recipe, but is not always among the inputs.
@@ -145,6 +156,10 @@ void BuildTree::add_edges(const std::vector<MakeRule>& rules) {
       for (const std::string& input : rule.inputs) {
         const bool bookkeeping = input.ends_with(".make") || input.ends_with("/link.txt") ||
                                  input.ends_with(".rsp") || input.ends_with("compiler_depend.ts");
+        // CMake writes these two only when they change.
+        if (is_one_of(name_of(input), "flags.make link.txt") && modified_at(product) &&
+            modified_at(absolute_path(folder, input)) > modified_at(product))
+          refuse_outdated(output);
         if (!bookkeeping) inputs.push_back(absolute_path(folder, input));
       }
     }
@@ -154,6 +169,8 @@ void BuildTree::add_edges(const std::vector<MakeRule>& rules) {
 void BuildTree::read_ninja() {
   add_edges(read_ninja_edges(folder));
   configuration = edges[folder + "/build.ninja"];
+  if (const std::string product = made_by_another_command(folder); !product.empty())
+    refuse_outdated(product);
   if (!modified_at(folder + "/.ninja_deps")) return;
   log_ = parse_file(folder + "/.ninja_deps", parse_ninja_deps);
   for (std::string& path : log_.paths) path = absolute_path(folder, path);

@@ -24,6 +24,7 @@ class BuildTree {
   Strings configuration;                 // the files that CMake read
   Strings manifests;
   Strings objects;  // that lie in it
+  bool has_archives = false;
 
   // The files that the compiler reported reading. Throws if the record is missing or stale.
   Strings dependencies(const CompileCommand& command) const;
@@ -32,6 +33,8 @@ class BuildTree {
   bool left_unbuilt(const std::string& object) const;
   // True if the file is no newer than the build's own configuration.
   bool made_while_configuring(const std::string& file) const;
+  // True if the file is newer than the first configuration of this folder.
+  bool begun_before(const std::string& file) const;
 
  private:
   void add_edges(const std::vector<MakeRule>& rules);
@@ -41,6 +44,7 @@ class BuildTree {
   void add_tools();
 
   std::optional<int64_t> configured_at_;
+  std::optional<int64_t> begun_at_;
   std::map<std::string, std::string> recipes_;
   DepsLog log_;
   std::map<std::string, const DepsLog::Record*> records_;

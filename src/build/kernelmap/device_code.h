@@ -9,6 +9,7 @@
 
 // Every function throws Error on what it cannot vouch for.
 #include "base/error.h"
+#include "base/text.h"
 
 namespace whittle::kernelmap {
 
@@ -16,6 +17,15 @@ namespace whittle::kernelmap {
 class NotUnderstood : public Error {
  public:
   using Error::Error;
+};
+
+// What an object offers to the linker, and asks of it.
+struct Linkage {
+  Strings strong;  // these two are defined
+  Strings weak;
+  Strings needed;
+  Strings wanted;             // weakly, which takes no member from an archive
+  bool acts_at_load = false;  // it has a section that is more than code or data
 };
 
 struct DeviceCode {
@@ -26,6 +36,7 @@ struct DeviceCode {
   bool own_entry_hook = false;       // it takes those reports, so the recorder gets none
   bool optimised_alone = true;       // and not again when it is linked
   std::set<std::string> host_names;  // the identifiers in their symbols
+  Linkage linkage;
 };
 
 // The code for one kind of GPU, as a fat binary or a bundle holds it.

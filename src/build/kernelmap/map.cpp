@@ -10,8 +10,9 @@
 #include "base/path.h"
 #include "build/kernelmap/elf.h"
 #include "build/kernelmap/mapped_file.h"
+#include "build/kernelmap/members.h"
+#include "build/kernelmap/outside_words.h"
 #include "build/kernelmap/paths.h"
-#include "git/repository.h"
 
 namespace whittle::kernelmap {
 namespace {
@@ -123,13 +124,43 @@ class Mapper {
     for (Unit& unit : units_) dependencies_[unit.real_object] = std::move(unit.files);
     Provenance provenance(sources_, builds_, dependencies_);
     for (Unit& unit : units_) add_object(unit, provenance);
+    if (!provenance.met_sources() && map_.problems.empty() && !units_.empty())
+      throw Error("the build uses no file of " + sources_.root + "; check --repo");
     add_steering();
     for (const BuildTree& build : builds_) add_binaries(build);
     for (const BuildTree& build : builds_) add_unlisted(build);
     add_sources();
+    add_outside_words();
+    add_candidates();
+    map_.knows_members = !map_.binaries.empty() ||
+                         !any(builds_, [](const BuildTree& build) { return build.has_archives; });
   }
 
  private:
+  void add_candidates() {
+    std::set<std::string> used;
+    for (const Map::Object& object : map_.objects)
+      used.insert(object.dependencies.begin(), object.dependencies.end());
+    for (const auto& [path, id] : map_.sources) used.insert(path);
+    map_.candidates = candidates_in(sources_, used);
+  }
+
+  void add_outside_words() {
+    const auto hides_headers = [](const std::string& word) {
+      return contains(word, "-MMD") || contains(word, "nonsystem-dependencies");
+    };
+    if (!map_.usable() ||
+        any(units_, [&](const Unit& unit) { return any(unit.command->words, hides_headers); }))
+      return;
+    std::set<std::string> headers;
+    for (const Map::Object& object : map_.objects) {
+      for (const std::string& path : object.dependencies) {
+        if (path.starts_with('/')) headers.insert(path);
+      }
+    }
+    map_.outside_words = capitals_in({headers.begin(), headers.end()});
+  }
+
   void add_object(Unit& unit, Provenance& provenance) {
     const CompileCommand& command = *unit.command;
     Map::Object object;
@@ -204,8 +235,6 @@ class Mapper {
         if (!path.starts_with('/')) mapped.insert(path);
       }
     }
-    if (mapped.empty() && map_.problems.empty() && !units_.empty())
-      throw Error("the build uses no file of " + sources_.root + "; check --repo");
     for (size_t i = 0; i < map_.objects.size(); ++i) {
       for (const std::string& path : steering_[i]) {
         if (!mapped.contains(path)) continue;
@@ -245,9 +274,10 @@ class Mapper {
     });
   }
 
-  // The objects that `product` is linked from, through archives and partial links.
+  // The objects that `product` is linked from, through archives and partial links. Those of
+  // archives go to `members` too.
   void collect_objects(const std::string& product, std::set<std::string>& seen,
-                       std::vector<size_t>& objects) {
+                       std::vector<size_t>& objects, std::vector<size_t>& members) {
     for (const BuildTree& build : builds_) {
       const auto edge = build.edges.find(product);
       for (const std::string& input : edge == build.edges.end() ? Strings{} : edge->second) {
@@ -259,7 +289,10 @@ class Mapper {
           continue;
         }
         const size_t before = seen.size();
-        collect_objects(real, seen, objects);
+        const auto first = std::ssize(objects);
+        collect_objects(real, seen, objects, members);
+        if (input.ends_with(".a"))
+          members.insert(members.end(), objects.begin() + first, objects.end());
         // Something compiled it, with dependencies that are not on record. CMake's device link adds
         // no code.
         if (seen.size() == before && is_below(real, build.folder) &&
@@ -275,10 +308,11 @@ class Mapper {
     for (const auto& [product, inputs] : build.edges) {
       std::set<std::string> seen;
       std::vector<size_t> objects;
+      std::vector<size_t> members;
       std::error_code ignored;
       if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(product, ignored)))
         continue;
-      collect_objects(product, seen, objects);
+      collect_objects(product, seen, objects, members);
       if (objects.empty() || product.ends_with(".a") || product.ends_with(".o")) continue;
       // Two build folders may each make a binary of this name, which then stands for both.
       const std::string name(is_below(product, build.folder) ? relative_to(product, build.folder)
@@ -288,6 +322,7 @@ class Mapper {
         if (!file.bytes().starts_with("\177ELF")) continue;  // a stamp or a listing
         const ElfFile elf(file.bytes());
         if (!elf.linked()) continue;
+        add_members(name, elf, members, map_);
         for (std::string& id : elf.identities()) map_.binaries[name].push_back(std::move(id));
         for (const size_t index : objects) {
           if (index < units_.size() &&
@@ -346,19 +381,6 @@ class Mapper {
 
 }  // namespace
 
-std::string id_in(const SourceTree& sources, const std::string& path) {
-  if (sources.tracked) {
-    for (std::string_view part = path; !part.empty(); part = parent_of(part)) {
-      if (const auto found = sources.tracked->find(std::string(part));
-          found != sources.tracked->end())
-        return found->second;
-    }
-    return "";
-  }
-  const auto bytes = DiskTree(sources.root).content(path, SIZE_MAX);
-  return bytes ? git::blob_id(*bytes) : "";
-}
-
 void add_found_binaries(std::map<std::string, Strings> found, Map& map) {
   for (Map::Object& object : map.objects) {
     for (auto binary = found.begin(); map.binaries.empty() && binary != found.end(); ++binary)
@@ -371,6 +393,7 @@ void add_found_binaries(std::map<std::string, Strings> found, Map& map) {
 
 Map make_map(const SourceTree& sources, const Strings& build_folders, const Progress& progress) {
   Map map;
+  map.unchecked = !sources.tracked;
   try {
     Mapper(sources, map).run(build_folders, progress);
   } catch (const std::exception& error) {
@@ -383,6 +406,7 @@ Map make_map(const SourceTree& sources, const Strings& build_folders, const Prog
     return std::tie(a.source, a.cmake_target, a.object) <
            std::tie(b.source, b.cmake_target, b.object);
   });
+  relate_members(map);
   return map;
 }
 

@@ -13,6 +13,13 @@
 namespace whittle::kernelmap {
 
 struct Map {
+  // See evidence::KernelMap::Member.
+  struct Member {
+    std::set<std::string> of;
+    bool acts_unused = false;
+    std::set<std::string> defines;
+    std::set<std::string> involves;
+  };
   struct Object {
     std::string source;  // the original, before hipify or any generator
     std::string cmake_target;
@@ -22,6 +29,8 @@ struct Map {
     std::set<std::string> generator_inputs;
     std::set<std::string> binaries;
     std::string opaque{};  // why any file may have gone into it
+    std::set<size_t> needs{};
+    Member member{};
   };
   struct Problem {
     std::string object;
@@ -34,6 +43,10 @@ struct Map {
   std::vector<Object> objects;
   std::map<std::string, Strings> binaries;     // each one's identities
   std::map<std::string, std::string> sources;  // the blob id of each file that the build used
+  Strings candidates;
+  bool unchecked = false;  // against the commit, for want of `.git`
+  bool knows_members = false;
+  std::optional<std::set<std::string>> outside_words;
   std::optional<evidence::Fingerprints> fingerprints;
   std::vector<Problem> problems;  // the map is complete if there are none
 
@@ -51,8 +64,5 @@ Map make_map(const SourceTree& sources, const Strings& build_folders, const Prog
 // Takes the binaries that lie in the build, with their identities. If no rule of the build says
 // what they are linked from, each may hold any object.
 void add_found_binaries(std::map<std::string, Strings> found, Map& map);
-
-// The blob id of a file, or the id of a submodule, as the commit has it or else as it is on disk.
-std::string id_in(const SourceTree& sources, const std::string& path);
 
 }  // namespace whittle::kernelmap

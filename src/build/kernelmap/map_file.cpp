@@ -2,16 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "base/compress.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/path.h"
 #include "base/unicode.h"
 
 namespace whittle::kernelmap {
 namespace {
 
+std::string spaced(const std::set<std::string>& words) {
+  return join({words.begin(), words.end()}, " ");
+}
+
 OrderedJson object_json(const Map::Object& object) {
-  OrderedJson out = object_for(13);
+  OrderedJson out = object_for(15);
   out["source"] = object.source;
   out["target"] = object.cmake_target;
   out["object"] = object.object;
@@ -24,7 +31,14 @@ OrderedJson object_json(const Map::Object& object) {
   out["instrumented"] = object.code.instrumented;
   out["optimised_alone"] = object.code.optimised_alone;
   if (!object.opaque.empty()) out["opaque"] = object.opaque;
-  out["host_names"] = join({object.code.host_names.begin(), object.code.host_names.end()}, " ");
+  out["host_names"] = spaced(object.code.host_names);
+  if (!object.needs.empty()) out["needs"] = object.needs;
+  if (const Map::Member& member = object.member; !member.of.empty()) {
+    out["member"] = {{"of", member.of},
+                     {"acts_unused", member.acts_unused},
+                     {"defines", spaced(member.defines)},
+                     {"involves", spaced(member.involves)}};
+  }
   return out;
 }
 
@@ -36,6 +50,32 @@ std::string opaque_binaries(const Map& map) {
   return names.empty() ? "every step" : shorten(join({names.begin(), names.end()}, ", "), 200);
 }
 
+std::string_view top_folder_of(std::string_view path) {
+  return contains(path, "/") ? path.substr(0, path.find('/')) : "";
+}
+
+void refuse_new_files(const Json& document, const SourceTree& sources) {
+  if (!document.contains("candidates")) throw Error("it does not list the files that it left out");
+  std::set<std::string> used;
+  for (const Json& object : document.at("objects"))
+    used.merge(object.at("deps").get<std::set<std::string>>());
+  for (const Json& source : document.at("sources"))
+    used.insert(source.at("path").get<std::string>());
+  const auto known = document.at("candidates").get<std::set<std::string>>();
+  std::set<std::string_view> folders;
+  for (const auto* paths : {&std::as_const(used), &known}) {
+    for (const std::string& path : *paths) {
+      if (!path.starts_with('/')) folders.insert(top_folder_of(path));
+    }
+  }
+  for (const std::string& path : candidates_in(sources, used)) {
+    // A copy with no `.git` may have held only some of the folders.
+    if (!known.contains(valid_utf8(path)) &&
+        (!document.value("unchecked", false) || folders.contains(top_folder_of(path))))
+      throw Error(path + " is new, and the build may pick it up");
+  }
+}
+
 }  // namespace
 
 MapFile encode(const Map& map, const std::string& commit, const std::string& target) {
@@ -44,7 +84,7 @@ MapFile encode(const Map& map, const std::string& commit, const std::string& tar
     if (valid_utf8(path) != path)
       problems.push_back({"", path, path + " has a name that JSON cannot hold"});
   }
-  OrderedJson document = object_for(15);
+  OrderedJson document = object_for(19);
   document.update({{"version", 2},
                    {"backend", map.backend},
                    {"commit", commit},
@@ -79,6 +119,10 @@ MapFile encode(const Map& map, const std::string& commit, const std::string& tar
   document["sources"] = OrderedJson::array();
   for (const auto& [path, id] : map.sources)
     document["sources"].push_back({{"path", path}, {"id", id}});
+  document["candidates"] = map.candidates;
+  document["unchecked"] = map.unchecked;
+  document["knows_members"] = map.knows_members;
+  if (map.outside_words) document["outside_words"] = spaced(*map.outside_words);
   document["stats"] = {
       {"objects", map.objects.size()}, {"device_objects", device_objects}, {"symbols", symbols}};
   if (map.fingerprints) document["fingerprints"] = to_json(*map.fingerprints);
@@ -101,6 +145,7 @@ MapFile restamp(const std::string& cached_bytes, const SourceTree& sources,
       if (id_in(sources, path) != source.at("id").get<std::string>())
         throw Error(path + " has changed");
     }
+    refuse_new_files(document, sources);
     document["commit"] = commit;
     document.erase("fingerprints");  // the build may have made more of files that it does not list
     return {gzip(document.dump()), ""};

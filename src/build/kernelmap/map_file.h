@@ -13,8 +13,8 @@ struct MapFile {
 
 MapFile encode(const Map& map, const std::string& commit, const std::string& target);
 
-// A cached map, stamped with `commit` if every source that it lists is unchanged in `sources`, and
-// otherwise incomplete. Never throws.
+// A cached map, stamped with `commit` if every source that it lists is unchanged in `sources` and
+// no new file may join them, and otherwise incomplete. Never throws.
 MapFile restamp(const std::string& cached_bytes, const SourceTree& sources,
                 const std::string& commit, const std::string& target);
 

@@ -1,9 +1,11 @@
 #include "build/kernelmap/ninja.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/bytes.h"
 #include "base/files.h"
+#include "base/process.h"
 #include "build/kernelmap/paths.h"
 
 namespace whittle::kernelmap {
@@ -124,6 +126,28 @@ std::vector<MakeRule> read_ninja_edges(const std::string& folder) {
   std::vector<MakeRule> edges;
   read_manifest(folder, "build.ninja", variables, seen, edges);
   return edges;
+}
+
+std::string made_by_another_command(const std::string& folder) {
+  // Under another name the manifest is not made again first. The logs are copies, since a Ninja of
+  // another version deletes them.
+  const ScratchFolder scratch;
+  for (const char* log : {"/.ninja_log", "/.ninja_deps"}) {
+    std::error_code absent;
+    std::filesystem::copy_file(folder + log, scratch.path + log, absent);
+  }
+  write_file_atomically(
+      scratch.path + "/dry.ninja",
+      "include build.ninja\nbuilddir = " + replace_all(scratch.path, "$", "$$") + "\n");
+  const std::string said =
+      output_of({"sh", "-c", R"(ninja -n -d explain -f "$0" 2>&1 >/dev/null || :)",
+                 scratch.path + "/dry.ninja"},
+                folder, 180);
+  constexpr std::string_view kChanged = "ninja explain: command line changed for ";
+  for (const std::string_view line : lines_of(said)) {
+    if (line.starts_with(kChanged)) return std::string(line.substr(kChanged.size()));
+  }
+  return "";
 }
 
 }  // namespace whittle::kernelmap

@@ -8,7 +8,8 @@
 
 #include "build/kernelmap/make_rules.h"
 
-// Ninja's files, read without Ninja. Paths are as written. Both functions throw Error.
+// Ninja's files, read without Ninja where that can be done. Paths are as written. Failures throw
+// Error.
 namespace whittle::kernelmap {
 
 struct DepsLog {
@@ -24,5 +25,9 @@ DepsLog parse_ninja_deps(std::string_view bytes);
 
 // The edges of `folder`/build.ninja and what it includes, less their order-only inputs.
 std::vector<MakeRule> read_ninja_edges(const std::string& folder);
+
+// A product whose command is not the one that made it, or "". Only Ninja can tell, so this asks it,
+// if it is there. Writes nothing in `folder`.
+std::string made_by_another_command(const std::string& folder);
 
 }  // namespace whittle::kernelmap

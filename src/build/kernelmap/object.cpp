@@ -1,3 +1,6 @@
+#include <elf.h>
+
+#include <algorithm>
 #include <unordered_set>
 
 #include "base/error.h"
@@ -32,6 +35,27 @@ void claim(DeviceCode& code, const std::string& backend) {
   if (!code.backend.empty() && code.backend != backend)
     throw Error("it holds both CUDA and HIP code");
   code.backend = backend;
+}
+
+// Nothing finds what lies in such a section but by a symbol.
+bool is_passive(const ElfFile::Section& section) {
+  return (section.flags & SHF_ALLOC) == 0 || section.size == 0 ||
+         is_one_of(section.name.substr(0, section.name.find('.', 1)),
+                   ".text .data .rodata .bss .tdata .tbss .ldata .lrodata .lbss .eh_frame .sframe "
+                   ".gcc_except_table .note");
+}
+
+Linkage linkage_of(const ElfFile& elf, const std::vector<ElfFile::Symbol>& symbols) {
+  Linkage linkage;
+  linkage.acts_at_load = !std::ranges::all_of(elf.sections(), is_passive);
+  for (const ElfFile::Symbol& symbol : symbols) {
+    if (symbol.binding == STB_LOCAL) continue;
+    const bool strong = symbol.binding == STB_GLOBAL;
+    Strings& defined = strong ? linkage.strong : linkage.weak;
+    Strings& undefined = strong ? linkage.needed : linkage.wanted;
+    (symbol.defined ? defined : undefined).emplace_back(symbol.name);
+  }
+  return linkage;
 }
 
 }  // namespace
@@ -88,6 +112,7 @@ DeviceCode read_object(std::string_view image) {
     }
   }
   for (const std::string_view name : names) code.host_names.emplace(name);
+  code.linkage = linkage_of(elf, symbols);
   return code;
 }
 

@@ -1,8 +1,10 @@
 #include "build/kernelmap/provenance.h"
 
+#include <filesystem>
 #include <fstream>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/json.h"
 #include "base/path.h"
 #include "build/kernelmap/device_code.h"
@@ -29,6 +31,7 @@ void take_age(Origin& origin, const Origin& other) {
 Provenance::Provenance(const SourceTree& sources, const std::deque<BuildTree>& builds,
                        const std::map<std::string, Strings>& dependencies)
     : sources_(sources), builds_(builds), dependencies_(dependencies) {
+  for (const std::string& path : paths_in(sources)) by_name_.emplace(name_of(path), path);
   for (const BuildTree& build : builds) {
     for (const std::string& manifest : build.manifests) read_manifest(manifest);
   }
@@ -132,12 +135,39 @@ bool Provenance::add_configuration(const std::string& real, Origin& origin) cons
     origin.configured = true;
     // These two only include files, which the compiler lists.
     if (contains(real, ".dir/Unity/unity_") || contains(real, ".dir/cmake_pch.")) return true;
-    for (const std::string& file : build.configuration) {
-      if (const std::string own = real_path(file); is_source(own))
-        origin.inputs.emplace(relative_to(own, sources_.root));
-    }
+    add_configured_from(build, origin);
   }
   return !origin.inputs.empty();
+}
+
+void Provenance::add_configured_from(const BuildTree& build, Origin& origin) const {
+  for (const std::string& file : build.configuration) {
+    if (const std::string own = real_path(file); is_source(own))
+      origin.inputs.emplace(relative_to(own, sources_.root));
+  }
+}
+
+// A file elsewhere is nobody's only if it is no copy of a source, and is older than the builds.
+void Provenance::add_outside(const std::string& real, Origin& origin) const {
+  origin.outside = real;
+  if (!std::filesystem::is_regular_file(real)) return;
+  const auto [first, last] = by_name_.equal_range(name_of(real));
+  for (auto entry = first; entry != last; ++entry) {
+    const std::string own = join_path(sources_.root, entry->second);
+    if (std::filesystem::is_regular_file(own) && is_source(own) &&
+        read_file(own) == read_file(real))
+      origin.files.insert(entry->second);
+  }
+  for (const BuildTree& build : builds_) {
+    if (!origin.files.empty() || !build.begun_before(real)) continue;
+    add_configured_from(build, origin);
+    origin.configured = true;
+    if (!build.made_while_configuring(real) || origin.inputs.empty())
+      throw NotUnderstood(real +
+                          " was written during the build, and nothing says from what; list "
+                          "it in " +
+                          std::string(kGeneratedManifest));
+  }
 }
 
 Origin Provenance::find(const std::string& path) {
@@ -161,6 +191,10 @@ Origin Provenance::find(const std::string& path) {
 
   const bool source = is_source(real);
   const auto inputs = inputs_of(real);
+  met_sources_ = met_sources_ || source;
+  if (source && !inputs &&
+      submodules_.departs(sources_, std::string(relative_to(real, sources_.root))))
+    throw NotUnderstood(path + " is not as its submodule's commit has it");
   if (source && (!inputs || sources_.tracked)) {
     origin.files.emplace(relative_to(real, sources_.root));
     // Pointing a link elsewhere changes what is compiled too.
@@ -187,14 +221,17 @@ Origin Provenance::find(const std::string& path) {
     take_age(origin, part);
   }
   if (!origin.files.empty() || !origin.inputs.empty()) return origin;
-  if (!inputs && add_configuration(real, origin)) return origin;
+  if (!inputs && add_configuration(real, origin)) {
+    met_sources_ = met_sources_ || !origin.inputs.empty();
+    return origin;
+  }
   if (is_ours(real)) {
     throw NotUnderstood(
         path +
         " is not in the commit, and nothing says what it is made from; list it under "
         "`generated` in .whittle.yaml");
   }
-  origin.outside = real;
+  add_outside(real, origin);
   return origin;
 }
 

@@ -7,16 +7,9 @@
 #include <string>
 
 #include "build/kernelmap/build_tree.h"
-#include "config/config.h"
+#include "build/kernelmap/source_tree.h"
 
 namespace whittle::kernelmap {
-
-struct SourceTree {
-  std::string root;  // a real path
-  // The commit's files and submodules with their ids. Not known for a copy with no `.git`.
-  std::optional<std::map<std::string, std::string>> tracked;
-  std::vector<config::Generated> generated;
-};
 
 // Where a file that a compiler read came from.
 struct Origin {
@@ -38,12 +31,16 @@ class Provenance {
 
   // Throws Error if `path` is missing, or is a build product that nothing accounts for.
   const Origin& trace(const std::string& path);
+  // True if a trace has led into the sources, and not only to copies of them.
+  bool met_sources() const { return met_sources_; }
 
  private:
   void read_manifest(const std::string& path);
   void read_manifests_above(const std::string& path);
   Origin find(const std::string& path);
   bool add_configuration(const std::string& real, Origin& origin) const;
+  void add_outside(const std::string& real, Origin& origin) const;
+  void add_configured_from(const BuildTree& build, Origin& origin) const;
   bool is_source(const std::string& real) const;
   bool is_ours(const std::string& real) const;
   std::optional<Strings> inputs_of(const std::string& real) const;
@@ -51,11 +48,14 @@ class Provenance {
   const SourceTree& sources_;
   const std::deque<BuildTree>& builds_;
   const std::map<std::string, Strings>& dependencies_;
+  Submodules submodules_;
+  std::multimap<std::string, std::string, std::less<>> by_name_;  // the paths of the sources
   std::set<std::string> searched_;
   std::map<std::string, std::string> originals_;
   std::map<std::string, Strings> listed_inputs_;
   std::map<std::string, Origin> known_;
   Strings open_;
+  bool met_sources_ = false;
 };
 
 }  // namespace whittle::kernelmap

@@ -8,6 +8,8 @@
 #include "base/path.h"
 #include "evidence/kernel_name.h"
 #include "git/lines.h"
+#include "lang/cpp/archives.h"
+#include "lang/cpp/line_numbers.h"
 #include "lang/cpp/reach.h"
 
 namespace whittle::lang::cpp {
@@ -22,6 +24,7 @@ struct Sides {
   const IndexedOutline* before = nullptr;
   const IndexedOutline* after = nullptr;
   std::vector<Edit> edits;
+  std::vector<const Entity*> moved;
   Widening failure;
 };
 
@@ -45,6 +48,7 @@ void read_sides(OutlineCache& before, OutlineCache& after, const Options& option
   const std::string& failure = old_side.failure.empty() ? new_side.failure : old_side.failure;
   if (failure.empty()) {
     sides.edits = edits_between(old_side, new_side);
+    sides.moved = moved_between(old_side, new_side);
   } else {
     sides.failure = {kNotOutlined, failure};
   }
@@ -67,12 +71,52 @@ bool overlaps(const std::vector<uint32_t>& sorted, std::pair<uint32_t, uint32_t>
   return found != sorted.end() && *found < range.second;
 }
 
+std::vector<bool> edited_objects(const KernelMap& map, const std::vector<FileImpact>& files) {
+  std::vector<bool> edited(map.objects.size());
+  for (const FileImpact& file : files) {
+    const auto range = mapped_range(map, file.change);
+    for (size_t i = 0; i < edited.size() && range.first != range.second; ++i)
+      edited[i] = edited[i] || overlaps(map.objects[i].files, range);
+  }
+  return edited;
+}
+
+// A file that the commit lacks was generated, from who knows what.
+bool is_committed(const Tree& tree, std::string_view path) {
+  std::string_view entry = path;
+  while (!entry.empty() && !tree.exists(entry)) entry = parent_of(entry);
+  return entry == path || tree.kind(entry) == EntryKind::Submodule;
+}
+
+// What is worked out once for a map, for all the changed files.
+struct Survey {
+  Survey(const KernelMap& map, const Tree& tree, const std::vector<FileImpact>& files)
+      : archives(map, edited_objects(map, files)) {
+    std::set<uint32_t> absent;
+    for (uint32_t i = 0; map.unchecked && i < map.files.size(); ++i) {
+      if (!is_committed(tree, map.files[i])) absent.insert(i);
+    }
+    for (const KernelMap::Object& object : map.objects) {
+      if (!object.opaque.empty()) opaque[&object] = object.opaque;
+      for (size_t i = 0; !absent.empty() && i < object.files.size(); ++i) {
+        if (absent.contains(object.files[i]))
+          opaque.emplace(&object, map.files[object.files[i]] + " is not in the commit");
+      }
+    }
+  }
+
+  Archives archives;
+  std::map<const KernelMap::Object*, std::string> opaque;  // why any file may have gone into it
+  std::map<const KernelMap::Object*, std::set<std::string_view>> line_givers;
+};
+
 class BuildAnalysis {
  public:
-  BuildAnalysis(const KernelMap& map, size_t index, const Sides& sides, HostFunctions& host,
-                OutlineCache& before, FileImpact& file)
+  BuildAnalysis(const KernelMap& map, size_t index, Sides sides, HostFunctions& host,
+                Survey& survey, OutlineCache& before, FileImpact& file)
       : map_(map),
-        sides_(sides),
+        sides_(std::move(sides)),
+        survey_(survey),
         functions_(host),
         host_(map, host),
         before_(before),
@@ -82,15 +126,19 @@ class BuildAnalysis {
   void run(std::pair<uint32_t, uint32_t> range) {
     std::vector<std::tuple<const KernelMap::Object*, Unit, Reach>> reached;
     std::set<std::string_view> used;
+    add_moved(range);
     for (const KernelMap::Object& object : map_.objects) {
       const bool generated = overlaps(object.inputs, range);
-      if (!generated && object.opaque.empty() && !overlaps(object.files, range)) continue;
+      const auto opaque = survey_.opaque.find(&object);
+      if (!generated && opaque == survey_.opaque.end() && !overlaps(object.files, range)) continue;
       auto& [which, unit, reach] = reached.emplace_back(&object, Unit(), Reach());
-      if (!object.opaque.empty()) {
-        reach.widen({kOpaqueObject, object.product + " may use it: " + object.opaque});
+      if (opaque != survey_.opaque.end()) {
+        reach.widen({kOpaqueObject, object.product + " may use it: " + opaque->second});
       } else if (generated || !sides_.failure.code.empty()) {
         reach.widen(generated ? Widening{kGeneratorInput, "it is an input of a generator"}
                               : sides_.failure);
+      } else if (is_foreign(object)) {
+        reach.widen({kNotOutlined, object.source + " is in another language"});
       } else if (!sides_.edits.empty()) {
         unit = unit_of(object);
         reach = trace(unit, sides_.edits, map_, object);
@@ -100,7 +148,9 @@ class BuildAnalysis {
     std::set<std::string_view> linked;
     for (auto& [object, unit, reach] : reached) {
       widen_if_unused(used, reach);
-      reach.at_load = reach.at_load || (object->instrumented && changes_symbols());
+      reach.at_load =
+          reach.at_load || changes_symbols(*object, unit, reach) ||
+          (!reach.host_functions.empty() && survey_.archives.may_relink(*object, unit, reach));
       add_object(*object, unit, reach);
       linked.insert(reach.linked.begin(), reach.linked.end());
     }
@@ -113,6 +163,29 @@ class BuildAnalysis {
     std::string detail;
     std::string_view widening;
   };
+
+  // Its headers may then be in that language too, whatever their names.
+  bool is_foreign(const KernelMap::Object& object) const {
+    const auto source = map_.file(object.source);
+    return !is_cpp(object.source) && !(source && has(object.inputs, *source));
+  }
+
+  // What takes its line counts as edited once it moves.
+  void add_moved(std::pair<uint32_t, uint32_t> range) {
+    for (const KernelMap::Object& object : map_.objects) {
+      if (sides_.moved.empty() || !overlaps(object.files, range)) continue;
+      const auto [givers, fresh] = survey_.line_givers.try_emplace(&object);
+      if (fresh) {
+        const Unit unit = unit_of(object);
+        givers->second = line_givers(unit, UnitQueries(unit, map_, object));
+      }
+      std::erase_if(sides_.moved, [&, &givers = givers](const Entity* entity) {
+        if (!takes_line(*entity, givers->second)) return false;
+        sides_.edits.push_back({Edit::Kind::Body, entity});
+        return true;
+      });
+    }
+  }
 
   Unit unit_of(const KernelMap::Object& object) {
     static const IndexedOutline generated(Outline{nullptr, "it is generated", {}});
@@ -244,7 +317,7 @@ class BuildAnalysis {
     if (file_.widened.code.empty()) file_.widened = reach.widened;
     add_kernels(object, unit, reach);
     const bool by_entries = !reach.at_load && !reach.host_functions.empty() &&
-                            !object.instrumented && object.optimised_alone && !changes_symbols();
+                            !object.instrumented && object.optimised_alone;
     const Reach inlined = by_entries ? trace_inlining(unit, sides_.edits, map_, object) : Reach();
     host_.add(
         object, reach,
@@ -257,23 +330,38 @@ class BuildAnalysis {
 
   // A symbol that comes or goes matters to code that never entered it: dlsym finds it, a library
   // calls it in place of its own, and it replaces a weak one.
-  bool changes_symbols() {
+  bool changes_symbols(const KernelMap::Object& object, const Unit& unit, const Reach& reach) {
+    const UnitQueries queries(unit, map_, object);
+    const auto is_function = [&](const Entity* entity) {
+      const Role role = queries.role_of(*entity);
+      return entity->linked && (role == Role::HostFunction || role == Role::SharedFunction);
+    };
     return any(sides_.edits, [&](const Edit& edit) {
       const Entity& entity = *edit.entity;
       const bool added = edit.kind == Edit::Kind::Added;
-      if (edit.kind == Edit::Kind::Body || !entity.linked ||
-          (entity.role != Role::HostFunction && entity.role != Role::SharedFunction))
-        return false;
+      if (edit.kind == Edit::Kind::Body) return false;
       const auto namesakes = (added ? sides_.before : sides_.after)->definitions_of(entity.name());
       if (any(namesakes, [&](auto* other) {
-            return other->role == entity.role && other->bare_symbol == entity.bare_symbol;
+            return other->role == entity.role && other->linked == entity.linked &&
+                   other->linkage.hash == entity.linkage.hash;
           }))
         return false;
-      return entity.bare_symbol ||
-             (added && any(map_.files, [&](const std::string& path) {
-                return before_.may_hold(path, entity.name()) &&
-                       (before_.may_hold(path, "weak") || before_.may_hold(path, "WEAK"));
-              }));
+      if (entity.role == Role::Type) return entity.bare_symbol && !namesakes.empty();
+      if (entity.role == Role::Prototype)
+        return entity.bare_symbol && any(queries.definitions_of(entity.name()), is_function);
+      if (!is_function(&entity) || !reach.host_functions.contains(&entity)) return false;
+      // Otherwise all its host code counts for whoever loads it anyway.
+      const bool by_function = object.instrumented || object.optimised_alone;
+      return by_function && (entity.bare_symbol || (added && may_be_weak(entity.name())));
+    });
+  }
+
+  bool may_be_weak(std::string_view name) {
+    return any(map_.files, [&](const std::string& path) {
+      if (!before_.may_hold(path, name)) return false;
+      return before_.may_hold(path, "weak") ||
+             any(before_.get(path).definitions_of(name),
+                 [](auto* other) { return any(other->specifiers, looks_like_macro); });
     });
   }
 
@@ -320,7 +408,8 @@ class BuildAnalysis {
   }
 
   const KernelMap& map_;
-  const Sides& sides_;
+  Sides sides_;
+  Survey& survey_;
   HostFunctions& functions_;
   HostTouches host_;
   OutlineCache& before_;
@@ -333,15 +422,21 @@ class BuildAnalysis {
 
 }  // namespace
 
-void add_build_impacts(const std::vector<KernelMap>& maps, HostFunctions& host,
-                       OutlineCache& before, OutlineCache& after, const Options& options,
-                       FileImpact& file) {
-  Sides sides;
-  for (size_t i = 0; i < maps.size(); ++i) {
-    const auto range = mapped_range(maps[i], file.change);
-    if (range.first == range.second) continue;
-    if (file.builds.empty()) read_sides(before, after, options, file, sides);
-    BuildAnalysis(maps[i], i, sides, host, before, file).run(range);
+void add_build_impacts(const evidence::Evidence& evidence, OutlineCache& before,
+                       OutlineCache& after, const Options& options,
+                       std::vector<FileImpact>& files) {
+  HostFunctions host(evidence.facts);
+  std::map<size_t, Survey> surveys;
+  for (FileImpact& file : files) {
+    Sides sides;
+    for (size_t i = 0; i < evidence.maps.size(); ++i) {
+      const KernelMap& map = evidence.maps[i];
+      const auto range = mapped_range(map, file.change);
+      if (range.first == range.second) continue;
+      if (file.builds.empty()) read_sides(before, after, options, file, sides);
+      Survey& survey = surveys.try_emplace(i, map, before.tree(), files).first->second;
+      BuildAnalysis(map, i, sides, host, survey, before, file).run(range);
+    }
   }
 }
 

@@ -5,9 +5,8 @@
 
 namespace whittle::lang::cpp {
 
-// Adds what a change does to the kernels and binaries of each map that knows the file.
-void add_build_impacts(const std::vector<evidence::KernelMap>& maps, HostFunctions& host,
-                       OutlineCache& before, OutlineCache& after, const Options& options,
-                       FileImpact& file);
+// Adds what each change does to the kernels and binaries of each map that knows the file.
+void add_build_impacts(const evidence::Evidence& evidence, OutlineCache& before,
+                       OutlineCache& after, const Options& options, std::vector<FileImpact>& files);
 
 }  // namespace whittle::lang::cpp

@@ -57,7 +57,8 @@ void HostTouches::add(const KernelMap::Object& object, const Reach& reach, const
     const KernelMap::Binary& binary = map_.binaries[index];
     build.host_untraceable = build.host_untraceable || binary.ids.empty();
     std::string_view& widening = loaded_[binary.name];
-    if (reach.at_load || (reach.relinks && contains(binary.name, ".so"))) {
+    // A program would not have linked, and only a program goes with no extension.
+    if (reach.at_load || (reach.relinks && contains(binary.name, "."))) {
       widening = reach.code_or(kRunsAtLoad);
     } else if (!by_function) {
       widening = kHostByBinary;

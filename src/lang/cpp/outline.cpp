@@ -1,6 +1,5 @@
 #include "lang/cpp/outline.h"
 
-#include "base/path.h"
 #include "lang/matching.h"
 
 namespace whittle::lang::cpp {
@@ -26,28 +25,16 @@ std::vector<uint64_t> identities(const Outline& outline) {
 
 }  // namespace
 
-bool is_cpp(std::string_view path) {
-  return is_one_of(
-      lower(extension_of(path)),
-      ".c .cc .cpp .cxx .c++ .h .hh .hpp .hxx .h++ .inc .inl .ipp .tpp .tcc .cu .cuh .hip");
-}
-
-bool is_other_compiled(std::string_view path) {
-  return is_one_of(lower(extension_of(path)),
-                   ".rs .go .s .asm .f .f90 .m .mm .cl .metal .ptx .pyx .pxd .java .kt .scala .cs "
-                   ".swift .zig .cppm .ixx .proto .comp .glsl .hlsl .wgsl");
-}
-
 Outline IndexedOutline::parse(std::string_view path, std::string text) {
-  if (!is_other_compiled(path)) return outline_with(outliner, std::move(text));
+  if (is_cpp(path)) return outline_with(outliner, std::move(text));
   return {std::make_shared<const std::string>(std::move(text)),
           "whittle cannot outline its language"};
 }
 
 IndexedOutline::IndexedOutline(Outline parsed) : Indexed(std::move(parsed)) {
   for (const Entity& entity : outline.entities) {
-    if (entity.initialises)
-      initialising.push_back(entity.owners.empty() ? entity.name() : entity.owners.back());
+    if (entity.initialises) initialising.push_back(&entity);
+    if (entity.role == Entity::Role::Macro) macros.push_back(&entity);
   }
 }
 
@@ -80,6 +67,17 @@ std::vector<Edit> edits_between(const Outline& before, const Outline& after) {
     edits.push_back({Edit::Kind::Removed, &before.entities[i]});
   for (const size_t i : matching.added) edits.push_back({Edit::Kind::Added, &after.entities[i]});
   return edits;
+}
+
+std::vector<const Entity*> moved_between(const Outline& before, const Outline& after) {
+  std::vector<const Entity*> moved;
+  for (const auto& [a, b] : match(identities(before), identities(after)).kept) {
+    const Entity& entity = before.entities[a];
+    if (entity.role != Entity::Role::Macro && entity.body.hash == after.entities[b].body.hash &&
+        entity.lines != after.entities[b].lines)
+      moved.push_back(&entity);
+  }
+  return moved;
 }
 
 }  // namespace whittle::lang::cpp

@@ -5,7 +5,9 @@
 
 #include "base/budget.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
+#include "lang/cpp/attributes.h"
 #include "lang/cpp/declarations.h"
 #include "lang/cpp/outline.h"
 
@@ -34,6 +36,22 @@ std::vector<Names> pasted_names(const std::vector<Token>& macro) {
     }
   }
   return chains;
+}
+
+bool denies(const std::vector<Token>& macro) {
+  int depth = 0;
+  for (size_t i = 1; i < macro.size(); ++i) {
+    if (macro[i].is("(") && (depth > 0 || macro[i - 1].is("if"))) ++depth;
+    if (macro[i].is(")") && depth > 0) --depth;
+    if (depth > 0 && (macro[i].is("!") || macro[i].is("!="))) return true;
+  }
+  return false;
+}
+
+// See Entity::included. Of `<a/b.h>` it gives "", since that may as well lie outside.
+std::string_view included_name(const std::vector<Token>& rest) {
+  if (rest.empty() || rest.front().kind != Token::Kind::Literal) return "";
+  return name_of(rest.front().text.substr(1, rest.front().text.size() - 2));
 }
 
 class Outliner {
@@ -70,10 +88,13 @@ class Outliner {
   }
 
   void absorb(Range range, Entity& entity, Entity::Part& part) const {
+    AttributeFinder attributes;
     const auto take = [&](const Token& token) {
       Budget::spend(20 + token.text.size());
       part.hash = stable_hash(token.text, part.hash);
+      entity.lines = combine(entity.lines, static_cast<uint64_t>(token.line));
       if (token.is_word()) part.words.push_back(token.text);
+      if (attributes.is_odd(token)) entity.odd_attribute = true;
       if (token.inert) entity.role = Role::Opaque;
       if (token.text == "<<<" || token.text == "cudaLaunchDevice") entity.launches = true;
     };
@@ -86,6 +107,7 @@ class Outliner {
       for (const Token& token : rest) take(token);
       if (include && !rest.empty() && !rest.front().is_word())
         part.words.resize(words);  // a file's name
+      if (include) entity.included.push_back(included_name(rest));
       if (include && range.second - range.first > 1) entity.pasted.emplace_back();
       if (!rest.empty() && is_directive(i, "define undef"))
         entity.inner_macros.push_back(rest.front().text);
@@ -108,6 +130,28 @@ class Outliner {
     return entity;
   }
 
+  // `ranges` are the parts of its head that are no parameters or members.
+  void note_symbol(std::initializer_list<Range> ranges, bool may_be_c, Entity& entity) const {
+    Entity::Part linkage{context_, {}};
+    for (const auto& [first, end] : ranges) {
+      for (size_t i = first; i < end; ++i) {
+        linkage.hash = stable_hash(code_[i].text, linkage.hash);
+        if (code_[i].is_word()) linkage.words.push_back(code_[i].text);
+      }
+    }
+    entity.bare_symbol =
+        may_be_c || any(linkage.words, [](auto word) {
+          return looks_like_macro(word) || is_one_of(word, "extern visibility __visibility__");
+        });
+    if (entity.bare_symbol) entity.linkage = std::move(linkage);
+  }
+
+  void note_function_symbol(const Statement& s, Entity& entity) const {
+    if (!entity.linked || !entity.owners.empty() || !s.parameters || s.start != s.begin) return;
+    note_symbol({{s.start, *s.parameters}, {code_[*s.parameters].partner, s.body.value_or(s.end)}},
+                bare_symbols_, entity);
+  }
+
   void add_whole(Range range, Entity entity) {
     absorb(range, entity, entity.head);
     entities_.push_back(std::move(entity));
@@ -121,6 +165,7 @@ class Outliner {
       entity.last_line = rest.back().line;
     }
     entity.pasted = pasted_names(rest);
+    entity.denies = denies(rest);
     absorb({at, at + 1}, entity, entity.head);
     // A new value leaves it defined where it was.
     entity.body.hash =
@@ -173,9 +218,10 @@ class Outliner {
         } else if (statement.class_body && !statement.murky) {
           add_class(statement);
         } else {
-          add_whole({statement.begin, statement.end},
-                    declarations_.classify(
-                        statement, begin_entity({statement.begin, statement.end}, Role::Opaque)));
+          const Range whole{statement.begin, statement.end};
+          Entity entity = declarations_.classify(statement, begin_entity(whole, Role::Opaque));
+          if (entity.role == Role::Prototype) note_function_symbol(statement, entity);
+          add_whole(whole, std::move(entity));
         }
         after_macro = statement.bare_macro;
         at = statement.end;
@@ -214,9 +260,7 @@ class Outliner {
     entity.indirect = !entity.member && is_one_of(entity.name(), "operator begin end get swap");
     entity.linked = s.start == s.begin && !entity.member &&
                     !holds(front, "static inline __forceinline__ __inline__");
-    entity.bare_symbol =
-        entity.linked && entity.owners.empty() &&
-        (bare_symbols_ || holds(front, "extern") || any(entity.specifiers, looks_like_macro));
+    note_function_symbol(s, entity);
     const bool disguised =
         after_macro || forced_to_device_ || any(entity.specifiers, [](auto word) {
           return looks_like_macro(word) ||
@@ -307,6 +351,7 @@ class Outliner {
     if (const auto name = class_name(s)) {
       entity.names.push_back(code_[*name].text);
       entity.specialisation = code_[*name + 1].is("<");
+      note_symbol({{s.class_key.value_or(0), *name}}, false, entity);
     }
     for (const size_t word : s.declarators) entity.names.push_back(code_[word].text);
     add_enumerators(s, entity, entity.names);

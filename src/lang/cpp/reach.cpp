@@ -14,24 +14,11 @@ using Role = Entity::Role;
 
 enum class Strength { None, Launch, Device, Meaning };  // Launch: a kernel's body changed
 
-// The headers of these libraries are outside the repository, and test macros that projects set.
-bool configures_library(std::string_view macro) {
-  const auto prefixes = split(
-      "_ NDEBUG AT_ BOOST_ C10_ CCCL_ CK_ CUB_ CUDA_API_ CUTE_ CUTLASS_ EIGEN_ FMT_ HIPCUB_ "
-      "PYBIND11_ Py_ ROCPRIM_ THRUST_ TORCH_",
-      " ");
-  return any(prefixes, [macro](auto prefix) { return macro.starts_with(prefix); });
-}
-
 class Tracer : UnitQueries {
  public:
   Tracer(const Unit& unit, const evidence::KernelMap& map,
          const evidence::KernelMap::Object& object, bool inlining = false)
-      : UnitQueries(unit, map, object), inlining_(inlining) {
-    for (const IndexedOutline* file : unit)
-      initialising_.insert(initialising_.end(), file->initialising.begin(),
-                           file->initialising.end());
-  }
+      : UnitQueries(unit, map, object), inlining_(inlining), initialising_(initialising()) {}
 
   Reach run(const std::vector<Edit>& edits) {
     for (const Edit& edit : edits) seed(edit);
@@ -55,8 +42,7 @@ class Tracer : UnitQueries {
       out_.widen(
           {kOpaqueDeclaration,
            fmt::format("line {} is in no declaration that whittle can follow", entity.first_line)});
-    } else if (entity.role == Role::Macro &&
-               (entity.precedes_include || configures_library(entity.name()))) {
+    } else if (entity.role == Role::Macro && entity.precedes_include) {
       out_.widen(
           {kConfiguringMacro,
            fmt::format("{} may configure a header that is included after it", entity.name())});
@@ -72,9 +58,7 @@ class Tracer : UnitQueries {
         if (strength == Strength::Launch && entity->role == Role::Macro)
           mark(entity->names, strength);
         if (strength == Strength::Launch && !may_launch_on_device(*entity, name)) continue;
-        if (entity->pasted.empty() || has(entity->head.words, name) ||
-            has(entity->body.words, name))
-          out_.used.insert(name);
+        if (entity->pasted.empty() || entity->mentions(name)) out_.used.insert(name);
         visit(*entity, in_head, std::max(strength, Strength::Device), name);
       }
     }
@@ -117,11 +101,7 @@ class Tracer : UnitQueries {
     const std::string_view name = name_in_symbol(entity);
     const auto namesakes = definitions_of(entity.name());
     const bool renamed = any(namesakes, [](auto* other) { return other->role == Role::Macro; });
-    if (name.empty() || renamed || acts_unentered(entity) ||
-        is_declared_with(
-            entity,
-            "no_instrument_function __no_instrument_function__ naked ifunc asm __asm__ "
-            "constructor destructor")) {
+    if (name.empty() || renamed || acts_unentered(entity)) {
       out_.at_load = true;
     } else if (inlining_) {
       follow_into_callers(entity, name);
@@ -193,16 +173,26 @@ class Tracer : UnitQueries {
       out_.widen({kUnnamedUse, fmt::format("{} can be used without being named", entity.name())});
   }
 
+  // A macro such as `API` decides whether a symbol can be looked up.
+  bool may_change_export(const Entity& entity, std::string_view cause) const {
+    if (!has(entity.linkage.words, cause) ||
+        !any(definitions_of(cause), [](auto* other) { return other->role == Role::Macro; }))
+      return false;
+    const auto words = expand(entity.linkage.words);
+    return !words.contains("__global__") && !words.contains("__device__");
+  }
+
   void visit(const Entity& entity, bool in_head, Strength strength, std::string_view cause) {
     const bool meaning = strength == Strength::Meaning;
     if (meaning && entity.role != Role::Macro) {
       redefined_.insert(entity.inner_macros.begin(), entity.inner_macros.end());
       mark(entity.inner_macros, strength);
     }
-    for (const std::string_view name : initialising_) {
-      if (meaning && (has(entity.head.words, name) || has(entity.body.words, name)))
-        out_.at_load = true;
-    }
+    const auto initialises = [&](std::string_view word) { return initialising_.contains(word); };
+    if (meaning && !initialising_.empty() &&
+        (any(entity.head.words, initialises) || any(entity.body.words, initialises)))
+      out_.at_load = true;
+    if (meaning && may_change_export(entity, cause)) out_.at_load = true;
     switch (entity.role) {
       case Role::Kernel:
       case Role::DeviceFunction:
@@ -233,6 +223,12 @@ class Tracer : UnitQueries {
         if (entity.indirect) out_.all_kernels = true;
         break;
       case Role::Macro:
+        // A macro that only pastes is taken to use every name, which says nothing of this one.
+        if (!(cause.empty() || entity.mentions(cause)) || !may_configure(entity)) break;
+        out_.all_kernels = true;
+        if (meaning)
+          out_.widen({kConfiguringMacro,
+                      fmt::format("a header from elsewhere may read {}", entity.name())});
         break;
     }
     check_specialisation(entity, strength);
@@ -242,7 +238,7 @@ class Tracer : UnitQueries {
   std::map<std::string_view, Strength> changed_;
   std::vector<std::string_view> pending_;
   bool inlining_;
-  Names initialising_;
+  std::set<std::string_view> initialising_;
   std::vector<std::string_view> unpasted_;
   std::vector<const Entity*> added_;
   std::set<std::string_view> redefined_;  // macros that may be defined in other places than before

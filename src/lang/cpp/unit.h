@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+#include <unordered_map>
+
 #include "evidence/kernel_map.h"
 #include "lang/cpp/outline.h"
 
@@ -16,6 +19,9 @@ class UnitQueries {
       : unit_(unit), map_(map), object_(object) {}
 
   std::vector<const Entity*> definitions_of(std::string_view name) const;
+  // These words, and those of every macro that they lead to. The macros go to `macros`.
+  std::set<std::string_view> expand(Names words,
+                                    std::vector<const Entity*>* macros = nullptr) const;
   // Sees through a macro such as `#define DEVICE_INLINE __device__ __forceinline__`.
   Entity::Role role_of(const Entity& entity) const;
   // A kernel's name is often a variable's too, so a mere mention is not enough.
@@ -26,13 +32,24 @@ class UnitQueries {
   bool may_leave_undefined(const Edit& edit) const;
   // True for a host constant that other objects may read.
   bool is_exported(const Entity& constant) const;
-  // Its body, on either side, can put something in the binary that works without a call.
+  // On either side, it can put something in the binary that works without a call, or be called
+  // without an entry.
   bool acts_unentered(const Entity& function) const;
+  // True if a header from outside the repository may read the macro.
+  bool may_configure(const Entity& macro) const;
+  // The names whose use can add code that runs at load, as a self-registering template's does.
+  std::set<std::string_view> initialising() const;
 
  protected:
   const Unit& unit_;
   const evidence::KernelMap& map_;
   const evidence::KernelMap::Object& object_;
+
+ private:
+  bool includes_outside() const;
+
+  mutable std::optional<std::unordered_multimap<std::string_view, const Entity*>> macros_;
+  mutable std::optional<bool> includes_outside_;
 };
 
 }  // namespace whittle::lang::cpp
