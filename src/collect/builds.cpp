@@ -1,6 +1,7 @@
 #include "collect/builds.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/path.h"
 #include "evidence/fingerprints.h"
@@ -31,12 +32,13 @@ std::map<std::string_view, size_t> objects_by_source(const evidence::KernelMap& 
 }  // namespace
 
 bool is_systems(std::string_view path) {
-  return any(split("/bin/ /etc/ /lib/ /lib64/ /opt/rocm /proc/ /sbin/ /usr/bin/ /usr/include/ "
-                   "/usr/lib "
-                   "/usr/local/cuda /usr/local/nvidia /usr/sbin/ /usr/share/ /var/cache/ /var/log/ "
-                   "/var/lib/apt/ /var/lib/dpkg/",
-                   " "),
-             [&](std::string_view start) { return path.starts_with(start); }) ||
+  static constexpr std::array kStarts{"/bin/",      "/etc/",           "/lib/",
+                                      "/lib64/",    "/opt/rocm",       "/proc/",
+                                      "/sbin/",     "/usr/bin/",       "/usr/include/",
+                                      "/usr/lib",   "/usr/local/cuda", "/usr/local/nvidia",
+                                      "/usr/sbin/", "/usr/share/",     "/var/cache/",
+                                      "/var/log/",  "/var/lib/apt/",   "/var/lib/dpkg/"};
+  return std::ranges::any_of(kStarts, [&](const char* start) { return path.starts_with(start); }) ||
          contains(path, "/lib/gcc/") || contains(path, "/lib/clang/") ||
          contains(path, "/sysroot/");
 }

@@ -1,5 +1,7 @@
 #include "collect/handover.h"
 
+#include <array>
+
 #include "base/path.h"
 #include "recorder/format.h"
 
@@ -19,10 +21,10 @@ bool is_in_any(std::string_view path, const Paths& folders) {
 
 // What tools keep for themselves.
 bool is_private(std::string_view path) {
-  return any(split("/__pycache__/ /.git/ /.whittle /.pytest_cache/ /.coverage /Testing/Temporary/ "
-                   "-info/",
-                   " "),
-             [&](std::string_view part) { return contains(path, part); }) ||
+  static constexpr std::array kParts{"/__pycache__/",   "/.git/",     "/.whittle",
+                                     "/.pytest_cache/", "/.coverage", "/Testing/Temporary/",
+                                     "-info/"};
+  return std::ranges::any_of(kParts, [&](const char* part) { return contains(path, part); }) ||
          contains(name_of(path), "whittle-record");
 }
 
@@ -47,10 +49,10 @@ class Places {
     });
   }
 
-  // False for the system's files and the commit's own.
+  // False for the commit's own files.
   bool may_be_product(const std::string& path) const {
     if (is_private(path)) return false;
-    if (!is_below(path, root_)) return !is_systems("/" + path);
+    if (!is_below(path, root_)) return true;
     const std::string_view own = relative_to(path, root_);
     return !snapshot_.files.contains(own) && !snapshot_.folders.contains(own) &&
            snapshot_.route(std::string(own)).back() == own;
@@ -104,7 +106,11 @@ void Handover::add(const RecordingFile& file, const Snapshot& snapshot, const Lo
     const bool reads = runs || kind == kRecordPath || kind == kRecordToolRead;
     if (!writes && !reads && kind != kRecordMoved && kind != kRecordLook) return;
     const std::string path = clamped_path(text);
-    if (!places.may_be_product(path)) return;
+    // A build may be installed among the system's files.
+    const bool installed = writer == WHITTLE_COPIED || mapped.contains(text);
+    if (!places.may_be_product(path) ||
+        (is_systems("/" + path) && !installed && places.is_outside(path)))
+      return;
     if (writes) {
       if (places.is_in_new_environment(path) && writer != WHITTLE_COPIED) return;
       Made& product = made[std::string(name_of(path))];

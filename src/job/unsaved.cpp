@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <array>
+
 #include "base/files.h"
 #include "base/json.h"
 #include "base/path.h"
@@ -16,10 +18,10 @@ constexpr std::string_view kAbsent = "absent";
 
 // Caches that follow their sources, and what a runner rewrites each time without acting on it.
 bool is_bookkeeping(std::string_view path) {
-  return any(split("/__pycache__ /.git/ /.whittle- /cache/nodeids /cache/stepwise /CTestCostData "
-                   "/.coverage",
-                   " "),
-             [&](std::string_view part) { return contains(path, part); }) ||
+  static constexpr std::array kParts{"/__pycache__",   "/.git/",          "/.whittle-",
+                                     "/cache/nodeids", "/cache/stepwise", "/CTestCostData",
+                                     "/.coverage"};
+  return std::ranges::any_of(kParts, [&](const char* part) { return contains(path, part); }) ||
          path.starts_with("/proc/") || path.starts_with("/dev/");
 }
 
