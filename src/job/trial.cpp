@@ -88,14 +88,14 @@ class Trial {
   }
 
   review::Estimate over(const Strings& commits) {
-    const git::Repository& repository = project_.checkout.opened();
-    project_.move_to(commits.front());
-    for (size_t i = 1; i < commits.size(); ++i) {
-      project_.move_to(commits[i]);
-      const git::Repository::Commit& commit = *repository.commit(commits[i]);
-      add({commits[i], commit.subject, commit.time}, commits[i - 1]);
-      review::show_progress(i, commits.size() - 1);
-    }
+    review::decide_each(
+        project_, commits,
+        {.base = "",
+         .evidence = &evidence_,
+         .wishes = wishes(),
+         .drift = plan::Question::Drift::Never},
+        [&](auto& commit, auto& base, auto& decision) { add(commit, base, decision.steps.at(0)); },
+        [&](auto& file) { return !is_of_no_build(file); });
     if (out_.commits.empty())
       throw Error("each of these commits edits something that has since been renamed or deleted");
     return std::move(out_);
@@ -157,27 +157,15 @@ class Trial {
     });
   }
 
-  void add(const review::Estimate::Commit& commit, const std::string& base) {
-    const plan::Question question{.base = base,
-                                  .evidence = &evidence_,
-                                  .wishes = wishes(),
-                                  .drift = plan::Question::Drift::Never};
-    try {
-      const Budget budget;
-      select::Inputs inputs = plan::gather(project_, question, ignored_);
-      std::erase_if(inputs.change.files, [&](auto& file) { return is_of_no_build(file); });
-      const std::vector<Change>& changes = project_.revisions.diff(base, commit.id);
-      const select::Decision decision = select::decide(inputs);
-      const select::StepDecision& step = decision.steps.at(0);
-      if (!out_.runs_everything(step) &&
-          any(changes, [&](auto& change) { return has_since_gone(change, base, commit.id); })) {
-        ++out_.left_out;
-      } else {
-        out_.add(commit, changes, step);
-      }
-    } catch (const Error& error) {
-      out_.add(commit, {},
-               select::decide(plan::gather_without_diff(project_, question, error)).steps.at(0));
+  void add(const review::PastCommit& commit, const std::string& base,
+           const select::StepDecision& step) {
+    if (step.reasons.front().code == select::Code::UntrustedDiff) return out_.add(commit, {}, step);
+    const std::vector<Change>& changes = project_.revisions.diff(base, commit.id);
+    if (!out_.runs_everything(step) &&
+        any(changes, [&](auto& change) { return has_since_gone(change, base, commit.id); })) {
+      ++out_.left_out;
+    } else {
+      out_.add(commit, changes, step);
     }
   }
 

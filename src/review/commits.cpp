@@ -6,8 +6,22 @@
 #include <algorithm>
 
 #include "base/console.h"
+#include "select/select.h"
 
 namespace whittle::review {
+namespace {
+
+void show_progress(size_t done, size_t total) {
+  if (isatty(STDERR_FILENO) != 0) {
+    std::fputs(fmt::format("\rwhittle: replayed {} of {}{}", done, total, done == total ? "\n" : "")
+                   .c_str(),
+               stderr);
+  } else if (done * 10 / total != (done - 1) * 10 / total) {
+    log(fmt::format("replayed {} of {}", done, total));
+  }
+}
+
+}  // namespace
 
 Strings first_parents(const git::Repository& repository, const std::string& tip,
                       const std::string& revision, size_t count) {
@@ -29,13 +43,28 @@ Strings first_parents(const git::Repository& repository, const std::string& tip,
   return commits;
 }
 
-void show_progress(size_t done, size_t total) {
-  if (isatty(STDERR_FILENO) != 0) {
-    std::fputs(fmt::format("\rwhittle: replayed {} of {}{}", done, total, done == total ? "\n" : "")
-                   .c_str(),
-               stderr);
-  } else if (done * 10 / total != (done - 1) * 10 / total) {
-    log(fmt::format("replayed {} of {}", done, total));
+void decide_each(
+    plan::Project& project, const Strings& commits, plan::Question question,
+    const std::function<void(const PastCommit&, const std::string&, const select::Decision&)>& take,
+    const std::function<bool(const lang::FileImpact&)>& keep) {
+  const auto decide = [&] {
+    try {
+      const Budget budget;
+      Warnings ignored;
+      select::Inputs inputs = plan::gather(project, question, ignored);
+      if (keep) std::erase_if(inputs.change.files, std::not_fn(keep));
+      return select::decide(inputs);
+    } catch (const Error& error) {
+      return select::decide(plan::gather_without_diff(project, question, error));
+    }
+  };
+  project.move_to(commits.front());
+  for (size_t i = 1; i < commits.size(); ++i) {
+    const git::Repository::Commit& commit = *project.checkout.opened().commit(commits[i]);
+    question.base = commits[i - 1];
+    project.move_to(commits[i]);
+    take({commits[i], commit.subject, commit.time}, question.base, decide());
+    show_progress(i, commits.size() - 1);
   }
 }
 

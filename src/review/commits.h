@@ -1,7 +1,8 @@
 // Going through past commits.
 #pragma once
 
-#include "git/repository.h"
+#include "plan/gather.h"
+#include "select/decision.h"
 
 namespace whittle::review {
 
@@ -10,6 +11,18 @@ namespace whittle::review {
 Strings first_parents(const git::Repository& repository, const std::string& tip,
                       const std::string& revision, size_t count);
 
-void show_progress(size_t done, size_t total);
+struct PastCommit {
+  std::string id;
+  std::string subject;
+  int64_t time = 0;
+};
+
+// Decides each of `commits` but the first as a change to the one before, and shows the progress.
+// `keep` may refuse changed files. `take` gets the commit, its base and the decision, while the
+// project is at that commit.
+void decide_each(
+    plan::Project& project, const Strings& commits, plan::Question question,
+    const std::function<void(const PastCommit&, const std::string&, const select::Decision&)>& take,
+    const std::function<bool(const lang::FileImpact&)>& keep = nullptr);
 
 }  // namespace whittle::review

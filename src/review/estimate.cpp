@@ -87,8 +87,9 @@ bool Estimate::runs_everything(const select::StepDecision& step) const {
   return step.run && (tests == 0 || !step.tests || step.tests->all || !step.tests->left_out.any());
 }
 
-void Estimate::add(Commit commit, const std::vector<Change>& changes,
+void Estimate::add(const PastCommit& past, const std::vector<Change>& changes,
                    const select::StepDecision& step) {
+  Commit commit{past};
   std::set<std::string> charged;
   double costliest = 0;
   const auto charge = [&](const select::Reason& reason, double count, double duration) {

@@ -6,14 +6,12 @@
 #include "base/json.h"
 #include "base/tree.h"
 #include "report/summary.h"
+#include "review/commits.h"
 
 namespace whittle::review {
 
 struct Estimate {
-  struct Commit {
-    std::string id;
-    std::string subject;
-    int64_t time = 0;
+  struct Commit : PastCommit {
     double tests = 0;  // these two are shares
     double duration = 0;
     bool new_dependencies = false;
@@ -30,7 +28,8 @@ struct Estimate {
   };
 
   // Takes the commit's `id`, `subject` and `time`, and fills in the rest.
-  void add(Commit commit, const std::vector<Change>& changes, const select::StepDecision& step);
+  void add(const PastCommit& past, const std::vector<Change>& changes,
+           const select::StepDecision& step);
   // True if no further edit could add to what it runs.
   bool runs_everything(const select::StepDecision& step) const;
   // The mean shares.

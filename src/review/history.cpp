@@ -30,7 +30,8 @@ void share(size_t jobs, const std::set<std::string>& names, std::map<std::string
 
 }  // namespace
 
-void History::add(Commit commit, const select::Decision& decision) {
+void History::add(const PastCommit& past, const select::Decision& decision) {
+  Commit commit{past};
   std::map<std::string, double> shares;
   std::map<std::string, double> widened;
   for (const select::StepDecision& step : decision.steps) {

@@ -5,14 +5,12 @@
 
 #include "base/json.h"
 #include "report/summary.h"
+#include "review/commits.h"
 
 namespace whittle::review {
 
 struct History {
-  struct Commit {
-    std::string id;
-    std::string subject;
-    int64_t time = 0;
+  struct Commit : PastCommit {
     size_t jobs = 0;
     size_t baseline = 0;
     size_t all = 0;  // that could run
@@ -25,7 +23,7 @@ struct History {
   };
 
   // Takes the commit's `id`, `subject` and `time`, and fills in the rest.
-  void add(Commit commit, const select::Decision& decision);
+  void add(const PastCommit& past, const select::Decision& decision);
   Commit total() const;
   size_t full_runs() const;
   // Costliest first, and at most `most`.

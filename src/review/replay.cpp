@@ -10,7 +10,6 @@
 #include "report/report.h"
 #include "review/commits.h"
 #include "review/history.h"
-#include "select/select.h"
 
 namespace whittle::review {
 namespace {
@@ -30,16 +29,6 @@ plan::ProjectOptions with_uncommitted_files(plan::ProjectOptions options,
       options.pipelines.push_back(join_path(checkout.root, file));
   }
   return options;
-}
-
-select::Decision decide(plan::Project& project, const plan::Question& question) {
-  try {
-    const Budget budget;
-    Warnings ignored;
-    return select::decide(plan::gather(project, question, ignored));
-  } catch (const Error& error) {
-    return select::decide(plan::gather_without_diff(project, question, error));
-  }
 }
 
 }  // namespace
@@ -72,14 +61,8 @@ int replay(const ReplayOptions& options) {
                                   : "counts only where it is fresh"));
   plan::Question question{"", evidence.get(), plan::wishes_of(options.plan, options.plan.labels)};
   if (options.assume_fresh) question.drift = plan::Question::Drift::Never;
-  project.move_to(commits.front());
-  for (size_t i = 1; i < commits.size(); ++i) {
-    const git::Repository::Commit& commit = *repository.commit(commits[i]);
-    question.base = commits[i - 1];
-    project.move_to(commits[i]);
-    history.add({commits[i], commit.subject, commit.time}, decide(project, question));
-    show_progress(i, commits.size() - 1);
-  }
+  decide_each(project, commits, question,
+              [&](auto& commit, auto& /*base*/, auto& decision) { history.add(commit, decision); });
   if (options.format == "json") {
     print(dump_json(to_json(history), 1) + "\n");
   } else if (options.format == "html") {
