@@ -39,10 +39,7 @@ std::map<size_t, size_t> add_dependencies(const Inputs& in, const Filters& filte
 Bitmap select_unproven(const Inputs& in, const Witness& witness, Ledger& ledger) {
   Bitmap unproven;
   for (size_t i = 0; in.wishes.base_may_have_failed && i < in.pipeline.steps.size(); ++i) {
-    const Step& step = in.pipeline.steps[i];
-    const bool recorded =
-        (step.options.record && !step.work.command.empty()) || witness.own(i).recording != nullptr;
-    if (!recorded || witness.own(i).standing.whole()) continue;
+    if (witness.own(i).standing.whole()) continue;
     unproven.set(i);
     ledger.run(i, Code::Unproven, "", [&] {
       return "nothing shows that it passed before this push: " + witness.own(i).standing.cause;
