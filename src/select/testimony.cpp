@@ -112,11 +112,13 @@ bool Testimony::escapes_comparison(size_t builder, size_t consumer) const {
                            only_code ? evidence::kDerivedOutside : evidence::kShipped);
 }
 
-// True if nothing is built from such a file, or if it lies in a package that the step imports from
-// and so would be opened as it is.
+// True if nothing is built from such a file, or if it is data that is used as it is: some work read
+// it, or it lies in a package that the step imports from.
 bool Testimony::is_no_source(size_t step) const {
+  const std::string& path = file_.change.path;
   return file_.by_key || inert_ ||
-         (data_kind_ && contains(file_.change.path, "/") && imports_package(step));
+         (data_kind_ &&
+          (witness_.read_at_work(path) || (contains(path, "/") && imports_package(step))));
 }
 
 // With single tests on, a job that never opened the file, nor looked for it, is taken at its word.

@@ -118,6 +118,15 @@ bool Witness::vouched(Fact fact, std::string_view subject) const {
       .intersects(fact == Fact::Imported ? testing_ : discerning_);
 }
 
+bool Witness::read_at_work(std::string_view path) const {
+  const evidence::StoredFacts& facts = in_.evidence->facts;
+  const Bitmap who = facts.who(Fact::Read, path);
+  return any((who & discerning_).members(), [&](size_t recording) {
+    const auto [first, end] = facts.bits_of_tests(recording);
+    return first == end || who.any_in(first, end);
+  });
+}
+
 bool Witness::ever_launched(const lang::BuildImpact::Kernel& kernel) const {
   return any(kernel.symbols, [&](const std::string& symbol) {
     return in_.evidence->facts.who(Fact::Launched, symbol).intersects(in_pipeline_);

@@ -30,6 +30,8 @@ class Witness {
   bool used_foreign_product(size_t step) const;
   // True if a recording has it whose reads say where a file ends up, as a linter's do not.
   bool vouched(evidence::Fact fact, std::string_view subject) const;
+  // Like vouched(), less a file that a runner only came across while it looked for tests.
+  bool read_at_work(std::string_view path) const;
   bool ever_launched(const lang::BuildImpact::Kernel& kernel) const;
 
   // A map is trusted if it is complete and fresh, and serves the steps of its target.
