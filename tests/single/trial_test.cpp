@@ -72,7 +72,7 @@ TEST_F(Try, LeavesOutAnEditOfWhatHasSinceGoneAndSaysSo) {
   repo.commit({{"README.md", "x"}});
   repo.edit("calc.py", "1", "11");
   const std::string kept = repo.edit("calc.py", "2", "22");
-  repo.must("sed -i s/add/plus/g calc.py test_a.py; git rm -q README.md");
+  repo.must(R"(sed -i "s/\badd\b/plus/g" calc.py test_a.py; git rm -q README.md)");
   repo.commit();
   const Json answer = parse_json(repo.must("whittle try --format json" + command));
   EXPECT_EQ(answer["commits_left_out"], 1);
