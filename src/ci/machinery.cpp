@@ -6,8 +6,8 @@
 
 namespace whittle::ci {
 
-std::map<std::string, select::CiUse> ci_uses(Machinery machinery) {
-  using Kind = select::CiUse::Kind;
+std::map<std::string, select::CiScriptUse> ci_uses(Machinery machinery) {
+  using Kind = select::CiScriptUse::Kind;
   for (const Platform* platform : platforms()) {
     if (platform->find_machinery != nullptr) platform->find_machinery(machinery);
   }
@@ -23,7 +23,7 @@ std::map<std::string, select::CiUse> ci_uses(Machinery machinery) {
         uses[path] = {Kind::Certain,
                       "is named by " + *script + ", which the CI runs around every job"};
       } else if (machinery.scripts.names_folder_of(name) != nullptr) {
-        uses.try_emplace(path, select::CiUse{Kind::Possible, ""});
+        uses.try_emplace(path, select::CiScriptUse{Kind::Possible, ""});
       }
     }
   }

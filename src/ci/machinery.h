@@ -16,12 +16,12 @@ struct Machinery {
   const config::Config& config;
 
   // A platform adds the changed files that are its own, and the scripts that it runs.
-  std::map<std::string, select::CiUse> uses{};
+  std::map<std::string, select::CiScriptUse> uses{};
   pipeline::ScriptReach scripts{after, true};
 };
 
 // Asks every platform. Returns the changed files that any of them uses.
-std::map<std::string, select::CiUse> ci_uses(Machinery machinery);
+std::map<std::string, select::CiScriptUse> ci_uses(Machinery machinery);
 
 // A file of the machinery; "" if there is none. Throws Unjudgeable.
 std::string machinery_text(const Tree& tree, const std::string& path);

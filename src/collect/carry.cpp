@@ -13,7 +13,7 @@ std::vector<select::FreshTests> fresh_tests_of_all(select::Inputs inputs) {
   std::map<std::string, std::vector<select::FreshTests>> by_variant;
   for (size_t i = 0; i < recordings.size(); ++i) {
     if (!recordings[i].suite) continue;
-    inputs.wishes.variant = recordings[i].variant;
+    inputs.request.variant = recordings[i].variant;
     if (!by_variant.contains(recordings[i].variant))
       by_variant[recordings[i].variant] = select::fresh_tests(inputs);
     all[i] = by_variant[recordings[i].variant][i];
@@ -52,15 +52,15 @@ void carry_forward(select::Inputs inputs, const LeftOut& left_out, evidence::Dra
         inputs.pipeline.find(recording.step) == nullptr)
       continue;
     kept.set(i);
-    inputs.wishes.variant = recording.variant;
+    inputs.request.variant = recording.variant;
     if (!stale.contains(recording.variant)) stale[recording.variant] = select::staleness(inputs);
   }
   // Another build may inline other code, so that what was entered once no longer says what is run.
   bool entries_hold = true;
   for (size_t i = 0; i < older.maps.size(); ++i) {
     const auto drift = inputs.drifts.find(older.maps[i].commit);
-    const bool compared = drift != inputs.drifts.end() && drift->second.span.rebuilt &&
-                          drift->second.span.rebuilt->maps.test(i);
+    const bool compared = drift != inputs.drifts.end() && drift->second.changes.build_diff &&
+                          drift->second.changes.build_diff->maps.test(i);
     entries_hold = entries_hold && (compared || select::outdated(inputs, i).empty());
   }
   const uint32_t lost = entries_hold ? 0 : uint32_t{evidence::kHostEntries};

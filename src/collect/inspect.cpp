@@ -50,9 +50,9 @@ std::string verdict_on(const std::string& path, const InspectOptions& options) {
     recording.problem.clear();  // the others run elsewhere
   const select::Inputs inputs{
       project.config(), project.pipeline(), {.variant = recording.variant}, &alone};
-  const select::Standing standing =
-      select::own_recordings(inputs, {""}).at(project.pipeline().index.at(options.step)).standing;
-  if (!standing.whole()) return fmt::format("{}; {}", standing.cause, standing.remedy());
+  const select::RecordingStatus status =
+      select::own_recordings(inputs, {""}).at(project.pipeline().index.at(options.step)).status;
+  if (!status.usable()) return fmt::format("{}; {}", status.cause, status.remedy());
   if (const Strings readers = draft.facts.names(evidence::Fact::History, ""); !readers.empty())
     return fmt::format(
         "it runs for every commit, since it used {0}; if that cannot fail it, list {0} under "

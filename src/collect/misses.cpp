@@ -4,7 +4,7 @@
 
 #include "base/unicode.h"
 #include "evidence/format.h"
-#include "plan/spans.h"
+#include "plan/change_sets.h"
 #include "select/freshness.h"
 #include "select/tests.h"
 
@@ -56,7 +56,7 @@ class Inquest {
       commits.push_back(fmt::format("{} ({})", id.substr(0, 12), shorten(commit->subject, 60)));
       Warnings ignored;
       for (const lang::FileImpact& file :
-           plan::span_between(project_, commit->parents.front(), id, {&now_}, ignored).files) {
+           plan::changes_between(project_, commit->parents.front(), id, {&now_}, ignored).files) {
         paths.insert(file.change.path);
         const lang::Touch* link = link_to(file);
         if (link == nullptr) continue;
@@ -131,7 +131,7 @@ std::vector<Miss> find_misses(select::Inputs inputs, const evidence::Draft& draf
     const Recording& was = older.recordings[*index];
     // It passed at this very commit, so no skip is to blame.
     if (was.made_at == draft.commit && was.made_time == now.made_time) continue;
-    inputs.wishes.variant = now.variant;
+    inputs.request.variant = now.variant;
     Miss miss{now.step, now.variant, draft.definitions.at(now.step), now.made_time, ""};
     if (was.suite) miss.tests = missed_tests(was, select::fresh_tests(inputs)[*index].tests, now);
     const bool blames_test =

@@ -72,7 +72,7 @@ Json decide_for(const OneCommand& command, Unsaved& unsaved) {
       warnings));
   Json step = parse_json(report::json(decision)).at("steps").at(0);
   step["run"] =
-      decision.steps[0].run || !decision.steps[0].standing.whole() || unsaved.steers_itself();
+      decision.steps[0].run || !decision.steps[0].status.usable() || unsaved.steers_itself();
   return step;
 }
 

@@ -92,7 +92,7 @@ class Trial {
         project_, commits,
         {.base = "",
          .evidence = &evidence_,
-         .wishes = wishes(),
+         .request = request(),
          .drift = plan::Question::Drift::Never},
         [&](auto& commit, auto& base, auto& decision) { add(commit, base, decision.steps.at(0)); },
         [&](auto& file) { return !is_of_no_build(file); });
@@ -110,11 +110,11 @@ class Trial {
       recording.problem.clear();
       out_.notes.emplace_back("The command failed here. Tests that did not pass are not counted");
     }
-    const select::Inputs inputs{project_.config(), project_.pipeline(), wishes(), &evidence_};
-    const select::Standing standing = select::own_recordings(inputs, {""}).front().standing;
+    const select::Inputs inputs{project_.config(), project_.pipeline(), request(), &evidence_};
+    const select::RecordingStatus status = select::own_recordings(inputs, {""}).front().status;
     if (recording.flaw == evidence::Flaw::JobFailed && !by_test)
       throw Error("the command failed before it had run its tests; try again once it passes");
-    if (!standing.whole()) throw Error(fmt::format("{}; {}", standing.cause, standing.remedy()));
+    if (!status.usable()) throw Error(fmt::format("{}; {}", status.cause, status.remedy()));
     out_.milliseconds = recording.milliseconds;
     out_.tests = by_test ? recording.suite->tests.size() : 0;
     out_.notes.push_back(
@@ -129,7 +129,9 @@ class Trial {
         "the CI's own files count as nothing");
   }
 
-  static select::Wishes wishes() { return {.variant = std::string(evidence::kDefaultVariant)}; }
+  static select::RunRequest request() {
+    return {.variant = std::string(evidence::kDefaultVariant)};
+  }
 
   // A comparison of builds would show that another back end's source changes nothing.
   bool is_of_no_build(const lang::FileImpact& file) const {

@@ -11,7 +11,7 @@ using evidence::KernelMap;
 
 // Throws Error with the reason why it cannot.
 void add_comparison(const KernelMap& now, const std::vector<KernelMap>& others,
-                    const evidence::Evidence& evidence, select::Rebuilt& out) {
+                    const evidence::Evidence& evidence, select::BuildDiff& out) {
   const auto alike = [&](const KernelMap& map) {
     return map.target == now.target && map.backend == now.backend;
   };
@@ -53,7 +53,7 @@ void compare_builds(const Strings& files, const std::string& head, select::Input
       refuse(file, error.what());
     }
   }
-  select::Rebuilt rebuilt;
+  select::BuildDiff build_diff;
   for (size_t i = 0; i < maps.size(); ++i) {
     try {
       if (maps[i].commit.size() < 7 || !head.starts_with(maps[i].commit))
@@ -61,32 +61,32 @@ void compare_builds(const Strings& files, const std::string& head, select::Input
       if (!any(inputs.pipeline.steps, [](auto& step) { return !step.options.map.empty(); }))
         throw Error("no step says that it makes the build; give that one `whittle: {map: DIR}`");
       if (inputs.evidence == nullptr) throw Error("there is no evidence");
-      add_comparison(maps[i], maps, *inputs.evidence, rebuilt);
+      add_comparison(maps[i], maps, *inputs.evidence, build_diff);
     } catch (const Unjudgeable&) {
       throw;
     } catch (const Error& error) {
       refuse(names[i], error.what());
     }
   }
-  if (!rebuilt.maps.any()) return;
-  inputs.change.rebuilt = std::make_shared<const select::Rebuilt>(rebuilt);
+  if (!build_diff.maps.any()) return;
+  inputs.change.build_diff = std::make_shared<const select::BuildDiff>(build_diff);
   // The comparison reaches back to the evidence's own build, so the drift has nothing to add.
-  rebuilt.difference.touches.clear();
+  build_diff.difference.touches.clear();
   for (auto& [commit, drift] : inputs.drifts)
-    drift.span.rebuilt = std::make_shared<const select::Rebuilt>(rebuilt);
+    drift.changes.build_diff = std::make_shared<const select::BuildDiff>(build_diff);
 }
 
 void compare_drift(const std::vector<KernelMap>& maps, select::Inputs& inputs) {
-  auto rebuilt = std::make_shared<select::Rebuilt>();
+  auto build_diff = std::make_shared<select::BuildDiff>();
   for (const KernelMap& map : maps) {
     try {
-      add_comparison(map, maps, *inputs.evidence, *rebuilt);
+      add_comparison(map, maps, *inputs.evidence, *build_diff);
     } catch (const Error&) {
       continue;  // the sources decide
     }
   }
   for (auto& [commit, drift] : inputs.drifts) {
-    if (rebuilt->maps.any()) drift.span.rebuilt = rebuilt;
+    if (build_diff->maps.any()) drift.changes.build_diff = build_diff;
   }
 }
 

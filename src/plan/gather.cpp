@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/budget.h"
-#include "plan/spans.h"
+#include "plan/change_sets.h"
 #include "plan/stores.h"
 #include "select/freshness.h"
 
@@ -45,8 +45,8 @@ void add_drift(Project& project, const Question& question, const std::string& na
     const lang::Options options{.whole_files = question.whole_files,
                                 .exhaustive = project.config().evidence.lenient};
     if (problem.empty() || question.drift == Question::Drift::Always)
-      drift.span =
-          span_between(project, *commit, question.base, {question.evidence, options}, ignored);
+      drift.changes =
+          changes_between(project, *commit, question.base, {question.evidence, options}, ignored);
   } catch (const Unjudgeable& error) {
     inputs.drifts.erase(name);
     problem = error.what();
@@ -57,26 +57,26 @@ void add_drift(Project& project, const Question& question, const std::string& na
 }
 
 // Any config may differ; the paths, if they can be listed, show a pipeline that moved.
-select::Span unjudged_span(Project& project, const std::string& base) {
-  select::Span span;
-  span.config_files = {std::string(config::kConfigFile)};
+select::ChangeSet untrusted_changes(Project& project, const std::string& base) {
+  select::ChangeSet change_set;
+  change_set.config_files = {std::string(config::kConfigFile)};
   try {
     for (const Change& change : project.revisions.diff(base, project.head()))
-      span.files.emplace_back().change = change;
+      change_set.files.emplace_back().change = change;
   } catch (const Error&) {
-    span.files.clear();
+    change_set.files.clear();
   }
-  return span;
+  return change_set;
 }
 
 }  // namespace
 
 select::Inputs gather(Project& project, const Question& question, Warnings& warnings) {
-  select::Inputs inputs{project.config(), project.pipeline(), question.wishes, question.evidence};
+  select::Inputs inputs{project.config(), project.pipeline(), question.request, question.evidence};
   const Lens lens{question.evidence, {.whole_files = question.whole_files, .hunks = true}};
   inputs.change = question.pretend
-                      ? pretended_span(project, *question.pretend, question.evidence, warnings)
-                      : span_between(project, question.base, project.head(), lens, warnings);
+                      ? pretended_changes(project, *question.pretend, question.evidence, warnings)
+                      : changes_between(project, question.base, project.head(), lens, warnings);
   inputs.before = pipeline_before(project, question.base, inputs.change);
   if (question.evidence == nullptr) return inputs;
 
@@ -97,13 +97,14 @@ select::Inputs gather(Project& project, const Question& question, Warnings& warn
 
 select::Inputs gather_without_diff(Project& project, const Question& question,
                                    const std::exception& cause) {
-  select::Inputs inputs{project.config(), project.pipeline(), question.wishes};
-  inputs.wishes.run_everything.push_back(
+  select::Inputs inputs{project.config(), project.pipeline(), question.request};
+  inputs.request.run_everything.push_back(
       {select::Code::UntrustedDiff, "", std::string(cause.what()) + "; running everything"});
   if (question.base.empty()) return inputs;
   try {
     // A change that spoils its own diff must not get to excuse steps by new filters either.
-    inputs.before = pipeline_before(project, question.base, unjudged_span(project, question.base));
+    inputs.before =
+        pipeline_before(project, question.base, untrusted_changes(project, question.base));
   } catch (const Error&) {
     inputs.before = nullptr;
   }

@@ -12,7 +12,7 @@ struct Question {
 
   std::string base;  // a commit. The change runs from it to the project's head
   const evidence::Evidence* evidence = nullptr;
-  select::Wishes wishes{};
+  select::RunRequest request{};
   std::optional<Strings> pretend{};  // decide for a change to these paths of the head instead
   bool whole_files = false;
   Drift drift = Drift::UnlessExpired;

@@ -50,7 +50,7 @@ bool complete(config::Image& image, const pipeline::Pipeline& pipeline, const Tr
 
 void add_images(Project& project, const std::string& from, const std::string& to,
                 const std::vector<Change>& changes, std::set<std::string> dockerfiles,
-                select::Span& span) {
+                select::ChangeSet& change_set) {
   const Tree& before = project.revisions.tree(from);
   const Tree& after = project.revisions.tree(to);
   std::optional<docker::Recipes> read;
@@ -59,16 +59,16 @@ void add_images(Project& project, const std::string& from, const std::string& to
   };
   const auto& listed = project.config().images;
   if (listed) {
-    span.old_images = span.images = project.revisions.images(*listed, to);
-    docker::forget_outdated(span.old_images, changes);
-    docker::load_images(*listed, before, span.old_images);
+    change_set.old_images = change_set.images = project.revisions.images(*listed, to);
+    docker::forget_outdated(change_set.old_images, changes);
+    docker::load_images(*listed, before, change_set.old_images);
   } else {
-    docker::load_images(recipes().discover(std::move(dockerfiles)), after, span.images);
+    docker::load_images(recipes().discover(std::move(dockerfiles)), after, change_set.images);
   }
 
   std::vector<docker::ChangedRecipe> changed;
-  if (!span.images.empty()) changed = docker::changed_recipes(changes, before, after);
-  for (auto& image : span.images) {
+  if (!change_set.images.empty()) changed = docker::changed_recipes(changes, before, after);
+  for (auto& image : change_set.images) {
     config::Image spec = image->spec();
     if (listed && complete(spec, project.pipeline(), after))
       image = std::make_shared<const docker::Image>(spec, after);
@@ -84,7 +84,7 @@ void add_images(Project& project, const std::string& from, const std::string& to
     if (inputs.size() != known) image = std::make_shared<const docker::Image>(spec, after);
   }
   // An image that was only discovered serves every step, so its past does not matter.
-  if (!listed) span.old_images = span.images;
+  if (!listed) change_set.old_images = change_set.images;
 }
 
 }  // namespace whittle::plan

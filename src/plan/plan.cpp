@@ -124,21 +124,21 @@ class Planner {
   }
 
   Question question(const evidence::Evidence* evidence) const {
-    select::Wishes wishes = wishes_of(options_, ci_.labels);
-    wishes.base_may_have_failed =
+    select::RunRequest request = request_of(options_, ci_.labels);
+    request.base_may_have_failed =
         (options_.recording && ci_.pushed) ||
         (ci_.base_is_ancestor && (options_.recording || options_.base.empty()));
-    wishes.on_main = ci_.on_default_branch();
-    wishes.of_branch = !ci_.branch.empty() && !ci_.reviewed;
+    request.on_main = ci_.on_default_branch();
+    request.of_branch = !ci_.branch.empty() && !ci_.reviewed;
     const auto ask = [&](bool asked, const std::string& how) {
       if (asked)
-        wishes.run_everything.push_back({Code::Requested, "", how + "; running everything"});
+        request.run_everything.push_back({Code::Requested, "", how + "; running everything"});
     };
     ask(options_.run_all, "--run-all was given");
     ask(has(ci_.labels, "ci-all"), "the label ci-all is set");
     ask(ci_.scheduled, "this is a scheduled build");
     // With no merge base, the target still shows which filters are new.
-    return {base_.empty() ? target_ : base_, evidence, wishes, options_.pretend,
+    return {base_.empty() ? target_ : base_, evidence, request, options_.pretend,
             options_.whole_files};
   }
 
@@ -180,7 +180,7 @@ class Planner {
 
 }  // namespace
 
-select::Wishes wishes_of(const PlanOptions& options, const Strings& labels) {
+select::RunRequest request_of(const PlanOptions& options, const Strings& labels) {
   const int level = level_of(labels);
   return {.optional = options.optional,
           .level = level,

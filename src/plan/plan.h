@@ -37,6 +37,6 @@ struct Plan {
 Plan make_plan(const PlanOptions& options);
 
 // What the flags and labels ask for. Throws InputError.
-select::Wishes wishes_of(const PlanOptions& options, const Strings& labels);
+select::RunRequest request_of(const PlanOptions& options, const Strings& labels);
 
 }  // namespace whittle::plan

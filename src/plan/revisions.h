@@ -6,8 +6,8 @@
 
 namespace whittle::plan {
 
-// What has been read of a checkout's commits, so that no two spans read it twice. The commit ""
-// is the files on disk.
+// What has been read of a checkout's commits, so that no two change sets read it twice. The commit
+// "" is the files on disk.
 class Revisions {
  public:
   explicit Revisions(const git::Checkout& checkout) : checkout_(checkout) {}

@@ -84,9 +84,9 @@ OrderedJson step_json(const select::StepDecision& step) {
   out["reasons"] = array_of(step.reasons, reason_json);
   out["more_reasons"] = step.more_reasons;
   OrderedJson& standing = out["standing"] = object_for(3);
-  standing["kind"] = step.standing.name();
-  standing["code"] = step.standing.code;
-  standing["cause"] = valid_utf8(step.standing.cause);
+  standing["kind"] = step.status.name();
+  standing["code"] = step.status.code;
+  standing["cause"] = valid_utf8(step.status.cause);
   if (!step.systems.empty()) out["systems"] = array_of(step.systems, valid_utf8);
   if (step.tests) out["tests"] = tests_json(*step.tests, step.jobs);
   return out;
@@ -107,7 +107,7 @@ OrderedJson job_json(std::span<const select::StepDecision> legs) {
     for (const std::string& system : leg.systems) {
       if (!has(job.systems, system)) job.systems.push_back(system);
     }
-    if (job.standing.whole()) job.standing = leg.standing;
+    if (job.status.usable()) job.status = leg.status;
   }
   OrderedJson out = step_json(job);
   out["legs"] = array_of(legs, step_json);

@@ -20,8 +20,8 @@ Summary about_step(const plan::Plan& plan, size_t index) {
   summary.why.push_back(decided.baseline ? "declared paths would run it"
                                          : "declared paths would skip it");
   summary.why.push_back(plan.decision.evidence.empty() ? "no evidence was used"
-                        : decided.standing.whole()     ? "its recording is usable and fresh"
-                                                       : decided.standing.cause);
+                        : decided.status.usable()      ? "its recording is usable and fresh"
+                                                       : decided.status.cause);
   Summary::List reasons{"Reasons", {}, true};
   for (const select::Reason& reason : decided.reasons)
     reasons.rows.push_back({std::string(select::name_of(reason.code)), report::describe(reason)});

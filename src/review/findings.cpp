@@ -7,7 +7,7 @@
 
 #include "base/path.h"
 #include "base/unicode.h"
-#include "select/declarations.h"
+#include "select/declared_use.h"
 
 namespace whittle::review {
 namespace {
@@ -34,8 +34,8 @@ std::string some_of(const Strings& names) {
                                 : fmt::format("{} and {} more", first, names.size() - kShown);
 }
 
-std::string advice(const select::Standing& standing) {
-  return fmt::format("{}; {}", standing.cause, standing.remedy());
+std::string advice(const select::RecordingStatus& status) {
+  return fmt::format("{}; {}", status.cause, status.remedy());
 }
 
 class Checker {
@@ -48,10 +48,10 @@ class Checker {
     dangling();
     unstarted();
     for (size_t i = 0; in_.evidence != nullptr && i < steps_.size(); ++i) {
-      if (can_run(steps_[i]) && steps_[i].options.record && !in_.decision.steps[i].standing.whole())
+      if (can_run(steps_[i]) && steps_[i].options.record && !in_.decision.steps[i].status.usable())
         out_.push_back({Kind::NoEvidence,
                         steps_[i].key,
-                        advice(in_.decision.steps[i].standing),
+                        advice(in_.decision.steps[i].status),
                         {steps_[i].key}});
     }
     if (in_.evidence == nullptr) {
@@ -192,7 +192,7 @@ class Checker {
     for (size_t i = 0; i < steps_.size(); ++i) {
       if (steps_[i].target != target || !can_run(steps_[i])) continue;
       // What a step without evidence uses is not known.
-      if (!in_.decision.steps[i].standing.whole()) return;
+      if (!in_.decision.steps[i].status.usable()) return;
       if (!steps_[i].options.gate) own.push_back(i);
     }
     const config::Target* settings = in_.config.target(target);
@@ -244,9 +244,9 @@ report::Summary summarise(const std::vector<Finding>& findings, const select::De
   report::Summary::List standings{"Each step's standing", {}};
   for (const select::StepDecision& step : decision.steps)
     standings.rows.push_back(
-        {step.key, step.standing.whole()
+        {step.key, step.status.usable()
                        ? "whole"
-                       : fmt::format("{} ({})", step.standing.name(), step.standing.code)});
+                       : fmt::format("{} ({})", step.status.name(), step.status.code)});
   if (!decision.evidence.empty()) summary.lists.push_back(std::move(standings));
   return summary;
 }
@@ -262,12 +262,12 @@ OrderedJson to_json(const std::vector<Finding>& findings, const select::Decision
   }
   OrderedJson standings = OrderedJson::array();
   for (const select::StepDecision& step : decision.steps) {
-    const select::Standing& standing = step.standing;
+    const select::RecordingStatus& status = step.status;
     standings.push_back({{"step", step.key},
-                         {"kind", standing.name()},
-                         {"code", standing.code},
-                         {"cause", valid_utf8(standing.cause)},
-                         {"remedy", standing.remedy()}});
+                         {"kind", status.name()},
+                         {"code", status.code},
+                         {"cause", valid_utf8(status.cause)},
+                         {"remedy", status.remedy()}});
   }
   return {{"version", 1}, {"findings", list}, {"standings", standings}};
 }

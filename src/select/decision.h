@@ -12,7 +12,7 @@
 #include "base/hunk.h"
 #include "base/text.h"
 #include "evidence/suite.h"
-#include "select/standing.h"
+#include "select/recording_status.h"
 
 namespace whittle::select {
 
@@ -98,7 +98,7 @@ struct StepDecision {
   std::string job{};        // its own key, or its batch's
   bool soft_fail = false;
   uint64_t milliseconds = 0;  // of all its jobs when it was recorded; 0 if not known
-  Standing standing{};
+  RecordingStatus status{};
   Strings systems{};  // if set, its skip rests on a recording, and holds only on these
   std::optional<TestChoice> tests{};  // if it selects single tests
 

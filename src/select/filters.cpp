@@ -12,10 +12,10 @@ using pipeline::Step;
 std::optional<Reason> filter(const Inputs& in, const Step& step) {
   if (step.disabled) return Reason{Code::SkippedInPipeline, "", "the pipeline skips it"};
   if (!step.dropped.empty()) return Reason{Code::UnfitTarget, "", step.dropped};
-  if (step.options.optional && !in.wishes.optional &&
-      !(step.options.wanted_on_main && in.wishes.on_main))
+  if (step.options.optional && !in.request.optional &&
+      !(step.options.wanted_on_main && in.request.on_main))
     return Reason{Code::Optional, "", "it is optional"};
-  if (step.options.level > in.wishes.level)
+  if (step.options.level > in.request.level)
     return Reason{Code::HigherLevel, "",
                   fmt::format("it runs from test level {}", step.options.level)};
   return std::nullopt;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "select/judge.h"
+#include "select/evaluate.h"
 
 namespace whittle::select {
 
@@ -24,20 +24,20 @@ std::string outdated(const Inputs& inputs, size_t index) {
   const auto drift = inputs.drifts.find(map.commit);
   if (!map.problem.empty()) return map.problem;
   if (drift == inputs.drifts.end()) return "its commit is not in the clone";
-  const Span& span = drift->second.span;
-  for (const lang::FileImpact& file : span.files) {
+  const ChangeSet& changes = drift->second.changes;
+  for (const lang::FileImpact& file : changes.files) {
     const Change& change = file.change;
     const bool ignored = inputs.config.ignores(change.path);
-    const bool feeds_image = any(span.images, [&](const auto& image) {
+    const bool feeds_image = any(changes.images, [&](const auto& image) {
       const auto input = image->input(change);
       return input &&
              (input->named || !(ignored || image->spec().payload.match(change.path) != nullptr));
     });
-    const auto use = span.ci_uses.find(change.path);
+    const auto use = changes.ci_uses.find(change.path);
     // A build that finds its sources by wildcard takes up a new one unasked.
     const bool new_source = change.added() && file.nature == lang::Nature::Compiled;
-    if (feeds_image || new_source || span.config_files.contains(change.path) ||
-        (use != span.ci_uses.end() && use->second.kind == CiUse::Kind::Certain) ||
+    if (feeds_image || new_source || changes.config_files.contains(change.path) ||
+        (use != changes.ci_uses.end() && use->second.kind == CiScriptUse::Kind::Certain) ||
         inputs.config.run_all.names(change) != nullptr ||
         any(file.builds, [&](auto& build) { return build.map == index; })) {
       return change.path + " changed since it was made";
@@ -53,18 +53,20 @@ Strings staleness(const Inputs& inputs) {
   for (const auto& recording : recordings)
     stale.push_back(expiry(inputs, recording.commit, recording.made_time));
   for (const auto& [commit, drift] : inputs.drifts) {
-    if (drift.span.empty()) continue;
+    if (drift.changes.empty()) continue;
     Strings meanwhile = stale;
     for (size_t i = 0; i < recordings.size(); ++i) {
       if (recordings[i].commit != commit) meanwhile[i] = "it is of another commit";
     }
-    const Witness witness(inputs, meanwhile);
-    const Ledger ledger = judge(inputs, drift.span, witness, inputs.config.evidence.lenient);
+    const StepRecordings recorded(inputs, meanwhile);
+    const StepResults results =
+        evaluate(inputs, drift.changes, recorded, inputs.config.evidence.lenient);
     for (size_t i = 0; i < recordings.size(); ++i) {
       const auto step = inputs.pipeline.index.find(recordings[i].step);
-      if (!meanwhile[i].empty() || step == inputs.pipeline.index.end() || ledger.skip(step->second))
+      if (!meanwhile[i].empty() || step == inputs.pipeline.index.end() ||
+          results.skip(step->second))
         continue;
-      const Reason reason = ledger.reasons(step->second).front();
+      const Reason reason = results.reasons(step->second).front();
       stale[i] = reason.path.empty() ? reason.detail : reason.path + " changed since";
     }
   }

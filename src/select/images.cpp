@@ -1,6 +1,6 @@
 #include "select/images.h"
 
-#include "select/witness.h"
+#include "select/step_recordings.h"
 
 namespace whittle::select {
 namespace {
@@ -25,9 +25,9 @@ Bitmap users_of(const config::Image& image, const Bitmap& builders,
 
 }  // namespace
 
-Images::Images(const Inputs& inputs, const Span& span) : in_(inputs), span_(span) {
+Images::Images(const Inputs& inputs, const ChangeSet& changes) : in_(inputs), changes_(changes) {
   const auto& steps = inputs.pipeline.steps;
-  for (const auto& image : span.images) {
+  for (const auto& image : changes.images) {
     builders_.push_back(builders_of(image->spec(), inputs.pipeline));
     users_.push_back(users_of(image->spec(), builders_.back(), steps));
   }
@@ -35,17 +35,17 @@ Images::Images(const Inputs& inputs, const Span& span) : in_(inputs), span_(span
 
 std::vector<Images::Feed> Images::fed_by(const Change& change, const Change& before) const {
   std::vector<Feed> feeds;
-  for (size_t i = 0; i < span_.images.size(); ++i) {
-    const config::Image& image = span_.images[i]->spec();
+  for (size_t i = 0; i < changes_.images.size(); ++i) {
+    const config::Image& image = changes_.images[i]->spec();
     const auto counts = [&](const std::optional<docker::Input>& input) {
       return input && (input->named || !(in_.config.ignores(change.path) ||
                                          image.payload.match(change.path) != nullptr));
     };
-    const auto input = span_.images[i]->input(change);
+    const auto input = changes_.images[i]->input(change);
     if (!input || !counts(input)) continue;
     // A change cannot vouch for an old file by making it an input.
     const auto earlier =
-        input->certain && !change.added() ? span_.old_images[i]->input(before) : input;
+        input->certain && !change.added() ? changes_.old_images[i]->input(before) : input;
     feeds.push_back(
         {image, *input, builders_[i], users_[i], earlier && earlier->certain && counts(earlier)});
   }

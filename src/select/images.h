@@ -15,14 +15,14 @@ class Images {
     bool settled;         // it is surely an input, and was one before the change
   };
 
-  Images(const Inputs& inputs, const Span& span);
+  Images(const Inputs& inputs, const ChangeSet& changes);
 
   // `before` is the change as it could be known without it.
   std::vector<Feed> fed_by(const Change& change, const Change& before) const;
 
  private:
   const Inputs& in_;
-  const Span& span_;
+  const ChangeSet& changes_;
   std::vector<Bitmap> builders_;
   std::vector<Bitmap> users_;
 };

@@ -16,7 +16,7 @@
 namespace whittle::select {
 
 // A file that the CI itself uses, outside every recording.
-struct CiUse {
+struct CiScriptUse {
   enum class Kind : uint8_t {
     Possible,  // its folder is named, so no recording can speak for it
     Likely,    // it counts for every step, unless it is ignored
@@ -27,38 +27,39 @@ struct CiUse {
   std::string how;  // "is named by .buildkite/hooks/pre-command"
 };
 
-// What the builds at the two ends of a span made differently.
-struct Rebuilt {
+// What the builds at the two ends of a change set made differently.
+struct BuildDiff {
   Bitmap maps;                    // of the evidence, that have a counterpart
   std::set<std::string> sources;  // that either build compiled
   lang::FileImpact difference{};  // of no one path
 };
 
 // All that differs between two commits.
-struct Span {
+struct ChangeSet {
   std::vector<lang::FileImpact> files;
   docker::Images images;
-  docker::Images old_images;             // the same ones, at the other end
-  std::map<std::string, CiUse> ci_uses;  // by changed path
-  std::set<std::string> config_files;    // the changed ones
-  std::set<std::string> pipeline_files;  // likewise
-  std::set<std::string> redefined;       // the keys of the steps that are new or differ
+  docker::Images old_images;                   // the same ones, at the other end
+  std::map<std::string, CiScriptUse> ci_uses;  // by changed path
+  std::set<std::string> config_files;          // the changed ones
+  std::set<std::string> pipeline_files;        // likewise
+  std::set<std::string> redefined;             // the keys of the steps that are new or differ
   std::shared_ptr<const pipeline::Pipeline> old_pipeline;  // set if it differs and could be read
-  std::shared_ptr<const Rebuilt> rebuilt;                  // set if two builds were compared
+  std::shared_ptr<const BuildDiff> build_diff;             // set if two builds were compared
 
   bool empty() const {
-    return files.empty() && redefined.empty() && (!rebuilt || rebuilt->difference.touches.empty());
+    return files.empty() && redefined.empty() &&
+           (!build_diff || build_diff->difference.touches.empty());
   }
 };
 
 // From a commit that evidence is of, to the base.
 struct Drift {
-  Span span;
+  ChangeSet changes;
   int64_t time = 0;  // that commit's date
 };
 
 // What a build asks for, whatever the change.
-struct Wishes {
+struct RunRequest {
   std::vector<Reason> run_everything{};  // because it was asked for, or the diff cannot be trusted
   bool optional = false;
   bool on_main = false;               // the build is of the default branch
@@ -71,9 +72,9 @@ struct Wishes {
 struct Inputs {
   const config::Config& config;
   const pipeline::Pipeline& pipeline;
-  Wishes wishes;
+  RunRequest request;
   const evidence::Evidence* evidence = nullptr;
-  Span change{};
+  ChangeSet change{};
   // The base's, if the change may have altered it.
   std::shared_ptr<const pipeline::Pipeline> before{};
   std::map<std::string, Drift> drifts{};  // by commit; one that the clone lacks has none

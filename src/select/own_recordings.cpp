@@ -5,7 +5,7 @@ namespace {
 
 using evidence::Flaw;
 using evidence::Recording;
-using Kind = Standing::Kind;
+using Kind = RecordingStatus::Kind;
 using Unseen = pipeline::Work::Unseen;
 
 std::string_view backend_of(const Recording& recording) {
@@ -37,10 +37,10 @@ std::string unrecorded_system(const pipeline::Step& step, const Recording& recor
   return "";
 }
 
-std::optional<Standing> unseen_in(const pipeline::Work& work, const Recording& recording,
-                                  Subject subject) {
+std::optional<RecordingStatus> unseen_in(const pipeline::Work& work, const Recording& recording,
+                                         Subject subject) {
   const auto partial = [](std::string_view code, std::string cause) {
-    return Standing{Kind::Partial, code, std::move(cause)};
+    return RecordingStatus{Kind::Partial, code, std::move(cause)};
   };
   const std::string& name = work.unseen_name;
   switch (work.unseen) {
@@ -66,12 +66,12 @@ std::optional<Standing> unseen_in(const pipeline::Work& work, const Recording& r
 }
 
 // A leg in the variant is that of a step with open legs, and says nothing of the others.
-std::string variant_for(const pipeline::Step& step, const std::string& wished) {
-  return step.work.open_legs ? wished : wished.substr(0, wished.find(pipeline::kLegMark));
+std::string variant_for(const pipeline::Step& step, const std::string& requested) {
+  return step.work.open_legs ? requested : requested.substr(0, requested.find(pipeline::kLegMark));
 }
 
-Standing standing_of(const pipeline::Step& step, const Recording& recording,
-                     const std::string& stale, Subject subject) {
+RecordingStatus status_of_recording(const pipeline::Step& step, const Recording& recording,
+                                    const std::string& stale, Subject subject) {
   const bool tests_hold =
       subject == Subject::Tests && recording.suite && recording.suite->problem.empty();
   if (!recording.problem.empty() && !tests_hold) {
@@ -86,7 +86,7 @@ Standing standing_of(const pipeline::Step& step, const Recording& recording,
   }
   if (!stale.empty())
     return {Kind::Stale, code_of(Flaw::Stale), "its recording is not fresh: " + stale};
-  return {Kind::Whole, "whole", ""};
+  return {Kind::Usable, "whole", ""};
 }
 
 }  // namespace
@@ -98,7 +98,7 @@ std::vector<OwnRecording> own_recordings(const Inputs& inputs, const Strings& st
   for (size_t i = 0; i < steps.size(); ++i) {
     all[i].backend = steps[i].backend;
     if (const std::string_view system = steps[i].work.unrecordable_system(); !system.empty())
-      all[i].standing.cause = "it runs on " + std::string(system) + ", and only Linux is recorded";
+      all[i].status.cause = "it runs on " + std::string(system) + ", and only Linux is recorded";
   }
   for (size_t i = 0; i < stale.size(); ++i) {
     const Recording& recording = inputs.evidence->recordings[i];
@@ -110,18 +110,18 @@ std::vector<OwnRecording> own_recordings(const Inputs& inputs, const Strings& st
     const std::string_view backend = backend_of(recording);
     const bool same_target = (recording.target.empty() || recording.target == step.target) &&
                              (backend.empty() || step.backend.empty() || backend == step.backend);
-    if (!same_target || recording.variant != variant_for(step, inputs.wishes.variant)) {
+    if (!same_target || recording.variant != variant_for(step, inputs.request.variant)) {
       if (own.recording != nullptr) continue;
-      own.standing = {Kind::Elsewhere, "other-variant",
-                      "its recording is of another target or variant"};
+      own.status = {Kind::Elsewhere, "other-variant",
+                    "its recording is of another target or variant"};
       if (step.work.open_legs)
-        own.standing = {Kind::Elsewhere, "run-time-expression", "only a run can tell its legs"};
+        own.status = {Kind::Elsewhere, "run-time-expression", "only a run can tell its legs"};
     } else if (own.recording != nullptr) {
-      own.standing = {Kind::Elsewhere, "two-backends",
-                      "it has recordings from two back ends, and no target to choose between them"};
+      own.status = {Kind::Elsewhere, "two-backends",
+                    "it has recordings from two back ends, and no target to choose between them"};
       own.backend = step.backend;
     } else {
-      own = {standing_of(step, recording, stale[i], subject),
+      own = {status_of_recording(step, recording, stale[i], subject),
              step.backend.empty() ? std::string(backend) : step.backend, &recording, i};
     }
   }

@@ -1,4 +1,4 @@
-// The one place that works out which recording is a step's own, and its standing.
+// The one place that works out which recording is a step's own, and its status.
 #pragma once
 
 #include "select/inputs.h"
@@ -10,18 +10,19 @@ namespace whittle::select {
 enum class Subject : uint8_t { Steps, Tests };
 
 struct OwnRecording {
-  Standing standing;
-  std::string backend;                             // the step's, or else the one that it used
-  const evidence::Recording* recording = nullptr;  // of its target and variant; never null if whole
-  size_t index = 0;                                // of that
+  RecordingStatus status;
+  std::string backend;  // the step's, or else the one that it used
+  const evidence::Recording* recording =
+      nullptr;       // of its target and variant; never null if usable
+  size_t index = 0;  // of that
 
   // True if its tests were told apart, so that whatever they opened is known.
   bool has_tests() const {
-    return standing.whole() && recording->suite && !recording->suite->tests.empty();
+    return status.usable() && recording->suite && !recording->suite->tests.empty();
   }
 
   bool covers(uint32_t coverage) const {
-    return standing.whole() && (recording->covers & coverage) != 0;
+    return status.usable() && (recording->covers & coverage) != 0;
   }
 };
 

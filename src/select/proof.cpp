@@ -2,32 +2,33 @@
 
 namespace whittle::select {
 
-std::optional<Proof> Proof::undeclared(const Pairing& pairing, Tie tie) {
-  const Declarations& said = pairing.declarations;
-  if (tie.kind != Tie::Kind::None || !(said.target_ignores(pairing.step) || said.accounted_for()))
+std::optional<Proof> Proof::undeclared(const StepAndPath& pair, PathMatch match) {
+  const DeclaredUse& said = pair.declared_use;
+  if (match.kind != PathMatch::Kind::None ||
+      !(said.target_ignores(pair.step) || said.accounted_for()))
     return std::nullopt;
-  return Proof(Ground::Undeclared, pairing, tie);
+  return Proof(Ground::Undeclared, pair, match);
 }
 
-std::optional<Proof> Proof::untouched(const Pairing& pairing, Tie tie) {
-  const Testimony& seen = pairing.testimony;
-  if (seen.touches(pairing.step) ||
-      seen.doubt(pairing.step, tie.kind == Tie::Kind::Declared) != Doubt::None)
+std::optional<Proof> Proof::untouched(const StepAndPath& pair, PathMatch match) {
+  const FileEvidence& seen = pair.file_evidence;
+  if (seen.touches(pair.step) ||
+      seen.gap(pair.step, match.kind == PathMatch::Kind::Declared) != CoverageGap::None)
     return std::nullopt;
-  return Proof(Ground::Untouched, pairing, tie);
+  return Proof(Ground::Untouched, pair, match);
 }
 
-bool Proof::narrows(const Pairing& pairing, Tie tie) {
-  const Testimony& seen = pairing.testimony;
-  if (seen.touches_producer_of(pairing.step)) return false;
-  const Doubt doubt = seen.doubt(pairing.step, tie.kind == Tie::Kind::Declared);
-  return doubt == Doubt::None ||
-         ((doubt == Doubt::ReadByCi || !seen.touches(pairing.step)) && undeclared(pairing, tie));
+bool Proof::narrows(const StepAndPath& pair, PathMatch match) {
+  const FileEvidence& seen = pair.file_evidence;
+  if (seen.touches_producer_of(pair.step)) return false;
+  const CoverageGap gap = seen.gap(pair.step, match.kind == PathMatch::Kind::Declared);
+  return gap == CoverageGap::None ||
+         ((gap == CoverageGap::ReadByCi || !seen.touches(pair.step)) && undeclared(pair, match));
 }
 
-std::optional<Proof> prove(const Pairing& pairing, Tie tie) {
+std::optional<Proof> prove(const StepAndPath& pair, PathMatch match) {
   for (const auto attempt : {Proof::undeclared, Proof::untouched}) {
-    if (auto proof = attempt(pairing, tie)) return proof;
+    if (auto proof = attempt(pair, match)) return proof;
   }
   return std::nullopt;
 }

@@ -2,16 +2,16 @@
 // factory that checks what it claims, and try it in prove().
 #pragma once
 
-#include "select/testimony.h"
+#include "select/file_evidence.h"
 
 namespace whittle::select {
 
 // One step, held against one changed path.
-struct Pairing {
+struct StepAndPath {
   size_t step;
   size_t path;  // its index among the changed ones
-  const Declarations& declarations;
-  const Testimony& testimony;
+  const DeclaredUse& declared_use;
+  const FileEvidence& file_evidence;
 };
 
 // That one changed path cannot affect one step.
@@ -19,16 +19,16 @@ class Proof {
  public:
   enum class Ground : uint8_t {
     Undeclared,  // the step's definition misses the path, and others account for it
-    Untouched,   // its own recording, in good standing, saw none of the path's touches
+    Untouched,   // its own recording, which is usable, saw none of the path's touches
   };
 
   // Each gives none if its ground does not hold.
-  static std::optional<Proof> undeclared(const Pairing& pairing, Tie tie);
-  static std::optional<Proof> untouched(const Pairing& pairing, Tie tie);
+  static std::optional<Proof> undeclared(const StepAndPath& pair, PathMatch match);
+  static std::optional<Proof> untouched(const StepAndPath& pair, PathMatch match);
 
   // True if the step's recording speaks for the path, so that only the tests that it touches need
   // run.
-  static bool narrows(const Pairing& pairing, Tie tie);
+  static bool narrows(const StepAndPath& pair, PathMatch match);
 
   const Ground ground;
   const size_t step;
@@ -36,14 +36,14 @@ class Proof {
   const bool overrules;  // the step's definition alone would run it
 
  private:
-  Proof(Ground why, const Pairing& pairing, Tie tie)
+  Proof(Ground why, const StepAndPath& pair, PathMatch match)
       : ground(why),
-        step(pairing.step),
-        path(pairing.path),
-        overrules(tie.kind != Tie::Kind::None) {}
+        step(pair.step),
+        path(pair.path),
+        overrules(match.kind != PathMatch::Kind::None) {}
 };
 
-// The first proof that holds. `tie` is the step's to the path.
-std::optional<Proof> prove(const Pairing& pairing, Tie tie);
+// The first proof that holds. `match` is how the step matches the path.
+std::optional<Proof> prove(const StepAndPath& pair, PathMatch match);
 
 }  // namespace whittle::select

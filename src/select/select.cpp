@@ -4,9 +4,9 @@
 
 #include <optional>
 
+#include "select/evaluate.h"
 #include "select/filters.h"
 #include "select/freshness.h"
-#include "select/judge.h"
 #include "select/tests.h"
 
 namespace whittle::select {
@@ -23,7 +23,7 @@ std::map<size_t, size_t> add_dependencies(const Inputs& in, const Filters& filte
   std::vector<size_t> queue = running.members();
   for (size_t next = 0; next < queue.size(); ++next) {
     const size_t at = queue[next];
-    if (steps[at].work.off_in_proposals && !in.wishes.of_branch) continue;
+    if (steps[at].work.off_in_proposals && !in.request.of_branch) continue;
     Bitmap needed = steps[at].order.depends_on;
     if (waits) needed |= steps[at].order.producers & filters.eligible;
     for (const size_t other : (needed - running - filters.barred).members()) {
@@ -36,13 +36,13 @@ std::map<size_t, size_t> add_dependencies(const Inputs& in, const Filters& filte
 }
 
 // A step that failed or never started in the last build must not pass for want of a change.
-Bitmap select_unproven(const Inputs& in, const Witness& witness, Ledger& ledger) {
+Bitmap select_unproven(const Inputs& in, const StepRecordings& recorded, StepResults& results) {
   Bitmap unproven;
-  for (size_t i = 0; in.wishes.base_may_have_failed && i < in.pipeline.steps.size(); ++i) {
-    if (witness.own(i).standing.whole()) continue;
+  for (size_t i = 0; in.request.base_may_have_failed && i < in.pipeline.steps.size(); ++i) {
+    if (recorded.own(i).status.usable()) continue;
     unproven.set(i);
-    ledger.run(i, Code::Unproven, "", [&] {
-      return "nothing shows that it passed before this push: " + witness.own(i).standing.cause;
+    results.run_all_tests(i, Code::Unproven, "", [&] {
+      return "nothing shows that it passed before this push: " + recorded.own(i).status.cause;
     });
   }
   return unproven;
@@ -57,7 +57,7 @@ Bitmap baseline_of(const Inputs& in, const Filters& filters, const Bitmap& unpro
                           return step.paths.declared ? declaration(step, file.change) != nullptr
                                                      : !spares(step, file.change);
                         });
-    if (!in.wishes.run_everything.empty() || (wanted && !only_docs_changed(step, in.change)))
+    if (!in.request.run_everything.empty() || (wanted && !only_docs_changed(step, in.change)))
       running.set(i);
   }
   add_dependencies(in, filters, false, running);
@@ -79,31 +79,31 @@ std::string_view status_of(const Change& change) {
 
 Decision decide(const Inputs& inputs) {
   const auto& steps = inputs.pipeline.steps;
-  const Witness witness(inputs, staleness(inputs));
-  Ledger ledger = judge(inputs, inputs.change, witness, false);
-  for (const Reason& reason : inputs.wishes.run_everything) ledger.run_all(reason);
+  const StepRecordings recorded(inputs, staleness(inputs));
+  StepResults results = evaluate(inputs, inputs.change, recorded, false);
+  for (const Reason& reason : inputs.request.run_everything) results.run_all(reason);
 
-  const Bitmap unproven = select_unproven(inputs, witness, ledger);
+  const Bitmap unproven = select_unproven(inputs, recorded, results);
 
   const Filters filters = filters_of(inputs);
   for (const size_t i : filters.overruled.members()) {
-    ledger.run(i, Code::DefinitionChanged, "",
-               [] { return "the change would filter it out, so it runs once more"; });
+    results.run_all_tests(i, Code::DefinitionChanged, "",
+                          [] { return "the change would filter it out, so it runs once more"; });
   }
   Bitmap running;
   for (const size_t i : filters.eligible.members()) {
-    if (!ledger.skip(i)) running.set(i);
+    if (!results.skip(i)) running.set(i);
   }
   const auto needed_by = add_dependencies(inputs, filters, true, running);
   const Bitmap baseline = baseline_of(inputs, filters, unproven);
 
   Decision decision;
   if (inputs.evidence != nullptr) decision.evidence = inputs.evidence->commit;
-  decision.level = inputs.wishes.level;
+  decision.level = inputs.request.level;
   decision.warnings = filters.warnings;
-  decision.run_all = ledger.everything;
-  decision.causes = std::move(ledger.causes);
-  decision.untested = std::move(ledger.untested);
+  decision.run_all = results.everything;
+  decision.causes = std::move(results.causes);
+  decision.untested = std::move(results.untested);
   for (const lang::FileImpact& file : inputs.change.files) {
     decision.changes.push_back({file.change.path, status_of(file.change), file.lines,
                                 file.widened.why, file.widened.code});
@@ -115,21 +115,21 @@ Decision decide(const Inputs& inputs) {
     out.job = step.job;
     out.is_leg = step.is_leg;
     out.soft_fail = step.work.soft_fail;
-    const OwnRecording& own = witness.own(i);
+    const OwnRecording& own = recorded.own(i);
     out.milliseconds = own.recording != nullptr ? own.recording->milliseconds : 0;
-    out.standing = own.standing;
+    out.status = own.status;
     if (const auto dependent = needed_by.find(i); dependent != needed_by.end()) {
       const Step& other = steps[dependent->second];
       out.reasons = {{Code::Dependency, "",
                       other.key + (other.order.depends_on.test(i) ? " depends on it"
                                                                   : " may use its output")}};
     } else if (out.run) {
-      out.reasons = ledger.reasons(i);
-      out.more_reasons = ledger.account(i).more_reasons;
+      out.reasons = results.reasons(i);
+      out.more_reasons = results.of(i).more_reasons;
     } else if (const auto& filter = filters.reasons[i]) {
       out.reasons = {*filter};
-      out.worth_running = ledger.sighted.test(i) && !filters.barred.test(i);
-    } else if (const auto skip = ledger.skip(i)) {
+      out.worth_running = results.hit_steps.test(i) && !filters.barred.test(i);
+    } else if (const auto skip = results.skip(i)) {
       out.reasons = {why_skipped(inputs, step, *skip)};
       if (skip->by_recording) out.systems = own.recording->systems;
     }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "select/evaluate.h"
 #include "select/freshness.h"
-#include "select/judge.h"
 
 namespace whittle::select {
 namespace {
@@ -16,18 +16,18 @@ Strings expiries(const Inputs& inputs) {
   return all;
 }
 
-std::string problem_of(const Inputs& inputs, const Witness& witness, size_t step) {
-  const OwnRecording& own = witness.own(step);
+std::string problem_of(const Inputs& inputs, const StepRecordings& recorded, size_t step) {
+  const OwnRecording& own = recorded.own(step);
   if (own.recording != nullptr && own.recording->suite && !own.recording->suite->problem.empty())
     return own.recording->suite->problem;
-  if (!own.standing.whole()) return own.standing.cause;
+  if (!own.status.usable()) return own.status.cause;
   if (!own.recording->suite) return FreshTests().problem;
-  if (witness.consumers(step).any() &&
-      witness.saw(step, evidence::Fact::Holds, "coverage.collector"))
+  if (recorded.consumers(step).any() &&
+      recorded.saw(step, evidence::Fact::Holds, "coverage.collector"))
     return "a later step may use its coverage data; if none does, mark this one as a gate";
   for (const size_t producer : inputs.pipeline.steps[step].order.producers.members()) {
-    const OwnRecording& theirs = witness.own(producer);
-    if (theirs.standing.whole() && !theirs.recording->problem.empty())
+    const OwnRecording& theirs = recorded.own(producer);
+    if (theirs.status.usable() && !theirs.recording->problem.empty())
       return "a step whose output it may use has no usable recording";
   }
   return "";
@@ -43,24 +43,24 @@ class Chooser {
   explicit Chooser(const Inputs& inputs)
       : in_(inputs),
         fresh_(fresh_tests(inputs)),
-        witness_(inputs, stale(), Subject::Tests),
-        ledger_(judge(inputs, inputs.change, witness_, false)) {
-    for (const Reason& reason : inputs.wishes.run_everything) ledger_.run_all(reason);
-    for (const auto& [commit, drift] : inputs.drifts) add_doubts(drift.span);
-    add_doubts(inputs.change);
+        recorded_(inputs, stale(), Subject::Tests),
+        results_(evaluate(inputs, inputs.change, recorded_, false)) {
+    for (const Reason& reason : inputs.request.run_everything) results_.run_all(reason);
+    for (const auto& [commit, drift] : inputs.drifts) add_risky_imports(drift.changes);
+    add_risky_imports(inputs.change);
   }
 
   void choose(size_t step, StepDecision& decided) const {
     TestChoice& choice = *decided.tests;
-    const OwnRecording& own = witness_.own(step);
+    const OwnRecording& own = recorded_.own(step);
     if (own.recording != nullptr && own.recording->suite) {
       choice.suite = *own.recording->suite;
       choice.recording = own.index;
     }
     const std::string problem =
-        own.recording != nullptr ? fresh_[own.index].problem : own.standing.cause;
-    choice.all = problem.empty() || !in_.wishes.run_everything.empty()
-                     ? ledger_.all_tests(step)
+        own.recording != nullptr ? fresh_[own.index].problem : own.status.cause;
+    choice.all = problem.empty() || !in_.request.run_everything.empty()
+                     ? results_.all_tests(step)
                      : Reason{Code::Unproven, "", problem};
     if (choice.all) return;
     decided.systems = own.recording->systems;
@@ -78,8 +78,8 @@ class Chooser {
     return all;
   }
 
-  void add_doubts(const Span& span) {
-    for (const lang::FileImpact& file : span.files)
+  void add_risky_imports(const ChangeSet& changes) {
+    for (const lang::FileImpact& file : changes.files)
       may_raise_.insert(file.may_raise.begin(), file.may_raise.end());
   }
 
@@ -93,14 +93,14 @@ class Chooser {
       if (taken != rest.end()) choice.groups.push_back({reason, {taken, rest.end()}});
       rest.erase(taken, rest.end());
     };
-    for (const auto& [tests, reason] : ledger_.touched_tests) {
+    for (const auto& [tests, reason] : results_.touched_tests) {
       if (tests.any_in(first, first + choice.total()))
         take(reason, [&, &touched = tests](uint32_t test) { return touched.test(first + test); });
     }
     take(
         {Code::Unproven, "", "it did not pass the last time, or what it reaches has changed since"},
         [&](uint32_t test) { return !fresh.test(test); });
-    if (witness_.consumers(step).any()) {
+    if (recorded_.consumers(step).any()) {
       const Bitmap writers = in_.evidence->facts.who(evidence::Fact::Wrote, "");
       take({Code::Dependency, "", "it writes into the checkout, and a later step may use that"},
            [&](uint32_t test) { return writers.test(first + test); });
@@ -110,8 +110,8 @@ class Chooser {
 
   const Inputs& in_;
   std::vector<FreshTests> fresh_;
-  Witness witness_;
-  Ledger ledger_;
+  StepRecordings recorded_;
+  StepResults results_;
   std::set<std::string> may_raise_;
 };
 
@@ -121,7 +121,7 @@ std::vector<FreshTests> fresh_tests(const Inputs& inputs) {
   const auto& recordings = inputs.evidence->recordings;
   std::vector<FreshTests> all(recordings.size());
   const Strings expired = expiries(inputs);
-  const Witness present(inputs, expired, Subject::Tests);
+  const StepRecordings present(inputs, expired, Subject::Tests);
   std::map<std::string, std::vector<size_t>> steps_by_commit;
   for (size_t step = 0; step < inputs.pipeline.steps.size(); ++step) {
     const OwnRecording& own = present.own(step);
@@ -134,15 +134,15 @@ std::vector<FreshTests> fresh_tests(const Inputs& inputs) {
     for (size_t i = 0; i < recordings.size(); ++i) {
       if (recordings[i].commit != commit) stale[i] = "it is of another commit";
     }
-    const Witness witness(inputs, stale, Subject::Tests);
-    const Span& span = inputs.drifts.at(commit).span;
-    const Ledger ledger = judge(inputs, span, witness, false);
+    const StepRecordings recorded(inputs, stale, Subject::Tests);
+    const ChangeSet& changes = inputs.drifts.at(commit).changes;
+    const StepResults results = evaluate(inputs, changes, recorded, false);
     Bitmap touched;
-    for (const auto& sighting : ledger.touched_tests) touched |= sighting.tests;
+    for (const auto& hit : results.touched_tests) touched |= hit.tests;
     for (const size_t step : steps) {
       const OwnRecording& own = present.own(step);
-      const bool drifted = !span.empty();
-      if (const auto reason = ledger.all_tests(step); reason && drifted) {
+      const bool drifted = !changes.empty();
+      if (const auto reason = results.all_tests(step); reason && drifted) {
         all[own.index].problem = sentence(*reason);
         continue;
       }

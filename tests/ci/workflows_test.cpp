@@ -38,9 +38,9 @@ class WorkflowProject : public Sandbox {
     must("whittle collect --evidence ../evidence ../r");
   }
 
-  std::string standing(const std::string& key) const {
+  std::string status(const std::string& key) const {
     for (const select::StepDecision& step : decide().steps) {
-      if (step.key == key) return std::string(step.standing.code);
+      if (step.key == key) return std::string(step.status.code);
     }
     return "no step";
   }
@@ -176,7 +176,7 @@ TEST(WorkflowJobs, ARecordingSpeaksOnlyForWhatItCouldSee) {
   repo.record(flags);
   repo.commit();
   for (size_t i = 0; i < cases.size(); ++i)
-    EXPECT_EQ(repo.standing("j" + std::to_string(i)), cases[i][0]) << cases[i][1] << cases[i][2];
+    EXPECT_EQ(repo.status("j" + std::to_string(i)), cases[i][0]) << cases[i][1] << cases[i][2];
   EXPECT_EQ(repo.runs_for({{"src/a", "2"}}).size(), 1 + cases.size() - 6);
 }
 
@@ -234,8 +234,8 @@ TEST(WorkflowJobs, AnActionsNameDoesNotSayWhatItDoes) {
       {{".whittle.yaml", std::string("pipeline: ") + kCi + "\nsetup_only: acme/warm-cache"}});
   repo.record({"--step b", "--step c"});
   repo.commit();
-  EXPECT_EQ(repo.standing("b"), "event-expression");
-  EXPECT_EQ(repo.standing("c"), "whole");
+  EXPECT_EQ(repo.status("b"), "event-expression");
+  EXPECT_EQ(repo.status("c"), "whole");
 }
 
 TEST(WorkflowJobs, AJobWhoseResultsAnActionJudgesRunsAllItsTests) {
@@ -272,8 +272,8 @@ TEST(WorkflowJobs, TheRestOfAJobIsNotVouchedForIfAServerOutlivesItsBuild) {
   const WorkflowProject repo(mapped("b", "") + mapped("c", ", background: true"));
   repo.record({"--step 'b / rest'", "--step 'c / rest'"});
   repo.commit();
-  EXPECT_EQ(repo.standing("b / rest"), "whole");
-  EXPECT_EQ(repo.standing("c / rest"), "unseen-steps");
+  EXPECT_EQ(repo.status("b / rest"), "whole");
+  EXPECT_EQ(repo.status("c / rest"), "unseen-steps");
 }
 
 TEST(WorkflowJobs, PathsDoNotHoldInAMergeQueue) {

@@ -52,7 +52,7 @@ class RunnerProject : public Sandbox {
     commit({{"data", "2"}});
     const select::Decision decision = decide();
     must("git reset -q --hard HEAD^");
-    return decision.steps.at(0).standing.whole() && reason(decision, "unit") == "file-read";
+    return decision.steps.at(0).status.usable() && reason(decision, "unit") == "file-read";
   }
 
   std::string artifacts() const { return must("ls ../state/blobs | wc -l"); }

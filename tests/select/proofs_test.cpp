@@ -1,24 +1,24 @@
 #include <gtest/gtest.h>
 
 #include "base/json.h"
-#include "select/ledger.h"
+#include "select/results.h"
 #include "support/python.h"
 
 namespace whittle::test {
 namespace {
 
-static_assert(
-    !std::is_default_constructible_v<select::Proof> &&
-    !std::is_constructible_v<select::Proof, select::Proof::Ground, select::Pairing, select::Tie> &&
-    !std::is_constructible_v<select::Skip, bool, bool>);
+static_assert(!std::is_default_constructible_v<select::Proof> &&
+              !std::is_constructible_v<select::Proof, select::Proof::Ground, select::StepAndPath,
+                                       select::PathMatch> &&
+              !std::is_constructible_v<select::Skip, bool, bool>);
 
 Files data() { return {{"d/a", "a"}, {"d/b", "b"}, {"d/c", "c"}, {"own/x", "x"}}; }
 
 TEST(Proofs, AStepThatNoRuleSpokeOfRuns) {
-  const select::Ledger ledger(1, 1);
-  EXPECT_FALSE(ledger.skip(0));
-  EXPECT_EQ(ledger.reasons(0).at(0).code, select::Code::Unproven);
-  EXPECT_TRUE(select::Ledger(1, 0).skip(0));
+  const select::StepResults results(1, 1);
+  EXPECT_FALSE(results.skip(0));
+  EXPECT_EQ(results.reasons(0).at(0).code, select::Code::Unproven);
+  EXPECT_TRUE(select::StepResults(1, 0).skip(0));
 }
 
 TEST(Proofs, AnotherStepsRecordingExcusesNobody) {
@@ -41,7 +41,7 @@ TEST(Proofs, AnotherStepsRecordingExcusesNobody) {
   EXPECT_EQ(reason(decision, "missing"), "unknown-file");
   std::map<std::string, std::string> standings;
   for (const auto& step : decision.steps)
-    standings[step.key] = std::string(step.standing.name()) + " " + std::string(step.standing.code);
+    standings[step.key] = std::string(step.status.name()) + " " + std::string(step.status.code);
   EXPECT_EQ(standings, (Commands{{"reader", "whole whole"},
                                  {"whole", "whole whole"},
                                  {"missing", "missing no-recording"},
@@ -89,11 +89,11 @@ std::string standing_with(const std::string& attributes, const std::string& conf
   repo.collect();
   repo.commit({{"a.md", ""}});
   const select::StepDecision step = repo.decide().steps.at(0);
-  EXPECT_EQ(step.run, !step.standing.whole()) << attributes;
-  return std::string(step.standing.code);
+  EXPECT_EQ(step.run, !step.status.usable()) << attributes;
+  return std::string(step.status.code);
 }
 
-TEST(Standing, OnlyListedPluginsLeaveARecordingWhole) {
+TEST(RecordingStatus, OnlyListedPluginsLeaveARecordingWhole) {
   EXPECT_EQ(
       standing_with("command: t, plugins: ['docker#v5.0.0', "
                     "{'https://github.com/buildkite-plugins/cache-buildkite-plugin.git#v1': {}}]"),
@@ -104,7 +104,7 @@ TEST(Standing, OnlyListedPluginsLeaveARecordingWhole) {
             "whole");
 }
 
-TEST(Standing, FilesThatAListedPluginNamesCountAsRead) {
+TEST(RecordingStatus, FilesThatAListedPluginNamesCountAsRead) {
   const Recorded repo(
       {{"cached", "true"}, {"later", "true"}, {"reader", "cat d/a"}, {"other", "true"}}, data(),
       {{"cached", "plugins: [{cache#v1: {manifest: d/a}}]"}, {"later", "depends_on: cached"}});
@@ -112,7 +112,7 @@ TEST(Standing, FilesThatAListedPluginNamesCountAsRead) {
   EXPECT_EQ(repo.runs_for({{"d/a", "A"}}), (Keys{"cached", "later", "reader"}));
 }
 
-TEST(Standing, ACommandThatCallsTheRecorderMustDoNothingElse) {
+TEST(RecordingStatus, ACommandThatCallsTheRecorderMustDoNothingElse) {
   const std::string record = "whittle record --step job --out r -- ";
   for (const std::string& whole : {record + "sh -c 'a; b' 2>&1", "A=1 " + record + "t"})
     EXPECT_EQ(standing_with("command: " + Json(whole).dump()), "whole") << whole;
@@ -122,7 +122,7 @@ TEST(Standing, ACommandThatCallsTheRecorderMustDoNothingElse) {
     EXPECT_EQ(standing_with("command: " + Json(part).dump()), "unseen-commands") << part;
 }
 
-TEST(Standing, ARecordingSpeaksOnlyForItsOwnSystem) {
+TEST(RecordingStatus, ARecordingSpeaksOnlyForItsOwnSystem) {
   EXPECT_EQ(standing_with("command: t, agents: {queue: linux-gpu, windows: false}"), "whole");
   for (const char* other :
        {"agents: {os: windows}", "agents: [queue=mac-mini]", "runs_on: [self-hosted, s390x]",
@@ -130,7 +130,7 @@ TEST(Standing, ARecordingSpeaksOnlyForItsOwnSystem) {
     EXPECT_EQ(standing_with(std::string("command: t, ") + other), "other-system") << other;
 }
 
-TEST(Standing, RunDoesNotSkipByARecordingOfAnotherSystem) {
+TEST(RecordingStatus, RunDoesNotSkipByARecordingOfAnotherSystem) {
   const Recorded repo({{"a", "cat d/a"}, {"b", "true"}}, data());
   repo.record_all();
   repo.commit({{"d/a", "A"}});
@@ -140,7 +140,7 @@ TEST(Standing, RunDoesNotSkipByARecordingOfAnotherSystem) {
   EXPECT_EQ(repo.must("whittle run --step b --decision ../there.json -- echo ran"), "ran");
 }
 
-TEST(Standing, APassReplacesAFailureOnlyAsALaterAttempt) {
+TEST(RecordingStatus, APassReplacesAFailureOnlyAsALaterAttempt) {
   const Recorded repo({{"a", ""}}, data());
   const auto usable_after = [&](const Strings& jobs) {
     for (const std::string& job : jobs)

@@ -107,7 +107,7 @@ Strings map_builds(Pipeline& pipeline, const select::Decision& decision,
                    const RecordOptions& options) {
   Bitmap followed;
   for (size_t i = 0; i < pipeline.steps.size(); ++i) {
-    if (decision.steps[i].run && decision.steps[i].standing.whole())
+    if (decision.steps[i].run && decision.steps[i].status.usable())
       followed |= pipeline.steps[i].order.producers;
   }
   Strings keys;

@@ -51,7 +51,7 @@ void find_machinery(Machinery& machinery) {
   for (const std::string& path : compose_files) follow_compose(machinery, path);
   for (const Change& change : machinery.changes) {
     if (is_at_or_below(change.path, kHooks) || change.path.starts_with(".buildkite/whittle-"))
-      machinery.uses[change.path] = {select::CiUse::Kind::Certain,
+      machinery.uses[change.path] = {select::CiScriptUse::Kind::Certain,
                                      "is a part of the CI's own set-up"};
   }
 }

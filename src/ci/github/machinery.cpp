@@ -12,7 +12,7 @@
 namespace whittle::ci::github {
 namespace {
 
-using Kind = select::CiUse::Kind;
+using Kind = select::CiScriptUse::Kind;
 using yaml::Node;
 
 class Reader {
@@ -72,8 +72,8 @@ class Reader {
         if (!known) {
           machinery_.uses.try_emplace(
               change.path,
-              select::CiUse{Kind::Likely,
-                            "may be read by " + name + ", which is not listed under setup_only"});
+              select::CiScriptUse{Kind::Likely, "may be read by " + name +
+                                                    ", which is not listed under setup_only"});
         } else if (known->reads.names(change) != nullptr) {
           machinery_.uses[change.path] = {Kind::Certain, "is read by " + name + " in every job"};
         }

@@ -5,13 +5,13 @@
 namespace whittle::select {
 
 // How a step's definition ties it to a changed path.
-struct Tie {
+struct PathMatch {
   enum class Kind : uint8_t {
     None,
-    Declared,  // `word` is the pattern
-    Named,     // `word` is in its commands or settings
-    Pathless,  // it declares no paths, which stands for all of them
-    Scripted,  // `word` is a producer whose commands name the path
+    Declared,         // `word` is the pattern
+    Named,            // `word` is in its commands or settings
+    DeclaresNoPaths,  // it declares no paths, which stands for all of them
+    NamedByProducer,  // `word` is a producer whose commands name the path
   };
 
   Kind kind = Kind::None;
@@ -19,13 +19,13 @@ struct Tie {
 };
 
 // What the pipeline, the config and the Dockerfiles say of one changed path, with no evidence.
-class Declarations {
+class DeclaredUse {
  public:
-  // `relinked`: the span adds or edits a link, so the path's aliases may be new.
-  Declarations(const Inputs& inputs, const Span& span, const Images& images, const Change& change,
-               bool relinked);
+  // `relinked`: the change set adds or edits a link, so the path's aliases may be new.
+  DeclaredUse(const Inputs& inputs, const ChangeSet& changes, const Images& images,
+              const Change& change, bool relinked);
 
-  Tie tie(size_t step) const;
+  PathMatch match_of(size_t step) const;
   bool target_ignores(size_t step) const;
 
   // True if something that was written down says which steps use the path. Only then does it mean
@@ -35,15 +35,15 @@ class Declarations {
   const std::vector<Images::Feed>& feeds() const { return feeds_; }
 
  private:
-  bool account() const;
+  bool is_accounted_for() const;
 
   const Inputs& in_;
-  const Span& span_;
+  const ChangeSet& changes_;
   const Change& change_;
   Change before_;  // without the aliases that may be new
   std::vector<Images::Feed> feeds_;
   bool user_ignores_;
-  Bitmap scripted_;  // producers of whose commands the file is as good as a part
+  Bitmap naming_producers_;  // producers of whose commands the file is as good as a part
   mutable std::optional<bool> accounted_for_;
 };
 
@@ -54,6 +54,6 @@ const PathPattern* declaration(const pipeline::Step& step, const Change& change)
 bool spares(const pipeline::Step& step, const Change& change);
 
 // True if every change is to the step's `docs`.
-bool only_docs_changed(const pipeline::Step& step, const Span& span);
+bool only_docs_changed(const pipeline::Step& step, const ChangeSet& changes);
 
 }  // namespace whittle::select

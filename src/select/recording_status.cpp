@@ -1,10 +1,10 @@
-#include "select/standing.h"
+#include "select/recording_status.h"
 
 #include <map>
 
 namespace whittle::select {
 
-std::string_view Standing::remedy() const {
+std::string_view RecordingStatus::remedy() const {
   static const std::map<std::string_view, std::string_view> remedies{
       {"whole", ""},
       {"no-recording", "record it on main, with generate --record"},

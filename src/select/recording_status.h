@@ -7,11 +7,11 @@
 
 namespace whittle::select {
 
-// Whether a step's own recording may speak for it. Only a whole one can excuse the step; any other
+// Whether a step's own recording may speak for it. Only a usable one can excuse the step; any other
 // can still run it.
-struct Standing {
+struct RecordingStatus {
   enum class Kind : uint8_t {
-    Whole,
+    Usable,
     Missing,
     Partial,    // the job did more than the recording saw
     Stale,      // the sources have moved on since
@@ -20,12 +20,12 @@ struct Standing {
 
   Kind kind = Kind::Missing;
   std::string_view code = "no-recording";     // public, and never changes
-  std::string cause = "it has no recording";  // for a person; "" if it is whole
+  std::string cause = "it has no recording";  // for a person; "" if it is usable
 
-  // What would make it whole, for a person.
+  // What would make it usable, for a person.
   std::string_view remedy() const;
 
-  bool whole() const { return kind == Kind::Whole; }
+  bool usable() const { return kind == Kind::Usable; }
   std::string_view name() const {
     constexpr std::array kNames{"whole", "missing", "partial", "stale", "elsewhere"};
     return kNames.at(static_cast<size_t>(kind));

@@ -5,19 +5,19 @@
 namespace whittle::select {
 
 // The evidence, as it bears on this pipeline's steps, whatever changed.
-class Witness {
+class StepRecordings {
  public:
   // `stale` has, for each recording, why it is not fresh, or "".
-  Witness(const Inputs& inputs, const Strings& stale, Subject subject = Subject::Steps);
+  StepRecordings(const Inputs& inputs, const Strings& stale, Subject subject = Subject::Steps);
 
   const evidence::Evidence* evidence() const { return in_.evidence; }
   const OwnRecording& own(size_t step) const { return own_[step]; }
   Subject subject() const { return subject_; }
   size_t recorded_steps() const { return recorded_steps_; }
 
-  // The steps with a recording, of any standing, that has what `touch` touches.
-  std::vector<size_t> observers(const lang::Touch& touch, const Bitmap& who) const;
-  // The recordings and tests that it touches, whatever their standing.
+  // The steps with a recording, of any status, that has what `touch` touches.
+  std::vector<size_t> steps_with(const lang::Touch& touch, const Bitmap& who) const;
+  // The recordings and tests that it touches, whatever their status.
   Bitmap who(const lang::Touch& touch) const;
   // The steps of these recordings.
   Bitmap steps_of(const Bitmap& recordings) const;
@@ -29,8 +29,8 @@ class Witness {
   // True if the step used a product that no recorded step made.
   bool used_foreign_product(size_t step) const;
   // True if a recording has it whose reads say where a file ends up, as a linter's do not.
-  bool vouched(evidence::Fact fact, std::string_view subject) const;
-  // Like vouched(), less a file that a runner only came across while it looked for tests.
+  bool used_by_some_test_step(evidence::Fact fact, std::string_view subject) const;
+  // The same for a read, less a file that a runner only came across while it looked for tests.
   bool read_at_work(std::string_view path) const;
   bool ever_launched(const lang::BuildImpact::Kernel& kernel) const;
 
@@ -53,7 +53,7 @@ class Witness {
   std::vector<size_t> step_of_;  // each recording's
   Bitmap in_pipeline_;           // recordings whose step still exists
   Bitmap testing_;               // those of them that are no gate's, and no trace
-  Bitmap discerning_;            // and that did not read most of the tree either
+  Bitmap selective_recordings_;  // and that did not read most of the tree either
   Bitmap with_foreign_product_;
   Bitmap trusted_maps_;
   std::vector<Bitmap> loaders_;  // the recordings that loaded one of each map's binaries

@@ -1,13 +1,13 @@
 // Which steps a comparison of builds can decide, and what it then leaves of each changed file.
 #pragma once
 
-#include "select/witness.h"
+#include "select/step_recordings.h"
 
 namespace whittle::select {
 
-class Comparison {
+class BuildDiffScope {
  public:
-  Comparison(const Inputs& inputs, const Rebuilt& rebuilt, const Witness& witness);
+  BuildDiffScope(const Inputs& inputs, const BuildDiff& build_diff, const StepRecordings& recorded);
 
   // The steps that made the compared builds. What they read reaches others only through those.
   Bitmap builders;
@@ -29,8 +29,8 @@ class Comparison {
   bool can_decide(size_t step) const;
 
   const Inputs& in_;
-  const Rebuilt& rebuilt_;
-  const Witness& witness_;
+  const BuildDiff& build_diff_;
+  const StepRecordings& recorded_;
 };
 
 }  // namespace whittle::select

@@ -1,4 +1,4 @@
-#include "plan/spans.h"
+#include "plan/change_sets.h"
 
 #include <algorithm>
 
@@ -28,16 +28,17 @@ Survey survey(const config::Config& config, const Tree& tree, const std::vector<
 }
 
 void add_redefined(Project& project, const std::string& from, const std::string& to,
-                   const evidence::Evidence* evidence, select::Span& span) {
+                   const evidence::Evidence* evidence, select::ChangeSet& change_set) {
   const auto& steps = project.pipeline().steps;
-  if (!span.pipeline_files.empty() || (project.origin().edited_on_disk() && to == project.head())) {
-    span.old_pipeline = project.pipeline_at(from);
+  if (!change_set.pipeline_files.empty() ||
+      (project.origin().edited_on_disk() && to == project.head())) {
+    change_set.old_pipeline = project.pipeline_at(from);
     const SharedPipeline newer = project.pipeline_at(to);
     for (const pipeline::Step& step : steps) {
-      const pipeline::Step* was = span.old_pipeline->find(step.key);
+      const pipeline::Step* was = change_set.old_pipeline->find(step.key);
       const pipeline::Step* is = newer->find(step.key);
       if (was == nullptr || is == nullptr || was->definition != is->definition)
-        span.redefined.insert(step.key);
+        change_set.redefined.insert(step.key);
     }
   }
   // A pipeline that no commit holds can be compared only with what `collect` saw.
@@ -45,14 +46,14 @@ void add_redefined(Project& project, const std::string& from, const std::string&
   for (const pipeline::Step& step : steps) {
     const auto seen = evidence->definitions.find(step.key);
     if (seen == evidence->definitions.end() || seen->second != step.definition)
-      span.redefined.insert(step.key);
+      change_set.redefined.insert(step.key);
   }
 }
 
 // A script that another generator wraps a step in runs outside the step's recording. So it, and all
 // that it leads to, is as much a part of the step's definition as the command is.
 void add_rewrapped(Project& project, const Tree& tree, const std::vector<Change>& changes,
-                   select::Span& span) {
+                   select::ChangeSet& change_set) {
   pipeline::ScriptReach reach(tree, true);
   std::map<std::string_view, bool> known;
   const auto leads_to_change = [&](const std::string& word) {
@@ -67,40 +68,41 @@ void add_rewrapped(Project& project, const Tree& tree, const std::vector<Change>
            });
   };
   for (const auto& [key, words] : project.origin().added_words()) {
-    if (any(words, leads_to_change)) span.redefined.insert(key);
+    if (any(words, leads_to_change)) change_set.redefined.insert(key);
   }
 }
 
-select::Span span_of(Project& project, std::vector<Change> changes, const std::string& from,
-                     const std::string& to, const Lens& lens, Warnings& warnings) {
-  select::Span span;
+select::ChangeSet change_set_of(Project& project, std::vector<Change> changes,
+                                const std::string& from, const std::string& to, const Lens& lens,
+                                Warnings& warnings) {
+  select::ChangeSet change_set;
   if (!changes.empty()) {
     const Tree& after = project.revisions.tree(to);
     const Survey found = survey(project.config(), after, changes);
     add_aliases(after, found.links, changes);
-    span.files = lang::analyse(changes, project.revisions.sources(from),
-                               project.revisions.sources(to), lens.evidence, lens.options);
-    add_images(project, from, to, changes, found.dockerfiles, span);
-    span.ci_uses = ci::ci_uses(
+    change_set.files = lang::analyse(changes, project.revisions.sources(from),
+                                     project.revisions.sources(to), lens.evidence, lens.options);
+    add_images(project, from, to, changes, found.dockerfiles, change_set);
+    change_set.ci_uses = ci::ci_uses(
         {project.revisions.tree(from), after, project.pipeline(), changes, project.config()});
-    add_rewrapped(project, after, changes, span);
+    add_rewrapped(project, after, changes, change_set);
   }
   for (const Change& change : changes) {
-    if (project.origin().is_config(change.path)) span.config_files.insert(change.path);
+    if (project.origin().is_config(change.path)) change_set.config_files.insert(change.path);
     if (!project.origin().is_pipeline(change.path)) continue;
-    span.pipeline_files.insert(change.path);
-    span.ci_uses.erase(change.path);  // the steps' definitions say more
+    change_set.pipeline_files.insert(change.path);
+    change_set.ci_uses.erase(change.path);  // the steps' definitions say more
   }
-  for (const auto& image : span.images)
+  for (const auto& image : change_set.images)
     warnings.insert(warnings.end(), image->warnings().begin(), image->warnings().end());
-  add_redefined(project, from, to, lens.evidence, span);
-  return span;
+  add_redefined(project, from, to, lens.evidence, change_set);
+  return change_set;
 }
 
 }  // namespace
 
-select::Span span_between(Project& project, const std::string& from, const std::string& to,
-                          Lens lens, Warnings& warnings) {
+select::ChangeSet changes_between(Project& project, const std::string& from, const std::string& to,
+                                  Lens lens, Warnings& warnings) {
   lens.options.pure = project.config().pure;
   lens.options.drifted = [&] {
     Strings paths;
@@ -111,11 +113,11 @@ select::Span span_between(Project& project, const std::string& from, const std::
       paths.push_back(change.path);
     return paths;
   };
-  return span_of(project, project.revisions.diff(from, to), from, to, lens, warnings);
+  return change_set_of(project, project.revisions.diff(from, to), from, to, lens, warnings);
 }
 
-select::Span pretended_span(Project& project, const Strings& paths,
-                            const evidence::Evidence* evidence, Warnings& warnings) {
+select::ChangeSet pretended_changes(Project& project, const Strings& paths,
+                                    const evidence::Evidence* evidence, Warnings& warnings) {
   std::vector<Change> changes;
   for (const std::string& path : paths) {
     const EntryKind kind = project.tree().kind(path);
@@ -125,28 +127,30 @@ select::Span pretended_span(Project& project, const Strings& paths,
     }
     for (const auto& [file, own] : project.tree().files(path)) changes.push_back({file, own, own});
   }
-  select::Span span = span_of(project, changes, project.head(), project.head(),
-                              {evidence, {.whole_files = true}}, warnings);
-  if (span.pipeline_files.empty()) return span;
+  select::ChangeSet change_set = change_set_of(project, changes, project.head(), project.head(),
+                                               {evidence, {.whole_files = true}}, warnings);
+  if (change_set.pipeline_files.empty()) return change_set;
   // Which definitions such a change would alter cannot be known.
-  for (const pipeline::Step& step : project.pipeline().steps) span.redefined.insert(step.key);
-  return span;
+  for (const pipeline::Step& step : project.pipeline().steps) change_set.redefined.insert(step.key);
+  return change_set;
 }
 
 SharedPipeline pipeline_before(Project& project, const std::string& base,
-                               const select::Span& span) {
+                               const select::ChangeSet& change_set) {
   Strings gone;  // any of these may be the pipeline under its old name
-  for (const lang::FileImpact& file : span.files) {
+  for (const lang::FileImpact& file : change_set.files) {
     const Change& change = file.change;
     if (change.before == EntryKind::File && change.after != EntryKind::File &&
         has(Strings{".yml", ".yaml", ".json"}, extension_of(change.path)))
       gone.push_back(change.path);
   }
-  if (span.config_files.empty() && span.pipeline_files.empty() && gone.empty()) return nullptr;
+  if (change_set.config_files.empty() && change_set.pipeline_files.empty() && gone.empty())
+    return nullptr;
   const bool doubt =
-      !span.config_files.empty() || (span.old_pipeline && !project.origin().tracked());
+      !change_set.config_files.empty() || (change_set.old_pipeline && !project.origin().tracked());
   auto own = project.origin().load_by_own_config(project.revisions.tree(base), gone, doubt);
-  return own ? std::make_shared<const pipeline::Pipeline>(std::move(*own)) : span.old_pipeline;
+  return own ? std::make_shared<const pipeline::Pipeline>(std::move(*own))
+             : change_set.old_pipeline;
 }
 
 }  // namespace whittle::plan

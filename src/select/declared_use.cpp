@@ -1,4 +1,4 @@
-#include "select/declarations.h"
+#include "select/declared_use.h"
 
 #include <algorithm>
 
@@ -24,10 +24,10 @@ bool pipeline_knows(const pipeline::Pipeline& pipeline, const Change& change) {
 
 }  // namespace
 
-Declarations::Declarations(const Inputs& inputs, const Span& span, const Images& images,
-                           const Change& change, bool relinked)
+DeclaredUse::DeclaredUse(const Inputs& inputs, const ChangeSet& changes, const Images& images,
+                         const Change& change, bool relinked)
     : in_(inputs),
-      span_(span),
+      changes_(changes),
       change_(change),
       before_(change),
       user_ignores_(inputs.config.user_ignore.match(change.path) != nullptr) {
@@ -36,12 +36,13 @@ Declarations::Declarations(const Inputs& inputs, const Span& span, const Images&
   Bitmap producers;
   for (const Step& step : in_.pipeline.steps) producers |= step.order.producers;
   for (const size_t producer : producers.members()) {
-    if (in_.pipeline.steps[producer].paths.named.file(change) != nullptr) scripted_.set(producer);
+    if (in_.pipeline.steps[producer].paths.named.file(change) != nullptr)
+      naming_producers_.set(producer);
   }
 }
 
-Tie Declarations::tie(size_t index) const {
-  using Kind = Tie::Kind;
+PathMatch DeclaredUse::match_of(size_t index) const {
+  using Kind = PathMatch::Kind;
   const Step& step = in_.pipeline.steps[index];
   if (const PathPattern* pattern = declaration(step, change_))
     return {Kind::Declared, &pattern->text()};
@@ -49,33 +50,33 @@ Tie Declarations::tie(size_t index) const {
     if (const std::string* word = mentions->file_or_folder(change_)) return {Kind::Named, word};
   }
   if (!step.paths.declared && !user_ignores_ && !target_ignores(index) && !spares(step, change_))
-    return {Kind::Pathless};
-  if (!step.order.producers.intersects(scripted_)) return {};
-  return {Kind::Scripted,
-          &in_.pipeline.steps[(step.order.producers & scripted_).members().front()].key};
+    return {Kind::DeclaresNoPaths};
+  if (!step.order.producers.intersects(naming_producers_)) return {};
+  return {Kind::NamedByProducer,
+          &in_.pipeline.steps[(step.order.producers & naming_producers_).members().front()].key};
 }
 
-bool Declarations::target_ignores(size_t step) const {
+bool DeclaredUse::target_ignores(size_t step) const {
   const std::string& name = in_.pipeline.steps[step].target;
   const config::Target* target = name.empty() ? nullptr : in_.config.target(name);
   return target != nullptr && target->ignore.match(change_.path) != nullptr;
 }
 
-bool Declarations::accounted_for() const {
-  if (!accounted_for_) accounted_for_ = account();
+bool DeclaredUse::accounted_for() const {
+  if (!accounted_for_) accounted_for_ = is_accounted_for();
   return *accounted_for_;
 }
 
-bool Declarations::account() const {
+bool DeclaredUse::is_accounted_for() const {
   const std::string& path = change_.path;
   if (in_.config.ignores(path) || any(feeds_, [](auto& feed) { return feed.settled; })) return true;
-  if (span_.pipeline_files.contains(path) &&
-      (change_.added() || span_.old_pipeline->files.contains(path)))
+  if (changes_.pipeline_files.contains(path) &&
+      (change_.added() || changes_.old_pipeline->files.contains(path)))
     return true;
   // A change can neither vouch for an old file by declaring it, nor orphan one by deleting its
   // step.
   const bool now = pipeline_knows(in_.pipeline, before_);
-  const bool before = span_.old_pipeline ? pipeline_knows(*span_.old_pipeline, before_) : now;
+  const bool before = changes_.old_pipeline ? pipeline_knows(*changes_.old_pipeline, before_) : now;
   return change_.added() ? now : change_.deleted() ? before : now && before;
 }
 
@@ -92,9 +93,9 @@ bool spares(const Step& step, const Change& change) {
          step.paths.spared.match(change.path) != nullptr;
 }
 
-bool only_docs_changed(const Step& step, const Span& span) {
+bool only_docs_changed(const Step& step, const ChangeSet& changes) {
   return !step.paths.docs.include.empty() &&
-         std::all_of(span.files.begin(), span.files.end(), [&](const FileImpact& file) {
+         std::all_of(changes.files.begin(), changes.files.end(), [&](const FileImpact& file) {
            return step.paths.docs.match(file.change.path) != nullptr &&
                   (!step.paths.declared ||
                    step.paths.declared->back().match(file.change.path) == nullptr);

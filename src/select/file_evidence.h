@@ -1,15 +1,15 @@
 #pragma once
 
-#include "select/declarations.h"
-#include "select/rebuilt.h"
+#include "select/build_diff.h"
+#include "select/declared_use.h"
 
 namespace whittle::select {
 
 // Why a step's recording cannot speak for a changed file.
-enum class Doubt : uint8_t {
+enum class CoverageGap : uint8_t {
   None,
   NoEvidence,
-  Standing,  // it is not whole
+  Unusable,  // it is not usable
   ReadByCi,
   Unmapped,
   MapIncomplete,
@@ -27,60 +27,61 @@ enum class Doubt : uint8_t {
 };
 
 // What the recordings say of one changed file.
-class Testimony {
+class FileEvidence {
  public:
-  struct Sighting {
+  struct Hit {
     size_t step;
     const lang::Touch* touch;
     size_t seen_by;  // the step itself, or one of its producers
   };
 
   // If `lenient`, a touch that most recorded steps have is overlooked.
-  Testimony(const Inputs& inputs, const Span& span, const Witness& witness,
-            const lang::FileImpact& file, const Declarations& declarations, bool lenient,
-            const Comparison* comparison = nullptr);
+  FileEvidence(const Inputs& inputs, const ChangeSet& changes, const StepRecordings& recorded,
+               const lang::FileImpact& file, const DeclaredUse& declared_use, bool lenient,
+               const BuildDiffScope* diff_scope = nullptr);
 
   // The first for each step that is touched.
-  const std::vector<Sighting>& sightings() const { return sightings_; }
+  const std::vector<Hit>& hits() const { return hits_; }
   bool touches(size_t step) const { return touched_.test(step); }
 
-  // These are known only if the witness speaks for tests.
-  struct TestSighting {
+  // These are known only if the subject is tests.
+  struct TestHit {
     const lang::Touch* touch;
     Bitmap tests;  // as the evidence numbers them
   };
-  const std::vector<TestSighting>& test_sightings() const { return test_sightings_; }
+  const std::vector<TestHit>& test_hits() const { return test_hits_; }
   // True if a step whose output it may use is touched, which may matter to any of its tests.
-  bool touches_producer_of(size_t step) const { return fed_.test(step); }
+  bool touches_producer_of(size_t step) const { return producer_hit_.test(step); }
 
   // `declared`: the step declares the path, which asks more of its recording.
-  Doubt doubt(size_t step, bool declared) const;
-  std::string describe(Doubt doubt, size_t step) const;
+  CoverageGap gap(size_t step, bool declared) const;
+  std::string describe(CoverageGap gap, size_t step) const;
 
   // True if some recording or trusted map has the file.
   bool knows_file() const { return known_ || compared_ || mapped(); }
-  const Comparison* comparison() const { return comparison_; }
+  const BuildDiffScope* diff_scope() const { return diff_scope_; }
   bool mapped() const;
   bool mapped_for(size_t step) const;
 
  private:
   void classify();
-  void sight(const lang::Touch& touch, bool lenient);
-  void sight_tests(const lang::Touch& touch, const Bitmap& who, const std::vector<size_t>& steps);
+  void find_hits(const lang::Touch& touch, bool lenient);
+  void find_test_hits(const lang::Touch& touch, const Bitmap& who,
+                      const std::vector<size_t>& steps);
   bool is_built_in(const lang::FileImpact& file) const;
-  bool escapes_comparison(size_t builder, size_t consumer) const;
+  bool escapes_build_diff(size_t builder, size_t consumer) const;
   bool is_no_source(size_t step) const;
-  bool is_beyond_reach(size_t step) const;
+  bool unread_file_is_safe(size_t step) const;
   bool is_only_built(evidence::Fact fact, size_t producer, size_t consumer) const;
   bool imports_package(size_t step) const;
-  Doubt own_doubt(size_t step, bool declared) const;
-  Doubt doubt_of_build(size_t step, const lang::BuildImpact& build, bool declared) const;
-  bool is_silent_producer(size_t step, const Declarations& declarations) const;
+  CoverageGap own_gap(size_t step, bool declared) const;
+  CoverageGap gap_in_build(size_t step, const lang::BuildImpact& build, bool declared) const;
+  bool producer_output_unknown(size_t step, const DeclaredUse& declared_use) const;
 
   const Inputs& in_;
-  const Witness& witness_;
+  const StepRecordings& recorded_;
   const lang::FileImpact& file_;
-  const Comparison* comparison_;  // null where the sources decide
+  const BuildDiffScope* diff_scope_;  // null where the sources decide
   bool read_by_ci_;
   bool compared_ = false;
   bool known_ = false;
@@ -88,12 +89,12 @@ class Testimony {
   bool data_ = false;    // or by its reads
   bool inert_ = false;
   bool data_kind_ = false;  // by its name
-  std::vector<Sighting> sightings_;
-  std::vector<TestSighting> test_sightings_;
+  std::vector<Hit> hits_;
+  std::vector<TestHit> test_hits_;
   Bitmap touched_;
-  Bitmap fed_;
-  Bitmap passed_on_;         // producers whose consumers are all touched
-  Bitmap silent_producers_;  // nothing shows that their output stays the same
+  Bitmap producer_hit_;
+  Bitmap passed_on_;        // producers whose consumers are all touched
+  Bitmap unknown_outputs_;  // nothing shows that their output stays the same
 };
 
 }  // namespace whittle::select

@@ -1,4 +1,4 @@
-#include "select/witness.h"
+#include "select/step_recordings.h"
 
 #include "select/freshness.h"
 
@@ -17,7 +17,7 @@ Bitmap builders_of(const config::Image& image, const pipeline::Pipeline& pipelin
   return builders;
 }
 
-Witness::Witness(const Inputs& inputs, const Strings& stale, Subject subject)
+StepRecordings::StepRecordings(const Inputs& inputs, const Strings& stale, Subject subject)
     : in_(inputs),
       subject_(subject),
       own_(own_recordings(inputs, stale, subject)),
@@ -34,14 +34,14 @@ Witness::Witness(const Inputs& inputs, const Strings& stale, Subject subject)
     const auto found = in_.pipeline.index.find(recording.step);
     if (found == in_.pipeline.index.end()) continue;
     // A leg that has started is not held to what the others did.
-    if (contains(in_.wishes.variant, pipeline::kLegMark) && steps[found->second].work.open_legs &&
-        recording.variant != in_.wishes.variant)
+    if (contains(in_.request.variant, pipeline::kLegMark) && steps[found->second].work.open_legs &&
+        recording.variant != in_.request.variant)
       continue;
     step_of_[i] = found->second;
     in_pipeline_.set(i);
     if ((recording.covers & evidence::kTraceOnly) == 0 && !steps[found->second].options.gate) {
       testing_.set(i);
-      if (!recording.read_most_files) discerning_.set(i);
+      if (!recording.read_most_files) selective_recordings_.set(i);
     }
   }
   for (const auto& product : in_.evidence->facts.names(Fact::BuiltElsewhere, ""))
@@ -59,7 +59,7 @@ Witness::Witness(const Inputs& inputs, const Strings& stale, Subject subject)
   }
 }
 
-bool Witness::may_serve(size_t map, size_t step) const {
+bool StepRecordings::may_serve(size_t map, size_t step) const {
   const evidence::KernelMap& kernel_map = in_.evidence->maps[map];
   const std::string& target = in_.pipeline.steps[step].target;
   if (!kernel_map.target.empty() && !target.empty()) return kernel_map.target == target;
@@ -67,17 +67,17 @@ bool Witness::may_serve(size_t map, size_t step) const {
   return backend.empty() || kernel_map.backend == "none" || kernel_map.backend == backend;
 }
 
-bool Witness::serves(size_t map, size_t step) const {
+bool StepRecordings::serves(size_t map, size_t step) const {
   const std::string& target = in_.evidence->maps[map].target;
   return may_serve(map, step) && (target.empty() || target == in_.pipeline.steps[step].target);
 }
 
-Bitmap Witness::who(const lang::Touch& touch) const {
+Bitmap StepRecordings::who(const lang::Touch& touch) const {
   return touch.recordings ? *touch.recordings
                           : in_.evidence->facts.who(touch.fact, touch.subject, touch.name);
 }
 
-std::vector<size_t> Witness::observers(const lang::Touch& touch, const Bitmap& who) const {
+std::vector<size_t> StepRecordings::steps_with(const lang::Touch& touch, const Bitmap& who) const {
   std::vector<size_t> steps;
   for (const size_t index : (who & in_pipeline_).members()) {
     const size_t step = step_of_[index];
@@ -87,47 +87,48 @@ std::vector<size_t> Witness::observers(const lang::Touch& touch, const Bitmap& w
   return steps;
 }
 
-Bitmap Witness::steps_of(const Bitmap& recordings) const {
+Bitmap StepRecordings::steps_of(const Bitmap& recordings) const {
   Bitmap steps;
   for (const size_t index : (recordings & in_pipeline_).members()) steps.set(step_of_[index]);
   return steps;
 }
 
-bool Witness::uses_build(size_t map, size_t step) const {
+bool StepRecordings::uses_build(size_t map, size_t step) const {
   const OwnRecording& own = own_[step];
   return own.recording != nullptr &&
          (loaders_[map].test(own.index) ||
           (own.recording->launched & evidence::kernels_of(in_.evidence->maps[map].backend)) != 0);
 }
 
-bool Witness::saw(size_t step, Fact fact, std::string_view subject, std::string_view name) const {
+bool StepRecordings::saw(size_t step, Fact fact, std::string_view subject,
+                         std::string_view name) const {
   return own_[step].recording != nullptr &&
          in_.evidence->facts.who(fact, subject, name).test(own_[step].index);
 }
 
-bool Witness::received(size_t step, size_t producer, std::string_view kind) const {
+bool StepRecordings::received(size_t step, size_t producer, std::string_view kind) const {
   return saw(step, Fact::Received, in_.pipeline.steps[producer].key, kind);
 }
 
-bool Witness::used_foreign_product(size_t step) const {
+bool StepRecordings::used_foreign_product(size_t step) const {
   return own_[step].recording != nullptr && with_foreign_product_.test(own_[step].index);
 }
 
-bool Witness::vouched(Fact fact, std::string_view subject) const {
+bool StepRecordings::used_by_some_test_step(Fact fact, std::string_view subject) const {
   return in_.evidence->facts.who(fact, subject)
-      .intersects(fact == Fact::Imported ? testing_ : discerning_);
+      .intersects(fact == Fact::Imported ? testing_ : selective_recordings_);
 }
 
-bool Witness::read_at_work(std::string_view path) const {
+bool StepRecordings::read_at_work(std::string_view path) const {
   const evidence::StoredFacts& facts = in_.evidence->facts;
   const Bitmap who = facts.who(Fact::Read, path);
-  return any((who & discerning_).members(), [&](size_t recording) {
+  return any((who & selective_recordings_).members(), [&](size_t recording) {
     const auto [first, end] = facts.bits_of_tests(recording);
     return first == end || who.any_in(first, end);
   });
 }
 
-bool Witness::ever_launched(const lang::BuildImpact::Kernel& kernel) const {
+bool StepRecordings::ever_launched(const lang::BuildImpact::Kernel& kernel) const {
   return any(kernel.symbols, [&](const std::string& symbol) {
     return in_.evidence->facts.who(Fact::Launched, symbol).intersects(in_pipeline_);
   });
