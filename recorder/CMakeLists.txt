@@ -1,6 +1,9 @@
 # Both parts are mounted into other people's containers, so they need nothing but glibc.
+include(protocol.cmake)
+set(python_protocol ${CMAKE_CURRENT_BINARY_DIR}/python/whittle_protocol.py)
+whittle_python_protocol(${python_protocol} ${CMAKE_CURRENT_SOURCE_DIR}/protocol.def)
 file(GLOB python_part CONFIGURE_DEPENDS python/*.py)
-whittle_embed(${CMAKE_CURRENT_BINARY_DIR}/python_part.inc ${CMAKE_CURRENT_SOURCE_DIR}/python ${python_part})
+whittle_embed(${CMAKE_CURRENT_BINARY_DIR}/python_part.inc ${CMAKE_CURRENT_SOURCE_DIR} ${python_part} ${python_protocol})
 
 file(GLOB library_sources CONFIGURE_DEPENDS library/*.c)
 add_library(whittle_record_library MODULE ${library_sources})

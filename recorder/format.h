@@ -16,85 +16,59 @@
 #define WHITTLE_SYSTEM "linux-other"
 #endif
 
-// A record is a kind, its text, and a NUL. Where the text has two parts, a tab ends the first.
+// A record is a kind, its text, and a NUL.
 enum WhittleRecord {
-  kRecordField = '=',         // name, value
-  kRecordPath = 'R',          // opened to be read; in version 1, also what the next three are for
-  kRecordLook = 'S',          // examined, looked for, written, or loaded
-  kRecordMoved = 'Y',         // read by a program that only copies or packs
-  kRecordToolRead = 'V',      // the id of a compile or link, a file that it read
-  kRecordCompile = 'Q',       // the id, its source
-  kRecordToolOutput = 'W',    // the id, what it writes
-  kRecordNames = 'F',         // a folder, with the names of all that is below it
-  kRecordHistory = 'Z',       // what read git's own store: "git log", or another program's name
-  kRecordPacked = 'w',        // a Python file that was read only to build or install a package
-  kRecordMeasured = 'm',      // one that was read only to report its coverage
-  kRecordEveryLine = 't',     // those two count as read, as under a coverage threshold
-  kRecordUnwatched = 'J',     // a Python module whose functions were not watched; "/" for any
-  kRecordExpected = 'e',      // only in the live log: a program that must be seen to start
-  kRecordSubject = '@',       // the last part of each following record that has an empty one
-  kRecordListed = 'L',        // a folder
-  kRecordTree = 'T',          // a folder, with all that is below it
-  kRecordImported = 'I',      // a Python module's file
-  kRecordModuleSought = 'M',  // a folder and a module's name, as one path
-  kRecordPython = 'P',        // qualified name, file
-  kRecordExamined = 'X',      // qualified name, file
-  kRecordImporter = 'K',      // the first name of what it imports, a Python file
-  kRecordReflected = 'G',     // a Python module's file
-  kRecordName = 'N',          // whittle_name_digest() of a name in Python code that is in no file
-  kRecordModule = 'O',        // the dotted name of a loaded Python module
-  kRecordBlob = 'D',          // git blob id, file
-  kRecordWritten = 'd',       // the same, of a file in the checkout that the job wrote
-  kRecordBinary = 'B',        // identities with spaces between them, file
-  kRecordOpenedBinary = 'E',  // the same, of one that was read as data
-  kRecordHostFunction = 'H',  // symbol, file; in the live log, an address and the file's stamp
-  kRecordEntry = 'k',  // a symbol whose machine code was entered, file; "*" if the file was watched
-  kRecordCudaKernel = 'C',
-  kRecordRocmKernel = 'A',
-  kRecordSettings = 'b',  // a pyproject.toml that a runner or packager read for its own tables
-  kRecordMade = '>',      // who wrote it (see below), a file or folder
-  kRecordTrait = 'z',     // a word for something that the work did; see evidence/facts.h
-  kRecordReport = '%',    // a file that holds a report of coverage
-
-  // These are only in a recording of single tests, which docs/recording.md describes.
-  kRecordTest = 'j',       // "digest scope outcome milliseconds leaves", the test's id
-  kRecordScope = 'u',      // a scope, the gaps between the numbers of the records that it used
-  kRecordUses = 'v',       // only in the live log: a scope and hashes of records, in hexadecimal
-  kRecordFollows = 'f',    // a scope whose work counts for whoever used this record
-  kRecordHosted = 'h',     // like kRecordImported, by a runner for all its tests
-  kRecordCollected = 'g',  // a Python file that a runner searched for tests
-  kRecordCreated = 'o',    // a file that was written anew
-  kRecordAltered = 'a',    // one that was opened to be changed
-  kRecordGraph = 'y',      // "made" or "replayed", what: a GPU "graph" or "compiled" Python
-  kRecordRunner = 'r',     // "started" or "ended", the runner's number in the job
-  kRecordNoTests = 'x',    // why single tests cannot be told apart
-
-  kRecordUnfollowed = 'U',  // cause, program
-  kRecordProblem = '!',
-  kRecordEnd = '$',  // the FNV-1a of all the bytes before it, in decimal
+#define RECORD(name, letter, form, meaning) kRecord##name = (letter),
+#include "protocol.def"
 };
 
-static inline int whittle_has_two_parts(char kind) {
-  return kind == kRecordField || kind == kRecordPython || kind == kRecordBlob ||
-         kind == kRecordWritten || kind == kRecordBinary || kind == kRecordHostFunction ||
-         kind == kRecordUnfollowed || kind == kRecordImporter || kind == kRecordExamined ||
-         kind == kRecordToolRead || kind == kRecordCompile || kind == kRecordToolOutput ||
-         kind == kRecordOpenedBinary || kind == kRecordEntry || kind == kRecordTest ||
-         kind == kRecordScope || kind == kRecordRunner || kind == kRecordGraph ||
-         kind == kRecordMade;
+enum WhittleCommand {
+#define COMMAND(name, letter) kCommand##name = (letter),
+#include "protocol.def"
+};
+
+enum {
+#define NUMBER(name, value) k##name = (value),
+#include "protocol.def"
+};
+
+#ifdef __cplusplus
+#define WORD(name, text) inline constexpr char kWord##name[] = text;
+#else
+#define WORD(name, text) static const char kWord##name[] = text;
+#endif
+#include "protocol.def"
+
+enum WhittleForm {
+  kFormText = 0,
+  kFormPath = 1,              // its last part is a path, which the library makes absolute
+  kFormRead = 2 | kFormPath,  // of a file that was read, so the recording identifies its content
+  kFormPair = 4,              // it has two parts, and a tab ends the first
+  kFormUnsaved = 8,           // it is only in the live log
+};
+
+// The commands are here too, so that a letter which is used twice does not compile.
+static inline int whittle_has_form(char kind, int wanted) {
+  switch (kind) {
+#define RECORD(name, letter, form, meaning) \
+  case letter:                              \
+    return ((form)&wanted) == wanted;
+#define COMMAND(name, letter) case letter:
+#include "protocol.def"
+    default:
+      return 0;
+  }
 }
+
+static inline int whittle_has_two_parts(char kind) { return whittle_has_form(kind, kFormPair); }
+
+// The id of a compile or a link starts with one of these.
+enum { kIdOfCompile = 'c', kIdOfLink = 'l' };
 
 // The writers of kRecordMade.
 #define WHITTLE_BUILT "built"    // a compile, a link, CMake, or a builder of Python packages
 #define WHITTLE_COPIED "copied"  // a program that only copies, packs or unpacks
 #define WHITTLE_OTHER "other"
-
-// Scope 0 is everybody's work. An odd scope is that of the processes that the one before it
-// started.
-enum WhittleScope {
-  kScopeOfFolders = 2,   // a runner looks for test files
-  kScopeOfCheckers = 5,  // a linter or a type checker runs, whose result no test can use
-};
 
 static inline uint64_t whittle_checksum(const char* bytes, size_t size) {
   uint64_t hash = 0xcbf29ce484222325U;

@@ -30,17 +30,13 @@ class Records {
       return keep(kind, "", std::to_string(whittle_name_digest(subject.data(), subject.size())));
     if (kind == kRecordExpected) return static_cast<void>(expected_.insert(subject));
     keep(kind, first, subject);
-    const auto is = [kind](std::initializer_list<char> kinds) {
-      return std::string_view(kinds.begin(), kinds.size()).find(kind) != std::string_view::npos;
-    };
     if (kind == kRecordPath) files_[subject] = Use::AsData;
-    if (is({kRecordMoved, kRecordToolRead, kRecordImported, kRecordPython, kRecordPacked,
-            kRecordMeasured, kRecordHosted, kRecordSettings}))
-      files_[subject] = std::max(files_[subject], Use::Read);
+    if (whittle_has_form(kind, kFormRead)) files_[subject] = std::max(files_[subject], Use::Read);
     // A file outside the checkout that was only looked at is hardly a copy of one inside it.
     if (kind == kRecordLook && (subject.ends_with(".py") || is_inside(subject)))
       files_.try_emplace(subject);
-    if (is({kRecordPath, kRecordLook, kRecordMoved, kRecordModuleSought}))
+    if (kind == kRecordPath || kind == kRecordLook || kind == kRecordMoved ||
+        kind == kRecordModuleSought)
       add_behind_links(kind, subject);
   }
 

@@ -22,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr struct {
-  const char* name;
+  const char* path;
   const char* text;
 } kPythonPart[] = {
 #include "python_part.inc"
@@ -91,12 +91,12 @@ Session::Session(Options options) : options_(std::move(options)), library_(find_
   if (folder_.empty()) fail("cannot make a scratch folder");
   try {
     open_log();
-    for (const auto& [name, text] : kPythonPart) write_file(folder_ + "/" + name, text);
+    for (const auto& [path, text] : kPythonPart)
+      write_file(folder_ / fs::path(path).filename(), text);
     if (options_.tests || !options_.plan.empty()) {
       const bool recording = options_.tests && !options_.out.empty();
-      write_file(folder_ + "/plan",
-                 (recording ? "root " + options_.root + "\n" : "") + "folder " +
-                     fs::current_path().string() + "\n" + options_.plan);
+      write_file(folder_ + "/plan", (recording ? "root " + options_.root + "\n" : "") + "folder " +
+                                        fs::current_path().string() + "\n" + options_.plan);
     }
   } catch (const std::exception&) {
     fs::remove_all(folder_);

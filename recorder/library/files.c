@@ -9,17 +9,6 @@
 
 #include "library.h"
 
-// The Python part speaks through access(), with a path that starts like this.
-static const char kMessage[] = "\1whittle";
-
-// What a thread is doing for bookkeeping alone. whittle_channel.py has the same bits.
-enum {
-  kIgnoreLooks = 1,
-  kIgnoreOpens = 2,
-  kModulesOnlyExist = 4,
-  kReadsSettings = 8,
-  kReportsCoverage = 16
-};
 static struct Table g_threads = {NULL, 1 << 12};
 static bool g_python_waiting;
 static bool g_collecting;  // pytest examines Python files only to find its tests
@@ -150,7 +139,8 @@ static Word on_open(const struct Site* site, Word* a) {
   struct Cell* thread = this_thread(false);
   if (thread != NULL && thread->name != NULL) {
     const char* path = (const char*)a[site->hook->a];
-    if (kind == kRecordPath && path != NULL && ends_with(path, ".py")) kind = thread->name[0];
+    if (kind == kRecordPath && path != NULL && ends_with(path, ".py"))
+      kind = (char)(uintptr_t)thread->name;
     thread->name = NULL;
   }
   // A report in HTML reads its own last version.
@@ -286,9 +276,9 @@ static Word on_glob(const struct Site* site, Word* a) {
   return call_real(site, a);
 }
 
-// A record from the Python part. With a `*` before it, it counts for all tests.
+// A record from the Python part.
 static void take_record(const char* message) {
-  const int audience = *message == '*' ? kForEverybody : 0;
+  const int audience = *message == kCommandForAllTests ? kForEverybody : 0;
   char kind = *(message += audience != 0 ? 1 : 0);
   if (kind == '\0') return;
   const char* text = message + 1;
@@ -299,47 +289,51 @@ static void take_record(const char* message) {
     memcpy(first, text, length < sizeof first ? length : sizeof first - 1);
     text += length + 1;
   }
-  // A runner's imports serve all its tests, but for those that it sends as "i".
+  // A runner's imports serve all its tests, but for those that it sends as its own.
   if (kind == kRecordImported && is_runner()) kind = kRecordHosted;
-  if (kind == 'i') kind = kRecordImported;
+  if (kind == kCommandOwnImport) kind = kRecordImported;
   const char* head = whittle_has_two_parts(kind) ? first : NULL;
-  if (kind == kRecordName || kind == kRecordModule || kind == kRecordEveryLine ||
-      kind == kRecordFollows || kind == kRecordTest || kind == kRecordRunner ||
-      kind == kRecordTrait || kind == kRecordGraph || kind == kRecordNoTests) {
-    log_record((char)(kind | audience), head, text);
-  } else {
+  if (whittle_has_form(kind, kFormPath)) {
     note_named((char)(kind | audience), head, AT_FDCWD, text);
+  } else {
+    log_record((char)(kind | audience), head, text);
   }
 }
 
 static Word take_message(const char* message) {
-  // A native runner asks for its number, and says for which test it speaks.
-  if (message[0] == 'p') return __atomic_add_fetch(&g_log->counters[1], 1, __ATOMIC_RELAXED);
-  if (message[0] == kRecordScope) {
-    g_scope = strtoull(message + 1, NULL, 10);
-  } else if (message[0] == 'q') {
-    struct Cell* thread = this_thread(true);
-    if (thread != NULL) thread->value = (uintptr_t)(message[1] - '0');
-  } else if (message[0] == 's') {
-    g_python_waiting = false;
-  } else if (message[0] == 'n') {
-    python_lend_functions();
-  } else if (message[0] == kRecordPacked || message[0] == kRecordMeasured) {
-    // It comes just before the file is opened.
-    struct Cell* thread = this_thread(true);
-    if (thread != NULL) thread->name = message[0] == kRecordPacked ? "w" : "m";
-  } else if (message[0] == 'c') {
-    g_collecting = message[1] == '+';
-  } else {
-    take_record(message);
+  struct Cell* thread = NULL;
+  switch (message[0]) {
+    case kCommandNumberRunner:
+      return __atomic_add_fetch(&g_log->counters[1], 1, __ATOMIC_RELAXED);
+    case kCommandSetScope:
+      g_scope = strtoull(message + 1, NULL, 10);
+      break;
+    case kCommandSetActivity:
+      if ((thread = this_thread(true)) != NULL) thread->value = (uintptr_t)(message[1] - '0');
+      break;
+    case kCommandNextOpenIs:
+      if ((thread = this_thread(true)) != NULL) thread->name = (const char*)(uintptr_t)message[1];
+      break;
+    case kCommandPythonStarted:
+      g_python_waiting = false;
+      break;
+    case kCommandInstallFunctions:
+      python_lend_functions();
+      break;
+    case kCommandBeginCollecting:
+    case kCommandEndCollecting:
+      g_collecting = message[0] == kCommandBeginCollecting;
+      break;
+    default:
+      take_record(message);
   }
   return 0;
 }
 
 static Word on_access(const struct Site* site, Word* a) {
   const char* path = (const char*)a[0];
-  if (path == NULL || !starts_with(path, kMessage)) return on_look(site, a);
-  return take_message(path + sizeof kMessage - 1);
+  if (path == NULL || !starts_with(path, kWordMessagePrefix)) return on_look(site, a);
+  return take_message(path + sizeof kWordMessagePrefix - 1);
 }
 
 // The interpreter alone is told of our sitecustomize, so the job's environment stays as it was.

@@ -71,7 +71,7 @@ static Word on_launch_list(const struct Site* site, Word* a) {
 
 static void note_kernel_node(const struct Site* site, Word parameters) {
   enum { kHipFunction = 24, kCudaKernel = 56 };
-  if (g_log->per_test != 0) log_record(kRecordGraph, "made", "graph");
+  if (g_log->per_test != 0) log_record(kRecordGraph, kWordMade, kWordGraph);
   const uintptr_t function = word_at(parameters, is_cuda(site) ? 0 : kHipFunction);
   launched(site, function != 0 || !is_cuda(site) ? function : word_at(parameters, kCudaKernel));
 }
@@ -118,7 +118,7 @@ static Word on_unload(const struct Site* site, Word* a) {
 
 // A test that replays a graph reaches what any test captured.
 static Word on_graph(const struct Site* site, Word* a) {
-  log_record(kRecordGraph, site->hook->a != 0 ? "replayed" : "made", "graph");
+  log_record(kRecordGraph, site->hook->a != 0 ? kWordReplayed : kWordMade, kWordGraph);
   return call_real(site, a);
 }
 

@@ -7,7 +7,7 @@ struct Python g_python;
 static struct link_map* g_interpreter;
 static struct Table g_codes = {NULL, 1 << 19};
 static Object g_unknown;  // is called for code that has no cell
-static Object g_more;     // and this the first time in a scope, for code that kTellsMore
+static Object g_more;     // and this the first time in a scope, for code that kCodeTellsMore
 static Object g_type_error;
 
 struct Cell* watched_code(Object code) {
@@ -21,8 +21,8 @@ static Object entered(Object self, Object const* arguments, intptr_t count) {
   struct Cell* code = watched_code(arguments[0]);
   if (code == NULL)
     return g_python.PyObject_CallFunctionObjArgs(g_unknown, arguments[0], arguments[1], NULL);
-  if (g_open_writers != 0 || (code->value & kLeftState) != 0) state_entering(code);
-  if (use_thing((struct Cell*)code->name) && (code->value & kTellsMore) != 0)
+  if (g_open_writers != 0 || (code->value & kCodeLeftState) != 0) state_entering(code);
+  if (use_thing((struct Cell*)code->name) && (code->value & kCodeTellsMore) != 0)
     return g_python.PyObject_CallFunctionObjArgs(g_more, arguments[0], NULL);
   return g_python.none;
 }
@@ -36,7 +36,7 @@ static Object raised(Object self, Object const* arguments, intptr_t count) {
   if ((strstr(text, "() takes") != NULL || strstr(text, "() missing") != NULL ||
        strstr(text, "() got") != NULL) &&
       (g_scope > kScopeOfCheckers || watched_code(arguments[0]) != NULL))
-    log_record(kRecordTrait, NULL, "TypeError");
+    log_record(kRecordTrait, NULL, kWordTypeError);
   g_python.Py_DecRef(words);
   return g_python.none;
 }

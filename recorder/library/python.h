@@ -71,10 +71,8 @@ Object filters_start(Object self, Object arguments);
 Object filter_call(Object self, Object const* arguments, intptr_t count);
 Object filter_audit(Object self, Object const* arguments, intptr_t count);
 
-// python.c. The cell of a code object has its record's thing as the name, and these as the value.
-// whittle_scopes.py has the first three as well.
-enum { kOwn = 1, kReturnsValue = 2, kTellsMore = 4, kLeftState = 8 };
-enum { kParameter = 16 };  // times the number of its named parameters
+// python.c. The cell of a code object has its record's thing as the name, and its flags as the
+// value.
 struct Cell* watched_code(Object code);
 
 // state.c

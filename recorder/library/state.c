@@ -9,7 +9,7 @@
 #include "python.h"
 
 enum Event { kAdded, kModified, kDeleted, kCloned, kCleared, kFreed };
-enum { kMostWriters = 63, kExactWrites = 256, kMostWrites = 1024, kPlainTypes = 4 };
+enum { kExactWrites = 256, kMostWrites = 1024, kPlainTypes = 4 };
 enum { kTraverseSlot = 71 };
 static const uint64_t kWholeScope = (uint64_t)1 << kMostWriters;
 static const uint64_t kAbsent = 0;
@@ -90,11 +90,11 @@ static bool comes_from(const struct Entry* entry, Object name, Object argument) 
 }
 
 static bool makes_value(struct Cell* code, Object frame, void* entry) {
-  if ((code->value & kReturnsValue) == 0) return false;
+  if ((code->value & kCodeReturnsValue) == 0) return false;
   Object pending = g_python.PyErr_GetRaisedException();
   Object names = g_python.PyCode_GetVarnames((Object)code->key);
   bool given = names == NULL;
-  for (intptr_t i = 0; !given && i < (intptr_t)(code->value / kParameter); ++i) {
+  for (intptr_t i = 0; !given && i < (intptr_t)(code->value / kCodeParameter); ++i) {
     Object name = g_python.PyTuple_GetItem(names, i);
     Object argument = g_python.PyFrame_GetVar(frame, name);
     given = argument == NULL || comes_from(entry, name, argument);
@@ -110,7 +110,7 @@ static bool runs_watched_code(void) {
   Object code = frame != NULL ? g_python.PyFrame_GetCode(frame) : NULL;
   g_python.Py_DecRef(code);
   const struct Cell* cell = watched_code(code);
-  return cell != NULL && (cell->value & kOwn) != 0;
+  return cell != NULL && (cell->value & kCodeIsOwn) != 0;
 }
 
 static bool strike_off(struct Cell* code, Object frame, void* notes) {
@@ -133,7 +133,7 @@ static uint64_t open_writer(struct Cell* code, bool late) {
     if (late) mark_since_first((const struct Cell*)code->name, bit);
   }
   g_writers[index].thread = pthread_self();
-  code->value |= kLeftState;
+  code->value |= kCodeLeftState;
   g_open_writers |= bit;
   return bit;
 }
@@ -147,7 +147,7 @@ void state_entering(struct Cell* code) {
   }
   if (ended != 0) search_stack(strike_off, &ended);
   g_open_writers &= ~ended;
-  if ((code->value & kLeftState) != 0) open_writer(code, false);
+  if ((code->value & kCodeLeftState) != 0) open_writer(code, false);
 }
 
 // `old` is what the key holds, if that is known without a look-up.

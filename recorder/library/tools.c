@@ -8,7 +8,8 @@
 #include "library.h"
 
 static const char kPrefix[] = WHITTLE_TOOL_VARIABLE "=";
-static char g_entry[sizeof kPrefix + 17];  // the prefix, 'c' or 'l', and a hash of the output
+static char g_entry[sizeof kPrefix +
+                    17];  // the prefix, and then the id: its kind, and a hash of the output
 static bool g_moves;
 static bool g_packages;
 static bool g_assembles;
@@ -83,7 +84,7 @@ static void become_tool(const char* output, const char* source) {
   if (output[0] != '/' && getcwd(place, sizeof place) == NULL) return;
   append(place, sizeof place, output);
   append(g_entry, sizeof g_entry, kPrefix);
-  append(g_entry, sizeof g_entry, source != NULL ? "c" : "l");
+  append(g_entry, sizeof g_entry, (char[]){source != NULL ? kIdOfCompile : kIdOfLink, 0});
   append_hex(g_entry, sizeof g_entry, whittle_checksum(place, strlen(place)), 16);
   note_named(kRecordToolOutput, tool_id(), AT_FDCWD, output);
   if (source != NULL) note_named(kRecordCompile, tool_id(), AT_FDCWD, source);
@@ -136,7 +137,7 @@ char kind_for_tool(char kind, const char* path, const char** tool) {
   if (kind != kRecordPath) return kind;
   if (g_entry[0] == '\0') return g_moves ? kRecordMoved : kRecordPath;
   // Every compile reads hundreds of system headers.
-  if (tool_id()[0] == 'c' && !starts_with(path, g_log->root)) return kRecordMoved;
+  if (tool_id()[0] == kIdOfCompile && !starts_with(path, g_log->root)) return kRecordMoved;
   *tool = tool_id();
   return kRecordToolRead;
 }

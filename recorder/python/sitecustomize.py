@@ -20,14 +20,14 @@ def start() -> "Any":
     try:
         with open(here + "/whittle_loader.py", encoding="utf-8") as source:
             exec(compile(source.read(), "<frozen importlib._bootstrap_external>", "exec"), names)
+        protocol = names["load"](["protocol"])
+        os.access(protocol.Word.MESSAGE_PREFIX + protocol.Command.PYTHON_STARTED, 0)
         module = names["load"](names["PARTS"])
         if os.path.exists(here + "/plan"):
             with open(here + "/plan", encoding="utf-8", errors="surrogateescape") as file:
                 plan = file.read()
     except Exception:  # with no hooks, every file that Python opens counts as read
         return None
-    finally:
-        os.access("\1whittles", 0)
     module.start(plan, names["load"])
     return module
 

@@ -6,6 +6,7 @@ from os import PathLike, fspath
 from whittle_bytecode import only_describes
 from whittle_channel import GIVE_UP, is_stdlib, speak, tell
 from whittle_monitor import note_compiled, note_entered, watched
+from whittle_protocol import Command, Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,9 +51,9 @@ def opened(arguments: "Tuple[Any, ...]") -> None:
         if not file.startswith("<frozen ") and not is_stdlib(file):
             module = str(frame.f_globals.get("__name__")) + "."
             if module.startswith(PACKAGERS) or "/setuptools/_distutils/" in file:
-                tell("w")
+                tell(Command.NEXT_OPEN_IS, Record.PACKED)
             elif module.startswith("coverage."):
-                tell("m")
+                tell(Command.NEXT_OPEN_IS, Record.MEASURED)
             return
         frame = frame.f_back
 
@@ -68,7 +69,7 @@ def attribute_taken(arguments: "Tuple[Any, ...]") -> None:
     if file.startswith("<frozen ") or is_stdlib(file) or any(part in file for part in ONLY_EXAMINE):
         return
     if watched() and only_describes(caller.f_code, caller.f_lasti):
-        note_entered(arguments[0].__code__, "X")
+        note_entered(arguments[0].__code__, Record.EXAMINED)
     else:
         note_compiled(
             arguments[0].__code__, "/torch/_dynamo/" in file or "/torch/_inductor/" in file
@@ -77,7 +78,7 @@ def attribute_taken(arguments: "Tuple[Any, ...]") -> None:
 
 def unpickled(arguments: "Tuple[Any, ...]") -> None:
     for name in str(arguments[1]).split("."):
-        tell("N" + name)
+        tell(Record.NAME, name)
 
 
 HANDLERS: "Dict[str, Callable[[Tuple[Any, ...]], None]]" = {

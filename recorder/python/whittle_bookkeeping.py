@@ -6,10 +6,8 @@ A hook that finds no such function does nothing, and then the reads count.
 import sys
 
 from whittle_channel import (
+    ALL_TESTS,
     IGNORE_ALL,
-    IGNORE_LOOKS,
-    MODULES_ONLY_EXIST,
-    READS_SETTINGS,
     ignoring,
     is_in_checkout,
     is_stdlib,
@@ -18,13 +16,13 @@ from whittle_channel import (
 )
 from whittle_guard import wrap
 from whittle_monitor import (
-    READ_LINE_NUMBER,
     Monitor,
     is_pytests,
     note_compiled,
     note_entered,
     watched,
 )
+from whittle_protocol import IGNORE_LOOKS, MODULES_ONLY_EXIST, READS_SETTINGS, Command, Record, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +34,6 @@ PASSING = ("linecache", "inspect", "traceback", "warnings", "_py_warnings", "whi
 MODULES, get_frame = sys.modules, sys._getframe
 METHOD = type(tell.__get__(0))
 PLUG_INS: "List[Function]" = []  # each is given a new config of pytest's
-TEST_RAN, TEST_SKIPPED = "*ztest ran", "*ztest skipped"
 FRAME_INFO = ("getframeinfo", "getouterframes", "getinnerframes")
 
 
@@ -60,12 +57,12 @@ def hook_metadata(module: "Any") -> None:
     before(
         getattr(module, "FastPath", None),
         "children",
-        lambda self: tell("M%s/.dist-info" % (self.root or ".")),
+        lambda self: tell(Record.MODULE_SOUGHT, "%s/.dist-info" % (self.root or ".")),
     )
 
     def load(self: "Any") -> None:
         for name in str(self.value).partition(":")[2].partition("[")[0].split("."):
-            tell("N" + name.strip())
+            tell(Record.NAME, name.strip())
 
     before(getattr(module, "EntryPoint", None), "load", load)
 
@@ -82,9 +79,9 @@ def caller() -> "Any":
 
 def note_examined(code: "Any") -> None:
     if Monitor.current is None or not is_pytests(caller().f_code):
-        note_entered(code, "X")
+        note_entered(code, Record.EXAMINED)
     elif not code.co_filename.startswith("<"):
-        Monitor.current.aside("X%s\t%s" % (code.co_qualname, code.co_filename))
+        Monitor.current.aside(Record.EXAMINED, code.co_qualname, code.co_filename)
 
 
 def examine(*args: "Any") -> None:
@@ -145,7 +142,7 @@ def hook_linecache(module: "Any") -> None:
         lines = ignoring(IGNORE_ALL, real, filename, *args, **named)
         # The cache would hide a real read that follows a forgiven one.
         if not safely(is_bookkeeping, lines):
-            tell("R" + filename)
+            tell(Record.PATH, filename)
         return lines
 
     wrap(module, "getlines", getlines)
@@ -170,9 +167,9 @@ def hook_pytest_rewriter(module: "Any") -> None:
     """It imports test modules by itself."""
 
     def importing(real: "Function", path: "Any", *args: "Any", **named: "Any") -> "Any":
-        tell("I%s" % path)
+        tell(Record.IMPORTED, str(path))
         if not watched():
-            tell("J%s" % path)
+            tell(Record.UNWATCHED, str(path))
         return ignoring(IGNORE_ALL, real, path, *args, **named)
 
     wrap(module, "_read_pyc", importing)
@@ -187,13 +184,17 @@ def hook_pytest_config(module: "Any") -> None:
         # Without the hook below, nothing would say when a test runs.
         runner = MODULES.get("_pytest.runner")
         if hasattr(getattr(runner, "call_and_report", None), "__wrapped__"):
-            tell("c+")
+            tell(Command.BEGIN_COLLECTING)
         for plug_in in PLUG_INS:
             plug_in(config)
         return config
 
     wrap(module, "get_config", configure)
-    before(getattr(module, "Config", None), "_ensure_unconfigure", lambda *_: tell("c-"))
+    before(
+        getattr(module, "Config", None),
+        "_ensure_unconfigure",
+        lambda *_: tell(Command.END_COLLECTING),
+    )
 
 
 def hook_settings(module: "Any") -> None:
@@ -204,23 +205,27 @@ def hook_settings(module: "Any") -> None:
 
 def hook_pytest_runner(module: "Any") -> None:
     def run(real: "Function", *args: "Any", **named: "Any") -> "Any":
-        tell("c-")
+        tell(Command.END_COLLECTING)
         try:
             report = real(*args, **named)
         finally:
-            tell("c+")
+            tell(Command.BEGIN_COLLECTING)
         if report.skipped and not hasattr(report, "wasxfail"):
-            tell(TEST_SKIPPED)
+            tell(ALL_TESTS + Record.TRAIT, Word.TEST_SKIPPED)
         elif report.when == "call":
-            tell(TEST_RAN)
+            tell(ALL_TESTS + Record.TRAIT, Word.TEST_RAN)
         return report
 
     wrap(module, "call_and_report", run)
 
 
 def hook_unittest(module: "Any") -> None:
-    before(module.TestResult, "addSkip", lambda *_: tell(TEST_SKIPPED))
-    before(module.TestResult, "addSuccess", lambda *_: tell(TEST_RAN))
+    before(
+        module.TestResult, "addSkip", lambda *_: tell(ALL_TESTS + Record.TRAIT, Word.TEST_SKIPPED)
+    )
+    before(
+        module.TestResult, "addSuccess", lambda *_: tell(ALL_TESTS + Record.TRAIT, Word.TEST_RAN)
+    )
 
 
 def hook_traceback(module: "Any") -> None:
@@ -228,14 +233,14 @@ def hook_traceback(module: "Any") -> None:
 
     def taken(*args: "Any") -> None:
         if is_in_checkout(caller().f_code.co_filename):
-            tell(READ_LINE_NUMBER)
+            tell(Record.TRAIT, Word.LINE_NUMBER)
 
     before(module.StackSummary, "format", taken)
 
 
 def hook_pytest_log(module: "Any") -> None:
     """Each line of caplog.text says where it was logged."""
-    before(module, "_remove_ansi_escape_sequences", lambda *_: tell(READ_LINE_NUMBER))
+    before(module, "_remove_ansi_escape_sequences", lambda *_: tell(Record.TRAIT, Word.LINE_NUMBER))
 
 
 def hook_pytest_failures(module: "Any") -> None:

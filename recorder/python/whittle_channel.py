@@ -7,33 +7,35 @@ import os
 import sys
 from _thread import get_ident
 
+from whittle_protocol import IGNORE_LOOKS, IGNORE_OPENS, Command, Record, Word
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable, Dict
 
-# What a thread does for bookkeeping alone. files.c has the same bits.
-IGNORE_LOOKS, IGNORE_ALL, MODULES_ONLY_EXIST, READS_SETTINGS, REPORTS_COVERAGE = 1, 3, 4, 8, 16
+IGNORE_ALL = IGNORE_LOOKS | IGNORE_OPENS
+ALL_TESTS = Command.FOR_ALL_TESTS  # goes before a kind of record
 
 # Hooks call this themselves where one more frame may overflow the stack.
 speak = os.access
-START = "\1whittle"
-GIVE_UP = START + "J/"  # every module counts whole
+START = Word.MESSAGE_PREFIX
+GIVE_UP = START + Record.UNWATCHED + "/"  # every module counts whole
 
 _bits: "Dict[int, int]" = {}
 _stdlib = os.path.dirname(os.__file__) + "/"
 
 
-def tell(message: str) -> None:
+def tell(kind: str, *parts: str) -> None:
     """The library answers this call itself; it never reaches the kernel."""
     try:
-        speak(START + message, 0)
+        speak(START + kind + "\t".join(parts), 0)
     except ValueError:  # no file has such a name
         pass
 
 
 def library() -> "Any":
     """The library's own functions, as a module; None if it cannot lend them to this interpreter."""
-    tell("n")
+    tell(Command.INSTALL_FUNCTIONS)
     functions = vars(sys).pop("_whittle", None)
     if functions is None:
         return None
@@ -52,7 +54,7 @@ def safely(function: "Callable[..., Any]", *args: "Any") -> "Any":
 
 def ignore(bits: int) -> None:
     _bits[get_ident()] = bits
-    speak("%sq%c" % (START, ord("0") + bits), 0)
+    speak("%s%s%c" % (START, Command.SET_ACTIVITY, ord("0") + bits), 0)
 
 
 def ignoring(*call: "Any", **named: "Any") -> "Any":

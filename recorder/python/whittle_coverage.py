@@ -9,13 +9,14 @@ import sys
 from os import getpid, readlink
 
 from whittle_bookkeeping import before, quieten
-from whittle_channel import IGNORE_ALL, MODULES_ONLY_EXIST, REPORTS_COVERAGE, ignoring, tell
+from whittle_channel import ALL_TESTS, IGNORE_ALL, ignoring, tell
+from whittle_protocol import MODULES_ONLY_EXIST, REPORTS_COVERAGE, Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable, Dict
 
-EVERY_LINE = "*t"
+EVERY_LINE = ALL_TESTS + Record.EVERY_LINE
 # These take a command's output only to show it.
 SHOW_OUTPUT = frozenset((b"tox", b"nox"))
 get_frame = sys._getframe

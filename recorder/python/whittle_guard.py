@@ -8,6 +8,7 @@ more, no test is left out, and the recording tells neither tests nor functions a
 """
 
 from whittle_channel import GIVE_UP, speak, tell
+from whittle_protocol import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def stand_aside(name: str, error: BaseException) -> None:
         return
     failures.append("its hook in %s failed with %s" % (name, type(error).__name__))
     speak(GIVE_UP, 0)
-    tell("x" + failures[0])
+    tell(Record.NO_TESTS, failures[0])
 
 
 def look_like(wrapper: "Function", real: "Any", name: str) -> "Function":

@@ -4,7 +4,18 @@ import atexit
 import sys
 
 from whittle_bytecode import absolute_imports, constant_name
-from whittle_channel import GIVE_UP, START, ignore, is_in_checkout, is_stdlib, safely, speak, tell
+from whittle_channel import (
+    ALL_TESTS,
+    GIVE_UP,
+    START,
+    ignore,
+    is_in_checkout,
+    is_stdlib,
+    safely,
+    speak,
+    tell,
+)
+from whittle_protocol import Record, Word
 from whittle_slot import Slot
 
 TYPE_CHECKING = False
@@ -20,23 +31,22 @@ identity = object.__hash__
 BUILTINS = frozenset(map(identity, (getattr, hasattr, vars, dir, globals, locals)))
 STANDARD = getattr(sys, "stdlib_module_names", ())
 MODULES = sys.modules
-READ_LINE_NUMBER = "zline number"
-ANY_NAME = START + "*N*"
+ANY_NAME = START + ALL_TESTS + Record.NAME + "*"
 DISABLE = getattr(getattr(sys, "monitoring", None), "DISABLE", None)
 MISSING = getattr(getattr(sys, "monitoring", None), "MISSING", None)
 
 
-def note_entered(code: "CodeType", kind: str = "P") -> None:
+def note_entered(code: "CodeType", kind: str = Record.PYTHON) -> None:
     if not code.co_filename.startswith("<"):
-        tell("%s%s\t%s" % (kind, getattr(code, "co_qualname", code.co_name), code.co_filename))
+        tell(kind, getattr(code, "co_qualname", code.co_name), code.co_filename)
 
 
 def note_compiled(code: "CodeType", by_torch: bool) -> None:
     """A compiler took the code. Any later test may run the result, and torch's says which do."""
     scoped = by_torch and Monitor.current is not None and Monitor.current.per_scope
-    note_entered(code, "P" if scoped else "*P")
+    note_entered(code, Record.PYTHON if scoped else ALL_TESTS + Record.PYTHON)
     if scoped:
-        tell("ymade\tcompiled")
+        tell(Record.GRAPH, Word.MADE, Word.COMPILED)
 
 
 def reads_line_number(code: "CodeType") -> bool:
@@ -57,7 +67,7 @@ def watched() -> bool:
 def note_modules() -> None:
     for name, module in list(MODULES.items()):
         if module is not None and type(name) is str:
-            tell("O" + name)
+            tell(Record.MODULE, name)
 
 
 class Monitor:
@@ -69,13 +79,13 @@ class Monitor:
         self.reflected: "Set[Tuple[str, bool]]" = set()
         self.opening_script = False
         self.per_scope = False  # the work is not everybody's, so what it finds must be found again
-        self.aside: "Callable[[str], None]" = tell  # takes what pytest itself looks into
+        self.aside: "Callable[..., None]" = tell  # takes what pytest itself looks into
         self.slot = Slot(self.entered, self.called)
         atexit.register(safely, note_modules)
         Monitor.current = self
 
-    def entered(self, code: "CodeType", offset: int, kind: str = "P") -> "Any":
-        """`kind` is "*P" for all tests, and "" if the caller notes the function itself."""
+    def entered(self, code: "CodeType", offset: int, kind: str = Record.PYTHON) -> "Any":
+        """`kind` may start with ALL_TESTS. It is "" if the caller notes the function itself."""
         try:
             file = code.co_filename
             if file.startswith("<frozen "):
@@ -87,20 +97,20 @@ class Monitor:
                 self.slot.watch_calls(code)
             if file.startswith("<"):
                 for name in code.co_names:
-                    tell("N" + name)
+                    tell(Record.NAME, name)
             elif not is_stdlib(file):
                 if code.co_name == "<module>":
-                    tell("I" + file)
+                    tell(Record.IMPORTED, file)
                 elif kind and code.co_flags & OPTIMIZED:
                     note_entered(code, kind)
                     if reads_line_number(code):
-                        tell(READ_LINE_NUMBER)
+                        tell(Record.TRAIT, Word.LINE_NUMBER)
                 for package in absolute_imports(code):
                     if package not in STANDARD:
-                        tell("%sK%s\t%s" % (kind[:-1], package, file))
+                        tell(kind[:-1] + Record.IMPORTER, package, file)
         except RecursionError:
             # The job is about to overflow anyway. The function counts, and is seen again later.
-            speak("%s*P%s\t%s" % (START, code.co_qualname, code.co_filename), 0)
+            speak(START + ALL_TESTS + Record.PYTHON + code.co_qualname + "\t" + code.co_filename, 0)
             return None
         except Exception:
             speak(GIVE_UP, 0)
@@ -121,7 +131,7 @@ class Monitor:
         if identity(function) not in BUILTINS:
             # As in reduce(getattr, ...). An entry point says by itself which names it takes.
             if first is getattr and code.co_qualname != "EntryPoint.load":
-                tell("*N*")
+                tell(ALL_TESTS + Record.NAME, "*")
             return DISABLE
         if first is MISSING:
             if function is globals or code.co_name == "<module>":
@@ -139,7 +149,7 @@ class Monitor:
             self.reflect(file, code)
             return None
         if type(file) is str and not is_stdlib(file):
-            tell("N" + name)
+            tell(Record.NAME, name)
             return None if self.per_scope else DISABLE
         return DISABLE
 
@@ -150,4 +160,4 @@ class Monitor:
         if (file, by_pytest) not in self.reflected:
             self.reflected.add((file, by_pytest))
             if not file.startswith("<") and not is_stdlib(file):
-                (self.aside if by_pytest else tell)("G" + file)
+                (self.aside if by_pytest else tell)(Record.REFLECTED, file)

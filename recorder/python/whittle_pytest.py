@@ -4,11 +4,12 @@ import sys
 from os import write
 from os.path import relpath
 
-from whittle_channel import tell
+from whittle_channel import ALL_TESTS, tell
 from whittle_guard import failures, guarded, wrap
 from whittle_monitor import Monitor
+from whittle_protocol import LEAVES_FOR_ALL, LEAVES_FOR_ITS_FILE, LEAVES_NOTHING, Record, Word
 from whittle_pytest_scopes import Recorder
-from whittle_scopes import FOR_ALL, FOR_ITS_FILE, Scopes, give_up
+from whittle_scopes import Scopes, give_up
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,8 +47,8 @@ class Plan:
         self.runners = int(lines.get("runners", sys.maxsize))
         self.doubted = set(lines.get("imports", "").split("/"))
         self.leave_out = digests("leave_out")
-        self.leaves = dict.fromkeys(digests("leave_state_in_file"), FOR_ITS_FILE)
-        self.leaves.update(dict.fromkeys(digests("leave_state"), FOR_ALL))
+        self.leaves = dict.fromkeys(digests("leave_state_in_file"), LEAVES_FOR_ITS_FILE)
+        self.leaves.update(dict.fromkeys(digests("leave_state"), LEAVES_FOR_ALL))
 
 
 class Process:
@@ -98,9 +99,12 @@ class Session:
         text = "%s%s %s" % (self.place, item.nodeid, self.fixtures[key])
         return str(self.process.native.digest(text.encode("utf-8", "replace").replace(b"\0", b"")))
 
-    def note(self, item: "Any", digest: str, scope: int, outcome: str, leaves: int = 0) -> None:
+    def note(
+        self, item: "Any", digest: str, scope: int, outcome: str, leaves: int = LEAVES_NOTHING
+    ) -> None:
         milliseconds = round(self.seconds * 1000) if scope else 0
-        tell("*j%s %d %s %d %d\t%s" % (digest, scope, outcome, milliseconds, leaves, item.nodeid))
+        result = "%s %d %s %d %d" % (digest, scope, outcome, milliseconds, leaves)
+        tell(ALL_TESTS + Record.TEST, result, str(item.nodeid))
 
     @hook(tryfirst=True)
     def pytest_sessionstart(self, session: "Any") -> None:
@@ -108,7 +112,7 @@ class Session:
         self.worker = given is not None
         if given is None:
             self.number = self.process.native.count(True)
-            tell("*rstarted\t%d" % self.number)
+            tell(ALL_TESTS + Record.RUNNER, Word.STARTED, str(self.number))
         else:
             self.number = given.get("whittle", sys.maxsize)
 
@@ -156,7 +160,8 @@ class Session:
         for item in reversed(items):
             digest, file = self.digests[item], item.nodeid.partition("::")[0]
             leaves = plan.leaves.get(digest)
-            needed = kept if leaves == FOR_ALL else leaves == FOR_ITS_FILE and file in files
+            for_its_file = leaves == LEAVES_FOR_ITS_FILE and file in files
+            needed = kept if leaves == LEAVES_FOR_ALL else for_its_file
             if needed or digest not in plan.leave_out:
                 kept.append(item)
                 files.add(file)
@@ -165,7 +170,7 @@ class Session:
         for item in gone:
             digest = self.digests.pop(item, "")
             if self.recorder and digest:
-                self.note(item, digest, 0, "left-out")
+                self.note(item, digest, 0, Word.LEFT_OUT)
         if gone:
             config.hook.pytest_deselected(items=gone[::-1])
             self.left_out = True
@@ -186,7 +191,7 @@ class Session:
             self.process.native.end_round()
         if self.recorder and test:
             leaves = self.recorder.end_test(test)
-            outcome = self.outcome if self.outcome and result.excinfo is None else "skipped"
+            outcome = self.outcome if self.outcome and result.excinfo is None else Word.SKIPPED
             self.note(
                 item, self.digests.pop(item, "") or self.digest(item), test.scope, outcome, leaves
             )
@@ -196,11 +201,11 @@ class Session:
         self.seconds += report.duration
         ran = report.when == "call" and (report.passed or hasattr(report, "wasxfail"))
         if report.outcome not in ("passed", "skipped"):
-            self.outcome = "failed"
-        elif report.skipped and not ran and self.outcome != "failed":
-            self.outcome = "skipped"
+            self.outcome = Word.FAILED
+        elif report.skipped and not ran and self.outcome != Word.FAILED:
+            self.outcome = Word.SKIPPED
         elif ran and not self.outcome:
-            self.outcome = "passed"
+            self.outcome = Word.PASSED
 
     @hook(hookwrapper=True, tryfirst=True)
     def pytest_fixture_setup(self, fixturedef: "Any") -> "Hook":
@@ -219,11 +224,11 @@ class Session:
         if exitstatus == NO_TESTS and self.left_out:
             session.exitstatus = 0
         for item, digest in self.digests.items() if self.recorder else ():
-            self.note(item, digest, 0, "unreached")
+            self.note(item, digest, 0, Word.UNREACHED)
         # Nobody says which tests a worker never got.
         cut_short = self.distributed and exitstatus == 1 and session.config.option.maxfail
         if exitstatus in (0, 1, NO_TESTS) and not (self.broken or cut_short or failures):
-            tell("*rended\t%d" % self.number)
+            tell(ALL_TESTS + Record.RUNNER, Word.ENDED, str(self.number))
 
 
 def start(native: "Any", text: str) -> "Optional[Process]":

@@ -17,17 +17,30 @@ from _thread import _count, get_ident
 from opcode import opmap
 
 from whittle_bytecode import loads_attribute, returns_value
-from whittle_channel import IGNORE_LOOKS, ignoring, is_stdlib, tell
+from whittle_channel import ALL_TESTS, ignoring, is_stdlib, tell
 from whittle_guard import stand_aside
 from whittle_monitor import (
     DISABLE,
     OPTIMIZED,
-    READ_LINE_NUMBER,
     Monitor,
     identity,
     is_pytests,
     note_entered,
     reads_line_number,
+)
+from whittle_protocol import (
+    CODE_IS_OWN,
+    CODE_PARAMETER,
+    CODE_RETURNS_VALUE,
+    CODE_TELLS_MORE,
+    IGNORE_LOOKS,
+    LEAVES_FOR_ALL,
+    LEAVES_FOR_ITS_FILE,
+    LEAVES_NOTHING,
+    MOST_WRITERS,
+    SCOPE_OF_FOLDERS,
+    Record,
+    Word,
 )
 from whittle_state import EVERYBODY, Polled, Walk, is_nothing, is_pythons
 
@@ -36,23 +49,20 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any, Callable, Dict, Iterable, List, Optional, Set, Tuple
 
-OWN, RETURNS_VALUE, TELLS_MORE, PARAMETER = 1, 2, 4, 16
-WHOLE_SCOPE = 1 << 63
-FOLDERS = 2  # recorder/format.h
-NOTHING, FOR_ITS_FILE, FOR_ALL = 0, 1, 2  # the state that a test leaves
+WHOLE_SCOPE = 1 << MOST_WRITERS
 RUNS_COMPILED_CODE = ("/torch/_dynamo/eval_frame.py", "/torch/_inductor/output_code.py")
 ONLY_COPY_DOCS = ("/contextlib.py", "/dataclasses.py", "/enum.py", "/functools.py", "/typing.py")
 SIGNATURE = frozenset(
     "__annotate__ __annotations__ __defaults__ __kwdefaults__ __type_params__".split()
 )
-READ_SIGNATURE, ALL_READ_SIGNATURES = "zsignature", "*zsignature"
+READ_SIGNATURE = Record.TRAIT + Word.SIGNATURE
 current_frames, encode, real_path = sys._current_frames, os.fsencode, os.path.realpath
 list_folder, is_folder, working_folder = os.listdir, os.path.isdir, os.getcwd
 ENVIRONMENT = vars(os.environ).get("_data", {})
 
 
 def give_up(why: str) -> None:
-    tell("x" + why)
+    tell(Record.NO_TESTS, why)
 
 
 def process_state() -> int:
@@ -74,10 +84,12 @@ def traits_of(code: "CodeType", texts: "Tuple[str, ...]") -> "List[str]":
     """What it says of a test that it entered this function, whoever's that is."""
     file = code.co_filename
     if file.endswith(RUNS_COMPILED_CODE):
-        return ["yreplayed\tcompiled"]
+        return [Record.GRAPH + Word.REPLAYED + "\t" + Word.COMPILED]
     copies = is_pytests(code) or (is_stdlib(file) and file.endswith(ONLY_COPY_DOCS))
-    traits = ["zdocstring"] if "__doc__" in code.co_names + texts and not copies else []
-    return traits + [READ_LINE_NUMBER] if reads_line_number(code) else traits
+    traits = (
+        [Record.TRAIT + Word.DOCSTRING] if "__doc__" in code.co_names + texts and not copies else []
+    )
+    return traits + [Record.TRAIT + Word.LINE_NUMBER] if reads_line_number(code) else traits
 
 
 def imported_words(code: "CodeType", texts: "Tuple[str, ...]") -> "List[str]":
@@ -107,7 +119,7 @@ class Scopes:
         self.runner: int = native.count(False)
         self.last_scope: int = self.runner << 32
         self.everybody = self.current = Owner(0, wide=True)
-        self.folders = Owner(FOLDERS)
+        self.folders = Owner(SCOPE_OF_FOLDERS)
         self.owners = {
             EVERYBODY: self.everybody
         }  # those with watched objects, as the library knows them
@@ -125,7 +137,7 @@ class Scopes:
             if type(module) is type(sys) and self.path_of(vars(module).get("__file__")):
                 self.keep_watch(module, self.everybody)
                 if module is not sys.modules.get("sitecustomize"):
-                    tell(ALL_READ_SIGNATURES)  # what its import did was not looked at
+                    tell(ALL_TESTS + READ_SIGNATURE)  # what its import did was not looked at
         native.start(self.unknown, self.more, TypeError)
         monitor.slot.hand_over("PY_START", native.entered)
         monitor.slot.hand_over("RAISE", native.raised)
@@ -162,7 +174,7 @@ class Scopes:
         left, self.current = self.current, owner
         self.native.enter(owner.scope)
         self.monitor.reflected.clear()
-        self.monitor.per_scope = owner.scope > FOLDERS
+        self.monitor.per_scope = owner.scope > SCOPE_OF_FOLDERS
         return left
 
     def within(self, owner: Owner, function: "Callable[..., Any]", *args: "Any") -> "Any":
@@ -176,7 +188,7 @@ class Scopes:
         user = self.everybody if self.current is self.folders else self.current
         if owner is not user:
             user.uses.add(owner)
-            tell("f%d" % owner.scope)
+            tell(Record.FOLLOWS, str(owner.scope))
 
     def reach_modules(self, names: "Iterable[str]") -> None:
         for name in names:
@@ -188,7 +200,7 @@ class Scopes:
         try:
             return self.bind(code, offset)
         except RecursionError:
-            return self.monitor.entered(code, offset, "*P")
+            return self.monitor.entered(code, offset, ALL_TESTS + Record.PYTHON)
         except Exception as error:
             stand_aside("bind", error)
             return DISABLE
@@ -203,27 +215,29 @@ class Scopes:
             if function:
                 messages.append(READ_SIGNATURE)
             elif path:
-                tell(ALL_READ_SIGNATURES)  # a module's or a class's body runs only once
-        answer = self.monitor.entered(code, offset, "" if path else "*P")
+                tell(ALL_TESTS + READ_SIGNATURE)  # a module's or a class's body runs only once
+        answer = self.monitor.entered(code, offset, "" if path else ALL_TESTS + Record.PYTHON)
         if not function and (path is None or code.co_name != "<module>"):
             return None if generated else answer
         if generated and self.current is not self.everybody:
-            messages += ["N" + name for name in code.co_names]
+            messages += [Record.NAME + name for name in code.co_names]
         if path is None and not messages:
             return answer
         words = imported_words(code, texts) if path else []
-        name, flags = code.co_qualname, TELLS_MORE if messages or words else 0
+        name, flags = code.co_qualname, CODE_TELLS_MORE if messages or words else 0
         if path is None:
             name, path = "%x" % identity(code), b"<elsewhere>"
         else:
-            flags |= OWN | (RETURNS_VALUE if not function or returns_value(code) else 0)
-            flags |= PARAMETER * (code.co_argcount + code.co_kwonlyargcount)
-        if flags & TELLS_MORE:
+            flags |= CODE_IS_OWN | (
+                CODE_RETURNS_VALUE if not function or returns_value(code) else 0
+            )
+            flags |= CODE_PARAMETER * (code.co_argcount + code.co_kwonlyargcount)
+        if flags & CODE_TELLS_MORE:
             self.extras[identity(code)] = messages, words
             self.more(code)
         if self.native.bind(code, encode(name), path, flags):
             return None
-        note_entered(code, "*P")
+        note_entered(code, ALL_TESTS + Record.PYTHON)
         give_up("it has too many functions")
         return DISABLE
 
@@ -231,7 +245,7 @@ class Scopes:
         try:
             messages, words = self.extras[identity(code)]
             for message in messages:
-                if self.current.scope > FOLDERS or message == READ_SIGNATURE:
+                if self.current.scope > SCOPE_OF_FOLDERS or message == READ_SIGNATURE:
                     tell(message)
             self.reach_modules(words)
         except RecursionError:
@@ -273,14 +287,14 @@ class Scopes:
             while outer is not None and key != self.thread:
                 if self.path_of(outer.f_code.co_filename):
                     note_entered(outer.f_code)
-                    tell("f%d" % self.threads[key])
+                    tell(Record.FOLLOWS, str(self.threads[key]))
                 outer = outer.f_back
 
     def note_processes(self) -> None:
         child = self.native.child(self.runner, 0)
         while child:
             scope, alive, at = child
-            tell("f%d" % scope)
+            tell(Record.FOLLOWS, str(scope))
             if alive and scope in self.owners:
                 self.owners[scope].serves = True
             child = self.native.child(self.runner, at)
@@ -293,7 +307,7 @@ class Scopes:
             self.note_threads()
             for owner in self.visible_to(work):
                 if owner.left:
-                    tell("f%d" % owner.left)
+                    tell(Record.FOLLOWS, str(owner.left))
                 if any([polled.changed() for polled in owner.polled]) or owner.serves:
                     changers[owner] = {work.scope}
         self.switch(self.everybody)
@@ -305,12 +319,16 @@ class Scopes:
             earlier, owner.left = owner.left, self.new_scope()
             self.native.enter(owner.left, writers.get(owner, 0))
             for scope in {earlier, *changers.get(owner, ())} - {0}:
-                tell("f%d" % scope)
+                tell(Record.FOLLOWS, str(scope))
         self.native.enter(0)
         self.native.end_round()
         handed = [owner for owner, scopes in changers.items() if work.scope in scopes]
         return (
-            FOR_ALL if any(owner.wide for owner in handed) else FOR_ITS_FILE if handed else NOTHING
+            LEAVES_FOR_ALL
+            if any(owner.wide for owner in handed)
+            else LEAVES_FOR_ITS_FILE
+            if handed
+            else LEAVES_NOTHING
         )
 
     def read_writes(self, changers: "Dict[Owner, Set[int]]") -> "Dict[Owner, int]":

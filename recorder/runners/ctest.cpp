@@ -173,8 +173,10 @@ void read_outcomes(const std::string& junit, std::vector<Case>& cases) {
     const std::string status = attribute_of(element, "status");
     for (auto [at, end] = by_name.equal_range(attribute_of(element, "name")); at != end; ++at) {
       Case& test = *at->second;
-      if (test.outcome == "unreached" || test.outcome == "passed")
-        test.outcome = status == "run" ? "passed" : status == "fail" ? "failed" : "skipped";
+      if (test.outcome == kWordUnreached || test.outcome == kWordPassed)
+        test.outcome = status == "run"    ? kWordPassed
+                       : status == "fail" ? kWordFailed
+                                          : kWordSkipped;
       test.seconds = std::atof(attribute_of(element, "time").c_str());
     }
   }

@@ -134,9 +134,9 @@ int run_googletest(char** words) {
         by_id.find(attribute_of(element, "classname") + "." + attribute_of(element, "name"));
     if (found == by_id.end()) continue;
     const bool failed = element.find("<failure") != std::string::npos;
-    found->second->outcome = failed                                           ? "failed"
-                             : attribute_of(element, "result") == "completed" ? "passed"
-                                                                              : "skipped";
+    found->second->outcome = failed                                           ? kWordFailed
+                             : attribute_of(element, "result") == "completed" ? kWordPassed
+                                                                              : kWordSkipped;
     found->second->seconds = std::atof(attribute_of(element, "time").c_str());
     blamed = blamed || failed;
   }

@@ -23,7 +23,13 @@ namespace whittle::recorder {
 namespace {
 
 // The library answers this call itself.
-int tell(const std::string& message) { return access(("\1whittle" + message).c_str(), F_OK); }
+int tell(char kind, const std::string& text = "") {
+  return access((std::string(kWordMessagePrefix) + kind + text).c_str(), F_OK);
+}
+
+void tell_for_all_tests(WhittleRecord kind, const std::string& text) {
+  tell(kCommandForAllTests, static_cast<char>(kind) + text);
+}
 
 std::string job_folder() {
   const char* folder = std::getenv(WHITTLE_FOLDER_VARIABLE);
@@ -112,8 +118,8 @@ std::optional<std::string> Runner::output_with(const Words& own_arguments) const
 }
 
 size_t Runner::choose(std::vector<Case>& cases) {
-  number_ = tell("p");
-  tell("*rstarted\t" + std::to_string(number_));
+  number_ = tell(kCommandNumberRunner);
+  tell_for_all_tests(kRecordRunner, kWordStarted + std::string("\t") + std::to_string(number_));
   for (const Case& test : cases)
     std::ofstream(job_folder() + "/" + std::to_string(whittle_test_scope(test.hash)));
   auto plan = read_plan();
@@ -162,19 +168,22 @@ void Runner::report(const std::vector<Case>& cases, bool complete) const {
     const bool leaves =
         access((job_folder() + "/" + std::to_string(shared) + ".leaves").c_str(), F_OK) == 0;
     if (test.kept) {
-      tell("u" + std::to_string(scopes[i]));
-      tell("f" + std::to_string(shared));
-      tell("f" + std::to_string(shared | 1U));
-      for (const size_t other : test.needs) tell("f" + std::to_string(scopes[other]));
+      tell(kCommandSetScope, std::to_string(scopes[i]));
+      tell(kRecordFollows, std::to_string(shared));
+      tell(kRecordFollows, std::to_string(shared | 1U));
+      for (const size_t other : test.needs) tell(kRecordFollows, std::to_string(scopes[other]));
       for (const std::string& file : test.files) (void)access(file.c_str(), F_OK);
-      tell("u0");
-      if (leaves) tell("*f" + std::to_string(shared | 1U));
+      tell(kCommandSetScope, "0");
+      if (leaves) tell_for_all_tests(kRecordFollows, std::to_string(shared | 1U));
     }
-    tell("*j" + digest_of(test) + " " + std::to_string(test.kept ? scopes[i] : 0) + " " +
-         (test.kept ? test.outcome : "left-out") + " " +
-         std::to_string(std::lround(test.seconds * 1000)) + (leaves ? " 2\t" : " 0\t") + test.id);
+    tell_for_all_tests(
+        kRecordTest, digest_of(test) + " " + std::to_string(test.kept ? scopes[i] : 0) + " " +
+                         (test.kept ? test.outcome : kWordLeftOut) + " " +
+                         std::to_string(std::lround(test.seconds * 1000)) + " " +
+                         std::to_string(leaves ? kLeavesForAll : kLeavesNothing) + "\t" + test.id);
   }
-  if (complete) tell("*rended\t" + std::to_string(number_));
+  if (complete)
+    tell_for_all_tests(kRecordRunner, kWordEnded + std::string("\t") + std::to_string(number_));
 }
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "format.h"
+
 namespace whittle::recorder {
 
 using Words = std::vector<std::string>;
@@ -18,7 +20,7 @@ struct Case {
   std::vector<size_t> brings{};  // they run whenever it does
   Words files{};                 // that must exist for it to start
   bool kept = true;
-  std::string outcome = "unreached";  // or "passed", "failed" or "skipped"
+  std::string outcome = kWordUnreached;
   double seconds = 0;
 };
 

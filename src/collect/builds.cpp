@@ -89,9 +89,9 @@ ListedTools::ListedTools(const Maps& maps, const Products& products, const Recor
                          const Locator& locator) {
   std::map<std::string, std::set<std::string_view>, std::less<>> compiles;  // by source
   file.for_each([&](char kind, std::string_view tool, std::string_view path) {
-    if (kind == kRecordToolOutput && tool.starts_with('c'))
+    if (kind == kRecordToolOutput && tool.starts_with(kIdOfCompile))
       objects_.emplace(clamped_path(path), tool);
-    if (kind == kRecordToolOutput && tool.starts_with('l') &&
+    if (kind == kRecordToolOutput && tool.starts_with(kIdOfLink) &&
         (products.at(path) || path.ends_with("device_link.o")))
       tools_.insert(tool);
     if (kind != kRecordCompile) return;

@@ -285,7 +285,8 @@ class Reader {
         if (kind == kRecordPath) metadata_read(text);
         for (const std::string& located : locator_.locate(text)) {
           const std::string path = follow(located);
-          used(path, kind == kRecordLook || (first.starts_with('c') && listed_.has(first)));
+          used(path,
+               kind == kRecordLook || (first.starts_with(kIdOfCompile) && listed_.has(first)));
           if (kind == kRecordPath || kind == kRecordToolRead) may_run(path);
         }
         break;

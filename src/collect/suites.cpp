@@ -17,13 +17,15 @@ TestRun::TestRun(std::string_view fields, std::string_view test_id) : id(test_id
     return std::clamp<int64_t>(parse_int(words[at]).value_or(0), 0, most);
   };
   scope = static_cast<uint64_t>(number(1, INT64_MAX));
-  outcome = words[2] == "passed" && scope != 0 ? Outcome::Passed
-            : words[2] == "failed"             ? Outcome::Failed
-            : words[2] == "skipped"            ? Outcome::Skipped
-            : words[2] == "left-out"           ? Outcome::LeftOut
-                                               : Outcome::NotRun;
+  outcome = words[2] == kWordPassed && scope != 0 ? Outcome::Passed
+            : words[2] == kWordFailed             ? Outcome::Failed
+            : words[2] == kWordSkipped            ? Outcome::Skipped
+            : words[2] == kWordLeftOut            ? Outcome::LeftOut
+                                                  : Outcome::NotRun;
   milliseconds = static_cast<uint32_t>(number(3, INT32_MAX));
-  leaves = static_cast<evidence::Leaves>(number(4, static_cast<int64_t>(evidence::Leaves::State)));
+  static_assert(static_cast<int>(evidence::Leaves::StateInFile) == kLeavesForItsFile &&
+                static_cast<int>(evidence::Leaves::State) == kLeavesForAll);
+  leaves = static_cast<evidence::Leaves>(number(4, kLeavesForAll));
 }
 
 void SuiteTally::spoil(const std::string& why) {
@@ -53,7 +55,7 @@ void SuiteTally::add(const RecordingFile& file) {
   std::set<std::string_view> ended;
   file.for_each([&](char kind, std::string_view first, std::string_view text) {
     if (kind == kRecordTest) add(TestRun(first, text));
-    if (kind == kRecordRunner) (first == "ended" ? ended : started).insert(text);
+    if (kind == kRecordRunner) (first == kWordEnded ? ended : started).insert(text);
     if (kind == kRecordNoTests) spoil(std::string(text));
   });
   if (file.every_line)

@@ -8,6 +8,11 @@
 namespace whittle::evidence {
 namespace {
 
+// Evidence stores a trait in the word that the recorder used, and is a format of its own.
+static_assert(kReadDocstring == kWordDocstring && kReadSignature == kWordSignature &&
+              kRaisedTypeError == kWordTypeError && kReadLineNumber == kWordLineNumber &&
+              kRanTest == kWordTestRan && kSkippedTest == kWordTestSkipped);
+
 std::string key_of(Fact fact, std::string_view subject) {
   return std::string(1, static_cast<char>(fact)).append(subject);
 }

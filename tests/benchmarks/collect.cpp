@@ -23,16 +23,20 @@ struct Load {
   size_t run_one_in = 1;  // of the tests; the others are left out
 };
 
+std::string record(char kind, const std::string& text) { return kind + text; }
+
 // Each test uses about one in 16 of the job's records.
 Strings test_records(const Load& load, size_t records, std::mt19937& random) {
-  Strings out{"rstarted\t1", "rended\t1"};
+  Strings out{record(kRecordRunner, fmt::format("{}\t1", kWordStarted)),
+              record(kRecordRunner, fmt::format("{}\t1", kWordEnded))};
   for (size_t test = 0; test < load.tests_a_job; ++test) {
     const bool runs = test % load.run_one_in == 0;
     const uint64_t scope = runs ? (uint64_t{1} << 32U) + 2 * test : 0;
-    out.push_back(fmt::format("j{:x} {} {} 10 0\ttests/test_model.py::test_case[{}]", test + 1,
-                              scope, runs ? "passed" : "left-out", test));
+    out.push_back(
+        record(kRecordTest, fmt::format("{:x} {} {} 10 0\ttests/test_model.py::test_case[{}]",
+                                        test + 1, scope, runs ? kWordPassed : kWordLeftOut, test)));
     if (!runs) continue;
-    std::string uses = fmt::format("u{}\t1", scope);
+    std::string uses = record(kRecordScope, fmt::format("{}\t1", scope));
     for (size_t at = 1, gap = 0; (at += gap = 1 + random() % 31) < records;)
       uses += fmt::format(" {}", gap);
     out.push_back(std::move(uses));
@@ -44,27 +48,30 @@ Strings test_records(const Load& load, size_t records, std::mt19937& random) {
 std::string recording(size_t job, const Load& load, const std::string& commit) {
   std::mt19937 random(job);
   std::string out = WHITTLE_RECORDING_MAGIC + std::string(1, '\0');
-  const auto add = [&](const std::string& record) { out.append(record).append(1, '\0'); };
+  const auto add = [&](char kind, const std::string& text) {
+    out.append(record(kind, text)).append(1, '\0');
+  };
   for (const std::string& field :
        Strings{fmt::format("step\ts{}", job % kSteps),
                fmt::format("shard\t{}/{}", job / kSteps, load.jobs / kSteps), "variant\t1",
                "commit\t" + commit, "root\t/src", "passed\ttrue", "started\t1",
                fmt::format("tests\t{}", load.tests_a_job > 0)}) {
-    add("=" + field);
+    add(kRecordField, field);
   }
   for (int i = 0; i < 1000; ++i) {
     const std::string file = fmt::format("/src/lib/package/module_{}.py", random() % kModules);
-    add("I" + file);
+    add(kRecordImported, file);
     for (size_t n = 0; n < load.functions_a_module; ++n)
-      add(fmt::format("PSomeModelRunner.method_{}\t{}", random() % 12, file));
+      add(kRecordPython, fmt::format("SomeModelRunner.method_{}\t{}", random() % 12, file));
     if (i % 2 == 0)
-      add(fmt::format("C_Z6kernelIN3c108BFloat16ELi{}EEvPT_PKS2_PKfS4_PKiiiif", random() % 19704));
+      add(kRecordCudaKernel,
+          fmt::format("_Z6kernelIN3c108BFloat16ELi{}EEvPT_PKS2_PKfS4_PKiiiif", random() % 19704));
   }
   if (load.tests_a_job > 0) {
-    for (const auto& record : test_records(load, 1500 + 1000 * load.functions_a_module, random))
-      add(record);
+    for (const auto& text : test_records(load, 1500 + 1000 * load.functions_a_module, random))
+      add(text[0], text.substr(1));
   }
-  add("$" + std::to_string(whittle_checksum(out.data(), out.size())));
+  add(kRecordEnd, std::to_string(whittle_checksum(out.data(), out.size())));
   return out;
 }
 

@@ -1,0 +1,21 @@
+#include <gtest/gtest.h>
+
+#include "base/text.h"
+#include "base/tree.h"
+#include "recorder/format.h"
+
+namespace whittle::test {
+namespace {
+
+TEST(Protocol, TheManualListsEveryStoredRecord) {
+  std::string table = "| Kind | Holds |\n|---|---|\n";
+#define RECORD(name, letter, form, meaning) \
+  if (((form)&kFormUnsaved) == 0) table += fmt::format("| `{}` | {} |\n", letter, meaning);
+#include "recorder/protocol.def"
+  const auto manual = DiskTree(WHITTLE_SOURCE).read("docs/recording.md", SIZE_MAX);
+  EXPECT_TRUE(contains(manual.value_or(""), table + "\n")) << "Put this in docs/recording.md:\n"
+                                                           << table;
+}
+
+}  // namespace
+}  // namespace whittle::test
