@@ -5,7 +5,7 @@ whittle_python_protocol(${python_protocol} ${CMAKE_CURRENT_SOURCE_DIR}/protocol.
 file(GLOB python_part CONFIGURE_DEPENDS python/*.py)
 whittle_embed(${CMAKE_CURRENT_BINARY_DIR}/python_part.inc ${CMAKE_CURRENT_SOURCE_DIR} ${python_part} ${python_protocol})
 
-file(GLOB library_sources CONFIGURE_DEPENDS library/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS library/*.c)
 add_library(whittle_record_library MODULE ${library_sources})
 set_target_properties(whittle_record_library PROPERTIES
   OUTPUT_NAME whittle-record
@@ -13,6 +13,8 @@ set_target_properties(whittle_record_library PROPERTIES
   C_VISIBILITY_PRESET hidden)
 target_include_directories(whittle_record_library PRIVATE .)
 target_compile_definitions(whittle_record_library PRIVATE _GNU_SOURCE)
+# What one file offers another must be in its header, where the test of layers sees who uses it.
+target_compile_options(whittle_record_library PRIVATE -Werror=missing-prototypes -Werror=implicit-function-declaration)
 # Lazy binding would run the linker inside hooks.
 target_link_options(whittle_record_library PRIVATE -Wl,-z,now)
 

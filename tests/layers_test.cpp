@@ -48,7 +48,7 @@ TEST(Layers, DataFlowsOneWay) {
       {"job", "base git config evidence build select ci report plan review collect recorder"},
       {"setup", "base git ci"},
       {"cli", "base ci build plan review collect job setup"},
-      {"recorder", "runners"}};
+      {"recorder", "library runners"}};
   for (const auto& [file, folder, header] : includes()) {
     const std::string_view used = std::string_view(header).substr(1, header.find('/') - 1);
     if (header.starts_with('<') || !contains(header, "/") || used == folder) continue;
@@ -57,6 +57,38 @@ TEST(Layers, DataFlowsOneWay) {
                 header.ends_with("/binary_id.h"))
         << file;
   }
+}
+
+TEST(Layers, AFolderOfTheRecordersLibraryUsesOnlyEarlierOnes) {
+  const Strings order{"base", "log", "patch", "program", "runners", "python", "messages", "hooks"};
+  // The file at the top, which the linker calls, comes after them all.
+  const auto rank = [&](std::string_view path) {
+    const auto parts = split(path.substr(path.find("library/")), "/");
+    const auto found = std::ranges::find(order, parts.at(1));
+    EXPECT_TRUE(found != order.end() || parts.size() == 2) << path << " is in no layer";
+    return found - order.begin();
+  };
+  for (const auto& [file, folder, header] : includes()) {
+    if (!header.starts_with("\"library/")) continue;
+    ASSERT_EQ(folder, "recorder") << file;
+    EXPECT_TRUE(file.starts_with("recorder/library/") && rank(header) <= rank(file))
+        << file << " includes " << header;
+  }
+}
+
+TEST(Layers, TheRecordersFilesFormNoCircle) {
+  // A source and its header count as one.
+  const auto stem = [](const std::string& path) { return path.substr(0, path.rfind('.')); };
+  std::multimap<std::string, std::string> uses;
+  for (const auto& [file, folder, header] : includes()) {
+    const std::string used = "recorder/" + stem(header.substr(1));
+    if (folder == "recorder" && used != stem(file)) uses.emplace(stem(file), used);
+  }
+  EXPECT_GT(uses.size(), 100U);
+  // Whatever remains, once no more uses of a file that uses nothing can go, leads to a circle.
+  while (std::erase_if(uses, [&](const auto& use) { return !uses.contains(use.second); }) > 0)
+    continue;
+  for (const auto& [file, used] : uses) ADD_FAILURE() << file << " uses " << used;
 }
 
 TEST(Layers, EachLibraryHasOneDoor) {

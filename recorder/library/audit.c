@@ -1,22 +1,48 @@
-// The entry points that the dynamic linker calls.
+// The library that LD_AUDIT loads into every process of a recorded job. This file has the entry
+// points that the dynamic linker calls, and starts the other parts.
+//
+// When the dynamic linker has mapped libc or a GPU runtime, and before anything binds to it, the
+// entries of its symbol table are pointed at hooks. That one edit catches linked calls, taken
+// addresses, -fno-plt and dlsym alike, exports no symbol, and leaves LD_PRELOAD to the job.
+//
+// Hooks run on the job's threads, in signal handlers and after vfork, against a second copy of
+// libc. So they take no lock and use no malloc, stdio or thread-local storage, and they cannot
+// disturb errno.
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "library.h"
+#include "format.h"
+#include "library/base/environment.h"
+#include "library/base/text.h"
+#include "library/hooks/files.h"
+#include "library/hooks/gpu.h"
+#include "library/hooks/processes.h"
+#include "library/log/log.h"
+#include "library/log/scopes.h"
+#include "library/patch/entries.h"
+#include "library/patch/static_tls.h"
+#include "library/patch/symbols.h"
+#include "library/program/followable.h"
+#include "library/program/git.h"
+#include "library/program/loaded.h"
+#include "library/program/paths.h"
+#include "library/program/tools.h"
+#include "library/python/bridge.h"
+#include "library/runners/runners.h"
+#include "log_layout.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
 static struct link_map* g_program;
 static char** g_argv;
-static char** g_environment;
+static char** g_first_environment;
 static bool g_started;
 
 __attribute__((constructor)) static void start(int argc, char** argv, char** environment) {
   g_argv = argv;
-  g_environment = environment;
+  g_first_environment = environment;
   const char prefix[] = WHITTLE_FOLDER_VARIABLE "=";
   for (; *environment != NULL && g_log == NULL; ++environment) {
     if (strncmp(*environment, prefix, sizeof prefix - 1) == 0 &&
@@ -24,11 +50,13 @@ __attribute__((constructor)) static void start(int argc, char** argv, char** env
       return;
   }
   if (g_log == NULL) return;
-  runners_start(argc, argv, g_environment);
-  scopes_start(g_environment, only_checks(argc, argv) || is_ctest());
-  entries_start(g_environment);
+  runners_start(argc, argv, g_first_environment);
+  scopes_start(g_first_environment, only_checks(argc, argv) || is_ctest());
+  entries_start(g_first_environment);
   git_start(argc, argv);
-  tools_start(argc, argv, g_environment);
+  const struct Tool tool = tools_start(argc, argv, g_first_environment);
+  if (tool.output != NULL) note_named(kRecordToolOutput, tool.id, AT_FDCWD, tool.output);
+  if (tool.source != NULL) note_named(kRecordCompile, tool.id, AT_FDCWD, tool.source);
 }
 
 static void* libc_hook(const char* name, void* real, struct link_map* object) {
@@ -64,7 +92,7 @@ EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* c
   if (g_log == NULL) return 0;
   const bool is_program = g_program == NULL;
   if (is_program) g_program = object;
-  if (!is_program && !g_started) make_room_for_tls(object, g_argv, g_environment);
+  if (!is_program && !g_started) make_room_for_tls(object, g_argv, g_first_environment);
   char path[PATH_MAX];
   if (is_program ? find_program(path) : realpath(object->l_name, path) != NULL) {
     note_path(kRecordLook, AT_FDCWD, is_program ? path : object->l_name);
@@ -74,13 +102,16 @@ EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* c
   } else if (is_program) {
     log_record(kRecordProblem, NULL, "a process has no /proc, or its program was not found");
   }
-  if (is_program) leave_if_without_libc(object, g_argv, g_environment);
+  if (is_program) leave_if_without_libc(object, g_argv, g_first_environment);
   if (find_symbol(object, "gnu_get_libc_version") != NULL) {
     // A program that uses `environ` holds the copy that counts.
     char*** environment = find_symbol(g_program, "__environ");
     if (environment == NULL) environment = find_symbol(g_program, "environ");
-    if (space == LM_ID_BASE)
-      processes_start(environment != NULL ? environment : find_symbol(object, "__environ"));
+    if (space == LM_ID_BASE) {
+      g_environment = environment != NULL ? environment : find_symbol(object, "__environ");
+      followable_start();
+      processes_start();
+    }
     redirect_symbols(object, libc_hook);
   } else if (find_symbol(object, "__cyg_profile_func_enter") != NULL) {
     host_functions_unseen();
@@ -88,10 +119,7 @@ EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* c
   if (is_gpu_runtime(object)) {
     redirect_symbols(object, gpu_hook);
   }
-  if (find_symbol(object, "Py_DecodeLocale") != NULL) {
-    python_found(object);
-    python_loaded();
-  }
+  if (find_symbol(object, "Py_DecodeLocale") != NULL) python_found(object);
   return 0;
 }
 

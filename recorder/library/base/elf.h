@@ -1,0 +1,25 @@
+// Reads ELF files, and the objects that the dynamic linker has loaded.
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct Image {
+  const unsigned char* bytes;
+  size_t size;
+  const ElfW(Phdr) * segments;  // null unless it is an ELF file for this machine
+  size_t count;
+};
+struct Image map_image(const char* path);
+void unmap_image(const struct Image* image);
+// Null unless all of them lie inside the file.
+const void* image_bytes(const struct Image* image, uint64_t offset, uint64_t size);
+const ElfW(Shdr) * sections_of(const struct Image* image, size_t* count);
+
+// The program headers of a library, in memory; none if they cannot be found.
+const ElfW(Phdr) * segments_of(const struct link_map* object, size_t* count);
+// Null if it has none.
+const ElfW(Dyn) * dynamic_entry(const struct link_map* object, int64_t tag);
+bool has_dynamic_flag(const struct link_map* object, uint64_t flag);

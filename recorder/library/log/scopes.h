@@ -1,0 +1,60 @@
+// Says whose work each record is: a test's, a shared fixture's, or everybody's.
+//
+// The log holds a record once, however often it comes. So if test_a (scope 6) and test_b (scope 8)
+// both open data.csv, there is one record of the file, and two notes of use: "6 used it" and "8
+// used it". A note names the record by its hash.
+//
+// Most processes stay in the scope that they were started in, and log each use at once. A Python
+// runner switches scopes all the time, and uses a record at every call. It keeps a slot for each
+// record, and logs a scope's uses when it leaves that scope.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { kForEverybody = 0x80 };  // in a kind: it counts for all tests, whichever is running
+// Writes the record unless the job has it, and notes its use. `first` may be null. True if it is
+// new to the job, or to the scope.
+bool log_record(char kind, const char* first, const char* second);
+
+void scopes_start(char** environment, bool only_checks);
+uint64_t current_scope(void);
+// False in scope 0, in the search for test files, and in a linter.
+bool in_test_scope(void);
+// For a native runner, whose uses are logged at once.
+void set_scope(uint64_t scope);
+// This process will call set_scope() for each of its tests, which share what it has loaded.
+void become_native_runner(void);
+// True in a runner of either kind.
+bool runs_several_tests(void);
+
+struct RecordSlot {
+  uintptr_t hash;
+  uint64_t writers;    // the bit of each writer inside whose call it was used; see python/state.c
+  uint64_t last_used;  // by a count that rises at each use
+};
+extern uint64_t g_open_writers;  // the bits that each use gives its slot
+
+// These return true for the first use in the scope.
+bool use_record(uint64_t hash, bool for_everybody);
+bool use_thing(struct RecordSlot* thing);
+struct RecordSlot* thing_of(uint64_t hash);
+// For a process that is about to start, and in one that has been forked.
+uint64_t scope_for_child(void);
+void forked_into(uint64_t scope);
+
+// The rest is for a Python runner. A round is the time from one test's end to the next one's.
+
+// False in a process that a test started.
+bool become_runner(void);
+bool is_runner(void);
+void enter_scope(uint64_t scope);
+// Gives the bit to all that was used since this round's first use of `thing`.
+void mark_since_first(const struct RecordSlot* thing, uint64_t writer);
+// Adds to the present scope what has one of these bits.
+void share_work_of(uint64_t writers);
+void end_round(void);
+// The scope of the next process that the runner's tests started, or 0. One that has ended is given
+// only once.
+uint64_t next_child(size_t* at, uint64_t runner, bool* alive);

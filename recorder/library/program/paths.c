@@ -1,0 +1,135 @@
+#include "library/program/paths.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "format.h"
+#include "library/base/environment.h"
+#include "library/base/text.h"
+#include "library/log/log.h"
+#include "library/log/scopes.h"
+#include "library/program/activity.h"
+#include "library/program/git.h"
+#include "library/program/loaded.h"
+#include "library/program/tools.h"
+#include "log_layout.h"
+
+bool path_of_fd(int fd, char* out) {
+  char link[32] = "/proc/self/fd/";
+  append_number(link, sizeof link, (unsigned)fd);
+  const ssize_t length = readlink(link, out, PATH_MAX - 1);
+  out[length > 0 ? length : 0] = '\0';
+  return out[0] == '/';
+}
+
+static bool make_absolute(int folder_fd, const char* path, char* out) {
+  out[0] = '\0';
+  if (path[0] != '/' && !(folder_fd == AT_FDCWD ? syscall(SYS_getcwd, out, PATH_MAX) > 0
+                                                : path_of_fd(folder_fd, out)))
+    return false;
+  return (path[0] == '/' || path[0] == '\0' || append(out, PATH_MAX, "/")) &&
+         append(out, PATH_MAX, path);
+}
+
+// Puts in `path` where it really leads. False if it is not there.
+static bool resolve(char* path) {
+  const int fd = open(path, O_PATH | O_CLOEXEC);
+  if (fd < 0) return false;
+  const bool found = path_of_fd(fd, path) && !starts_with(path, "/proc/");
+  close(fd);
+  return found;
+}
+
+void note_named(char kind, const char* first, int folder_fd, const char* path) {
+  char full[PATH_MAX];
+  if (!make_absolute(folder_fd, path, full) || starts_with(full, "/sys/")) return;
+  // Whether git's store was read depends on the reader, so an earlier record says nothing.
+  const bool may_be_git =
+      kind == kRecordPath &&
+      (strstr(full, ".git/") != NULL || (g_log->git[0] != '\0' && starts_with(full, g_log->git)));
+  if (kind == kRecordPath && is_loaded(full)) kind = kRecordLook;
+  // A linker tries each library in every folder, and an archive that it reads may be the project's.
+  if (kind == kRecordPath && ends_with(full, ".a") && access(full, F_OK) != 0) kind = kRecordLook;
+  if ((kind == kRecordPath || kind == kRecordLook) && ends_with(full, "/pyproject.toml") &&
+      (doing(kReadsSettings) || (is_collecting() && kind == kRecordLook)))
+    kind = kRecordSettings;
+  kind = kind_for_tool(kind, full, &first);
+  // With no hooks, nothing says which modules Python takes from an archive that the job packed.
+  if (is_python_waiting() && kind == kRecordPath && starts_with(full, g_log->root) &&
+      (ends_with(full, ".whl") || ends_with(full, ".zip") || ends_with(full, ".egg")) &&
+      access(full, F_OK) == 0)
+    log_record(kRecordEveryLine, NULL, "");
+  const bool special = starts_with(full, "/proc/") || starts_with(full, "/dev/");
+  const bool may_lead_back = strstr(full, "/cwd/") != NULL || strstr(full, "/root/") != NULL ||
+                             strstr(full, "/fd/") != NULL || starts_with(full, "/dev/shm/");
+  const bool fresh = special ? may_lead_back : log_record(kind, first, full);
+  // Links are followed now, since they may be gone when the job ends.
+  if (!(fresh || may_be_git)) return;
+  // A module's path comes again with each of its functions.
+  const uint64_t direct = first != NULL ? log_hash('/', NULL, full) : 0;
+  if ((direct != 0 && log_has(direct, false)) || !resolve(full)) return;
+  if (direct != 0 && direct == log_hash('/', NULL, full)) log_has(direct, true);
+  log_record(kind, first, full);
+  if (may_be_git) git_file_opened(full);
+}
+
+void note_path(char kind, int folder_fd, const char* path) {
+  note_named(kind, NULL, folder_fd, path);
+}
+
+// A program opens its own counts of coverage to add to them. Whoever only reads them, as gcov does,
+// may fail by the total of all the tests.
+void note_reading(const char* path) {
+  if (path != NULL && (ends_with(path, ".gcda") || ends_with(path, ".profraw")))
+    log_record((char)(kRecordEveryLine | kForEverybody), NULL, "");
+}
+
+// A name is resolved only when it is first seen, so a link that is made again would hide its new
+// target.
+void note_symlink(const char* target, int folder_fd, const char* path) {
+  char link[PATH_MAX];
+  if (!make_absolute(folder_fd, path, link) || log_first_time("link", link)) return;
+  strrchr(link, '/')[1] = '\0';
+  if (append(link, sizeof link, target))
+    note_path(kRecordTree, AT_FDCWD, target[0] == '/' ? target : link);
+}
+
+// libc loads locales, time zones, converters and catalogues by itself, from where these say.
+void note_libc_data(void) {
+  static const char* const kPlaces[] = {"LOCPATH=", "TZDIR=", "TZ=", "GCONV_PATH=", "NLSPATH="};
+  for (size_t i = 0; i < sizeof kPlaces / sizeof *kPlaces; ++i) {
+    for (const char* at = job_variable(kPlaces[i]); at != NULL && *at != '\0';) {
+      char place[PATH_MAX] = "";
+      const size_t fixed = strcspn(at, ":%");
+      if (fixed < sizeof place) strncat(place, at, fixed);
+      if (at[fixed] == '%') *(char*)name_of(place) = '\0';
+      if (place[0] != '\0') note_path(kRecordTree, AT_FDCWD, place);
+      at += strcspn(at, ":");
+      at += *at == ':' ? 1 : 0;
+    }
+  }
+}
+
+void note_glob(const char* pattern) {
+  char folder[PATH_MAX] = "";
+  if (!append(folder, sizeof folder, pattern)) return;
+  char* wild = folder + strcspn(folder, "*?[{\\~");
+  char kind = kRecordLook;
+  if (*wild != '\0') {
+    kind = strchr(wild, '/') != NULL ? kRecordTree : kRecordListed;
+    while (wild > folder && wild[-1] != '/') --wild;
+    *wild = '\0';
+  }
+  note_path(kind, AT_FDCWD, folder);
+}
+
+char kind_of_look(const char* path) {
+  const char* extension =
+      (is_collecting() || doing(kModulesOnlyExist) || only_dates_sources()) && path != NULL
+          ? strrchr(path, '.')
+          : NULL;
+  return extension != NULL && strcmp(extension, ".py") == 0 ? kRecordModuleSought : kRecordLook;
+}

@@ -1,0 +1,73 @@
+// The part of CPython's C API that the library calls. It is looked up in the running interpreter,
+// and no object's layout is assumed, so one build serves every version.
+#pragma once
+
+#include <link.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct PythonObject* Object;
+typedef int (*DictWatcher)(int event, Object dict, Object key, Object value);
+
+// clang-format off
+#define WHITTLE_PYTHON_API(F)                                      \
+  F(int, PyGILState_Ensure, (void))                                \
+  F(void, PyGILState_Release, (int))                               \
+  F(Object, PyCFunction_NewEx, (const void*, Object, Object))      \
+  F(int, PySys_SetObject, (const char*, Object))                   \
+  F(Object, PyDict_New, (void))                                    \
+  F(int, PyDict_SetItemString, (Object, const char*, Object))      \
+  F(Object, PyDict_GetItem, (Object, Object))                      \
+  F(int, PyArg_ParseTuple, (Object, const char*, ...))             \
+  F(Object, Py_BuildValue, (const char*, ...))                     \
+  F(Object, PyObject_CallFunctionObjArgs, (Object, ...))           \
+  F(Object, PyObject_Type, (Object))                               \
+  F(int, PyType_IsSubtype, (Object, Object))                       \
+  F(Object, PyTuple_GetItem, (Object, intptr_t))                   \
+  F(const char*, PyUnicode_AsUTF8, (Object))                       \
+  F(int, PyDict_Next, (Object, intptr_t*, Object*, Object*))       \
+  F(intptr_t, PyObject_Hash, (Object))                             \
+  F(Object, PyEval_GetFrame, (void))                               \
+  F(void*, PyType_GetSlot, (Object, int))                          \
+  F(void, PyErr_Clear, (void))                                     \
+  F(void, Py_IncRef, (Object))                                     \
+  F(void, Py_DecRef, (Object))
+#define WHITTLE_PYTHON_3_12_API(F)                                 \
+  F(int, PyDict_AddWatcher, (DictWatcher))                         \
+  F(int, PyDict_Watch, (int, Object))                              \
+  F(Object, PyException_GetArgs, (Object))                         \
+  F(Object, PyFrame_GetBack, (Object))                             \
+  F(Object, PyFrame_GetCode, (Object))                             \
+  F(Object, PyFrame_GetVar, (Object, Object))                      \
+  F(Object, PyCode_GetVarnames, (Object))                          \
+  F(int, PyObject_IS_GC, (Object))                                 \
+  F(Object, PyErr_GetRaisedException, (void))                      \
+  F(void, PyErr_SetRaisedException, (Object))
+// clang-format on
+
+struct Python {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define DECLARE(result, name, parameters) result(*name) parameters;
+  WHITTLE_PYTHON_API(DECLARE)
+  WHITTLE_PYTHON_3_12_API(DECLARE)
+#undef DECLARE
+  Object none;  // immortal from 3.12 on, so only what older ones call counts its references
+};
+extern struct Python g_python;
+
+static inline Object type_of(Object object) {
+  Object type = g_python.PyObject_Type(object);
+  g_python.Py_DecRef(type);
+  return type;
+}
+
+// "" unless it is a string.
+static inline const char* text_of(Object object) {
+  const char* text = object != NULL ? g_python.PyUnicode_AsUTF8(object) : NULL;
+  if (text == NULL) g_python.PyErr_Clear();
+  return text != NULL ? text : "";
+}
+
+// Fills in g_python, and says how much of it the interpreter has.
+enum PythonApi { kNoApi, kOlderApi, kApiOf312 };
+enum PythonApi find_python_api(struct link_map* interpreter);

@@ -1,0 +1,168 @@
+#include "library/python/bridge.h"
+
+#include <string.h>
+
+#include "format.h"
+#include "library/base/text.h"
+#include "library/log/log.h"
+#include "library/log/scopes.h"
+#include "library/patch/entries.h"
+#include "library/program/activity.h"
+#include "library/python/api.h"
+#include "library/python/codes.h"
+#include "library/python/filters.h"
+#include "library/python/state.h"
+#include "log_layout.h"
+
+static struct link_map* g_interpreter;
+static Object g_unknown;  // is called for code that is not watched
+static Object g_more;     // and this the first time in a scope, for code that kCodeTellsMore
+static Object g_type_error;
+
+// Runs at every call of the project's functions, where a callback in Python would cost too much.
+static Object entered(Object self, Object const* arguments, intptr_t count) {
+  (void)self;
+  if (count != 2) return g_python.none;
+  struct WatchedCode* code = watched_code(arguments[0]);
+  if (code == NULL)
+    return g_python.PyObject_CallFunctionObjArgs(g_unknown, arguments[0], arguments[1], NULL);
+  if (g_open_writers != 0 || (code->flags & kCodeLeftState) != 0) state_entering(code);
+  if (use_thing(code->thing) && (code->flags & kCodeTellsMore) != 0)
+    return g_python.PyObject_CallFunctionObjArgs(g_more, arguments[0], NULL);
+  return g_python.none;
+}
+
+// (code, offset, exception). A call that does not fit a signature raises this and enters nothing.
+static Object raised(Object self, Object const* arguments, intptr_t count) {
+  (void)self;
+  if (count != 3 || type_of(arguments[2]) != g_type_error) return g_python.none;
+  Object words = g_python.PyException_GetArgs(arguments[2]);
+  const char* text = text_of(g_python.PyTuple_GetItem(words, 0));
+  if ((strstr(text, "() takes") != NULL || strstr(text, "() missing") != NULL ||
+       strstr(text, "() got") != NULL) &&
+      (in_test_scope() || watched_code(arguments[0]) != NULL))
+    log_record(kRecordTrait, NULL, kWordTypeError);
+  g_python.Py_DecRef(words);
+  return g_python.none;
+}
+
+static Object start(Object self, Object arguments) {
+  (void)self;
+  if (!g_python.PyArg_ParseTuple(arguments, "OOO", &g_unknown, &g_more, &g_type_error)) return NULL;
+  g_python.Py_IncRef(g_unknown);
+  g_python.Py_IncRef(g_more);
+  return g_python.none;
+}
+
+static Object run_tests(Object self, Object arguments) {
+  (void)self;
+  (void)arguments;
+  return g_python.Py_BuildValue("i", become_runner());
+}
+
+static Object bind(Object self, Object arguments) {
+  (void)self;
+  Object code = NULL;
+  const char* name = NULL;
+  const char* file = NULL;
+  int flags = 0;
+  if (!g_python.PyArg_ParseTuple(arguments, "Oyyi", &code, &name, &file, &flags)) return NULL;
+  log_record(kRecordPython, name, file);
+  struct RecordSlot* thing = thing_of(log_hash(kRecordPython, name, file));
+  struct WatchedCode* watched = thing != NULL ? watch_code(code) : NULL;
+  if (watched != NULL) {
+    g_python.Py_IncRef(code);  // so that no other takes its address
+    watched->thing = thing;
+    watched->flags = (uintptr_t)flags;
+  }
+  return g_python.Py_BuildValue("i", watched != NULL);
+}
+
+static Object enter(Object self, Object arguments) {
+  (void)self;
+  unsigned long long scope = 0;
+  unsigned long long writers = 0;
+  if (!g_python.PyArg_ParseTuple(arguments, "K|K", &scope, &writers)) return NULL;
+  enter_scope(scope);
+  if (is_runner()) entries_in_new_scope();
+  if (writers != 0) share_work_of(writers);
+  return g_python.none;
+}
+
+static Object child(Object self, Object arguments) {
+  (void)self;
+  unsigned long long runner = 0;
+  size_t at = 0;
+  bool alive = false;
+  if (!g_python.PyArg_ParseTuple(arguments, "Kn", &runner, &at)) return NULL;
+  const uint64_t scope = next_child(&at, runner, &alive);
+  return scope == 0 ? g_python.none : g_python.Py_BuildValue("(Kin)", scope, alive, at);
+}
+
+static Object count(Object self, Object arguments) {
+  (void)self;
+  int which = 0;
+  if (!g_python.PyArg_ParseTuple(arguments, "p", &which)) return NULL;
+  return g_python.Py_BuildValue("K",
+                                __atomic_add_fetch(&g_log->counters[which], 1, __ATOMIC_RELAXED));
+}
+
+static Object digest(Object self, Object arguments) {
+  (void)self;
+  const char* text = NULL;
+  char hex[17] = "";
+  if (!g_python.PyArg_ParseTuple(arguments, "y", &text)) return NULL;
+  write_hex(hex, whittle_checksum(text, strlen(text)), 16);
+  return g_python.Py_BuildValue("s", hex);
+}
+
+enum { kTakesTuple = 1, kTakesArray = 0x80 };
+enum { kForAnyVersion = 2 };  // the first of these
+static const struct {
+  const char* name;
+  void* function;
+  int form;
+  const char* help;
+} kFunctions[] = {{"audited", (void*)filter_audit, kTakesArray, NULL},
+                  {"start_filters", (void*)filters_start, kTakesTuple, NULL},
+                  {"entered", (void*)entered, kTakesArray, NULL},
+                  {"raised", (void*)raised, kTakesArray, NULL},
+                  {"called", (void*)filter_call, kTakesArray, NULL},
+                  {"start", (void*)start, kTakesTuple, NULL},
+                  {"become_runner", (void*)run_tests, kTakesTuple, NULL},
+                  {"bind", (void*)bind, kTakesTuple, NULL},
+                  {"enter", (void*)enter, kTakesTuple, NULL},
+                  {"child", (void*)child, kTakesTuple, NULL},
+                  {"count", (void*)count, kTakesTuple, NULL},
+                  {"digest", (void*)digest, kTakesTuple, NULL},
+                  {"start_state", (void*)state_start, kTakesTuple, NULL},
+                  {"watch", (void*)state_watch, kTakesTuple, NULL},
+                  {"next_write", (void*)state_next_write, kTakesTuple, NULL},
+                  {"end_round", (void*)state_end_round, kTakesTuple, NULL}};
+
+void python_found(struct link_map* object) {
+  if (g_interpreter != NULL) return;
+  g_interpreter = object;
+  set_python_waiting(true);
+}
+
+void python_lend_functions(void) {
+  static bool lent;  // once, so never to a second interpreter
+  if (lent || g_interpreter == NULL) return;
+  lent = true;
+  const enum PythonApi api = find_python_api(g_interpreter);
+  if (api == kNoApi) return;
+  const size_t usable = api == kApiOf312 ? sizeof kFunctions / sizeof *kFunctions : kForAnyVersion;
+  const int held = g_python.PyGILState_Ensure();
+  g_python.none = g_python.Py_BuildValue("");
+  Object all = g_python.PyDict_New();
+  for (size_t i = 0; all != NULL && i < usable; ++i) {
+    Object function = g_python.PyCFunction_NewEx(&kFunctions[i], NULL, NULL);
+    if (function != NULL) g_python.PyDict_SetItemString(all, kFunctions[i].name, function);
+    g_python.Py_DecRef(function);
+  }
+  if (all != NULL) g_python.PySys_SetObject("_whittle", all);
+  g_python.Py_DecRef(all);
+  g_python.PyErr_Clear();
+  g_python.PyGILState_Release(held);
+}

@@ -1,0 +1,55 @@
+#include "library/python/filters.h"
+
+#include <string.h>
+
+#include "library/base/table.h"
+#include "library/python/api.h"
+
+static Object g_called;
+static Object g_audited;
+static Object g_getattr;
+static Object g_hasattr;
+static Object g_module;
+static struct Table g_sites = {NULL, sizeof(uintptr_t),
+                               1 << 14};  // the calls whose names are computed
+
+static Object counted_none(void) {
+  g_python.Py_IncRef(g_python.none);
+  return g_python.none;
+}
+
+Object filters_start(Object self, Object arguments) {
+  (void)self;
+  if (!g_python.PyArg_ParseTuple(arguments, "OOOOO", &g_called, &g_audited, &g_getattr, &g_hasattr,
+                                 &g_module))
+    return NULL;
+  g_python.Py_IncRef(g_called);
+  g_python.Py_IncRef(g_audited);
+  return counted_none();
+}
+
+// (code, offset, function, first argument)
+Object filter_call(Object self, Object const* a, intptr_t count) {
+  (void)self;
+  if (count != 4) return g_python.none;
+  const bool plain = (a[2] == g_getattr || a[2] == g_hasattr) &&
+                     g_python.PyType_IsSubtype(type_of(a[3]), g_module) == 0;
+  const uintptr_t site = (uintptr_t)a[0] ^ (uintptr_t)g_python.PyObject_Hash(a[1]) << 48U;
+  if (plain && table_row(&g_sites, site, false) != NULL) return g_python.none;
+  Object answer = g_python.PyObject_CallFunctionObjArgs(g_called, a[0], a[1], a[2], a[3], NULL);
+  if (plain && answer == g_python.none) table_row(&g_sites, site, true);
+  return answer;
+}
+
+static bool is_text(Object object, const char* text) { return strcmp(text_of(object), text) == 0; }
+
+// (event, its arguments). whittle_audit.py has the same events.
+Object filter_audit(Object self, Object const* a, intptr_t count) {
+  (void)self;
+  const bool wanted =
+      count == 2 && (is_text(a[0], "object.__getattr__")
+                         ? is_text(g_python.PyTuple_GetItem(a[1], 1), "__code__")
+                         : is_text(a[0], "open") || is_text(a[0], "pickle.find_class"));
+  return wanted ? g_python.PyObject_CallFunctionObjArgs(g_audited, a[0], a[1], NULL)
+                : counted_none();
+}
