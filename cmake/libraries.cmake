@@ -12,6 +12,14 @@ pkg_check_modules(linked REQUIRED libgit2>=1.1 yaml-0.1 libelf liblz4 libzstd zl
 # Dropping unused sections also drops libstdc++'s call of arc4random, which needs glibc 2.36.
 set(whittle_static_runtime -static-libstdc++ -static-libgcc -Wl,--gc-sections)
 
+# For whittle-record, so from its archive where the system has one. See recorder/runners/junit.cpp.
+find_path(expat_folder expat.h REQUIRED)
+find_library(expat_library NAMES libexpat.a expat REQUIRED)
+add_library(whittle_expat INTERFACE)
+target_include_directories(whittle_expat SYSTEM INTERFACE ${expat_folder})
+target_link_libraries(whittle_expat INTERFACE ${expat_library})
+target_link_options(whittle_expat INTERFACE -Wl,--wrap=arc4random_buf)
+
 add_library(whittle_headers INTERFACE)
 target_include_directories(whittle_headers SYSTEM INTERFACE ${CURL_INCLUDE_DIRS} ${toml_folder} ${linked_INCLUDE_DIRS})
 target_include_directories(whittle_headers SYSTEM INTERFACE $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)

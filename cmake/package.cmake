@@ -27,7 +27,7 @@ install(CODE "
   set(sysroot [[${CMAKE_SYSROOT}]])
   set(cross_folders [[${cross_folders}]])
   set(program [[$<TARGET_FILE:whittle_packaged>]])
-  set(linked_in [[${whittle_archives};${runtime};${fmt_CONFIG};${nlohmann_json_CONFIG};${CLI11_CONFIG};${toml_folder}/toml++/toml.h]])
+  set(linked_in [[${whittle_archives};${expat_library};${runtime};${fmt_CONFIG};${nlohmann_json_CONFIG};${CLI11_CONFIG};${toml_folder}/toml++/toml.h]])
   include([[${CMAKE_CURRENT_LIST_DIR}/bundle.cmake]])"
   COMPONENT packaged EXCLUDE_FROM_ALL)
 

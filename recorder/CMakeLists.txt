@@ -2,10 +2,10 @@
 include(protocol.cmake)
 set(python_protocol ${CMAKE_CURRENT_BINARY_DIR}/python/whittle_protocol.py)
 whittle_python_protocol(${python_protocol} ${CMAKE_CURRENT_SOURCE_DIR}/protocol.def)
-file(GLOB python_part CONFIGURE_DEPENDS python/*.py)
+file(GLOB python_part CONFIGURE_DEPENDS python/*.py runners/*/*.py)
 whittle_embed(${CMAKE_CURRENT_BINARY_DIR}/python_part.inc ${CMAKE_CURRENT_SOURCE_DIR} ${python_part} ${python_protocol})
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS library/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS library/*.c runners/*.c)
 add_library(whittle_record_library MODULE ${library_sources})
 set_target_properties(whittle_record_library PROPERTIES
   OUTPUT_NAME whittle-record
@@ -18,10 +18,10 @@ target_compile_options(whittle_record_library PRIVATE -Werror=missing-prototypes
 # Lazy binding would run the linker inside hooks.
 target_link_options(whittle_record_library PRIVATE -Wl,-z,now)
 
-file(GLOB program_sources CONFIGURE_DEPENDS *.cpp runners/*.cpp)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(whittle-record ${program_sources})
 whittle_unity(whittle-record)
-target_link_libraries(whittle-record PRIVATE ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
+target_link_libraries(whittle-record PRIVATE ${CMAKE_DL_LIBS} whittle_expat nlohmann_json::nlohmann_json)
 target_include_directories(whittle-record PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(whittle-record PRIVATE WHITTLE_VERSION="${PROJECT_VERSION}")
 target_link_options(whittle-record PRIVATE ${whittle_static_runtime})

@@ -3,13 +3,19 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 #include <sys/stat.h>
+
+#include "format.h"
 
 #define WHITTLE_FOLDER_VARIABLE "WHITTLE_RECORDING"
 #define WHITTLE_SCOPE_VARIABLE "WHITTLE_SCOPE"
-// Set for a native runner that the recorder has started itself: "ctest", "gtest" or "plain".
+// Set for a native runner that the recorder has started itself: its name in runners.def, or
+// "plain".
 #define WHITTLE_RUNNER_VARIABLE "WHITTLE_RUNNER"
 #define WHITTLE_LOG_NAME "log"
+// After a test's scope, it names a file in the job's folder that says that the test left state.
+#define WHITTLE_LEAVES_SUFFIX ".leaves"
 
 enum {
   kLogMapped = 16 << 20,  // it counts against a job's limit on memory, so the rest is not mapped
@@ -48,6 +54,11 @@ static inline uint64_t log_hash(char kind, const char* first, const char* second
       hash = (hash ^ (unsigned char)*c) * 0x100000001b3U;
   }
   return hash | 1U;
+}
+
+// A native runner's test is known by a hash of some words, which starts from 0.
+static inline uint64_t whittle_add_word(uint64_t hash, const char* word) {
+  return hash * 31 + whittle_checksum(word, strlen(word));
 }
 
 // The scope of a native runner's test, from a hash of its command or its name. The runner says that

@@ -68,8 +68,7 @@ int main(int argc, char** argv) {
   using namespace whittle::recorder;
   const std::string first = argc > 1 ? argv[1] : "";
   if (first == kRelayFlag && argc > 2) become(argv + 2);
-  if (first == "--ctest" && argc > 3) return run_ctest(argv + 2);
-  if (first == "--gtest" && argc > 3) return run_googletest(argv + 2);
+  if (const auto status = argc > 3 ? run_runner(first, argv + 2) : std::nullopt) return *status;
   if (first == "--help" || first == "-h" || first == "--version") {
     std::fputs(first == "--version" ? "whittle-record " WHITTLE_VERSION "\n" : kUsage, stdout);
     return 0;

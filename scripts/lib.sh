@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 libraries=(
   libgit2-dev libyaml-dev nlohmann-json3-dev zlib1g-dev libfmt-dev libcli11-dev libzstd-dev
-  libelf-dev liblz4-dev libcurl4-openssl-dev libtomlplusplus-dev
+  libelf-dev liblz4-dev libcurl4-openssl-dev libtomlplusplus-dev libexpat1-dev
 )
 build_packages=(g++ cmake ninja-build pkg-config git "${libraries[@]}")
 # shellcheck disable=SC2034

@@ -24,10 +24,15 @@ if(WHITTLE_FUZZ)
   target_link_libraries(whittle_fuzz PRIVATE whittle_fuzz_targets -fsanitize=fuzzer)
 endif()
 
+# A second copy, which the sanitizers can see.
+add_library(whittle_junit STATIC ../recorder/runners/junit.cpp)
+target_include_directories(whittle_junit PRIVATE ../recorder)
+target_link_libraries(whittle_junit PRIVATE whittle_expat)
+
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(whittle_tests ${tests})
 whittle_unity(whittle_tests)
-target_link_libraries(whittle_tests PRIVATE whittle_test_support whittle_fuzz_targets GTest::gtest_main)
+target_link_libraries(whittle_tests PRIVATE whittle_test_support whittle_fuzz_targets whittle_junit GTest::gtest_main)
 target_precompile_headers(whittle_tests PRIVATE <algorithm> <filesystem> <map> <set> <fmt/core.h>
   <gtest/gtest.h> <nlohmann/json.hpp>)
 if(NOT WHITTLE_SANITIZE)

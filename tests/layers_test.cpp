@@ -70,8 +70,10 @@ TEST(Layers, AFolderOfTheRecordersLibraryUsesOnlyEarlierOnes) {
   };
   for (const auto& [file, folder, header] : includes()) {
     if (!header.starts_with("\"library/")) continue;
-    ASSERT_EQ(folder, "recorder") << file;
-    EXPECT_TRUE(file.starts_with("recorder/library/") && rank(header) <= rank(file))
+    // The C in a runner's folder is a part of that layer.
+    const bool of_runner = file.starts_with("recorder/runners/") && file.ends_with(".c");
+    ASSERT_TRUE(of_runner || file.starts_with("recorder/library/")) << file;
+    EXPECT_LE(rank(header), rank(of_runner ? "library/runners/" : file))
         << file << " includes " << header;
   }
 }
@@ -97,6 +99,7 @@ TEST(Layers, EachLibraryHasOneDoor) {
                                                  {"<toml++", "src/base/toml.cpp"},
                                                  {"<curl", "src/base/http.cpp"},
                                                  {"<gelf", "src/build/kernelmap/elf.cpp"},
+                                                 {"<expat", "recorder/runners/junit.cpp"},
                                                  {"<CLI", "src/cli/arguments.cpp"},
                                                  {"\"git/handle.h", "src/git/"}};
   for (const auto& [file, folder, header] : includes()) {
@@ -112,6 +115,15 @@ TEST(Layers, OnlyItsRegisterNamesAPlatformOrALanguage) {
     if (parts.size() < 3 || (parts[0] != "ci" && parts[0] != "lang")) continue;
     const bool inside = split(file, "/").size() > 3 && folder == parts[0];
     EXPECT_TRUE(inside || file == "src/ci/platforms.cpp" || file == "src/lang/languages.cpp")
+        << file << " includes " << header;
+  }
+}
+
+TEST(Layers, OnlyItsOwnFolderUsesATestRunner) {
+  for (const auto& [file, folder, header] : includes()) {
+    const auto parts = split(header, "\"/");
+    if (parts.size() < 3 || parts[0] != "runners") continue;
+    EXPECT_TRUE(file.starts_with(fmt::format("recorder/runners/{}/", parts[1])))
         << file << " includes " << header;
   }
 }

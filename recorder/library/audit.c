@@ -51,7 +51,7 @@ __attribute__((constructor)) static void start(int argc, char** argv, char** env
   }
   if (g_log == NULL) return;
   runners_start(argc, argv, g_first_environment);
-  scopes_start(g_first_environment, only_checks(argc, argv) || is_ctest());
+  scopes_start(g_first_environment, only_checks(argc, argv) || starts_tests_as_programs());
   entries_start(g_first_environment);
   git_start(argc, argv);
   const struct Tool tool = tools_start(argc, argv, g_first_environment);

@@ -166,7 +166,8 @@ void Runner::report(const std::vector<Case>& cases, bool complete) const {
     const Case& test = cases[i];
     const uint64_t shared = whittle_test_scope(test.hash);
     const bool leaves =
-        access((job_folder() + "/" + std::to_string(shared) + ".leaves").c_str(), F_OK) == 0;
+        access((job_folder() + "/" + std::to_string(shared) + WHITTLE_LEAVES_SUFFIX).c_str(),
+               F_OK) == 0;
     if (test.kept) {
       tell(kCommandSetScope, std::to_string(scopes[i]));
       tell(kRecordFollows, std::to_string(shared));
@@ -198,25 +199,12 @@ std::string text_of_file(const std::string& path) {
   return text.str();
 }
 
-std::vector<std::string> test_cases_in(const std::string& xml) {
-  std::vector<std::string> elements;
-  for (size_t at = xml.find("<testcase "); at != std::string::npos;) {
-    const size_t next = xml.find("<testcase ", at + 1);
-    elements.push_back(xml.substr(at, next - at));
-    at = next;
-  }
-  return elements;
-}
-
-std::string attribute_of(const std::string& element, const std::string& name) {
-  const size_t start = element.find(" " + name + "=\"");
-  if (start == std::string::npos) return "";
-  std::string value = element.substr(start + name.size() + 3);
-  value.resize(std::min(value.find('"'), value.size()));
-  for (const auto& [entity, text] :
-       {std::pair("&lt;", "<"), {"&gt;", ">"}, {"&quot;", "\""}, {"&apos;", "'"}, {"&amp;", "&"}})
-    value = replaced(value, entity, text);
-  return value;
+std::optional<int> run_runner(const std::string& flag, char** words) {
+#define RUNNER(folder, name) \
+  if (flag == "--" name) return run_##folder(Runner(name, words));
+#include "runners/runners.def"
+#undef RUNNER
+  return std::nullopt;
 }
 
 }  // namespace whittle::recorder

@@ -55,12 +55,14 @@ class Runner {
 
 std::string replaced(std::string text, const std::string& from, const std::string& to);
 std::string text_of_file(const std::string& path);
-// The values of an XML file's `<testcase>` elements, each with all that it holds.
-std::vector<std::string> test_cases_in(const std::string& xml);
-std::string attribute_of(const std::string& element, const std::string& name);
 
-// Each returns the exit status.
-int run_ctest(char** words);
-int run_googletest(char** words);
+// Each lists its tests, calls choose(), runs those that are kept, and calls report(). It returns
+// the exit status.
+#define RUNNER(folder, name) int run_##folder(Runner runner);
+#include "runners/runners.def"
+#undef RUNNER
+
+// Runs the one that the flag names; none if it names none.
+std::optional<int> run_runner(const std::string& flag, char** words);
 
 }  // namespace whittle::recorder

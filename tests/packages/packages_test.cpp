@@ -43,7 +43,7 @@ TEST_F(Packages, TheTarballRunsFromAnyFolderWithOnlyGlibc) {
   EXPECT_EQ(repo.must(in + "bin/whittle --version | cut -d' ' -f2"),
             repo.must("ls ../*.tar.gz | cut -d- -f2"));
   for (const char* library : {"libgit2", "libyaml", "krb5", "libssh2", "fmtlib", "elfutils", "zlib",
-                              "libzstd", "lz4", "cli11", "nlohmann-json3"})
+                              "libzstd", "lz4", "cli11", "nlohmann-json3", "expat"})
     EXPECT_EQ(repo.shell(in + "test -s share/doc/whittle/licenses/" + library + ".txt").status, 0)
         << library;
 }

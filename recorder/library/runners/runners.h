@@ -1,5 +1,9 @@
-// The library's part in telling apart the tests of ctest and GoogleTest. The recorder's program
-// takes such a runner's place, lists its tests, and starts it again; see recorder/runners/.
+// The library's part in telling apart the tests of a native runner, which has no plug-ins.
+//
+// Say a job starts `ctest -j4`. The hook on exec finds that the program is a runner, and starts
+// `whittle-record --ctest /usr/bin/ctest ctest -j4` in its place. That lists the tests, leaves a
+// file in the job's folder for each, and starts the real ctest with WHITTLE_RUNNER=ctest. There the
+// library knows each test by a hash, and gives its work that test's scope.
 //
 // Work that cannot be matched to a listed test is everybody's.
 #pragma once
@@ -7,8 +11,25 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// What a folder of recorder/runners/ defines for the library.
+struct RunnerHooks {
+  // Whether a program that is about to start is this runner.
+  bool (*is_program)(const char* path);
+  // Is called before any binary is loaded, in the real runner and in what it starts outside its
+  // tests. False if this process is not the runner.
+  bool (*start)(char** argv);
+  // The hash of the test that a command is. Null for a runner whose tests run in its own process,
+  // and which calls set_scope() itself.
+  uint64_t (*hash_of_command)(char* const* argv);
+};
+
+// For those hooks. The scope is 0 unless the test is listed.
+uint64_t scope_of_test(uint64_t hash);
+void note_state_left(uint64_t hash);
+
 void runners_start(int argc, char** argv, char** environment);
-bool is_ctest(void);
+// True in a runner that only starts its tests, so that its own work serves none of them.
+bool starts_tests_as_programs(void);
 // The flag by which the recorder takes the place of a runner that is about to start; or null.
 const char* runner_flag(const char* path, char* const* environment);
 // The scope of a process that is about to start with these arguments.

@@ -5,7 +5,8 @@
 #include <map>
 #include <sstream>
 
-#include "format.h"
+#include "log_layout.h"
+#include "runners/junit.h"
 #include "runners/runner.h"
 #include "stand_in.h"
 
@@ -41,8 +42,7 @@ std::vector<Case> cases_in(const std::string& listing, const std::string& progra
       suite = text.ends_with('.') ? text.substr(0, text.size() - 1) : "";
     } else if (const std::string name = text.substr(2); !suite.empty()) {
       cases.push_back({suite + "." + name, program,
-                       whittle_checksum(suite.data(), suite.size()) * 31 +
-                           whittle_checksum(name.data(), name.size())});
+                       whittle_add_word(whittle_add_word(0, suite.c_str()), name.c_str())});
     }
   }
   return cases;
@@ -93,8 +93,7 @@ std::optional<Words> with_filter(const Runner& runner, const std::vector<Case>& 
 
 }  // namespace
 
-int run_googletest(char** words) {
-  Runner runner("gtest", words);
+int run_googletest(Runner runner) {
   std::string own_report = setting(runner, "output", "GTEST_OUTPUT");
   if (const char* file = std::getenv("XML_OUTPUT_FILE"); own_report.empty() && file != nullptr)
     own_report = std::string("xml:") + file;
@@ -127,18 +126,16 @@ int run_googletest(char** words) {
 
   std::map<std::string, Case*> by_id;
   for (Case& test : cases) by_id[test.id] = &test;
-  const auto results = test_cases_in(WIFEXITED(status) ? text_of_file(report) : "");
+  const auto results = read_junit(WIFEXITED(status) ? text_of_file(report) : "");
   bool blamed = status == 0;
-  for (const std::string& element : results) {
-    const auto found =
-        by_id.find(attribute_of(element, "classname") + "." + attribute_of(element, "name"));
+  for (const JunitCase& result : results) {
+    const auto found = by_id.find(result.classname + "." + result.name);
     if (found == by_id.end()) continue;
-    const bool failed = element.find("<failure") != std::string::npos;
-    found->second->outcome = failed                                           ? kWordFailed
-                             : attribute_of(element, "result") == "completed" ? kWordPassed
-                                                                              : kWordSkipped;
-    found->second->seconds = std::atof(attribute_of(element, "time").c_str());
-    blamed = blamed || failed;
+    found->second->outcome = result.failed                  ? kWordFailed
+                             : result.result == "completed" ? kWordPassed
+                                                            : kWordSkipped;
+    found->second->seconds = result.seconds;
+    blamed = blamed || result.failed;
   }
   runner.report(cases, blamed);
   return end_as(status);

@@ -1,4 +1,4 @@
-#include "runners/ctest_presets.h"
+#include "runners/ctest/presets.h"
 
 #include <filesystem>
 #include <map>

@@ -6,8 +6,9 @@
 #include <set>
 #include <sstream>
 
-#include "format.h"
-#include "runners/ctest_presets.h"
+#include "log_layout.h"
+#include "runners/ctest/presets.h"
+#include "runners/junit.h"
 #include "runners/runner.h"
 #include "stand_in.h"
 
@@ -107,8 +108,7 @@ std::vector<Case> cases_of(const std::string& listing) {
       roles.emplace("-" + fixture, cases.size());
     Case& added = cases.emplace_back(
         Case{test.at("name"), json{command, test.value("properties", json())}.dump()});
-    for (const std::string& word : command)
-      added.hash = added.hash * 31 + whittle_checksum(word.data(), word.size());
+    for (const std::string& word : command) added.hash = whittle_add_word(added.hash, word.c_str());
     added.files = joined(values_of(test, "REQUIRED_FILES"), values_of(test, "WORKING_DIRECTORY"));
   }
   for (size_t i = 0; i < cases.size(); ++i) {
@@ -169,23 +169,21 @@ std::optional<Words> narrowed(const Runner& runner, const Flags& flags,
 void read_outcomes(const std::string& junit, std::vector<Case>& cases) {
   std::multimap<std::string, Case*> by_name;
   for (Case& test : cases) by_name.emplace(test.id, &test);
-  for (const std::string& element : test_cases_in(text_of_file(junit))) {
-    const std::string status = attribute_of(element, "status");
-    for (auto [at, end] = by_name.equal_range(attribute_of(element, "name")); at != end; ++at) {
+  for (const JunitCase& result : read_junit(text_of_file(junit))) {
+    for (auto [at, end] = by_name.equal_range(result.name); at != end; ++at) {
       Case& test = *at->second;
       if (test.outcome == kWordUnreached || test.outcome == kWordPassed)
-        test.outcome = status == "run"    ? kWordPassed
-                       : status == "fail" ? kWordFailed
-                                          : kWordSkipped;
-      test.seconds = std::atof(attribute_of(element, "time").c_str());
+        test.outcome = result.status == "run"    ? kWordPassed
+                       : result.status == "fail" ? kWordFailed
+                                                 : kWordSkipped;
+      test.seconds = result.seconds;
     }
   }
 }
 
 }  // namespace
 
-int run_ctest(char** words) {
-  Runner runner("ctest", words);
+int run_ctest(Runner runner) {
   auto flags = read_flags(runner.arguments);
   std::vector<Case> cases;
   try {
