@@ -9,7 +9,7 @@
 
 #include "runners/runner.h"
 #include "session.h"
-#include "stand_in.h"
+#include "supervisor.h"
 
 namespace whittle::recorder {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 // checked like any other.
 constexpr const char* kRelayFlag = "--relay";
 
-[[noreturn]] void become(char** command) {
+[[noreturn]] void exec(char** command) {
   execvp(command[0], command);
   const int cause = errno;
   std::fprintf(stderr, "whittle-record: cannot run the command: %s\n", std::strerror(cause));
@@ -27,7 +27,7 @@ constexpr const char* kRelayFlag = "--relay";
 
 [[noreturn]] void run_unrecorded(char** command, const char* why) {
   std::fprintf(stderr, "whittle-record: running unrecorded: %s\n", why);
-  become(command);
+  exec(command);
 }
 
 [[noreturn]] void relay(const Session& session, char** command) {
@@ -36,7 +36,7 @@ constexpr const char* kRelayFlag = "--relay";
   for (; *command != nullptr; ++command) argv.push_back(*command);
   argv.push_back(nullptr);
   execv("/proc/self/exe", argv.data());
-  become(argv.data() + 2);
+  exec(argv.data() + 2);
 }
 
 int record(const Options& options) {
@@ -49,7 +49,7 @@ int record(const Options& options) {
   } catch (const std::exception& error) {
     run_unrecorded(options.command, error.what());
   }
-  const std::optional<Ending> ending = stand_in_for([&] { relay(*session, options.command); });
+  const std::optional<Ending> ending = supervise([&] { relay(*session, options.command); });
   try {
     std::signal(SIGXFSZ, ending ? SIG_IGN : SIG_DFL);
     if (ending && !options.out.empty()) session->save(ending->status == 0 && !ending->interrupted);
@@ -67,7 +67,7 @@ int record(const Options& options) {
 int main(int argc, char** argv) {
   using namespace whittle::recorder;
   const std::string first = argc > 1 ? argv[1] : "";
-  if (first == kRelayFlag && argc > 2) become(argv + 2);
+  if (first == kRelayFlag && argc > 2) exec(argv + 2);
   if (const auto status = argc > 3 ? run_runner(first, argv + 2) : std::nullopt) return *status;
   if (first == "--help" || first == "-h" || first == "--version") {
     std::fputs(first == "--version" ? "whittle-record " WHITTLE_VERSION "\n" : kUsage, stdout);

@@ -118,17 +118,17 @@ class Records {
 
   // The library resolves only what exists, but a missing name may lie behind a link too.
   void add_behind_links(char kind, const std::string& path) {
-    const auto [folder, fresh] = real_folders_.try_emplace(path.substr(0, path.rfind('/')));
+    const auto [folder, inserted] = real_folders_.try_emplace(path.substr(0, path.rfind('/')));
     std::error_code ignored;
-    if (fresh) folder->second = fs::weakly_canonical(folder->first, ignored).string();
+    if (inserted) folder->second = fs::weakly_canonical(folder->first, ignored).string();
     if (!folder->second.empty() && folder->second != folder->first)
       keep(kind, "", folder->second + path.substr(folder->first.size()));
   }
 
   void add_function(const std::string& place, const std::string& path) {
-    const auto [found, fresh] = binaries_.try_emplace(path);
+    const auto [found, inserted] = binaries_.try_emplace(path);
     Binary& binary = found->second;
-    if (struct stat info{}; fresh && stat(path.c_str(), &info) == 0)
+    if (struct stat info{}; inserted && stat(path.c_str(), &info) == 0)
       binary = {whittle_stamp(&info), functions_of(path)};
     char* stamp = nullptr;
     const auto [first, last] =

@@ -32,7 +32,7 @@ def start() -> "Any":
     return module
 
 
-def step_aside() -> None:
+def run_own_sitecustomize() -> None:
     """Runs the job's own sitecustomize, if it has one."""
     ours = sys.modules.pop("sitecustomize")
     try:
@@ -44,6 +44,6 @@ def step_aside() -> None:
 
 
 hooks = start()
-step_aside()
+run_own_sitecustomize()
 if hooks is not None:
     hooks.await_script()

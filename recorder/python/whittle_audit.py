@@ -4,7 +4,7 @@ import sys
 from os import PathLike, fspath
 
 from whittle_bytecode import only_describes
-from whittle_channel import GIVE_UP, is_stdlib, speak, tell
+from whittle_channel import GIVE_UP, is_stdlib, send, send_raw
 from whittle_monitor import note_compiled, note_entered, watched
 from whittle_protocol import Command, Record
 
@@ -51,9 +51,9 @@ def opened(arguments: "Tuple[Any, ...]") -> None:
         if not file.startswith("<frozen ") and not is_stdlib(file):
             module = str(frame.f_globals.get("__name__")) + "."
             if module.startswith(PACKAGERS) or "/setuptools/_distutils/" in file:
-                tell(Command.NEXT_OPEN_IS, Record.PACKED)
+                send(Command.NEXT_OPEN_IS, Record.PACKED)
             elif module.startswith("coverage."):
-                tell(Command.NEXT_OPEN_IS, Record.MEASURED)
+                send(Command.NEXT_OPEN_IS, Record.MEASURED)
             return
         frame = frame.f_back
 
@@ -78,7 +78,7 @@ def attribute_taken(arguments: "Tuple[Any, ...]") -> None:
 
 def unpickled(arguments: "Tuple[Any, ...]") -> None:
     for name in str(arguments[1]).split("."):
-        tell(Record.NAME, name)
+        send(Record.NAME, name)
 
 
 HANDLERS: "Dict[str, Callable[[Tuple[Any, ...]], None]]" = {
@@ -95,4 +95,4 @@ def audited(event: str, arguments: "Tuple[Any, ...]") -> None:
         except RecursionError:  # the read counts, and a compiler would overflow too
             pass
         except Exception:
-            speak(GIVE_UP, 0)
+            send_raw(GIVE_UP, 0)

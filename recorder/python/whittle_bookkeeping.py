@@ -12,7 +12,7 @@ from whittle_channel import (
     is_in_checkout,
     is_stdlib,
     safely,
-    tell,
+    send,
 )
 from whittle_guard import wrap
 from whittle_monitor import (
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 PASSING = ("linecache", "inspect", "traceback", "warnings", "_py_warnings", "whittle_")
 MODULES, get_frame = sys.modules, sys._getframe
-METHOD = type(tell.__get__(0))
+METHOD = type(send.__get__(0))
 PLUG_INS: "List[Function]" = []  # each is given a new config of pytest's
 FRAME_INFO = ("getframeinfo", "getouterframes", "getinnerframes")
 
@@ -57,12 +57,12 @@ def hook_metadata(module: "Any") -> None:
     before(
         getattr(module, "FastPath", None),
         "children",
-        lambda self: tell(Record.MODULE_SOUGHT, "%s/.dist-info" % (self.root or ".")),
+        lambda self: send(Record.MODULE_SOUGHT, "%s/.dist-info" % (self.root or ".")),
     )
 
     def load(self: "Any") -> None:
         for name in str(self.value).partition(":")[2].partition("[")[0].split("."):
-            tell(Record.NAME, name.strip())
+            send(Record.NAME, name.strip())
 
     before(getattr(module, "EntryPoint", None), "load", load)
 
@@ -142,7 +142,7 @@ def hook_linecache(module: "Any") -> None:
         lines = ignoring(IGNORE_ALL, real, filename, *args, **named)
         # The cache would hide a real read that follows a forgiven one.
         if not safely(is_bookkeeping, lines):
-            tell(Record.PATH, filename)
+            send(Record.PATH, filename)
         return lines
 
     wrap(module, "getlines", getlines)
@@ -167,9 +167,9 @@ def hook_pytest_rewriter(module: "Any") -> None:
     """It imports test modules by itself."""
 
     def importing(real: "Function", path: "Any", *args: "Any", **named: "Any") -> "Any":
-        tell(Record.IMPORTED, str(path))
+        send(Record.IMPORTED, str(path))
         if not watched():
-            tell(Record.UNWATCHED, str(path))
+            send(Record.UNWATCHED, str(path))
         return ignoring(IGNORE_ALL, real, path, *args, **named)
 
     wrap(module, "_read_pyc", importing)
@@ -184,7 +184,7 @@ def hook_pytest_config(module: "Any") -> None:
         # Without the hook below, nothing would say when a test runs.
         runner = MODULES.get("_pytest.runner")
         if hasattr(getattr(runner, "call_and_report", None), "__wrapped__"):
-            tell(Command.BEGIN_COLLECTING)
+            send(Command.BEGIN_COLLECTING)
         for plug_in in PLUG_INS:
             plug_in(config)
         return config
@@ -193,7 +193,7 @@ def hook_pytest_config(module: "Any") -> None:
     before(
         getattr(module, "Config", None),
         "_ensure_unconfigure",
-        lambda *_: tell(Command.END_COLLECTING),
+        lambda *_: send(Command.END_COLLECTING),
     )
 
 
@@ -205,15 +205,15 @@ def hook_settings(module: "Any") -> None:
 
 def hook_pytest_runner(module: "Any") -> None:
     def run(real: "Function", *args: "Any", **named: "Any") -> "Any":
-        tell(Command.END_COLLECTING)
+        send(Command.END_COLLECTING)
         try:
             report = real(*args, **named)
         finally:
-            tell(Command.BEGIN_COLLECTING)
+            send(Command.BEGIN_COLLECTING)
         if report.skipped and not hasattr(report, "wasxfail"):
-            tell(ALL_TESTS + Record.TRAIT, Word.TEST_SKIPPED)
+            send(ALL_TESTS + Record.TRAIT, Word.TEST_SKIPPED)
         elif report.when == "call":
-            tell(ALL_TESTS + Record.TRAIT, Word.TEST_RAN)
+            send(ALL_TESTS + Record.TRAIT, Word.TEST_RAN)
         return report
 
     wrap(module, "call_and_report", run)
@@ -221,10 +221,10 @@ def hook_pytest_runner(module: "Any") -> None:
 
 def hook_unittest(module: "Any") -> None:
     before(
-        module.TestResult, "addSkip", lambda *_: tell(ALL_TESTS + Record.TRAIT, Word.TEST_SKIPPED)
+        module.TestResult, "addSkip", lambda *_: send(ALL_TESTS + Record.TRAIT, Word.TEST_SKIPPED)
     )
     before(
-        module.TestResult, "addSuccess", lambda *_: tell(ALL_TESTS + Record.TRAIT, Word.TEST_RAN)
+        module.TestResult, "addSuccess", lambda *_: send(ALL_TESTS + Record.TRAIT, Word.TEST_RAN)
     )
 
 
@@ -233,14 +233,14 @@ def hook_traceback(module: "Any") -> None:
 
     def taken(*args: "Any") -> None:
         if is_in_checkout(caller().f_code.co_filename):
-            tell(Record.TRAIT, Word.LINE_NUMBER)
+            send(Record.TRAIT, Word.LINE_NUMBER)
 
     before(module.StackSummary, "format", taken)
 
 
 def hook_pytest_log(module: "Any") -> None:
     """Each line of caplog.text says where it was logged."""
-    before(module, "_remove_ansi_escape_sequences", lambda *_: tell(Record.TRAIT, Word.LINE_NUMBER))
+    before(module, "_remove_ansi_escape_sequences", lambda *_: send(Record.TRAIT, Word.LINE_NUMBER))
 
 
 def hook_pytest_failures(module: "Any") -> None:

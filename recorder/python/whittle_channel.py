@@ -1,4 +1,4 @@
-"""How the Python part speaks to the recorder's library.
+"""How the Python part sends messages to the recorder's library.
 
 Every part binds what it calls when it loads, since the job may mock any of it later.
 """
@@ -17,7 +17,7 @@ IGNORE_ALL = IGNORE_LOOKS | IGNORE_OPENS
 ALL_TESTS = Command.FOR_ALL_TESTS  # goes before a kind of record
 
 # Hooks call this themselves where one more frame may overflow the stack.
-speak = os.access
+send_raw = os.access
 START = Word.MESSAGE_PREFIX
 GIVE_UP = START + Record.UNWATCHED + "/"  # every module counts whole
 
@@ -25,17 +25,17 @@ _bits: "Dict[int, int]" = {}
 _stdlib = os.path.dirname(os.__file__) + "/"
 
 
-def tell(kind: str, *parts: str) -> None:
+def send(kind: str, *parts: str) -> None:
     """The library answers this call itself; it never reaches the kernel."""
     try:
-        speak(START + kind + "\t".join(parts), 0)
+        send_raw(START + kind + "\t".join(parts), 0)
     except ValueError:  # no file has such a name
         pass
 
 
 def library() -> "Any":
-    """The library's own functions, as a module; None if it cannot lend them to this interpreter."""
-    tell(Command.INSTALL_FUNCTIONS)
+    """The library's own functions, as a module; None if this interpreter cannot have them."""
+    send(Command.INSTALL_FUNCTIONS)
     functions = vars(sys).pop("_whittle", None)
     if functions is None:
         return None
@@ -48,13 +48,13 @@ def safely(function: "Callable[..., Any]", *args: "Any") -> "Any":
     try:
         return function(*args)
     except Exception:
-        speak(GIVE_UP, 0)
+        send_raw(GIVE_UP, 0)
         return None
 
 
 def ignore(bits: int) -> None:
     _bits[get_ident()] = bits
-    speak("%s%s%c" % (START, Command.SET_ACTIVITY, ord("0") + bits), 0)
+    send_raw("%s%s%c" % (START, Command.SET_ACTIVITY, ord("0") + bits), 0)
 
 
 def ignoring(*call: "Any", **named: "Any") -> "Any":

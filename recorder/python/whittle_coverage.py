@@ -9,7 +9,7 @@ import sys
 from os import getpid, readlink
 
 from whittle_bookkeeping import before, quieten
-from whittle_channel import ALL_TESTS, IGNORE_ALL, ignoring, tell
+from whittle_channel import ALL_TESTS, IGNORE_ALL, ignoring, send
 from whittle_protocol import MODULES_ONLY_EXIST, REPORTS_COVERAGE, Record
 
 TYPE_CHECKING = False
@@ -50,7 +50,7 @@ def is_output_taken() -> bool:
 
 def note_printing(*args: "Any") -> None:
     if ignoring(IGNORE_ALL, is_output_taken):
-        tell(EVERY_LINE)
+        send(EVERY_LINE)
 
 
 def note_other_caller(*args: "Any") -> None:
@@ -59,7 +59,7 @@ def note_other_caller(*args: "Any") -> None:
     while frame.f_code.co_filename.startswith("<frozen "):
         frame = frame.f_back
     if not str(frame.f_globals.get("__name__")).startswith(("coverage.", "pytest_cov.")):
-        tell(EVERY_LINE)
+        send(EVERY_LINE)
 
 
 def hook_control(module: "Any") -> None:
@@ -90,10 +90,10 @@ def hook_data(module: "Any") -> None:
 def hook_threshold(module: "Any") -> None:
     def judged(*args: "Any") -> None:
         if len(args) < 2 or args[1]:
-            tell(EVERY_LINE)
+            send(EVERY_LINE)
 
     if not hasattr(module, "should_fail_under"):
-        tell(EVERY_LINE)
+        send(EVERY_LINE)
     before(module, "should_fail_under", judged)
 
 

@@ -7,7 +7,7 @@ of the function that it wraps. After one of its own, whittle stands aside: the h
 more, no test is left out, and the recording tells neither tests nor functions apart.
 """
 
-from whittle_channel import GIVE_UP, speak, tell
+from whittle_channel import GIVE_UP, send, send_raw
 from whittle_protocol import Record
 
 TYPE_CHECKING = False
@@ -24,8 +24,8 @@ def stand_aside(name: str, error: BaseException) -> None:
     if failures:
         return
     failures.append("its hook in %s failed with %s" % (name, type(error).__name__))
-    speak(GIVE_UP, 0)
-    tell(Record.NO_TESTS, failures[0])
+    send_raw(GIVE_UP, 0)
+    send(Record.NO_TESTS, failures[0])
 
 
 def look_like(wrapper: "Function", real: "Any", name: str) -> "Function":

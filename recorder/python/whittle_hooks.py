@@ -18,7 +18,7 @@ from whittle_channel import (
     is_stdlib,
     library,
     safely,
-    tell,
+    send,
 )
 from whittle_guard import wrap
 from whittle_monitor import Monitor, watched
@@ -55,7 +55,7 @@ def hook_imports() -> None:
             return find_spec(self, fullname, target)
         # A failed import consults only a cached listing, so the library would never see the name.
         if not is_stdlib(str(self.path)):
-            tell(Record.MODULE_SOUGHT, "%s/%s" % (self.path, fullname.rpartition(".")[2]))
+            send(Record.MODULE_SOUGHT, "%s/%s" % (self.path, fullname.rpartition(".")[2]))
         spec = ignoring(IGNORE_LOOKS, find_spec, self, fullname, target)
         if spec is None:
             missed.add((self, fullname))
@@ -65,9 +65,9 @@ def hook_imports() -> None:
 
     def loading(self: "Any", fullname: str) -> "Any":
         if not is_stdlib(str(self.path)):
-            tell(Record.IMPORTED, str(self.path))
+            send(Record.IMPORTED, str(self.path))
             if not watched():
-                tell(Record.UNWATCHED, str(self.path))
+                send(Record.UNWATCHED, str(self.path))
         return ignoring(IGNORE_ALL, get_code, self, fullname)
 
     machinery.FileFinder.find_spec = finding
@@ -101,7 +101,7 @@ def hook_pytest(native: "Any", plan: str, load: "Function") -> None:
                 started[0].attach(config)
         except Exception as error:
             why = "its plug-in did not load: %s" % error
-            tell(Record.NO_TESTS, why)
+            send(Record.NO_TESTS, why)
             if "\nleave_out " in "\n" + plan:
                 write(2, ("whittle: running every test, since %s\n" % why).encode())
 
@@ -139,6 +139,6 @@ def await_script() -> None:
     """Opening the script is an import. The monitor ends this as soon as any code starts."""
     monitor, script = Monitor.current, getattr(sys, "argv", [""])[0]
     if monitor is not None and monitor.slot.tool is not None and script.endswith(".py"):
-        tell(Record.IMPORTED, script)
+        send(Record.IMPORTED, script)
         monitor.opening_script = True
         ignore(IGNORE_ALL)

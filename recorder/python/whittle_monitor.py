@@ -12,8 +12,8 @@ from whittle_channel import (
     is_in_checkout,
     is_stdlib,
     safely,
-    speak,
-    tell,
+    send,
+    send_raw,
 )
 from whittle_protocol import Record, Word
 from whittle_slot import Slot
@@ -38,7 +38,7 @@ MISSING = getattr(getattr(sys, "monitoring", None), "MISSING", None)
 
 def note_entered(code: "CodeType", kind: str = Record.PYTHON) -> None:
     if not code.co_filename.startswith("<"):
-        tell(kind, getattr(code, "co_qualname", code.co_name), code.co_filename)
+        send(kind, getattr(code, "co_qualname", code.co_name), code.co_filename)
 
 
 def note_compiled(code: "CodeType", by_torch: bool) -> None:
@@ -46,7 +46,7 @@ def note_compiled(code: "CodeType", by_torch: bool) -> None:
     scoped = by_torch and Monitor.current is not None and Monitor.current.per_scope
     note_entered(code, Record.PYTHON if scoped else ALL_TESTS + Record.PYTHON)
     if scoped:
-        tell(Record.GRAPH, Word.MADE, Word.COMPILED)
+        send(Record.GRAPH, Word.MADE, Word.COMPILED)
 
 
 def reads_line_number(code: "CodeType") -> bool:
@@ -67,7 +67,7 @@ def watched() -> bool:
 def note_modules() -> None:
     for name, module in list(MODULES.items()):
         if module is not None and type(name) is str:
-            tell(Record.MODULE, name)
+            send(Record.MODULE, name)
 
 
 class Monitor:
@@ -79,7 +79,7 @@ class Monitor:
         self.reflected: "Set[Tuple[str, bool]]" = set()
         self.opening_script = False
         self.per_scope = False  # the work is not everybody's, so what it finds must be found again
-        self.aside: "Callable[..., None]" = tell  # takes what pytest itself looks into
+        self.aside: "Callable[..., None]" = send  # takes what pytest itself looks into
         self.slot = Slot(self.entered, self.called)
         atexit.register(safely, note_modules)
         Monitor.current = self
@@ -97,23 +97,25 @@ class Monitor:
                 self.slot.watch_calls(code)
             if file.startswith("<"):
                 for name in code.co_names:
-                    tell(Record.NAME, name)
+                    send(Record.NAME, name)
             elif not is_stdlib(file):
                 if code.co_name == "<module>":
-                    tell(Record.IMPORTED, file)
+                    send(Record.IMPORTED, file)
                 elif kind and code.co_flags & OPTIMIZED:
                     note_entered(code, kind)
                     if reads_line_number(code):
-                        tell(Record.TRAIT, Word.LINE_NUMBER)
+                        send(Record.TRAIT, Word.LINE_NUMBER)
                 for package in absolute_imports(code):
                     if package not in STANDARD:
-                        tell(kind[:-1] + Record.IMPORTER, package, file)
+                        send(kind[:-1] + Record.IMPORTER, package, file)
         except RecursionError:
             # The job is about to overflow anyway. The function counts, and is seen again later.
-            speak(START + ALL_TESTS + Record.PYTHON + code.co_qualname + "\t" + code.co_filename, 0)
+            send_raw(
+                START + ALL_TESTS + Record.PYTHON + code.co_qualname + "\t" + code.co_filename, 0
+            )
             return None
         except Exception:
-            speak(GIVE_UP, 0)
+            send_raw(GIVE_UP, 0)
         return DISABLE
 
     def called(self, code: "CodeType", offset: int, function: object, first: object) -> "Any":
@@ -121,17 +123,17 @@ class Monitor:
             return self.judge_call(code, offset, function, first)
         except RecursionError:
             if issubclass(type(first), Module):
-                speak(ANY_NAME, 0)
+                send_raw(ANY_NAME, 0)
             return None
         except Exception:
-            speak(GIVE_UP, 0)
+            send_raw(GIVE_UP, 0)
             return DISABLE
 
     def judge_call(self, code: "CodeType", offset: int, function: object, first: object) -> "Any":
         if identity(function) not in BUILTINS:
             # As in reduce(getattr, ...). An entry point says by itself which names it takes.
             if first is getattr and code.co_qualname != "EntryPoint.load":
-                tell(ALL_TESTS + Record.NAME, "*")
+                send(ALL_TESTS + Record.NAME, "*")
             return DISABLE
         if first is MISSING:
             if function is globals or code.co_name == "<module>":
@@ -149,7 +151,7 @@ class Monitor:
             self.reflect(file, code)
             return None
         if type(file) is str and not is_stdlib(file):
-            tell(Record.NAME, name)
+            send(Record.NAME, name)
             return None if self.per_scope else DISABLE
         return DISABLE
 
@@ -160,4 +162,4 @@ class Monitor:
         if (file, by_pytest) not in self.reflected:
             self.reflected.add((file, by_pytest))
             if not file.startswith("<") and not is_stdlib(file):
-                (self.aside if by_pytest else tell)(Record.REFLECTED, file)
+                (self.aside if by_pytest else send)(Record.REFLECTED, file)

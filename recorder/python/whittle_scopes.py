@@ -17,7 +17,7 @@ from _thread import _count, get_ident
 from opcode import opmap
 
 from whittle_bytecode import loads_attribute, returns_value
-from whittle_channel import ALL_TESTS, ignoring, is_stdlib, tell
+from whittle_channel import ALL_TESTS, ignoring, is_stdlib, send
 from whittle_guard import stand_aside
 from whittle_monitor import (
     DISABLE,
@@ -62,7 +62,7 @@ ENVIRONMENT = vars(os.environ).get("_data", {})
 
 
 def give_up(why: str) -> None:
-    tell(Record.NO_TESTS, why)
+    send(Record.NO_TESTS, why)
 
 
 def process_state() -> int:
@@ -137,7 +137,7 @@ class Scopes:
             if type(module) is type(sys) and self.path_of(vars(module).get("__file__")):
                 self.keep_watch(module, self.everybody)
                 if module is not sys.modules.get("sitecustomize"):
-                    tell(ALL_TESTS + READ_SIGNATURE)  # what its import did was not looked at
+                    send(ALL_TESTS + READ_SIGNATURE)  # what its import did was not looked at
         native.start(self.unknown, self.more, TypeError)
         monitor.slot.hand_over("PY_START", native.entered)
         monitor.slot.hand_over("RAISE", native.raised)
@@ -188,7 +188,7 @@ class Scopes:
         user = self.everybody if self.current is self.folders else self.current
         if owner is not user:
             user.uses.add(owner)
-            tell(Record.FOLLOWS, str(owner.scope))
+            send(Record.FOLLOWS, str(owner.scope))
 
     def reach_modules(self, names: "Iterable[str]") -> None:
         for name in names:
@@ -215,7 +215,7 @@ class Scopes:
             if function:
                 messages.append(READ_SIGNATURE)
             elif path:
-                tell(ALL_TESTS + READ_SIGNATURE)  # a module's or a class's body runs only once
+                send(ALL_TESTS + READ_SIGNATURE)  # a module's or a class's body runs only once
         answer = self.monitor.entered(code, offset, "" if path else ALL_TESTS + Record.PYTHON)
         if not function and (path is None or code.co_name != "<module>"):
             return None if generated else answer
@@ -246,7 +246,7 @@ class Scopes:
             messages, words = self.extras[identity(code)]
             for message in messages:
                 if self.current.scope > SCOPE_OF_FOLDERS or message == READ_SIGNATURE:
-                    tell(message)
+                    send(message)
             self.reach_modules(words)
         except RecursionError:
             pass  # the job is about to overflow anyway
@@ -287,14 +287,14 @@ class Scopes:
             while outer is not None and key != self.thread:
                 if self.path_of(outer.f_code.co_filename):
                     note_entered(outer.f_code)
-                    tell(Record.FOLLOWS, str(self.threads[key]))
+                    send(Record.FOLLOWS, str(self.threads[key]))
                 outer = outer.f_back
 
     def note_processes(self) -> None:
         child = self.native.child(self.runner, 0)
         while child:
             scope, alive, at = child
-            tell(Record.FOLLOWS, str(scope))
+            send(Record.FOLLOWS, str(scope))
             if alive and scope in self.owners:
                 self.owners[scope].serves = True
             child = self.native.child(self.runner, at)
@@ -307,7 +307,7 @@ class Scopes:
             self.note_threads()
             for owner in self.visible_to(work):
                 if owner.left:
-                    tell(Record.FOLLOWS, str(owner.left))
+                    send(Record.FOLLOWS, str(owner.left))
                 if any([polled.changed() for polled in owner.polled]) or owner.serves:
                     changers[owner] = {work.scope}
         self.switch(self.everybody)
@@ -319,7 +319,7 @@ class Scopes:
             earlier, owner.left = owner.left, self.new_scope()
             self.native.enter(owner.left, writers.get(owner, 0))
             for scope in {earlier, *changers.get(owner, ())} - {0}:
-                tell(Record.FOLLOWS, str(scope))
+                send(Record.FOLLOWS, str(scope))
         self.native.enter(0)
         self.native.end_round()
         handed = [owner for owner, scopes in changers.items() if work.scope in scopes]

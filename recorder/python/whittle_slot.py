@@ -2,7 +2,7 @@
 
 import sys
 
-from whittle_channel import GIVE_UP, speak
+from whittle_channel import GIVE_UP, send_raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Slot:
         free = [tool for tool in ORDER if tool != but and real.get_tool(tool) is None]
         self.tool = free[0] if free else None
         if self.tool is None:
-            speak(GIVE_UP, 0)
+            send_raw(GIVE_UP, 0)
             return
         real.use_tool_id(self.tool, "whittle")
         self.switch(True)

@@ -17,18 +17,18 @@
 
 #include "format.h"
 #include "log_layout.h"
-#include "stand_in.h"
+#include "supervisor.h"
 
 namespace whittle::recorder {
 namespace {
 
 // The library answers this call itself.
-int tell(char kind, const std::string& text = "") {
+int send_message(char kind, const std::string& text = "") {
   return access((std::string(kWordMessagePrefix) + kind + text).c_str(), F_OK);
 }
 
-void tell_for_all_tests(WhittleRecord kind, const std::string& text) {
-  tell(kCommandForAllTests, static_cast<char>(kind) + text);
+void send_for_all_tests(WhittleRecord kind, const std::string& text) {
+  send_message(kCommandForAllTests, static_cast<char>(kind) + text);
 }
 
 std::string job_folder() {
@@ -91,7 +91,7 @@ Runner::Runner(const char* kind, char** words)
       scratch(job_folder() + "/" + kind + std::to_string(getpid())),
       kind_(kind) {}
 
-void Runner::become(const Words& own_arguments, const char* role) const {
+void Runner::exec(const Words& own_arguments, const char* role) const {
   std::vector<char*> argv{const_cast<char*>(name.c_str())};
   for (const std::string& word : own_arguments) argv.push_back(const_cast<char*>(word.c_str()));
   argv.push_back(nullptr);
@@ -101,7 +101,7 @@ void Runner::become(const Words& own_arguments, const char* role) const {
   _exit(126);
 }
 
-void Runner::step_aside() const { become(arguments, "plain"); }
+void Runner::exec_unmodified() const { exec(arguments, "plain"); }
 
 std::optional<std::string> Runner::output_with(const Words& own_arguments) const {
   const std::string file = scratch + ".out";
@@ -110,7 +110,7 @@ std::optional<std::string> Runner::output_with(const Words& own_arguments) const
     dup2(open("/dev/null", O_RDWR), STDIN_FILENO);
     dup2(STDIN_FILENO, STDERR_FILENO);
     if (dup2(open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666), STDOUT_FILENO) < 0) _exit(1);
-    become(own_arguments, kind_);
+    exec(own_arguments, kind_);
   }
   int status = 1;
   if (child < 0 || waitpid(child, &status, 0) != child || status != 0) return std::nullopt;
@@ -118,8 +118,8 @@ std::optional<std::string> Runner::output_with(const Words& own_arguments) const
 }
 
 size_t Runner::choose(std::vector<Case>& cases) {
-  number_ = tell(kCommandNumberRunner);
-  tell_for_all_tests(kRecordRunner, kWordStarted + std::string("\t") + std::to_string(number_));
+  number_ = send_message(kCommandNumberRunner);
+  send_for_all_tests(kRecordRunner, kWordStarted + std::string("\t") + std::to_string(number_));
   for (const Case& test : cases)
     std::ofstream(job_folder() + "/" + std::to_string(whittle_test_scope(test.hash)));
   auto plan = read_plan();
@@ -142,8 +142,8 @@ size_t Runner::choose(std::vector<Case>& cases) {
 }
 
 int Runner::run_with(const Words& own_arguments) const {
-  const auto ending = stand_in_for([&] { become(own_arguments, kind_); });
-  if (!ending) step_aside();
+  const auto ending = supervise([&] { exec(own_arguments, kind_); });
+  if (!ending) exec_unmodified();
   return ending->status;
 }
 
@@ -169,22 +169,23 @@ void Runner::report(const std::vector<Case>& cases, bool complete) const {
         access((job_folder() + "/" + std::to_string(shared) + WHITTLE_LEAVES_SUFFIX).c_str(),
                F_OK) == 0;
     if (test.kept) {
-      tell(kCommandSetScope, std::to_string(scopes[i]));
-      tell(kRecordFollows, std::to_string(shared));
-      tell(kRecordFollows, std::to_string(shared | 1U));
-      for (const size_t other : test.needs) tell(kRecordFollows, std::to_string(scopes[other]));
+      send_message(kCommandSetScope, std::to_string(scopes[i]));
+      send_message(kRecordFollows, std::to_string(shared));
+      send_message(kRecordFollows, std::to_string(shared | 1U));
+      for (const size_t other : test.needs)
+        send_message(kRecordFollows, std::to_string(scopes[other]));
       for (const std::string& file : test.files) (void)access(file.c_str(), F_OK);
-      tell(kCommandSetScope, "0");
-      if (leaves) tell_for_all_tests(kRecordFollows, std::to_string(shared | 1U));
+      send_message(kCommandSetScope, "0");
+      if (leaves) send_for_all_tests(kRecordFollows, std::to_string(shared | 1U));
     }
-    tell_for_all_tests(
+    send_for_all_tests(
         kRecordTest, digest_of(test) + " " + std::to_string(test.kept ? scopes[i] : 0) + " " +
                          (test.kept ? test.outcome : kWordLeftOut) + " " +
                          std::to_string(std::lround(test.seconds * 1000)) + " " +
                          std::to_string(leaves ? kLeavesForAll : kLeavesNothing) + "\t" + test.id);
   }
   if (complete)
-    tell_for_all_tests(kRecordRunner, kWordEnded + std::string("\t") + std::to_string(number_));
+    send_for_all_tests(kRecordRunner, kWordEnded + std::string("\t") + std::to_string(number_));
 }
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {

@@ -1,4 +1,4 @@
-// What the stand-ins for native test runners share. Each runs inside the job, under the library.
+// What the supervisors of native test runners share. Each runs inside the job, under the library.
 #pragma once
 
 #include <cstdint>
@@ -34,8 +34,8 @@ class Runner {
   const Words arguments;
   const std::string scratch;  // the start of paths that this run may use
 
-  // Becomes the real runner, with no test told apart.
-  [[noreturn]] void step_aside() const;
+  // Executes the real runner, with no test told apart.
+  [[noreturn]] void exec_unmodified() const;
   // None if it fails.
   std::optional<std::string> output_with(const Words& own_arguments) const;
 
@@ -47,7 +47,7 @@ class Runner {
   void report(const std::vector<Case>& cases, bool complete) const;
 
  private:
-  [[noreturn]] void become(const Words& own_arguments, const char* role) const;
+  [[noreturn]] void exec(const Words& own_arguments, const char* role) const;
 
   const char* kind_;
   int number_ = 0;

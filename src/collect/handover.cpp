@@ -102,7 +102,8 @@ void Handover::add(const RecordingFile& file, const Snapshot& snapshot, const Lo
   });
   file.for_each([&](char kind, std::string_view writer, std::string_view text) {
     const bool writes = kind == kRecordMade || kind == kRecordCreated || kind == kRecordAltered;
-    const bool runs = kind == kRecordBinary || kind == kRecordImported || kind == kRecordHosted;
+    const bool runs =
+        kind == kRecordBinary || kind == kRecordImported || kind == kRecordImportedByRunner;
     const bool reads = runs || kind == kRecordPath || kind == kRecordToolRead;
     if (!writes && !reads && kind != kRecordMoved && kind != kRecordLook) return;
     const std::string path = clamped_path(text);

@@ -323,11 +323,11 @@ class Reader {
         break;
       case kRecordImported:
       case kRecordCollected:
-      case kRecordHosted:
+      case kRecordImportedByRunner:
         product_read(kRecordPath, "", text);
         for (const Module* module : modules_at(text)) {
           may_run(module->path);
-          if (notes_.has_tests() && kind != kRecordHosted)
+          if (notes_.has_tests() && kind != kRecordImportedByRunner)
             add(kind == kRecordImported ? Fact::RanImport : Fact::Collected, module->path);
         }
         break;

@@ -12,42 +12,41 @@ enum { kMachine = EM_X86_64 };
 enum { kMachine = EM_AARCH64 };
 #endif
 
-struct Image map_image(const char* path) {
-  struct Image image = {0};
+struct MappedElf map_elf(const char* path) {
+  struct MappedElf elf = {0};
   struct stat info;
   const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (fd < 0) return image;
+  if (fd < 0) return elf;
   void* bytes = fstat(fd, &info) == 0 && S_ISREG(info.st_mode)
                     ? mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
                     : MAP_FAILED;
   close(fd);
-  if (bytes == MAP_FAILED) return image;
-  image.bytes = bytes;
-  image.size = (size_t)info.st_size;
+  if (bytes == MAP_FAILED) return elf;
+  elf.bytes = bytes;
+  elf.size = (size_t)info.st_size;
   const ElfW(Ehdr)* header = bytes;
-  if (image.size >= sizeof *header && memcmp(bytes, ELFMAG, SELFMAG) == 0 &&
+  if (elf.size >= sizeof *header && memcmp(bytes, ELFMAG, SELFMAG) == 0 &&
       header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == kMachine &&
-      image_bytes(&image, header->e_phoff, header->e_phnum * sizeof(ElfW(Phdr))) != NULL) {
-    image.segments = (const ElfW(Phdr)*)(image.bytes + header->e_phoff);
-    image.count = header->e_phnum;
+      elf_bytes(&elf, header->e_phoff, header->e_phnum * sizeof(ElfW(Phdr))) != NULL) {
+    elf.segments = (const ElfW(Phdr)*)(elf.bytes + header->e_phoff);
+    elf.count = header->e_phnum;
   }
-  return image;
+  return elf;
 }
 
-void unmap_image(const struct Image* image) {
-  if (image->bytes != NULL) munmap((void*)image->bytes, image->size);
+void unmap_elf(const struct MappedElf* elf) {
+  if (elf->bytes != NULL) munmap((void*)elf->bytes, elf->size);
 }
 
-const void* image_bytes(const struct Image* image, uint64_t offset, uint64_t size) {
-  return offset <= image->size && size <= image->size - offset ? image->bytes + offset : NULL;
+const void* elf_bytes(const struct MappedElf* elf, uint64_t offset, uint64_t size) {
+  return offset <= elf->size && size <= elf->size - offset ? elf->bytes + offset : NULL;
 }
 
-const ElfW(Shdr) * sections_of(const struct Image* image, size_t* count) {
-  const ElfW(Ehdr)* header = (const ElfW(Ehdr)*)image->bytes;
+const ElfW(Shdr) * sections_of(const struct MappedElf* elf, size_t* count) {
+  const ElfW(Ehdr)* header = (const ElfW(Ehdr)*)elf->bytes;
   const ElfW(Shdr)* sections =
-      image->segments == NULL
-          ? NULL
-          : image_bytes(image, header->e_shoff, header->e_shnum * sizeof *sections);
+      elf->segments == NULL ? NULL
+                            : elf_bytes(elf, header->e_shoff, header->e_shnum * sizeof *sections);
   *count = sections != NULL ? header->e_shnum : 0;
   return sections;
 }

@@ -6,17 +6,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct Image {
+struct MappedElf {
   const unsigned char* bytes;
   size_t size;
   const ElfW(Phdr) * segments;  // null unless it is an ELF file for this machine
   size_t count;
 };
-struct Image map_image(const char* path);
-void unmap_image(const struct Image* image);
+struct MappedElf map_elf(const char* path);
+void unmap_elf(const struct MappedElf* elf);
 // Null unless all of them lie inside the file.
-const void* image_bytes(const struct Image* image, uint64_t offset, uint64_t size);
-const ElfW(Shdr) * sections_of(const struct Image* image, size_t* count);
+const void* elf_bytes(const struct MappedElf* elf, uint64_t offset, uint64_t size);
+const ElfW(Shdr) * sections_of(const struct MappedElf* elf, size_t* count);
 
 // The program headers of a library, in memory; none if they cannot be found.
 const ElfW(Phdr) * segments_of(const struct link_map* object, size_t* count);

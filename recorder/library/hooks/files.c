@@ -25,12 +25,13 @@ static void note_made(const Word* a, int at, int folder) {
 }
 
 // A hook's `a` is the path's argument, and `b` is its folder's, or -1.
-static void note_argument(char kind, uintptr_t excuse, const struct Site* site, const Word* a) {
+static void note_argument(char kind, uintptr_t ignored_during, const struct Site* site,
+                          const Word* a) {
   const char* path = site->hook->a < 0 ? "" : (const char*)a[site->hook->a];
   const bool fstat_in_disguise = site->hook->a >= 0 && (path == NULL || path[0] == '\0');
   const bool steers_git =
       git_only_scans() && !fstat_in_disguise && strstr(path, ".gitignore") != NULL;
-  if (!fstat_in_disguise && (steers_git || !(git_only_scans() || doing(excuse))))
+  if (!fstat_in_disguise && (steers_git || !(git_only_scans() || doing(ignored_during))))
     note_path(kind, site->hook->b < 0 ? AT_FDCWD : (int)a[site->hook->b], path);
 }
 

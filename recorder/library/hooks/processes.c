@@ -37,8 +37,8 @@ void processes_start(void) { append(g_folder_entry, sizeof g_folder_entry, g_fol
 
 // Copies `given` to `out`, which has room for kOurEntries more, with our variables put back or, for
 // a program whose linker would only complain, taken out.
-static void mend_environment(char* const* given, bool loadable, uint64_t scope, char** out,
-                             struct Entries* ours) {
+static void environment_for_child(char* const* given, bool loadable, uint64_t scope, char** out,
+                                  struct Entries* ours) {
   char* audit = ours->audit;
   const char* theirs = value_in(given, "LD_AUDIT=");
   const bool present = theirs != NULL && strstr(theirs, library_path()) != NULL;
@@ -101,7 +101,7 @@ static Word start_program(const struct Site* site, Word* a, int slot, const char
   char* environment[count_of((char**)a[slot]) + kOurEntries];
   struct Entries ours;
   char** argv = (char**)a[slot - 1];
-  mend_environment((char**)a[slot], loadable, scope_for_program(argv), environment, &ours);
+  environment_for_child((char**)a[slot], loadable, scope_for_program(argv), environment, &ours);
   a[slot] = (Word)environment;
   const char* flag = followable && program == (const char*)a[(how & kSpawns) != 0 ? 1 : 0]
                          ? runner_flag(path, environment)
@@ -181,13 +181,13 @@ static Word on_shell(const struct Site* site, Word* a) {
   if (audit == NULL || strstr(audit, library_path()) == NULL || current_scope() != 0 ||
       value_in(own, WHITTLE_FOLDER_VARIABLE "=") == NULL ||
       (tool_entry() != NULL && value_in(own, WHITTLE_TOOL_VARIABLE "=") == NULL)) {
-    // Another thread may keep a pointer into the mended list, so it is never freed.
+    // Another thread may keep a pointer into the new list, so it is never freed.
     const size_t size = (count_of(own) + kOurEntries) * sizeof(char*);
     char* memory = mmap(NULL, size + sizeof(struct Entries), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory != MAP_FAILED) {
-      mend_environment(own, true, scope_for_child(), (char**)memory,
-                       (struct Entries*)(memory + size));
+      environment_for_child(own, true, scope_for_child(), (char**)memory,
+                            (struct Entries*)(memory + size));
       *g_environment = (char**)memory;
     }
   }

@@ -15,7 +15,7 @@
 enum { kMostUses = 1 << 20, kBatch = 128 };
 
 struct Use {
-  struct RecordSlot* thing;
+  struct RecordSlot* slot;
   uint64_t tick;
 };
 
@@ -23,10 +23,10 @@ static uint64_t g_scope;
 uint64_t g_open_writers;
 static bool g_runner;
 static bool g_native_runner;
-static struct Table g_things = {NULL, sizeof(struct RecordSlot), 1 << 20};
+static struct Table g_slots = {NULL, sizeof(struct RecordSlot), 1 << 20};
 static uint64_t g_tick;
 static uint64_t g_entered_at;
-static struct Use* g_uses;  // of this round, in order
+static struct Use* g_uses;  // of this test interval, in order
 static size_t g_use_count;
 static size_t g_logged;
 
@@ -34,9 +34,9 @@ static void log_uses(uint64_t scope, const struct Use* uses, size_t count, uint6
   char text[16 * (kBatch + 1) + 1];
   size_t filled = 0;
   for (size_t i = 0; i < count; ++i) {
-    const struct RecordSlot* thing = uses[i].thing;
-    if (thing != NULL && (writers == 0 || (thing->writers & writers) != 0))
-      write_hex(text + 16 * ++filled, thing->hash, 16);
+    const struct RecordSlot* slot = uses[i].slot;
+    if (slot != NULL && (writers == 0 || (slot->writers & writers) != 0))
+      write_hex(text + 16 * ++filled, slot->hash, 16);
     if (filled == kBatch || (filled > 0 && i + 1 == count)) {
       write_hex(text, scope, 16);
       text[16 * (filled + 1)] = '\0';
@@ -49,8 +49,8 @@ static void log_uses(uint64_t scope, const struct Use* uses, size_t count, uint6
 static bool use_at_once(uint64_t scope, uint64_t hash) {
   const uint64_t pair = ((hash ^ scope) * 0x9e3779b97f4a7c15U + scope) | 1U;
   if (log_has(pair, false)) return false;
-  struct RecordSlot thing = {.hash = hash};
-  log_uses(scope, &(struct Use){&thing, 0}, 1, 0);
+  struct RecordSlot slot = {.hash = hash};
+  log_uses(scope, &(struct Use){&slot, 0}, 1, 0);
   log_has(pair, true);
   return true;
 }
@@ -60,48 +60,48 @@ static size_t use_count(void) {
   return count < kMostUses ? count : kMostUses;
 }
 
-struct RecordSlot* thing_of(uint64_t hash) {
-  return table_row(&g_things, hash, true);
+struct RecordSlot* slot_of(uint64_t hash) {
+  return table_row(&g_slots, hash, true);
 }
 
-bool use_thing(struct RecordSlot* thing) {
-  if (!g_runner) return use_at_once(g_scope, thing->hash);
-  const bool first = thing->last_used <= g_entered_at;
-  thing->last_used = ++g_tick;
-  thing->writers |= g_open_writers;
+bool use_slot(struct RecordSlot* slot) {
+  if (!g_runner) return use_at_once(g_scope, slot->hash);
+  const bool first = slot->last_used <= g_entered_at;
+  slot->last_used = ++g_tick;
+  slot->writers |= g_open_writers;
   if (!first) return false;
   const size_t index = __atomic_fetch_add(&g_use_count, 1, __ATOMIC_ACQ_REL);
   if (index < kMostUses) {
-    g_uses[index] = (struct Use){thing, thing->last_used};
+    g_uses[index] = (struct Use){slot, slot->last_used};
   } else {
-    use_at_once(0, thing->hash);
+    use_at_once(0, slot->hash);
   }
   return true;
 }
 
-bool use_record(uint64_t hash, bool for_everybody) {
+bool use_record(uint64_t hash, bool for_all_tests) {
   if (g_log->per_test == 0) return false;
-  if (!g_runner) return use_at_once(for_everybody && g_native_runner ? 0 : g_scope, hash);
-  struct RecordSlot* thing = for_everybody ? NULL : thing_of(hash);
-  return thing != NULL ? use_thing(thing) : use_at_once(0, hash);
+  if (!g_runner) return use_at_once(for_all_tests && g_native_runner ? 0 : g_scope, hash);
+  struct RecordSlot* slot = for_all_tests ? NULL : slot_of(hash);
+  return slot != NULL ? use_slot(slot) : use_at_once(0, hash);
 }
 
 // A process does these once, and all its later tests have the result.
 static bool stays_in_process(char kind) {
-  return kind == kRecordBinary || kind == kRecordHosted || kind == kRecordUnfollowed ||
+  return kind == kRecordBinary || kind == kRecordImportedByRunner || kind == kRecordUnfollowed ||
          (kind == kRecordModuleSought && g_scope != kScopeOfFolders);
 }
 
 bool log_record(char kind, const char* first, const char* second) {
-  const bool for_everybody = (kind & kForEverybody) != 0 || stays_in_process(kind);
-  kind = (char)(kind & ~kForEverybody);
+  const bool for_all_tests = (kind & kForAllTests) != 0 || stays_in_process(kind);
+  kind = (char)(kind & ~kForAllTests);
   const uint64_t hash = log_hash(kind, first, second);
-  const bool fresh = !log_has(hash, false);
-  if (fresh) {
+  const bool is_new = !log_has(hash, false);
+  if (is_new) {
     log_write(kind, first, second);
     log_has(hash, true);  // only now, so that a kill before here hides the record from nobody
   }
-  return use_record(hash, for_everybody) || fresh;
+  return use_record(hash, for_all_tests) || is_new;
 }
 
 uint64_t current_scope(void) { return g_scope; }
@@ -126,24 +126,24 @@ void enter_scope(uint64_t scope) {
   g_logged = count;
 }
 
-void mark_since_first(const struct RecordSlot* thing, uint64_t writer) {
+void mark_since_first(const struct RecordSlot* slot, uint64_t writer) {
   const size_t count = use_count();
   size_t first = 0;
-  while (first < count && g_uses[first].thing != thing) ++first;
+  while (first < count && g_uses[first].slot != slot) ++first;
   const uint64_t since = first < count ? g_uses[first].tick : 0;
   for (size_t i = 0; i < count; ++i) {
-    struct RecordSlot* other = g_uses[i].thing;
+    struct RecordSlot* other = g_uses[i].slot;
     if (other != NULL && other->last_used >= since) other->writers |= writer;
   }
 }
 
 void share_work_of(uint64_t writers) { log_uses(g_scope, g_uses, use_count(), writers); }
 
-void end_round(void) {
+void end_test_interval(void) {
   enter_scope(g_scope);
   g_open_writers = 0;
   for (size_t i = 0; i < g_logged; ++i) {
-    if (g_uses[i].thing != NULL) g_uses[i].thing->writers = 0;
+    if (g_uses[i].slot != NULL) g_uses[i].slot->writers = 0;
   }
   g_logged = 0;
   __atomic_store_n(&g_use_count, 0, __ATOMIC_RELEASE);
@@ -162,7 +162,7 @@ static bool is_alive(uint64_t pid) {
 }
 
 // The runner must learn of a process that outlives its test.
-static void sign_in(void) {
+static void register_child(void) {
   const uint64_t self = (uint64_t)getpid();
   for (int pass = 0; pass < 2; ++pass) {
     for (size_t i = 0; i < kLogChildren; ++i) {
@@ -197,7 +197,7 @@ void scopes_start(char** environment, bool only_checks) {
   const char* given = value_in(environment, WHITTLE_SCOPE_VARIABLE "=");
   if (g_log->per_test == 0) return;
   g_scope = given != NULL ? strtoull(given, NULL, 10) : only_checks ? kScopeOfCheckers : 0;
-  if (in_test_scope()) sign_in();
+  if (in_test_scope()) register_child();
 }
 
 uint64_t scope_for_child(void) {
@@ -212,5 +212,5 @@ void forked_into(uint64_t scope) {
   g_runner = false;
   g_open_writers = 0;
   g_scope = scope;
-  if (in_test_scope()) sign_in();
+  if (in_test_scope()) register_child();
 }

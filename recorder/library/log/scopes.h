@@ -1,4 +1,4 @@
-// Says whose work each record is: a test's, a shared fixture's, or everybody's.
+// Says whose work each record is: a test's, a shared fixture's, or that of all tests.
 //
 // The log holds a record once, however often it comes. So if test_a (scope 6) and test_b (scope 8)
 // both open data.csv, there is one record of the file, and two notes of use: "6 used it" and "8
@@ -13,7 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { kForEverybody = 0x80 };  // in a kind: it counts for all tests, whichever is running
+enum { kForAllTests = 0x80 };  // in a kind: it counts for all tests, whichever is running
 // Writes the record unless the job has it, and notes its use. `first` may be null. True if it is
 // new to the job, or to the scope.
 bool log_record(char kind, const char* first, const char* second);
@@ -37,24 +37,25 @@ struct RecordSlot {
 extern uint64_t g_open_writers;  // the bits that each use gives its slot
 
 // These return true for the first use in the scope.
-bool use_record(uint64_t hash, bool for_everybody);
-bool use_thing(struct RecordSlot* thing);
-struct RecordSlot* thing_of(uint64_t hash);
+bool use_record(uint64_t hash, bool for_all_tests);
+bool use_slot(struct RecordSlot* slot);
+struct RecordSlot* slot_of(uint64_t hash);
 // For a process that is about to start, and in one that has been forked.
 uint64_t scope_for_child(void);
 void forked_into(uint64_t scope);
 
-// The rest is for a Python runner. A round is the time from one test's end to the next one's.
+// The rest is for a Python runner. A test interval is the time from one test's end to the next
+// one's.
 
 // False in a process that a test started.
 bool become_runner(void);
 bool is_runner(void);
 void enter_scope(uint64_t scope);
-// Gives the bit to all that was used since this round's first use of `thing`.
-void mark_since_first(const struct RecordSlot* thing, uint64_t writer);
+// Gives the bit to all that was used since this test interval's first use of `slot`.
+void mark_since_first(const struct RecordSlot* slot, uint64_t writer);
 // Adds to the present scope what has one of these bits.
 void share_work_of(uint64_t writers);
-void end_round(void);
+void end_test_interval(void);
 // The scope of the next process that the runner's tests started, or 0. One that has ended is given
 // only once.
 uint64_t next_child(size_t* at, uint64_t runner, bool* alive);

@@ -12,8 +12,8 @@
 #include "library/python/bridge.h"
 
 static void take_record(const char* message) {
-  const int audience = *message == kCommandForAllTests ? kForEverybody : 0;
-  char kind = *(message += audience != 0 ? 1 : 0);
+  const int for_all_tests = *message == kCommandForAllTests ? kForAllTests : 0;
+  char kind = *(message += for_all_tests != 0 ? 1 : 0);
   if (kind == '\0') return;
   const char* text = message + 1;
   char first[1024] = "";
@@ -24,13 +24,13 @@ static void take_record(const char* message) {
     text += length + 1;
   }
   // A runner's imports serve all its tests, but for those that it sends as its own.
-  if (kind == kRecordImported && is_runner()) kind = kRecordHosted;
+  if (kind == kRecordImported && is_runner()) kind = kRecordImportedByRunner;
   if (kind == kCommandOwnImport) kind = kRecordImported;
   const char* head = whittle_has_two_parts(kind) ? first : NULL;
   if (whittle_has_form(kind, kFormPath)) {
-    note_named((char)(kind | audience), head, AT_FDCWD, text);
+    note_named((char)(kind | for_all_tests), head, AT_FDCWD, text);
   } else {
-    log_record((char)(kind | audience), head, text);
+    log_record((char)(kind | for_all_tests), head, text);
   }
 }
 
@@ -51,7 +51,7 @@ int take_message(const char* message) {
       set_python_waiting(false);
       break;
     case kCommandInstallFunctions:
-      python_lend_functions();
+      python_install_functions();
       break;
     case kCommandBeginCollecting:
     case kCommandEndCollecting:

@@ -27,11 +27,12 @@ void followable_start(void) {
 
 const char* library_path(void) { return g_library; }
 
-static const char* judge_elf(const char* path, const struct Image* image, bool* loadable) {
+static const char* why_elf_unfollowable(const char* path, const struct MappedElf* elf,
+                                        bool* loadable) {
   bool dynamic = false;
-  for (size_t i = 0; i < image->count; ++i) {
-    const ElfW(Phdr)* segment = &image->segments[i];
-    const unsigned char* bytes = image_bytes(image, segment->p_offset, segment->p_filesz);
+  for (size_t i = 0; i < elf->count; ++i) {
+    const ElfW(Phdr)* segment = &elf->segments[i];
+    const unsigned char* bytes = elf_bytes(elf, segment->p_offset, segment->p_filesz);
     if (bytes == NULL) continue;
     if (segment->p_type == PT_INTERP && memmem(bytes, segment->p_filesz, "ld-linux", 8) == NULL)
       return "does not use glibc";
@@ -51,13 +52,11 @@ static const char* judge_elf(const char* path, const struct Image* image, bool* 
     *loadable = false;
     return "is valgrind";
   }
-  *loadable = image->segments != NULL;
-  return image->segments == NULL ? "is 32-bit or for another machine"
-         : dynamic               ? NULL
-                                 : "is static";
+  *loadable = elf->segments != NULL;
+  return elf->segments == NULL ? "is 32-bit or for another machine" : dynamic ? NULL : "is static";
 }
 
-static const char* judge(const char* path, bool* loadable, int depth) {
+static const char* why_unfollowable(const char* path, bool* loadable, int depth) {
   struct stat info;
   if (stat(path, &info) != 0 || depth > 4) return NULL;
   if (((info.st_mode & S_ISUID) != 0 && info.st_uid != getuid()) ||
@@ -67,21 +66,21 @@ static const char* judge(const char* path, bool* loadable, int depth) {
     return "is setuid";
   }
   if (access(path, R_OK) != 0) return "cannot be read";
-  const struct Image image = map_image(path);
+  const struct MappedElf elf = map_elf(path);
   const char* cause = NULL;
   char interpreter[256] = "";
-  if (image.size > SELFMAG && memcmp(image.bytes, ELFMAG, SELFMAG) == 0) {
-    cause = judge_elf(path, &image, loadable);
-  } else if (image.size > 2 && memcmp(image.bytes, "#!", 2) == 0) {
-    memcpy(interpreter, image.bytes + 2,
-           image.size - 2 < sizeof interpreter ? image.size - 2 : sizeof interpreter - 1);
+  if (elf.size > SELFMAG && memcmp(elf.bytes, ELFMAG, SELFMAG) == 0) {
+    cause = why_elf_unfollowable(path, &elf, loadable);
+  } else if (elf.size > 2 && memcmp(elf.bytes, "#!", 2) == 0) {
+    memcpy(interpreter, elf.bytes + 2,
+           elf.size - 2 < sizeof interpreter ? elf.size - 2 : sizeof interpreter - 1);
   }
-  unmap_image(&image);
+  unmap_elf(&elf);
   char* name = interpreter + strspn(interpreter, " \t");
   name[strcspn(name, " \t\r\n")] = '\0';
   if (name[0] == '\0') return cause;
   note_path(kRecordLook, AT_FDCWD, name);
-  return judge(name, loadable, depth + 1);
+  return why_unfollowable(name, loadable, depth + 1);
 }
 
 // These hand their work to a daemon or another machine.
@@ -128,7 +127,7 @@ bool check_program(const char* path, char* const* argv, char* const* environment
   // The linker loads this library when it runs a program, but not for the questions that `ldd`
   // asks.
   const bool linker = strstr(path, "/ld-linux-") != NULL && strstr(path, "64.so") != NULL;
-  const char* cause = linker ? NULL : judge(path, loadable, 0);
+  const char* cause = linker ? NULL : why_unfollowable(path, loadable, 0);
   if (cause == NULL)
     cause = is_client(path) ? "has its work done elsewhere" : why_out_of_reach(environment);
   if (cause != NULL && only_tells_its_version(argv)) {

@@ -19,12 +19,12 @@ void note_binary(const char* path) {
   append_hex(text, sizeof text, whittle_stamp(&info), 16);
   append_hex(text, sizeof text, is_runner() ? 0 : current_scope(), 16);
   if (!log_first_time(text, path)) return;
-  const struct Image image = map_image(path);
+  const struct MappedElf elf = map_elf(path);
   bool hashed = false;
   text[0] = '\0';
-  for (size_t i = 0; i < image.count; ++i) {
-    const ElfW(Phdr)* segment = &image.segments[i];
-    const unsigned char* bytes = image_bytes(&image, segment->p_offset, segment->p_filesz);
+  for (size_t i = 0; i < elf.count; ++i) {
+    const ElfW(Phdr)* segment = &elf.segments[i];
+    const unsigned char* bytes = elf_bytes(&elf, segment->p_offset, segment->p_filesz);
     if (bytes != NULL && segment->p_type == PT_LOAD && (segment->p_flags & PF_X) != 0 && !hashed) {
       append(text, sizeof text, " code:");
       append_hex(text, sizeof text, whittle_code_id(bytes, segment->p_filesz, segment->p_offset),
@@ -38,7 +38,7 @@ void note_binary(const char* path) {
     if (length > 0) append(text, sizeof text, " build:");
     for (size_t at = 0; at < length; ++at) append_hex(text, sizeof text, id[at], 2);
   }
-  unmap_image(&image);
+  unmap_elf(&elf);
   log_record(kRecordBinary, text, path);
 }
 
@@ -66,7 +66,7 @@ static uint64_t note_function(uintptr_t offset, size_t object) {
   append(place, sizeof place, " ");
   append_hex(place, sizeof place, g_objects[object].stamp, 16);
   const char* path = g_objects[object].path != NULL ? g_objects[object].path : "";
-  log_record((char)(kRecordHostFunction | (offset == 0 ? kForEverybody : 0)), place, path);
+  log_record((char)(kRecordHostFunction | (offset == 0 ? kForAllTests : 0)), place, path);
   return log_hash(kRecordHostFunction, place, path);
 }
 

@@ -65,9 +65,9 @@ void note_named(char kind, const char* first, int folder_fd, const char* path) {
   const bool special = starts_with(full, "/proc/") || starts_with(full, "/dev/");
   const bool may_lead_back = strstr(full, "/cwd/") != NULL || strstr(full, "/root/") != NULL ||
                              strstr(full, "/fd/") != NULL || starts_with(full, "/dev/shm/");
-  const bool fresh = special ? may_lead_back : log_record(kind, first, full);
+  const bool is_new = special ? may_lead_back : log_record(kind, first, full);
   // Links are followed now, since they may be gone when the job ends.
-  if (!(fresh || may_be_git)) return;
+  if (!(is_new || may_be_git)) return;
   // A module's path comes again with each of its functions.
   const uint64_t direct = first != NULL ? log_hash('/', NULL, full) : 0;
   if ((direct != 0 && log_has(direct, false)) || !resolve(full)) return;
@@ -84,7 +84,7 @@ void note_path(char kind, int folder_fd, const char* path) {
 // may fail by the total of all the tests.
 void note_reading(const char* path) {
   if (path != NULL && (ends_with(path, ".gcda") || ends_with(path, ".profraw")))
-    log_record((char)(kRecordEveryLine | kForEverybody), NULL, "");
+    log_record((char)(kRecordEveryLine | kForAllTests), NULL, "");
 }
 
 // A name is resolved only when it is first seen, so a link that is made again would hide its new

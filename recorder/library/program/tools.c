@@ -81,7 +81,7 @@ static bool packages(int argc, char** argv) {
 }
 
 // `source` is null for a link.
-static struct Tool become_tool(const char* output, const char* source) {
+static struct Tool start_tool(const char* output, const char* source) {
   char place[PATH_MAX] = "";
   if (output[0] != '/' && getcwd(place, sizeof place) == NULL) return kNoTool;
   append(place, sizeof place, output);
@@ -120,8 +120,8 @@ struct Tool tools_start(int argc, char** argv, char** environment) {
   }
   if (output == NULL) return kNoTool;
   if (compiles && sources == 1 && has_extension(output, ".o .obj .gch .pch"))
-    return become_tool(output, source);
-  return !compiles && sources == 0 && has_objects ? become_tool(output, NULL) : kNoTool;
+    return start_tool(output, source);
+  return !compiles && sources == 0 && has_objects ? start_tool(output, NULL) : kNoTool;
 }
 
 char kind_for_tool(char kind, const char* path, const char** tool) {

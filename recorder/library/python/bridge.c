@@ -6,7 +6,7 @@
 #include "library/base/text.h"
 #include "library/log/log.h"
 #include "library/log/scopes.h"
-#include "library/patch/entries.h"
+#include "library/patch/function_patch.h"
 #include "library/program/activity.h"
 #include "library/python/api.h"
 #include "library/python/codes.h"
@@ -27,7 +27,7 @@ static Object entered(Object self, Object const* arguments, intptr_t count) {
   if (code == NULL)
     return g_python.PyObject_CallFunctionObjArgs(g_unknown, arguments[0], arguments[1], NULL);
   if (g_open_writers != 0 || (code->flags & kCodeLeftState) != 0) state_entering(code);
-  if (use_thing(code->thing) && (code->flags & kCodeTellsMore) != 0)
+  if (use_slot(code->slot) && (code->flags & kCodeTellsMore) != 0)
     return g_python.PyObject_CallFunctionObjArgs(g_more, arguments[0], NULL);
   return g_python.none;
 }
@@ -68,11 +68,11 @@ static Object bind(Object self, Object arguments) {
   int flags = 0;
   if (!g_python.PyArg_ParseTuple(arguments, "Oyyi", &code, &name, &file, &flags)) return NULL;
   log_record(kRecordPython, name, file);
-  struct RecordSlot* thing = thing_of(log_hash(kRecordPython, name, file));
-  struct WatchedCode* watched = thing != NULL ? watch_code(code) : NULL;
+  struct RecordSlot* slot = slot_of(log_hash(kRecordPython, name, file));
+  struct WatchedCode* watched = slot != NULL ? watch_code(code) : NULL;
   if (watched != NULL) {
     g_python.Py_IncRef(code);  // so that no other takes its address
-    watched->thing = thing;
+    watched->slot = slot;
     watched->flags = (uintptr_t)flags;
   }
   return g_python.Py_BuildValue("i", watched != NULL);
@@ -84,7 +84,7 @@ static Object enter(Object self, Object arguments) {
   unsigned long long writers = 0;
   if (!g_python.PyArg_ParseTuple(arguments, "K|K", &scope, &writers)) return NULL;
   enter_scope(scope);
-  if (is_runner()) entries_in_new_scope();
+  if (is_runner()) patches_in_new_scope();
   if (writers != 0) share_work_of(writers);
   return g_python.none;
 }
@@ -146,10 +146,10 @@ void python_found(struct link_map* object) {
   set_python_waiting(true);
 }
 
-void python_lend_functions(void) {
-  static bool lent;  // once, so never to a second interpreter
-  if (lent || g_interpreter == NULL) return;
-  lent = true;
+void python_install_functions(void) {
+  static bool installed;  // once, so never to a second interpreter
+  if (installed || g_interpreter == NULL) return;
+  installed = true;
   const enum PythonApi api = find_python_api(g_interpreter);
   if (api == kNoApi) return;
   const size_t usable = api == kApiOf312 ? sizeof kFunctions / sizeof *kFunctions : kForAnyVersion;

@@ -6,4 +6,4 @@
 // An object defines the interpreter.
 void python_found(struct link_map* object);
 // Puts the library's functions for Python in sys._whittle.
-void python_lend_functions(void);
+void python_install_functions(void);

@@ -8,7 +8,7 @@
 
 struct WatchedCode {
   uintptr_t object;
-  struct RecordSlot* thing;
+  struct RecordSlot* slot;
   uintptr_t flags;  // kCodeIsOwn and the others of protocol.def
 };
 

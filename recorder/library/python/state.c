@@ -6,7 +6,7 @@
 #include "format.h"
 #include "library/base/table.h"
 #include "library/log/scopes.h"
-#include "library/patch/entries.h"
+#include "library/patch/function_patch.h"
 #include "library/python/api.h"
 #include "library/python/codes.h"
 
@@ -137,7 +137,7 @@ static uint64_t open_writer(struct WatchedCode* code, bool late) {
   const uint64_t bit = (uint64_t)1 << index;
   if (index == g_writer_count) {
     g_writers[g_writer_count++].code = code;
-    if (late) mark_since_first(code->thing, bit);
+    if (late) mark_since_first(code->slot, bit);
   }
   g_writers[index].thread = pthread_self();
   code->flags |= kCodeLeftState;
@@ -148,7 +148,7 @@ static uint64_t open_writer(struct WatchedCode* code, bool late) {
 // Returns are not watched. So before a function gets a bit, the stack must show that writer.
 void state_entering(struct WatchedCode* code) {
   if (!is_runner()) return;
-  uint64_t ended = g_open_writers & ~code->thing->writers;
+  uint64_t ended = g_open_writers & ~code->slot->writers;
   for (size_t i = 0; ended != 0 && i < g_writer_count; ++i) {
     if (g_writers[i].thread != pthread_self()) ended &= ~((uint64_t)1 << i);
   }
@@ -282,7 +282,7 @@ Object state_end_round(Object self, Object arguments) {
   (void)arguments;
   for (size_t i = 0; i < g_write_count; ++i) g_python.Py_DecRef(g_writes[i].name);
   g_write_count = g_next_write = g_writer_count = 0;
-  entries_end_round();
-  end_round();
+  patches_end_test_interval();
+  end_test_interval();
   return g_python.none;
 }

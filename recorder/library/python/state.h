@@ -8,7 +8,7 @@
 #include "library/python/api.h"
 #include "library/python/codes.h"
 
-// A watched function starts. Its thing is about to be used.
+// A watched function starts. Its slot is about to be used.
 void state_entering(struct WatchedCode* code);
 // These are called from Python.
 Object state_start(Object self, Object arguments);

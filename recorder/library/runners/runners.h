@@ -5,7 +5,7 @@
 // file in the job's folder for each, and starts the real ctest with WHITTLE_RUNNER=ctest. There the
 // library knows each test by a hash, and gives its work that test's scope.
 //
-// Work that cannot be matched to a listed test is everybody's.
+// Work that cannot be matched to a listed test counts for all tests.
 #pragma once
 
 #include <stdbool.h>

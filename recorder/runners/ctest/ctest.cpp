@@ -10,7 +10,7 @@
 #include "runners/ctest/presets.h"
 #include "runners/junit.h"
 #include "runners/runner.h"
-#include "stand_in.h"
+#include "supervisor.h"
 
 namespace whittle::recorder {
 namespace {
@@ -191,9 +191,9 @@ int run_ctest(Runner runner) {
       cases = cases_of(
           runner.output_with(joined(runner.arguments, {"--show-only=json-v1"})).value_or(""));
   } catch (const json::exception&) {
-    runner.step_aside();
+    runner.exec_unmodified();
   }
-  if (!flags || cases.empty() || !add_preset(runner, *flags)) runner.step_aside();
+  if (!flags || cases.empty() || !add_preset(runner, *flags)) runner.exec_unmodified();
   size_t left_out = runner.choose(cases);
   Words arguments = runner.arguments;
   // A report of the user's own must still be written.

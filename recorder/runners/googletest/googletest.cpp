@@ -8,7 +8,7 @@
 #include "log_layout.h"
 #include "runners/junit.h"
 #include "runners/runner.h"
-#include "stand_in.h"
+#include "supervisor.h"
 
 namespace whittle::recorder {
 namespace {
@@ -100,7 +100,7 @@ int run_googletest(Runner runner) {
   const bool readable =
       own_report.empty() || (own_report.starts_with("xml:") && !own_report.ends_with('/'));
   if (!readable || !std::all_of(runner.arguments.begin(), runner.arguments.end(), is_understood))
-    runner.step_aside();
+    runner.exec_unmodified();
   Words arguments = runner.arguments;
   // Programs in two folders may share a name.
   std::string program = std::filesystem::absolute(runner.program).lexically_normal();
@@ -108,7 +108,7 @@ int run_googletest(Runner runner) {
     program += word.starts_with("--gtest_") ? "" : " " + word;
   std::vector<Case> cases = listed_with(runner, arguments, program);
   drop_other_shards(runner, cases);
-  if (cases.empty()) runner.step_aside();
+  if (cases.empty()) runner.exec_unmodified();
   const size_t left_out = runner.choose(cases);
   if (const auto fewer = left_out > 0 ? with_filter(runner, cases) : std::nullopt) {
     arguments = *fewer;

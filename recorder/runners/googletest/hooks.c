@@ -7,7 +7,7 @@
 #include "library/base/environment.h"
 #include "library/base/text.h"
 #include "library/log/scopes.h"
-#include "library/patch/entries.h"
+#include "library/patch/function_patch.h"
 #include "library/runners/runners.h"
 #include "log_layout.h"
 
@@ -19,19 +19,19 @@ static bool is_googletest(const char* path) {
   char real[PATH_MAX];
   if (realpath(path, real) == NULL || starts_with(real, "/usr/") || starts_with(real, "/opt/"))
     return false;
-  const struct Image image = map_image(real);
+  const struct MappedElf elf = map_elf(real);
   size_t count = 0;
-  const ElfW(Shdr)* sections = sections_of(&image, &count);
+  const ElfW(Shdr)* sections = sections_of(&elf, &count);
   bool found = false;
   for (size_t i = 0; i < count; ++i) {
     const ElfW(Shdr)* names = &sections[i];
-    const void* start = image_bytes(&image, names->sh_offset, names->sh_size);
+    const void* start = elf_bytes(&elf, names->sh_offset, names->sh_size);
     if (names->sh_type != SHT_STRTAB || (names->sh_flags & SHF_ALLOC) != 0 || start == NULL)
       continue;
     found = found || (memmem(start, names->sh_size, kRun, sizeof kRun) != NULL &&
                       memmem(start, names->sh_size, "St7__cxx11", 10) != NULL);
   }
-  unmap_image(&image);
+  unmap_elf(&elf);
   return found;
 }
 
@@ -41,18 +41,18 @@ static void run_case(void (*run)(void*), void* test) {
   const uint64_t hash = whittle_add_word(whittle_add_word(0, names[0]), names[4]);
   const uint64_t scope = scope_of_test(hash);
   const uint64_t state = scope != 0 ? native_state() + state_of_process() : 0;
-  watch_entries_again(false);
+  patch_entered_again(false);
   set_scope(scope);
   run(test);
   set_scope(0);
-  watch_entries_again(scope != 0);
+  patch_entered_again(scope != 0);
   if (scope != 0 && native_state() + state_of_process() != state) note_state_left(hash);
 }
 
 static bool start(char** argv) {
   (void)argv;
   become_native_runner();
-  entries_wrap(RUN_SYMBOL, run_case);
+  wrap_function(RUN_SYMBOL, run_case);
   return true;
 }
 

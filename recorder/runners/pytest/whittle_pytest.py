@@ -4,7 +4,7 @@ import sys
 from os import write
 from os.path import relpath
 
-from whittle_channel import ALL_TESTS, tell
+from whittle_channel import ALL_TESTS, send
 from whittle_guard import failures, guarded, wrap
 from whittle_monitor import Monitor
 from whittle_protocol import LEAVES_FOR_ALL, LEAVES_FOR_ITS_FILE, LEAVES_NOTHING, Record, Word
@@ -104,7 +104,7 @@ class Session:
     ) -> None:
         milliseconds = round(self.seconds * 1000) if scope else 0
         result = "%s %d %s %d %d" % (digest, scope, outcome, milliseconds, leaves)
-        tell(ALL_TESTS + Record.TEST, result, str(item.nodeid))
+        send(ALL_TESTS + Record.TEST, result, str(item.nodeid))
 
     @hook(tryfirst=True)
     def pytest_sessionstart(self, session: "Any") -> None:
@@ -112,7 +112,7 @@ class Session:
         self.worker = given is not None
         if given is None:
             self.number = self.process.native.count(True)
-            tell(ALL_TESTS + Record.RUNNER, Word.STARTED, str(self.number))
+            send(ALL_TESTS + Record.RUNNER, Word.STARTED, str(self.number))
         else:
             self.number = given.get("whittle", sys.maxsize)
 
@@ -228,7 +228,7 @@ class Session:
         # Nobody says which tests a worker never got.
         cut_short = self.distributed and exitstatus == 1 and session.config.option.maxfail
         if exitstatus in (0, 1, NO_TESTS) and not (self.broken or cut_short or failures):
-            tell(ALL_TESTS + Record.RUNNER, Word.ENDED, str(self.number))
+            send(ALL_TESTS + Record.RUNNER, Word.ENDED, str(self.number))
 
 
 def start(native: "Any", text: str) -> "Optional[Process]":

@@ -4,7 +4,7 @@ import sys
 from _thread import get_ident
 
 from whittle_bookkeeping import before
-from whittle_channel import ALL_TESTS, tell
+from whittle_channel import ALL_TESTS, send
 from whittle_guard import wrap
 from whittle_monitor import identity
 from whittle_protocol import Command, Record
@@ -43,9 +43,9 @@ class Recorder:
     def aside(self, *message: str) -> None:
         """pytest looks into a module to find tests. Each test says by itself what was found."""
         if self.testing or get_ident() != self.scopes.thread:
-            tell(*message)
+            send(*message)
         else:
-            self.scopes.within(self.scopes.folders, tell, *message)
+            self.scopes.within(self.scopes.folders, send, *message)
 
     def look(self, real: "Any", *args: "Any", **named: "Any") -> "Any":
         if self.testing:
@@ -74,21 +74,21 @@ class Recorder:
         name = path.rpartition("/")[2]
         is_test = path == self.collected or name.startswith("test_") or name.endswith("_test.py")
         if get_ident() != scopes.thread:
-            tell(ALL_TESTS + Command.OWN_IMPORT, path)
-            tell(ALL_TESTS + Record.FOLLOWS, str(scopes.current.scope))
+            send(ALL_TESTS + Command.OWN_IMPORT, path)
+            send(ALL_TESTS + Record.FOLLOWS, str(scopes.current.scope))
             return scopes.current
         if self.testing:
             owner = Owner(scopes.new_scope(), wide=True)
-            scopes.within(owner, tell, Command.OWN_IMPORT, path)
+            scopes.within(owner, send, Command.OWN_IMPORT, path)
             if is_test:
-                scopes.within(owner, tell, Record.COLLECTED, path)
+                scopes.within(owner, send, Record.COLLECTED, path)
         elif is_test and self.collected and scopes.current is not scopes.everybody:
             owner = self.file(path)
             owner.wide = path != self.collected
-            scopes.within(owner, tell, Record.COLLECTED, path)
+            scopes.within(owner, send, Record.COLLECTED, path)
         else:
             if is_test:
-                tell(ALL_TESTS + Record.COLLECTED, path)
+                send(ALL_TESTS + Record.COLLECTED, path)
             self.shared.add(path)
             return scopes.everybody
         scopes.by_name.setdefault(spec.name.rpartition(".")[2], []).append(owner)
@@ -113,7 +113,7 @@ class Recorder:
         left = self.scopes.switch(self.file(str(file.path)))
         if self.collected:
             whose = ALL_TESTS if self.collected in self.shared else ""
-            tell(whose + Record.COLLECTED, self.collected)
+            send(whose + Record.COLLECTED, self.collected)
         return collector, left
 
     def end_collecting(self, work: "Tuple[Any, Owner]") -> None:
@@ -146,7 +146,7 @@ class Recorder:
         scopes.note_threads()
         # A test need not enter anything of its own name, or of its class.
         for file, prefix in self.holders(item) if hasattr(item, "originalname") else ():
-            tell(Record.PYTHON, prefix + str(item.originalname), file)
+            send(Record.PYTHON, prefix + str(item.originalname), file)
         return test
 
     def end_test(self, test: Owner) -> int:

@@ -17,18 +17,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-void entries_start(char** environment);
+void patches_start(char** environment);
 // Makes each function of one of the project's binaries report its first entry.
-void watch_entries(struct link_map* object, const char* path);
-void entries_closed(struct link_map* object);
+void patch_functions(struct link_map* object, const char* path);
+void patches_object_closed(struct link_map* object);
 // Makes those that were entered since the last call report again, or else count for all tests.
-void watch_entries_again(bool in_test);
+void patch_entered_again(bool in_test);
 // A hash of the variables of the watched binaries, and of which binaries are loaded.
 uint64_t native_state(void);
 // Has the first function of this name, which takes one pointer, call `around` in its place. That
 // gets a way to call the real one. It holds for binaries that are loaded from now on.
 typedef void (*AroundFunction)(void (*real)(void*), void* argument);
-void entries_wrap(const char* symbol, AroundFunction around);
+void wrap_function(const char* symbol, AroundFunction around);
 // For a runner of Python tests.
-void entries_in_new_scope(void);
-void entries_end_round(void);
+void patches_in_new_scope(void);
+void patches_end_test_interval(void);

@@ -1,4 +1,4 @@
-#include "library/patch/entries.h"
+#include "library/patch/function_patch.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -81,9 +81,9 @@ static void arm(struct Stub* stub) {
   store_entry(stub->entry, jump);
 }
 
-static void report(const struct Stub* stub, bool for_everybody) {
+static void report(const struct Stub* stub, bool for_all_tests) {
   for (; stub != NULL; stub = stub->alias)
-    log_record((char)(kRecordEntry | (for_everybody ? kForEverybody : 0)), stub->name, stub->path);
+    log_record((char)(kRecordEntry | (for_all_tests ? kForAllTests : 0)), stub->name, stub->path);
 }
 
 __attribute__((used)) static void entered(uintptr_t from) {
@@ -121,7 +121,7 @@ static void call_wrapped(void* argument) {
 
 static void wrapped_entered(void* argument) { g_around(call_wrapped, argument); }
 
-void entries_wrap(const char* symbol, AroundFunction around) {
+void wrap_function(const char* symbol, AroundFunction around) {
   g_wrapped_symbol = symbol;
   g_around = around;
 }
@@ -158,10 +158,10 @@ struct Plan {
   size_t section_count;
 };
 
-static bool read_plan(const struct Image* image, struct Plan* plan) {
-  plan->sections = sections_of(image, &plan->section_count);
-  for (size_t i = 0; i < image->count; ++i) {
-    const ElfW(Phdr)* segment = &image->segments[i];
+static bool read_plan(const struct MappedElf* elf, struct Plan* plan) {
+  plan->sections = sections_of(elf, &plan->section_count);
+  for (size_t i = 0; i < elf->count; ++i) {
+    const ElfW(Phdr)* segment = &elf->segments[i];
     if (segment->p_type != PT_LOAD || (segment->p_flags & PF_X) == 0) continue;
     if (plan->end != 0) return false;
     plan->start = segment->p_vaddr;
@@ -171,8 +171,8 @@ static bool read_plan(const struct Image* image, struct Plan* plan) {
     const ElfW(Shdr)* table = &plan->sections[i];
     if (table->sh_type != SHT_SYMTAB || table->sh_link >= plan->section_count) continue;
     const ElfW(Shdr)* names = &plan->sections[table->sh_link];
-    plan->symbols = image_bytes(image, table->sh_offset, table->sh_size);
-    plan->names = image_bytes(image, names->sh_offset, names->sh_size);
+    plan->symbols = elf_bytes(elf, table->sh_offset, table->sh_size);
+    plan->names = elf_bytes(elf, names->sh_offset, names->sh_size);
     if (plan->symbols == NULL || plan->names == NULL) return false;
     plan->count = table->sh_size / sizeof(ElfW(Sym));
     plan->names_size = names->sh_size;
@@ -287,7 +287,7 @@ static bool watch(struct link_map* object, const struct Plan* plan, const char* 
   return true;
 }
 
-void entries_start(char** environment) {
+void patches_start(char** environment) {
   const char* folders = value_in(environment, "WHITTLE_FUNCTIONS=");
   unsigned features[4] = {0};
   __cpuid(1, features[0], features[1], features[2], features[3]);
@@ -311,32 +311,32 @@ static bool relocates_code(const struct link_map* object) {
   return dynamic_entry(object, DT_TEXTREL) != NULL || has_dynamic_flag(object, DF_TEXTREL);
 }
 
-void watch_entries(struct link_map* object, const char* path) {
+void patch_functions(struct link_map* object, const char* path) {
   ++g_loads;
   // Another process of the job may have watched it.
   if (g_folders == NULL || !is_the_projects(path)) {
     if (g_log->root[0] != '\0')
-      log_record((char)(kRecordEntry | (is_runner() ? kForEverybody : 0)), "?", path);
+      log_record((char)(kRecordEntry | (is_runner() ? kForAllTests : 0)), "?", path);
     return;
   }
-  const struct Image image = map_image(path);
+  const struct MappedElf elf = map_elf(path);
   struct Plan plan = {0};
   const bool watched =
-      !relocates_code(object) && read_plan(&image, &plan) && watch(object, &plan, path);
-  unmap_image(&image);
-  log_record((char)(kRecordEntry | (is_runner() ? kForEverybody : 0)), watched ? "*" : "?", path);
+      !relocates_code(object) && read_plan(&elf, &plan) && watch(object, &plan, path);
+  unmap_elf(&elf);
+  log_record((char)(kRecordEntry | (is_runner() ? kForAllTests : 0)), watched ? "*" : "?", path);
 }
 
-void entries_closed(struct link_map* object) {
+void patches_object_closed(struct link_map* object) {
   for (size_t i = 0; i < g_watched_count; ++i) {
     if (g_watched[i].object != object) continue;
     g_watched[i].object = NULL;
-    watch_entries_again(false);  // its stubs must never be armed again
+    patch_entered_again(false);  // its stubs must never be armed again
   }
 }
 
 // Another thread could be in the middle of the bytes that a jump would replace.
-void watch_entries_again(bool in_test) {
+void patch_entered_again(bool in_test) {
   struct stat threads;
   const bool again = in_test && stat("/proc/self/task", &threads) == 0 && threads.st_nlink == 3;
   for (struct Stub* stub = __atomic_exchange_n(&g_entered, NULL, __ATOMIC_ACQ_REL); stub != NULL;
@@ -371,30 +371,30 @@ static uint64_t state_of_variables(void) {
 
 uint64_t native_state(void) { return state_of_variables() + g_loads; }
 
-// Their frames may be on the stack, so they are not armed again before the round's end.
-void entries_in_new_scope(void) {
+// Their frames may be on the stack, so they are not armed again before the test interval's end.
+void patches_in_new_scope(void) {
   for (const struct Stub* stub = __atomic_load_n(&g_entered, __ATOMIC_ACQUIRE);
        current_scope() != 0 && stub != NULL; stub = stub->entered_before)
     report(stub, false);
 }
 
 // What changed a variable of the project's may be needed by any later test.
-void entries_end_round(void) {
+void patches_end_test_interval(void) {
   static uint64_t last;
   static size_t binaries;
   if (__atomic_load_n(&g_entered, __ATOMIC_ACQUIRE) == NULL && binaries == g_watched_count) return;
   binaries = g_watched_count;
   const uint64_t state = state_of_variables();
-  watch_entries_again(state == last);
+  patch_entered_again(state == last);
   last = state;
 }
 #else
-void entries_start(char** environment) { (void)environment; }
-void watch_entries(struct link_map* object, const char* path) { (void)object, (void)path; }
-void entries_closed(struct link_map* object) { (void)object; }
-void watch_entries_again(bool in_test) { (void)in_test; }
+void patches_start(char** environment) { (void)environment; }
+void patch_functions(struct link_map* object, const char* path) { (void)object, (void)path; }
+void patches_object_closed(struct link_map* object) { (void)object; }
+void patch_entered_again(bool in_test) { (void)in_test; }
 uint64_t native_state(void) { return 0; }
-void entries_wrap(const char* symbol, AroundFunction around) { (void)symbol, (void)around; }
-void entries_in_new_scope(void) {}
-void entries_end_round(void) {}
+void wrap_function(const char* symbol, AroundFunction around) { (void)symbol, (void)around; }
+void patches_in_new_scope(void) {}
+void patches_end_test_interval(void) {}
 #endif

@@ -13,7 +13,7 @@ struct Ending {
 };
 
 // Calls `job`, which must not return, in a new process. Gives nothing if none could be made.
-std::optional<Ending> stand_in_for(const std::function<void()>& job);
+std::optional<Ending> supervise(const std::function<void()>& job);
 
 // Dies of the job's signal, or returns its exit status.
 int end_as(int status);

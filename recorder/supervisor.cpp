@@ -1,4 +1,4 @@
-#include "stand_in.h"
+#include "supervisor.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -84,7 +84,7 @@ bool told_to_stop(sigset_t taken) {
 
 }  // namespace
 
-std::optional<Ending> stand_in_for(const std::function<void()>& job) {
+std::optional<Ending> supervise(const std::function<void()>& job) {
   const pid_t recorder = getpid();
   const int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NONBLOCK);
   // At a shell's prompt the group is shared with the rest of a pipeline, and with job control.
@@ -117,9 +117,9 @@ std::optional<Ending> stand_in_for(const std::function<void()>& job) {
   std::array<int, 2> heard{-1, -1};
   [[maybe_unused]] const int piped = pipe2(heard.data(), O_CLOEXEC);
   Helper listener("whittle-listen", SIGKILL, heard[1], [&] { listen(signals, heard[1]); });
-  std::optional<Helper> guardian;
+  std::optional<Helper> guard_process;
   if (leads)
-    guardian.emplace("whittle-guard", SIGTERM, -1, [&] { guard(recorder, child, signals); });
+    guard_process.emplace("whittle-guard", SIGTERM, -1, [&] { guard(recorder, child, signals); });
   sigset_t taken;
   sigemptyset(&taken);
   for (;;) {
@@ -134,7 +134,7 @@ std::optional<Ending> stand_in_for(const std::function<void()>& job) {
       }
       if (ended == child) return Ending{status, told_to_stop(taken)};
       listener.reaped(ended);
-      if (guardian) guardian->reaped(ended);
+      if (guard_process) guard_process->reaped(ended);
     }
     const int signal = sigwaitinfo(&signals, nullptr);
     if (signal <= 0 || signal == SIGCHLD) continue;

@@ -21,7 +21,7 @@
 #include "library/hooks/processes.h"
 #include "library/log/log.h"
 #include "library/log/scopes.h"
-#include "library/patch/entries.h"
+#include "library/patch/function_patch.h"
 #include "library/patch/static_tls.h"
 #include "library/patch/symbols.h"
 #include "library/program/followable.h"
@@ -52,7 +52,7 @@ __attribute__((constructor)) static void start(int argc, char** argv, char** env
   if (g_log == NULL) return;
   runners_start(argc, argv, g_first_environment);
   scopes_start(g_first_environment, only_checks(argc, argv) || starts_tests_as_programs());
-  entries_start(g_first_environment);
+  patches_start(g_first_environment);
   git_start(argc, argv);
   const struct Tool tool = tools_start(argc, argv, g_first_environment);
   if (tool.output != NULL) note_named(kRecordToolOutput, tool.id, AT_FDCWD, tool.output);
@@ -68,11 +68,11 @@ static void* libc_hook(const char* name, void* real, struct link_map* object) {
 }
 
 static bool is_gpu_runtime(struct link_map* object) {
-  static const char* const kTelltales[] = {"cuLaunchKernel",        "cuGetProcAddress",
-                                           "cuGetProcAddress_v2",   "hipLaunchKernel",
-                                           "hipModuleLaunchKernel", "hipGetProcAddress"};
-  for (size_t i = 0; i < sizeof kTelltales / sizeof *kTelltales; ++i) {
-    if (find_symbol(object, kTelltales[i]) != NULL) return true;
+  static const char* const kOwnSymbols[] = {"cuLaunchKernel",        "cuGetProcAddress",
+                                            "cuGetProcAddress_v2",   "hipLaunchKernel",
+                                            "hipModuleLaunchKernel", "hipGetProcAddress"};
+  for (size_t i = 0; i < sizeof kOwnSymbols / sizeof *kOwnSymbols; ++i) {
+    if (find_symbol(object, kOwnSymbols[i]) != NULL) return true;
   }
   return false;
 }
@@ -98,7 +98,7 @@ EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* c
     note_path(kRecordLook, AT_FDCWD, is_program ? path : object->l_name);
     note_binary(path);
     host_object_opened(object, path);
-    watch_entries(object, path);
+    patch_functions(object, path);
   } else if (is_program) {
     log_record(kRecordProblem, NULL, "a process has no /proc, or its program was not found");
   }
@@ -131,7 +131,7 @@ EXPORTED void la_activity(uintptr_t* cookie, unsigned flag) {
 EXPORTED unsigned la_objclose(uintptr_t* cookie) {
   if (g_log == NULL) return 0;
   host_object_closed((struct link_map*)*cookie);
-  entries_closed((struct link_map*)*cookie);
+  patches_object_closed((struct link_map*)*cookie);
   return 0;
 }
 
