@@ -1,3 +1,10 @@
+// Turns the live log into a recording's records. Hooks must be quick and cannot allocate, so they
+// log only what they have at hand, and the rest is looked up here, once the job has ended.
+//
+// Say the log has "imported /src/calc.py" and "entered 0x1130 of /src/libm.so". The first gains a
+// record of the file's git blob id, by which an installed copy is traced to its source. The second
+// becomes "entered add", by the binary's symbols. A scope that used one of the log's records is
+// given all that came of it.
 #include "records.h"
 
 #include <filesystem>

@@ -1,3 +1,9 @@
+// Each signal must reach the job just as often as it would have with no recorder.
+//
+// Say the user presses Ctrl-C, and the terminal sends SIGINT to the whole group. The job has it
+// already, and a second one would make pytest skip its clean-up. But when the CI sends SIGTERM to
+// the recorder alone, the job gets none unless it is passed on. The two look alike to the recorder.
+// So an idle helper in the same group listens too, and only what it did not hear is passed on.
 #include "supervisor.h"
 
 #include <fcntl.h>

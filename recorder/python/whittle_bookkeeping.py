@@ -1,5 +1,9 @@
 """Tells the reads that are only bookkeeping from the real ones, library by library.
 
+Say a test raises a warning, and linecache opens calc.py to print the line. As a plain read, that
+would run the test for any edit of the file. So the function that reads is wrapped, and tells the
+library to ignore this thread's opens until it returns.
+
 A hook that finds no such function does nothing, and then the reads count.
 """
 

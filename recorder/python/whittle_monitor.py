@@ -1,4 +1,12 @@
-"""Which functions are entered, and which names are reached without a mention."""
+"""Which functions are entered, and which names are reached without a mention.
+
+A callback at every call would slow the job severalfold. So the first entry of calc.add sends one
+record and answers DISABLE, and sys.monitoring never reports that function again.
+
+The source shows who mentions a name, but not what `getattr(calc, name)` takes. So the calls in a
+function that mentions getattr or the like are watched too. A constant name is recorded as that
+name, and a computed one as any name of calc.py.
+"""
 
 import atexit
 import sys

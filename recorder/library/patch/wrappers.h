@@ -1,5 +1,10 @@
-// Wrappers that send a call to a handler in place of the real function. No hooked function takes a
-// floating-point argument or more than kArguments words, so one shape of wrapper serves them all.
+// Wrappers that send a call to a handler in place of the real function. Hundreds of functions are
+// hooked, some in several libraries at once, and a handler must know which real one was meant.
+//
+// So there is a fixed stock of wrappers, each tied to one Site. wrap({"stat", on_look}, real) takes
+// the next, say number 7. A call of it runs on_look(site 7, arguments), which ends with
+// call_real(). No hooked function takes a floating-point argument or more than kArguments words, so
+// one shape of wrapper serves them all.
 #pragma once
 
 #include <link.h>

@@ -1,5 +1,9 @@
 // What a process gets from git's own store, where no file of the checkout is opened. A short list
 // of commands is understood; any other use of the store may depend on every commit.
+//
+// `git show HEAD:VERSION` opens only a pack, and is recorded as a read of VERSION. `git log` opens
+// the same pack, and is recorded as a use of history. Nothing is recorded until a file of the
+// checkout's store is opened, so a repository that a test makes for itself does not count.
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,9 @@
 // Tells a compile, a link and a plain copy from other reads. What these read ends up in a binary,
 // where a map can follow it; what anything else reads may end up anywhere.
+//
+// Say a build runs `g++ -c add.cpp -o add.o`. One source, -c and an object make that a compile,
+// whose id is a hash of add.o's path. The files are really opened by g++'s child cc1plus, which
+// inherits the id in WHITTLE_TOOL. So its read of add.h is recorded as "this compile read add.h".
 #pragma once
 
 #include <stdbool.h>

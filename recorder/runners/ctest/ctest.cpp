@@ -1,4 +1,9 @@
-// Lists ctest's tests, runs those that are not left out, and reads their outcomes.
+// Lists ctest's tests, runs those that are not left out, and reads their outcomes. ctest takes no
+// list of tests to leave out, and its filters cannot be combined with ours.
+//
+// Say `ctest -L fast` lists a, b and c, which are numbers 2, 5 and 6 of the whole project, and b is
+// left out. The filter gives way to `-I FILE`, with 2 and 6 in that file. A dry run must then list
+// just a and c, or else the command runs as it was given.
 #include <filesystem>
 #include <fstream>
 #include <map>

@@ -1,4 +1,8 @@
 // Lists a GoogleTest program's tests, runs those that are not left out, and reads their outcomes.
+//
+// Say `--gtest_list_tests` gives Add.Small, Add.Large and Mul.Small, and Add.Large is left out. The
+// program is run with a file of flags that has `--gtest_filter=Add.Small:Mul.Small`. But main() may
+// set a filter of its own, so a second listing must give just those two, or else all three run.
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
