@@ -14,6 +14,7 @@
 #include "job/run.h"
 #include "job/unsaved.h"
 #include "plan/gather.h"
+#include "recorder/format.h"
 #include "report/json.h"
 #include "select/select.h"
 
@@ -76,6 +77,15 @@ Json decide_for(const OneCommand& command, Unsaved& unsaved) {
   return step;
 }
 
+// Each runner says that it started, and then that every test had its turn.
+bool ran_to_the_end(const OneCommand& command) {
+  std::map<std::string, int, std::less<>> runners;
+  command.for_each_record([&](char kind, std::string_view number) {
+    if (kind == kRecordRunner) ++runners[std::string(number)];
+  });
+  return !runners.empty() && !any(runners, [](auto& runner) { return runner.second < 2; });
+}
+
 void keep_recording(const OneCommand& command, const Unsaved& unsaved) {
   command.collect();
   const std::set<std::string> lines = variables();
@@ -112,7 +122,7 @@ int test(const TestOptions& options) {
   const int status = status_in_foreground(words);
   try {
     // After an interrupt or an error of collection, the earlier recording says more.
-    if (status > 1) return status;
+    if (status > 1 && !ran_to_the_end(command)) return status;
     unsaved.add_run(start);
     keep_recording(command, unsaved);
   } catch (const std::exception& error) {

@@ -28,15 +28,25 @@ class Unsaved {
  private:
   using Paths = std::set<std::string, std::less<>>;
 
+  struct Run {
+    Paths used;
+    Paths read;
+    Paths made;
+    Paths written_in;  // folders
+  };
+
+  Run read_run() const;
+  // Those of the snapshot that are not on disk.
+  Strings missing_files() const;
   bool is_saved(std::string_view path) const;
-  // A path that ends in a slash stands for the names in that folder.
+  // A path that ends in a star stands for the names in its folder that start so.
   std::string stamp_of(const std::string& path) const;
-  void add(const std::string& path, const Paths& made, std::filesystem::file_time_type start);
 
   const OneCommand& command_;
   const std::string file_;
   const std::string root_;
-  const std::unique_ptr<Tree> snapshot_;
+  const std::map<std::string, std::string> ids_;  // of the snapshot's files
+  const Strings missing_;
   std::map<std::string, std::string> stamps_;  // by path
   bool steers_itself_ = false;
 };

@@ -107,5 +107,28 @@ TEST_F(Laptop, DownloadsAreNotCopiedIntoTheRepository) {
   EXPECT_LT(parse_int(repo.must("du -sm .git | cut -f1")).value(), 6);
 }
 
+TEST_F(Laptop, SeesAFileThatGitOverlooksOrThatTheLastRunMade) {
+  expect_seen("n", "echo 1 > n; git add n; git commit -qm n; git update-index --skip-worktree n");
+  PytestProject repo(python, reading("../cache/n"));
+  repo.command =
+      "sh -c 'test -e ../cache || { mkdir ../cache; echo 1 > ../cache/n; }; " + repo.command + "'";
+  EXPECT_EQ(test(repo).status, 0);
+  repo.must("echo 2 > ../cache/n");
+  EXPECT_EQ(test(repo).failed, Keys{"test_read"});
+}
+
+TEST_F(Laptop, ATestOfCTestThatFailedRunsUntilItPasses) {
+  const Sandbox repo({{".gitignore", "build\n"},
+                      {"CMakeLists.txt",
+                       "cmake_minimum_required(VERSION 3.22)\nproject(p NONE)\nenable_testing()\n"
+                       "add_test(a sh -c \"! kill -0 $(cat ../../pid)\")\nadd_test(b true)\n"}});
+  const std::string test = "whittle test -- ctest --test-dir build";
+  // The test fails while a process lives, which no file shows.
+  const Result result = repo.shell("cmake -B build > /dev/null; sleep 60 & echo $! > ../pid; " +
+                                   test + " > /dev/null || echo $?; kill $!; wait; " + test);
+  EXPECT_TRUE(result.out.starts_with("8\n") && contains(result.out, "out of 1"))
+      << result.out << result.err;
+}
+
 }  // namespace
 }  // namespace whittle::test
