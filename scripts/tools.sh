@@ -73,7 +73,7 @@ provide_test_tools() {
     return 1
   fi
 
-  local python=(python=3.12 pytest-xdist coverage pip setuptools)
+  local python=(python=3.12 pytest-xdist pytest-cov coverage pip setuptools)
   conda_environment python "${python[@]}" pytest
   conda_environment pytest7 "${python[@]}" pytest=7
   conda_environment pytest8 "${python[@]}" pytest=8

@@ -168,7 +168,7 @@ def hook_pytest_folders(module: "Any") -> None:
 
 
 def hook_pytest_rewriter(module: "Any") -> None:
-    """It imports test modules by itself."""
+    """It imports test modules and plug-ins by itself."""
 
     def importing(real: "Function", path: "Any", *args: "Any", **named: "Any") -> "Any":
         send(Record.IMPORTED, str(path))
@@ -178,6 +178,13 @@ def hook_pytest_rewriter(module: "Any") -> None:
 
     wrap(module, "_read_pyc", importing)
     wrap(module, "_rewrite_test", importing)
+
+    def executing(real: "Function", self: "Any", plug_in: "Any") -> None:
+        real(self, plug_in)
+        if plug_in.__name__ in HOOKS:
+            HOOKS[plug_in.__name__](plug_in)
+
+    wrap(getattr(module, "AssertionRewritingHook", None), "exec_module", executing)
 
 
 def hook_pytest_config(module: "Any") -> None:
@@ -220,7 +227,14 @@ def hook_pytest_runner(module: "Any") -> None:
             send(ALL_TESTS + Record.TRAIT, Word.TEST_RAN)
         return report
 
+    def collect(real: "Function", *args: "Any", **named: "Any") -> "Any":
+        report = real(*args, **named)
+        if report.skipped:
+            send(ALL_TESTS + Record.TRAIT, Word.TEST_SKIPPED)
+        return report
+
     wrap(module, "call_and_report", run)
+    wrap(module, "collect_one_node", collect)
 
 
 def hook_unittest(module: "Any") -> None:

@@ -49,7 +49,7 @@ def is_output_taken() -> bool:
 
 
 def note_printing(*args: "Any") -> None:
-    if ignoring(IGNORE_ALL, is_output_taken):
+    if sys.stdout is not sys.__stdout__ or ignoring(IGNORE_ALL, is_output_taken):
         send(EVERY_LINE)
 
 
@@ -68,7 +68,7 @@ def hook_control(module: "Any") -> None:
     quieten(getattr(module, "InOrOut", None), "should_trace", MODULES_ONLY_EXIST)
     for name in ("save", "combine", "get_data"):
         quieten(coverage, name, MODULES_ONLY_EXIST)
-    for name in ("report", "html_report", "xml_report", "json_report", "lcov_report"):
+    for name in ("report", "html_report", "xml_report", "json_report", "lcov_report", "annotate"):
         quieten(coverage, name, MODULES_ONLY_EXIST | REPORTS_COVERAGE)
         before(coverage, name, note_other_caller)
     for name in ("analysis", "analysis2", "get_data"):
@@ -102,10 +102,21 @@ def hook_pytest_cov(module: "Any") -> None:
     before(getattr(module, "CovPlugin", None), "write_heading", note_printing)
 
 
+def hook_pytest_cov_reports(module: "Any") -> None:
+    quieten(getattr(module, "CovController", None), "summary", REPORTS_COVERAGE)
+
+
+def hook_junit(module: "Any") -> None:
+    """A job that reads this report may count its tests."""
+    quieten(getattr(module, "LogXML", None), "pytest_sessionfinish", REPORTS_COVERAGE)
+
+
 HOOKS: "Dict[str, Callable[[Any], None]]" = {
     "coverage.cmdline": hook_command_line,
     "coverage.control": hook_control,
     "coverage.results": hook_threshold,
     "coverage.sqldata": hook_data,
+    "_pytest.junitxml": hook_junit,
+    "pytest_cov.engine": hook_pytest_cov_reports,
     "pytest_cov.plugin": hook_pytest_cov,
 }

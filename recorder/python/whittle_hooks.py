@@ -6,10 +6,9 @@ It notes imports, and starts the other hooks.
 import sys
 from os import write
 
-import whittle_bookkeeping
 import whittle_coverage
 from whittle_audit import audited
-from whittle_bookkeeping import PLUG_INS
+from whittle_bookkeeping import HOOKS, PLUG_INS
 from whittle_bytecode import is_understood
 from whittle_channel import (
     IGNORE_ALL,
@@ -30,7 +29,7 @@ if TYPE_CHECKING:
 
     Function = Callable[..., Any]
 
-HOOKS = {**whittle_bookkeeping.HOOKS, **whittle_coverage.HOOKS}
+HOOKS.update(whittle_coverage.HOOKS)
 PLUG_IN = ("state", "scopes", "pytest_scopes", "pytest")
 
 

@@ -194,6 +194,14 @@ std::string replaced(std::string text, const std::string& from, const std::strin
   return text;
 }
 
+std::string text_of_report(const std::string& path) {
+  send_for_all_tests(kRecordReport, path);
+  send_message(kCommandSetActivity, {'0' + kIgnoreOpens});
+  std::string text = text_of_file(path);
+  send_message(kCommandSetActivity, "0");
+  return text;
+}
+
 std::string text_of_file(const std::string& path) {
   std::ostringstream text;
   text << std::ifstream(path, std::ios::binary).rdbuf();

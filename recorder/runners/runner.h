@@ -54,6 +54,8 @@ class Runner {
 };
 
 std::string replaced(std::string text, const std::string& from, const std::string& to);
+// A runner's report. If the job reads it too, that may count the tests, so none is left out.
+std::string text_of_report(const std::string& path);
 std::string text_of_file(const std::string& path);
 
 // Each lists its tests, calls choose(), runs those that are kept, and calls report(). It returns

@@ -156,6 +156,7 @@ std::set<std::string_view> received(const Handover& consumer, const Handover* pr
 std::string built_elsewhere(const Handover& consumer,
                             const std::vector<const Handover*>& producers) {
   for (const auto& [name, use] : consumer.used) {
+    if (name == "_version.py") continue;  // it is made from git's tags
     // Data from outside the checkout is a cache's or the machine's, as a rule.
     if (use.given && use.content && (use.is_code || !use.outside) &&
         !any(producers, [&, &wanted = name](auto* other) { return other->made.contains(wanted); }))

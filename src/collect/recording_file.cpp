@@ -30,7 +30,9 @@ RecordingFile::RecordingFile(const std::string& path) : bytes_(read_file(path)) 
   });
   if (!reports.empty()) {
     for_each([&](char kind, std::string_view /*first*/, std::string_view file) {
-      every_line = every_line || (kind == kRecordPath && reports.contains(clamped_path(file)));
+      // A copy may be read under another name.
+      const bool takes = kind == kRecordPath || kind == kRecordMoved || kind == kRecordTree;
+      every_line = every_line || (takes && reports.contains(clamped_path(file)));
     });
   }
   if (damage.empty() && (step.empty() || shard < 0 || shard >= shards || !root.starts_with('/')))

@@ -59,7 +59,9 @@ void SuiteTally::add(const RecordingFile& file) {
     if (kind == kRecordNoTests) spoil(std::string(text));
   });
   if (file.every_line)
-    spoil("its result may depend on all its tests, as under a coverage threshold");
+    spoil(
+        "its result may depend on all its tests, as under a coverage threshold or a check of its "
+        "report");
   if (file.passed && started == ended) return;
   uint32_t whole = 0;
   while (ended.contains(std::to_string(whole + 1))) ++whole;

@@ -205,8 +205,9 @@ Strings find_pipelines(const Node& user, const Tree& tree) {
 std::string_view Config::event_variable_in(std::string_view text) const {
   for (const std::string& name : event_variables) {
     for (size_t at = 0; (at = text.find(name, at)) != std::string_view::npos;) {
+      const bool in_comment = trim(text.substr(text.rfind('\n', at) + 1)).starts_with("# ");
       at += name.size();
-      if (at == text.size() || !is_word(text[at])) return name;
+      if (!in_comment && (at == text.size() || !is_word(text[at]))) return name;
     }
   }
   return "";

@@ -256,7 +256,7 @@ TEST(Files, AJobThatAsksForItsEventIsNotExcusedUnlessItsOwnerVouches) {
   const Recorded repo(
       {{"asks", asks}, {"vouched", asks}, {"plain", "sh ci/plain.sh"}, {"env", "true"}},
       {{"ci/asks.sh", "test \"$GITHUB_EVENT_NAME\" != pull_request || cat news\n"},
-       {"ci/plain.sh", "echo $GITHUB_REFERENCE\n"},
+       {"ci/plain.sh", "# Not $GITHUB_REF.\necho $GITHUB_REFERENCE\n"},
        {"notes.md", ""}},
       {{"vouched", "whittle: {same_on_main: true}"},
        {"env", "env: {PR: $BUILDKITE_PULL_REQUEST}"}});

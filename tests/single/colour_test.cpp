@@ -82,6 +82,11 @@ TEST_F(Colour, AStepWhoseTestsAllSkippedThemselvesIsNotExcused) {
   EXPECT_EQ(PytestProject(python, files, "PYTEST tests").runs_for({{"notes.md", "1"}}), Keys{});
   EXPECT_EQ(PytestProject(python, files, "PYTEST tests -k skips").runs_for({{"notes.md", "1"}}),
             Keys{"t"});
+  const std::string whole_file = "import pytest\npytest.importorskip('absent')\n";
+  EXPECT_EQ(PytestProject(python, merged(files, {{"tests/test_skips.py", whole_file}}),
+                          "PYTEST tests/test_skips.py || true")
+                .runs_for({{"notes.md", "1"}}),
+            Keys{"t"});
   // With no single tests, and under unittest.
   const Recorded repo({{"pytest", python + "-B -m pytest -p no:cacheprovider test_a.py"},
                        {"unittest", python + "-B -m unittest test_a"}},
@@ -105,6 +110,18 @@ TEST_F(Colour, EveryTestRunsIfAnythingButTheLogGetsTheCoverage) {
   EXPECT_EQ(selected("COVERAGE json -o ../r.json; grep -q percent ../r.json"), 3U);
   EXPECT_EQ(selected("COVERAGE report | grep -q 100%"), 3U);
   EXPECT_EQ(selected("COVERAGE report > ../r.txt"), 3U);
+}
+
+TEST_F(Colour, EveryTestRunsIfTheJobTakesPytestsReport) {
+  const auto selected = [&](const std::string& flags) {
+    return PytestProject(python, kShop, "COVERAGE_FILE=../data PYTEST " + flags)
+        .selects("lib/shop.py", "3", "1 + 2")
+        .size();
+  };
+  EXPECT_EQ(selected("--cov=lib --junitxml=../r.xml"), 1U);
+  EXPECT_EQ(selected("--cov=lib | tee ../log"), 3U);
+  EXPECT_EQ(selected("--junitxml=../r.xml; mv ../r.xml ../s.xml; grep -q 'tests=\"3\"' ../s.xml"),
+            3U);
 }
 
 TEST_F(Colour, ARemovedTestRunsTheOthersOfItsFile) {

@@ -170,6 +170,7 @@ TEST(GoogleTest, TheFilterAndTheReportThatMainSetsStillHold) {
   const BuiltProject repo(
       kCMake,
       {{"filter", "build/t"},
+       {"none", "build/t; ctest --test-dir build"},
        {"report", "rm -f ../r.xml; REPORT=xml:../r.xml build/t; grep -q Square ../r.xml"}},
       {{".whittle.yaml", "tests: true\n"},
        {"ops.c", kNativeOps},
@@ -182,11 +183,16 @@ int main(int argc, char** argv) {
   testing::GTEST_FLAG(filter) = "-TwoGpus.*";
   if (getenv("REPORT")) testing::GTEST_FLAG(output) = getenv("REPORT");
   testing::InitGoogleTest(&argc, argv);
-  return RUN_ALL_TESTS();
+  return RUN_ALL_TESTS() || testing::UnitTest::GetInstance()->test_to_run_count() == 0;
 }
 )"},
-       {"CMakeLists.txt", cmake_lists("find_package(GTest)\nadd_executable(t t.cpp ops.c)\n"
-                                      "target_link_libraries(t GTest::gtest)\n")}});
+       {"CMakeLists.txt",
+        cmake_lists("find_package(GTest)\nadd_executable(t t.cpp ops.c)\n"
+                    "target_link_libraries(t GTest::gtest)\nadd_test(a cat ../a.txt)\n")},
+       {"a.txt", "1"}});
+  const Result none = repo.step_after("none", "a.txt", "1", "2");
+  EXPECT_EQ(std::tuple(none.status, named_after(none, "[ RUN      ] ")), std::tuple(0, Keys{}))
+      << none.err;
   const Result result = repo.step_after("filter", "ops.c", "n * n", "n * 3");
   EXPECT_EQ(std::tuple(result.status, named_after(result, "[ RUN      ] ")),
             std::tuple(0, Keys{"Ops.Square"}));
@@ -210,7 +216,7 @@ TEST(CTest, TheReportThatAPresetAsksForIsWrittenAndTellsTheTestsApart) {
   EXPECT_EQ(std::tuple(again.status, ctest_ran(again)), std::tuple(0, Keys{"b"})) << again.err;
 }
 
-TEST(CTest, EveryTestRunsIfTheJobReadsItsCountsOfCoverage) {
+TEST(CTest, EveryTestRunsIfTheJobReadsItsReportOrItsCountsOfCoverage) {
   const Sandbox repo(
       {{".gitignore", "build\n"},
        {"app.c", "int main(void) { return 0; }\n"},
@@ -222,7 +228,8 @@ TEST(CTest, EveryTestRunsIfTheJobReadsItsCountsOfCoverage) {
         "rm -rf ../r; whittle record --step t --tests --out ../r -- sh -c 'cd build; ctest; " +
         then + "' && whittle collect --evidence ../evidence ../r");
   };
-  EXPECT_TRUE(contains(collected("true"), "1 single test"));
+  EXPECT_TRUE(contains(collected("ctest --output-junit r.xml"), "1 single test"));
+  EXPECT_TRUE(contains(collected("ctest --output-junit r.xml; cat r.xml"), "its report"));
   EXPECT_TRUE(contains(collected("gcov CMakeFiles/app.dir/app.c.gcda"), "coverage threshold"));
 }
 

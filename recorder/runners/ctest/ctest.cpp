@@ -174,7 +174,7 @@ std::optional<Words> narrowed(const Runner& runner, const Flags& flags,
 void read_outcomes(const std::string& junit, std::vector<Case>& cases) {
   std::multimap<std::string, Case*> by_name;
   for (Case& test : cases) by_name.emplace(test.id, &test);
-  for (const JunitCase& result : read_junit(text_of_file(junit))) {
+  for (const JunitCase& result : read_junit(text_of_report(junit))) {
     for (auto [at, end] = by_name.equal_range(result.name); at != end; ++at) {
       Case& test = *at->second;
       if (test.outcome == kWordUnreached || test.outcome == kWordPassed)

@@ -86,8 +86,7 @@ std::optional<Words> with_filter(const Runner& runner, const std::vector<Case>& 
   for (const Case& test : cases) {
     if (test.kept) filter += (filter.empty() ? "" : ":") + wanted.emplace_back(test.id);
   }
-  std::ofstream(runner.scratch + ".flags")
-      << "--gtest_filter=" << (wanted.empty() ? "-*" : filter) << '\n';
+  std::ofstream(runner.scratch + ".flags") << "--gtest_filter=" << filter << '\n';
   Words arguments = runner.arguments;
   arguments.push_back("--gtest_flagfile=" + runner.scratch + ".flags");
   return std::ranges::equal(listed_with(runner, arguments, ""), wanted, {}, &Case::id)
@@ -113,7 +112,17 @@ int run_googletest(Runner runner) {
   std::vector<Case> cases = listed_with(runner, arguments, program);
   drop_other_shards(runner, cases);
   if (cases.empty()) runner.exec_unmodified();
-  const size_t left_out = runner.choose(cases);
+  size_t left_out = runner.choose(cases);
+  // main() may refuse to run no test. It must still start if it is to write a report.
+  if (left_out == cases.size() && own_report.empty()) {
+    std::fprintf(stderr, "whittle: leaving out all %zu tests\n", left_out);
+    runner.report(cases, true);
+    return 0;
+  }
+  if (left_out == cases.size()) {
+    cases.front().kept = true;
+    --left_out;
+  }
   if (const auto fewer = left_out > 0 ? with_filter(runner, cases) : std::nullopt) {
     arguments = *fewer;
     // A filter changes the dealing, and another shard's job may have left nothing out.
@@ -130,7 +139,7 @@ int run_googletest(Runner runner) {
 
   std::map<std::string, Case*> by_id;
   for (Case& test : cases) by_id[test.id] = &test;
-  const auto results = read_junit(WIFEXITED(status) ? text_of_file(report) : "");
+  const auto results = read_junit(WIFEXITED(status) ? text_of_report(report) : "");
   bool blamed = status == 0;
   for (const JunitCase& result : results) {
     const auto found = by_id.find(result.classname + "." + result.name);
