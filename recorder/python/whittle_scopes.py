@@ -38,6 +38,7 @@ from whittle_protocol import (
     LEAVES_FOR_ITS_FILE,
     LEAVES_NOTHING,
     MOST_WRITERS,
+    SCOPE_BITS,
     SCOPE_OF_FOLDERS,
     Record,
     Word,
@@ -117,7 +118,7 @@ class Scopes:
         self.native, self.monitor, self.root = native, monitor, root
         self.thread = get_ident()
         self.runner: int = native.count(False)
-        self.last_scope: int = self.runner << 32
+        self.last_scope: int = self.runner << SCOPE_BITS
         self.everybody = self.current = Owner(0, wide=True)
         self.folders = Owner(SCOPE_OF_FOLDERS)
         self.owners = {

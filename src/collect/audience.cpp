@@ -112,11 +112,11 @@ void Audience::link_graphs() {
   std::map<uint64_t, uint64_t> first_tests;
   for (const Scope& each : scopes_) {
     if (!each.test) continue;
-    uint64_t& first = first_tests.try_emplace(each.id >> 32U, each.id).first->second;
+    uint64_t& first = first_tests.try_emplace(each.id >> kScopeBits, each.id).first->second;
     first = std::min(first, each.id);
   }
   const auto before_tests = [&](uint32_t index) {
-    const auto first = first_tests.find(scopes_[index].id >> 32U);
+    const auto first = first_tests.find(scopes_[index].id >> kScopeBits);
     return first != first_tests.end() && scopes_[index].id < first->second;
   };
   // What was made and what was replayed lie side by side, in this order.

@@ -183,7 +183,7 @@ uint64_t next_child(size_t* at, uint64_t runner, bool* alive) {
   while (*at < kLogChildren) {
     struct WhittleChild* child = &g_log->children[(*at)++];
     const uint64_t scope = __atomic_load_n(&child->scope, __ATOMIC_ACQUIRE);
-    if (scope >> 32U != runner) continue;
+    if (scope >> kScopeBits != runner) continue;
     if (!(*alive = is_alive(child->pid))) {
       __atomic_store_n(&child->scope, 0, __ATOMIC_RELEASE);
       __atomic_store_n(&child->pid, 0, __ATOMIC_RELEASE);
