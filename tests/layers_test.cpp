@@ -1,5 +1,9 @@
 // The layers of docs/architecture.md, checked by what each file includes.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
+
+#include <algorithm>
+#include <map>
 
 #include "base/path.h"
 #include "base/tree.h"
