@@ -7,21 +7,21 @@ namespace whittle::collect {
 namespace {
 
 // Each recording is judged as one of its own variant.
-std::vector<select::FreshTests> fresh_tests_of_all(select::Inputs inputs) {
+std::vector<select::Freshness> fresh_tests_of_all(select::Inputs inputs) {
   const auto& recordings = inputs.evidence->recordings;
-  std::vector<select::FreshTests> all(recordings.size());
-  std::map<std::string, std::vector<select::FreshTests>> by_variant;
+  std::vector<select::Freshness> all(recordings.size());
+  std::map<std::string, std::vector<select::Freshness>> by_variant;
   for (size_t i = 0; i < recordings.size(); ++i) {
     if (!recordings[i].suite) continue;
     inputs.request.variant = recordings[i].variant;
     if (!by_variant.contains(recordings[i].variant))
-      by_variant[recordings[i].variant] = select::fresh_tests(inputs);
+      by_variant[recordings[i].variant] = select::freshness(inputs, select::Subject::Tests);
     all[i] = by_variant[recordings[i].variant][i];
   }
   return all;
 }
 
-void forget_touched(const select::FreshTests& fresh, evidence::Suite& suite) {
+void forget_touched(const select::Freshness& fresh, evidence::Suite& suite) {
   if (suite.problem.empty()) suite.problem = fresh.problem;
   for (size_t i = 0; i < suite.tests.size(); ++i) suite.tests[i].passed = fresh.tests.test(i);
 }
@@ -38,7 +38,7 @@ bool is_replaced(const evidence::KernelMap& map, const std::vector<evidence::Ker
 
 void carry_forward(select::Inputs inputs, const LeftOut& left_out, evidence::Draft& draft) {
   const evidence::Evidence& older = *inputs.evidence;
-  const std::vector<select::FreshTests> fresh = fresh_tests_of_all(inputs);
+  const std::vector<select::Freshness> fresh = fresh_tests_of_all(inputs);
   carry_tests(&older, fresh, left_out, draft);
   std::set<std::pair<std::string, std::string>> recorded;
   for (const evidence::Recording& recording : draft.recordings)

@@ -17,8 +17,8 @@ struct Move {
   std::vector<size_t> tests{};  // holds for those of `from`
 };
 
-void merge(const Recording& was, const Bitmap& fresh, const Bitmap& left_out, Recording& now,
-           Move& move) {
+void merge(const Recording& was, const select::TestSet& fresh, const Bitmap& left_out,
+           Recording& now, Move& move) {
   std::unordered_map<uint64_t, size_t> indexes;
   for (const size_t index : fresh.members()) indexes.emplace(was.suite->tests[index].digest, index);
   move.tests.resize(was.suite->tests.size());
@@ -43,7 +43,7 @@ void merge(const Recording& was, const Bitmap& fresh, const Bitmap& left_out, Re
 
 }  // namespace
 
-void carry_tests(const evidence::Evidence* older, const std::vector<select::FreshTests>& fresh,
+void carry_tests(const evidence::Evidence* older, const std::vector<select::Freshness>& fresh,
                  const LeftOut& left_out, evidence::Draft& draft) {
   std::map<size_t, Move> moves;  // by the older recording
   for (const auto& [index, tests] : left_out) {

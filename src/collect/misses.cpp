@@ -6,7 +6,6 @@
 #include "evidence/format.h"
 #include "plan/change_sets.h"
 #include "select/freshness.h"
-#include "select/tests.h"
 
 namespace whittle::collect {
 namespace {
@@ -108,7 +107,7 @@ class Inquest {
 };
 
 // The digests of the tests that failed now, and would have been left out.
-std::vector<uint64_t> missed_tests(const Recording& was, const Bitmap& fresh,
+std::vector<uint64_t> missed_tests(const Recording& was, const select::TestSet& fresh,
                                    const Recording& now) {
   std::set<uint64_t> excused;
   for (const size_t index : was.suite ? fresh.members() : std::vector<size_t>())
@@ -133,7 +132,9 @@ std::vector<Miss> find_misses(select::Inputs inputs, const evidence::Draft& draf
     if (was.made_at == draft.commit && was.made_time == now.made_time) continue;
     inputs.request.variant = now.variant;
     Miss miss{now.step, now.variant, draft.definitions.at(now.step), now.made_time, ""};
-    if (was.suite) miss.tests = missed_tests(was, select::fresh_tests(inputs)[*index].tests, now);
+    if (was.suite)
+      miss.tests =
+          missed_tests(was, select::freshness(inputs, select::Subject::Tests)[*index].tests, now);
     const bool blames_test =
         now.suite && any(now.suite->tests, [](auto& test) { return test.failed; });
     if (!miss.tests.empty() || (!(was.suite && blames_test) && was.problem.empty() &&

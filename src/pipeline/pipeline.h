@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "base/bitmap.h"
+#include "base/index_set.h"
 #include "base/path_set.h"
 #include "pipeline/mentions.h"
 
@@ -74,11 +74,14 @@ struct Work {
   }
 };
 
-// Where a step stands among the others. The bits are indexes into Pipeline::steps.
+struct Step;
+using StepSet = IndexSet<Step>;  // by index in Pipeline::steps
+
+// Where a step stands among the others.
 struct Order {
-  Bitmap depends_on;  // directly
-  Bitmap upstream;    // all that it depends on or waits for, transitively
-  Bitmap producers;   // `upstream`, less the gates
+  StepSet depends_on;  // directly
+  StepSet upstream;    // all that it depends on or waits for, transitively
+  StepSet producers;   // `upstream`, less the gates
   bool unknown_producer = false;
 };
 

@@ -84,8 +84,8 @@ OrderedJson step_json(const select::StepDecision& step) {
   out["reasons"] = array_of(step.reasons, reason_json);
   out["more_reasons"] = step.more_reasons;
   OrderedJson& standing = out["standing"] = object_for(3);
-  standing["kind"] = step.status.name();
-  standing["code"] = step.status.code;
+  standing["kind"] = step.status.kind();
+  standing["code"] = step.status.code();
   standing["cause"] = valid_utf8(step.status.cause);
   if (!step.systems.empty()) out["systems"] = array_of(step.systems, valid_utf8);
   if (step.tests) out["tests"] = tests_json(*step.tests, step.jobs);

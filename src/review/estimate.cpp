@@ -64,7 +64,7 @@ std::string cause_of(const select::Reason& reason, bool of_every_test) {
   if (reason.code == Code::RunAllRule &&
       (name_of(reason.path) == "CMakeLists.txt" || reason.path.ends_with(".cmake")))
     return "build-files";
-  if (reason.code < Code::KernelLaunched || reason.code > Code::FileRead)
+  if (group_of(reason.code) != select::CodeGroup::UsedEditedCode)
     return std::string(select::name_of(reason.code));
   return of_every_test ? "shared-code" : "edited-code";
 }

@@ -246,7 +246,7 @@ report::Summary summarise(const std::vector<Finding>& findings, const select::De
     standings.rows.push_back(
         {step.key, step.status.usable()
                        ? "whole"
-                       : fmt::format("{} ({})", step.status.name(), step.status.code)});
+                       : fmt::format("{} ({})", step.status.kind(), step.status.code())});
   if (!decision.evidence.empty()) summary.lists.push_back(std::move(standings));
   return summary;
 }
@@ -264,8 +264,8 @@ OrderedJson to_json(const std::vector<Finding>& findings, const select::Decision
   for (const select::StepDecision& step : decision.steps) {
     const select::RecordingStatus& status = step.status;
     standings.push_back({{"step", step.key},
-                         {"kind", status.name()},
-                         {"code", status.code},
+                         {"kind", status.kind()},
+                         {"code", status.code()},
                          {"cause", valid_utf8(status.cause)},
                          {"remedy", status.remedy()}});
   }

@@ -35,7 +35,8 @@ void History::add(const PastCommit& past, const select::Decision& decision) {
   std::map<std::string, double> shares;
   std::map<std::string, double> widened;
   for (const select::StepDecision& step : decision.steps) {
-    commit.all += step.run || step.reasons.front().code < select::Code::Optional ? step.jobs : 0;
+    if (step.run || group_of(step.reasons.front().code) != select::CodeGroup::FilteredOut)
+      commit.all += step.jobs;
     commit.baseline += step.baseline ? step.jobs : 0;
     if (!step.run && step.starts()) commit.jobs += step.jobs;
     if (!step.run) continue;

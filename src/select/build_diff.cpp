@@ -1,3 +1,10 @@
+// Reading a changed source or build file only gives a guess at what it does to a binary. Comparing
+// the pull request's build with main's shows it. This file finds the steps for which that
+// comparison is enough, so that the guesses can be dropped for them.
+//
+// A comment in CMakeLists.txt changes, which would run everything. `build` made the only mapped
+// build, and no function of it differs. `unit` comes after `build`, and its recording watched files
+// and kernels at the map's commit. So the comparison decides `unit`, which is skipped.
 #include "select/build_diff.h"
 
 #include "base/path.h"
@@ -21,8 +28,9 @@ BuildDiffScope::BuildDiffScope(const Inputs& inputs, const BuildDiff& build_diff
       own += maps[map].target == steps[i].target ? 1 : 0;
       compared += maps[map].target == steps[i].target && build_diff.maps.test(map) ? 1 : 0;
     }
-    // Nothing says which map is whose, so each step of the target that makes one must have it.
-    if (own > 0 && own == compared && own >= by_target[steps[i].target]) builders.set(i);
+    if (own > 0 && !first_of({{Rule::BuilderNotCompared, compared < own},
+                              {Rule::BuilderWithoutMap, own < by_target[steps[i].target]}}))
+      builders.set(i);
   }
   for (size_t i = 0; i < steps.size(); ++i) {
     if (!builders.test(i) && steps[i].order.producers.intersects(builders) && can_decide(i))
@@ -32,19 +40,22 @@ BuildDiffScope::BuildDiffScope(const Inputs& inputs, const BuildDiff& build_diff
 
 bool BuildDiffScope::can_decide(size_t step) const {
   const OwnRecording& own = recorded_.own(step);
-  if (!own.covers(evidence::kFiles)) return false;
+  if (applies(Rule::DiffWithoutFiles, !own.covers(evidence::kFiles))) return false;
   const auto& maps = in_.evidence->maps;
   bool served = false;
   for (size_t map = 0; map < maps.size(); ++map) {
     if (!recorded_.serves(map, step)) continue;
     const uint32_t kernels = evidence::kernels_of(maps[map].backend);
-    if (!build_diff_.maps.test(map) || !recorded_.trusted(map) ||
-        maps[map].commit != own.recording->commit ||
-        (kernels != 0 && (!own.covers(kernels) || (own.recording->launched & ~kernels) != 0)))
+    if (first_of({{Rule::DiffLacksBuild, !build_diff_.maps.test(map)},
+                  {Rule::DiffOfUntrustedMap, !recorded_.trusted(map)},
+                  {Rule::DiffOfOtherCommit, maps[map].commit != own.recording->commit},
+                  {Rule::DiffWithoutKernels, kernels != 0 && !own.covers(kernels)},
+                  {Rule::DiffOfOtherBackend,
+                   kernels != 0 && (own.recording->launched & ~kernels) != 0}}))
       return false;
     served = true;
   }
-  return served;
+  return !applies(Rule::DiffOfOtherTarget, !served);
 }
 
 bool BuildDiffScope::covers(const lang::FileImpact& file) const {

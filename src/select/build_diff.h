@@ -10,9 +10,9 @@ class BuildDiffScope {
   BuildDiffScope(const Inputs& inputs, const BuildDiff& build_diff, const StepRecordings& recorded);
 
   // The steps that made the compared builds. What they read reaches others only through those.
-  Bitmap builders;
+  StepSet builders;
   // The steps after them whose recordings saw all that the comparison speaks of.
-  Bitmap decided;
+  StepSet decided;
 
   // True if the builds show all that a change of the file does to a step that did not use it
   // itself.

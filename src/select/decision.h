@@ -1,61 +1,19 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "base/bitmap.h"
 #include "base/error.h"
 #include "base/hunk.h"
+#include "base/index_set.h"
 #include "base/text.h"
 #include "evidence/suite.h"
-#include "select/recording_status.h"
+#include "select/codes.h"
 
 namespace whittle::select {
 
-enum class Code : uint8_t {
-  // Why a step runs.
-  Requested,
-  UntrustedDiff,
-  ConfigChanged,
-  RunAllRule,
-  DefinitionChanged,
-  ImageInput,
-  Watched,
-  Always,
-  KernelLaunched,
-  BinaryLoaded,
-  FunctionEntered,
-  NameUsed,
-  ModuleImported,
-  FileRead,
-  NameSought,
-  FolderListed,
-  UntestedKernel,
-  DeclaredPath,
-  NamedInCommand,
-  NoDeclaredPaths,
-  UnknownFile,
-  Unproven,
-  Dependency,
-  ReadByCi,
-  HistoryRead,
-  // Why it does not.
-  NotTouched,
-  NotDeclared,
-  Ignored,
-  NoChanges,
-  Optional,
-  HigherLevel,
-  UnfitTarget,
-  SkippedInPipeline,
-};
-
-// As the JSON output spells it. These are part of the public interface.
-std::string_view name_of(Code code);
+using TestSet = IndexSet<evidence::Test>;  // by index in one suite
 
 struct Reason {
   Code code;
@@ -76,7 +34,7 @@ struct TestChoice {
   evidence::Suite suite{};
   size_t recording = 0;         // its index in the evidence
   std::optional<Reason> all{};  // why none is left out
-  Bitmap left_out{};
+  TestSet left_out{};
   std::vector<Group> groups{};  // why each of the others runs
   Strings may_raise{};          // if importing one of these fails unseen, none is left out
 

@@ -4,18 +4,12 @@
 
 namespace whittle::select {
 
-// How a step's definition ties it to a changed path.
+// How a step's definition matches a changed path.
 struct PathMatch {
-  enum class Kind : uint8_t {
-    None,
-    Declared,         // `word` is the pattern
-    Named,            // `word` is in its commands or settings
-    DeclaresNoPaths,  // it declares no paths, which stands for all of them
-    NamedByProducer,  // `word` is a producer whose commands name the path
-  };
+  std::optional<Rule> rule{};  // none if it does not
+  std::string_view word{};     // the pattern, the word of a command, or the producer's key
 
-  Kind kind = Kind::None;
-  const std::string* word = nullptr;
+  bool declared() const { return rule == Rule::DeclaresPath; }
 };
 
 // What the pipeline, the config and the Dockerfiles say of one changed path, with no evidence.
@@ -29,7 +23,7 @@ class DeclaredUse {
   bool target_ignores(size_t step) const;
 
   // True if something that was written down says which steps use the path. Only then does it mean
-  // anything that a step has no tie to it.
+  // anything that a step does not match it.
   bool accounted_for() const;
 
   const std::vector<Images::Feed>& feeds() const { return feeds_; }
@@ -43,7 +37,7 @@ class DeclaredUse {
   Change before_;  // without the aliases that may be new
   std::vector<Images::Feed> feeds_;
   bool user_ignores_;
-  Bitmap naming_producers_;  // producers of whose commands the file is as good as a part
+  StepSet naming_producers_;  // producers of whose commands the file is as good as a part
   mutable std::optional<bool> accounted_for_;
 };
 

@@ -5,25 +5,16 @@
 
 namespace whittle::select {
 
-// Why a step's recording cannot speak for a changed file.
-enum class CoverageGap : uint8_t {
-  None,
-  NoEvidence,
-  Unusable,  // it is not usable
-  ReadByCi,
-  Unmapped,
-  MapIncomplete,
-  MapOfOtherCommit,
-  OtherBackend,
-  KernelsUncovered,
-  HostUncovered,
-  HostUntraceable,
-  BuildUnused,
-  UnknownFile,
-  BuiltElsewhere,
-  DeclaredData,
-  OnlyKernels,
-  Producer,
+// The rule by which a step's recording does not cover a changed file; none if it does.
+using CoverageGap = std::optional<Rule>;
+
+// What stays the same while every step is held against every path of one change set.
+struct Context {
+  const Inputs& in;
+  const ChangeSet& changes;
+  const StepRecordings& recorded;
+  bool lenient;  // a touch that most recorded steps have is overlooked
+  const BuildDiffScope* diff_scope = nullptr;  // null where the sources decide
 };
 
 // What the recordings say of one changed file.
@@ -35,10 +26,10 @@ class FileEvidence {
     size_t seen_by;  // the step itself, or one of its producers
   };
 
-  // If `lenient`, a touch that most recorded steps have is overlooked.
-  FileEvidence(const Inputs& inputs, const ChangeSet& changes, const StepRecordings& recorded,
-               const lang::FileImpact& file, const DeclaredUse& declared_use, bool lenient,
-               const BuildDiffScope* diff_scope = nullptr);
+  FileEvidence(const Context& at, const lang::FileImpact& changed, const DeclaredUse& use);
+
+  const lang::FileImpact& file;
+  const DeclaredUse& declared_use;
 
   // The first for each step that is touched.
   const std::vector<Hit>& hits() const { return hits_; }
@@ -47,7 +38,7 @@ class FileEvidence {
   // These are known only if the subject is tests.
   struct TestHit {
     const lang::Touch* touch;
-    Bitmap tests;  // as the evidence numbers them
+    EvidenceTestSet tests;
   };
   const std::vector<TestHit>& test_hits() const { return test_hits_; }
   // True if a step whose output it may use is touched, which may matter to any of its tests.
@@ -55,33 +46,28 @@ class FileEvidence {
 
   // `declared`: the step declares the path, which asks more of its recording.
   CoverageGap gap(size_t step, bool declared) const;
-  std::string describe(CoverageGap gap, size_t step) const;
 
   // True if some recording or trusted map has the file.
   bool knows_file() const { return known_ || compared_ || mapped(); }
-  const BuildDiffScope* diff_scope() const { return diff_scope_; }
   bool mapped() const;
   bool mapped_for(size_t step) const;
 
  private:
   void classify();
-  void find_hits(const lang::Touch& touch, bool lenient);
-  void find_test_hits(const lang::Touch& touch, const Bitmap& who,
+  void find_hits(const lang::Touch& touch);
+  void find_test_hits(const lang::Touch& touch, const StepRecordings::Users& users,
                       const std::vector<size_t>& steps);
-  bool is_built_in(const lang::FileImpact& file) const;
+  bool is_built_in() const;
   bool escapes_build_diff(size_t builder, size_t consumer) const;
-  bool is_no_source(size_t step) const;
-  bool unread_file_is_safe(size_t step) const;
   bool is_only_built(evidence::Fact fact, size_t producer, size_t consumer) const;
   bool imports_package(size_t step) const;
   CoverageGap own_gap(size_t step, bool declared) const;
-  CoverageGap gap_in_build(size_t step, const lang::BuildImpact& build, bool declared) const;
-  bool producer_output_unknown(size_t step, const DeclaredUse& declared_use) const;
+  CoverageGap gap_in_maps(size_t step, bool declared) const;
+  CoverageGap gap_of_unread_file(size_t step, bool declared) const;
+  bool producer_output_unknown(size_t step) const;
 
-  const Inputs& in_;
+  const Context& at_;
   const StepRecordings& recorded_;
-  const lang::FileImpact& file_;
-  const BuildDiffScope* diff_scope_;  // null where the sources decide
   bool read_by_ci_;
   bool compared_ = false;
   bool known_ = false;
@@ -91,10 +77,10 @@ class FileEvidence {
   bool data_kind_ = false;  // by its name
   std::vector<Hit> hits_;
   std::vector<TestHit> test_hits_;
-  Bitmap touched_;
-  Bitmap producer_hit_;
-  Bitmap passed_on_;        // producers whose consumers are all touched
-  Bitmap unknown_outputs_;  // nothing shows that their output stays the same
+  StepSet touched_;
+  StepSet producer_hit_;
+  StepSet passed_on_;        // producers whose consumers are all touched
+  StepSet unknown_outputs_;  // nothing shows that their output stays the same
 };
 
 }  // namespace whittle::select

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "select/rules.h"
+
 namespace whittle::select {
 namespace {
 
@@ -26,10 +28,8 @@ Warnings losses(const Inputs& in) {
   Strings keys;
   for (const Step& was : in.before->steps) {
     const Step* is = in.pipeline.find(was.key);
-    if (!filter(in, was) &&
-        (is == nullptr || is->disabled ||
-         !std::includes(was.work.conditions.begin(), was.work.conditions.end(),
-                        is->work.conditions.begin(), is->work.conditions.end())))
+    if (!filter(in, was) && (is == nullptr || is->disabled ||
+                             !std::ranges::includes(was.work.conditions, is->work.conditions)))
       keys.push_back(was.key);
   }
   if (keys.empty()) return {};
@@ -54,7 +54,7 @@ Filters filters_of(const Inputs& inputs) {
   for (const Step& step : inputs.pipeline.steps) {
     const size_t index = filters.reasons.size();
     std::optional<Reason>& reason = filters.reasons.emplace_back(filter(inputs, step));
-    if (reason && !step.disabled && ran_before.contains(step.key)) {
+    if (applies(Rule::NewFilter, reason && !step.disabled && ran_before.contains(step.key))) {
       reason.reset();
       filters.overruled.set(index);
     }

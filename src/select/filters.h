@@ -7,9 +7,9 @@ namespace whittle::select {
 // Which steps stay out even if a rule selects them: by `skip`, `requires`, `optional` or `level`.
 struct Filters {
   std::vector<std::optional<Reason>> reasons;  // for each step
-  Bitmap eligible;                             // those with no reason
-  Bitmap barred;                               // not even as a dependency
-  Bitmap overruled;   // eligible because their filter is new: no change may excuse itself
+  StepSet eligible;                            // those with no reason
+  StepSet barred;                              // not even as a dependency
+  StepSet overruled;  // eligible because their filter is new: no change may excuse itself
   Warnings warnings;  // of the steps that the change removes or switches off
 };
 

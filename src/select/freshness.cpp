@@ -1,75 +1,147 @@
+// Evidence is of one commit, and a pull request's base is another. The changes between the two are
+// the drift. If the drift changed something that a step used, the step may now use more than its
+// recording shows. So a recording is fresh just when its step could be skipped for the drift, and a
+// test is fresh just when it could be left out for it. Both are asked of evaluate().
+//
+// `test_add` entered `add` on Monday. On Tuesday, main makes `add` call `round`. On Wednesday a
+// pull request edits `round`, which the recording never saw. But the drift hits `test_add` through
+// `add`, so it is not fresh, and runs. `test_sub` entered neither function, and is left out.
 #include "select/freshness.h"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "select/evaluate.h"
+#include "select/results.h"
 
 namespace whittle::select {
+namespace {
+
+constexpr const char* kNoSuite = "its tests were not recorded";
+
+// Why none of the step's tests can be left out, whatever changed; or "".
+std::string suite_problem(const Inputs& inputs, const StepRecordings& recorded, size_t step) {
+  const OwnRecording& own = recorded.own(step);
+  const auto& suite = own.recording->suite;
+  if (applies(Rule::SuiteFlawed, suite && !suite->problem.empty())) return suite->problem;
+  if (applies(Rule::TestsOfUnusableRecording, !own.status.usable())) return own.status.cause;
+  if (!suite) return kNoSuite;
+  const auto failed = [&](size_t producer) {
+    const OwnRecording& theirs = recorded.own(producer);
+    return theirs.status.usable() && !theirs.recording->problem.empty();
+  };
+  const bool measures = recorded.consumers(step).any() &&
+                        recorded.saw(step, evidence::Fact::Holds, "coverage.collector");
+  const auto rule = first_of(
+      {{Rule::CoverageDataUsedLater, measures},
+       {Rule::ProducerFailed, any(inputs.pipeline.steps[step].order.producers.members(), failed)}});
+  return rule ? sentence(*rule) : "";
+}
+
+// What each recording would be good for if there were no drift.
+std::vector<Freshness> before_drift(const Inputs& inputs, const Strings& expired, Subject subject) {
+  std::vector<Freshness> all;
+  all.reserve(expired.size());
+  for (const std::string& why : expired)
+    all.push_back({subject == Subject::Steps ? why : kNoSuite});
+  if (subject == Subject::Steps) return all;
+  const StepRecordings recorded(inputs, expired, subject);
+  for (size_t step = 0; step < inputs.pipeline.steps.size(); ++step) {
+    const OwnRecording& own = recorded.own(step);
+    if (own.recording == nullptr) continue;
+    Freshness& fresh = all[own.index] = {suite_problem(inputs, recorded, step)};
+    for (size_t i = 0; fresh.problem.empty() && i < own.recording->suite->tests.size(); ++i) {
+      if (!applies(Rule::TestDidNotPass, !own.recording->suite->tests[i].passed))
+        fresh.tests.set(i);
+    }
+  }
+  return all;
+}
+
+// Why the drift would run the step, or all its tests; or "".
+std::string drift_problem(const StepResults& results, size_t step, Subject subject) {
+  const bool tests = subject == Subject::Tests;
+  if (!applies(Rule::StepDrifted,
+               tests ? results.all_tests(step).has_value() : !results.skip(step)))
+    return "";
+  const Reason reason = tests ? *results.all_tests(step) : results.reasons(step).front();
+  if (reason.path.empty()) return reason.detail;
+  return reason.path + (tests ? " changed since its tests were recorded" : " changed since");
+}
+
+}  // namespace
 
 std::string expiry(const Inputs& inputs, const std::string& commit, int64_t time) {
   const auto drift = inputs.drifts.find(commit);
-  if (drift == inputs.drifts.end()) return "its commit is not in the clone, or cannot be compared";
-  const int64_t age = std::max(std::abs(inputs.base_time - drift->second.time),
-                               time != 0 ? std::abs(inputs.base_time - time) : 0);
-  const int days = inputs.config.evidence.max_days;
-  return age > int64_t{days} * 24 * 60 * 60
-             ? fmt::format("it was made over {} days from the base", days)
-             : "";
+  if (drift == inputs.drifts.end())
+    return applies(Rule::CommitMissing) ? sentence(Rule::CommitMissing) : "";
+  const int64_t days = inputs.config.evidence.max_days;
+  const auto old = [&](int64_t date) { return std::abs(inputs.base_time - date) > days * 86400; };
+  const auto rule = first_of(
+      {{Rule::CommitTooOld, old(drift->second.time)}, {Rule::RunTooOld, time != 0 && old(time)}});
+  return rule ? fmt::format("it was made over {} days from the base", days) : "";
 }
 
 std::string outdated(const Inputs& inputs, size_t index) {
   const evidence::KernelMap& map = inputs.evidence->maps[index];
   const auto drift = inputs.drifts.find(map.commit);
   if (!map.problem.empty()) return map.problem;
-  if (drift == inputs.drifts.end()) return "its commit is not in the clone";
+  if (drift == inputs.drifts.end())
+    return applies(Rule::MapCommitMissing) ? sentence(Rule::MapCommitMissing) : "";
   const ChangeSet& changes = drift->second.changes;
   for (const lang::FileImpact& file : changes.files) {
     const Change& change = file.change;
-    const bool ignored = inputs.config.ignores(change.path);
-    const bool feeds_image = any(changes.images, [&](const auto& image) {
-      const auto input = image->input(change);
-      return input &&
-             (input->named || !(ignored || image->spec().payload.match(change.path) != nullptr));
-    });
+    const auto feeds = [&](auto& image) {
+      return input_of(inputs.config, *image, change).has_value();
+    };
     const auto use = changes.ci_uses.find(change.path);
-    // A build that finds its sources by wildcard takes up a new one unasked.
-    const bool new_source = change.added() && file.nature == lang::Nature::Compiled;
-    if (feeds_image || new_source || changes.config_files.contains(change.path) ||
-        (use != changes.ci_uses.end() && use->second.kind == CiScriptUse::Kind::Certain) ||
-        inputs.config.run_all.names(change) != nullptr ||
-        any(file.builds, [&](auto& build) { return build.map == index; })) {
+    if (first_of(
+            {{Rule::MapSourceDrifted, any(file.builds, [&](auto& b) { return b.map == index; })},
+             {Rule::MapLacksNewSource, change.added() && file.nature == lang::Nature::Compiled},
+             {Rule::MapImageDrifted, any(changes.images, feeds)},
+             {Rule::MapConfigDrifted, changes.config_files.contains(change.path)},
+             {Rule::MapCiScriptDrifted,
+              use != changes.ci_uses.end() && use->second.kind == CiScriptUse::Kind::Certain},
+             {Rule::MapBuildFileDrifted, inputs.config.run_all.names(change) != nullptr}}))
       return change.path + " changed since it was made";
-    }
   }
   return "";
 }
 
-Strings staleness(const Inputs& inputs) {
+std::vector<Freshness> freshness(const Inputs& inputs, Subject subject) {
   if (inputs.evidence == nullptr) return {};
   const auto& recordings = inputs.evidence->recordings;
-  Strings stale;
+  Strings expired;
   for (const auto& recording : recordings)
-    stale.push_back(expiry(inputs, recording.commit, recording.made_time));
+    expired.push_back(expiry(inputs, recording.commit, recording.made_time));
+  std::vector<Freshness> all = before_drift(inputs, expired, subject);
+  const bool lenient = subject == Subject::Steps && inputs.config.evidence.lenient;
   for (const auto& [commit, drift] : inputs.drifts) {
-    if (drift.changes.empty()) continue;
-    Strings meanwhile = stale;
+    Strings stale = expired;  // while this commit's recordings are taken to be fresh
+    RecordingSet asked;
     for (size_t i = 0; i < recordings.size(); ++i) {
-      if (recordings[i].commit != commit) meanwhile[i] = "it is of another commit";
+      if (recordings[i].commit != commit) {
+        if (applies(Rule::ProducerOfOtherCommit)) stale[i] = sentence(Rule::ProducerOfOtherCommit);
+      } else if (all[i].problem.empty() && inputs.pipeline.index.contains(recordings[i].step)) {
+        asked.set(i);
+      }
     }
-    const StepRecordings recorded(inputs, meanwhile);
-    const StepResults results =
-        evaluate(inputs, drift.changes, recorded, inputs.config.evidence.lenient);
-    for (size_t i = 0; i < recordings.size(); ++i) {
-      const auto step = inputs.pipeline.index.find(recordings[i].step);
-      if (!meanwhile[i].empty() || step == inputs.pipeline.index.end() ||
-          results.skip(step->second))
-        continue;
-      const Reason reason = results.reasons(step->second).front();
-      stale[i] = reason.path.empty() ? reason.detail : reason.path + " changed since";
+    if (drift.changes.empty() || !asked.any()) continue;
+    const StepRecordings recorded(inputs, stale, subject);
+    const StepResults results = evaluate({inputs, drift.changes, recorded, lenient});
+    EvidenceTestSet hit;
+    for (const auto& touched : results.touched_tests) hit |= touched.tests;
+    for (const size_t i : asked.members()) {
+      if (applies(Rule::TestDrifted, hit.any()))
+        all[i].tests = all[i].tests - recorded.in_suite(i, hit);
+      const size_t step = inputs.pipeline.index.at(recordings[i].step);
+      if (std::string why = drift_problem(results, step, subject); !why.empty()) all[i] = {why};
     }
   }
+  return all;
+}
+
+Strings staleness(const Inputs& inputs) {
+  Strings stale;
+  for (const Freshness& fresh : freshness(inputs, Subject::Steps)) stale.push_back(fresh.problem);
   return stale;
 }
 

@@ -1,8 +1,17 @@
 #pragma once
 
 #include "select/inputs.h"
+#include "select/rules.h"
 
 namespace whittle::select {
+
+// The steps that build `image`.
+StepSet builders_of(const config::Image& image, const pipeline::Pipeline& pipeline);
+
+// How the change feeds the image. None if it only lies in a copied folder, and is ignored or
+// payload.
+std::optional<docker::Input> input_of(const config::Config& config, const docker::Image& image,
+                                      const Change& change);
 
 // Which images the changed files feed, and which steps build and use each.
 class Images {
@@ -10,9 +19,9 @@ class Images {
   struct Feed {
     const config::Image& image;
     docker::Input input;
-    const Bitmap& builders;
-    const Bitmap& users;  // with the builders
-    bool settled;         // it is surely an input, and was one before the change
+    const StepSet& builders;
+    const StepSet& users;  // with the builders
+    bool settled;          // it is surely an input, and was one before the change
   };
 
   Images(const Inputs& inputs, const ChangeSet& changes);
@@ -23,8 +32,8 @@ class Images {
  private:
   const Inputs& in_;
   const ChangeSet& changes_;
-  std::vector<Bitmap> builders_;
-  std::vector<Bitmap> users_;
+  std::vector<StepSet> builders_;
+  std::vector<StepSet> users_;
 };
 
 }  // namespace whittle::select

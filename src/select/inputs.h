@@ -1,19 +1,18 @@
 #pragma once
 
-#include <map>
-#include <memory>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "build/docker/image.h"
 #include "config/config.h"
-#include "evidence/evidence.h"
 #include "lang/touch.h"
 #include "pipeline/pipeline.h"
 #include "select/decision.h"
 
 namespace whittle::select {
+
+using pipeline::StepSet;
+using RecordingSet = IndexSet<evidence::Recording>;
+using MapSet = IndexSet<evidence::KernelMap>;
+// The tests of all recordings, as the evidence numbers them.
+using EvidenceTestSet = IndexSet<evidence::Evidence>;
 
 // A file that the CI itself uses, outside every recording.
 struct CiScriptUse {
@@ -29,7 +28,7 @@ struct CiScriptUse {
 
 // What the builds at the two ends of a change set made differently.
 struct BuildDiff {
-  Bitmap maps;                    // of the evidence, that have a counterpart
+  MapSet maps;                    // of the evidence, that have a counterpart
   std::set<std::string> sources;  // that either build compiled
   lang::FileImpact difference{};  // of no one path
 };

@@ -1,3 +1,9 @@
+// A proof shows that a step's own work does not use a changed path. It cannot show that the job
+// around that work stays the same: its definition, its image, the CI's hooks, the selection itself.
+// This file adds the reasons to run that outrank any proof, and turns hits into reasons.
+//
+// `requirements.txt` changes, and a Dockerfile copies it. No test opened that file, so every step
+// has a proof. Yet each step that uses the image runs, with the reason `image-input`.
 #include "select/must_run.h"
 
 #include <fmt/core.h>
@@ -9,230 +15,215 @@ namespace {
 
 using evidence::Fact;
 using lang::FileImpact;
+using pipeline::Step;
 
 Code code_of(Fact fact) {
-  switch (fact) {
-    case Fact::Launched:
-    case Fact::Traced:
-      return Code::KernelLaunched;
-    case Fact::Loaded:
-      return Code::BinaryLoaded;
-    case Fact::Read:
-    case Fact::Opened:
-    case Fact::Moved:
-    case Fact::Handled:
-    case Fact::Settings:
-    case Fact::Metadata:
-      return Code::FileRead;
-    case Fact::Imported:
-    case Fact::RanImport:
-      return Code::ModuleImported;
-    case Fact::Sought:
-      return Code::NameSought;
-    case Fact::Listed:
-      return Code::FolderListed;
-    case Fact::Reflected:
-    case Fact::Named:
-    case Fact::Collected:
-    case Fact::Examined:
-      return Code::NameUsed;
-    default:
-      return Code::FunctionEntered;
+  using enum Fact;
+  const auto among = [&](auto... facts) { return ((fact == facts) || ...); };
+  if (among(Launched, Traced)) return Code::KernelLaunched;
+  if (among(Read, Opened, Moved, Handled, Settings, Metadata)) return Code::FileRead;
+  if (among(Imported, RanImport)) return Code::ModuleImported;
+  if (among(Reflected, Named, Collected, Examined)) return Code::NameUsed;
+  if (fact == Loaded) return Code::BinaryLoaded;
+  if (fact == Sought) return Code::NameSought;
+  return fact == Listed ? Code::FolderListed : Code::FunctionEntered;
+}
+
+StepSet steps_where(const Context& at, const std::function<bool(const Step&, size_t)>& test) {
+  StepSet found;
+  for (size_t i = 0; i < at.in.pipeline.steps.size(); ++i) {
+    if (test(at.in.pipeline.steps[i], i)) found.set(i);
+  }
+  return found;
+}
+
+// Runs `chosen` for `own`, and their consumers for `theirs`, which follows the producer's name.
+void run_with_consumers(const Context& at, const StepSet& chosen, Code code,
+                        const std::string& path, const std::function<std::string(size_t)>& own,
+                        std::string_view theirs, StepResults& out) {
+  if (!chosen.any()) return;
+  const auto& steps = at.in.pipeline.steps;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const StepSet& producers = steps[i].order.producers;
+    if (!chosen.test(i) && !applies(Rule::ProducerMustRun, producers.intersects(chosen))) continue;
+    out.run_all_tests(i, code, path, [&] {
+      if (chosen.test(i)) return own(i);
+      const std::string& producer = steps[(producers & chosen).members().front()].key;
+      return fmt::format("it may use the output of {}, {}", producer, theirs);
+    });
+  }
+}
+
+bool runs_everything(const Context& at, const FileImpact& file, StepResults& out) {
+  const config::Config& config = at.in.config;
+  const std::string& path = file.change.path;
+  const auto run_all = [&](Code code, const std::string& how) {
+    out.run_all({code, path, fmt::format("{} {}; running everything", path, how)});
+    return true;
+  };
+  if (applies(Rule::ConfigEdited, at.changes.config_files.contains(path)))
+    return run_all(Code::ConfigChanged, sentence(Rule::ConfigEdited));
+  // A pack's pattern gives way where a comparison or the definitions show all that the file does.
+  const bool shown =
+      (at.diff_scope != nullptr && at.diff_scope->replaces_rule(file)) ||
+      any(at.in.pipeline.own_folders, [&](auto& folder) { return is_below(path, folder); });
+  const PathPattern* pattern = (shown ? config.user_run_all : config.run_all).names(file.change);
+  if (pattern != nullptr && applies(Rule::RunAllPattern)) {
+    const std::string how = sentence(Rule::RunAllPattern, pattern->text());
+    const bool by_user = config.user_run_all.names(file.change) != nullptr;
+    const bool by_key = file.by_key && !applies(Rule::UserRunAllPattern, by_user);
+    // Only a recording of single tests shows who reads which key.
+    const StepSet chosen = steps_where(at, [&](auto& /*step*/, size_t i) {
+      return !(by_key && at.in.selects_tests(i) && at.recorded.own(i).has_tests());
+    });
+    if (chosen.count() == at.in.pipeline.steps.size()) return run_all(Code::RunAllRule, how);
+    const auto own = [&](size_t /*step*/) { return path + " " + how; };
+    run_with_consumers(at, chosen, Code::RunAllRule, path, own, "which runs for it", out);
+  }
+  const auto use = at.changes.ci_uses.find(path);
+  if (use == at.changes.ci_uses.end()) return false;
+  const auto& [kind, how] = use->second;
+  const bool certain = kind == CiScriptUse::Kind::Certain;
+  const bool likely = kind == CiScriptUse::Kind::Likely && !config.ignores(path);
+  if (!first_of({{Rule::CiReadsFile, certain}, {Rule::CiLikelyReadsFile, likely}})) return false;
+  return run_all(Code::ReadByCi, how);
+}
+
+void run_image_users(const FileEvidence& seen, StepResults& out) {
+  const std::string& path = seen.file.change.path;
+  const bool code_changed = any(seen.file.builds, [](auto& build) { return build.code_changed; });
+  std::set<std::string> reported;
+  for (const Images::Feed& feed : seen.declared_use.feeds()) {
+    const std::string cause = path + " is an input of the image (" + feed.input.where + ")";
+    if (feed.image.name.empty() && !reported.insert(cause).second) continue;
+    StepSet users;
+    for (const size_t step : feed.users.members()) {
+      // The image compiles a mapped file, and a recording shows whether its step reaches the
+      // result.
+      const bool compiles = feed.builders.test(step) && seen.mapped();
+      const bool followed = seen.mapped_for(step) &&
+                            !applies(Rule::ImageCodeNotFollowed,
+                                     code_changed && !seen.touches(step) && seen.gap(step, false));
+      const bool uses = !compiles && !followed && !seen.declared_use.target_ignores(step);
+      if (first_of({{Rule::ImageNamesFile, feed.input.named}, {Rule::ImageInputEdited, uses}})) {
+        users.set(step);
+      } else if (applies(Rule::ImageCompilesFile, compiles && code_changed)) {
+        const auto why = [&] { return fmt::format("it compiles {} ({})", path, feed.input.where); };
+        out.run_all_tests(step, Code::ImageInput, path, why);
+      }
+    }
+    out.run_steps(users, Code::ImageInput, path, cause);
+  }
+}
+
+// For what a step's definition says that it reads, and no recording would show.
+void run_unrecorded_readers(const Context& at, const Change& change, StepResults& out) {
+  const auto watch = [&](size_t i) {
+    return at.in.pipeline.steps[i].options.watch.may_match(change);
+  };
+  const StepSet watching = steps_where(at, [&](auto& /*step*/, size_t i) {
+    return applies(Rule::WatchedPath, watch(i) != nullptr);
+  });
+  const auto watches = [&](size_t i) { return sentence(Rule::WatchedPath, watch(i)->text()); };
+  run_with_consumers(at, watching, Code::Watched, change.path, watches, "which watches the file",
+                     out);
+
+  const auto names = [&](const PathSet& set) { return set.names(change) != nullptr; };
+  const StepSet set_up = steps_where(at, [&](const Step& step, size_t /*index*/) {
+    const pipeline::Mentions& given = step.paths.set_up_with;
+    const bool named = given.size() != 0 && given.file_or_folder(change) != nullptr;
+    return applies(Rule::SetUpNamesFile, named) ||
+           applies(Rule::SetUpReadsFile, any(step.paths.set_up_reads, names));
+  });
+  const auto reads = [](size_t /*step*/) { return "one of its plugins or actions reads it"; };
+  run_with_consumers(at, set_up, Code::FileRead, change.path, reads,
+                     "one of whose plugins or actions reads it", out);
+}
+
+void run_hit_steps(const Context& at, const FileEvidence& seen, StepResults& out) {
+  const std::string& path = seen.file.change.path;
+  for (const FileEvidence::Hit& hit : seen.hits()) {
+    const lang::Touch& touch = *hit.touch;
+    const std::string& by = at.in.pipeline.steps[hit.seen_by].key;
+    out.hit_steps.set(hit.step);
+    const Code code = code_of(touch.fact);
+    const auto own = [&] { return touch.detail; };
+    const auto theirs = [&] { return "it may use the output of " + by + ", which " + own(); };
+    if (hit.seen_by == hit.step) out.run_hit_tests(hit.step, code, path, own, touch.widening);
+    if (hit.seen_by != hit.step) out.run_all_tests(hit.step, code, path, theirs, touch.widening);
+  }
+  for (const auto& [by, tests] : seen.test_hits())
+    out.touched_tests.push_back({tests, {code_of(by->fact), path, by->detail, by->widening}});
+}
+
+// Runs the steps that declare the file of a changed kernel which no recording launched.
+void run_for_untested(const Context& at, const FileImpact& file, StepResults& out) {
+  const std::string& path = file.change.path;
+  std::set<std::string> reported;
+  const auto run = [&](const Strings& kernels, std::optional<size_t> map) {
+    for (const std::string& name : kernels) {
+      if (reported.insert(name).second) out.untested.push_back({path, name});
+    }
+    if (!applies(Rule::KernelNeverLaunched, !kernels.empty())) return;
+    const auto why = [&] { return sentence(Rule::KernelNeverLaunched, kernels.front()); };
+    const StepSet declaring = steps_where(at, [&](const Step& step, size_t i) {
+      return (!map || at.recorded.serves(*map, i)) && declaration(step, file.change) != nullptr;
+    });
+    for (const size_t i : declaring.members())
+      out.run_all_tests(i, Code::UntestedKernel, path, why);
+  };
+  run(file.untested, std::nullopt);
+  for (const lang::BuildImpact& build : file.builds) {
+    Strings names;
+    for (const lang::BuildImpact::Kernel& kernel : build.kernels) {
+      if (!at.recorded.ever_launched(kernel)) names.push_back(kernel.name);
+    }
+    run(names, build.map);
   }
 }
 
 }  // namespace
 
-template <class Own>
-void RunRules::with_consumers(const Bitmap& steps, Code code, const std::string& path,
-                              const Own& own, std::string_view theirs) {
-  if (!steps.any()) return;
-  for (size_t i = 0; i < steps_.size(); ++i) {
-    const Bitmap& producers = steps_[i].order.producers;
-    if (!steps.test(i) && !producers.intersects(steps)) continue;
-    out_.run_all_tests(i, code, path, [&]() -> std::string {
-      if (steps.test(i)) return own(i);
-      return fmt::format("it may use the output of {}, {}",
-                         steps_[(producers & steps).members().front()].key, theirs);
-    });
+void run_for_change(const Context& at, StepResults& out) {
+  const StepSet redefined = steps_where(at, [&](const Step& step, size_t /*index*/) {
+    return applies(Rule::StepRedefined, at.changes.redefined.contains(step.key));
+  });
+  const auto& files = at.changes.pipeline_files;
+  const auto is_new = [](size_t /*step*/) { return sentence(Rule::StepRedefined); };
+  run_with_consumers(at, redefined, Code::DefinitionChanged,
+                     files.size() == 1 ? *files.begin() : "", is_new, "whose definition changed",
+                     out);
+
+  for (size_t i = 0; i < at.in.pipeline.steps.size(); ++i) {
+    const Step& step = at.in.pipeline.steps[i];
+    if (applies(Rule::AlwaysRuns, step.options.always && !only_docs_changed(step, at.changes)))
+      out.run_all_tests(i, Code::Always, "", [] { return sentence(Rule::AlwaysRuns); });
+  }
+
+  if (!applies(Rule::ReadsHistory, at.in.evidence != nullptr)) return;
+  for (const auto& reader : at.in.evidence->facts.names(Fact::History, "")) {
+    const std::string did = sentence(Rule::ReadsHistory, reader.name);
+    const auto own = [&](size_t /*step*/) { return "it " + did; };
+    const StepSet readers = at.recorded.steps_in(at.in.evidence->facts.who(reader));
+    run_with_consumers(at, readers, Code::HistoryRead, "", own, "which " + did, out);
   }
 }
 
-void RunRules::apply_to_change() {
-  Bitmap redefined;
-  for (size_t i = 0; i < steps_.size(); ++i) {
-    if (changes_.redefined.contains(steps_[i].key)) redefined.set(i);
-  }
-  with_consumers(
-      redefined, Code::DefinitionChanged,
-      changes_.pipeline_files.size() == 1 ? *changes_.pipeline_files.begin() : "",
-      [](size_t /*step*/) { return "it is new, or its definition changed"; },
-      "whose definition changed");
-
-  for (size_t i = 0; i < steps_.size(); ++i) {
-    if (steps_[i].options.always && !only_docs_changed(steps_[i], changes_))
-      out_.run_all_tests(i, Code::Always, "", [] { return "it always runs"; });
-  }
-
-  if (recorded_.evidence() == nullptr) return;
-  const evidence::StoredFacts& facts = recorded_.evidence()->facts;
-  for (const auto& reader : facts.names(Fact::History, "")) {
-    const std::string detail =
-        fmt::format("read git's own store with {}, so any commit can affect it", reader.name);
-    with_consumers(
-        recorded_.steps_of(facts.who(reader)), Code::HistoryRead, "",
-        [&](size_t /*step*/) { return "it " + detail; }, "which " + detail);
-  }
-}
-
-bool RunRules::apply_to_file(const FileImpact& file, const DeclaredUse& declared_use,
-                             const FileEvidence& file_evidence) {
-  image_input(file, declared_use, file_evidence);
-  const bool everything = runs_everything(file, file_evidence.diff_scope());
-  unseen_reads(file.change);
-  run_hit_steps(file, file_evidence);
-  untested(file, file.untested, std::nullopt);
-  for (const lang::BuildImpact& build : file.builds) {
-    Strings names;
-    for (const lang::BuildImpact::Kernel& kernel : build.kernels) {
-      if (!recorded_.ever_launched(kernel)) names.push_back(kernel.name);
-    }
-    untested(file, names, build.map);
-  }
+bool run_for_file(const Context& at, const FileEvidence& seen, StepResults& out) {
+  run_image_users(seen, out);
+  const bool everything = runs_everything(at, seen.file, out);
+  run_unrecorded_readers(at, seen.file.change, out);
+  run_hit_steps(at, seen, out);
+  run_for_untested(at, seen.file, out);
   return everything;
 }
 
-void RunRules::apply_to_build_diff(const FileImpact& difference,
-                                   const FileEvidence& file_evidence) {
-  run_hit_steps(difference, file_evidence);
-  for (size_t i = 0; i < steps_.size(); ++i) {
-    if (file_evidence.touches_producer_of(i) && !out_.of(i).all_tests)
-      out_.run_all_tests(i, Code::Dependency, "", [] {
-        return "it may use the output of a step that reached changed code";
-      });
-  }
-}
-
-Bitmap RunRules::testers() const {
-  Bitmap steps;
-  for (size_t i = 0; i < steps_.size(); ++i) {
-    if (in_.selects_tests(i) && recorded_.own(i).has_tests()) steps.set(i);
-  }
-  return steps;
-}
-
-bool RunRules::runs_everything(const FileImpact& file, const BuildDiffScope* diff_scope) {
-  const Change& change = file.change;
-  const std::string& path = change.path;
-  const auto run_all = [&](Code code, const std::string& how) {
-    out_.run_all({code, path, fmt::format("{} {}; running everything", path, how)});
-    return true;
-  };
-  if (changes_.config_files.contains(path))
-    return run_all(Code::ConfigChanged, "configures the selection");
-  const bool defined =
-      (diff_scope != nullptr && diff_scope->replaces_rule(file)) ||
-      any(in_.pipeline.own_folders, [&](auto& folder) { return is_below(path, folder); });
-  const PathSet& rules = defined ? in_.config.user_run_all : in_.config.run_all;
-  if (const PathPattern* pattern = rules.names(change)) {
-    const std::string how = "matches the run_all pattern " + pattern->text();
-    Bitmap must_run = Bitmap::range(0, steps_.size());
-    if (file.by_key && in_.config.user_run_all.names(change) == nullptr)
-      must_run = must_run - testers();
-    if (must_run.count() == steps_.size()) return run_all(Code::RunAllRule, how);
-    with_consumers(
-        must_run, Code::RunAllRule, path, [&](size_t /*step*/) { return path + " " + how; },
-        "which runs for it");
-  }
-  const auto use = changes_.ci_uses.find(path);
-  if (use == changes_.ci_uses.end()) return false;
-  const auto& [kind, how] = use->second;
-  return (kind == CiScriptUse::Kind::Certain ||
-          (kind == CiScriptUse::Kind::Likely && !in_.config.ignores(path))) &&
-         run_all(Code::ReadByCi, how);
-}
-
-void RunRules::image_input(const FileImpact& file, const DeclaredUse& declared_use,
-                           const FileEvidence& file_evidence) {
-  const std::string& path = file.change.path;
-  const bool code_changed = any(file.builds, [](auto& build) { return build.code_changed; });
-  std::set<std::string> reported;
-  for (const Images::Feed& feed : declared_use.feeds()) {
-    const std::string cause =
-        fmt::format("{} is an input of the image ({})", path, feed.input.where);
-    if (feed.image.name.empty() && !reported.insert(cause).second) continue;
-    Bitmap users;
-    for (const size_t step : feed.users.members()) {
-      // The image compiles a mapped file, and a recording shows whether its step reaches the
-      // result.
-      const bool compiles = feed.builders.test(step) && file_evidence.mapped();
-      const bool followed =
-          file_evidence.mapped_for(step) && (!code_changed || file_evidence.touches(step) ||
-                                             file_evidence.gap(step, false) == CoverageGap::None);
-      if (feed.input.named || !(compiles || followed || declared_use.target_ignores(step))) {
-        users.set(step);
-      } else if (compiles && code_changed) {
-        out_.run_all_tests(step, Code::ImageInput, path, [&] {
-          return fmt::format("it compiles {} ({})", path, feed.input.where);
-        });
-      }
-    }
-    out_.run_steps(users, Code::ImageInput, path, cause);
-  }
-}
-
-// What a step's definition says that it reads, and no recording would show.
-void RunRules::unseen_reads(const Change& change) {
-  Bitmap watching;
-  Bitmap set_up;
-  for (size_t i = 0; i < steps_.size(); ++i) {
-    if (steps_[i].options.watch.may_match(change) != nullptr) watching.set(i);
-    const pipeline::Mentions& named = steps_[i].paths.set_up_with;
-    if ((named.size() != 0 && named.file_or_folder(change) != nullptr) ||
-        any(steps_[i].paths.set_up_reads, [&](auto& set) { return set.names(change) != nullptr; }))
-      set_up.set(i);
-  }
-  with_consumers(
-      watching, Code::Watched, change.path,
-      [&](size_t i) { return "it watches " + steps_[i].options.watch.may_match(change)->text(); },
-      "which watches the file");
-  with_consumers(
-      set_up, Code::FileRead, change.path,
-      [](size_t /*step*/) { return "one of its plugins or actions reads it"; },
-      "one of whose plugins or actions reads it");
-}
-
-void RunRules::run_hit_steps(const FileImpact& file, const FileEvidence& file_evidence) {
-  for (const FileEvidence::Hit& seen : file_evidence.hits()) {
-    const lang::Touch& touch = *seen.touch;
-    out_.hit_steps.set(seen.step);
-    const auto detail = [&] {
-      return seen.seen_by == seen.step ? touch.detail
-                                       : fmt::format("it may use the output of {}, which {}",
-                                                     steps_[seen.seen_by].key, touch.detail);
-    };
-    if (seen.seen_by == seen.step) {
-      out_.run_hit_tests(seen.step, code_of(touch.fact), file.change.path, detail, touch.widening);
-    } else {
-      out_.run_all_tests(seen.step, code_of(touch.fact), file.change.path, detail, touch.widening);
-    }
-  }
-  for (const auto& [touch, tests] : file_evidence.test_hits())
-    out_.touched_tests.push_back(
-        {tests, {code_of(touch->fact), file.change.path, touch->detail, touch->widening}});
-}
-
-void RunRules::untested(const FileImpact& file, const Strings& kernels, std::optional<size_t> map) {
-  for (const std::string& name : kernels) {
-    if (reported_.emplace(file.change.path, name).second)
-      out_.untested.push_back({file.change.path, name});
-  }
-  for (size_t i = 0; !kernels.empty() && i < steps_.size(); ++i) {
-    if ((map && !recorded_.serves(*map, i)) || declaration(steps_[i], file.change) == nullptr)
-      continue;
-    out_.run_all_tests(i, Code::UntestedKernel, file.change.path, [&] {
-      return "it declares the file, and no recorded step runs " + kernels.front();
-    });
+void run_for_build_diff(const Context& at, const FileEvidence& seen, StepResults& out) {
+  run_hit_steps(at, seen, out);
+  const auto why = [] { return sentence(Rule::ProducerRanRebuiltCode); };
+  for (size_t i = 0; i < at.in.pipeline.steps.size(); ++i) {
+    if (applies(Rule::ProducerRanRebuiltCode, seen.touches_producer_of(i)) && !out.of(i).all_tests)
+      out.run_all_tests(i, Code::Dependency, "", why);
   }
 }
 

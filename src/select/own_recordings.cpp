@@ -1,11 +1,16 @@
+// A recording shows what one job did, on main. It can allow skipping a step only if that was the
+// job which the step would now run, and if the recorder saw all of it. This file picks that
+// recording for each step, and says whether it is usable.
+//
+// `unit` was recorded at test levels 1 and 2, and a pull request asks for level 2. The first
+// recording is of another variant, so the second is the step's own. If its job was killed half-way,
+// its status is `job-failed`: what it saw can still run the step, but what it lacks proves nothing.
 #include "select/own_recordings.h"
 
 namespace whittle::select {
 namespace {
 
-using evidence::Flaw;
 using evidence::Recording;
-using Kind = RecordingStatus::Kind;
 using Unseen = pipeline::Work::Unseen;
 
 std::string_view backend_of(const Recording& recording) {
@@ -18,13 +23,14 @@ std::string_view backend_of(const Recording& recording) {
                                              : "";
 }
 
-std::string_view code_of(Flaw flaw) {
-  constexpr std::array kCodes{"unusable",      "job-failed",      "jobs-missing",
-                              "torn",          "dirty-checkout",  "unfollowed-program",
-                              "records-lost",  "not-fresh",       "tests-missing",
-                              "tests-skipped", "event-expression"};
-  static_assert(kCodes.size() == static_cast<size_t>(Flaw::AsksForEvent) + 1);
-  return kCodes.at(static_cast<size_t>(flaw));
+Status status_of_flaw(evidence::Flaw flaw) {
+  using enum Status;
+  // By the flaws' stored numbers.
+  constexpr std::array kOfFlaw{Unusable,      JobFailed,         JobsMissing,    Torn,
+                               DirtyCheckout, UnfollowedProgram, RecordsLost,    NotFresh,
+                               TestsMissing,  TestsSkipped,      EventExpression};
+  static_assert(kOfFlaw.size() == static_cast<size_t>(evidence::Flaw::AsksForEvent) + 1);
+  return kOfFlaw.at(static_cast<size_t>(flaw));
 }
 
 // An operating system or architecture that the step asks for, and no recorded job had; or "".
@@ -37,34 +43,6 @@ std::string unrecorded_system(const pipeline::Step& step, const Recording& recor
   return "";
 }
 
-std::optional<RecordingStatus> unseen_in(const pipeline::Work& work, const Recording& recording,
-                                         Subject subject) {
-  const auto partial = [](std::string_view code, std::string cause) {
-    return RecordingStatus{Kind::Partial, code, std::move(cause)};
-  };
-  const std::string& name = work.unseen_name;
-  switch (work.unseen) {
-    case Unseen::Plugin:
-      return partial("unseen-plugin", "its recording does not see the plugin or action " + name +
-                                          ", which is not listed under setup_only");
-    case Unseen::OtherCommands:
-      return partial("unseen-commands", "its commands call the recorder beside other work");
-    case Unseen::Steps:
-      return partial("unseen-steps", "whittle's action cannot record " + name);
-    case Unseen::EventValue:
-      return partial("event-expression", "what it does depends on " + name +
-                                             ", which may differ between main and a pull request");
-    case Unseen::RunTimeValue:
-      if (subject == Subject::Tests) break;
-      return partial("run-time-expression", "only a run can tell the value of " + name);
-    case Unseen::Nothing:
-      break;
-  }
-  if (work.open_legs && !contains(recording.variant, pipeline::kLegMark))
-    return partial("run-time-expression", "only a run can tell its legs");
-  return std::nullopt;
-}
-
 // A leg in the variant is that of a step with open legs, and says nothing of the others.
 std::string variant_for(const pipeline::Step& step, const std::string& requested) {
   return step.work.open_legs ? requested : requested.substr(0, requested.find(pipeline::kLegMark));
@@ -72,21 +50,30 @@ std::string variant_for(const pipeline::Step& step, const std::string& requested
 
 RecordingStatus status_of_recording(const pipeline::Step& step, const Recording& recording,
                                     const std::string& stale, Subject subject) {
+  const pipeline::Work& work = step.work;
   const bool tests_hold =
       subject == Subject::Tests && recording.suite && recording.suite->problem.empty();
-  if (!recording.problem.empty() && !tests_hold) {
-    return {recording.flaw == Flaw::Stale ? Kind::Stale : Kind::Partial, code_of(recording.flaw),
-            "its recording is unusable: " + recording.problem};
+  if (applies(Rule::RecordingFlawed, !recording.problem.empty() && !tests_hold))
+    return {status_of_flaw(recording.flaw), sentence(Rule::RecordingFlawed, recording.problem)};
+  const std::initializer_list<std::tuple<Rule, Status, bool>> not_recorded{
+      {Rule::UnseenPlugin, Status::UnseenPlugin, work.unseen == Unseen::Plugin},
+      {Rule::UnseenCommands, Status::UnseenCommands, work.unseen == Unseen::OtherCommands},
+      {Rule::UnseenSteps, Status::UnseenSteps, work.unseen == Unseen::Steps},
+      {Rule::DependsOnEvent, Status::EventExpression, work.unseen == Unseen::EventValue},
+      {Rule::DependsOnRunTimeValue, Status::RunTimeExpression,
+       work.unseen == Unseen::RunTimeValue && subject == Subject::Steps},
+      {Rule::LegsUnknown, Status::RunTimeExpression,
+       work.open_legs && !contains(recording.variant, pipeline::kLegMark)}};
+  for (const auto& [rule, status, condition] : not_recorded) {
+    if (applies(rule, condition)) return {status, sentence(rule, work.unseen_name)};
   }
-  if (auto partial = unseen_in(step.work, recording, subject)) return std::move(*partial);
-  if (const std::string system = unrecorded_system(step, recording); !system.empty()) {
-    return {
-        Kind::Elsewhere, "other-system",
-        "it runs on " + system + ", and its recording is of " + join(recording.systems, " and ")};
-  }
-  if (!stale.empty())
-    return {Kind::Stale, code_of(Flaw::Stale), "its recording is not fresh: " + stale};
-  return {Kind::Usable, "whole", ""};
+  const std::string system = unrecorded_system(step, recording);
+  if (applies(Rule::OtherSystem, !system.empty()))
+    return {Status::OtherSystem, "it runs on " + system + ", and its recording is of " +
+                                     join(recording.systems, " and ")};
+  if (applies(Rule::NotFresh, !stale.empty()))
+    return {Status::NotFresh, sentence(Rule::NotFresh, stale)};
+  return {Status::Usable, ""};
 }
 
 }  // namespace
@@ -103,22 +90,22 @@ std::vector<OwnRecording> own_recordings(const Inputs& inputs, const Strings& st
   for (size_t i = 0; i < stale.size(); ++i) {
     const Recording& recording = inputs.evidence->recordings[i];
     const auto found = inputs.pipeline.index.find(recording.step);
-    if (found == inputs.pipeline.index.end() || (recording.covers & evidence::kTraceOnly) != 0)
+    if (found == inputs.pipeline.index.end() ||
+        applies(Rule::TraceOnly, (recording.covers & evidence::kTraceOnly) != 0))
       continue;
     const pipeline::Step& step = steps[found->second];
     OwnRecording& own = all[found->second];
     const std::string_view backend = backend_of(recording);
-    const bool same_target = (recording.target.empty() || recording.target == step.target) &&
-                             (backend.empty() || step.backend.empty() || backend == step.backend);
-    if (!same_target || recording.variant != variant_for(step, inputs.request.variant)) {
+    if (first_of({{Rule::OtherTarget, !recording.target.empty() && recording.target != step.target},
+                  {Rule::RecordedOnOtherBackend,
+                   !backend.empty() && !step.backend.empty() && backend != step.backend},
+                  {Rule::OtherVariant,
+                   recording.variant != variant_for(step, inputs.request.variant)}})) {
       if (own.recording != nullptr) continue;
-      own.status = {Kind::Elsewhere, "other-variant",
-                    "its recording is of another target or variant"};
-      if (step.work.open_legs)
-        own.status = {Kind::Elsewhere, "run-time-expression", "only a run can tell its legs"};
-    } else if (own.recording != nullptr) {
-      own.status = {Kind::Elsewhere, "two-backends",
-                    "it has recordings from two back ends, and no target to choose between them"};
+      own.status = {Status::OtherVariant, sentence(Rule::OtherVariant)};
+      if (step.work.open_legs) own.status = {Status::OtherLeg, sentence(Rule::LegsUnknown)};
+    } else if (applies(Rule::TwoRecordings, own.recording != nullptr)) {
+      own.status = {Status::TwoBackends, sentence(Rule::TwoRecordings)};
       own.backend = step.backend;
     } else {
       own = {status_of_recording(step, recording, stale[i], subject),

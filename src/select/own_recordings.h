@@ -2,6 +2,7 @@
 #pragma once
 
 #include "select/inputs.h"
+#include "select/rules.h"
 
 namespace whittle::select {
 

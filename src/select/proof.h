@@ -10,8 +10,7 @@ namespace whittle::select {
 struct StepAndPath {
   size_t step;
   size_t path;  // its index among the changed ones
-  const DeclaredUse& declared_use;
-  const FileEvidence& file_evidence;
+  const FileEvidence& seen;
 };
 
 // That one changed path cannot affect one step.
@@ -37,10 +36,7 @@ class Proof {
 
  private:
   Proof(Ground why, const StepAndPath& pair, PathMatch match)
-      : ground(why),
-        step(pair.step),
-        path(pair.path),
-        overrules(match.kind != PathMatch::Kind::None) {}
+      : ground(why), step(pair.step), path(pair.path), overrules(match.rule.has_value()) {}
 };
 
 // The first proof that holds. `match` is how the step matches the path.

@@ -29,7 +29,7 @@ void StepResults::run_all(const Reason& reason) {
     run_all_tests(step, reason.code, reason.path, [&] { return reason.detail; });
 }
 
-void StepResults::run_steps(const Bitmap& steps, Code code, const std::string& path,
+void StepResults::run_steps(const StepSet& steps, Code code, const std::string& path,
                             const std::string& cause) {
   const size_t count = steps.count();
   if (count == steps_.size()) {
@@ -43,15 +43,14 @@ void StepResults::run_steps(const Bitmap& steps, Code code, const std::string& p
   }
 }
 
-void StepResults::replace_steps(StepResults other, const Bitmap& steps,
-                                const std::function<Bitmap(const Bitmap&)>& tests_of) {
+void StepResults::replace_steps(StepResults other, const StepSet& steps,
+                                const EvidenceTestSet& their_tests) {
   for (const size_t step : steps.members()) steps_[step] = std::move(other.steps_[step]);
   hit_steps = hit_steps - steps;
   hit_steps |= other.hit_steps & steps;
-  const Bitmap tests = tests_of(steps);
-  for (TouchedTests& touched : touched_tests) touched.tests = touched.tests - tests;
+  for (TouchedTests& touched : touched_tests) touched.tests = touched.tests - their_tests;
   for (TouchedTests& touched : other.touched_tests)
-    touched_tests.push_back({touched.tests & tests, std::move(touched.reason)});
+    touched_tests.push_back({touched.tests & their_tests, std::move(touched.reason)});
   everything = everything && other.everything;
   causes = std::move(other.causes);
 }

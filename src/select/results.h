@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "select/proof.h"
 
 namespace whittle::select {
@@ -30,7 +28,7 @@ class StepResults {
     std::optional<Reason> all_tests;  // the first that does not say which tests it reaches
   };
   struct TouchedTests {
-    Bitmap tests;  // as the evidence numbers them
+    EvidenceTestSet tests;
     Reason reason;
   };
 
@@ -62,11 +60,11 @@ class StepResults {
   }
   void run_all(const Reason& reason);
   // Runs `steps` for one cause that the report should lead with.
-  void run_steps(const Bitmap& steps, Code code, const std::string& path, const std::string& cause);
+  void run_steps(const StepSet& steps, Code code, const std::string& path,
+                 const std::string& cause);
 
   // Takes what `other`, of the same change set, has for `steps` in place of its own.
-  void replace_steps(StepResults other, const Bitmap& steps,
-                     const std::function<Bitmap(const Bitmap&)>& tests_of);
+  void replace_steps(StepResults other, const StepSet& steps, const EvidenceTestSet& their_tests);
 
   // None unless the step has a proof for every changed path, and no reason to run.
   std::optional<Skip> skip(size_t step) const;
@@ -78,7 +76,7 @@ class StepResults {
 
   std::vector<Reason> causes;
   bool everything = false;
-  Bitmap hit_steps;  // the steps that a recording runs
+  StepSet hit_steps;  // the steps that a recording runs
   std::vector<UntestedKernel> untested;
   std::vector<TouchedTests> touched_tests;
 
@@ -86,5 +84,10 @@ class StepResults {
   std::vector<StepResult> steps_;
   size_t paths_;
 };
+
+// Holds every step against every changed path.
+StepResults evaluate(Context at);
+// The same for the change itself, with what the build asks for.
+StepResults evaluate_change(const Inputs& inputs, const StepRecordings& recorded);
 
 }  // namespace whittle::select

@@ -1,12 +1,8 @@
 #include "select/select.h"
 
-#include <fmt/core.h>
-
-#include <optional>
-
-#include "select/evaluate.h"
 #include "select/filters.h"
 #include "select/freshness.h"
+#include "select/results.h"
 #include "select/tests.h"
 
 namespace whittle::select {
@@ -17,15 +13,16 @@ using pipeline::Step;
 // Adds what the running steps depend on. Returns, for each step added, the step that needs it.
 // With `waits`, the steps before a wait count too, unless they are gates or filtered out.
 std::map<size_t, size_t> add_dependencies(const Inputs& in, const Filters& filters, bool waits,
-                                          Bitmap& running) {
+                                          StepSet& running) {
   const auto& steps = in.pipeline.steps;
   std::map<size_t, size_t> needed_by;
   std::vector<size_t> queue = running.members();
   for (size_t next = 0; next < queue.size(); ++next) {
     const size_t at = queue[next];
     if (steps[at].work.off_in_proposals && !in.request.of_branch) continue;
-    Bitmap needed = steps[at].order.depends_on;
-    if (waits) needed |= steps[at].order.producers & filters.eligible;
+    const pipeline::Order& order = steps[at].order;
+    StepSet needed = applies(Rule::NeededByRunningStep) ? order.depends_on : StepSet();
+    if (applies(Rule::BeforeWait, waits)) needed |= order.producers & filters.eligible;
     for (const size_t other : (needed - running - filters.barred).members()) {
       running.set(other);
       needed_by[other] = at;
@@ -35,21 +32,21 @@ std::map<size_t, size_t> add_dependencies(const Inputs& in, const Filters& filte
   return needed_by;
 }
 
-// A step that failed or never started in the last build must not pass for want of a change.
-Bitmap select_unproven(const Inputs& in, const StepRecordings& recorded, StepResults& results) {
-  Bitmap unproven;
+// The steps that lack a usable recording, where the base's build may have failed.
+StepSet select_unproven(const Inputs& in, const StepRecordings& recorded, StepResults& results) {
+  StepSet unproven;
   for (size_t i = 0; in.request.base_may_have_failed && i < in.pipeline.steps.size(); ++i) {
-    if (recorded.own(i).status.usable()) continue;
+    const RecordingStatus& status = recorded.own(i).status;
+    if (!applies(Rule::NotKnownToPass, !status.usable())) continue;
     unproven.set(i);
-    results.run_all_tests(i, Code::Unproven, "", [&] {
-      return "nothing shows that it passed before this push: " + recorded.own(i).status.cause;
-    });
+    results.run_all_tests(i, Code::Unproven, "",
+                          [&] { return sentence(Rule::NotKnownToPass, status.cause); });
   }
   return unproven;
 }
 
-Bitmap baseline_of(const Inputs& in, const Filters& filters, const Bitmap& unproven) {
-  Bitmap running = unproven & filters.eligible;
+StepSet baseline_of(const Inputs& in, const Filters& filters, const StepSet& unproven) {
+  StepSet running = unproven & filters.eligible;
   for (const size_t i : filters.eligible.members()) {
     const Step& step = in.pipeline.steps[i];
     const bool wanted = (!step.paths.declared && !step.paths.binding) || step.options.always ||
@@ -71,31 +68,25 @@ Reason why_skipped(const Inputs& in, const Step& step, const Skip& skip) {
   return {Code::Ignored, "", "only ignored files changed"};
 }
 
-std::string_view status_of(const Change& change) {
-  return change.added() ? "added" : change.deleted() ? "deleted" : "modified";
-}
-
 }  // namespace
 
 Decision decide(const Inputs& inputs) {
   const auto& steps = inputs.pipeline.steps;
-  const StepRecordings recorded(inputs, staleness(inputs));
-  StepResults results = evaluate(inputs, inputs.change, recorded, false);
-  for (const Reason& reason : inputs.request.run_everything) results.run_all(reason);
+  const Strings stale = staleness(inputs);
+  const StepRecordings recorded(inputs, stale);
+  StepResults results = evaluate_change(inputs, recorded);
 
-  const Bitmap unproven = select_unproven(inputs, recorded, results);
+  const StepSet unproven = select_unproven(inputs, recorded, results);
 
   const Filters filters = filters_of(inputs);
-  for (const size_t i : filters.overruled.members()) {
-    results.run_all_tests(i, Code::DefinitionChanged, "",
-                          [] { return "the change would filter it out, so it runs once more"; });
-  }
-  Bitmap running;
+  for (const size_t i : filters.overruled.members())
+    results.run_all_tests(i, Code::DefinitionChanged, "", [] { return sentence(Rule::NewFilter); });
+  StepSet running;
   for (const size_t i : filters.eligible.members()) {
     if (!results.skip(i)) running.set(i);
   }
   const auto needed_by = add_dependencies(inputs, filters, true, running);
-  const Bitmap baseline = baseline_of(inputs, filters, unproven);
+  const StepSet baseline = baseline_of(inputs, filters, unproven);
 
   Decision decision;
   if (inputs.evidence != nullptr) decision.evidence = inputs.evidence->commit;
@@ -105,8 +96,10 @@ Decision decide(const Inputs& inputs) {
   decision.causes = std::move(results.causes);
   decision.untested = std::move(results.untested);
   for (const lang::FileImpact& file : inputs.change.files) {
-    decision.changes.push_back({file.change.path, status_of(file.change), file.lines,
-                                file.widened.why, file.widened.code});
+    const Change& change = file.change;
+    const char* status = change.added() ? "added" : change.deleted() ? "deleted" : "modified";
+    decision.changes.push_back(
+        {change.path, status, file.lines, file.widened.why, file.widened.code});
   }
   for (size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
@@ -120,9 +113,9 @@ Decision decide(const Inputs& inputs) {
     out.status = own.status;
     if (const auto dependent = needed_by.find(i); dependent != needed_by.end()) {
       const Step& other = steps[dependent->second];
-      out.reasons = {{Code::Dependency, "",
-                      other.key + (other.order.depends_on.test(i) ? " depends on it"
-                                                                  : " may use its output")}};
+      const bool direct = other.order.depends_on.test(i);
+      const Rule rule = direct ? Rule::NeededByRunningStep : Rule::BeforeWait;
+      out.reasons = {{Code::Dependency, "", sentence(rule, other.key)}};
     } else if (out.run) {
       out.reasons = results.reasons(i);
       out.more_reasons = results.of(i).more_reasons;
@@ -135,7 +128,7 @@ Decision decide(const Inputs& inputs) {
     }
   }
   start_legs_together(decision);
-  choose_tests(inputs, decision);
+  choose_tests(inputs, stale, decision);
   return decision;
 }
 

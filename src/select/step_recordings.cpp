@@ -1,21 +1,11 @@
 #include "select/step_recordings.h"
 
 #include "select/freshness.h"
+#include "select/images.h"
 
 namespace whittle::select {
 
 using evidence::Fact;
-
-Bitmap builders_of(const config::Image& image, const pipeline::Pipeline& pipeline) {
-  Bitmap builders;
-  for (const std::string& name : image.built_by) {
-    for (size_t i = 0; i < pipeline.steps.size(); ++i) {
-      if (pipeline.steps[i].answers_to(name) && image.serves(pipeline.steps[i].target))
-        builders.set(i);
-    }
-  }
-  return builders;
-}
 
 StepRecordings::StepRecordings(const Inputs& inputs, const Strings& stale, Subject subject)
     : in_(inputs),
@@ -39,23 +29,25 @@ StepRecordings::StepRecordings(const Inputs& inputs, const Strings& stale, Subje
       continue;
     step_of_[i] = found->second;
     in_pipeline_.set(i);
-    if ((recording.covers & evidence::kTraceOnly) == 0 && !steps[found->second].options.gate) {
-      testing_.set(i);
-      if (!recording.read_most_files) selective_recordings_.set(i);
-    }
+    if ((recording.covers & evidence::kTraceOnly) != 0 ||
+        applies(Rule::ReadByLintStep, steps[found->second].options.gate))
+      continue;
+    testing_.set(i);
+    if (!applies(Rule::ReadWithWholeTree, recording.read_most_files)) selective_recordings_.set(i);
   }
   for (const auto& product : in_.evidence->facts.names(Fact::BuiltElsewhere, ""))
-    with_foreign_product_ |= in_.evidence->facts.who(product);
+    with_foreign_product_ |= users_in(in_.evidence->facts.who(product)).recordings;
   if (in_.config.images) {
     for (const config::Image& image : *in_.config.images)
       image_builders_ |= builders_of(image, in_.pipeline);
   }
   for (const evidence::KernelMap& map : in_.evidence->maps) {
-    if (map.problem.empty() && expiry(in_, map.commit, 0).empty())
+    if (!applies(Rule::MapFlawed, !map.problem.empty()) &&
+        !applies(Rule::MapExpired, !expiry(in_, map.commit, 0).empty()))
       trusted_maps_.set(loaders_.size());
-    Bitmap& loaders = loaders_.emplace_back();
+    RecordingSet& loaders = loaders_.emplace_back();
     for (const auto& binary : map.binaries)
-      loaders |= in_.evidence->facts.who(Fact::Loaded, binary.name);
+      loaders |= users_in(in_.evidence->facts.who(Fact::Loaded, binary.name)).recordings;
   }
 }
 
@@ -69,17 +61,40 @@ bool StepRecordings::may_serve(size_t map, size_t step) const {
 
 bool StepRecordings::serves(size_t map, size_t step) const {
   const std::string& target = in_.evidence->maps[map].target;
-  return may_serve(map, step) && (target.empty() || target == in_.pipeline.steps[step].target);
+  const bool fits = target.empty() || target == in_.pipeline.steps[step].target;
+  return !applies(Rule::MapOfOtherTarget, !fits || !may_serve(map, step));
 }
 
-Bitmap StepRecordings::who(const lang::Touch& touch) const {
-  return touch.recordings ? *touch.recordings
-                          : in_.evidence->facts.who(touch.fact, touch.subject, touch.name);
+StepRecordings::Users StepRecordings::users_in(const Bitmap& answer) const {
+  Users users{RecordingSet(answer & in_pipeline_.bits()), {}};
+  if (subject_ == Subject::Tests)
+    users.tests = EvidenceTestSet(answer - in_.evidence->facts.recordings_in(answer));
+  return users;
 }
 
-std::vector<size_t> StepRecordings::steps_with(const lang::Touch& touch, const Bitmap& who) const {
+EvidenceTestSet StepRecordings::tests_of(const std::vector<size_t>& steps) const {
+  EvidenceTestSet tests;
+  for (const size_t step : steps) {
+    if (!own_[step].has_tests()) continue;
+    const auto [first, end] = in_.evidence->facts.bits_of_tests(own_[step].index);
+    tests.set_range(first, end);
+  }
+  return tests;
+}
+
+TestSet StepRecordings::in_suite(size_t recording, const EvidenceTestSet& tests) const {
+  const auto [first, end] = in_.evidence->facts.bits_of_tests(recording);
+  TestSet found;
+  for (size_t test = first; test < end; ++test) {
+    if (tests.test(test)) found.set(test - first);
+  }
+  return found;
+}
+
+std::vector<size_t> StepRecordings::steps_with(const lang::Touch& touch,
+                                               const RecordingSet& recordings) const {
   std::vector<size_t> steps;
-  for (const size_t index : (who & in_pipeline_).members()) {
+  for (const size_t index : recordings.members()) {
     const size_t step = step_of_[index];
     if (own_[step].covers(touch.unless_covered)) continue;
     if (!touch.map || may_serve(*touch.map, step)) steps.push_back(step);
@@ -87,9 +102,9 @@ std::vector<size_t> StepRecordings::steps_with(const lang::Touch& touch, const B
   return steps;
 }
 
-Bitmap StepRecordings::steps_of(const Bitmap& recordings) const {
-  Bitmap steps;
-  for (const size_t index : (recordings & in_pipeline_).members()) steps.set(step_of_[index]);
+StepSet StepRecordings::steps_in(const Bitmap& answer) const {
+  StepSet steps;
+  for (const size_t index : users_in(answer).recordings.members()) steps.set(step_of_[index]);
   return steps;
 }
 
@@ -110,19 +125,15 @@ bool StepRecordings::received(size_t step, size_t producer, std::string_view kin
   return saw(step, Fact::Received, in_.pipeline.steps[producer].key, kind);
 }
 
-bool StepRecordings::used_foreign_product(size_t step) const {
-  return own_[step].recording != nullptr && with_foreign_product_.test(own_[step].index);
-}
-
 bool StepRecordings::used_by_some_test_step(Fact fact, std::string_view subject) const {
-  return in_.evidence->facts.who(fact, subject)
-      .intersects(fact == Fact::Imported ? testing_ : selective_recordings_);
+  const RecordingSet& telling = fact == Fact::Imported ? testing_ : selective_recordings_;
+  return in_.evidence->facts.who(fact, subject).intersects(telling.bits());
 }
 
 bool StepRecordings::read_at_work(std::string_view path) const {
   const evidence::StoredFacts& facts = in_.evidence->facts;
   const Bitmap who = facts.who(Fact::Read, path);
-  return any((who & selective_recordings_).members(), [&](size_t recording) {
+  return any((who & selective_recordings_.bits()).members(), [&](size_t recording) {
     const auto [first, end] = facts.bits_of_tests(recording);
     return first == end || who.any_in(first, end);
   });
@@ -130,7 +141,7 @@ bool StepRecordings::read_at_work(std::string_view path) const {
 
 bool StepRecordings::ever_launched(const lang::BuildImpact::Kernel& kernel) const {
   return any(kernel.symbols, [&](const std::string& symbol) {
-    return in_.evidence->facts.who(Fact::Launched, symbol).intersects(in_pipeline_);
+    return in_.evidence->facts.who(Fact::Launched, symbol).intersects(in_pipeline_.bits());
   });
 }
 

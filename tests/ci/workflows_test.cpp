@@ -40,7 +40,7 @@ class WorkflowProject : public Sandbox {
 
   std::string status(const std::string& key) const {
     for (const select::StepDecision& step : decide().steps) {
-      if (step.key == key) return std::string(step.status.code);
+      if (step.key == key) return std::string(step.status.code());
     }
     return "no step";
   }

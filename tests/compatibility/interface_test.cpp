@@ -90,8 +90,9 @@ TEST(Interface, IsWhatIsPinned) {
   Keys found;
   add_commands(repo, found);
   add_config_keys("config ", parse_json(repo.must("whittle schema")), found);
-  for (int code = 0; code <= static_cast<int>(select::Code::SkippedInPipeline); ++code)
-    found.insert("reason " + std::string(select::name_of(static_cast<select::Code>(code))));
+  for (const auto& [code, group] : select::kReasons) found.insert("reason " + std::string(code));
+  for (const auto& [code, kind, remedy] : select::kStatuses)
+    found.insert("standing " + std::string(kind) + " " + std::string(code));
   const std::string refusal =
       repo.shell("echo '- whittle: {zzzzzzzzzzzz: 1}' | whittle generate --pipeline -").err;
   for (const std::string_view key :

@@ -154,7 +154,7 @@ TEST_F(OwnWorkflow, AJobThatFailedOnMainIsUploadedAndRunsAgain) {
   const Result main = repo.act("push", "ci.yml", {{"ref", "refs/heads/main"}});
   repo.must("git fetch -q origin refs/whittle/evidence:refs/whittle/evidence");
   repo.commit();
-  EXPECT_EQ(repo.decide().steps.at(0).status.code, "job-failed") << main.out;
+  EXPECT_EQ(repo.decide().steps.at(0).status.code(), "job-failed") << main.out;
 }
 
 }  // namespace

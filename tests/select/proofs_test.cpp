@@ -41,7 +41,7 @@ TEST(Proofs, AnotherStepsRecordingExcusesNobody) {
   EXPECT_EQ(reason(decision, "missing"), "unknown-file");
   std::map<std::string, std::string> standings;
   for (const auto& step : decision.steps)
-    standings[step.key] = std::string(step.status.name()) + " " + std::string(step.status.code);
+    standings[step.key] = std::string(step.status.kind()) + " " + std::string(step.status.code());
   EXPECT_EQ(standings, (Commands{{"reader", "whole whole"},
                                  {"whole", "whole whole"},
                                  {"missing", "missing no-recording"},
@@ -90,7 +90,7 @@ std::string standing_with(const std::string& attributes, const std::string& conf
   repo.commit({{"a.md", ""}});
   const select::StepDecision step = repo.decide().steps.at(0);
   EXPECT_EQ(step.run, !step.status.usable()) << attributes;
-  return std::string(step.status.code);
+  return std::string(step.status.code());
 }
 
 TEST(RecordingStatus, OnlyListedPluginsLeaveARecordingWhole) {

@@ -51,7 +51,7 @@ void check_member(const Step& step) {
 }
 
 // One job either waits by its position or names its dependencies.
-void check_waits(const std::vector<Step>& steps, const Bitmap& members) {
+void check_waits(const std::vector<Step>& steps, const pipeline::StepSet& members) {
   for (const size_t waiting : members.members()) {
     if (steps[waiting].attributes["depends_on"].present()) continue;
     for (const size_t other : members.members()) {
@@ -65,9 +65,10 @@ void check_waits(const std::vector<Step>& steps, const Bitmap& members) {
   }
 }
 
-void check_acyclic(const std::vector<Step>& steps, const std::map<std::string, Bitmap>& batches) {
+void check_acyclic(const std::vector<Step>& steps,
+                   const std::map<std::string, pipeline::StepSet>& batches) {
   for (const auto& [key, members] : batches) {
-    Bitmap before;
+    pipeline::StepSet before;
     for (const size_t member : members.members()) before |= steps[member].order.upstream - members;
     for (size_t known = 0; known != before.count();) {
       known = before.count();
@@ -95,7 +96,7 @@ bool is_own_in_batch(std::string_view attribute) {
 
 void assign_jobs(Pipeline& pipeline) {
   std::vector<Step>& steps = pipeline.steps;
-  std::map<std::string, Bitmap> batches;
+  std::map<std::string, pipeline::StepSet> batches;
   for (size_t i = 0; i < steps.size(); ++i) {
     const std::string& batch = steps[i].options.batch;
     steps[i].job = batch.empty()             ? steps[i].key

@@ -165,7 +165,7 @@ Node with_job_keys(const Node& attributes, const Pipeline& original, const std::
   return changed ? attributes.with("depends_on", Node::list(entries)) : attributes;
 }
 
-void rewrite(std::vector<Item>& items, const Pipeline& original, const Bitmap& absorbed,
+void rewrite(std::vector<Item>& items, const Pipeline& original, const pipeline::StepSet& absorbed,
              Jobs& jobs) {
   std::erase_if(items, [&](const Item& item) {
     return item.kind == Item::Kind::Step && absorbed.test(item.step);
@@ -184,18 +184,18 @@ void rewrite(std::vector<Item>& items, const Pipeline& original, const Bitmap& a
 
 }  // namespace
 
-Bitmap running_steps(const select::Decision& decision) {
-  Bitmap running;
+pipeline::StepSet running_steps(const select::Decision& decision) {
+  pipeline::StepSet running;
   for (size_t i = 0; i < decision.steps.size(); ++i) {
     if (decision.steps[i].run) running.set(i);
   }
   return running;
 }
 
-Jobs jobs_of(const Pipeline& pipeline, const Bitmap& running,
+Jobs jobs_of(const Pipeline& pipeline, const pipeline::StepSet& running,
              const std::optional<RecordOptions>& record) {
   Jobs jobs{pipeline, {}, std::vector<Strings>(pipeline.steps.size())};
-  std::map<std::string, Bitmap> batches;
+  std::map<std::string, pipeline::StepSet> batches;
   for (size_t i = 0; i < pipeline.steps.size(); ++i) {
     jobs.members[i] = {pipeline.steps[i].key};
     if (!pipeline.steps[i].options.batch.empty()) {
@@ -205,7 +205,7 @@ Jobs jobs_of(const Pipeline& pipeline, const Bitmap& running,
     }
   }
   if (batches.empty()) return jobs;
-  Bitmap absorbed;
+  pipeline::StepSet absorbed;
   for (const auto& [key, members] : batches) {
     const bool runs = members.intersects(running);
     const std::vector<size_t> chosen = (runs ? members & running : members).members();
@@ -219,7 +219,7 @@ Jobs jobs_of(const Pipeline& pipeline, const Bitmap& running,
     }
     // Whatever waits for a member waits for the batch.
     for (size_t i = 0; i < pipeline.steps.size(); ++i) {
-      Bitmap& upstream = jobs.pipeline.steps[i].order.upstream;
+      pipeline::StepSet& upstream = jobs.pipeline.steps[i].order.upstream;
       if (!upstream.intersects(members)) continue;
       upstream = upstream - members;
       if (!members.test(i)) upstream.set(first);

@@ -12,14 +12,14 @@ namespace whittle::ci::buildkite {
 // The pipeline as a CI system runs it: each batch is one step, and recorded commands are wrapped.
 struct Jobs {
   Pipeline pipeline;  // a batch takes the place of its first step; its items omit the rest
-  Bitmap running;
+  pipeline::StepSet running;
   std::vector<Strings> members;  // the keys of the steps that each runs
 };
 
 // Only batches are recorded here. Their `options.record` is then off.
-Jobs jobs_of(const Pipeline& pipeline, const Bitmap& running,
+Jobs jobs_of(const Pipeline& pipeline, const pipeline::StepSet& running,
              const std::optional<RecordOptions>& record);
 
-Bitmap running_steps(const select::Decision& decision);
+pipeline::StepSet running_steps(const select::Decision& decision);
 
 }  // namespace whittle::ci::buildkite

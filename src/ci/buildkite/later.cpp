@@ -105,7 +105,7 @@ class Parter {
 
 Strings map_builds(Pipeline& pipeline, const select::Decision& decision,
                    const RecordOptions& options) {
-  Bitmap followed;
+  pipeline::StepSet followed;
   for (size_t i = 0; i < pipeline.steps.size(); ++i) {
     if (decision.steps[i].run && decision.steps[i].status.usable())
       followed |= pipeline.steps[i].order.producers;

@@ -20,11 +20,11 @@ struct Vertex {
   std::vector<size_t> needs{};  // by `depends_on`
   std::vector<size_t> waits{};  // by position
   bool dangling = false;
-  bool blocked = false;  // it is a block, or waits for somebody's answer
-  bool asks = false;     // an input, which holds only the steps that name it
-  uint64_t fields = 0;   // a digest of the questions asked before it
-  Bitmap direct{};       // the steps that `needs` leads to first
-  Bitmap upstream{};
+  bool blocked = false;        // it is a block, or waits for somebody's answer
+  bool asks = false;           // an input, which holds only the steps that name it
+  uint64_t fields = 0;         // a digest of the questions asked before it
+  pipeline::StepSet direct{};  // the steps that `needs` leads to first
+  pipeline::StepSet upstream{};
 };
 
 class Linker {
@@ -38,7 +38,7 @@ class Linker {
     for (const auto& [vertex, attributes] : dependents_) resolve(vertex, *attributes);
     propagate();
     const uint64_t root_env = yaml::digest(draft_.pipeline.root["env"]);
-    Bitmap producing;
+    pipeline::StepSet producing;
     std::vector<uint64_t> key_hashes;
     for (size_t i = 0; i < steps_.size(); ++i) {
       key_hashes.push_back(stable_hash(steps_[i].key));

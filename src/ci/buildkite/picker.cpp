@@ -15,7 +15,7 @@ using yaml::Node;
 
 // The picker stands last, behind every block but those inside groups, which it must not bypass.
 void add_pickable(const Pipeline& pipeline, const std::vector<Item>& items, bool in_group,
-                  Bitmap& out) {
+                  pipeline::StepSet& out) {
   for (const Item& item : items) {
     if (in_group && item.kind == Item::Kind::Barrier) return;
     add_pickable(pipeline, item.members, true, out);
@@ -25,8 +25,8 @@ void add_pickable(const Pipeline& pipeline, const std::vector<Item>& items, bool
   }
 }
 
-Bitmap pickable(const Pipeline& pipeline) {
-  Bitmap steps;
+pipeline::StepSet pickable(const Pipeline& pipeline) {
+  pipeline::StepSet steps;
   add_pickable(pipeline, pipeline.items, false, steps);
   return steps;
 }
@@ -65,7 +65,7 @@ std::vector<Node> picked_items(const Jobs& jobs, const std::set<std::string>& id
 
 }  // namespace
 
-std::vector<Node> picker_steps(const Pipeline& pipeline, const Bitmap& running,
+std::vector<Node> picker_steps(const Pipeline& pipeline, const pipeline::StepSet& running,
                                const Strings& flags, const Node& plugin) {
   std::vector<Node> options;
   for (const size_t index : (pickable(pipeline) - running).members()) {
@@ -100,9 +100,10 @@ std::vector<Node> picker_steps(const Pipeline& pipeline, const Bitmap& running,
           like_this_job(with_plugin(upload, plugin), pipeline.root)};
 }
 
-std::string picked_pipeline(const Pipeline& pipeline, const Bitmap& running, const Strings& keys) {
-  const Bitmap allowed = pickable(pipeline);
-  Bitmap picked;
+std::string picked_pipeline(const Pipeline& pipeline, const pipeline::StepSet& running,
+                            const Strings& keys) {
+  const pipeline::StepSet allowed = pickable(pipeline);
+  pipeline::StepSet picked;
   for (const std::string& key : keys) {
     const auto found = pipeline.index.find(key);
     if (found == pipeline.index.end() || !allowed.test(found->second)) {

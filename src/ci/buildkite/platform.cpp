@@ -98,7 +98,7 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
 }
 
 std::string pick(const pipeline::Pipeline& pipeline, const Strings& picked, const Strings& ran) {
-  Bitmap running;
+  pipeline::StepSet running;
   for (size_t i = 0; i < pipeline.steps.size(); ++i) {
     if (has(ran, pipeline.steps[i].key)) running.set(i);
   }

@@ -147,10 +147,10 @@ class Writer {
   }
 
   const Pipeline& pipeline_;
-  const Bitmap& running_;
+  const pipeline::StepSet& running_;
   const select::Decision& decision_;
   const WriteOptions& options_;
-  Bitmap blocked_;
+  pipeline::StepSet blocked_;
   std::optional<std::set<const Item*>> kept_;
   std::set<std::string> referenced_;
 };

@@ -47,7 +47,7 @@ class Stages {
     if (!stages_[index].empty()) return stages_[index];
     const buildkite::Step& step = jobs_.pipeline.steps[index];
     size_t stage = 1;
-    const Bitmap earlier = step.order.upstream & in_matrix_;
+    const pipeline::StepSet earlier = step.order.upstream & in_matrix_;
     for (const size_t other : earlier.members()) stage = std::max(stage, of(other).back() + 1);
     for (size_t job = 0; job < step.work.jobs; ++job) {
       while (sizes_[stage] == kMostJobs) ++stage;
@@ -59,7 +59,7 @@ class Stages {
 
  private:
   const Jobs& jobs_;
-  Bitmap in_matrix_;
+  pipeline::StepSet in_matrix_;
   std::vector<std::vector<size_t>> stages_;
   std::map<size_t, size_t> sizes_;
 };

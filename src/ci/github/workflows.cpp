@@ -83,8 +83,8 @@ class WorkflowReader {
   }
 
  private:
-  using Placed =
-      std::map<std::string, std::optional<Bitmap>>;  // by id; none while it is being read
+  using Placed = std::map<std::string,
+                          std::optional<pipeline::StepSet>>;  // by id; none while it is being read
 
   // The gate is the one required check, so a job that it does not wait for could fail unnoticed.
   void check_gate(const Node& jobs) {
@@ -109,17 +109,17 @@ class WorkflowReader {
     }
   }
 
-  Bitmap read_jobs(const Node& workflow, const Scope& scope) {
+  pipeline::StepSet read_jobs(const Node& workflow, const Scope& scope) {
     Placed placed;
-    Bitmap all;
+    pipeline::StepSet all;
     for (const auto& [id, job] : workflow["jobs"].expect_map("jobs").entries())
       all |= place(id, workflow, scope, placed, 0);
     return all;
   }
 
   // Reads a job after those that it needs, and returns its steps.
-  Bitmap place(const Node& name, const Node& workflow, const Scope& outer, Placed& placed,
-               size_t depth) {
+  pipeline::StepSet place(const Node& name, const Node& workflow, const Scope& outer,
+                          Placed& placed, size_t depth) {
     Strings ids;
     for (const auto& [id, job] : workflow["jobs"].entries()) ids.push_back(id.text());
     const auto id = std::find_if(ids.begin(), ids.end(),
@@ -129,11 +129,11 @@ class WorkflowReader {
       name.fail(fmt::format("needs names no job '{}'{}", name.text(), suggest(name.text(), ids)));
     if (const auto [known, fresh] = placed.try_emplace(*id); !fresh) {
       if (!known->second) name.fail(fmt::format("the job '{}' needs itself, in a cycle", *id));
-      return known->second.value_or(Bitmap());
+      return known->second.value_or(pipeline::StepSet());
     }
     if (depth > limits::kChainOfJobs) name.fail(beyond("a chain of jobs", limits::kChainOfJobs));
     const Node& job = workflow["jobs"][*id].expect_map("a job");
-    Bitmap steps;
+    pipeline::StepSet steps;
     if (!is_own_job(*id, job)) {
       Scope scope = scope_of(*id, workflow, outer);
       for (const Node& need : job["needs"].as_scalars("needs"))
@@ -177,14 +177,14 @@ class WorkflowReader {
     return scope;
   }
 
-  Bitmap read_legs(const Node& workflow, const Node& job, const Scope& outer) {
+  pipeline::StepSet read_legs(const Node& workflow, const Node& job, const Scope& outer) {
     References references;
     const Node& strategy = job["strategy"];
     const auto fixed = legs_of(
         evaluate(strategy.is_scalar() ? strategy : strategy["matrix"], outer.context, references));
     const std::vector<Json> legs = fixed.value_or(std::vector<Json>(1, unknown()));
     const Strings names = names_of(legs);
-    Bitmap steps;
+    pipeline::StepSet steps;
     for (size_t i = 0; i < legs.size(); ++i) {
       Budget::spend(100'000 + 10 * out_.steps.size());
       Scope scope = outer;
@@ -196,7 +196,7 @@ class WorkflowReader {
     return steps;
   }
 
-  Bitmap read_call(const Node& job, Scope scope) {
+  pipeline::StepSet read_call(const Node& job, Scope scope) {
     const std::string uses = uses_of(job);
     const bool local = uses.starts_with("./");
     const Node called = local ? reading_.parse_file(clamped_path(uses)) : Node();
@@ -215,7 +215,7 @@ class WorkflowReader {
   }
 
   // What a job does before its map and what it does after have a recording each.
-  Bitmap read_parts(const Node& workflow, const Node& job, Scope scope) {
+  pipeline::StepSet read_parts(const Node& workflow, const Node& job, Scope scope) {
     const std::vector<Node> steps = steps_of(job);
     const auto mapping = std::find_if(steps.begin(), steps.end(), is_mapping);
     if (mapping == steps.end() || !any(steps, is_hook)) return add_step(workflow, job, scope);
@@ -233,7 +233,7 @@ class WorkflowReader {
         }))
       return add_step(workflow, job, build);
     build.step.key += " / build";
-    Bitmap both =
+    pipeline::StepSet both =
         add_step(workflow, job.with("steps", Node::list({steps.begin(), mapping})), build);
     // An action that sets the job up does so for both parts.
     std::vector<Node> rest;
@@ -254,7 +254,7 @@ class WorkflowReader {
     return both |= add_step(workflow, job.with("steps", Node::list(rest)), scope);
   }
 
-  Bitmap add_step(const Node& workflow, const Node& job, Scope scope) {
+  pipeline::StepSet add_step(const Node& workflow, const Node& job, Scope scope) {
     if (out_.steps.size() == limits::kSteps) job.fail(beyond("the number of legs", limits::kSteps));
     Step& step = scope.step;
     References ignored;
@@ -272,14 +272,14 @@ class WorkflowReader {
     step.definition = combine(step.definition, yaml::digest(options));
     out_.steps.push_back(std::move(step));
     origins_.push_back(std::move(scope.origin));
-    return Bitmap::range(out_.steps.size() - 1, out_.steps.size());
+    return pipeline::StepSet::range(out_.steps.size() - 1, out_.steps.size());
   }
 
   // A step stands after all that it depends on.
   void finish() {
     std::map<std::string, size_t> legs;
     for (const Step& step : out_.steps) ++legs[step.job];
-    Bitmap producing;
+    pipeline::StepSet producing;
     for (size_t i = 0; i < out_.steps.size(); ++i) {
       Step& step = out_.steps[i];
       step.is_leg = legs[step.job] > 1;
@@ -309,13 +309,13 @@ class WorkflowReader {
 
   // The service adds up the jobs' reports, so that one which is missing reads as lost coverage.
   void tie_coverage() {
-    Bitmap reporting;
+    pipeline::StepSet reporting;
     for (size_t i = 0; i < origins_.size(); ++i) {
       if (origins_[i].hooking.reports_coverage && !out_.steps[i].work.off_in_proposals)
         reporting.set(i);
     }
     for (const size_t i : reporting.members())
-      out_.steps[i].order.depends_on |= reporting - Bitmap::range(i, i + 1);
+      out_.steps[i].order.depends_on |= reporting - pipeline::StepSet::range(i, i + 1);
   }
 
   Reading& reading_;

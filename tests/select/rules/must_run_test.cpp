@@ -1,0 +1,116 @@
+#include "select/rules/world.h"
+
+namespace whittle::test {
+namespace {
+
+TEST_F(Rules, StepRedefined) {
+  edit_undeclared_file();
+  step_runs_if([&] { change.redefined = {"unit"}; });
+}
+
+TEST_F(Rules, ProducerMustRun) {
+  edit_undeclared_file();
+  comes_after(kUnit, kBuild);
+  step_runs_if([&] { change.redefined = {"build"}; });
+}
+
+TEST_F(Rules, AlwaysRuns) {
+  edit_undeclared_file();
+  step_runs_if([&] { step().options.always = true; });
+}
+
+TEST_F(Rules, ReadsHistory) {
+  edit_undeclared_file();
+  step_runs_if([&] { saw(kUnit, Fact::History, "", "git log"); });
+}
+
+TEST_F(Rules, ConfigEdited) {
+  edit_undeclared_file();
+  step_runs_if([&] { change.config_files = {"docs/a.md"}; });
+}
+
+TEST_F(Rules, RunAllPattern) {
+  edit_undeclared_file();
+  step_runs_if([&] { config.run_all = paths("docs/"); });
+}
+
+TEST_F(Rules, UserRunAllPattern) {
+  edit("pyproject.toml").by_key = true;
+  config.run_all = paths("pyproject.toml");
+  config.tests = true;
+  step_runs_if([&] { config.user_run_all = config.run_all; });
+}
+
+TEST_F(Rules, CiReadsFile) {
+  edit_undeclared_file();
+  step_runs_if([&] {
+    change.ci_uses[file().change.path] = {select::CiScriptUse::Kind::Certain, ""};
+  });
+}
+
+TEST_F(Rules, CiLikelyReadsFile) {
+  edit_undeclared_file();
+  step_runs_if([&] {
+    change.ci_uses[file().change.path] = {select::CiScriptUse::Kind::Likely, ""};
+  });
+}
+
+TEST_F(Rules, ImageInputEdited) {
+  edit_undeclared_file();
+  image_copies("other");
+  step_runs_if([&] { image_copies("docs"); });
+}
+
+TEST_F(Rules, ImageNamesFile) {
+  edit_kernel();
+  image_copies("src");
+  step_runs_if([&] { image_copies("src/scale.cu"); });
+}
+
+TEST_F(Rules, ImageCompilesFile) {
+  edit_kernel();
+  image.built_by = {"unit"};
+  image_copies("src");
+  file().builds[0].code_changed = false;
+  step_runs_if([&] { file().builds[0].code_changed = true; });
+}
+
+TEST_F(Rules, ImageCodeNotFollowed) {
+  edit_kernel();
+  declares(kUnit, "tests/");
+  image_copies("src");
+  step_runs_if([&] { recording().covers = kFiles; });
+}
+
+TEST_F(Rules, WatchedPath) {
+  edit_undeclared_file();
+  step_runs_if([&] { step().options.watch = paths("docs/"); });
+}
+
+TEST_F(Rules, SetUpNamesFile) {
+  edit_undeclared_file();
+  step_runs_if([&] { step().paths.set_up_with = named("docs/a.md"); });
+}
+
+TEST_F(Rules, SetUpReadsFile) {
+  edit_undeclared_file();
+  step_runs_if([&] { step().paths.set_up_reads = {paths("docs/")}; });
+}
+
+TEST_F(Rules, KernelNeverLaunched) {
+  edit_kernel();
+  file().builds[0].kernels = {{"scale", {"scale"}}};
+  saw(kOther, Fact::Launched, "scale");
+  step_runs_if([&] { draft.facts.at(Fact::Launched, "scale").clear(); });
+}
+
+TEST_F(Rules, ProducerRanRebuiltCode) {
+  edit_build_file_and_compare();
+  comes_after(kUnit, kOther);
+  build_diff->difference.touches = {{Fact::Launched, "scale", "", "launched scale"}};
+  saw(kUnit, Fact::Launched, "scale");
+  test_runs_if([&] { saw(kOther, Fact::Launched, "scale"); });
+}
+
+}  // namespace
+}  // namespace whittle::test
