@@ -11,7 +11,7 @@ class BuildDiffScope {
 
   // The steps that made the compared builds. What they read reaches others only through those.
   StepSet builders;
-  // The steps after them whose recordings saw all that the comparison speaks of.
+  // The steps after them whose recordings saw all that the comparison covers.
   StepSet decided;
 
   // True if the builds show all that a change of the file does to a step that did not use it

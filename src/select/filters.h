@@ -9,7 +9,7 @@ struct Filters {
   std::vector<std::optional<Reason>> reasons;  // for each step
   StepSet eligible;                            // those with no reason
   StepSet barred;                              // not even as a dependency
-  StepSet overruled;  // eligible because their filter is new: no change may excuse itself
+  StepSet overruled;  // eligible because their filter is new: no change may skip itself
   Warnings warnings;  // of the steps that the change removes or switches off
 };
 

@@ -17,7 +17,7 @@ using EvidenceTestSet = IndexSet<evidence::Evidence>;
 // A file that the CI itself uses, outside every recording.
 struct CiScriptUse {
   enum class Kind : uint8_t {
-    Possible,  // its folder is named, so no recording can speak for it
+    Possible,  // its folder is named, so no recording covers it
     Likely,    // it counts for every step, unless it is ignored
     Certain,
   };

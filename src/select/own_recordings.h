@@ -6,8 +6,8 @@
 
 namespace whittle::select {
 
-// What a recording is asked to speak for. One whose job failed cannot excuse the step, but can
-// still excuse the tests that passed.
+// What a recording is asked about. One whose job failed cannot allow skipping the step, but can
+// still allow leaving out the tests that passed.
 enum class Subject : uint8_t { Steps, Tests };
 
 struct OwnRecording {

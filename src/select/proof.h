@@ -25,7 +25,7 @@ class Proof {
   static std::optional<Proof> undeclared(const StepAndPath& pair, PathMatch match);
   static std::optional<Proof> untouched(const StepAndPath& pair, PathMatch match);
 
-  // True if the step's recording speaks for the path, so that only the tests that it touches need
+  // True if the step's recording covers the path, so that only the tests that it touches need
   // run.
   static bool narrows(const StepAndPath& pair, PathMatch match);
 
