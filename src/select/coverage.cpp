@@ -40,13 +40,16 @@ CoverageGap FileEvidence::own_gap(size_t step, bool declared) const {
   } else if (applies(Rule::DeclaredData, !module_ && declared)) {
     return Rule::DeclaredData;
   }
-  // Data is used as it is if some work read it, or if it lies in a package that the step imports
-  // from.
+  // Data is used as it is if some work read it. So is that of an imported package, where the
+  // products come from an image, since its inputs are known.
   const std::string& path = file.change.path;
-  const bool may_be_built_in =
-      !module_ && recorded_.used_foreign_product(step) && !file.by_key && !inert_ &&
-      !(data_kind_ &&
-        (recorded_.read_at_work(path) || (contains(path, "/") && imports_package(step))));
+  const auto used_as_it_is = [&] {
+    return recorded_.read_at_work(path) ||
+           (contains(path, "/") && imports_package(step) &&
+            at_.in.pipeline.steps[step].order.producers.intersects(recorded_.image_builders()));
+  };
+  const bool may_be_built_in = !module_ && recorded_.used_foreign_product(step) && !file.by_key &&
+                               !inert_ && !(data_kind_ && used_as_it_is());
   return first_of(
       {{Rule::BuiltElsewhere, may_be_built_in}, {Rule::FilesNotRecorded, !own.covers(kFiles)}});
 }

@@ -170,7 +170,7 @@ TEST_F(Colour, AnUnreadFileIsTrustedOnlyIfNothingCanBeBuiltFromIt) {
   repo.commit({{"tests/test_ops.py",
                 "import ctypes\n" + functions({"test_ops(): ctypes.CDLL('out/libops.so')"})}});
   repo.merge("--run-all");
-  EXPECT_EQ(runs(repo), (Keys{"src/ops.def", "table.json", "generate.py"}));
+  EXPECT_EQ(runs(repo), (Keys{"src/ops.def", "table.json", "generate.py", "lib/unused.py"}));
 }
 
 TEST_F(Colour, AFileSoughtInAnImagesCopyOfTheSourcesCountsWhenItAppears) {
