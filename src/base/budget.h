@@ -30,7 +30,7 @@ class Budget {
       return;
     }
     current->left_ = 0;
-    throw Unjudgeable("the work is over whittle's limit");
+    throw UntrustedDiff("the work is over whittle's limit");
   }
 
  private:

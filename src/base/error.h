@@ -13,7 +13,7 @@ class Error : public std::runtime_error {
 };
 
 // The change cannot be judged, with evidence or without, so everything runs.
-class Unjudgeable : public Error {
+class UntrustedDiff : public Error {
  public:
   using Error::Error;
 };

@@ -99,7 +99,7 @@ void add_aliases(const Tree& tree, const Strings& links, std::vector<Change>& ch
   for (const std::string& link : links) {
     const Strings route = tree.route(link);
     if (route.empty() && !tree.content(link, limits::kPathBytes))
-      throw Unjudgeable("this clone lacks the target of the link " + link);
+      throw UntrustedDiff("this clone lacks the target of the link " + link);
     for (size_t i = 1; i < route.size(); ++i) {
       for (Change& change : changes) {
         const bool leads_there =

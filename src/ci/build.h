@@ -17,8 +17,8 @@ struct Build {
   bool pushed = false;            // to the default branch, from a commit that is not known
   bool base_is_ancestor = false;  // or else the diff from the merge base would hide what was undone
 
-  std::string proposal;   // what it builds, if that is no branch's own commit: "a pull request"
-  bool reviewed = false;  // a workflow runs for a pull request or a merge queue
+  std::string proposal;  // what it builds, if that is no branch's own commit: "a pull request"
+  bool is_pull_request = false;  // a workflow runs for a pull request or a merge queue
   std::string branch;
   std::string default_branch;  // "" if the platform does not say
 

@@ -106,7 +106,7 @@ pipeline::Pipeline Loader::load(const config::Config& config, const std::vector<
     if (fresh) digest->second = take_folder(tree, folder);
     return digest->second;
   };
-  Reading reading{config, tree, warnings, parse_folder, parse_file, digest_folder};
+  ReadContext reading{config, tree, warnings, parse_folder, parse_file, digest_folder};
   const Platform& platform = reader_of(documents);
   pipeline::Pipeline pipeline = platform.read(documents, reading);
   pipeline.platform = platform.name;

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "ci/reading.h"
+#include "ci/read_context.h"
 
 namespace whittle::ci {
 
@@ -27,7 +27,7 @@ class Loader {
                   yaml::RepeatedKeys repeated);
   uint64_t take_folder(const Tree& tree, const std::string& folder);
 
-  yaml::Allowance allowance_;
+  yaml::YamlSizeLimit allowance_;
   std::map<std::pair<std::string, std::string>, std::vector<yaml::Node>> parsed_;
   std::set<const void*> used_;                             // entries of `parsed_`
   std::set<std::string, std::less<>> last_files_;          // of the last load

@@ -6,8 +6,8 @@
 #include <span>
 
 #include "ci/build.h"
-#include "ci/machinery.h"
-#include "ci/reading.h"
+#include "ci/ci_scripts.h"
+#include "ci/read_context.h"
 #include "git/repository.h"
 #include "select/decision.h"
 
@@ -50,7 +50,7 @@ struct ThisJob {
 
 // What `init` makes of a pipeline that a project has already.
 struct Adoption {
-  struct Wishes {
+  struct AdoptOptions {
     std::string file;
     std::string action;  // a published one; "" for the copy in the project
     bool in_job = false;
@@ -66,14 +66,14 @@ struct Platform {
 
   // A pipeline is read by the first platform that claims one of its documents.
   bool (*claims)(const yaml::Node& document) = nullptr;
-  pipeline::Pipeline (*read)(const Documents& documents, Reading& reading) = nullptr;
+  pipeline::Pipeline (*read)(const Documents& documents, ReadContext& reading) = nullptr;
 
   // What the environment says of this build; none outside the platform. `repository` may be null.
   std::optional<Build> (*build)(const git::Repository* repository, Warnings& warnings) = nullptr;
 
   std::optional<ThisJob> (*this_job)(const pipeline::Pipeline& pipeline, bool after_map) = nullptr;
 
-  void (*find_machinery)(Machinery& machinery) = nullptr;
+  void (*find_machinery)(CiScripts& ci_scripts) = nullptr;
 
   std::string (*write)(const pipeline::Pipeline& pipeline, const select::Decision& decision,
                        const Output& output, Warnings& warnings) = nullptr;
@@ -91,7 +91,7 @@ struct Platform {
   // Also for `init`: the files of `tree` that it can adopt, and the edits by which one calls
   // whittle.
   Strings (*adoptable)(const Tree& tree) = nullptr;
-  Adoption (*adopt)(const Adoption::Wishes& wishes, const pipeline::Pipeline& pipeline,
+  Adoption (*adopt)(const Adoption::AdoptOptions& wishes, const pipeline::Pipeline& pipeline,
                     const Tree& tree) = nullptr;
   // Also for `init`: where the CI's own files go, which of pipelines/ they are, and what is left to
   // do.

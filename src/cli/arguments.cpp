@@ -14,7 +14,7 @@
 #include "job/run.h"
 #include "job/test.h"
 #include "job/this_job.h"
-#include "job/trial.h"
+#include "job/try_run.h"
 #include "plan/generate.h"
 #include "review/check.h"
 #include "review/explain.h"
@@ -164,7 +164,7 @@ void add_job_flags(CLI::App& command, job::JobOptions& options) {
   command.get_option("--head")->required();
 }
 
-void add_trial_flags(CLI::App& command, job::TrialOptions& options) {
+void add_trial_flags(CLI::App& command, job::TryOptions& options) {
   option(command, "--commits", "N", options.commits, "How many to judge")
       ->capture_default_str()
       ->check(CLI::PositiveNumber);
@@ -332,7 +332,7 @@ class Commands {
     add(
         "try", "Estimate what the last commits would have run of the command after --",
         add_trial_flags,
-        [this](job::TrialOptions options) {
+        [this](job::TryOptions options) {
           options.command = needed_command();
           return job::try_out(options);
         },

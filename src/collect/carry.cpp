@@ -36,7 +36,8 @@ bool is_replaced(const evidence::KernelMap& map, const std::vector<evidence::Ker
   });
 }
 
-void carry_forward(select::Inputs inputs, const LeftOut& left_out, evidence::Draft& draft) {
+void carry_forward(select::Inputs inputs, const LeftOut& left_out,
+                   evidence::EvidenceBuilder& draft) {
   const evidence::Evidence& older = *inputs.evidence;
   const std::vector<select::Freshness> fresh = fresh_tests_of_all(inputs);
   carry_tests(&older, fresh, left_out, draft);
@@ -69,7 +70,8 @@ void carry_forward(select::Inputs inputs, const LeftOut& left_out, evidence::Dra
   for (const size_t index : kept.members()) {
     evidence::Recording& recording = draft.recordings[at++];
     const std::string& why = stale[recording.variant][index];
-    if (!why.empty()) recording.spoil(evidence::Flaw::Stale, "it is not fresh: " + why);
+    if (!why.empty())
+      recording.mark_unusable(evidence::UnusableReason::Stale, "it is not fresh: " + why);
     if (recording.suite) forget_touched(fresh[index], *recording.suite);
     const auto drift = inputs.drifts.find(recording.commit);
     if (recording.made_time == 0 && drift != inputs.drifts.end())

@@ -11,6 +11,7 @@ bool is_replaced(const evidence::KernelMap& map, const std::vector<evidence::Ker
 // Adds to `draft` the recordings and maps of `inputs.evidence` that it has no newer ones of. Those
 // that the drift to its commit has made stale are kept only to add steps. Tests that were
 // left out are carried too.
-void carry_forward(select::Inputs inputs, const LeftOut& left_out, evidence::Draft& draft);
+void carry_forward(select::Inputs inputs, const LeftOut& left_out,
+                   evidence::EvidenceBuilder& draft);
 
 }  // namespace whittle::collect

@@ -44,7 +44,7 @@ void merge(const Recording& was, const select::TestSet& fresh, const Bitmap& lef
 }  // namespace
 
 void carry_tests(const evidence::Evidence* older, const std::vector<select::Freshness>& fresh,
-                 const LeftOut& left_out, evidence::Draft& draft) {
+                 const LeftOut& left_out, evidence::EvidenceBuilder& draft) {
   std::map<size_t, Move> moves;  // by the older recording
   for (const auto& [index, tests] : left_out) {
     Recording& now = draft.recordings[index];
@@ -59,8 +59,9 @@ void carry_tests(const evidence::Evidence* older, const std::vector<select::Fres
     }
     for (const size_t test : missing.members()) now.suite->tests[test].passed = false;
     if (missing.any())
-      now.spoil(evidence::Flaw::TestsMissing, "it left out " + counted(missing.count(), "test") +
-                                                  " that no earlier recording speaks for");
+      now.mark_unusable(evidence::UnusableReason::TestsMissing,
+                        "it left out " + counted(missing.count(), "test") +
+                            " that no earlier recording speaks for");
   }
   if (moves.empty()) return;
   older->facts.for_each_of_tests([&](size_t recording, evidence::Fact fact,

@@ -11,22 +11,23 @@ namespace whittle::collect {
 namespace {
 
 struct Tally {
-  Reading reading;
+  RecordingTally reading;
   const pipeline::Step& step;
   Attempts attempts{};
 };
 
-void conclude(const Tally& tally, size_t visible_files, evidence::Draft& draft) {
+void conclude(const Tally& tally, size_t visible_files, evidence::EvidenceBuilder& draft) {
   const auto& [index, asks_matter, files_read, only_compiled, suite, handover] = tally.reading;
   evidence::Recording& recording = draft.recordings[index];
   const std::string missing = tally.attempts.conclude(tally.step.work.jobs, recording);
-  if (!missing.empty()) recording.spoil(evidence::Flaw::JobsMissing, missing);
+  if (!missing.empty()) recording.mark_unusable(evidence::UnusableReason::JobsMissing, missing);
   if (suite.any_skipped && !suite.any_ran)
-    recording.spoil(evidence::Flaw::TestsSkipped, "all its tests skipped themselves");
+    recording.mark_unusable(evidence::UnusableReason::TestsSkipped,
+                            "all its tests skipped themselves");
   suite.conclude(index, draft);
   if (tally.attempts.failed()) {
     recording.problem.clear();  // it explains whatever else went wrong
-    recording.spoil(evidence::Flaw::JobFailed, "a job failed");
+    recording.mark_unusable(evidence::UnusableReason::JobFailed, "a job failed");
   }
   for (const auto& [path, only] : only_compiled) {
     if (only) draft.facts.at(evidence::Fact::Compiled, path).set(index);
@@ -41,7 +42,7 @@ using Tallies = std::map<std::pair<std::string, std::string>, Tally>;  // by ste
 
 // Each fact is its tests' too, so that it is carried forward with those that are left out.
 void add_handovers(const Tally& tally, const Tallies& all, const pipeline::Pipeline& pipeline,
-                   evidence::Draft& draft) {
+                   evidence::EvidenceBuilder& draft) {
   const size_t index = tally.reading.index;
   const auto add = [&](evidence::Fact fact, std::string_view subject, std::string_view name) {
     draft.facts.at(fact, subject, name).set(index);
@@ -68,7 +69,7 @@ void add_handovers(const Tally& tally, const Tallies& all, const pipeline::Pipel
 
 }  // namespace
 
-LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draft,
+LeftOut fold(const Strings& files, const Context& context, evidence::EvidenceBuilder& draft,
              Warnings& warnings) {
   Tallies tallies;
   Shared shared{context, draft};
@@ -92,8 +93,8 @@ LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draf
         step = context.pipeline.find(fmt::format("{} ({})", file.step, file.job));
       if (!file.damage.empty()) {
         if (step != nullptr)
-          draft.recordings[tally_for(*step, file.variant).reading.index].spoil(
-              evidence::Flaw::Torn, "one of its files is torn");
+          draft.recordings[tally_for(*step, file.variant).reading.index].mark_unusable(
+              evidence::UnusableReason::Torn, "one of its files is torn");
         throw Error(file.damage);
       }
       if (file.commit.size() < 7 || !draft.commit.starts_with(file.commit))
@@ -102,7 +103,7 @@ LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draf
       Tally& tally = tally_for(*step, file.variant);
       tally.attempts.add(file);
       if (file.proposal && context.shared)
-        tally.reading.suite.spoil("its tests were recorded in a pull request");
+        tally.reading.suite.mark_unusable("its tests were recorded in a pull request");
       if (!file.entries)
         draft.recordings[tally.reading.index].covers &= ~uint32_t{evidence::kHostEntries};
       if (!file.python_functions)
@@ -110,8 +111,8 @@ LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draf
       try {
         read_records(file, shared, tally.reading);
       } catch (const Error&) {
-        draft.recordings[tally.reading.index].spoil(evidence::Flaw::Torn,
-                                                    "one of its files is malformed");
+        draft.recordings[tally.reading.index].mark_unusable(evidence::UnusableReason::Torn,
+                                                            "one of its files is malformed");
         throw;
       }
     } catch (const Error& error) {

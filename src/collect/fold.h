@@ -25,7 +25,7 @@ using LeftOut = std::map<size_t, Bitmap>;
 
 // Merges the recording files into `draft` by step and variant, one file in memory at a time. The
 // draft must have its commit. A file that does not belong is set aside with a warning.
-LeftOut fold(const Strings& files, const Context& context, evidence::Draft& draft,
+LeftOut fold(const Strings& files, const Context& context, evidence::EvidenceBuilder& draft,
              Warnings& warnings);
 
 }  // namespace whittle::collect

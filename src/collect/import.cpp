@@ -35,7 +35,7 @@ int import_traces(const ImportOptions& options, const git::Checkout& checkout) {
   if (!store) throw InputError("--evidence names no store");
   bool mapped = false;
   evidence::publish(*store, [&](const std::vector<evidence::IndexEntry>& entries) {
-    evidence::Draft draft;
+    evidence::EvidenceBuilder draft;
     draft.commit = commit;
     // A trace is never out of date, since it only adds, so it joins the plan::nearest generation.
     if (!entries.empty()) {
@@ -63,7 +63,7 @@ int import(const ImportOptions& options) {
   if (options.maps.empty() || options.tables.empty())
     throw InputError("give --kernel-map and --kernel-table, or --rocprof and --step");
   Warnings warnings;
-  evidence::Draft imported;
+  evidence::EvidenceBuilder imported;
   try {
     imported = evidence::import_vllm(options.maps, options.tables, warnings);
   } catch (const Error& error) {
@@ -72,7 +72,7 @@ int import(const ImportOptions& options) {
   const auto store = plan::open_store(options.evidence, {}, checkout);
   if (!store) throw InputError("--evidence names no store");
   evidence::publish(*store, [&](const std::vector<evidence::IndexEntry>& entries) {
-    evidence::Draft draft = imported;
+    evidence::EvidenceBuilder draft = imported;
     if (entries.empty()) return draft;
     const auto same = std::find_if(entries.begin(), entries.end(),
                                    [&](auto& e) { return e.commit == draft.commit; });

@@ -29,10 +29,10 @@ std::string newest_recording(const InspectOptions& options) {
   return "";
 }
 
-std::string verdict_on(const std::string& path, const InspectOptions& options) {
+std::string describe_recording(const std::string& path, const InspectOptions& options) {
   const git::Checkout checkout(options.project.repo);
   const git::Repository& repository = checkout.opened();
-  evidence::Draft draft;
+  evidence::EvidenceBuilder draft;
   draft.commit = plan::find_commit(repository, RecordingFile(path).commit).value_or("");
   if (draft.commit.empty()) throw Error("its commit is not in this clone");
   Warnings ignored;
@@ -46,7 +46,7 @@ std::string verdict_on(const std::string& path, const InspectOptions& options) {
 
   evidence::Evidence alone;
   evidence::Recording& recording = alone.recordings.emplace_back(draft.recordings.front());
-  if (recording.flaw == evidence::Flaw::JobsMissing)
+  if (recording.flaw == evidence::UnusableReason::JobsMissing)
     recording.problem.clear();  // the others run elsewhere
   const select::Inputs inputs{
       project.config(), project.pipeline(), {.variant = recording.variant}, &alone};
@@ -59,7 +59,7 @@ std::string verdict_on(const std::string& path, const InspectOptions& options) {
         "harmless",
         readers.front());
   if (const auto& suite = recording.suite;
-      suite && !suite->problem.empty() && recording.flaw != evidence::Flaw::JobsMissing)
+      suite && !suite->problem.empty() && recording.flaw != evidence::UnusableReason::JobsMissing)
     return "its recording is usable, but all its tests will run, since " + suite->problem;
   return (recording.covers & evidence::kPythonFunctions) != 0
              ? "its recording is usable"
@@ -71,7 +71,7 @@ std::string verdict_on(const std::string& path, const InspectOptions& options) {
 int inspect(const InspectOptions& options) {
   try {
     if (const std::string path = newest_recording(options); !path.empty())
-      log(options.step + ": " + verdict_on(path, options));
+      log(options.step + ": " + describe_recording(path, options));
   } catch (const std::exception& error) {
     log(fmt::format("{}: it is recorded, but only collect can say how well: {}", options.step,
                     error.what()));

@@ -34,9 +34,10 @@ std::string first_few(const Strings& names) {
 }
 
 // Holds the commits since the work last ran against what its failing run was seen to use.
-class Inquest {
+class MissExplainer {
  public:
-  Inquest(const evidence::Evidence& now, plan::Project& project) : now_(now), project_(project) {}
+  MissExplainer(const evidence::Evidence& now, plan::Project& project)
+      : now_(now), project_(project) {}
 
   std::string account(Miss& miss, const Recording& was) {
     const size_t index = index_in(now_, miss.step, miss.variant).value_or(0);
@@ -121,12 +122,12 @@ std::vector<uint64_t> missed_tests(const Recording& was, const select::TestSet& 
 
 }  // namespace
 
-std::vector<Miss> find_misses(select::Inputs inputs, const evidence::Draft& draft) {
+std::vector<Miss> find_misses(select::Inputs inputs, const evidence::EvidenceBuilder& draft) {
   const evidence::Evidence& older = *inputs.evidence;
   std::vector<Miss> misses;
   for (const Recording& now : draft.recordings) {
     const auto index = index_in(older, now.step, now.variant);
-    if (now.flaw != evidence::Flaw::JobFailed || !index) continue;
+    if (now.flaw != evidence::UnusableReason::JobFailed || !index) continue;
     const Recording& was = older.recordings[*index];
     // It passed at this very commit, so no skip is to blame.
     if (was.made_at == draft.commit && was.made_time == now.made_time) continue;
@@ -145,13 +146,13 @@ std::vector<Miss> find_misses(select::Inputs inputs, const evidence::Draft& draf
 }
 
 void account_for(std::vector<Miss>& misses, const evidence::Evidence& older,
-                 const evidence::Draft& draft, plan::Project& project) {
+                 const evidence::EvidenceBuilder& draft, plan::Project& project) {
   if (misses.empty()) return;
   const evidence::Evidence now = evidence::decode(evidence::encode(draft));
   for (Miss& miss : misses) {
     const Recording& was = older.recordings[index_in(older, miss.step, miss.variant).value_or(0)];
     try {
-      miss.account = Inquest(now, project).account(miss, was);
+      miss.account = MissExplainer(now, project).account(miss, was);
     } catch (const Error& error) {
       miss.account = fmt::format("it failed at {}, and the commits before cannot be judged: {}",
                                  draft.commit.substr(0, 12), error.what());
@@ -159,7 +160,7 @@ void account_for(std::vector<Miss>& misses, const evidence::Evidence& older,
   }
 }
 
-void apply_misses(evidence::Draft& draft, int64_t now, int days) {
+void apply_misses(evidence::EvidenceBuilder& draft, int64_t now, int days) {
   std::erase_if(draft.misses, [&](const Miss& miss) {
     const auto definition = draft.definitions.find(miss.step);
     return definition == draft.definitions.end() || definition->second != miss.definition ||

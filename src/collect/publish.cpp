@@ -68,7 +68,7 @@ std::string commit_of(const Strings& recordings, const git::Repository& reposito
   return commits.size() == 1 ? *commits.begin() : head;
 }
 
-void add_maps(const Strings& files, evidence::Draft& draft, Warnings& warnings) {
+void add_maps(const Strings& files, evidence::EvidenceBuilder& draft, Warnings& warnings) {
   for (const std::string& path : files) {
     try {
       evidence::KernelMap map = evidence::read_kernel_map(path);
@@ -118,12 +118,12 @@ std::string summary(const pipeline::Pipeline& pipeline, const evidence::Generati
 }
 
 struct Assembly {
-  evidence::Draft draft;
+  evidence::EvidenceBuilder draft;
   std::vector<evidence::Miss> misses{};  // that these recordings show
 };
 
 // The recordings and maps of `fresh`'s commit, with what can be carried forward from `older`.
-Assembly assemble(evidence::Draft fresh, const Strings& recordings, Context context,
+Assembly assemble(evidence::EvidenceBuilder fresh, const Strings& recordings, Context context,
                   const evidence::Evidence* older, plan::Project& project, Warnings& warnings) {
   for (const evidence::KernelMap& map : fresh.maps) context.maps.push_back(&map);
   for (size_t i = 0; older != nullptr && i < older->maps.size(); ++i) {
@@ -135,8 +135,8 @@ Assembly assemble(evidence::Draft fresh, const Strings& recordings, Context cont
     return {std::move(fresh)};
   }
   Warnings ignored;  // the summary gives each step's cause
-  const plan::Question question{
-      .base = fresh.commit, .evidence = older, .drift = plan::Question::Drift::Always};
+  const plan::GatherRequest question{
+      .base = fresh.commit, .evidence = older, .drift = plan::GatherRequest::Drift::Always};
   select::Inputs inputs = plan::gather(project, question, ignored);
   plan::compare_drift(fresh.maps, inputs);
   std::vector<evidence::Miss> misses = find_misses(inputs, fresh);
@@ -152,7 +152,7 @@ int publish(const CollectOptions& options) {
   const git::Repository& repository = *checkout.repository;
   Warnings warnings;
   const Found found = find_files(options, warnings);
-  evidence::Draft fresh;
+  evidence::EvidenceBuilder fresh;
   fresh.commit = options.commit.empty() ? commit_of(found.recordings, repository)
                                         : repository.resolve(options.commit).value_or("");
   if (fresh.commit.empty()) throw InputError("the commit to collect for is not in the clone");
@@ -194,7 +194,7 @@ int publish(const CollectOptions& options) {
       warnings.push_back(std::string("carrying nothing forward: ") + error.what());
     }
     if (!made) made = assemble(fresh, found.recordings, context, nullptr, project, warnings);
-    evidence::Draft& draft = made->draft;
+    evidence::EvidenceBuilder& draft = made->draft;
     lang::index(*tree, paths, draft);
     // On a laptop a test may fail for a file that git ignores, and its author is there to see it.
     if (older && !options.local) {

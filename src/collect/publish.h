@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/origin.h"
+#include "plan/config_source.h"
 
 namespace whittle::collect {
 

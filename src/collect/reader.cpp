@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "base/path.h"
-#include "collect/notebook.h"
+#include "collect/fact_writer.h"
 #include "evidence/kernel_name.h"
 #include "recorder/format.h"
 
@@ -12,7 +12,7 @@ namespace whittle::collect {
 namespace {
 
 using evidence::Fact;
-using evidence::Flaw;
+using evidence::UnusableReason;
 
 Maps maps_of(const Maps& all, const std::string& target) {
   Maps maps = all;
@@ -22,7 +22,7 @@ Maps maps_of(const Maps& all, const std::string& target) {
 
 class Reader {
  public:
-  Reader(const RecordingFile& file, Shared& shared, Reading& reading)
+  Reader(const RecordingFile& file, Shared& shared, RecordingTally& reading)
       : file_(file),
         context_(shared.context),
         draft_(shared.draft),
@@ -37,7 +37,8 @@ class Reader {
 
   void run() {
     if (!locator_.dirty.empty())
-      recording_.spoil(Flaw::DirtyCheckout, locator_.dirty + " was not as the commit has it");
+      recording_.mark_unusable(UnusableReason::DirtyCheckout,
+                               locator_.dirty + " was not as the commit has it");
     file_.for_each([&](char kind, std::string_view symbol, std::string_view path) {
       if (kind == kRecordEntry && symbol == "*") watched_.insert(path);
     });
@@ -101,8 +102,8 @@ class Reader {
     if (inserted && !context_.config.ignores(path) && !context_.pipeline.files.contains(path))
       found->second = context_.config.event_variable_in(text_of(path));
     if (!found->second.empty())
-      recording_.spoil(Flaw::AsksForEvent,
-                       fmt::format("it used {}, which names {}", path, found->second));
+      recording_.mark_unusable(UnusableReason::AsksForEvent,
+                               fmt::format("it used {}, which names {}", path, found->second));
   }
 
   // "" for a file that is too large to be a script.
@@ -133,8 +134,8 @@ class Reader {
     if (has(config.harmless, name_of(program))) return;
     const auto vouched = config.reads.find(name_of(program));
     if (vouched == config.reads.end())
-      return recording_.spoil(Flaw::UnfollowedProgram,
-                              fmt::format("it ran {}, which {}", program, cause));
+      return recording_.mark_unusable(UnusableReason::UnfollowedProgram,
+                                      fmt::format("it ran {}, which {}", program, cause));
     // A new file that matches is found through its folder.
     for (const std::string_view folder : context_.snapshot.folders) {
       if (any(vouched->second.include, [&](auto& pattern) { return pattern.reaches_into(folder); }))
@@ -180,7 +181,7 @@ class Reader {
 
   const std::vector<Module*>& modules_at(std::string_view file) {
     const auto [found, fresh] = modules_.try_emplace(file);
-    if (fresh) notes_.for_everybody([&, &modules = found->second] { find_modules(file, modules); });
+    if (fresh) notes_.for_all_tests([&, &modules = found->second] { find_modules(file, modules); });
     for (const Module* module : found->second) {
       if (notes_.has_tests() && module->path.ends_with(".py"))
         notes_.add_to_tests(Fact::Imported, module->path);
@@ -371,7 +372,7 @@ class Reader {
         unfollowed(text, first);
         break;
       case kRecordProblem:
-        recording_.spoil(Flaw::RecordsLost, std::string(text));
+        recording_.mark_unusable(UnusableReason::RecordsLost, std::string(text));
         break;
       case kRecordTest:
       case kRecordScope:
@@ -391,21 +392,22 @@ class Reader {
       case kRecordEnd:
         break;
       default:
-        recording_.spoil(Flaw::Unstated, "it has a record that this whittle does not know");
+        recording_.mark_unusable(UnusableReason::Unstated,
+                                 "it has a record that this whittle does not know");
     }
   }
 
   const RecordingFile& file_;
   const Context& context_;
-  evidence::Draft& draft_;
+  evidence::EvidenceBuilder& draft_;
   const Products& products_;
   Modules& known_;
   decltype(Shared::event_variables)& event_variables_;
-  Reading& reading_;
+  RecordingTally& reading_;
   evidence::Recording& recording_;
   Locator locator_;
   ListedTools listed_;
-  Notebook notes_;
+  FactWriter notes_;
   bool loads_product_ = false;
   std::map<std::string, Strings> binaries_;
   std::unordered_set<std::string_view> watched_;
@@ -415,7 +417,7 @@ class Reader {
 
 }  // namespace
 
-void read_records(const RecordingFile& file, Shared& shared, Reading& reading) {
+void read_records(const RecordingFile& file, Shared& shared, RecordingTally& reading) {
   Reader(file, shared, reading).run();
 }
 

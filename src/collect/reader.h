@@ -20,7 +20,7 @@ struct Module {
 using Modules = std::unordered_map<std::string, Module>;
 
 // What is known of one recording while its files come in.
-struct Reading {
+struct RecordingTally {
   size_t index = 0;          // of the recording
   bool asks_matter = false;  // it is to speak for pull requests, whatever their event
   size_t files_read = 0;
@@ -33,13 +33,13 @@ struct Reading {
 // What all the jobs of a commit share.
 struct Shared {
   const Context& context;
-  evidence::Draft& draft;
+  evidence::EvidenceBuilder& draft;
   Products products{context.maps};
   Modules modules{};
   // Of each file that a job read or ran: the event variable that it names, or "".
   std::unordered_map<std::string, std::string_view> event_variables{};
 };
 
-void read_records(const RecordingFile& file, Shared& shared, Reading& reading);
+void read_records(const RecordingFile& file, Shared& shared, RecordingTally& reading);
 
 }  // namespace whittle::collect

@@ -28,7 +28,7 @@ TestRun::TestRun(std::string_view fields, std::string_view test_id) : id(test_id
   leaves = static_cast<evidence::Leaves>(number(4, kLeavesForAll));
 }
 
-void SuiteTally::spoil(const std::string& why) {
+void SuiteTally::mark_unusable(const std::string& why) {
   if (suite_.problem.empty()) suite_.problem = why;
 }
 
@@ -49,17 +49,17 @@ void SuiteTally::add(const TestRun& run) {
 }
 
 void SuiteTally::add(const RecordingFile& file) {
-  if (!file.tests) return spoil("one of its jobs was recorded without its tests");
+  if (!file.tests) return mark_unusable("one of its jobs was recorded without its tests");
   wanted_ = true;
   std::set<std::string_view> started;
   std::set<std::string_view> ended;
   file.for_each([&](char kind, std::string_view first, std::string_view text) {
     if (kind == kRecordTest) add(TestRun(first, text));
     if (kind == kRecordRunner) (first == kWordEnded ? ended : started).insert(text);
-    if (kind == kRecordNoTests) spoil(std::string(text));
+    if (kind == kRecordNoTests) mark_unusable(std::string(text));
   });
   if (file.every_line)
-    spoil(
+    mark_unusable(
         "its result may depend on all its tests, as under a coverage threshold or a check of its "
         "report");
   if (file.passed && started == ended) return;
@@ -72,7 +72,7 @@ void SuiteTally::hand_on(const Bitmap& tests) {
   for (const size_t index : tests.members()) suite_.tests[index].leaves = evidence::Leaves::State;
 }
 
-void SuiteTally::conclude(size_t recording, evidence::Draft& draft) const {
+void SuiteTally::conclude(size_t recording, evidence::EvidenceBuilder& draft) const {
   if (!wanted_) return;
   const std::string problem = draft.recordings[recording].problem;
   evidence::Suite& suite = draft.recordings[recording].suite.emplace(suite_);

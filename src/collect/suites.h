@@ -29,12 +29,12 @@ class SuiteTally {
   void add(const RecordingFile& file);
   size_t index_of(uint64_t digest) const { return indexes_.at(digest); }
   // The first problem stands.
-  void spoil(const std::string& why);
+  void mark_unusable(const std::string& why);
   void hand_on(const Bitmap& tests);
 
   // Gives the recording its suite, if its jobs recorded tests. Its `problem` must not yet say that
   // a job failed.
-  void conclude(size_t recording, evidence::Draft& draft) const;
+  void conclude(size_t recording, evidence::EvidenceBuilder& draft) const;
 
   const Bitmap& left_out() const { return left_out_; }
 

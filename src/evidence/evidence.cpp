@@ -13,7 +13,7 @@ std::vector<std::string_view> Evidence::ids_of_tests(size_t recording) const {
   return ids;
 }
 
-size_t Draft::adopt(const Evidence& older, const Bitmap& wanted) {
+size_t EvidenceBuilder::adopt(const Evidence& older, const Bitmap& wanted) {
   const size_t first = recordings.size();
   if (!wanted.any()) return first;
   std::vector<size_t> moved_to(older.recordings.size());
@@ -37,8 +37,8 @@ size_t Draft::adopt(const Evidence& older, const Bitmap& wanted) {
   return first;
 }
 
-Draft copy_of(const Evidence& evidence) {
-  Draft draft;
+EvidenceBuilder copy_of(const Evidence& evidence) {
+  EvidenceBuilder draft;
   static_cast<Generation&>(draft) = evidence;
   draft.recordings.clear();
   draft.adopt(evidence, Bitmap::range(0, evidence.recordings.size()));

@@ -32,7 +32,7 @@ constexpr std::string_view kDefaultVariant = "1";
 constexpr std::string_view kUsualSystem = "linux-x86_64";
 
 // Why a recording can only add steps. The numbers are stored, so they never change.
-enum class Flaw : uint8_t {
+enum class UnusableReason : uint8_t {
   Unstated = 0,  // by the tool or the release that made it
   JobFailed = 1,
   JobsMissing = 2,
@@ -58,13 +58,13 @@ struct Recording {
   uint32_t covers = 0;
   uint32_t launched = 0;  // the kernel bits of `covers` for which it launched something
   bool read_most_files = false;
-  uint64_t milliseconds = 0;                   // summed over its jobs; 0 if not known
-  Flaw flaw = Flaw::Unstated;                  // the kind of `problem`
-  Strings systems{std::string(kUsualSystem)};  // that its jobs ran on
+  uint64_t milliseconds = 0;                       // summed over its jobs; 0 if not known
+  UnusableReason flaw = UnusableReason::Unstated;  // the kind of `problem`
+  Strings systems{std::string(kUsualSystem)};      // that its jobs ran on
   std::optional<Suite> suite{};
 
   // The first problem stands.
-  void spoil(Flaw kind, const std::string& why) {
+  void mark_unusable(UnusableReason kind, const std::string& why) {
     if (!problem.empty()) return;
     flaw = kind;
     problem = why;
@@ -100,7 +100,7 @@ struct Evidence : Generation {
 };
 
 // A generation being put together.
-struct Draft : Generation {
+struct EvidenceBuilder : Generation {
   FactTable facts;
   Table names;
   // By recording.
@@ -112,6 +112,6 @@ struct Draft : Generation {
   size_t adopt(const Evidence& older, const Bitmap& wanted);
 };
 
-Draft copy_of(const Evidence& evidence);
+EvidenceBuilder copy_of(const Evidence& evidence);
 
 }  // namespace whittle::evidence

@@ -104,8 +104,9 @@ std::string encode_standings(const Generation& generation) {
 void decode_standings(ListReader in, Generation& generation) {
   for (Recording& recording : generation.recordings) {
     const uint64_t flaw = in.number();
-    recording.flaw = flaw <= static_cast<uint64_t>(Flaw::AsksForEvent) ? static_cast<Flaw>(flaw)
-                                                                       : Flaw::Unstated;
+    recording.flaw = flaw <= static_cast<uint64_t>(UnusableReason::AsksForEvent)
+                         ? static_cast<UnusableReason>(flaw)
+                         : UnusableReason::Unstated;
     recording.systems = get_texts(in);
   }
 }
@@ -164,7 +165,7 @@ void decode_suites(ListReader in, Generation& generation) {
   }
 }
 
-Table encode_test_ids(const Draft& draft) {
+Table encode_test_ids(const EvidenceBuilder& draft) {
   Table table;
   for (const auto& [recording, ids] : draft.test_ids) {
     ByteWriter out;
@@ -329,7 +330,7 @@ std::string pack(const Sections& sections) {
   return out.bytes();
 }
 
-std::string encode(const Draft& draft) {
+std::string encode(const EvidenceBuilder& draft) {
   Sections sections{{"recordings", encode_recordings(draft)},
                     {"standings", encode_standings(draft)}};
   if (!draft.misses.empty()) sections.emplace_back("misses", encode_misses(draft));

@@ -9,7 +9,7 @@ namespace whittle::evidence {
 
 constexpr uint32_t kFormatVersion = 1;
 
-std::string encode(const Draft& draft);
+std::string encode(const EvidenceBuilder& draft);
 // The container alone: each section's name and plain bytes.
 using Sections = std::vector<std::pair<std::string, std::string>>;
 std::string pack(const Sections& sections);

@@ -20,7 +20,7 @@ class RefStore : public Store {
     std::unique_ptr<Tree> tree;
     try {
       tree = repository_.tree(commit_);
-    } catch (const Unjudgeable& error) {
+    } catch (const UntrustedDiff& error) {
       throw Error(ref_ + ": " + error.what());  // it says nothing against the diff
     }
     auto bytes = tree->content(name, limit);

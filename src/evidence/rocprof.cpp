@@ -85,8 +85,8 @@ std::set<std::string> read_rocprof_csv(const std::string& file, std::string_view
   return kernels;
 }
 
-void add_trace(Draft& draft, const std::string& step, const std::set<std::string>& kernels,
-               const std::vector<KernelMap>& maps) {
+void add_trace(EvidenceBuilder& draft, const std::string& step,
+               const std::set<std::string>& kernels, const std::vector<KernelMap>& maps) {
   const auto found =
       std::find_if(draft.recordings.begin(), draft.recordings.end(), [&](const Recording& other) {
         return other.step == step && (other.covers & kTraceOnly) != 0;

@@ -11,7 +11,7 @@ namespace whittle::evidence {
 std::set<std::string> read_rocprof_csv(const std::string& file, std::string_view bytes);
 
 // Adds the kernels to the step's trace, and those maps whose back end the draft has none of.
-void add_trace(Draft& draft, const std::string& step, const std::set<std::string>& kernels,
-               const std::vector<KernelMap>& maps);
+void add_trace(EvidenceBuilder& draft, const std::string& step,
+               const std::set<std::string>& kernels, const std::vector<KernelMap>& maps);
 
 }  // namespace whittle::evidence

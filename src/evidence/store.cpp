@@ -72,7 +72,8 @@ Evidence read_generation(const Store& store, const IndexEntry& entry) {
   }
 }
 
-void publish(Store& store, const std::function<Draft(const std::vector<IndexEntry>&)>& make) {
+void publish(Store& store,
+             const std::function<EvidenceBuilder(const std::vector<IndexEntry>&)>& make) {
   store.update([&] {
     std::vector<IndexEntry> entries;
     try {
@@ -81,7 +82,7 @@ void publish(Store& store, const std::function<Draft(const std::vector<IndexEntr
       entries.clear();
     }
     if (entries.empty()) entries = rebuild_index(store);
-    const Draft draft = make(entries);
+    const EvidenceBuilder draft = make(entries);
     std::string bytes = encode(draft);
     // What no reader would take must not replace what they can.
     try {

@@ -50,6 +50,7 @@ Evidence read_generation(const Store& store, const IndexEntry& entry);
 
 // Publishes what `make` builds from the store's present generations. It replaces any generation of
 // the same commit, and the oldest go.
-void publish(Store& store, const std::function<Draft(const std::vector<IndexEntry>&)>& make);
+void publish(Store& store,
+             const std::function<EvidenceBuilder(const std::vector<IndexEntry>&)>& make);
 
 }  // namespace whittle::evidence

@@ -28,7 +28,7 @@ std::string problem_of(const Json& row, uint64_t version, uint32_t covers) {
   return covers == 0 ? "its back end is not known" : "";
 }
 
-void add_table(const Json& table, Draft& draft) {
+void add_table(const Json& table, EvidenceBuilder& draft) {
   const uint64_t version = count_of(table.at("version"));
   if (version != 2 && version != 3) throw Error(fmt::format("version {} is not known", version));
   const std::string commit = lower(table.at("source").at("commit").get<std::string>());
@@ -56,7 +56,7 @@ void add_table(const Json& table, Draft& draft) {
 
 // The tables list no binaries, but a step that launched a kernel had loaded the binary that holds
 // it.
-void infer_loads(const KernelMap& map, Draft& draft) {
+void infer_loads(const KernelMap& map, EvidenceBuilder& draft) {
   for (const KernelMap::Object& object : map.objects) {
     Bitmap launchers;
     for (const std::string& kernel : object.kernels)
@@ -68,8 +68,9 @@ void infer_loads(const KernelMap& map, Draft& draft) {
 
 }  // namespace
 
-Draft import_vllm(const Strings& map_files, const Strings& table_files, Warnings& warnings) {
-  Draft draft;
+EvidenceBuilder import_vllm(const Strings& map_files, const Strings& table_files,
+                            Warnings& warnings) {
+  EvidenceBuilder draft;
   for (const std::string& path : table_files) {
     const Json table = read_json_file(path);
     try {
@@ -92,7 +93,7 @@ Draft import_vllm(const Strings& map_files, const Strings& table_files, Warnings
   return draft;
 }
 
-void keep_other_backends(Draft& draft, const Evidence& older) {
+void keep_other_backends(EvidenceBuilder& draft, const Evidence& older) {
   uint32_t replaced = 0;
   std::set<std::string> steps;
   for (const KernelMap& map : draft.maps) replaced |= kernels_of(map.backend);

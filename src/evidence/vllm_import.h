@@ -9,10 +9,11 @@
 namespace whittle::evidence {
 
 // Evidence from vLLM's kernel maps and kernel tables (versions 2 and 3). Throws Error.
-Draft import_vllm(const Strings& map_files, const Strings& table_files, Warnings& warnings);
+EvidenceBuilder import_vllm(const Strings& map_files, const Strings& table_files,
+                            Warnings& warnings);
 
 // Adds what `older` holds for the back ends that `draft` does not cover: vLLM publishes each
 // back end on its own.
-void keep_other_backends(Draft& draft, const Evidence& older);
+void keep_other_backends(EvidenceBuilder& draft, const Evidence& older);
 
 }  // namespace whittle::evidence

@@ -110,7 +110,7 @@ const Repository::Commit* Repository::commit(const std::string& id) const {
     // A damaged commit must not pass for the edge of a shallow clone, which would move the base.
     if (status < 0 && status != GIT_ENOTFOUND) {
       commits_.erase(slot);
-      throw Unjudgeable("the clone is damaged: " + last_error());
+      throw UntrustedDiff("the clone is damaged: " + last_error());
     }
     if (found) {
       Commit& entry = slot->second.emplace();

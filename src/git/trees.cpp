@@ -32,7 +32,7 @@ EntryKind kind_of(const git_tree_entry* entry) {
 // A tree that cannot be read must never pass for one that lacks a file.
 Handle<git_tree> tree_of(git_repository* repository, const git_oid* id) {
   auto tree = try_get(git_tree_free, git_tree_lookup, repository, id);
-  if (!tree) throw Unjudgeable("the clone is damaged or incomplete: " + last_error());
+  if (!tree) throw UntrustedDiff("the clone is damaged or incomplete: " + last_error());
   return tree;
 }
 
@@ -49,12 +49,12 @@ Handle<git_tree> folder_of(git_repository* repository, const git_tree_entry* ent
 }
 
 // Visits each path whose entries differ, folders aside. Either side may be null.
-class Comparison {
+class TreeDiffer {
  public:
   using Visitor =
       std::function<void(const std::string& path, const git_tree_entry*, const git_tree_entry*)>;
 
-  Comparison(git_repository* repository, std::string_view folder, Visitor visit)
+  TreeDiffer(git_repository* repository, std::string_view folder, Visitor visit)
       : repository_(repository), path_(folder), visit_(std::move(visit)) {}
 
   void run(const git_tree* from, const git_tree* to) {
@@ -75,7 +75,7 @@ class Comparison {
   void compare(const char* name, const git_tree_entry* a, const git_tree_entry* b) {
     // Folders may share their content, so a few objects can stand for billions of paths.
     if (++entries_ > limits::kTreeEntries)
-      throw Unjudgeable(beyond("the number of files", limits::kTreeEntries));
+      throw UntrustedDiff(beyond("the number of files", limits::kTreeEntries));
     if (a != nullptr && b != nullptr &&
         git_oid_equal(git_tree_entry_id(a), git_tree_entry_id(b)) != 0 &&
         git_tree_entry_filemode(a) == git_tree_entry_filemode(b)) {
@@ -84,7 +84,7 @@ class Comparison {
     const size_t folder = path_.size();
     path_.append(folder == 0 ? "" : "/").append(name);
     if (path_.size() > limits::kPathBytes)
-      throw Unjudgeable(beyond("a path's length", limits::kPathBytes));
+      throw UntrustedDiff(beyond("a path's length", limits::kPathBytes));
     const auto from = folder_of(repository_, a);
     const auto to = folder_of(repository_, b);
     if ((a != nullptr && !from) || (b != nullptr && !to))
@@ -101,7 +101,7 @@ class Comparison {
 
 void add_change(Change change, std::vector<Change>& changes) {
   if (changes.size() == limits::kChangedFiles)
-    throw Unjudgeable(beyond("the number of changed files", limits::kChangedFiles));
+    throw UntrustedDiff(beyond("the number of changed files", limits::kChangedFiles));
   changes.push_back(std::move(change));
 }
 
@@ -138,7 +138,7 @@ class CommitTree : public Tree {
 
   void walk(std::string_view folder, const Visitor& visit) const override {
     const auto inner = folder_of(repository_, find(folder).entry);
-    Comparison(repository_, folder, [&](auto& path, auto* /*none*/, auto* entry) {
+    TreeDiffer(repository_, folder, [&](auto& path, auto* /*none*/, auto* entry) {
       visit(path, kind_of(entry));
     }).run(nullptr, folder.empty() ? root_.get() : inner.get());
   }
@@ -175,7 +175,7 @@ std::unique_ptr<Tree> Repository::tree(const std::string& commit) const {
 
 std::map<std::string, std::string> Repository::ids(const std::string& commit) const {
   std::map<std::string, std::string> found;
-  Comparison(handle(), "", [&](auto& path, auto* /*none*/, auto* entry) {
+  TreeDiffer(handle(), "", [&](auto& path, auto* /*none*/, auto* entry) {
     found.emplace_hint(found.end(), path, hex(git_tree_entry_id(entry)));
   }).run(nullptr, root_of(handle(), commit).get());
   return found;
@@ -183,7 +183,7 @@ std::map<std::string, std::string> Repository::ids(const std::string& commit) co
 
 std::vector<Change> Repository::diff(const std::string& from, const std::string& to) const {
   std::vector<Change> changes;
-  Comparison(handle(), "", [&](auto& path, auto* before, auto* after) {
+  TreeDiffer(handle(), "", [&](auto& path, auto* before, auto* after) {
     add_change({path, kind_of(before), kind_of(after)}, changes);
   }).run(root_of(handle(), from).get(), root_of(handle(), to).get());
   return sorted(std::move(changes));

@@ -19,19 +19,19 @@ namespace {
 std::string recorder_path() { return own_folder() + "/whittle-record"; }
 
 // Whatever goes wrong, the step runs.
-Verdict verdict_on(const RunOptions& options, const std::string& key) {
+StepInstruction instruction_for(const RunOptions& options, const std::string& key) {
   try {
     if (!options.decision_file.empty())
-      return saved_verdict(options.decision_file, key,
-                           git::Checkout(options.plan.project.repo).head())
-          .value_or(Verdict{true, "the decision is for another commit"});
+      return saved_instruction(options.decision_file, key,
+                               git::Checkout(options.plan.project.repo).head())
+          .value_or(StepInstruction{true, "the decision is for another commit"});
     if (const std::string skipped = environment("WHITTLE_SKIPPED"); !skipped.empty())
       return has(parse_json(skipped).get<Strings>(), key)
-                 ? Verdict{false, "the plan skips it"}
-                 : Verdict{true, "the plan does not skip it"};
+                 ? StepInstruction{false, "the plan skips it"}
+                 : StepInstruction{true, "the plan does not skip it"};
     plan::PlanOptions here = options.plan;
     here.tracked_edits = true;
-    return fresh_verdict(here, key);
+    return fresh_instruction(here, key);
   } catch (const std::exception& error) {
     return {true, std::string("there is no decision: ") + error.what()};
   }
@@ -76,22 +76,22 @@ std::string describe_tests(const Json& tests) {
          ", and any that is new" + (reasons.empty() ? "" : ": " + why(*widest));
 }
 
-int start(const RunOptions& options, const std::string& key, const Verdict& verdict,
+int start(const RunOptions& options, const std::string& key, const StepInstruction& instruction,
           Strings flags) {
   Strings plan;
   try {
-    if (!verdict.tests.empty()) log(key + ": " + describe_tests(verdict.tests));
-    plan = leaving_out(verdict.tests);
+    if (!instruction.tests.empty()) log(key + ": " + describe_tests(instruction.tests));
+    plan = leaving_out(instruction.tests);
   } catch (const std::exception& error) {
     log(key + ": every test runs, since the decision cannot be used: " + error.what());
   }
   flags.insert(flags.end(), plan.begin(), plan.end());
   if (!options.record.empty()) {
     const std::string& variant =
-        options.plan.variant.empty() ? verdict.variant : options.plan.variant;
+        options.plan.variant.empty() ? instruction.variant : options.plan.variant;
     flags.insert(flags.end(),
                  {"--out", options.record, "--variant", variant.empty() ? "1" : variant});
-    if (options.tests || !verdict.tests.is_null()) flags.emplace_back("--tests");
+    if (options.tests || !instruction.tests.is_null()) flags.emplace_back("--tests");
     if (!options.shard.empty()) flags.insert(flags.end(), {"--shard", options.shard});
   }
   try {
@@ -108,9 +108,9 @@ int start(const RunOptions& options, const std::string& key, const Verdict& verd
 int run(const RunOptions& options) {
   const std::string key =
       options.target.empty() ? options.step : options.step + "-" + options.target;
-  const Verdict verdict = verdict_on(options, key);
-  log((verdict.run ? "running " : "skipping ") + key + ": " + verdict.why);
-  return verdict.run ? start(options, key, verdict, {}) : 0;
+  const StepInstruction instruction = instruction_for(options, key);
+  log((instruction.run ? "running " : "skipping ") + key + ": " + instruction.why);
+  return instruction.run ? start(options, key, instruction, {}) : 0;
 }
 
 }  // namespace whittle::job

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "job/verdict.h"
+#include "job/instruction.h"
 
 namespace whittle::job {
 
@@ -19,7 +19,8 @@ struct RunOptions {
 int run(const RunOptions& options);
 
 // Becomes the command, under the recorder with `flags` if it is recorded or leaves tests out.
-int start(const RunOptions& options, const std::string& key, const Verdict& verdict, Strings flags);
+int start(const RunOptions& options, const std::string& key, const StepInstruction& instruction,
+          Strings flags);
 
 // The words that make the recorder leave out what a decision's `tests` says; none if that is
 // nothing. They name a descriptor that the next program inherits.

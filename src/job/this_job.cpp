@@ -38,27 +38,27 @@ int run_this_job(JobOptions options) {
                        std::string(pipeline::kLegMark) + job->leg;
   run.tests = step.options.tests.value_or(project.config().tests);
   const ci::Build build = ci::current_build(nullptr, ignored);
-  std::optional<Verdict> verdict;
-  if (!build.reviewed) {
+  std::optional<StepInstruction> instruction;
+  if (!build.is_pull_request) {
     if (const std::string why = build.why_untrusted(project.config().evidence.branches);
         !why.empty()) {
       log("running in full and unrecorded: " + why);
       return 0;
     }
-    verdict = {true, "a trusted branch records all of it"};
+    instruction = {true, "a trusted branch records all of it"};
   } else if (!run.decision_file.empty() && !step.work.open_legs) {
-    verdict = saved_verdict(run.decision_file, step.key, run.plan.head);
+    instruction = saved_instruction(run.decision_file, step.key, run.plan.head);
   }
-  if (!verdict && run.plan.project.repo == ".") return kNeedsHistory;
-  if (!verdict) verdict = fresh_verdict(run.plan, step.key, options.shadow);
-  if (verdict->shadow) verdict->why = "this is shadow mode";
-  const bool skipped = !verdict->run && !verdict->shadow && job->may_be_emptied;
-  log((skipped ? "skipping " : "running ") + step.key + ": " + verdict->why);
+  if (!instruction && run.plan.project.repo == ".") return kNeedsHistory;
+  if (!instruction) instruction = fresh_instruction(run.plan, step.key, options.shadow);
+  if (instruction->shadow) instruction->why = "this is shadow mode";
+  const bool skipped = !instruction->run && !instruction->shadow && job->may_be_emptied;
+  log((skipped ? "skipping " : "running ") + step.key + ": " + instruction->why);
   if (skipped) return kNothingToRun;
   // Shadow mode is scored by the outcomes of its tests.
-  if (!step.options.record || (build.reviewed && !verdict->shadow)) run.record.clear();
+  if (!step.options.record || (build.is_pull_request && !instruction->shadow)) run.record.clear();
   setenv("WHITTLE_SCRIPTS", std::to_string(job->scripts).c_str(), 1);
-  return start(run, step.key, *verdict, {"--root", ".", "--commit", run.plan.head});
+  return start(run, step.key, *instruction, {"--root", ".", "--commit", run.plan.head});
 }
 
 }  // namespace whittle::job

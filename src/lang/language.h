@@ -38,7 +38,7 @@ struct Options {
   std::function<Strings()> drifted = [] { return Strings(); };
 };
 
-struct Comparison {
+struct SourcePair {
   const evidence::Evidence& evidence;
   Sources& before;
   Sources& after;
@@ -50,17 +50,17 @@ using Definitions = std::map<std::string, uint64_t>;
 
 struct Language {
   // Data for a path that is not of this language.
-  Nature (*nature_of)(std::string_view path);
+  FileKind (*file_kind_of)(std::string_view path);
   // Adds the touches of those changed files that are its concern.
-  void (*compare)(const Comparison& comparison, std::vector<FileImpact>& files);
+  void (*compare)(const SourcePair& comparison, std::vector<FileImpact>& files);
   // Stores what `compare` will need of unchanged files. `paths` are the tree's, sorted.
-  void (*index)(const Tree& tree, const Strings& paths, evidence::Draft& draft) = nullptr;
+  void (*index)(const Tree& tree, const Strings& paths, evidence::EvidenceBuilder& draft) = nullptr;
   Definitions (*definitions)(Sources& sources, const std::string& path) = nullptr;
 };
 
 // These go through every language.
 
-Nature nature_of(std::string_view path);
+FileKind file_kind_of(std::string_view path);
 
 // None for a file that cannot be outlined.
 Definitions definitions(Sources& sources, const std::string& path);
@@ -70,6 +70,6 @@ Definitions definitions(Sources& sources, const std::string& path);
 std::vector<FileImpact> analyse(const std::vector<Change>& changes, Sources& before, Sources& after,
                                 const evidence::Evidence* evidence, const Options& options);
 
-void index(const Tree& tree, const Strings& paths, evidence::Draft& draft);
+void index(const Tree& tree, const Strings& paths, evidence::EvidenceBuilder& draft);
 
 }  // namespace whittle::lang

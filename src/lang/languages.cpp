@@ -35,16 +35,17 @@ void touch_names(const Tree& other_side, FileImpact& file) {
 
 }  // namespace
 
-Nature nature_of(std::string_view path) {
+FileKind file_kind_of(std::string_view path) {
   for (const Language* language : kLanguages) {
-    if (const Nature nature = language->nature_of(path); nature != Nature::Data) return nature;
+    if (const FileKind file_kind = language->file_kind_of(path); file_kind != FileKind::Data)
+      return file_kind;
   }
-  return Nature::Data;
+  return FileKind::Data;
 }
 
 Definitions definitions(Sources& sources, const std::string& path) {
   for (const Language* language : kLanguages) {
-    if (language->definitions != nullptr && language->nature_of(path) != Nature::Data)
+    if (language->definitions != nullptr && language->file_kind_of(path) != FileKind::Data)
       return language->definitions(sources, path);
   }
   return {};
@@ -54,7 +55,7 @@ std::vector<FileImpact> analyse(const std::vector<Change>& changes, Sources& bef
                                 const evidence::Evidence* evidence, const Options& options) {
   std::vector<FileImpact> files;
   files.reserve(changes.size());
-  for (const Change& change : changes) files.push_back({change, nature_of(change.path)});
+  for (const Change& change : changes) files.push_back({change, file_kind_of(change.path)});
   if (evidence == nullptr) return files;
   for (FileImpact& file : files) {
     const Change& change = file.change;
@@ -66,7 +67,7 @@ std::vector<FileImpact> analyse(const std::vector<Change>& changes, Sources& bef
   return files;
 }
 
-void index(const Tree& tree, const Strings& paths, evidence::Draft& draft) {
+void index(const Tree& tree, const Strings& paths, evidence::EvidenceBuilder& draft) {
   for (const Language* language : kLanguages) {
     if (language->index != nullptr) language->index(tree, paths, draft);
   }

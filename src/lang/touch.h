@@ -21,7 +21,7 @@ constexpr std::string_view kWholeFile = "whole-file";
 constexpr std::string_view kNotOutlined = "not-outlined";
 
 // How a job comes to use a file, and so which evidence can follow it.
-enum class Nature : uint8_t {
+enum class FileKind : uint8_t {
   Data,      // it opens it
   Module,    // it imports it
   Compiled,  // it loads what a build made of it
@@ -57,7 +57,7 @@ struct BuildImpact {
 
 struct FileImpact {
   Change change;
-  Nature nature = Nature::Data;
+  FileKind file_kind = FileKind::Data;
   std::vector<Touch> touches{};
   std::vector<BuildImpact> builds{};  // one for each map that knows the file
   Widening widened{};                 // why all of the file counts, if only a part changed

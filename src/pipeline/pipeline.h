@@ -50,7 +50,7 @@ struct Paths {
 // What a step's jobs do.
 struct Work {
   // What a recording of it would miss.
-  enum class Unseen : uint8_t {
+  enum class NotRecorded : uint8_t {
     Nothing,
     Plugin,
     OtherCommands,
@@ -63,10 +63,10 @@ struct Work {
   size_t jobs = 1;
   bool soft_fail = false;
   std::set<std::string> conditions;  // the platform's own, by which it may not start
-  Unseen unseen = Unseen::Nothing;
+  NotRecorded unseen = NotRecorded::Nothing;
   std::string unseen_name;
   bool open_legs = false;         // only a run can tell its legs, so each is a variant
-  bool off_in_proposals = false;  // it starts only in a branch's own builds
+  bool main_only = false;         // it starts only in a branch's own builds
   std::set<std::string> systems;  // the operating systems and architectures that it asks for
 
   std::string_view unrecordable_system() const {

@@ -84,7 +84,7 @@ void ScriptReach::add_word(std::string_view word, const std::string& origin) {
   if (!with_patterns_ || !holds_any(tail, "*?{") || !holds_any(tail, "./")) return;
   try {
     patterns_.emplace_back(PathPattern::glob("**/" + tail), origin);
-  } catch (const Unjudgeable&) {
+  } catch (const UntrustedDiff&) {
     throw;
   } catch (const Error&) {
     return;  // the shell leaves a malformed pattern as it is

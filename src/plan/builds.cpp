@@ -62,7 +62,7 @@ void compare_builds(const Strings& files, const std::string& head, select::Input
         throw Error("no step says that it makes the build; give that one `whittle: {map: DIR}`");
       if (inputs.evidence == nullptr) throw Error("there is no evidence");
       add_comparison(maps[i], maps, *inputs.evidence, build_diff);
-    } catch (const Unjudgeable&) {
+    } catch (const UntrustedDiff&) {
       throw;
     } catch (const Error& error) {
       refuse(names[i], error.what());

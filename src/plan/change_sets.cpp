@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/path.h"
-#include "ci/machinery.h"
+#include "ci/ci_scripts.h"
 #include "plan/images.h"
 
 namespace whittle::plan {
@@ -73,15 +73,15 @@ void add_rewrapped(Project& project, const Tree& tree, const std::vector<Change>
 }
 
 select::ChangeSet change_set_of(Project& project, std::vector<Change> changes,
-                                const std::string& from, const std::string& to, const Lens& lens,
-                                Warnings& warnings) {
+                                const std::string& from, const std::string& to,
+                                const DiffOptions& diff, Warnings& warnings) {
   select::ChangeSet change_set;
   if (!changes.empty()) {
     const Tree& after = project.revisions.tree(to);
     const Survey found = survey(project.config(), after, changes);
     add_aliases(after, found.links, changes);
     change_set.files = lang::analyse(changes, project.revisions.sources(from),
-                                     project.revisions.sources(to), lens.evidence, lens.options);
+                                     project.revisions.sources(to), diff.evidence, diff.options);
     add_images(project, from, to, changes, found.dockerfiles, change_set);
     change_set.ci_uses = ci::ci_uses(
         {project.revisions.tree(from), after, project.pipeline(), changes, project.config()});
@@ -95,25 +95,25 @@ select::ChangeSet change_set_of(Project& project, std::vector<Change> changes,
   }
   for (const auto& image : change_set.images)
     warnings.insert(warnings.end(), image->warnings().begin(), image->warnings().end());
-  add_redefined(project, from, to, lens.evidence, change_set);
+  add_redefined(project, from, to, diff.evidence, change_set);
   return change_set;
 }
 
 }  // namespace
 
 select::ChangeSet changes_between(Project& project, const std::string& from, const std::string& to,
-                                  Lens lens, Warnings& warnings) {
-  lens.options.pure = project.config().pure;
-  lens.options.drifted = [&] {
+                                  DiffOptions diff, Warnings& warnings) {
+  diff.options.pure = project.config().pure;
+  diff.options.drifted = [&] {
     Strings paths;
     const auto& repository = project.checkout.repository;
     // Without that commit no recording is fresh, and each counts whole.
-    if (!repository || repository->commit(lens.evidence->commit) == nullptr) return paths;
-    for (const Change& change : project.revisions.diff(lens.evidence->commit, from))
+    if (!repository || repository->commit(diff.evidence->commit) == nullptr) return paths;
+    for (const Change& change : project.revisions.diff(diff.evidence->commit, from))
       paths.push_back(change.path);
     return paths;
   };
-  return change_set_of(project, project.revisions.diff(from, to), from, to, lens, warnings);
+  return change_set_of(project, project.revisions.diff(from, to), from, to, diff, warnings);
 }
 
 select::ChangeSet pretended_changes(Project& project, const Strings& paths,

@@ -7,13 +7,13 @@
 namespace whittle::plan {
 
 // What the changed files are compared with, and how finely.
-struct Lens {
+struct DiffOptions {
   const evidence::Evidence* evidence = nullptr;
   lang::Options options{};
 };
 
 select::ChangeSet changes_between(Project& project, const std::string& from, const std::string& to,
-                                  Lens lens, Warnings& warnings);
+                                  DiffOptions diff, Warnings& warnings);
 
 // The change set of a change that has not been made: to all of each of these paths of the head.
 select::ChangeSet pretended_changes(Project& project, const Strings& paths,

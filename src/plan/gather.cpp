@@ -25,7 +25,7 @@ std::set<std::string> commits_of(const evidence::Evidence& evidence, Warnings& w
 }
 
 // From the commit that the evidence calls `name` to the base.
-void add_drift(Project& project, const Question& question, const std::string& name,
+void add_drift(Project& project, const GatherRequest& question, const std::string& name,
                select::Inputs& inputs, Warnings& warnings) {
   const git::Repository& repository = project.checkout.opened();
   const auto commit = find_commit(repository, name);
@@ -44,10 +44,10 @@ void add_drift(Project& project, const Question& question, const std::string& na
     const Budget budget;
     const lang::Options options{.whole_files = question.whole_files,
                                 .exhaustive = project.config().evidence.lenient};
-    if (problem.empty() || question.drift == Question::Drift::Always)
+    if (problem.empty() || question.drift == GatherRequest::Drift::Always)
       drift.changes =
           changes_between(project, *commit, question.base, {question.evidence, options}, ignored);
-  } catch (const Unjudgeable& error) {
+  } catch (const UntrustedDiff& error) {
     inputs.drifts.erase(name);
     problem = error.what();
   }
@@ -71,17 +71,17 @@ select::ChangeSet untrusted_changes(Project& project, const std::string& base) {
 
 }  // namespace
 
-select::Inputs gather(Project& project, const Question& question, Warnings& warnings) {
+select::Inputs gather(Project& project, const GatherRequest& question, Warnings& warnings) {
   select::Inputs inputs{project.config(), project.pipeline(), question.request, question.evidence};
-  const Lens lens{question.evidence, {.whole_files = question.whole_files, .hunks = true}};
+  const DiffOptions diff{question.evidence, {.whole_files = question.whole_files, .hunks = true}};
   inputs.change = question.pretend
                       ? pretended_changes(project, *question.pretend, question.evidence, warnings)
-                      : changes_between(project, question.base, project.head(), lens, warnings);
+                      : changes_between(project, question.base, project.head(), diff, warnings);
   inputs.before = pipeline_before(project, question.base, inputs.change);
   if (question.evidence == nullptr) return inputs;
 
   const git::Repository& repository = project.checkout.opened();
-  const bool assumed = question.drift == Question::Drift::Never;
+  const bool assumed = question.drift == GatherRequest::Drift::Never;
   const git::Repository::Commit* now =
       repository.commit(assumed ? question.evidence->commit : question.base);
   inputs.base_time = now != nullptr ? now->time : 0;
@@ -95,7 +95,7 @@ select::Inputs gather(Project& project, const Question& question, Warnings& warn
   return inputs;
 }
 
-select::Inputs gather_without_diff(Project& project, const Question& question,
+select::Inputs gather_without_diff(Project& project, const GatherRequest& question,
                                    const std::exception& cause) {
   select::Inputs inputs{project.config(), project.pipeline(), question.request};
   inputs.request.run_everything.push_back(

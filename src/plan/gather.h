@@ -6,7 +6,7 @@
 
 namespace whittle::plan {
 
-struct Question {
+struct GatherRequest {
   // How much is worked out of the drift from the evidence's commits to the base.
   enum class Drift { UnlessExpired, Always, Never };
 
@@ -19,10 +19,10 @@ struct Question {
 };
 
 // Throws Error.
-select::Inputs gather(Project& project, const Question& question, Warnings& warnings);
+select::Inputs gather(Project& project, const GatherRequest& question, Warnings& warnings);
 
 // For a change that cannot be judged, because of `cause`: everything runs. The base may be "".
-select::Inputs gather_without_diff(Project& project, const Question& question,
+select::Inputs gather_without_diff(Project& project, const GatherRequest& question,
                                    const std::exception& cause);
 
 }  // namespace whittle::plan

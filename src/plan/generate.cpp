@@ -118,7 +118,7 @@ int generate(GenerateOptions options) {
   try {
     const Budget budget;
     out = render(plan, options, later, warnings);
-  } catch (const Unjudgeable& error) {
+  } catch (const UntrustedDiff& error) {
     throw InputError(std::string("cannot print the pipeline: ") + error.what());
   }
   if (!options.decision_file.empty())

@@ -29,7 +29,7 @@ docker::Recipes all_recipes(const pipeline::Pipeline& pipeline, const Tree& tree
     if (docker::is_named_like_recipe(path)) files.insert(path);
   });
   for (const std::string& path : files) {
-    if (lang::nature_of(path) == lang::Nature::Data) recipes.add_file(path);
+    if (lang::file_kind_of(path) == lang::FileKind::Data) recipes.add_file(path);
   }
   return recipes;
 }

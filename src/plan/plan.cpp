@@ -123,13 +123,13 @@ class Planner {
     return entries.empty() ? "" : nearest(entries, *repository_, head_).commit;
   }
 
-  Question question(const evidence::Evidence* evidence) const {
+  GatherRequest question(const evidence::Evidence* evidence) const {
     select::RunRequest request = request_of(options_, ci_.labels);
     request.base_may_have_failed =
         (options_.recording && ci_.pushed) ||
         (ci_.base_is_ancestor && (options_.recording || options_.base.empty()));
     request.on_main = ci_.on_default_branch();
-    request.of_branch = !ci_.branch.empty() && !ci_.reviewed;
+    request.of_branch = !ci_.branch.empty() && !ci_.is_pull_request;
     const auto ask = [&](bool asked, const std::string& how) {
       if (asked)
         request.run_everything.push_back({Code::Requested, "", how + "; running everything"});
@@ -157,7 +157,7 @@ class Planner {
       plan_.evidence =
           read_evidence(options_.evidence, plan_.project->config(), *plan_.checkout, base_);
       if (plan_.evidence) return decide(plan_.evidence.get());
-    } catch (const Unjudgeable&) {
+    } catch (const UntrustedDiff&) {
       throw;
     } catch (const Error& error) {
       warnings_.push_back(std::string("going on without evidence: ") + error.what());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/origin.h"
+#include "plan/config_source.h"
 #include "plan/revisions.h"
 
 namespace whittle::plan {
@@ -19,8 +19,8 @@ class Project {
 
   const std::string& head() const { return head_; }
   const Tree& tree() const { return *tree_; }
-  const Origin& origin() const { return *origin_; }
-  const config::Config& config() const { return origin_->config(); }
+  const ConfigSource& origin() const { return *config_source_; }
+  const config::Config& config() const { return config_source_->config(); }
   const pipeline::Pipeline& pipeline() const { return *pipeline_; }
   // Empty if that revision's cannot be read.
   SharedPipeline pipeline_at(const std::string& revision);
@@ -35,7 +35,7 @@ class Project {
  private:
   std::string head_;
   std::unique_ptr<Tree> tree_;
-  std::unique_ptr<Origin> origin_;
+  std::unique_ptr<ConfigSource> config_source_;
   SharedPipeline pipeline_;
   std::pair<std::string, SharedPipeline> previous_;  // the head before move_to()
   SharedPipeline first_pipeline_;                    // for the commits that have none

@@ -41,7 +41,7 @@ void check_store(const std::string& flag, const Project& project, const git::Che
     for (const std::string& path : checkout.paths_of(file)) {
       for (const Change& change : changes) {
         if (is_at_or_below(path, change.path) || parent_of(change.path) == path)
-          throw Unjudgeable("the change edits the evidence store: " + change.path);
+          throw UntrustedDiff("the change edits the evidence store: " + change.path);
       }
     }
   };

@@ -44,7 +44,7 @@ Strings first_parents(const git::Repository& repository, const std::string& tip,
 }
 
 void decide_each(
-    plan::Project& project, const Strings& commits, plan::Question question,
+    plan::Project& project, const Strings& commits, plan::GatherRequest question,
     const std::function<void(const PastCommit&, const std::string&, const select::Decision&)>& take,
     const std::function<bool(const lang::FileImpact&)>& keep) {
   const auto decide = [&] {

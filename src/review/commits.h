@@ -21,7 +21,7 @@ struct PastCommit {
 // `keep` may refuse changed files. `take` gets the commit, its base and the decision, while the
 // project is at that commit.
 void decide_each(
-    plan::Project& project, const Strings& commits, plan::Question question,
+    plan::Project& project, const Strings& commits, plan::GatherRequest question,
     const std::function<void(const PastCommit&, const std::string&, const select::Decision&)>& take,
     const std::function<bool(const lang::FileImpact&)>& keep = nullptr);
 

@@ -59,8 +59,9 @@ int replay(const ReplayOptions& options) {
                               options.assume_fresh
                                   ? "is taken to be fresh throughout, so this is an estimate"
                                   : "counts only where it is fresh"));
-  plan::Question question{"", evidence.get(), plan::request_of(options.plan, options.plan.labels)};
-  if (options.assume_fresh) question.drift = plan::Question::Drift::Never;
+  plan::GatherRequest question{"", evidence.get(),
+                               plan::request_of(options.plan, options.plan.labels)};
+  if (options.assume_fresh) question.drift = plan::GatherRequest::Drift::Never;
   decide_each(project, commits, question,
               [&](auto& commit, auto& /*base*/, auto& decision) { history.add(commit, decision); });
   if (options.format == "json") {

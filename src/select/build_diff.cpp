@@ -60,7 +60,7 @@ bool BuildDiffScope::can_decide(size_t step) const {
 
 bool BuildDiffScope::covers(const lang::FileImpact& file) const {
   const std::string& path = file.change.path;
-  return file.nature == lang::Nature::Compiled || build_diff_.sources.contains(path) ||
+  return file.file_kind == lang::FileKind::Compiled || build_diff_.sources.contains(path) ||
          replaces_rule(file) || any(builders.members(), [&](size_t step) {
            return recorded_.saw(step, Fact::Read, path) ||
                   recorded_.saw(step, Fact::Imported, path);

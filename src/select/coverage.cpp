@@ -33,7 +33,7 @@ CoverageGap FileEvidence::own_gap(size_t step, bool declared) const {
   if (!file.builds.empty() && !compared_) {
     // A module that is also compiled must be covered in both ways.
     if (const CoverageGap gap = gap_in_maps(step, declared);
-        gap || file.nature != lang::Nature::Module)
+        gap || file.file_kind != lang::FileKind::Module)
       return gap;
   } else if (!module_ && !data_) {
     if (const CoverageGap gap = gap_of_unread_file(step, declared)) return gap;
@@ -87,14 +87,14 @@ CoverageGap FileEvidence::gap_of_unread_file(size_t step, bool declared) const {
       {{Rule::UnreadButDeclared, declared},
        {Rule::UnreadLink, file.change.hides_files()},
        {Rule::UnreadWithoutSingleTests, !single_tests},
-       {Rule::UnreadSource, by_sources && file.nature == lang::Nature::Compiled},
+       {Rule::UnreadSource, by_sources && file.file_kind == lang::FileKind::Compiled},
        {Rule::UnreadOfUnknownKind, by_sources && !file.by_key && !inert_ && !data_kind_}});
 }
 
 bool FileEvidence::producer_output_unknown(size_t step) const {
   if (recorded_.image_builders().test(step)) return false;
   if (compared_ && at_.diff_scope->builders.test(step) && is_built_in()) return false;
-  if (compared_ || file.builds.empty() || file.nature == lang::Nature::Module)
+  if (compared_ || file.builds.empty() || file.file_kind == lang::FileKind::Module)
     return !recorded_.own(step).covers(kFiles);
   if (!own_gap(step, false)) return false;
   // Where images are not listed, one that compiles the file is built by a step that does not say

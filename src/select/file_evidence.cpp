@@ -38,7 +38,7 @@ void FileEvidence::classify() {
   const auto seen = [&](Fact fact, std::string_view subject) {
     return recorded_.used_by_some_test_step(fact, subject);
   };
-  const bool new_module = file.nature == lang::Nature::Module && change.added();
+  const bool new_module = file.file_kind == lang::FileKind::Module && change.added();
   const bool imported =
       seen(Fact::Imported, change.path) ||
       (new_module && seen(Fact::Imported, std::string(parent_of(change.path)) + "/"));
@@ -48,7 +48,7 @@ void FileEvidence::classify() {
       read || seen(Fact::Sought, change.path) || (change.added() && any(file.touches, listed));
   // A submodule may hold compiled sources, and a mapped file is one whatever its name.
   const bool compiled =
-      applies(Rule::SourceIsNotData, file.nature == lang::Nature::Compiled ||
+      applies(Rule::SourceIsNotData, file.file_kind == lang::FileKind::Compiled ||
                                          change.hides_files() || !file.builds.empty());
   known_ = imported || read || (used && !compiled);
   module_ = imported && !compiled;
@@ -115,8 +115,8 @@ bool FileEvidence::is_built_in() const {
 // installed.
 bool FileEvidence::escapes_build_diff(size_t builder, size_t consumer) const {
   const Change& change = file.change;
-  const bool only_code = change.path.empty() ||
-                         (file.nature == lang::Nature::Compiled && change.before == change.after);
+  const bool only_code = change.path.empty() || (file.file_kind == lang::FileKind::Compiled &&
+                                                 change.before == change.after);
   const std::string_view kind = only_code ? evidence::kDerivedOutside : evidence::kShipped;
   return applies(Rule::OutputOutsideBuildDiff, recorded_.received(consumer, builder, kind));
 }

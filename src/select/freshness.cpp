@@ -95,7 +95,8 @@ std::string outdated(const Inputs& inputs, size_t index) {
     const auto use = changes.ci_uses.find(change.path);
     if (first_of(
             {{Rule::MapSourceDrifted, any(file.builds, [&](auto& b) { return b.map == index; })},
-             {Rule::MapLacksNewSource, change.added() && file.nature == lang::Nature::Compiled},
+             {Rule::MapLacksNewSource,
+              change.added() && file.file_kind == lang::FileKind::Compiled},
              {Rule::MapImageDrifted, any(changes.images, feeds)},
              {Rule::MapConfigDrifted, changes.config_files.contains(change.path)},
              {Rule::MapCiScriptDrifted,

@@ -11,7 +11,7 @@ namespace whittle::select {
 namespace {
 
 using evidence::Recording;
-using Unseen = pipeline::Work::Unseen;
+using NotRecorded = pipeline::Work::NotRecorded;
 
 std::string_view backend_of(const Recording& recording) {
   const uint32_t kernels =
@@ -23,13 +23,13 @@ std::string_view backend_of(const Recording& recording) {
                                              : "";
 }
 
-Status status_of_flaw(evidence::Flaw flaw) {
+Status status_of_flaw(evidence::UnusableReason flaw) {
   using enum Status;
   // By the flaws' stored numbers.
   constexpr std::array kOfFlaw{Unusable,      JobFailed,         JobsMissing,    Torn,
                                DirtyCheckout, UnfollowedProgram, RecordsLost,    NotFresh,
                                TestsMissing,  TestsSkipped,      EventExpression};
-  static_assert(kOfFlaw.size() == static_cast<size_t>(evidence::Flaw::AsksForEvent) + 1);
+  static_assert(kOfFlaw.size() == static_cast<size_t>(evidence::UnusableReason::AsksForEvent) + 1);
   return kOfFlaw.at(static_cast<size_t>(flaw));
 }
 
@@ -56,12 +56,12 @@ RecordingStatus status_of_recording(const pipeline::Step& step, const Recording&
   if (applies(Rule::RecordingFlawed, !recording.problem.empty() && !tests_hold))
     return {status_of_flaw(recording.flaw), sentence(Rule::RecordingFlawed, recording.problem)};
   const std::initializer_list<std::tuple<Rule, Status, bool>> not_recorded{
-      {Rule::UnseenPlugin, Status::UnseenPlugin, work.unseen == Unseen::Plugin},
-      {Rule::UnseenCommands, Status::UnseenCommands, work.unseen == Unseen::OtherCommands},
-      {Rule::UnseenSteps, Status::UnseenSteps, work.unseen == Unseen::Steps},
-      {Rule::DependsOnEvent, Status::EventExpression, work.unseen == Unseen::EventValue},
+      {Rule::UnseenPlugin, Status::UnseenPlugin, work.unseen == NotRecorded::Plugin},
+      {Rule::UnseenCommands, Status::UnseenCommands, work.unseen == NotRecorded::OtherCommands},
+      {Rule::UnseenSteps, Status::UnseenSteps, work.unseen == NotRecorded::Steps},
+      {Rule::DependsOnEvent, Status::EventExpression, work.unseen == NotRecorded::EventValue},
       {Rule::DependsOnRunTimeValue, Status::RunTimeExpression,
-       work.unseen == Unseen::RunTimeValue && subject == Subject::Steps},
+       work.unseen == NotRecorded::RunTimeValue && subject == Subject::Steps},
       {Rule::LegsUnknown, Status::RunTimeExpression,
        work.open_legs && !contains(recording.variant, pipeline::kLegMark)}};
   for (const auto& [rule, status, condition] : not_recorded) {

@@ -19,7 +19,7 @@ std::map<size_t, size_t> add_dependencies(const Inputs& in, const Filters& filte
   std::vector<size_t> queue = running.members();
   for (size_t next = 0; next < queue.size(); ++next) {
     const size_t at = queue[next];
-    if (steps[at].work.off_in_proposals && !in.request.of_branch) continue;
+    if (steps[at].work.main_only && !in.request.of_branch) continue;
     const pipeline::Order& order = steps[at].order;
     StepSet needed = applies(Rule::NeededByRunningStep) ? order.depends_on : StepSet();
     if (applies(Rule::BeforeWait, waits)) needed |= order.producers & filters.eligible;

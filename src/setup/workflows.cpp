@@ -14,7 +14,7 @@ namespace whittle::setup {
 namespace {
 
 // The disk, with edits that are not yet written.
-class Draft : public DiskTree {
+class OverlayTree : public DiskTree {
  public:
   using DiskTree::DiskTree;
 
@@ -46,7 +46,8 @@ std::string path_in(const git::Checkout& checkout, const Tree& disk, const std::
 }
 
 // The steps that plain `init` guessed give way to a workflow.
-std::string config_with(const Draft& draft, const std::string& workflow, const Listing& files) {
+std::string config_with(const OverlayTree& draft, const std::string& workflow,
+                        const Listing& files) {
   const std::string name(config::kConfigFile);
   if (!draft.leads_to_entry(name)) return config_text({workflow}, files, false);
   return config::with_pipeline(config::read_yaml_text(draft, name), workflow, kStepsFile);
@@ -65,7 +66,7 @@ int adopt_workflows(const InitOptions& options, const git::Checkout& checkout,
                     const Listing& files) {
   check_action(options.action);
   const std::string config_file(config::kConfigFile);
-  Draft draft(checkout.root);
+  OverlayTree draft(checkout.root);
   const ci::Platform* platform = nullptr;
   Strings notes;
   for (const std::string& given : options.workflows) {

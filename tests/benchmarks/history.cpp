@@ -41,7 +41,7 @@ struct History {
 };
 
 // Every step enters the same 4,000 functions, and as many in runs of neighbours of its own.
-evidence::Draft synthesise(const git::Checkout& checkout, const std::string& commit) {
+evidence::EvidenceBuilder synthesise(const git::Checkout& checkout, const std::string& commit) {
   Warnings ignored;
   const plan::Project project(checkout, {}, commit, ignored);
   Strings paths;
@@ -55,7 +55,7 @@ evidence::Draft synthesise(const git::Checkout& checkout, const std::string& com
     }
     paths.push_back(path);
   }
-  evidence::Draft draft;
+  evidence::EvidenceBuilder draft;
   draft.commit = commit;
   const auto& steps = project.pipeline().steps;
   for (size_t i = 0; i < kRecordings; ++i) {

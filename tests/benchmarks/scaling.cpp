@@ -70,7 +70,7 @@ Files files_of(const Size& size, size_t changed) {
 }
 
 // Each function of a step is entered by a run of up to a tenth of its tests.
-void add_tests(size_t each, evidence::Draft& draft) {
+void add_tests(size_t each, evidence::EvidenceBuilder& draft) {
   std::mt19937_64 random(2);
   for (size_t step = 0; step < draft.recordings.size(); ++step) {
     evidence::Suite& suite = draft.recordings[step].suite.emplace();
@@ -91,8 +91,8 @@ void add_tests(size_t each, evidence::Draft& draft) {
 }
 
 // Each step runs an eighth of the functions and a twentieth of the kernels.
-evidence::Draft evidence_of(const Size& size, const Sandbox& repo) {
-  evidence::Draft draft;
+evidence::EvidenceBuilder evidence_of(const Size& size, const Sandbox& repo) {
+  evidence::EvidenceBuilder draft;
   draft.commit = repo.base;
   evidence::KernelMap& map = draft.maps.emplace_back(
       evidence::KernelMap{"", "cuda", repo.base, "", {}, {}, {{"ops.so", {"id"}}}});

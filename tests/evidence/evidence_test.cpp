@@ -11,8 +11,8 @@ namespace {
 
 using evidence::Fact;
 
-evidence::Draft sample(const std::string& commit) {
-  evidence::Draft draft;
+evidence::EvidenceBuilder sample(const std::string& commit) {
+  evidence::EvidenceBuilder draft;
   draft.commit = commit;
   draft.recordings.resize(70);
   draft.recordings[69].step = "last";
@@ -31,7 +31,7 @@ TEST(Format, RoundTrips) {
 }
 
 TEST(Format, ATestFactGathersAllThatWasAddedInAnyOrder) {
-  evidence::Draft draft;
+  evidence::EvidenceBuilder draft;
   for (const char* step : {"a", "b"})
     draft.recordings.emplace_back(evidence::Recording{step}).suite.emplace().tests.resize(1000);
   for (const size_t recording : {0, 1}) draft.facts.at(Fact::Read, "f").set(recording);

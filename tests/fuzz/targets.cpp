@@ -107,7 +107,7 @@ void device_code(std::string_view bytes) {
 void binary(std::string_view bytes) {
   const kernelmap::ElfFile elf(bytes);
   if (!elf.linked()) throw Error("not linked");
-  const fingerprint::Spelling spelling({"/build"}, std::string(40, 'a'));
+  const fingerprint::Normalizer spelling({"/build"}, std::string(40, 'a'));
   std::vector hosts{fingerprint::read_host(elf, 1, spelling),
                     fingerprint::read_host(elf, 1, spelling)};
   law(hosts[0].binary.load == hosts[1].binary.load &&
@@ -166,7 +166,7 @@ void recording(std::string_view bytes) {
     sealed += static_cast<char>(kRecordEnd) +
               std::to_string(whittle_checksum(sealed.data(), sealed.size())) + '\0';
   }
-  evidence::Draft draft;
+  evidence::EvidenceBuilder draft;
   draft.commit = "7f6b92b09c00d02ebf58da6d32dc65238685e89f";  // that of the seeds
   collect::fold({file_of(sealed)}, {config, pipeline, snapshot}, draft, warnings);
   law(warnings.empty() || draft.recordings.empty() || !draft.recordings[0].problem.empty(),
@@ -219,7 +219,7 @@ void yaml_text(std::string_view bytes) {
 }
 
 void trace(std::string_view bytes) {
-  evidence::Draft draft;
+  evidence::EvidenceBuilder draft;
   evidence::add_trace(draft, "step", evidence::read_rocprof_csv("trace.csv", bytes), {});
 }
 

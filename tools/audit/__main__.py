@@ -27,7 +27,7 @@ from mutant import Mutant
 from results import Results
 from single_tests import SingleTests
 from tally import Outcome, report
-from workshop import AuditError, Workshop, output
+from scratch_clone import AuditError, ScratchClone, output
 
 
 def arguments() -> argparse.Namespace:
@@ -67,44 +67,47 @@ def digest(*parts: object) -> str:
 
 
 class Audit:
-    def __init__(self, args: argparse.Namespace, shop: Workshop) -> None:
-        self.args, self.shop = args, shop
-        shop.build_folders = args.build_dir
+    def __init__(self, args: argparse.Namespace, clone: ScratchClone) -> None:
+        self.args, self.clone = args, clone
+        clone.build_folders = args.build_dir
         if args.command:
-            one_command.record(shop, args.repo, args.command, args.build)
+            one_command.record(clone, args.repo, args.command, args.build)
         elif args.evidence:
             local = Path(args.evidence)
-            shop.project = ["--evidence", str(local.resolve()) if local.exists() else args.evidence]
-        shop.read_jobs()
-        self.single = SingleTests(shop)
+            clone.project = [
+                "--evidence",
+                str(local.resolve()) if local.exists() else args.evidence,
+            ]
+        clone.read_jobs()
+        self.single = SingleTests(clone)
         self.results = self.open_results()
 
     def open_results(self) -> Results:
-        args, shop = self.args, self.shop
+        args, clone = self.args, self.clone
         private = output("git", "-C", str(args.repo), "rev-parse", "--absolute-git-dir").strip()
         file = Path(private, "whittle", f"audit-{digest(args.command, args.build)}.jsonl")
-        evidence = json.loads(shop.whittle("generate", "--base=HEAD", "--format=json"))["evidence"]
-        program = os.stat(shutil.which(shop.program) or shop.program)
+        evidence = json.loads(clone.whittle("generate", "--base=HEAD", "--format=json"))["evidence"]
+        program = os.stat(shutil.which(clone.program) or clone.program)
         judge = digest(program.st_mtime_ns, args.evidence, evidence, args.build_dir)
-        return Results(args.results or file, shop.origin, judge)
+        return Results(args.results or file, clone.origin, judge)
 
     def builds(self) -> bool:
-        return not self.args.build or self.shop.passes(self.args.build, {}, None)
+        return not self.args.build or self.clone.passes(self.args.build, {}, None)
 
     def failures(self) -> list[str]:
-        return sorted({*self.shop.failures(self.args.jobs), *self.single.failures()})
+        return sorted({*self.clone.failures(self.args.jobs), *self.single.failures()})
 
     def examine(self, mutant: Mutant) -> None:
-        base, name = self.shop.apply(mutant), mutant.identity()
+        base, name = self.clone.apply(mutant), mutant.identity()
         if not self.builds():
             return self.results.add(name, None, {})
-        compared = self.shop.map_flags()
+        compared = self.clone.map_flags()
         known = self.results.failed.get(name)
         failed = self.failures() if known is None else known
-        verdict: dict[str, Any] = {"by_file": sorted(self.shop.selected(base, "--whole-files"))}
-        verdict["selected"] = sorted(self.shop.selected(base, *compared))
+        verdict: dict[str, Any] = {"by_file": sorted(self.clone.selected(base, "--whole-files"))}
+        verdict["selected"] = sorted(self.clone.selected(base, *compared))
         verdict["tests"], verdict["ran"] = self.single.selected()
-        verdict["total"] = sum(self.shop.test_counts("total").values())
+        verdict["total"] = sum(self.clone.test_counts("total").values())
         return self.results.add(name, failed, verdict)
 
     def run_unbroken(self) -> None:
@@ -112,14 +115,14 @@ class Audit:
         built, start = self.builds(), time.monotonic()
         if broken := self.failures() if built else ["the build"]:
             raise AuditError(f"without any mutant, this fails: {', '.join(broken)}")
-        if self.shop.timeout is None:
-            self.shop.timeout = max(30, 10 * (time.monotonic() - start))
+        if self.clone.timeout is None:
+            self.clone.timeout = max(30, 10 * (time.monotonic() - start))
 
     def run(self, deadline: float) -> int:
-        args, shop, results = self.args, self.shop, self.results
+        args, clone, results = self.args, self.clone, self.results
         self.run_unbroken()
-        listed = shop.git("ls-files", "-z", "--", *(args.paths or [":!.*"])).split("\0")
-        files = {path: shop.root / path for path in listed}
+        listed = clone.git("ls-files", "-z", "--", *(args.paths or [":!.*"])).split("\0")
+        files = {path: clone.root / path for path in listed}
         sources = {
             p: f.read_bytes() for p, f in files.items() if f.is_file() and not f.is_symlink()
         }
@@ -148,7 +151,7 @@ class Audit:
             raise AuditError(
                 "no step caught any mutant" + " in that time" * (args.minutes is not None)
             )
-        print(report(outcomes, unbuilt, [job["key"] for job in shop.jobs], total))
+        print(report(outcomes, unbuilt, [job["key"] for job in clone.jobs], total))
         return int(any(outcome.missed or outcome.lonely for outcome in outcomes))
 
 
@@ -164,8 +167,8 @@ def main() -> int:
     deadline = time.monotonic() + (float("inf") if args.minutes is None else 60 * args.minutes)
     try:
         with tempfile.TemporaryDirectory(prefix="whittle-audit-") as scratch:
-            shop = Workshop(args.repo, Path(scratch), args.whittle, args.timeout)
-            return Audit(args, shop).run(deadline)
+            clone = ScratchClone(args.repo, Path(scratch), args.whittle, args.timeout)
+            return Audit(args, clone).run(deadline)
     except (AuditError, OSError) as error:
         print(f"audit: {error}", file=sys.stderr)
         return 2

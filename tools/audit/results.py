@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from workshop import AuditError
+from scratch_clone import AuditError
 
 
 class Results:

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 from typing import Any
 
-from workshop import Workshop
+from scratch_clone import ScratchClone
 
 
 def outcomes_in(recording: bytes) -> Iterator[tuple[str, str]]:
@@ -22,21 +22,21 @@ def outcomes_in(recording: bytes) -> Iterator[tuple[str, str]]:
 
 
 class SingleTests:
-    def __init__(self, shop: Workshop) -> None:
-        self.shop = shop
-        self.jobs = [job for job in shop.jobs if job.get("tests")]
+    def __init__(self, clone: ScratchClone) -> None:
+        self.clone = clone
+        self.jobs = [job for job in clone.jobs if job.get("tests")]
 
     def run(self, job: dict[str, Any], start: list[str]) -> tuple[dict[str, bool], int]:
         """Whether each test that ran failed, by "step: id", and how many were reported.
 
         `start` ends in a flag for a folder.
         """
-        folder = self.shop.scratch / "outcomes"
+        folder = self.clone.scratch / "outcomes"
         shutil.rmtree(folder, ignore_errors=True)
-        words = [self.shop.program, *start, str(folder), "--tests", "--step", job["key"]]
+        words = [self.clone.program, *start, str(folder), "--tests", "--step", job["key"]]
         command = shlex.join([*words, "--", "bash", "-ec", job["command"]])
         # A job that crashes, hangs or cannot collect fails with no test to blame.
-        outcomes = {job["key"]: not self.shop.passes(command, job["env"], self.shop.timeout)}
+        outcomes = {job["key"]: not self.clone.passes(command, job["env"], self.clone.timeout)}
         skipped = set()
         for file in folder.glob("*.recording"):
             for test, outcome in outcomes_in(file.read_bytes()):
@@ -52,11 +52,11 @@ class SingleTests:
         return {name for job in self.jobs for name, bad in self.run(job, whole)[0].items() if bad}
 
     def selected(self) -> tuple[dict[str, bool], int]:
-        """By the workshop's last decision: the outcomes, and how many tests that costs."""
-        start = ["run", "--target", "", "--decision", str(self.shop.decision), "--record"]
+        """By the clone's last decision: the outcomes, and how many tests that costs."""
+        start = ["run", "--target", "", "--decision", str(self.clone.decision), "--record"]
         outcomes: dict[str, bool] = {}
         cost = 0
-        counts = self.shop.test_counts("selected")
+        counts = self.clone.test_counts("selected")
         for key in dict.fromkeys(job["key"] for job in self.jobs):
             chosen = counts.get(key, 0)
             runs = [self.run(job, start) for job in self.jobs if job["key"] == key]

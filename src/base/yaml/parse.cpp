@@ -162,7 +162,7 @@ int line_at(std::string_view text, size_t offset) {
 }
 
 std::string checked_text(const std::string& file, std::string_view bytes) {
-  Allowance().take(file, bytes);
+  YamlSizeLimit().take(file, bytes);
   try {
     const std::string text = decode_text(bytes);
     return contains(text, "\r") ? replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n") : text;
@@ -214,7 +214,7 @@ InputError error_of(const yaml_parser_t& parser, const std::string& file, std::s
 
 }  // namespace
 
-void Allowance::take(const std::string& file, std::string_view bytes) {
+void YamlSizeLimit::take(const std::string& file, std::string_view bytes) {
   if ((bytes_ += bytes.size()) > limits::kYamlBytes)
     throw InputError(file, 1, beyond("the size of the YAML", limits::kYamlBytes));
   // Each may become a value, which takes a hundred times the room.

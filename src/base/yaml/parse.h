@@ -11,7 +11,7 @@ namespace whittle::yaml {
 enum class RepeatedKeys { Refuse, LastWins };
 
 // The limits on YAML, which the files of one pipeline share.
-class Allowance {
+class YamlSizeLimit {
  public:
   // Throws InputError.
   void take(const std::string& file, std::string_view bytes);

@@ -163,7 +163,7 @@ std::optional<Input> Image::input(const Change& change) const {
 
 void load_images(const std::vector<config::Image>& specs, const Tree& tree, Images& images) {
   if (specs.size() > limits::kImages)
-    throw Unjudgeable(beyond("the number of images", limits::kImages));
+    throw UntrustedDiff(beyond("the number of images", limits::kImages));
   images.resize(specs.size());
   std::vector<size_t> missing;
   for (size_t i = 0; i < specs.size(); ++i) {

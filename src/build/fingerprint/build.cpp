@@ -56,11 +56,11 @@ std::string without_provenance(std::string_view text) {
   return out;
 }
 
-void read_binary(Product& product, const Spelling& spelling) {
+void read_binary(Product& product, const Normalizer& normalizer) {
   const ElfFile elf(product.file->bytes());
   if (!elf.linked()) return;
   product.identities = elf.identities();
-  product.host = read_host(elf, product.hash, spelling);
+  product.host = read_host(elf, product.hash, normalizer);
   for (const ElfFile::Section& section : elf.sections()) {
     if (section.name == ".comment") {
       for (const std::string_view name : split(section.bytes, std::string_view("\0", 1)))
@@ -73,10 +73,10 @@ void read_binary(Product& product, const Spelling& spelling) {
   }
 }
 
-void read_product(Product& product, const Spelling& spelling) {
+void read_product(Product& product, const Normalizer& normalizer) {
   const fs::path& path = product.entry.path();
   if (product.entry.is_symlink()) {
-    product.hash = spelling.text(fs::read_symlink(path).string());
+    product.hash = normalizer.text(fs::read_symlink(path).string());
     return;
   }
   if (product.entry.file_size() == 0) return;
@@ -84,15 +84,15 @@ void read_product(Product& product, const Spelling& spelling) {
   const std::string_view bytes = file->bytes();
   const bool machine_code = is_object(product.key) || bytes.starts_with("\177ELF");
   product.hash = is_one_of(name_of(product.key), "CTestTestfile.cmake DartConfiguration.tcl")
-                     ? spelling.text(without_provenance(bytes))
+                     ? normalizer.text(without_provenance(bytes))
                  : machine_code ? hash_of(bytes)
-                                : spelling.text(bytes);
+                                : normalizer.text(bytes);
   product.hash +=
       (product.entry.status().permissions() & fs::perms::owner_exec) != fs::perms::none ? 1 : 0;
   if (!machine_code || is_object(product.key)) return;
   product.file = std::move(file);
   try {
-    read_binary(product, spelling);
+    read_binary(product, normalizer);
   } catch (const Error&) {
     product.host = Host{{"", product.hash}};
     product.images.clear();
@@ -110,7 +110,7 @@ class BuildReader {
     }
     Strings all = folders_;
     all.push_back(sources.root);
-    spelling_ = Spelling(all, commit);
+    normalizer_ = Normalizer(all, commit);
   }
 
   Build run() {
@@ -122,7 +122,7 @@ class BuildReader {
     }
     if (sources_.tracked && !has(folders_, sources_.root)) add_folder(sources_.root, ".");
     out.folders["."];
-    parallel_for(products_.size(), [&](size_t i) { read_product(products_[i], spelling_); });
+    parallel_for(products_.size(), [&](size_t i) { read_product(products_[i], normalizer_); });
     add_kernels();
     add_binaries();
     for (const Product& product : products_) {
@@ -163,7 +163,7 @@ class BuildReader {
     std::vector<std::optional<evidence::Fingerprints::Table>> tables(images.size());
     parallel_for(images.size(), [&](size_t i) {
       try {
-        tables[i] = kernels_in(*images[i].second, spelling_);
+        tables[i] = kernels_in(*images[i].second, normalizer_);
       } catch (const Error&) {
         tables[i].reset();
       }
@@ -215,7 +215,7 @@ class BuildReader {
 
   const kernelmap::SourceTree& sources_;
   Strings folders_;
-  Spelling spelling_;
+  Normalizer normalizer_;
   std::vector<Product> products_;
   Build out_;
 };

@@ -17,7 +17,7 @@ bool reports_failure(std::string_view symbol) {
 }
 
 // The function that is sure to be called next after `address`, if it reports a failure; else "".
-std::string_view failure_ahead(const Image& image, uint64_t address) {
+std::string_view failure_ahead(const LinkedBinary& image, uint64_t address) {
   constexpr int kFarthest = 12;
   for (int i = 0; i < kFarthest; ++i) {
     const auto instruction = decode(image.bytes_from(address));
@@ -41,7 +41,7 @@ bool only_aborts(std::string_view symbol) {
          symbol.starts_with("_ZN3c106detail23torchInternalAssertFailEPKcS2_j");
 }
 
-Code read_code(const Image& image, const Image::Piece& piece) {
+Code read_code(const LinkedBinary& image, const LinkedBinary::Piece& piece) {
   using Kind = Instruction::Kind;
   std::string bytes(image.bytes_from(piece.start).substr(0, piece.end - piece.start));
   Code code;

@@ -22,7 +22,7 @@ struct Code {
   std::vector<std::pair<std::string_view, uint64_t>> handed_over;
 };
 
-Code read_code(const Image& image, const Image::Piece& piece);
+Code read_code(const LinkedBinary& image, const LinkedBinary::Piece& piece);
 
 // True for a function that only reports a failed check, and never returns. Its third argument is
 // the line.

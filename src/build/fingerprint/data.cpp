@@ -61,9 +61,9 @@ bool registers_kernels(std::string_view symbol) {
   return false;
 }
 
-Data::Data(const Image& image, const std::vector<Code>& code, const Spelling& spelling)
-    : image_(image), code_(code), spelling_(spelling) {
-  for (const Image::Piece& object : image.objects) taken_.push_back(object.start);
+Data::Data(const LinkedBinary& image, const std::vector<Code>& code, const Normalizer& normalizer)
+    : image_(image), code_(code), normalizer_(normalizer) {
+  for (const LinkedBinary::Piece& object : image.objects) taken_.push_back(object.start);
   for (const ElfFile::Section& section : image.sections)
     taken_.push_back(section.address + section.size);
   for (const auto& [place, pointer] : image.pointers) taken_.push_back(pointer.value.value_or(0));
@@ -86,10 +86,10 @@ size_t Data::leaf(uint64_t hash) {
 }
 
 uint64_t Data::name_of_code(uint64_t address) const {
-  const Image::Piece* piece = Image::piece_at(image_.code, address);
+  const LinkedBinary::Piece* piece = LinkedBinary::piece_at(image_.code, address);
   if (piece == nullptr) return 0;
   return combine(piece->names.empty() ? code_[static_cast<size_t>(piece - image_.code.data())].hash
-                                      : spelling_.name(piece->names.front()),
+                                      : normalizer_.name(piece->names.front()),
                  address - piece->start);
 }
 
@@ -102,7 +102,7 @@ size_t Data::add(const Reference& reference) {
   if (section->name.starts_with(".got")) return add_span({target, target + 8});
   if (is_list(*section)) return add_span({section->address, section->address + section->size});
   Node node;
-  const Image::Piece* object = Image::piece_at(image_.objects, target);
+  const LinkedBinary::Piece* object = LinkedBinary::piece_at(image_.objects, target);
   if (object == nullptr) {
     node = {0, {add_unnamed(reference)}};
   } else {
@@ -110,13 +110,14 @@ size_t Data::add(const Reference& reference) {
   }
   // Two variables may start out equal, and a constant's name is only a count.
   if (object != nullptr && (section->flags & SHF_WRITE) != 0)
-    node.hash = combine(node.hash, spelling_.name(object->names.front()));
+    node.hash = combine(node.hash, normalizer_.name(object->names.front()));
   const bool exact = object != nullptr
                          ? object->start == target && object->end - target > kIndexSlack
                          : text_length(image_.bytes_from(target)) > kIndexSlack;
-  if (const Image::Piece* next = reference.kind == Use::Takes && !exact && !section->bytes.empty()
-                                     ? Image::piece_at(image_.objects, target + kIndexSlack)
-                                     : nullptr;
+  if (const LinkedBinary::Piece* next =
+          reference.kind == Use::Takes && !exact && !section->bytes.empty()
+              ? LinkedBinary::piece_at(image_.objects, target + kIndexSlack)
+              : nullptr;
       next != nullptr && next != object && next->end - next->start > kIndexSlack)
     node.parts.push_back(add_span({next->start, next->end}));
   nodes_.push_back(std::move(node));
@@ -142,7 +143,7 @@ size_t Data::add_unnamed(const Reference& reference) {
   std::string_view rest = bytes.substr(0, end - start).substr(length);
   rest = rest.substr(0, rest.find_last_not_of('\0') + 1);
   if (rest.empty()) return text;
-  nodes_.push_back({spelling_.text(rest), {text}});
+  nodes_.push_back({normalizer_.text(rest), {text}});
   return nodes_.size() - 1;
 }
 
@@ -154,7 +155,8 @@ std::optional<size_t> Data::add_offsets(Span span) {
        end % 4 == 0 && in.rest().size() >= 4; end += 4) {
     const auto offset = static_cast<int32_t>(in.fixed(4));
     const uint64_t target = span.first + offset;
-    if (Image::piece_at(image_.code, target) != nullptr && offset < 0 && node.parts.empty()) {
+    if (LinkedBinary::piece_at(image_.code, target) != nullptr && offset < 0 &&
+        node.parts.empty()) {
       node.hash = combine(node.hash, name_of_code(target));
       continue;
     }
@@ -180,7 +182,7 @@ size_t Data::add_span(Span span) {
 void Data::read_span(Span span, size_t index) {
   const auto [start, end] = span;
   const ElfFile::Section* section = image_.section_at(start);
-  const Image::Piece* object = Image::piece_at(image_.objects, start);
+  const LinkedBinary::Piece* object = LinkedBinary::piece_at(image_.objects, start);
   std::string bytes(image_.bytes_from(start).substr(0, end - start));
   Node node{object != nullptr && !is_list(*section) ? end - start : 0};
   for (auto at = image_.pointers.lower_bound(start); at != image_.pointers.end() && at->first < end;
@@ -191,13 +193,13 @@ void Data::read_span(Span span, size_t index) {
     const bool listed = section != nullptr && section->name.ends_with("_array");
     node.hash = combine(
         combine(node.hash, listed ? 0 : at->first - start),
-        spelling_.name(pointer.symbol) + pointer.type + static_cast<uint64_t>(pointer.addend));
+        normalizer_.name(pointer.symbol) + pointer.type + static_cast<uint64_t>(pointer.addend));
     // A slot that leads to its own stub, or data that points at itself, adds nothing.
     if (pointer.value && *pointer.value != start)
       node.parts.push_back(add({Use::Takes, 0, *pointer.value}));
   }
   bytes.resize(bytes.find_last_not_of('\0') + 1);
-  node.hash = combine(node.hash, spelling_.name(bytes));
+  node.hash = combine(node.hash, normalizer_.name(bytes));
   if (!bytes.empty() && std::all_of(bytes.begin(), bytes.end(), is_word))
     words.insert(hash_of(bytes));
   nodes_[index] = std::move(node);
@@ -235,7 +237,7 @@ std::vector<size_t> Data::add_unused() {
           image_.bytes_from(at).substr(0, end - at).find_first_not_of('\0'), end - at);
       at = std::min(at + zeros, pointer != image_.pointers.end() ? pointer->first : end);
       if (at >= end) break;
-      const Image::Piece* object = Image::piece_at(image_.objects, at);
+      const LinkedBinary::Piece* object = LinkedBinary::piece_at(image_.objects, at);
       const size_t length = image_.pointers.contains(at) ? 0 : text_length(image_.bytes_from(at));
       const uint64_t stop = is_list(*image_.section_at(at)) ? end
                             : object != nullptr             ? object->end

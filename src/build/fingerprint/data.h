@@ -16,7 +16,7 @@ namespace whittle::fingerprint {
 class Data {
  public:
   // `code` has an entry for each of the image's pieces.
-  Data(const Image& image, const std::vector<Code>& code, const Spelling& spelling);
+  Data(const LinkedBinary& image, const std::vector<Code>& code, const Normalizer& normalizer);
 
   // First, everything that will be asked for is added. The result is a handle.
   size_t add(const Reference& reference);
@@ -45,9 +45,9 @@ class Data {
   void read_span(Span span, size_t node);
   void read_pending();
 
-  const Image& image_;
+  const LinkedBinary& image_;
   const std::vector<Code>& code_;
-  const Spelling& spelling_;
+  const Normalizer& normalizer_;
   std::vector<uint64_t> taken_;     // where an object starts, or an address is taken
   std::vector<uint64_t> accessed_;  // those, and where something is read or written
   std::vector<Node> nodes_;

@@ -37,7 +37,7 @@ uint64_t attributes_in(std::string_view bytes) {
   return hash;
 }
 
-Table cubin_kernels(std::string_view bytes, const Spelling& spelling) {
+Table cubin_kernels(std::string_view bytes, const Normalizer& normalizer) {
   constexpr unsigned kEntryPoint = 0x10;
   const ElfFile elf(bytes);
   const auto sections = elf.sections();
@@ -70,11 +70,11 @@ Table cubin_kernels(std::string_view bytes, const Spelling& spelling) {
     *hash += combine(section.bytes.empty() ? section.size : hash_of(section.name.substr(0, 9)),
                      section.name.starts_with(".nv.info.") ? attributes_in(section.bytes)
                      : text ? combine(hash_of(section.bytes), section.info >> 24U)
-                            : spelling.text(section.bytes));
+                            : normalizer.text(section.bytes));
   }
   for (const ElfFile::Relocation& relocation : elf.relocations()) {
     if (uint64_t* hash = owner(sections.at(relocation.section).name))
-      *hash += combine(spelling.name(relocation.symbol),
+      *hash += combine(normalizer.name(relocation.symbol),
                        relocation.place << 8U ^ relocation.type ^
                            static_cast<uint64_t>(relocation.addend) << 32U);
   }
@@ -82,7 +82,7 @@ Table cubin_kernels(std::string_view bytes, const Spelling& spelling) {
 }
 
 // Labels and frames are numbered by their function's place in the file.
-uint64_t ptx_line(std::string_view line, uint64_t hash, const Spelling& spelling) {
+uint64_t ptx_line(std::string_view line, uint64_t hash, const Normalizer& normalizer) {
   if (line.find('_') == std::string_view::npos) return hash_of(line, hash);  // as most are
   while (!line.empty()) {
     size_t size = 0;
@@ -91,13 +91,13 @@ uint64_t ptx_line(std::string_view line, uint64_t hash, const Spelling& spelling
     line.remove_prefix(word.size());
     hash = word.starts_with("L__BB")           ? stable_hash(word.substr(word.rfind('_')), hash)
            : word.starts_with("__local_depot") ? hash
-           : word.starts_with("_Z")            ? combine(hash, spelling.name(word))
+           : word.starts_with("_Z")            ? combine(hash, normalizer.name(word))
                                                : stable_hash(word, hash);
   }
   return hash;
 }
 
-Table ptx_kernels(std::string_view text, const Spelling& spelling) {
+Table ptx_kernels(std::string_view text, const Normalizer& normalizer) {
   std::map<std::string_view, uint64_t> own;
   uint64_t shared = 0;
   uint64_t* hash = &shared;
@@ -113,7 +113,7 @@ Table ptx_kernels(std::string_view text, const Spelling& spelling) {
       const std::string_view name = trim(line.substr(entry + 7));
       hash = &own[name.substr(0, name.find('('))];
     }
-    *hash = ptx_line(line, *hash, spelling);
+    *hash = ptx_line(line, *hash, normalizer);
     if (raw == "}" || raw == ";") hash = &shared;
   }
   return with_shared(own, shared, contains(text, "LaunchDevice"));
@@ -142,7 +142,7 @@ void add_metadata(std::string_view notes, std::map<std::string_view, uint64_t>& 
   }
 }
 
-Table amd_kernels(std::string_view bytes, const Spelling& spelling) {
+Table amd_kernels(std::string_view bytes, const Normalizer& normalizer) {
   const ElfFile elf(bytes);
   const auto sections = elf.sections();
   const auto symbols = elf.symbols();
@@ -172,7 +172,7 @@ Table amd_kernels(std::string_view bytes, const Spelling& spelling) {
       // Between kernels there are only s_nop, s_code_end and zeros.
       if (part.find_first_not_of(std::string_view("\0\x80\x9f\xbf", 4)) != std::string_view::npos ||
           claimed[i].empty())
-        shared = combine(shared, spelling.text(part));
+        shared = combine(shared, normalizer.text(part));
     };
     for (const ElfFile::Symbol* symbol : claimed[i]) {
       share(in.take(symbol->value - section.address - (section.bytes.size() - in.rest().size())));
@@ -185,19 +185,19 @@ Table amd_kernels(std::string_view bytes, const Spelling& spelling) {
   }
   for (const ElfFile::Relocation& relocation : elf.relocations())
     shared = combine(shared,
-                     spelling.name(relocation.symbol) + static_cast<uint64_t>(relocation.addend));
+                     normalizer.name(relocation.symbol) + static_cast<uint64_t>(relocation.addend));
   return with_shared(own, shared, false);
 }
 
 }  // namespace
 
-Table kernels_in(const kernelmap::DeviceImage& image, const Spelling& spelling) {
+Table kernels_in(const kernelmap::DeviceImage& image, const Normalizer& normalizer) {
   using Kind = kernelmap::DeviceImage::Kind;
   std::string plain;
   const std::string_view bytes = image.unpack(plain);
-  return image.kind == Kind::Cubin ? cubin_kernels(bytes, spelling)
-         : image.kind == Kind::Ptx ? ptx_kernels(bytes, spelling)
-                                   : amd_kernels(bytes, spelling);
+  return image.kind == Kind::Cubin ? cubin_kernels(bytes, normalizer)
+         : image.kind == Kind::Ptx ? ptx_kernels(bytes, normalizer)
+                                   : amd_kernels(bytes, normalizer);
 }
 
 }  // namespace whittle::fingerprint

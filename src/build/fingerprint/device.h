@@ -9,6 +9,6 @@
 namespace whittle::fingerprint {
 
 evidence::Fingerprints::Table kernels_in(const kernelmap::DeviceImage& image,
-                                         const Spelling& spelling);
+                                         const Normalizer& normalizer);
 
 }  // namespace whittle::fingerprint

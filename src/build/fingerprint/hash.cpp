@@ -28,13 +28,13 @@ std::string without_commit(std::string_view text, std::string_view commit) {
 
 }  // namespace
 
-Spelling::Spelling(Strings folders, std::string commit)
+Normalizer::Normalizer(Strings folders, std::string commit)
     : folders_(std::move(folders)), commit_(std::move(commit)) {
   std::stable_sort(folders_.begin(), folders_.end(),
                    [](auto& a, auto& b) { return a.size() > b.size(); });
 }
 
-uint64_t Spelling::text(std::string_view bytes) const {
+uint64_t Normalizer::text(std::string_view bytes) const {
   std::string plain;
   for (size_t i = 0; i < folders_.size(); ++i) {
     if (memmem(bytes.data(), bytes.size(), folders_[i].data(), folders_[i].size()) == nullptr)
@@ -47,7 +47,7 @@ uint64_t Spelling::text(std::string_view bytes) const {
   return names_commit ? hash_of(without_commit(bytes, commit_)) : hash_of(bytes);
 }
 
-uint64_t Spelling::name(std::string_view symbol) const {
+uint64_t Normalizer::name(std::string_view symbol) const {
   return symbol.starts_with("_Z") || symbol.starts_with("__nv_static_")
              ? hash_of(evidence::normal_kernel_name(symbol))
              : text(symbol);

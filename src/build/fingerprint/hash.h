@@ -18,10 +18,10 @@ inline uint64_t hash_of(std::string_view bytes, uint64_t hash = kHashSeed) {
 }
 
 // Takes out of a text what differs between two builds of the same sources.
-class Spelling {
+class Normalizer {
  public:
-  Spelling() = default;
-  Spelling(Strings folders, std::string commit);
+  Normalizer() = default;
+  Normalizer(Strings folders, std::string commit);
 
   // Without the build's own folders, and without the id of its commit.
   uint64_t text(std::string_view bytes) const;

@@ -17,7 +17,8 @@ std::string_view owner_of(std::string_view symbol) {
 }
 
 // A new version of the project renames its libraries, and so what names them.
-uint64_t loader_settings(const ElfFile& elf, const Image& image, const Spelling& spelling) {
+uint64_t loader_settings(const ElfFile& elf, const LinkedBinary& image,
+                         const Normalizer& normalizer) {
   uint64_t hash = 0;
   for (const auto& [type, flags] : elf.segments()) hash = combine(combine(hash, type), flags);
   const ElfFile::Section* dynamic = image.section_named(".dynamic");
@@ -35,21 +36,21 @@ uint64_t loader_settings(const ElfFile& elf, const Image& image, const Spelling&
       continue;
     const std::string_view text =
         strings->bytes.substr(std::min<size_t>(value, strings->bytes.size()));
-    hash = combine(hash, tag + spelling.text(text.substr(0, text.find('\0'))));
+    hash = combine(hash, tag + normalizer.text(text.substr(0, text.find('\0'))));
   }
   return hash;
 }
 
 class HostReader {
  public:
-  HostReader(const ElfFile& elf, uint64_t whole, const Spelling& spelling)
-      : image_(elf), spelling_(spelling), whole_(whole) {
-    out_.binary.load = loader_settings(elf, image_, spelling);
+  HostReader(const ElfFile& elf, uint64_t whole, const Normalizer& normalizer)
+      : image_(elf), normalizer_(normalizer), whole_(whole) {
+    out_.binary.load = loader_settings(elf, image_, normalizer);
   }
 
   Host run() {
-    for (const Image::Piece& piece : image_.code) code_.push_back(read_code(image_, piece));
-    Data data(image_, code_, spelling_);
+    for (const LinkedBinary::Piece& piece : image_.code) code_.push_back(read_code(image_, piece));
+    Data data(image_, code_, normalizer_);
     std::vector<std::vector<size_t>> uses(code_.size());
     for (size_t i = 0; i < code_.size(); ++i) {
       for (const Reference& reference : code_[i].references) uses[i].push_back(data.add(reference));
@@ -81,7 +82,7 @@ class HostReader {
 
  private:
   std::optional<size_t> index_at(uint64_t address) const {
-    const Image::Piece* piece = Image::piece_at(image_.code, address);
+    const LinkedBinary::Piece* piece = LinkedBinary::piece_at(image_.code, address);
     return piece == nullptr ? std::nullopt
                             : std::optional(static_cast<size_t>(piece - image_.code.data()));
   }
@@ -155,8 +156,8 @@ class HostReader {
     }
   }
 
-  Image image_;
-  const Spelling& spelling_;
+  LinkedBinary image_;
+  const Normalizer& normalizer_;
   uint64_t whole_;
   std::vector<Code> code_;
   Host out_;
@@ -170,12 +171,12 @@ bool replaces_allocator(std::string_view name) {
 
 }  // namespace
 
-Host read_host(const ElfFile& elf, uint64_t whole, const Spelling& spelling) {
+Host read_host(const ElfFile& elf, uint64_t whole, const Normalizer& normalizer) {
   try {
     // Elsewhere an address in the code cannot be told from a number.
     if (elf.machine() == EM_X86_64 && elf.position_independent() &&
         any(elf.sections(), [](auto& section) { return section.type == SHT_SYMTAB; }))
-      return HostReader(elf, whole, spelling).run();
+      return HostReader(elf, whole, normalizer).run();
   } catch (const Error&) {
     return {{"", whole}};
   }

@@ -27,7 +27,7 @@ struct Host {
 };
 
 // `whole` is a hash of the file. A binary that cannot be taken apart has that as its `load`.
-Host read_host(const kernelmap::ElfFile& elf, uint64_t whole, const Spelling& spelling);
+Host read_host(const kernelmap::ElfFile& elf, uint64_t whole, const Normalizer& normalizer);
 
 // Adds to each binary's fingerprints what depends on the others.
 void relate(std::vector<Host>& hosts);

@@ -17,10 +17,10 @@ bool is_stubs(const ElfFile::Section& section) {
 }
 
 // Aliases become one piece, and so do symbols that overlap.
-std::vector<Image::Piece> merged(std::vector<Image::Piece> pieces) {
+std::vector<LinkedBinary::Piece> merged(std::vector<LinkedBinary::Piece> pieces) {
   std::sort(pieces.begin(), pieces.end(), [](auto& a, auto& b) { return a.start < b.start; });
-  std::vector<Image::Piece> out;
-  for (Image::Piece& piece : pieces) {
+  std::vector<LinkedBinary::Piece> out;
+  for (LinkedBinary::Piece& piece : pieces) {
     if (out.empty() || (piece.start >= out.back().end && piece.start != out.back().start)) {
       out.push_back(std::move(piece));
       continue;
@@ -28,7 +28,7 @@ std::vector<Image::Piece> merged(std::vector<Image::Piece> pieces) {
     out.back().end = std::max(out.back().end, piece.end);
     out.back().names.push_back(piece.names.front());
   }
-  for (Image::Piece& piece : out) std::sort(piece.names.begin(), piece.names.end());
+  for (LinkedBinary::Piece& piece : out) std::sort(piece.names.begin(), piece.names.end());
   return out;
 }
 
@@ -53,7 +53,7 @@ bool holds_kernels(std::string_view section) {
   return section == ".nv_fatbin" || section == ".hip_fatbin";
 }
 
-Image::Image(const ElfFile& elf) : sections(elf.sections()), symbols(elf.symbols()) {
+LinkedBinary::LinkedBinary(const ElfFile& elf) : sections(elf.sections()), symbols(elf.symbols()) {
   for (ElfFile::Relocation& relocation : elf.relocations()) {
     if ((sections.at(relocation.section).flags & SHF_ALLOC) == 0) continue;
     const bool relative =
@@ -85,7 +85,7 @@ Image::Image(const ElfFile& elf) : sections(elf.sections()), symbols(elf.symbols
   add_pieces();
 }
 
-void Image::add_packed_pointers(std::string_view table) {
+void LinkedBinary::add_packed_pointers(std::string_view table) {
   uint64_t next = 0;
   for (ByteReader in(table); !in.done();) {
     const uint64_t entry = in.fixed(8);
@@ -98,7 +98,7 @@ void Image::add_packed_pointers(std::string_view table) {
   }
 }
 
-void Image::add_pieces() {
+void LinkedBinary::add_pieces() {
   for (const ElfFile::Symbol& symbol : symbols) {
     const ElfFile::Section* section =
         symbol.defined && !symbol.dynamic ? section_at(symbol.value) : nullptr;
@@ -119,7 +119,7 @@ void Image::add_pieces() {
 }
 
 // A function with no size runs up to the next.
-void Image::add_unnamed_code() {
+void LinkedBinary::add_unnamed_code() {
   std::vector<Piece> all;
   auto next = code.begin();
   for (const ElfFile::Section& section : sections) {
@@ -139,7 +139,7 @@ void Image::add_unnamed_code() {
   code = std::move(all);
 }
 
-const ElfFile::Section* Image::section_at(uint64_t address) const {
+const ElfFile::Section* LinkedBinary::section_at(uint64_t address) const {
   const auto after =
       std::upper_bound(sections.begin(), sections.end(), address,
                        [](uint64_t at, auto& section) { return at < section.address; });
@@ -147,27 +147,28 @@ const ElfFile::Section* Image::section_at(uint64_t address) const {
                                                                                    : nullptr;
 }
 
-const ElfFile::Section* Image::section_named(std::string_view name) const {
+const ElfFile::Section* LinkedBinary::section_named(std::string_view name) const {
   const auto found =
       std::find_if(sections.begin(), sections.end(), [&](auto& each) { return each.name == name; });
   return found != sections.end() ? &*found : nullptr;
 }
 
-std::string_view Image::bytes_from(uint64_t address) const {
+std::string_view LinkedBinary::bytes_from(uint64_t address) const {
   const ElfFile::Section* section = section_at(address);
   return section == nullptr || section->bytes.empty()
              ? ""
              : section->bytes.substr(address - section->address);
 }
 
-const Image::Piece* Image::piece_at(const std::vector<Piece>& pieces, uint64_t address) {
+const LinkedBinary::Piece* LinkedBinary::piece_at(const std::vector<Piece>& pieces,
+                                                  uint64_t address) {
   const auto after =
       std::upper_bound(pieces.begin(), pieces.end(), address,
                        [](uint64_t at, const Piece& piece) { return at < piece.start; });
   return after != pieces.begin() && address < after[-1].end ? &after[-1] : nullptr;
 }
 
-std::optional<uint64_t> Image::slot_of_stub(uint64_t address) const {
+std::optional<uint64_t> LinkedBinary::slot_of_stub(uint64_t address) const {
   const ElfFile::Section* section = section_at(address);
   for (int i = 0; section != nullptr && is_stubs(*section) && i < 3; ++i) {
     const auto instruction = decode(bytes_from(address));
@@ -179,7 +180,7 @@ std::optional<uint64_t> Image::slot_of_stub(uint64_t address) const {
   return std::nullopt;
 }
 
-std::string_view Image::callee_at(uint64_t address) const {
+std::string_view LinkedBinary::callee_at(uint64_t address) const {
   const auto slot = pointers.find(slot_of_stub(address).value_or(address));
   if (slot != pointers.end()) return slot->second.symbol;
   const Piece* piece = piece_at(code, address);

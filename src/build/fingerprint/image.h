@@ -13,7 +13,7 @@ using kernelmap::ElfFile;
 // The section holds GPU code, whose kernels have fingerprints of their own.
 bool holds_kernels(std::string_view section);
 
-class Image {
+class LinkedBinary {
  public:
   // A function, a named object, or code that has no symbol.
   struct Piece {
@@ -23,7 +23,7 @@ class Image {
   };
 
   // Throws Error.
-  explicit Image(const ElfFile& elf);
+  explicit LinkedBinary(const ElfFile& elf);
 
   std::vector<ElfFile::Section> sections;  // those that are loaded, by address
   std::vector<ElfFile::Symbol> symbols;

@@ -45,7 +45,7 @@ bool has_handlers(Cursor in) {
 }
 
 // The types lie last, in reverse, and their number is not given.
-void read_handlers(const Image& image, uint64_t start, Unwinding& out) {
+void read_handlers(const LinkedBinary& image, uint64_t start, Unwinding& out) {
   const std::string_view bytes = image.bytes_from(start);
   Cursor in(bytes, start);
   if (in.fixed(1) != kOmitted) throw Error("its handlers lie outside their functions");
@@ -67,7 +67,7 @@ void read_handlers(const Image& image, uint64_t start, Unwinding& out) {
 
 }  // namespace
 
-std::vector<Unwinding> unwinding_of(const Image& image) {
+std::vector<Unwinding> unwinding_of(const LinkedBinary& image) {
   const ElfFile::Section* section = image.section_named(".eh_frame");
   std::vector<Unwinding> all;
   std::map<uint64_t, bool> common;  // by address: has_handlers()

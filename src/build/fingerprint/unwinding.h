@@ -12,6 +12,6 @@ struct Unwinding {
 };
 
 // Throws Error.
-std::vector<Unwinding> unwinding_of(const Image& image);
+std::vector<Unwinding> unwinding_of(const LinkedBinary& image);
 
 }  // namespace whittle::fingerprint

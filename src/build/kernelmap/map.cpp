@@ -183,7 +183,7 @@ class Mapper {
       }
     }
     try {
-      const Origin& own = provenance.trace(command.source);
+      const FileSources& own = provenance.trace(command.source);
       object.source = !own.files.empty()                       ? *own.files.begin()
                       : !own.inputs.empty() && !own.configured ? *own.inputs.begin()
                       : !own.outside.empty()                   ? own.outside
@@ -191,7 +191,7 @@ class Mapper {
       if (unit.problem) std::rethrow_exception(unit.problem);
       const auto built_at = modified_at(command.object);
       for (const std::string& file : dependencies_[unit.real_object]) {
-        const Origin& origin = provenance.trace(file);
+        const FileSources& origin = provenance.trace(file);
         if (origin.modified_at > built_at)
           throw Error(origin.newest + " is newer than the object; rebuild it");
         if (!origin.outside.empty()) object.dependencies.insert(origin.outside);

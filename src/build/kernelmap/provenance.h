@@ -12,7 +12,7 @@
 namespace whittle::kernelmap {
 
 // Where a file that a compiler read came from.
-struct Origin {
+struct FileSources {
   std::set<std::string> files;     // of the repository, which it is or is a translation of
   std::set<std::string> inputs;    // of the repository, from which it was generated
   std::set<std::string> steering;  // of the repository, which its translator read
@@ -30,17 +30,17 @@ class Provenance {
              const std::map<std::string, Strings>& dependencies);
 
   // Throws Error if `path` is missing, or is a build product that nothing accounts for.
-  const Origin& trace(const std::string& path);
+  const FileSources& trace(const std::string& path);
   // True if a trace has led into the sources, and not only to copies of them.
   bool met_sources() const { return met_sources_; }
 
  private:
   void read_manifest(const std::string& path);
   void read_manifests_above(const std::string& path);
-  Origin find(const std::string& path);
-  bool add_configuration(const std::string& real, Origin& origin) const;
-  void add_outside(const std::string& real, Origin& origin) const;
-  void add_configured_from(const BuildTree& build, Origin& origin) const;
+  FileSources find(const std::string& path);
+  bool add_configuration(const std::string& real, FileSources& origin) const;
+  void add_outside(const std::string& real, FileSources& origin) const;
+  void add_configured_from(const BuildTree& build, FileSources& origin) const;
   bool is_source(const std::string& real) const;
   bool is_ours(const std::string& real) const;
   std::optional<Strings> inputs_of(const std::string& real) const;
@@ -53,7 +53,7 @@ class Provenance {
   std::set<std::string> searched_;
   std::map<std::string, std::string> originals_;
   std::map<std::string, Strings> listed_inputs_;
-  std::map<std::string, Origin> known_;
+  std::map<std::string, FileSources> known_;
   Strings open_;
   bool met_sources_ = false;
 };

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/yaml/write.h"
-#include "ci/buildkite/draft.h"
+#include "ci/buildkite/pipeline_builder.h"
 
 namespace whittle::ci::buildkite {
 namespace {

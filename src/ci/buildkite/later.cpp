@@ -11,9 +11,9 @@ namespace {
 
 using yaml::Node;
 
-class Parter {
+class PipelineSplitter {
  public:
-  Parter(const Strings& builds, const std::vector<Node>& steps)
+  PipelineSplitter(const Strings& builds, const std::vector<Node>& steps)
       : builds_(builds.begin(), builds.end()), steps_(steps) {}
 
   std::optional<Parts> run() {
@@ -126,7 +126,7 @@ Strings map_builds(Pipeline& pipeline, const select::Decision& decision,
 }
 
 std::optional<Parts> part_after(const Strings& builds, const std::vector<Node>& steps) {
-  return Parter(builds, steps).run();
+  return PipelineSplitter(builds, steps).run();
 }
 
 Node deciding_step(const Strings& builds, const Strings& flags, const Node& plugin) {

@@ -6,7 +6,7 @@
 
 #include "base/budget.h"
 #include "base/yaml/write.h"
-#include "ci/buildkite/draft.h"
+#include "ci/buildkite/pipeline_builder.h"
 #include "ci/buildkite/written.h"
 
 namespace whittle::ci::buildkite {
@@ -29,7 +29,7 @@ struct Vertex {
 
 class Linker {
  public:
-  explicit Linker(Draft& draft) : draft_(draft), steps_(draft.pipeline.steps) {}
+  explicit Linker(PipelineBuilder& draft) : draft_(draft), steps_(draft.pipeline.steps) {}
 
   void run() {
     for (const Step& step : steps_) vertices_.push_back({step.attributes, step.key});
@@ -226,7 +226,7 @@ class Linker {
         fmt::format("dependency cycle: {} -> {}", join(names, " -> "), names.front()));
   }
 
-  Draft& draft_;
+  PipelineBuilder& draft_;
   std::vector<Step>& steps_;
   std::vector<Vertex> vertices_;  // the steps come first, at their own indexes
   std::map<std::string, size_t> keys_;
@@ -238,6 +238,6 @@ class Linker {
 
 }  // namespace
 
-void link(Draft& draft) { Linker(draft).run(); }
+void link(PipelineBuilder& draft) { Linker(draft).run(); }
 
 }  // namespace whittle::ci::buildkite

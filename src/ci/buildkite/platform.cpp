@@ -2,11 +2,11 @@
 
 #include "base/yaml/write.h"
 #include "ci/buildkite/apply.h"
-#include "ci/buildkite/draft.h"
+#include "ci/buildkite/ci_scripts.h"
 #include "ci/buildkite/environment.h"
 #include "ci/buildkite/later.h"
-#include "ci/buildkite/machinery.h"
 #include "ci/buildkite/picker.h"
+#include "ci/buildkite/pipeline_builder.h"
 #include "ci/buildkite/single_tests.h"
 #include "ci/buildkite/startup.h"
 #include "ci/buildkite/uploads.h"
@@ -15,8 +15,8 @@
 namespace whittle::ci::buildkite {
 namespace {
 
-pipeline::Pipeline read(const Documents& documents, Reading& reading) {
-  Draft draft{reading.config, reading.warnings};
+pipeline::Pipeline read(const Documents& documents, ReadContext& reading) {
+  PipelineBuilder draft{reading.config, reading.warnings};
   std::vector<yaml::Node> nodes;
   for (const auto& [name, document] : documents) nodes.push_back(document);
   read_documents(draft, nodes);
@@ -70,9 +70,10 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
     if (contains(store, "://"))
       throw InputError("--record needs a store that can be written: a directory or a git ref");
     options.record = {variant, store, project_flags(output), own_plugin(), true, decision.head};
-    options.aftermath.push_back(like_this_job(collecting_step(*options.record), root));
+    options.closing_steps.push_back(like_this_job(collecting_step(*options.record), root));
   }
-  if (output.score) options.aftermath.push_back(like_this_job(scoring_step(own_plugin()), root));
+  if (output.score)
+    options.closing_steps.push_back(like_this_job(scoring_step(own_plugin()), root));
   if (output.picker) {
     Strings flags = project_flags(output);
     for (const select::StepDecision& step : decision.steps) {

@@ -5,7 +5,7 @@
 
 #include "base/unicode.h"
 #include "base/yaml/write.h"
-#include "ci/buildkite/draft.h"
+#include "ci/buildkite/pipeline_builder.h"
 #include "ci/options.h"
 
 namespace whittle::ci::buildkite {
@@ -30,7 +30,7 @@ std::string_view type_key(const Node& node) {
   return "";
 }
 
-void declare_paths(Draft& draft, const Node& if_changed, Step& step) {
+void declare_paths(PipelineBuilder& draft, const Node& if_changed, Step& step) {
   if (!if_changed.has_value()) return;
   const bool split = if_changed.is_map();
   if (split) if_changed.expect_keys("if_changed", {"include", "exclude"});
@@ -41,7 +41,7 @@ void declare_paths(Draft& draft, const Node& if_changed, Step& step) {
         if (contains(item.text(), "$")) throw Error("it holds a variable");
         out.push_back(PathPattern::glob(item.text()));
         if (const std::string why = out.back().misread(); !why.empty()) throw Error(why);
-      } catch (const Unjudgeable&) {
+      } catch (const UntrustedDiff&) {
         throw;
       } catch (const Error& error) {
         step.options.always = true;
@@ -60,10 +60,10 @@ void declare_paths(Draft& draft, const Node& if_changed, Step& step) {
 }
 
 // `inherited` holds what the root and the enclosing group give each step.
-void read_items(Draft& draft, const Node& list, const Step& inherited, const Node& defaults,
-                std::vector<Item>& items);
+void read_items(PipelineBuilder& draft, const Node& list, const Step& inherited,
+                const Node& defaults, std::vector<Item>& items);
 
-void read_group(Draft& draft, Item item, Step inherited, const Node& defaults,
+void read_group(PipelineBuilder& draft, Item item, Step inherited, const Node& defaults,
                 std::vector<Item>& items) {
   const Node node = item.attributes;
   if (!inherited.group.empty()) node.fail("a group cannot hold another group");
@@ -90,8 +90,8 @@ Node with_defaults(Node step, const Node& defaults) {
   return step;
 }
 
-void read_items(Draft& draft, const Node& list, const Step& inherited, const Node& defaults,
-                std::vector<Item>& items) {
+void read_items(PipelineBuilder& draft, const Node& list, const Step& inherited,
+                const Node& defaults, std::vector<Item>& items) {
   if (list.has_value() && !list.is_list()) list.fail("steps must be a list");
   for (const Node& node : list.items()) {
     Item item;
@@ -172,7 +172,7 @@ Node merge_root(Node root, const Node& document, const Node& moved) {
 
 }  // namespace
 
-void read_documents(Draft& draft, const std::vector<Node>& documents) {
+void read_documents(PipelineBuilder& draft, const std::vector<Node>& documents) {
   for (const Node& document : documents) {
     refuse_other_case(document, {"steps"});
     if (!document.is_list() && !document["steps"].present())

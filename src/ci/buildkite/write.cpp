@@ -6,8 +6,8 @@
 #include "base/shell_words.h"
 #include "base/unicode.h"
 #include "base/yaml/write.h"
-#include "ci/buildkite/draft.h"
 #include "ci/buildkite/jobs.h"
+#include "ci/buildkite/pipeline_builder.h"
 #include "ci/buildkite/shell.h"
 #include "ci/buildkite/uploads.h"
 
@@ -208,8 +208,8 @@ std::vector<Node> written_steps(const Pipeline& pipeline, const select::Decision
     writer.omit_skipped();
     steps = writer.steps(jobs.pipeline.items).items();
   }
-  if (!options.aftermath.empty())
-    steps = with_aftermath(writer, jobs.pipeline.items, options.aftermath, too_large());
+  if (!options.closing_steps.empty())
+    steps = with_aftermath(writer, jobs.pipeline.items, options.closing_steps, too_large());
   steps.insert(steps.end(), options.last_steps.begin(), options.last_steps.end());
   return steps;
 }

@@ -11,8 +11,8 @@ namespace whittle::ci::buildkite {
 struct WriteOptions {
   bool omit_skipped = false;
   std::optional<RecordOptions> record;
-  size_t job_limit = 0;                 // of one upload; 0 for none
-  std::vector<yaml::Node> aftermath{};  // steps that follow the others, however those ended
+  size_t job_limit = 0;                     // of one upload; 0 for none
+  std::vector<yaml::Node> closing_steps{};  // steps that follow the others, however those ended
   std::vector<yaml::Node> last_steps{};
 };
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ci/github/wiring.h"
+#include "ci/github/markers.h"
 
 namespace whittle::ci::github {
 namespace {

@@ -7,8 +7,8 @@
 #include "base/yaml/parse.h"
 #include "base/yaml/write.h"
 #include "ci/github/downloads.h"
+#include "ci/github/markers.h"
 #include "ci/github/triggers.h"
-#include "ci/github/wiring.h"
 #include "ci/github/workflows.h"
 
 namespace whittle::ci::github {
@@ -108,7 +108,8 @@ bool seems_to_test(const Node& job) {
 
 class Adopter {
  public:
-  Adopter(const Adoption::Wishes& wishes, const pipeline::Pipeline& pipeline, const Tree& tree)
+  Adopter(const Adoption::AdoptOptions& wishes, const pipeline::Pipeline& pipeline,
+          const Tree& tree)
       : wishes_(wishes),
         pipeline_(pipeline),
         tree_(tree),
@@ -154,7 +155,7 @@ class Adopter {
 
   void adopt_job(Editor& editor, const std::string& id, const Node& job) {
     std::vector<const pipeline::Step*> legs;
-    const std::vector<Origin>& all = *origins(pipeline_);
+    const std::vector<WorkflowPosition>& all = *origins(pipeline_);
     for (size_t i = 0; i < all.size(); ++i) {
       if (all[i].file == wishes_.file && all[i].job == id) legs.push_back(&pipeline_.steps[i]);
     }
@@ -180,14 +181,15 @@ class Adopter {
   }
 
   void advise(const std::string& id, const std::vector<const pipeline::Step*>& legs) {
-    using Unseen = pipeline::Work::Unseen;
+    using NotRecorded = pipeline::Work::NotRecorded;
     for (const pipeline::Step* leg : legs) {
       const std::string& name = leg->work.unseen_name;
-      if (leg->work.unseen == Unseen::Plugin)
+      if (leg->work.unseen == NotRecorded::Plugin)
         note(id, "runs in full",
              name + " is not recorded; if it only sets up, list it under setup_only");
-      if (leg->work.unseen == Unseen::Steps) note(id, "runs in full", name + " cannot be recorded");
-      if (leg->work.unseen == Unseen::EventValue)
+      if (leg->work.unseen == NotRecorded::Steps)
+        note(id, "runs in full", name + " cannot be recorded");
+      if (leg->work.unseen == NotRecorded::EventValue)
         note(id, "runs in full", "what it does depends on " + name);
       if (leg->options.tests == false)
         note(id, "runs all its tests",
@@ -360,7 +362,7 @@ class Adopter {
             own_step("command: collect", false) + "\n");
   }
 
-  const Adoption::Wishes& wishes_;
+  const Adoption::AdoptOptions& wishes_;
   const pipeline::Pipeline& pipeline_;
   const Tree& tree_;
   std::string action_;
@@ -387,7 +389,7 @@ Strings adoptable(const Tree& tree) {
   return files;
 }
 
-Adoption adopt(const Adoption::Wishes& wishes, const pipeline::Pipeline& pipeline,
+Adoption adopt(const Adoption::AdoptOptions& wishes, const pipeline::Pipeline& pipeline,
                const Tree& tree) {
   if (origins(pipeline) == nullptr) throw InputError(wishes.file, 1, "this is not a workflow");
   return Adopter(wishes, pipeline, tree).run();

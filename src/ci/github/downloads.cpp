@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/path_set.h"
 #include "ci/github/expression.h"
-#include "ci/github/wiring.h"
+#include "ci/github/markers.h"
 
 namespace whittle::ci::github {
 namespace {

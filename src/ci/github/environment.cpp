@@ -44,7 +44,7 @@ std::optional<Build> read_environment(const git::Repository* repository, Warning
   if (!has(Strings{"push", "schedule", "workflow_dispatch"}, name))
     build.proposal = "a " + name + " event";
   if (environment("GITHUB_REF_TYPE") == "tag") build.proposal = "a tag";
-  build.reviewed = is_one_of(name, "pull_request merge_group");
+  build.is_pull_request = is_one_of(name, "pull_request merge_group");
   if (build.scheduled) build.default_branch = build.branch;
   try {
     const Json event = read_json_file(environment("GITHUB_EVENT_PATH"));

@@ -295,7 +295,7 @@ Value result_of(std::string_view expression, const Json& context, References& re
   Value value;
   try {
     value = evaluator.whole();
-  } catch (const Unjudgeable&) {
+  } catch (const UntrustedDiff&) {
     throw;
   } catch (const Error&) {
     evaluator.references.contexts.emplace_back("a malformed expression");

@@ -2,8 +2,8 @@
 
 #include "ci/buildkite/single_tests.h"
 #include "ci/github/adopt.h"
+#include "ci/github/ci_scripts.h"
 #include "ci/github/environment.h"
-#include "ci/github/machinery.h"
 #include "ci/github/outputs.h"
 #include "ci/github/running.h"
 

@@ -10,7 +10,7 @@ namespace whittle::ci::github {
 namespace {
 
 // The variable holds "owner/repo/.github/workflows/ci.yml@refs/heads/main".
-bool is_running(const Origin& origin) {
+bool is_running(const WorkflowPosition& origin) {
   return contains(environment("GITHUB_WORKFLOW_REF"), "/" + origin.file + "@");
 }
 
@@ -33,12 +33,12 @@ bool agrees(const Json& expected, const Json& actual) {
 }  // namespace
 
 std::optional<ThisJob> this_job(const pipeline::Pipeline& pipeline, bool after_map) {
-  const std::vector<Origin>* all = origins(pipeline);
+  const std::vector<WorkflowPosition>* all = origins(pipeline);
   const Json matrix = passed_by_action("WHITTLE_MATRIX");
   const Json inputs = passed_by_action("WHITTLE_INPUTS");
   std::vector<size_t> fitting;
   for (size_t i = 0; all != nullptr && i < all->size(); ++i) {
-    const Origin& origin = (*all)[i];
+    const WorkflowPosition& origin = (*all)[i];
     if (is_running(origin) && origin.inner == environment("GITHUB_JOB") &&
         origin.after_map == after_map && agrees(origin.matrix, matrix) &&
         agrees(origin.inputs, inputs))
@@ -46,15 +46,15 @@ std::optional<ThisJob> this_job(const pipeline::Pipeline& pipeline, bool after_m
   }
   if (fitting.size() != 1) return std::nullopt;
   const size_t step = fitting.front();
-  const Hooking& hooking = (*all)[step].hooking;
+  const HookInfo& hook_info = (*all)[step].hook_info;
   const bool needed = any(
       pipeline.steps, [&](const pipeline::Step& other) { return other.order.upstream.test(step); });
   return ThisJob{step, fmt::format("{:x}", stable_hash(Json::array({matrix, inputs}).dump())),
-                 hooking.scripts, hooking.only_scripts && !needed};
+                 hook_info.scripts, hook_info.only_scripts && !needed};
 }
 
 std::string job_outputs(const pipeline::Pipeline& pipeline, const select::Decision& decision) {
-  const std::vector<Origin>& all = *origins(pipeline);
+  const std::vector<WorkflowPosition>& all = *origins(pipeline);
   const std::string event = environment("GITHUB_EVENT_NAME");
   // Main runs everything, to record it.
   const bool may_skip = event.empty() || is_one_of(event, "pull_request merge_group");
@@ -77,7 +77,8 @@ std::string job_outputs(const pipeline::Pipeline& pipeline, const select::Decisi
       output_line("skip", " " + join({skippable.begin(), skippable.end()}, " ") + " ") +
       output_line("any", !running.empty()) + output_line("keys", running) +
       output_line("skipped", skipped);
-  if (any(all, [](const Origin& origin) { return is_running(origin) && !origin.may_upload; }))
+  if (any(all,
+          [](const WorkflowPosition& origin) { return is_running(origin) && !origin.may_upload; }))
     out += output_line("artifacts", false);
   for (const auto& [name, run] : flags) out += output_line(name, run);
   return out;

@@ -6,9 +6,9 @@
 #include "base/unicode.h"
 #include "base/yaml/write.h"
 #include "ci/github/downloads.h"
+#include "ci/github/markers.h"
 #include "ci/github/strategy.h"
 #include "ci/github/triggers.h"
-#include "ci/github/wiring.h"
 #include "ci/options.h"
 
 namespace whittle::ci::github {
@@ -23,7 +23,7 @@ constexpr size_t kLongestLegName = 80;
 // What the jobs of a workflow get from the event that starts it, or from the job that calls it.
 struct Scope {
   Step step;  // to copy
-  Origin origin;
+  WorkflowPosition origin;
   Json context{{kOthers, unknown()}};
   References references{};
   size_t depth = 0;
@@ -56,7 +56,7 @@ Strings names_of(const std::vector<Json>& legs) {
 
 class WorkflowReader {
  public:
-  explicit WorkflowReader(Reading& reading) : reading_(reading) {}
+  explicit WorkflowReader(ReadContext& reading) : reading_(reading) {}
 
   pipeline::Pipeline run(const Documents& documents) {
     // What no listed workflow uses of these is accounted for too.
@@ -153,7 +153,7 @@ class WorkflowReader {
         yaml::digest(
             workflow.without("name").without("run-name").without("concurrency").with("jobs", job)));
     const std::string& condition = job["if"].text();
-    step.work.off_in_proposals = step.work.off_in_proposals || is_off_in_proposals(job["if"]);
+    step.work.main_only = step.work.main_only || is_off_in_proposals(job["if"]);
     scope.for_releases = scope.for_releases || is_only_for_releases(job["if"]);
     if (!scope.for_releases) check_downloads(job, scope.origin.file);
     if (outer.depth > 0) {
@@ -209,7 +209,7 @@ class WorkflowReader {
       ++scope.depth;
       return read_jobs(called, scope);
     }
-    scope.step.work.unseen = pipeline::Work::Unseen::Plugin;
+    scope.step.work.unseen = pipeline::Work::NotRecorded::Plugin;
     scope.step.work.unseen_name = uses;
     return add_step({}, {}, scope);
   }
@@ -243,7 +243,7 @@ class WorkflowReader {
     // It stays with the first recorder, and may serve the rest too.
     if (std::any_of(steps.begin(), mapping,
                     [](auto& step) { return step["background"].present(); })) {
-      scope.step.work.unseen = pipeline::Work::Unseen::Steps;
+      scope.step.work.unseen = pipeline::Work::NotRecorded::Steps;
       scope.step.work.unseen_name = "a step that is in the background when the job maps its build";
     }
     rest.insert(rest.end(), mapping + 1, steps.end());
@@ -264,9 +264,9 @@ class WorkflowReader {
     options.expect_keys("a job's options",
                         {"watch", "always", "gate", "record", "tests", "image", "same_on_main"});
     const bool same_on_main = options["same_on_main"].as_bool("same_on_main", false);
-    scope.origin.hooking = read_conduct(
+    scope.origin.hook_info = read_job_steps(
         {workflow, job, scope.context, scope.references, same_on_main}, reading_, step);
-    scope.origin.hooking.reports_coverage &= !options["tests"].as_bool("tests", false);
+    scope.origin.hook_info.reports_coverage &= !options["tests"].as_bool("tests", false);
     step.options = read_options(options, step.options, reading_.config);
     step.options.map = scope.map;
     step.definition = combine(step.definition, yaml::digest(options));
@@ -311,16 +311,15 @@ class WorkflowReader {
   void tie_coverage() {
     pipeline::StepSet reporting;
     for (size_t i = 0; i < origins_.size(); ++i) {
-      if (origins_[i].hooking.reports_coverage && !out_.steps[i].work.off_in_proposals)
-        reporting.set(i);
+      if (origins_[i].hook_info.reports_coverage && !out_.steps[i].work.main_only) reporting.set(i);
     }
     for (const size_t i : reporting.members())
       out_.steps[i].order.depends_on |= reporting - pipeline::StepSet::range(i, i + 1);
   }
 
-  Reading& reading_;
+  ReadContext& reading_;
   pipeline::Pipeline out_;
-  std::vector<Origin> origins_;
+  std::vector<WorkflowPosition> origins_;
   std::map<std::string, size_t> owners_;  // how many workflows have each id
   std::set<std::string> crowded_;         // the workflows that have no room for whittle's artifacts
   Strings keys_;                          // of the jobs
@@ -328,8 +327,8 @@ class WorkflowReader {
 
 }  // namespace
 
-const std::vector<Origin>* origins(const pipeline::Pipeline& pipeline) {
-  return std::any_cast<std::vector<Origin>>(&pipeline.native);
+const std::vector<WorkflowPosition>* origins(const pipeline::Pipeline& pipeline) {
+  return std::any_cast<std::vector<WorkflowPosition>>(&pipeline.native);
 }
 
 bool claims(const Node& document) {
@@ -339,7 +338,7 @@ bool claims(const Node& document) {
           (document["jobs"].present() && document["on"].present()));
 }
 
-pipeline::Pipeline read_workflows(const Documents& documents, Reading& reading) {
+pipeline::Pipeline read_workflows(const Documents& documents, ReadContext& reading) {
   return WorkflowReader(reading).run(documents);
 }
 

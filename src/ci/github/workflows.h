@@ -2,27 +2,27 @@
 // it calls.
 #pragma once
 
-#include "ci/github/conduct.h"
+#include "ci/github/job_steps.h"
 
 namespace whittle::ci::github {
 
 // Where a step stands in the workflows.
-struct Origin {
+struct WorkflowPosition {
   std::string file;   // of the workflow that the event starts
   std::string job;    // its id there
   std::string inner;  // the id of the job that runs, which differs in a called workflow
   Json matrix;
   Json inputs;
-  Hooking hooking{};
+  HookInfo hook_info{};
   bool may_upload = true;  // no job of its run would take whittle's artifacts for its own
   bool after_map = false;  // it is the rest of a job that maps its build
 };
 
 // One for each step; null if the pipeline is in another format.
-const std::vector<Origin>* origins(const pipeline::Pipeline& pipeline);
+const std::vector<WorkflowPosition>* origins(const pipeline::Pipeline& pipeline);
 
 bool claims(const yaml::Node& document);
 // Throws InputError.
-pipeline::Pipeline read_workflows(const Documents& documents, Reading& reading);
+pipeline::Pipeline read_workflows(const Documents& documents, ReadContext& reading);
 
 }  // namespace whittle::ci::github

@@ -13,8 +13,8 @@
 namespace whittle::ci::vllm {
 namespace {
 
-using buildkite::Draft;
 using buildkite::Item;
+using buildkite::PipelineBuilder;
 using buildkite::refuse_other_case;
 using buildkite::Step;
 using yaml::Node;
@@ -52,7 +52,7 @@ PathSet read_run_all(const Node& index, const std::string& prefix, Warnings& war
              "a pattern")) {
       try {
         (include ? set.include : set.exclude).push_back(PathPattern::regex(item.text()));
-      } catch (const Unjudgeable&) {
+      } catch (const UntrustedDiff&) {
         throw;
       } catch (const Error& error) {
         if (include) set.include.push_back(PathPattern::glob("**"));
@@ -76,7 +76,7 @@ Node buildkite_attributes(const Node& job) {
 
 class JobFileReader {
  public:
-  JobFileReader(Draft& draft, const Node& index)
+  JobFileReader(PipelineBuilder& draft, const Node& index)
       : draft_(draft),
         dialect_(draft.config.dialect),
         run_all_(read_run_all(index, "", draft.warnings)),
@@ -195,7 +195,7 @@ class JobFileReader {
     add_step(draft_, std::move(step), item, members_of(group));
   }
 
-  Draft& draft_;
+  PipelineBuilder& draft_;
   const config::Dialect& dialect_;
   PathSet run_all_;
   PathSet amd_run_all_;
@@ -206,7 +206,7 @@ class JobFileReader {
 
 }  // namespace
 
-void read_job_files(Draft& draft, const Node& index, const Documents& jobs) {
+void read_job_files(PipelineBuilder& draft, const Node& index, const Documents& jobs) {
   JobFileReader reader(draft, index);
   for (const auto& [path, file] : jobs) reader.read(path, file);
 }

@@ -8,7 +8,7 @@ namespace {
 
 bool is_index(const yaml::Node& document) { return document["job_dirs"].present(); }
 
-Documents job_files_of(const yaml::Node& index, Reading& reading) {
+Documents job_files_of(const yaml::Node& index, ReadContext& reading) {
   Documents jobs;
   for (const std::string& folder : index["job_dirs"].as_strings("job_dirs")) {
     // vLLM's generator lets the last of two equal keys win, and its files are read as they stand.
@@ -21,8 +21,8 @@ Documents job_files_of(const yaml::Node& index, Reading& reading) {
 }
 
 // Its steps become Buildkite's, so documents in that format may stand beside the index.
-pipeline::Pipeline read(const Documents& documents, Reading& reading) {
-  buildkite::Draft draft{reading.config, reading.warnings};
+pipeline::Pipeline read(const Documents& documents, ReadContext& reading) {
+  buildkite::PipelineBuilder draft{reading.config, reading.warnings};
   draft.pipeline.loose_keys = true;
   Strings indexes;
   std::vector<yaml::Node> ordinary;

@@ -9,17 +9,17 @@ namespace {
 
 // Other languages are named only so that a comparison of builds covers them, and a new file of one
 // dates the map. One that is missing here is doubted like any file that no rule knows.
-Nature nature(std::string_view path) {
+FileKind file_kind(std::string_view path) {
   return is_cpp(path) ||
                  is_one_of(
                      lower(extension_of(path)),
                      ".rs .go .s .asm .f .f90 .m .mm .cl .metal .ptx .pyx .pxd .java .kt .scala "
                      ".cs .swift .zig .cppm .ixx .proto .comp .glsl .hlsl .wgsl")
-             ? Nature::Compiled
-             : Nature::Data;
+             ? FileKind::Compiled
+             : FileKind::Data;
 }
 
-void compare(const Comparison& comparison, std::vector<FileImpact>& files) {
+void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
   add_build_impacts(comparison.evidence, comparison.before.cache<OutlineCache>(),
                     comparison.after.cache<OutlineCache>(), comparison.options, files);
 }
@@ -32,6 +32,6 @@ Definitions own_definitions(Sources& sources, const std::string& path) {
 
 }  // namespace
 
-const Language kLanguage{nature, compare, nullptr, own_definitions};
+const Language kLanguage{file_kind, compare, nullptr, own_definitions};
 
 }  // namespace whittle::lang::cpp

@@ -105,11 +105,11 @@ void add_impact(const Reach::Setting& setting, OutlineCache& before, OutlineCach
   file.touches.push_back(importers);
 }
 
-Nature nature(std::string_view path) {
-  return lower(extension_of(path)) == ".py" ? Nature::Module : Nature::Data;
+FileKind file_kind(std::string_view path) {
+  return lower(extension_of(path)) == ".py" ? FileKind::Module : FileKind::Data;
 }
 
-void compare(const Comparison& comparison, std::vector<FileImpact>& files) {
+void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
   auto& before = comparison.before.cache<OutlineCache>();
   auto& after = comparison.after.cache<OutlineCache>();
   const Options& options = comparison.options;
@@ -119,7 +119,7 @@ void compare(const Comparison& comparison, std::vector<FileImpact>& files) {
     const Change& change = file.change;
     paths.push_back(change.path);
     if (change.before == EntryKind::File && change.after == EntryKind::File &&
-        !options.whole_files && nature(change.path) == Nature::Module)
+        !options.whole_files && file_kind(change.path) == FileKind::Module)
       edited.push_back(change.path);
   }
   before.prepare(edited);
@@ -135,12 +135,12 @@ void compare(const Comparison& comparison, std::vector<FileImpact>& files) {
                                new_names,           options.pure, options.exhaustive};
   for (FileImpact& file : files) {
     if (name_of(file.change.path) == "pyproject.toml") add_pyproject_impact(comparison, file);
-    if (nature(file.change.path) == Nature::Module || file.change.hides_files())
+    if (file_kind(file.change.path) == FileKind::Module || file.change.hides_files())
       add_impact(setting, before, after, options, file);
   }
 }
 
-void index_names(const Tree& tree, const Strings& paths, evidence::Draft& draft) {
+void index_names(const Tree& tree, const Strings& paths, evidence::EvidenceBuilder& draft) {
   draft.names = build_name_index(tree, paths, draft.facts);
 }
 
@@ -151,6 +151,6 @@ Definitions own_definitions(Sources& sources, const std::string& path) {
 
 }  // namespace
 
-const Language kLanguage{nature, compare, index_names, own_definitions};
+const Language kLanguage{file_kind, compare, index_names, own_definitions};
 
 }  // namespace whittle::lang::python

@@ -11,7 +11,7 @@ constexpr std::string_view kMetadata =
     "authors classifiers description keywords license license-files maintainers readme urls "
     "version";
 // Tools that neither build a package nor run its tests.
-constexpr std::string_view kBystanders =
+constexpr std::string_view kLintTables =
     "autopep8 bandit black bumpversion changelog check-manifest check-wheel-contents cibuildwheel "
     "codespell commitizen deptry docformatter flake8 gha-update interrogate isort mypy pydocstyle "
     "pylint pyproject-fmt pyrefly pyright repo-review ruff scriv semantic_release spin towncrier "
@@ -43,7 +43,7 @@ Json take(Json& document, const char* table, std::string_view keys) {
 
 }  // namespace
 
-void add_pyproject_impact(const Comparison& comparison, FileImpact& file) {
+void add_pyproject_impact(const SourcePair& comparison, FileImpact& file) {
   const std::string& path = file.change.path;
   const evidence::StoredFacts& facts = comparison.evidence.facts;
   Touch settings{.fact = Fact::Settings, .subject = path, .detail = "took its settings from it"};
@@ -53,8 +53,8 @@ void add_pyproject_impact(const Comparison& comparison, FileImpact& file) {
   auto after = wanted ? read(comparison.after.tree, path) : std::nullopt;
   if (!before || !after) return file.touches.push_back(settings);
   const bool described = take(*before, "project", kMetadata) != take(*after, "project", kMetadata);
-  take(*before, "tool", kBystanders);
-  take(*after, "tool", kBystanders);
+  take(*before, "tool", kLintTables);
+  take(*after, "tool", kLintTables);
   file.by_key = *before == *after;
   if (!file.by_key) return file.touches.push_back(settings);
   if (!described) return;

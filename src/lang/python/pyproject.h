@@ -5,6 +5,6 @@
 namespace whittle::lang::python {
 
 // An edit of pyproject.toml touches by key: a version number or a linter's table is no dependency.
-void add_pyproject_impact(const Comparison& comparison, FileImpact& file);
+void add_pyproject_impact(const SourcePair& comparison, FileImpact& file);
 
 }  // namespace whittle::lang::python

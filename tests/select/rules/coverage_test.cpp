@@ -66,7 +66,7 @@ TEST_F(Rules, ComparedBuildUnused) {
 
 TEST_F(Rules, SourceIsNotData) {
   edit_data();
-  step_runs_if([&] { file().nature = lang::Nature::Compiled; });
+  step_runs_if([&] { file().file_kind = lang::FileKind::Compiled; });
 }
 
 TEST_F(Rules, UnreadButDeclared) {
@@ -86,7 +86,7 @@ TEST_F(Rules, UnreadWithoutSingleTests) {
 
 TEST_F(Rules, UnreadSource) {
   edit_unread_picture();
-  step_runs_if([&] { file().nature = lang::Nature::Compiled; });
+  step_runs_if([&] { file().file_kind = lang::FileKind::Compiled; });
 }
 
 TEST_F(Rules, UnreadOfUnknownKind) {

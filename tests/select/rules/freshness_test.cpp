@@ -52,7 +52,7 @@ TEST_F(Rules, MapSourceDrifted) {
 }
 
 TEST_F(Rules, MapLacksNewSource) {
-  drift().files = {{{"src/new.cu"}, lang::Nature::Compiled}};
+  drift().files = {{{"src/new.cu"}, lang::FileKind::Compiled}};
   map_is_outdated_if([&] { drift().files[0].change.before = EntryKind::None; });
 }
 

@@ -10,27 +10,27 @@ TEST_F(Rules, RecordingFlawed) {
 
 TEST_F(Rules, UnseenPlugin) {
   edit_function();
-  step_runs_if([&] { step().work.unseen = pipeline::Work::Unseen::Plugin; });
+  step_runs_if([&] { step().work.unseen = pipeline::Work::NotRecorded::Plugin; });
 }
 
 TEST_F(Rules, UnseenCommands) {
   edit_function();
-  step_runs_if([&] { step().work.unseen = pipeline::Work::Unseen::OtherCommands; });
+  step_runs_if([&] { step().work.unseen = pipeline::Work::NotRecorded::OtherCommands; });
 }
 
 TEST_F(Rules, UnseenSteps) {
   edit_function();
-  step_runs_if([&] { step().work.unseen = pipeline::Work::Unseen::Steps; });
+  step_runs_if([&] { step().work.unseen = pipeline::Work::NotRecorded::Steps; });
 }
 
 TEST_F(Rules, DependsOnEvent) {
   edit_function();
-  step_runs_if([&] { step().work.unseen = pipeline::Work::Unseen::EventValue; });
+  step_runs_if([&] { step().work.unseen = pipeline::Work::NotRecorded::EventValue; });
 }
 
 TEST_F(Rules, DependsOnRunTimeValue) {
   edit_function();
-  step_runs_if([&] { step().work.unseen = pipeline::Work::Unseen::RunTimeValue; });
+  step_runs_if([&] { step().work.unseen = pipeline::Work::NotRecorded::RunTimeValue; });
 }
 
 TEST_F(Rules, LegsUnknown) {

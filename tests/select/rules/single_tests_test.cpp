@@ -10,7 +10,7 @@ TEST_F(Rules, SuiteFlawed) {
 
 TEST_F(Rules, TestsOfUnusableRecording) {
   edit_undeclared_file();
-  test_runs_if([&] { step().work.unseen = pipeline::Work::Unseen::Plugin; });
+  test_runs_if([&] { step().work.unseen = pipeline::Work::NotRecorded::Plugin; });
 }
 
 TEST_F(Rules, CoverageDataUsedLater) {

@@ -80,7 +80,7 @@ class Rules : public testing::Test {
   // `unit` declares the source, and launched only other kernels of its build.
   void edit_kernel() {
     add_map();
-    edit("src/scale.cu").nature = lang::Nature::Compiled;
+    edit("src/scale.cu").file_kind = lang::FileKind::Compiled;
     file().touches.push_back({Fact::Launched, "scale", "", "launched scale", 0});
     file().builds.push_back({.code_changed = true, .device = true});
   }
@@ -112,7 +112,7 @@ class Rules : public testing::Test {
   static pipeline::Mentions named(const char* script) { return {script, "", ""}; }
   static lang::FileImpact edit_of(const std::string& function) {
     return {{"src/calc.py"},
-            lang::Nature::Module,
+            lang::FileKind::Module,
             {{Fact::EnteredPython, "src/calc.py", function, "entered " + function}}};
   }
   pipeline::Step& step(size_t index = kUnit) { return pipeline.steps[index]; }
@@ -175,7 +175,7 @@ class Rules : public testing::Test {
   config::Config config;
   config::Image image;
   pipeline::Pipeline pipeline;
-  evidence::Draft draft;
+  evidence::EvidenceBuilder draft;
   select::RunRequest request{.variant = std::string(evidence::kDefaultVariant)};
   select::ChangeSet change;
   std::map<std::string, select::Drift> drifts;

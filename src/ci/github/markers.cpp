@@ -1,4 +1,4 @@
-#include "ci/github/wiring.h"
+#include "ci/github/markers.h"
 
 #include <fmt/core.h>
 

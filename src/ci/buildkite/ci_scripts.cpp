@@ -1,4 +1,4 @@
-#include "ci/buildkite/machinery.h"
+#include "ci/buildkite/ci_scripts.h"
 
 #include "base/path.h"
 #include "base/yaml/parse.h"
@@ -10,9 +10,9 @@ namespace {
 
 constexpr std::string_view kHooks = ".buildkite/hooks";
 
-void follow_compose(Machinery& machinery, const std::string& path) {
+void follow_compose(CiScripts& ci_scripts, const std::string& path) {
   std::string script;
-  const std::string text = machinery_text(machinery.after, path);
+  const std::string text = machinery_text(ci_scripts.after, path);
   try {
     for (const yaml::Node& file : yaml::parse_all(path, text, yaml::RepeatedKeys::LastWins)) {
       for (const auto& [name, service] : file["services"].entries()) {
@@ -23,15 +23,15 @@ void follow_compose(Machinery& machinery, const std::string& path) {
   } catch (const InputError&) {
     script = text;
   }
-  machinery.scripts.follow(script, path);
+  ci_scripts.scripts.follow(script, path);
 }
 
 }  // namespace
 
-void find_machinery(Machinery& machinery) {
+void find_machinery(CiScripts& ci_scripts) {
   std::set<std::string> hook_folders{std::string(kHooks)};
   std::set<std::string> compose_files;
-  if (const auto* written = std::any_cast<Pipeline>(&machinery.pipeline.native)) {
+  if (const auto* written = std::any_cast<Pipeline>(&ci_scripts.pipeline.native)) {
     for (const Step& step : written->steps) {
       for (const auto& [source, settings] : plugins_of(step.attributes)) {
         // whittle's own runs nothing of the project.
@@ -45,14 +45,14 @@ void find_machinery(Machinery& machinery) {
     }
   }
   for (const std::string& folder : hook_folders) {
-    for (const auto& [hook, kind] : machinery.after.files(folder))
-      machinery.scripts.follow(machinery_text(machinery.after, hook), hook);
+    for (const auto& [hook, kind] : ci_scripts.after.files(folder))
+      ci_scripts.scripts.follow(machinery_text(ci_scripts.after, hook), hook);
   }
-  for (const std::string& path : compose_files) follow_compose(machinery, path);
-  for (const Change& change : machinery.changes) {
+  for (const std::string& path : compose_files) follow_compose(ci_scripts, path);
+  for (const Change& change : ci_scripts.changes) {
     if (is_at_or_below(change.path, kHooks) || change.path.starts_with(".buildkite/whittle-"))
-      machinery.uses[change.path] = {select::CiScriptUse::Kind::Certain,
-                                     "is a part of the CI's own set-up"};
+      ci_scripts.uses[change.path] = {select::CiScriptUse::Kind::Certain,
+                                      "is a part of the CI's own set-up"};
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace whittle::job {
 
-struct Verdict {
+struct StepInstruction {
   bool run = true;
   std::string why;
   std::string variant{};
@@ -15,11 +15,11 @@ struct Verdict {
 };
 
 // From a saved decision. None if that is of another commit than `head`, which may be "". Throws.
-std::optional<Verdict> saved_verdict(const std::string& file, const std::string& key,
-                                     const std::string& head);
+std::optional<StepInstruction> saved_instruction(const std::string& file, const std::string& key,
+                                                 const std::string& head);
 
 // Decides now. Throws.
-Verdict fresh_verdict(const plan::PlanOptions& options, const std::string& key,
-                      bool shadow = false);
+StepInstruction fresh_instruction(const plan::PlanOptions& options, const std::string& key,
+                                  bool shadow = false);
 
 }  // namespace whittle::job

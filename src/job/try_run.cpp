@@ -1,4 +1,4 @@
-#include "job/trial.h"
+#include "job/try_run.h"
 
 #include <fmt/core.h>
 
@@ -72,9 +72,9 @@ Strings map_of(const OneCommand& one, const Strings& folders) {
   return std::filesystem::exists(file) ? Strings{file} : Strings{};
 }
 
-class Trial {
+class TryRun {
  public:
-  explicit Trial(const OneCommand& one)
+  explicit TryRun(const OneCommand& one)
       : evidence_(one.evidence()),
         project_(one.checkout, one.project, one.commit, ignored_),
         recorded_tree_(one.checkout.tree(one.commit)),
@@ -93,7 +93,7 @@ class Trial {
         {.base = "",
          .evidence = &evidence_,
          .request = request(),
-         .drift = plan::Question::Drift::Never},
+         .drift = plan::GatherRequest::Drift::Never},
         [&](auto& commit, auto& base, auto& decision) { add(commit, base, decision.steps.at(0)); },
         [&](auto& file) { return !is_of_no_build(file); });
     if (out_.commits.empty())
@@ -106,13 +106,13 @@ class Trial {
   void take_as_passed() {
     evidence::Recording& recording = evidence_.recordings.front();
     const bool by_test = recording.suite && recording.suite->problem.empty();
-    if (by_test && recording.flaw == evidence::Flaw::JobFailed) {
+    if (by_test && recording.flaw == evidence::UnusableReason::JobFailed) {
       recording.problem.clear();
       out_.notes.emplace_back("The command failed here. Tests that did not pass are not counted");
     }
     const select::Inputs inputs{project_.config(), project_.pipeline(), request(), &evidence_};
     const select::RecordingStatus status = select::own_recordings(inputs, {""}).front().status;
-    if (recording.flaw == evidence::Flaw::JobFailed && !by_test)
+    if (recording.flaw == evidence::UnusableReason::JobFailed && !by_test)
       throw Error("the command failed before it had run its tests; try again once it passes");
     if (!status.usable()) throw Error(fmt::format("{}; {}", status.cause, status.remedy()));
     out_.milliseconds = recording.milliseconds;
@@ -135,7 +135,7 @@ class Trial {
 
   // A comparison of builds would show that another back end's source changes nothing.
   bool is_of_no_build(const lang::FileImpact& file) const {
-    return file.nature == lang::Nature::Compiled && file.builds.empty() &&
+    return file.file_kind == lang::FileKind::Compiled && file.builds.empty() &&
            any(evidence_.maps, [](auto& map) { return map.problem.empty(); }) &&
            !evidence_.facts.who(evidence::Fact::Read, file.change.path).any() &&
            !any(evidence_.maps, [&](auto& map) { return map.file(file.change.path).has_value(); });
@@ -182,7 +182,7 @@ class Trial {
 
 }  // namespace
 
-int try_out(const TrialOptions& options) {
+int try_out(const TryOptions& options) {
   const git::Checkout checkout(".");
   if (!checkout.repository || checkout.root.empty() || checkout.head().empty())
     throw InputError("try needs a git work tree with commits");
@@ -201,7 +201,7 @@ int try_out(const TrialOptions& options) {
   if (status == 126 || status == 127 || status > 128) return status;
   one.collect(
       map_of(one, options.build_folders.empty() ? builds_used(one) : options.build_folders));
-  review::Estimate estimate = Trial(one).over(commits);
+  review::Estimate estimate = TryRun(one).over(commits);
 
   Strings written;
   std::ranges::set_difference(unsaved_files(repository, head), unsaved,

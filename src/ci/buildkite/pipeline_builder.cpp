@@ -1,4 +1,4 @@
-#include "ci/buildkite/draft.h"
+#include "ci/buildkite/pipeline_builder.h"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 #include "base/budget.h"
 #include "base/shell_words.h"
 #include "ci/buildkite/matrix.h"
+#include "ci/buildkite/not_recorded.h"
 #include "ci/buildkite/startup.h"
-#include "ci/buildkite/unseen.h"
 
 namespace whittle::ci::buildkite {
 namespace {
@@ -52,14 +52,14 @@ void decide_wrapping(Step& step, const Node& root) {
   // A plugin that is not understood may do anything with the command and the checkout, and no
   // recording of its step is usable. A step that asks for a map says that it has both.
   const bool unknown_plugin =
-      step.work.unseen == pipeline::Work::Unseen::Plugin && step.options.map.empty();
+      step.work.unseen == pipeline::Work::NotRecorded::Plugin && step.options.map.empty();
   // A signature covers the command.
   step.wrappable = !step.work.command.empty() && shell == Shell::Plain && !on_windows &&
                    !unknown_plugin && has_whole_checkout(step.attributes, root) &&
                    !step.attributes["signature"].present();
 }
 
-void append(Draft& draft, Step step, Item item, std::vector<Item>& items) {
+void append(PipelineBuilder& draft, Step step, Item item, std::vector<Item>& items) {
   if (draft.pipeline.steps.size() == limits::kSteps)
     step.attributes.fail(beyond("the number of steps", limits::kSteps));
   if ((draft.jobs += step.work.jobs) > limits::kJobs)
@@ -114,7 +114,7 @@ void place_on_target(Step& step, const config::Target& target) {
   if (target.env.has_value()) own = own.with("env", target.env.overlaid(own["env"]));
 }
 
-void add_step(Draft& draft, Step step, const Item& item, std::vector<Item>& items) {
+void add_step(PipelineBuilder& draft, Step step, const Item& item, std::vector<Item>& items) {
   const Node written = step.attributes;
   step.work.command = command_of(written);
   step.label = written.first_of({"label", "name"}).as_string("label");
@@ -165,7 +165,7 @@ void add_step(Draft& draft, Step step, const Item& item, std::vector<Item>& item
   }
 }
 
-pipeline::Pipeline finish(Draft draft) {
+pipeline::Pipeline finish(PipelineBuilder draft) {
   link(draft);
   assign_jobs(draft.pipeline);
   pipeline::Pipeline neutral;

@@ -8,15 +8,15 @@
 
 namespace whittle::collect {
 
-class Audience {
+class TestAttribution {
  public:
   struct Of {
     Bitmap tests;            // through scopes of their own
-    bool everybody = false;  // it is the work of all the job's tests
+    bool all_tests = false;  // it is the work of all the job's tests
   };
 
   // Tests go by their indexes in `suite`, which has had the file. Throws Error.
-  Audience(const RecordingFile& file, const SuiteTally& suite);
+  TestAttribution(const RecordingFile& file, const SuiteTally& suite);
 
   // Records are numbered from 0, not counting fields.
   Of of(size_t record) const;
@@ -38,12 +38,12 @@ class Audience {
   };
 
   uint32_t scope(uint64_t id);
-  void hub(const std::vector<uint32_t>& users, const std::vector<uint32_t>& makers);
+  void add_join_node(const std::vector<uint32_t>& users, const std::vector<uint32_t>& makers);
   void add_uses(uint32_t user, std::string_view gaps);
   void link_files();
   void link_graphs();
   void spread();
-  void add_audience(const Scope& scope, char kind, Of& to) const;
+  void add_tests_of(const Scope& scope, char kind, Of& to) const;
 
   std::vector<Record> records_;
   std::vector<Scope> scopes_;

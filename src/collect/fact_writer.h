@@ -1,19 +1,20 @@
 #pragma once
 
-#include "collect/audience.h"
+#include "collect/test_attribution.h"
 
 namespace whittle::collect {
 
 // Writes down a job's facts: for its recording, and for the tests that the present record is of.
-class Notebook {
+class FactWriter {
  public:
   // Throws Error.
-  Notebook(const RecordingFile& file, evidence::Draft& draft, size_t recording, SuiteTally& suite);
+  FactWriter(const RecordingFile& file, evidence::EvidenceBuilder& draft, size_t recording,
+             SuiteTally& suite);
 
   // Visits the file's records, each as the present one.
   void for_each(const std::function<void(char, std::string_view, std::string_view)>& visit);
   // What is noted in here counts for every test.
-  void for_everybody(const std::function<void()>& work);
+  void for_all_tests(const std::function<void()>& work);
 
   void add(evidence::Fact fact, std::string_view subject, std::string_view name = "");
   // For a fact that the recording has already.
@@ -22,18 +23,18 @@ class Notebook {
   void add_if_repeated(evidence::Fact fact, std::string_view subject, std::string_view name);
 
   // True for the work of a linter, whose result no test can use.
-  bool is_nobodys() { return audience_ && !present().everybody && !present().tests.any(); }
-  bool has_tests() const { return audience_.has_value(); }
+  bool is_nobodys() { return attribution_ && !present().all_tests && !present().tests.any(); }
+  bool has_tests() const { return attribution_.has_value(); }
 
  private:
-  const Audience::Of& present();
+  const TestAttribution::Of& present();
 
   const RecordingFile& file_;
-  evidence::Draft& draft_;
+  evidence::EvidenceBuilder& draft_;
   size_t recording_;
-  std::optional<Audience> audience_;
+  std::optional<TestAttribution> attribution_;
   size_t record_ = 0;
-  std::optional<Audience::Of> present_;
+  std::optional<TestAttribution::Of> present_;
 };
 
 }  // namespace whittle::collect

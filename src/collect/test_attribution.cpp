@@ -1,4 +1,4 @@
-#include "collect/audience.h"
+#include "collect/test_attribution.h"
 
 #include <algorithm>
 #include <charconv>
@@ -24,8 +24,8 @@ bool is_bookkeeping(std::string_view path) {
 
 }  // namespace
 
-Audience::Audience(const RecordingFile& file, const SuiteTally& suite) {
-  scopes_[scope(0)].followers.everybody = true;
+TestAttribution::TestAttribution(const RecordingFile& file, const SuiteTally& suite) {
+  scopes_[scope(0)].followers.all_tests = true;
   file.for_each([&](char kind, std::string_view first, std::string_view text) {
     if (kind == kRecordField) return;
     records_.push_back({kind, text});
@@ -51,13 +51,13 @@ Audience::Audience(const RecordingFile& file, const SuiteTally& suite) {
   spread();
 }
 
-uint32_t Audience::scope(uint64_t id) {
+uint32_t TestAttribution::scope(uint64_t id) {
   const auto [slot, fresh] = indexes_.try_emplace(id, scopes_.size());
   if (fresh) scopes_.push_back({id});
   return slot->second;
 }
 
-void Audience::add_uses(uint32_t user, std::string_view gaps) {
+void TestAttribution::add_uses(uint32_t user, std::string_view gaps) {
   size_t record = 0;
   for (const char* at = gaps.begin(); at < gaps.end(); ++at) {
     uint32_t gap = 0;
@@ -70,14 +70,15 @@ void Audience::add_uses(uint32_t user, std::string_view gaps) {
 }
 
 // A scope between the two sides, so that they need not be linked in pairs.
-void Audience::hub(const std::vector<uint32_t>& users, const std::vector<uint32_t>& makers) {
+void TestAttribution::add_join_node(const std::vector<uint32_t>& users,
+                                    const std::vector<uint32_t>& makers) {
   const auto index = static_cast<uint32_t>(scopes_.size());
   scopes_.push_back({UINT64_MAX, makers});
   for (const uint32_t user : users) scopes_[user].follows.push_back(index);
 }
 
 // The records of one path lie side by side.
-void Audience::link_files() {
+void TestAttribution::link_files() {
   for (auto first = records_.begin(); first != records_.end();) {
     const auto end = std::find_if(first, records_.end(),
                                   [&](const Record& other) { return other.text != first->text; });
@@ -100,14 +101,14 @@ void Audience::link_files() {
       return creators.contains(reader) || writers == std::set{reader};
     });
     if (readers.empty() || writers.empty()) continue;
-    hub({readers.begin(), readers.end()}, {writers.begin(), writers.end()});
+    add_join_node({readers.begin(), readers.end()}, {writers.begin(), writers.end()});
     for (const uint32_t writer : writers) {
       if (const auto test = scopes_[writer].test) handing_on_.set(*test);
     }
   }
 }
 
-void Audience::link_graphs() {
+void TestAttribution::link_graphs() {
   // A runner's number is the high half of a scope's, and the low half counts up.
   std::map<uint64_t, uint64_t> first_tests;
   for (const Scope& each : scopes_) {
@@ -135,12 +136,12 @@ void Audience::link_graphs() {
     std::erase_if(early, [&](uint32_t maker) {
       return scopes_[maker].id > kScopeOfCheckers && !before_tests(maker);
     });
-    hub(imports, early);
-    hub(others, made.users);
+    add_join_node(imports, early);
+    add_join_node(others, made.users);
   }
 }
 
-void Audience::spread() {
+void TestAttribution::spread() {
   // Most scopes follow earlier ones, so from the last to the first nearly all settle at once.
   std::set<std::pair<uint64_t, uint32_t>> pending;
   for (uint32_t i = 0; i < scopes_.size(); ++i) pending.emplace(scopes_[i].id, i);
@@ -148,37 +149,37 @@ void Audience::spread() {
     const Scope& from = scopes_[pending.extract(std::prev(pending.end())).value().second];
     for (const uint32_t index : from.follows) {
       Of& to = scopes_[index].followers;
-      const bool grows = (from.followers.everybody && !to.everybody) ||
+      const bool grows = (from.followers.all_tests && !to.all_tests) ||
                          (from.test && !to.tests.test(*from.test)) ||
                          !from.followers.tests.subset_of(to.tests);
       if (!grows) continue;
-      add_audience(from, kRecordFollows, to);
+      add_tests_of(from, kRecordFollows, to);
       pending.emplace(scopes_[index].id, index);
     }
   }
 }
 
-void Audience::add_audience(const Scope& scope, char kind, Of& to) const {
+void TestAttribution::add_tests_of(const Scope& scope, char kind, Of& to) const {
   // To find test files or test functions is no test's work, but a hook that runs meanwhile is.
   // Its looks cannot be told from the runner's.
   if (scope.id == kScopeOfFolders)
-    to.everybody = to.everybody ||
+    to.all_tests = to.all_tests ||
                    !(kind == kRecordListed || (kind == kRecordLook && !hooked_) ||
                      kind == kRecordReflected || kind == kRecordExamined || kind == kRecordFollows);
-  to.everybody = to.everybody || scope.followers.everybody;
+  to.all_tests = to.all_tests || scope.followers.all_tests;
   to.tests |= scope.followers.tests;
   if (scope.test) to.tests.set(*scope.test);
 }
 
-Audience::Of Audience::of(size_t record) const {
+TestAttribution::Of TestAttribution::of(size_t record) const {
   const auto& [kind, text, users] = records_.at(record);
-  Of audience{.tests = {}, .everybody = users.empty()};
+  Of attribution{.tests = {}, .all_tests = users.empty()};
   // A runner looks at every Python file, but only these two change how it treats the others.
   const bool candidate = kind == kRecordModuleSought && text.ends_with(".py") &&
                          !text.ends_with("/__init__.py") && !text.ends_with("/conftest.py");
   for (const uint32_t user : users)
-    add_audience(scopes_[user], candidate ? char{kRecordLook} : kind, audience);
-  return audience;
+    add_tests_of(scopes_[user], candidate ? char{kRecordLook} : kind, attribution);
+  return attribution;
 }
 
 }  // namespace whittle::collect

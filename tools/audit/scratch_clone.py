@@ -30,7 +30,7 @@ def output(*argv: str) -> str:
     return done.stdout
 
 
-class Workshop:
+class ScratchClone:
     def __init__(self, repo: Path, scratch: Path, program: str, timeout: float | None) -> None:
         self.scratch, self.root, self.decision = scratch, scratch / "repo", scratch / "decision"
         self.program, self.timeout = program, timeout

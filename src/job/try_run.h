@@ -5,7 +5,7 @@
 
 namespace whittle::job {
 
-struct TrialOptions {
+struct TryOptions {
   size_t commits = 50;
   std::string format = "text";
   std::string page;
@@ -14,6 +14,6 @@ struct TrialOptions {
 };
 
 // Returns the exit status. Throws InputError.
-int try_out(const TrialOptions& options);
+int try_out(const TryOptions& options);
 
 }  // namespace whittle::job

@@ -14,10 +14,10 @@ struct ProjectOptions {
 
 // Where the config and the pipeline come from: flags, or the files of the head. It reads the same
 // places in other commits.
-class Origin {
+class ConfigSource {
  public:
   // Reads the config. Throws InputError or Error.
-  Origin(const git::Checkout& checkout, const ProjectOptions& options, const Tree& head);
+  ConfigSource(const git::Checkout& checkout, const ProjectOptions& options, const Tree& head);
 
   const config::Config& config() const { return config_; }
   // Every source is a file of the repository.

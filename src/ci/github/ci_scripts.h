@@ -1,10 +1,10 @@
 #pragma once
 
-#include "ci/machinery.h"
+#include "ci/ci_scripts.h"
 
 namespace whittle::ci::github {
 
 // The workflows, and what those that call whittle use: other workflows, local actions and scripts.
-void find_machinery(Machinery& machinery);
+void find_machinery(CiScripts& ci_scripts);
 
 }  // namespace whittle::ci::github

@@ -1,12 +1,12 @@
-#include "ci/github/machinery.h"
+#include "ci/github/ci_scripts.h"
 
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/yaml/parse.h"
 #include "base/yaml/write.h"
 #include "ci/github/actions.h"
+#include "ci/github/markers.h"
 #include "ci/github/triggers.h"
-#include "ci/github/wiring.h"
 #include "ci/github/workflows.h"
 
 namespace whittle::ci::github {
@@ -17,7 +17,7 @@ using yaml::Node;
 
 class Reader {
  public:
-  explicit Reader(Machinery& machinery) : machinery_(machinery) {}
+  explicit Reader(CiScripts& ci_scripts) : machinery_(ci_scripts) {}
 
   // A workflow, or an action's metadata.
   void read(const std::string& path, const std::string& text) {
@@ -112,7 +112,7 @@ class Reader {
       read(join_path(path, name), machinery_text(machinery_.after, join_path(path, name)));
   }
 
-  Machinery& machinery_;
+  CiScripts& machinery_;
   std::set<std::string> used_;  // files and folders
   std::set<std::string_view> commands_;
 };
@@ -138,26 +138,26 @@ bool is_started_by_script(const Tree& tree) {
 
 }  // namespace
 
-void find_machinery(Machinery& machinery) {
-  if (origins(machinery.pipeline) != nullptr) return;  // its steps' definitions hold all of this
-  Reader reader(machinery);
-  for (const auto& [path, kind] : machinery.after.files(kWorkflows)) {
-    const std::string text = is_workflow(path) ? machinery_text(machinery.after, path) : "";
+void find_machinery(CiScripts& ci_scripts) {
+  if (origins(ci_scripts.pipeline) != nullptr) return;  // its steps' definitions hold all of this
+  Reader reader(ci_scripts);
+  for (const auto& [path, kind] : ci_scripts.after.files(kWorkflows)) {
+    const std::string text = is_workflow(path) ? machinery_text(ci_scripts.after, path) : "";
     if (contains(text, "whittle")) reader.read(path, text);
   }
   const bool may_start_whittle =
-      any(machinery.changes, [](const Change& change) { return is_workflow(change.path); }) &&
-      (reader.found_any() || is_started_by_script(machinery.after));
-  for (const Change& change : machinery.changes) {
+      any(ci_scripts.changes, [](const Change& change) { return is_workflow(change.path); }) &&
+      (reader.found_any() || is_started_by_script(ci_scripts.after));
+  for (const Change& change : ci_scripts.changes) {
     const std::string& path = change.path;
     if (reader.uses(path) ||
-        (is_workflow(path) && contains(machinery_text(machinery.before, path), "whittle"))) {
-      machinery.uses[path] = {Kind::Certain, "is a part of the workflows that run the jobs"};
+        (is_workflow(path) && contains(machinery_text(ci_scripts.before, path), "whittle"))) {
+      ci_scripts.uses[path] = {Kind::Certain, "is a part of the workflows that run the jobs"};
     } else if (is_workflow(path) &&
                (may_start_whittle || any(Strings{".yml@", ".yaml@", ".buildkite"}, [&](auto& call) {
-                  return contains(machinery_text(machinery.after, path), call);
+                  return contains(machinery_text(ci_scripts.after, path), call);
                 }))) {
-      machinery.uses[path] = {Kind::Likely, "is a workflow, which no recording sees"};
+      ci_scripts.uses[path] = {Kind::Likely, "is a workflow, which no recording sees"};
     }
   }
 }

@@ -8,7 +8,7 @@
 
 namespace whittle::ci {
 
-struct Machinery {
+struct CiScripts {
   const Tree& before;
   const Tree& after;
   const pipeline::Pipeline& pipeline;
@@ -21,9 +21,9 @@ struct Machinery {
 };
 
 // Asks every platform. Returns the changed files that any of them uses.
-std::map<std::string, select::CiScriptUse> ci_uses(Machinery machinery);
+std::map<std::string, select::CiScriptUse> ci_uses(CiScripts ci_scripts);
 
-// A file of the machinery; "" if there is none. Throws Unjudgeable.
+// A file of the machinery; "" if there is none. Throws UntrustedDiff.
 std::string machinery_text(const Tree& tree, const std::string& path);
 
 }  // namespace whittle::ci

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ci/github/expression.h"
-#include "ci/reading.h"
+#include "ci/read_context.h"
 
 namespace whittle::ci::github {
 
@@ -15,7 +15,7 @@ struct Leg {
 };
 
 // What the action needs to know of the leg that it runs in.
-struct Hooking {
+struct HookInfo {
   size_t scripts = 0;        // the scripts after it that every passing job starts
   bool only_scripts = true;  // nothing would miss what they make
   bool reports_coverage = false;
@@ -23,6 +23,6 @@ struct Hooking {
 
 // Fills in the step's work and the paths that it names, and adds its local actions to its
 // definition. Throws InputError.
-Hooking read_conduct(const Leg& leg, Reading& reading, pipeline::Step& step);
+HookInfo read_job_steps(const Leg& leg, ReadContext& reading, pipeline::Step& step);
 
 }  // namespace whittle::ci::github

@@ -1,19 +1,19 @@
-#include "ci/github/conduct.h"
+#include "ci/github/job_steps.h"
 
 #include "base/path.h"
 #include "base/shell_words.h"
 #include "base/yaml/write.h"
 #include "ci/github/actions.h"
+#include "ci/github/markers.h"
 #include "ci/github/strategy.h"
 #include "ci/github/triggers.h"
-#include "ci/github/wiring.h"
 #include "ci/systems.h"
 
 namespace whittle::ci::github {
 namespace {
 
 using yaml::Node;
-using Unseen = pipeline::Work::Unseen;
+using NotRecorded = pipeline::Work::NotRecorded;
 
 constexpr std::string_view kStepKeys =
     "id name if run uses with env shell working-directory continue-on-error timeout-minutes "
@@ -48,24 +48,25 @@ Shell shell_of(std::string_view command) {
 }
 
 // Whether a value can differ between main's run of a job and a pull request's.
-Unseen weight_of(const std::string& reference) {
+NotRecorded weight_of(const std::string& reference) {
   const auto parts = split(reference, ".");
-  if (is_one_of(parts[0], "runner secrets env strategy job matrix inputs")) return Unseen::Nothing;
-  if (is_one_of(parts[0], "steps needs vars")) return Unseen::RunTimeValue;
+  if (is_one_of(parts[0], "runner secrets env strategy job matrix inputs"))
+    return NotRecorded::Nothing;
+  if (is_one_of(parts[0], "steps needs vars")) return NotRecorded::RunTimeValue;
   const bool steady =
       parts[0] == "github" && parts.size() > 1 &&
       (is_one_of(parts[1], kSteady) || reference.starts_with("github.event.repository."));
-  return steady ? Unseen::Nothing : Unseen::EventValue;
+  return steady ? NotRecorded::Nothing : NotRecorded::EventValue;
 }
 
 class ConductReader {
  public:
-  ConductReader(const Leg& leg, Reading& reading, pipeline::Step& step)
+  ConductReader(const Leg& leg, ReadContext& reading, pipeline::Step& step)
       : leg_(leg), reading_(reading), step_(step), context_(leg.context) {}
 
-  Hooking run() {
+  HookInfo run() {
     const Node& job = leg_.job;
-    weigh(leg_.from_caller);
+    note_references(leg_.from_caller);
     find_system();
     for (const Node& node :
          {leg_.workflow["env"], job["env"], job["container"], job["services"], defaults()})
@@ -80,16 +81,16 @@ class ConductReader {
     }
     for (; at_ < steps.size(); ++at_) read_step(steps[at_], 0);
     // Without whittle's action, `record --step` vouches for the whole job.
-    if (watching_ && !unhooked_.empty()) unseen(Unseen::Steps, unhooked_);
+    if (watching_ && !unhooked_.empty()) unseen(NotRecorded::Steps, unhooked_);
     // A step that the hook does not reach would run without those before it.
-    if (step_.work.unseen != Unseen::Nothing || job["outputs"].present())
-      hooking_.only_scripts = false;
+    if (step_.work.unseen != NotRecorded::Nothing || job["outputs"].present())
+      hook_info_.only_scripts = false;
     step_.work.soft_fail = evaluate(job["continue-on-error"], context_, ignored) == true;
     step_.paths.named = pipeline::Mentions(step_.work.command, "", "");
     step_.paths.also_named = pipeline::Mentions(settings_, "", "");
     step_.paths.set_up_with = pipeline::Mentions(set_up_, "", "");
     for (const std::string& pattern : hashed_) step_.paths.set_up_with.add_pattern(pattern);
-    return hooking_;
+    return hook_info_;
   }
 
  private:
@@ -98,10 +99,10 @@ class ConductReader {
   }
 
   // The gravest stands.
-  void unseen(Unseen kind, const std::string& what) {
+  void unseen(NotRecorded kind, const std::string& what) {
     pipeline::Work& work = step_.work;
-    if (kind == Unseen::Nothing || (kind == Unseen::EventValue && leg_.same_on_main) ||
-        (work.unseen != Unseen::Nothing && work.unseen != Unseen::RunTimeValue))
+    if (kind == NotRecorded::Nothing || (kind == NotRecorded::EventValue && leg_.same_on_main) ||
+        (work.unseen != NotRecorded::Nothing && work.unseen != NotRecorded::RunTimeValue))
       return;
     work.unseen = kind;
     work.unseen_name = what;
@@ -114,12 +115,13 @@ class ConductReader {
                [&](auto& entry) { return "env." + lower(entry.key.text()) == reference; });
   }
 
-  void weigh(const References& references) {
+  void note_references(const References& references) {
     for (const std::string& name : references.contexts) {
       // A workflow's own inputs come with the event.
       const bool of_event = name.starts_with("inputs") && !context_.contains("inputs");
-      if (name.starts_with("env") && scripted_ && !is_declared(name)) hooking_.only_scripts = false;
-      unseen(of_event ? Unseen::EventValue : weight_of(name), name);
+      if (name.starts_with("env") && scripted_ && !is_declared(name))
+        hook_info_.only_scripts = false;
+      unseen(of_event ? NotRecorded::EventValue : weight_of(name), name);
     }
     note_files(references);
   }
@@ -135,8 +137,8 @@ class ConductReader {
   void find_system() {
     References references;
     const Json runner = evaluate(leg_.job["runs-on"], context_, references);
-    weigh(references);
-    if (!is_known(runner)) return unseen(Unseen::RunTimeValue, "runs-on");
+    note_references(references);
+    if (!is_known(runner)) return unseen(NotRecorded::RunTimeValue, "runs-on");
     const std::string names = leg_name(runner);
     std::set<std::string>& systems = step_.work.systems;
     add_systems(names, systems);
@@ -159,7 +161,7 @@ class ConductReader {
   void note_settings(const Node& node) {
     References references;
     settings_ += text_of(node, references);
-    weigh(references);
+    note_references(references);
     if (node["BASH_ENV"].present()) unhooked("a BASH_ENV of its own");
   }
 
@@ -178,7 +180,8 @@ class ConductReader {
     // After the job's work, a step for main alone is no part of what a pull request runs.
     if (at_ > last_work_ && is_off_in_proposals(step["if"])) return;
     for (const auto& [key, value] : step.entries()) {
-      if (!is_one_of(key.text(), kStepKeys)) unseen(Unseen::Steps, "a step with " + key.text());
+      if (!is_one_of(key.text(), kStepKeys))
+        unseen(NotRecorded::Steps, "a step with " + key.text());
     }
     if (is_hook(step)) watching_ = true;
     if (is_own_action(step)) return;
@@ -186,7 +189,7 @@ class ConductReader {
       return read_set_up(step, *known, references);
     text_of(step["continue-on-error"], references);
     text_of(step["timeout-minutes"], references);
-    weigh(references);
+    note_references(references);
     note_settings(step["env"]);
     const std::string action = action_of(step);
     const bool outer = std::exchange(certain_, certain_ && starts.has_value());
@@ -196,7 +199,7 @@ class ConductReader {
       read_local_action(step, depth);
     } else {
       note_settings(step["with"]);
-      unseen(Unseen::Plugin, action);
+      unseen(NotRecorded::Plugin, action);
     }
     certain_ = outer;
   }
@@ -207,14 +210,15 @@ class ConductReader {
     // The first is of the commit under test, however it names that.
     if (own && !std::exchange(has_project_, true)) return;
     text_of(with, references);
-    weigh(references);
-    if (own && with["path"].present()) unseen(Unseen::Steps, "its second checkout of the project");
+    note_references(references);
+    if (own && with["path"].present())
+      unseen(NotRecorded::Steps, "its second checkout of the project");
   }
 
   void read_set_up(const Node& step, const Action& action, References& references) {
     using Role = Action::Role;
     const Node& with = step["with"];
-    if (scripted_ || !action.quiet || with["cache"].present()) hooking_.only_scripts = false;
+    if (scripted_ || !action.quiet || with["cache"].present()) hook_info_.only_scripts = false;
     if (action_of(step) == "actions/checkout") return read_checkout(with, references);
     if (action_of(step).starts_with("./")) define_by(clamped_path(uses_of(step)));
     set_up_ += text_of(with, references) + text_of(step["env"], references);
@@ -222,10 +226,10 @@ class ConductReader {
     // A cache's key and an upload's name change nothing that the job does.
     const bool shapes_job =
         at_ <= last_work_ && action.role != Role::Cache && action.role != Role::Upload;
-    shapes_job ? weigh(references) : note_files(references);
+    shapes_job ? note_references(references) : note_files(references);
     if (action.role == Role::Download && (with["run-id"].present() || !leg_.job["needs"].present()))
       step_.order.unknown_producer = true;
-    if (action.role == Role::Coverage) hooking_.reports_coverage = true;
+    if (action.role == Role::Coverage) hook_info_.reports_coverage = true;
     // It would judge what the selected tests alone have left.
     if (action.role == Role::Coverage || (action.role == Role::Unknown && at_ > last_work_) ||
         with["if-no-files-found"].text() == "error")
@@ -238,19 +242,19 @@ class ConductReader {
     const std::string folder =
         interpolate(settings["working-directory"].text(), context_, references);
     const std::string shell = interpolate(settings["shell"].text(), context_, references);
-    weigh(references);
+    note_references(references);
     // The runner cannot start even a skipped step in a folder that an earlier one would have made.
     if (const std::string path = clamped_path(folder); !path.empty() && !reading_.tree.exists(path))
-      hooking_.only_scripts = false;
+      hook_info_.only_scripts = false;
     if (!folder.empty()) step_.work.command += "cd " + shell_quoted(folder) + "\n";
     step_.work.command += script + "\n";
     for (const std::string_view word : split(script, " \t\n\"'${}()[]=:/#%-;,.")) {
       if (word.starts_with("GITHUB_") && !is_one_of(lower(word.substr(7)), kSteady))
-        unseen(Unseen::EventValue, std::string(word));
+        unseen(NotRecorded::EventValue, std::string(word));
     }
     if (shell_of(shell) == Shell::Other) unhooked("its steps in " + shell);
-    if (shell_of(shell) == Shell::Login) hooking_.only_scripts = false;
-    if (watching_ && certain_) ++hooking_.scripts;
+    if (shell_of(shell) == Shell::Login) hook_info_.only_scripts = false;
+    if (watching_ && certain_) ++hook_info_.scripts;
     if (contains(script, "BASH_ENV")) unhooked("a BASH_ENV of its own");
     if (checked_out_ && !watching_) unhooked("its steps before whittle's action");
     scripted_ = scripted_ || checked_out_;
@@ -272,13 +276,14 @@ class ConductReader {
 
   void read_local_action(const Node& step, size_t depth) {
     note_settings(step["with"]);
-    if (scripted_) hooking_.only_scripts = false;
+    if (scripted_) hook_info_.only_scripts = false;
     const std::string folder = clamped_path(uses_of(step));
     const Node action = define_by(folder);
-    if (action["runs"]["using"].text() != "composite") unseen(Unseen::Plugin, step["uses"].text());
+    if (action["runs"]["using"].text() != "composite")
+      unseen(NotRecorded::Plugin, step["uses"].text());
     // The runner takes it from a copy of the repository, and what is read there is no tracked file.
     if (step["uses"].text().starts_with('$') && contains(lower(yaml::write(action)), "action_path"))
-      unseen(Unseen::Steps, "what " + step["uses"].text() + " reads from its own path");
+      unseen(NotRecorded::Steps, "what " + step["uses"].text() + " reads from its own path");
     const Json outer = context_;
     References references;
     Json inputs = Json::object();
@@ -291,7 +296,7 @@ class ConductReader {
     for (const auto& [name, input] : action["inputs"].entries()) {
       if (!step["with"][name.text()].present()) set(name, input["default"]);
     }
-    weigh(references);
+    note_references(references);
     context_["inputs"] = std::move(inputs);
     context_["github"] = {{"action_path", folder.empty() ? "." : folder}, {kOthers, unknown()}};
     // The job goes on if the action fails part of the way through.
@@ -301,10 +306,10 @@ class ConductReader {
   }
 
   const Leg& leg_;
-  Reading& reading_;
+  ReadContext& reading_;
   pipeline::Step& step_;
   Json context_;
-  Hooking hooking_;
+  HookInfo hook_info_;
   std::string settings_;
   std::string set_up_;
   std::set<std::string> hashed_;
@@ -320,7 +325,7 @@ class ConductReader {
 
 }  // namespace
 
-Hooking read_conduct(const Leg& leg, Reading& reading, pipeline::Step& step) {
+HookInfo read_job_steps(const Leg& leg, ReadContext& reading, pipeline::Step& step) {
   return ConductReader(leg, reading, step).run();
 }
 

@@ -1,4 +1,4 @@
-#include "plan/origin.h"
+#include "plan/config_source.h"
 
 #include "base/budget.h"
 #include "ci/platform.h"
@@ -23,7 +23,8 @@ std::vector<ci::Source> sources_of(const config::Config& config) {
 
 }  // namespace
 
-Origin::Origin(const git::Checkout& checkout, const ProjectOptions& options, const Tree& head) {
+ConfigSource::ConfigSource(const git::Checkout& checkout, const ProjectOptions& options,
+                           const Tree& head) {
   Strings names;
   for (const std::string& file : options.pipelines) {
     const std::string path = checkout.path_of(file);
@@ -64,7 +65,7 @@ Origin::Origin(const git::Checkout& checkout, const ProjectOptions& options, con
   }
 }
 
-pipeline::Pipeline Origin::load_head(const Tree& head, Warnings& warnings) {
+pipeline::Pipeline ConfigSource::load_head(const Tree& head, Warnings& warnings) {
   pipeline::Pipeline pipeline =
       loader_.load(config_, given_.empty() ? sources_ : given_, head, warnings);
   config_files_.insert(config_files_.end(), pipeline.config_files.begin(),
@@ -77,7 +78,7 @@ pipeline::Pipeline Origin::load_head(const Tree& head, Warnings& warnings) {
   return pipeline;
 }
 
-pipeline::Pipeline Origin::load_other(const Tree& tree) {
+pipeline::Pipeline ConfigSource::load_other(const Tree& tree) {
   std::vector<ci::Source> sources = sources_;
   std::erase_if(sources,
                 [&](auto& source) { return !tracked_ || !tree.leads_to_entry(source.name); });
@@ -90,7 +91,7 @@ pipeline::Pipeline Origin::load_other(const Tree& tree) {
 }
 
 // By that tree's own version of the config, as far as it has one.
-config::Config Origin::config_at(const Tree& tree) const {
+config::Config ConfigSource::config_at(const Tree& tree) const {
   const bool own = config_path_ == config::kConfigFile || tree.leads_to_entry(config_path_);
   try {
     return config::load(own ? config::read_file(tree, config_path_) : user_config_,
@@ -100,8 +101,9 @@ config::Config Origin::config_at(const Tree& tree) const {
   }
 }
 
-std::optional<pipeline::Pipeline> Origin::load_by_own_config(const Tree& tree, const Strings& gone,
-                                                             bool doubt) const {
+std::optional<pipeline::Pipeline> ConfigSource::load_by_own_config(const Tree& tree,
+                                                                   const Strings& gone,
+                                                                   bool doubt) const {
   const config::Config config = config_at(tree);
   std::vector<ci::Source> sources =
       given_.empty() && !config.pipelines.empty() ? sources_of(config) : sources_;

@@ -8,8 +8,9 @@
 
 namespace whittle::ci::buildkite {
 
-struct Draft {
-  Draft(const config::Config& settings, Warnings& out) : config(settings), warnings(out) {}
+struct PipelineBuilder {
+  PipelineBuilder(const config::Config& settings, Warnings& out)
+      : config(settings), warnings(out) {}
 
   const config::Config& config;
   Warnings& warnings;
@@ -20,7 +21,7 @@ struct Draft {
 
 // Completes `step` from its attributes, and appends it, or one copy for each of its targets, to
 // `items`. `item.key` is its key as written, if it has one.
-void add_step(Draft& draft, Step step, const Item& item, std::vector<Item>& items);
+void add_step(PipelineBuilder& draft, Step step, const Item& item, std::vector<Item>& items);
 
 // Gives a step the agents, environment and runner of `target`. The step's own win.
 void place_on_target(Step& step, const config::Target& target);
@@ -32,15 +33,15 @@ bool is_skipped(const yaml::Node& attributes);
 void refuse_other_case(const yaml::Node& step, std::initializer_list<std::string_view> known);
 
 // Buildkite's own format.
-void read_documents(Draft& draft, const std::vector<yaml::Node>& documents);
+void read_documents(PipelineBuilder& draft, const std::vector<yaml::Node>& documents);
 
 // Settles keys, then works out what each step depends on and waits for.
-void link(Draft& draft);
+void link(PipelineBuilder& draft);
 
 // Gives each step of a linked pipeline its job. Throws InputError.
 void assign_jobs(Pipeline& pipeline);
 
 // Does both, and gives the steps to the selection. Throws InputError.
-pipeline::Pipeline finish(Draft draft);
+pipeline::Pipeline finish(PipelineBuilder draft);
 
 }  // namespace whittle::ci::buildkite

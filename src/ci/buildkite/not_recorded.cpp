@@ -1,4 +1,4 @@
-#include "ci/buildkite/unseen.h"
+#include "ci/buildkite/not_recorded.h"
 
 #include <algorithm>
 
@@ -11,14 +11,14 @@ namespace whittle::ci::buildkite {
 namespace {
 
 using yaml::Node;
-using Unseen = pipeline::Work::Unseen;
+using NotRecorded = pipeline::Work::NotRecorded;
 
-void weigh_plugins(Step& step, const config::Config& config) {
+void note_plugins(Step& step, const config::Config& config) {
   std::string settings;
   for (const auto& [source, own] : plugins_of(step.attributes)) {
     const std::string name = plugin_name(source.text());
     if (config.setup_only.match(name) == nullptr) {
-      step.work.unseen = Unseen::Plugin;
+      step.work.unseen = NotRecorded::Plugin;
       step.work.unseen_name = name;
       continue;
     }
@@ -67,7 +67,7 @@ void find_event_variable(Step& step, const Node& root, const config::Config& con
   add_texts(step.attributes["env"], text);
   add_texts(root["env"], text);
   if (const std::string_view name = config.event_variable_in(text); !name.empty()) {
-    step.work.unseen = Unseen::EventValue;
+    step.work.unseen = NotRecorded::EventValue;
     step.work.unseen_name = name;
   }
 }
@@ -90,8 +90,8 @@ void find_systems(Step& step, const Node& root) {
 
 void find_unseen(Step& step, const Node& root, const config::Config& config) {
   find_event_variable(step, root, config);
-  if (records_only_a_part(step, root)) step.work.unseen = Unseen::OtherCommands;
-  weigh_plugins(step, config);
+  if (records_only_a_part(step, root)) step.work.unseen = NotRecorded::OtherCommands;
+  note_plugins(step, config);
   find_systems(step, root);
 }
 

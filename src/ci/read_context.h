@@ -18,7 +18,7 @@ struct Source {
 
 using Documents = std::vector<std::pair<std::string, yaml::Node>>;  // each with its file's name
 
-struct Reading {
+struct ReadContext {
   const config::Config& config;
   const Tree& tree;
   Warnings& warnings;

@@ -1,4 +1,4 @@
-#include "job/verdict.h"
+#include "job/instruction.h"
 
 #include "base/console.h"
 #include "recorder/format.h"
@@ -8,7 +8,7 @@
 namespace whittle::job {
 namespace {
 
-Verdict verdict_of(const Json& decision, const Json& step) {
+StepInstruction instruction_of(const Json& decision, const Json& step) {
   const std::string variant = std::to_string(decision.value("level", 1));
   const Json all_tests = step.contains("tests") ? Json::object() : Json();
   if (decision.value("shadow", false))
@@ -21,29 +21,30 @@ Verdict verdict_of(const Json& decision, const Json& step) {
           variant, step.value("tests", Json())};
 }
 
-Verdict verdict_in(const Json& decision, const std::string& key) {
+StepInstruction instruction_in(const Json& decision, const std::string& key) {
   Strings keys;
   for (const Json* step : report::entries_of(decision)) {
     keys.push_back(step->at("key"));
-    if (keys.back() == key) return verdict_of(decision, *step);
+    if (keys.back() == key) return instruction_of(decision, *step);
   }
   return {true, "the decision has no such step" + suggest(key, keys)};
 }
 
 }  // namespace
 
-std::optional<Verdict> saved_verdict(const std::string& file, const std::string& key,
-                                     const std::string& head) {
+std::optional<StepInstruction> saved_instruction(const std::string& file, const std::string& key,
+                                                 const std::string& head) {
   const Json decision = read_json_file(file);
   if (!head.empty() && decision.value("head", "") != head) return std::nullopt;
-  return verdict_in(decision, key);
+  return instruction_in(decision, key);
 }
 
-Verdict fresh_verdict(const plan::PlanOptions& options, const std::string& key, bool shadow) {
+StepInstruction fresh_instruction(const plan::PlanOptions& options, const std::string& key,
+                                  bool shadow) {
   plan::Plan plan = plan::make_plan(options);
   plan.decision.shadow = shadow;
   warn(plan.decision.warnings);
-  return verdict_in(parse_json(report::json(plan.decision)), key);
+  return instruction_in(parse_json(report::json(plan.decision)), key);
 }
 
 }  // namespace whittle::job

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "ci/machinery.h"
+#include "ci/ci_scripts.h"
 
 namespace whittle::ci::buildkite {
 
 // The repository's hooks, those of the plugins that it holds, and what Compose starts a service
 // with.
-void find_machinery(Machinery& machinery);
+void find_machinery(CiScripts& ci_scripts);
 
 }  // namespace whittle::ci::buildkite

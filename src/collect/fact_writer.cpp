@@ -1,0 +1,56 @@
+#include "collect/fact_writer.h"
+
+#include <utility>
+
+#include "recorder/format.h"
+
+namespace whittle::collect {
+
+using evidence::Fact;
+
+FactWriter::FactWriter(const RecordingFile& file, evidence::EvidenceBuilder& draft,
+                       size_t recording, SuiteTally& suite)
+    : file_(file), draft_(draft), recording_(recording) {
+  suite.add(file);
+  if (file.tests) suite.hand_on(attribution_.emplace(file, suite).handing_on());
+}
+
+void FactWriter::for_each(
+    const std::function<void(char, std::string_view, std::string_view)>& visit) {
+  record_ = 0;
+  file_.for_each([&](char kind, std::string_view first, std::string_view text) {
+    if (kind == kRecordField) return;
+    present_.reset();
+    visit(kind, first, text);
+    ++record_;
+  });
+}
+
+void FactWriter::for_all_tests(const std::function<void()>& work) {
+  auto own = std::exchange(present_, TestAttribution::Of{.tests = {}, .all_tests = true});
+  work();
+  present_ = std::move(own);
+}
+
+const TestAttribution::Of& FactWriter::present() {
+  return present_ ? *present_ : present_.emplace(attribution_->of(record_));
+}
+
+void FactWriter::add(Fact fact, std::string_view subject, std::string_view name) {
+  draft_.facts.at(fact, subject, name).set(recording_);
+  add_to_tests(fact, subject, name);
+}
+
+void FactWriter::add_to_tests(Fact fact, std::string_view subject, std::string_view name) {
+  if (!attribution_) return;
+  const auto& [tests, all_tests] = present();
+  draft_.test_facts.add(recording_, fact, subject, name, all_tests ? attribution_->all() : tests);
+}
+
+void FactWriter::add_if_repeated(Fact fact, std::string_view subject, std::string_view name) {
+  if (!attribution_ || !present().all_tests) return;
+  draft_.facts.at(fact, subject, name).set(recording_);
+  draft_.test_facts.add(recording_, fact, subject, name, present().tests);
+}
+
+}  // namespace whittle::collect
