@@ -239,8 +239,9 @@ class Reader {
 
   void product_read(char kind, std::string_view tool, std::string_view path) {
     // A runner looks at every program before it starts some. A step that starts none of them looks
-    // for another reason, such as their size.
-    const auto product = kind == kRecordLook && loads_product_ ? std::nullopt : products_.at(path);
+    // for another reason, such as their size. But a linker looks for archives that are not there.
+    const auto product = products_.at(path);
+    if (kind == kRecordLook && (loads_product_ || product == "")) return;
     if (!product || listed_.is_another_builds(path)) return;
     // Version 1 does not tell a load from a read.
     const bool moved = kind == kRecordMoved || kind == kRecordLook || listed_.has(tool) ||

@@ -79,6 +79,7 @@ TEST_F(Builds, AProductCountsForWhoeverReadsIt) {
   record(cold,
          {{"links", "echo 'int main(){}' | cc -xc - -xnone build/libcore.a -o ../x && build/b"},
           {"links-none", "echo 'int main(){}' | cc -xc - -L.. -lm -o ../y && build/b"},
+          {"links-alone", "echo 'int main(){}' | cc -xc - -L.. -lm -o ../z"},
           {"symbols", "nm build/a && build/b"},
           {"packs", "cp build/a ../copy && build/b"},
           {"reads-copy", "nm ../copy && build/b"},
