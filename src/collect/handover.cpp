@@ -21,9 +21,9 @@ bool is_in_any(std::string_view path, const Paths& folders) {
 
 // What tools keep for themselves.
 bool is_private(std::string_view path) {
-  static constexpr std::array kParts{"/__pycache__/",   "/.git/",     "/.whittle",
-                                     "/.pytest_cache/", "/.coverage", "/Testing/Temporary/",
-                                     "-info/"};
+  static constexpr std::array kParts{"/__pycache__/",       "/.git/",          "/.whittle",
+                                     "/whittle-job",        "/.pytest_cache/", "/.coverage",
+                                     "/Testing/Temporary/", "-info/"};
   return std::ranges::any_of(kParts, [&](const char* part) { return contains(path, part); }) ||
          contains(name_of(path), "whittle-record");
 }
@@ -76,12 +76,23 @@ class Places {
              !(is_binary && !contains(inside, "/") && snapshot_.stems.contains(top));
     }
     if (!is_in_any(path, pythons_) || is_in_any(path, builds_)) return false;
-    std::string_view name = name_of(path).substr(0, name_of(path).find('.'));
-    if (name.starts_with("lib")) name.remove_prefix(3);
-    return !is_binary || contains(path, "/lib/python") || !snapshot_.stems.contains(name);
+    return !is_binary || contains(path, "/lib/python") || !has_our_name(path);
+  }
+
+  // Installers keep toolchains in hidden folders, as rustup does, or in the runner's cache of
+  // tools.
+  bool is_tool(const std::string& path) const {
+    return is_outside(path) && !has_our_name(path) &&
+           (contains(path, "/.") || contains(path, "hostedtoolcache/") || path.starts_with("__t/"));
   }
 
  private:
+  bool has_our_name(std::string_view path) const {
+    std::string_view name = name_of(path).substr(0, name_of(path).find('.'));
+    if (name.starts_with("lib")) name.remove_prefix(3);
+    return snapshot_.stems.contains(name);
+  }
+
   const Snapshot& snapshot_;
   std::string root_;
   Paths written_;
@@ -120,12 +131,15 @@ void Handover::add(const RecordingFile& file, const Snapshot& snapshot, const Lo
       product.outside = product.outside || places.is_outside(path);
       return;
     }
-    if (places.is_another_projects(path, kind == kRecordBinary)) return;
+    // To write a file is recorded as a look too.
+    if ((kind == kRecordLook && places.is_written(path)) ||
+        (!mapped.contains(text) && places.is_another_projects(path, kind == kRecordBinary)))
+      return;
     const bool is_mapped = mapped.contains(text) || products.at(text) == "";
     const bool content = reads && !is_mapped && !locator.is_copy(path);
     // A file that could not be opened has no id.
-    const bool given = !places.is_written(path) && !locator.is_copy(path) &&
-                       (runs || (reads && locator.is_on_disk(path)));
+    const bool given = !places.is_written(path) && (is_mapped || !places.is_tool(path)) &&
+                       !locator.is_copy(path) && (runs || (reads && locator.is_on_disk(path)));
     Used& use = used[std::string(name_of(path))];
     use.content = use.content || content;
     use.given = use.given || given;

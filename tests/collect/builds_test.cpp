@@ -79,7 +79,6 @@ TEST_F(Builds, AProductCountsForWhoeverReadsIt) {
   record(cold,
          {{"links", "echo 'int main(){}' | cc -xc - -xnone build/libcore.a -o ../x && build/b"},
           {"links-none", "echo 'int main(){}' | cc -xc - -L.. -lm -o ../y && build/b"},
-          {"links-alone", "echo 'int main(){}' | cc -xc - -L.. -lm -o ../z"},
           {"symbols", "nm build/a && build/b"},
           {"packs", "cp build/a ../copy && build/b"},
           {"reads-copy", "nm ../copy && build/b"},
@@ -92,6 +91,19 @@ TEST_F(Builds, AProductCountsForWhoeverReadsIt) {
 TEST_F(Builds, AProductThatTheProducerReadsReachesItsConsumers) {
   record(cold + " && nm build/a > ../symbols");
   EXPECT_EQ(runs_for_limit(), all);
+}
+
+TEST(BuildsElsewhere, AnArchiveThatALinkerOnlySoughtIsNoProduct) {
+  const Recorded repo(
+      {{"app", "build/app"}, {"links", "echo 'int main(){}' | cc -xc - -L.. -lm -o ../x"}},
+      {{".gitignore", "build"},
+       {"app.c", "int main(void) { return 22 < 0; }\n"},
+       {"CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_executable(app app.c)\n"}});
+  repo.must(std::string(kConfigure) +
+            "ninja -C build && whittle map --build-dir build --out ../m.json.gz");
+  repo.record_all("--map ../m.json.gz");
+  EXPECT_EQ(repo.runs_for("app.c", "22", "23"), Keys{"app"});
 }
 
 }  // namespace

@@ -123,7 +123,7 @@ TEST_F(OwnWorkflow, AMapDecidesTheRestOfItsJobAndTheJobsAfterIt) {
   const std::string map =
       "      - {id: map, uses: ./.whittle/github/action, with: {command: map, build-dir: build}}\n";
   repo.write({{".gitignore", "build\n"},
-              {"p.c", "int main(int n, char** v) { return n * N > 5; }\n"},
+              {"p.c", "int main(int n, char** v) { return n * N > (N == 1 ? 4 : 5); }\n"},
               {"Makefile",
                "all:\n\tmkdir -p build; cc -DN=1 -c p.c -o build/a.o; cc build/a.o -o "
                "build/a\n\tcc -DN=2+4 p.c -o build/b\n"},
@@ -139,7 +139,7 @@ TEST_F(OwnWorkflow, AMapDecidesTheRestOfItsJobAndTheJobsAfterIt) {
   ASSERT_NO_FATAL_FAILURE(record_main(""));
   Result result = propose("Makefile", "N=2+4", "N=2");
   EXPECT_EQ(outcome(), "b") << result.out;
-  result = propose("Makefile", "N=1", "N=9");
+  result = propose("p.c", "? 4", "? 0");
   EXPECT_EQ(outcome(), "a") << result.out;
   EXPECT_TRUE(job_failed(result, "whittle-gate")) << result.out;
 }

@@ -9,7 +9,7 @@ source "$here/../../lib.sh"
 # which the action's later steps find by this variable.
 state=${WHITTLE_JOB_STATE:-}
 make_state() {
-  state=$(mktemp -d "$RUNNER_TEMP/whittle-XXXXXX")
+  state=$(mktemp -d "$RUNNER_TEMP/whittle-job-XXXXXX")
   # A step may change its user, and its shell still reads the hook.
   chmod 755 "$state"
 }
