@@ -49,8 +49,10 @@ Snapshot::Snapshot(const Tree& commit_tree, std::map<std::string, std::string> b
         !files.contains(join_path(parent_of(folder), "__init__.py")))
       packages.insert(name_of(folder));
   }
-  for (const auto* paths : {&files, &folders}) {
-    for (const std::string_view path : *paths)
+  for (const std::string_view folder : folders) stems.insert(name_of(folder));
+  for (const std::string_view path : files) {
+    // A module is often named after a library that it uses.
+    if (!is_one_of(extension_of(path), ".py .pyi .md .rst"))
       stems.insert(name_of(path).substr(0, name_of(path).find('.')));
   }
   tree.walk("", [&](const std::string& path, EntryKind kind) {

@@ -25,7 +25,7 @@ class Snapshot {
   std::unordered_multimap<std::string_view, std::string_view> by_name;
   std::unordered_set<std::string_view> files;
   std::unordered_set<std::string_view> folders;
-  std::unordered_set<std::string_view> stems;     // the names of both, up to the first dot
+  std::unordered_set<std::string_view> stems;     // the names that a binary of its own may have
   std::unordered_set<std::string_view> packages;  // the names of its outermost Python packages
 
   // The links and the submodule that `path` passes through, then where it ends.

@@ -154,6 +154,8 @@ TEST_F(Colour, AnUnreadFileIsTrustedOnlyIfNothingCanBeBuiltFromIt) {
                                      {"src/ops.def", ""},
                                      {"table.json", ""},
                                      {"logo.png", ""},
+                                     {"lib/z.py", ""},
+                                     {"tests/test_z.py", "import zlib\n"},
                                      {"lib/unused.py", ""},
                                      {"generate.py", ""}});
   const auto runs = [](const PytestProject& repo) {
