@@ -143,7 +143,7 @@ TEST(Layers, TheCommandLineCallsOnlyUseCases) {
   const Strings calls{"base/console",   "base/error",     "base/text",       "build/map_build",
                       "ci/platform",    "collect/import", "collect/inspect", "collect/publish",
                       "job/await",      "job/run",        "job/test",        "job/this_job",
-                      "job/audit",      "job/try_run",      "plan/generate",   "review/check",
+                      "job/audit",      "job/try_run",    "plan/generate",   "review/check",
                       "review/explain", "review/replay",  "review/score",    "setup/init",
                       "setup/templates"};
   for (const auto& [file, folder, header] : includes()) {
