@@ -25,9 +25,9 @@ import one_command
 from draw import draw
 from mutant import Mutant
 from results import Results
+from scratch_clone import AuditError, ScratchClone, output
 from single_tests import SingleTests
 from tally import Outcome, report
-from scratch_clone import AuditError, ScratchClone, output
 
 
 def arguments() -> argparse.Namespace:
