@@ -39,23 +39,26 @@ class Places {
       if (writes) written_.insert(clamped_path(text));
       if (kind == kRecordMade && name_of(text) == "pyvenv.cfg")
         new_environments_.insert(clamped_path(parent_of(text)));
-      // A Python looks in several folders for its library before it finds the one.
-      if (const size_t at = text.find("/lib/python");
-          at != std::string_view::npos &&
-          (kind == kRecordBinary || kind == kRecordModuleSought || kind == kRecordPath))
-        pythons_.insert(clamped_path(text.substr(0, at)));
+      if ((kind == kRecordBinary || kind == kRecordOpenedBinary) &&
+          !products.named_by(writer).empty())
+        mapped.emplace(text);
+      if (kind == kRecordBinary || kind == kRecordModuleSought || kind == kRecordPath) {
+        if (const size_t at = text.find("/lib/python"); at != std::string_view::npos)
+          pythons_.insert(clamped_path(text.substr(0, at)));
+      }
       if (kind != kRecordToolOutput && kind != kRecordLook) return;
       if (const auto folder = products.build_folder_of(text)) builds_.insert(clamped_path(*folder));
     });
   }
 
+  Paths mapped;  // the binaries that a map knows, as the recording spells them
+
   // False for the commit's own files.
   bool may_be_product(const std::string& path) const {
-    if (is_private(path)) return false;
-    if (!is_below(path, root_)) return true;
+    if (!is_below(path, root_)) return !is_private(path);
     const std::string_view own = relative_to(path, root_);
     return !snapshot_.files.contains(own) && !snapshot_.folders.contains(own) &&
-           snapshot_.route(std::string(own)).back() == own;
+           !is_private(path) && snapshot_.route(std::string(own)).back() == own;
   }
 
   bool is_outside(const std::string& path) const {
@@ -106,11 +109,7 @@ class Places {
 void Handover::add(const RecordingFile& file, const Snapshot& snapshot, const Locator& locator,
                    const Products& products) {
   const Places places(file, snapshot, products);
-  Paths mapped;
-  file.for_each([&](char kind, std::string_view ids, std::string_view text) {
-    if ((kind == kRecordBinary || kind == kRecordOpenedBinary) && !products.named_by(ids).empty())
-      mapped.emplace(text);
-  });
+  const Paths& mapped = places.mapped;
   file.for_each([&](char kind, std::string_view writer, std::string_view text) {
     const bool writes = kind == kRecordMade || kind == kRecordCreated || kind == kRecordAltered;
     const bool runs =

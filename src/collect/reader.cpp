@@ -277,7 +277,8 @@ class Reader {
   }
 
   void record(char kind, std::string_view first, std::string_view text) {
-    if (text.starts_with('/')) passed_through(text);
+    // A function's file was opened too.
+    if (kind != kRecordPython && text.starts_with('/')) passed_through(text);
     switch (kind) {
       case kRecordPath:
       case kRecordLook:
