@@ -73,8 +73,8 @@ Options parse_options(int argc, char** argv) {
   const std::string shards = variable("BUILDKITE_PARALLEL_JOB_COUNT");
   options.shard = shards.empty() ? "0/1" : variable("BUILDKITE_PARALLEL_JOB") + "/" + shards;
   const std::string request = variable("BUILDKITE_PULL_REQUEST");
-  options.proposal = (!request.empty() && request != "false") ||
-                     variable("GITHUB_EVENT_NAME").starts_with("pull_request");
+  options.proposed_change = (!request.empty() && request != "false") ||
+                            variable("GITHUB_EVENT_NAME").starts_with("pull_request");
   std::string plan_fd;  // how `whittle run` hands over its plan
   const std::map<std::string, std::string*> flags{
       {"--step", &options.step},     {"--out", &options.out},         {"--shard", &options.shard},

@@ -171,7 +171,7 @@ std::string Session::recording(bool passed) const {
       {"milliseconds", std::to_string(duration_cast<milliseconds>(now - start_).count())}};
   for (const auto& [name, value] : fields)
     add(kRecordField, std::string(name).append("\t").append(value));
-  if (options_.proposal) add(kRecordField, "proposal\ttrue");
+  if (options_.proposed_change) add(kRecordField, "proposal\ttrue");
   if (options_.tests) add(kRecordField, "tests\ttrue");
   std::ifstream log(folder_ + "/" WHITTLE_LOG_NAME, std::ios::binary);
   if (!log.seekg(sizeof(WhittleLog))) fail("the job removed the log");

@@ -102,7 +102,7 @@ TEST(Layers, EachLibraryHasOneDoor) {
                                                  {"<yaml.h", "src/base/yaml/parse.cpp"},
                                                  {"<toml++", "src/base/toml.cpp"},
                                                  {"<curl", "src/base/http.cpp"},
-                                                 {"<gelf", "src/build/kernelmap/elf.cpp"},
+                                                 {"<gelf", "src/build/buildmap/elf.cpp"},
                                                  {"<expat", "recorder/runners/junit.cpp"},
                                                  {"<CLI", "src/cli/arguments.cpp"},
                                                  {"\"git/handle.h", "src/git/"}};

@@ -11,7 +11,7 @@ namespace whittle {
 
 void Automaton::admit(std::string_view pattern) {
   if (pattern.size() > limits::kPatternBytes)
-    throw Error(beyond("its length", limits::kPatternBytes));
+    throw Error(over_limit_message("its length", limits::kPatternBytes));
   // More than the time that it takes, so that the budget bounds the memory too.
   Budget::spend(10'000 + 300 * pattern.size());
 }

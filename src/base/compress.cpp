@@ -17,7 +17,7 @@ constexpr size_t kChunk = size_t{1} << 16U;
 
 // Output grows as it arrives, so a size that lies allocates nothing.
 void grow(std::string& out, size_t limit) {
-  if (out.size() > limit) throw Error(beyond("its unpacked size", limit));
+  if (out.size() > limit) throw Error(over_limit_message("its unpacked size", limit));
   out.resize(std::min(limit + 1, std::max(kChunk, out.size() * 2)));
 }
 

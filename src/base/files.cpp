@@ -35,7 +35,8 @@ std::string read_file(const std::string& path, size_t limit) {
   const FileDescriptor file(path, O_RDONLY);
   struct stat info {};
   if (fstat(file.get(), &info) != 0) fail(path);
-  if (static_cast<size_t>(info.st_size) > limit) throw TooLarge(beyond(path + ": its size", limit));
+  if (static_cast<size_t>(info.st_size) > limit)
+    throw TooLarge(over_limit_message(path + ": its size", limit));
   std::string bytes(static_cast<size_t>(info.st_size) + 1, '\0');
   size_t size = 0;
   while (size <= limit) {
@@ -48,7 +49,7 @@ std::string read_file(const std::string& path, size_t limit) {
     }
     size += static_cast<size_t>(std::max<ssize_t>(got, 0));
   }
-  throw TooLarge(beyond(path + ": its size", limit));
+  throw TooLarge(over_limit_message(path + ": its size", limit));
 }
 
 void write_file_atomically(const std::string& path, std::string_view bytes) {

@@ -80,7 +80,7 @@ class GlobCompiler {
 
   void choice(size_t depth, bool at_segment_start) {
     if (depth > limits::kPatternNesting)
-      throw Error(beyond("the nesting of its braces", limits::kPatternNesting));
+      throw Error(over_limit_message("the nesting of its braces", limits::kPatternNesting));
     std::vector<uint32_t> exits;
     while (rest_.front() != '}') {
       rest_.remove_prefix(1);

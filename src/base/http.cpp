@@ -75,7 +75,7 @@ bool fetch(const std::string& url, long seconds, Body& body) {
 std::optional<std::string> download(const std::string& url, size_t limit) {
   Body body{limit};
   if (!fetch(url, 60, body)) return std::nullopt;
-  if (body.over) throw TooLarge(beyond("a download's size", limit));
+  if (body.over) throw TooLarge(over_limit_message("a download's size", limit));
   return std::move(body.bytes);
 }
 

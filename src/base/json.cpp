@@ -17,7 +17,8 @@ void check_nesting(std::string_view text) {
     if (text[i] == '"') {
       for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\' ? 1 : 0;
     } else if (text[i] == '[' || text[i] == '{') {
-      if (++depth > limits::kNesting) throw Error(beyond("its nesting", limits::kNesting));
+      if (++depth > limits::kNesting)
+        throw Error(over_limit_message("its nesting", limits::kNesting));
     } else if ((text[i] == ']' || text[i] == '}') && depth > 0) {
       --depth;
     }

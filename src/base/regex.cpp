@@ -27,7 +27,7 @@ class RegexCompiler {
 
   void choice(size_t depth) {
     if (depth > limits::kPatternNesting)
-      throw Error(beyond("the nesting of its groups", limits::kPatternNesting));
+      throw Error(over_limit_message("the nesting of its groups", limits::kPatternNesting));
     std::vector<uint32_t> exits;
     for (;;) {
       const uint32_t fork = out_.emit_placeholder();

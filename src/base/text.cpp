@@ -94,7 +94,7 @@ std::string counted(size_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
-std::string beyond(std::string_view what, size_t limit) {
+std::string over_limit_message(std::string_view what, size_t limit) {
   return std::string(what) + " is over the limit of " +
          (limit % limits::kMiB == 0 ? std::to_string(limit / limits::kMiB) + " MiB"
                                     : std::to_string(limit));

@@ -78,7 +78,7 @@ std::optional<int64_t> parse_int(std::string_view text);
 // "1 step", "2 steps".
 std::string counted(size_t count, std::string_view noun);
 // "the file's size is over the limit of 16 MiB". A multiple of 1 MiB is taken for bytes.
-std::string beyond(std::string_view what, size_t limit);
+std::string over_limit_message(std::string_view what, size_t limit);
 // Lower-case letters, digits and `_`, with one `-` for each run of anything else.
 std::string slug(std::string_view text);
 // "; did you mean 'x'?" for the nearest of `known`, or the whole list when none is near.

@@ -76,7 +76,7 @@ std::optional<std::string> DiskTree::content(std::string_view path, size_t limit
   try {
     return read_file(join_path(root_, path), limit);
   } catch (const TooLarge&) {
-    throw TooLarge(beyond("its size", limit));
+    throw TooLarge(over_limit_message("its size", limit));
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -7,9 +7,9 @@
 
 #include "base/console.h"
 #include "base/files.h"
+#include "build/buildmap/map_file.h"
+#include "build/buildmap/paths.h"
 #include "build/fingerprint/build.h"
-#include "build/kernelmap/map_file.h"
-#include "build/kernelmap/paths.h"
 #include "config/config.h"
 #include "git/checkout.h"
 
@@ -26,33 +26,33 @@ void show_progress(size_t done, size_t total) {
 }
 
 // Returns the commit, or "" if it is not known.
-std::string find_sources(const MapOptions& options, kernelmap::SourceTree& sources) {
+std::string find_sources(const MapOptions& options, buildmap::SourceTree& sources) {
   const git::Checkout checkout(options.repo);
-  sources.root = kernelmap::real_path(options.repo);
+  sources.root = buildmap::real_path(options.repo);
   if (!checkout.repository || checkout.root.empty()) return options.commit;
   // With --commit, a repository further up is somebody else's.
-  if (!options.commit.empty() && kernelmap::real_path(checkout.root) != sources.root)
+  if (!options.commit.empty() && buildmap::real_path(checkout.root) != sources.root)
     return options.commit;
-  sources.root = kernelmap::real_path(checkout.root);
+  sources.root = buildmap::real_path(checkout.root);
   const auto commit =
       checkout.repository->resolve(options.commit.empty() ? "HEAD" : options.commit);
   if (commit) sources.tracked = checkout.repository->ids(*commit);
   return commit.value_or(options.commit);
 }
 
-void add_fingerprints(const kernelmap::SourceTree& sources, const Strings& folders,
-                      const std::string& commit, kernelmap::Map& map) {
+void add_fingerprints(const buildmap::SourceTree& sources, const Strings& folders,
+                      const std::string& commit, buildmap::Map& map) {
   try {
     fingerprint::Build build = fingerprint::read_build(sources, folders, commit);
     map.fingerprints = std::move(build.fingerprints);
-    kernelmap::add_found_binaries(std::move(build.identities), map);
+    buildmap::add_found_binaries(std::move(build.identities), map);
   } catch (const Error& error) {
     warn({std::string("the map has no fingerprints: ") + error.what()});
   }
 }
 
-kernelmap::MapFile make(const MapOptions& options, const std::string& cached) {
-  kernelmap::SourceTree sources;
+buildmap::MapFile make(const MapOptions& options, const std::string& cached) {
+  buildmap::SourceTree sources;
   const std::string commit = find_sources(options, sources);
   const DiskTree tree(sources.root);
   // An image often holds the sources without the pipeline.
@@ -69,9 +69,9 @@ kernelmap::MapFile make(const MapOptions& options, const std::string& cached) {
         fmt::format("unknown target '{}'{}", options.target, suggest(options.target, names)));
   }
   if (!options.reuse.empty() && !commit.empty())
-    return kernelmap::restamp(cached, sources, commit, options.target);
+    return buildmap::restamp(cached, sources, commit, options.target);
 
-  kernelmap::Map map = kernelmap::make_map(sources, options.build_folders, show_progress);
+  buildmap::Map map = buildmap::make_map(sources, options.build_folders, show_progress);
   if (map.usable()) add_fingerprints(sources, options.build_folders, commit, map);
   if (commit.empty())
     map.problems.push_back({"", "", "the sources are in no git repository; pass --commit"});
@@ -81,7 +81,7 @@ kernelmap::MapFile make(const MapOptions& options, const std::string& cached) {
                             fmt::format("the build is for {}, but {} is a {} target", map.backend,
                                         target->name, target->backend)});
   }
-  return kernelmap::encode(map, commit, options.target);
+  return buildmap::encode(map, commit, options.target);
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ int map_build(const MapOptions& options) {
     if (!options.reuse.empty() && access(options.reuse.c_str(), R_OK) == 0)
       cached = read_file(options.reuse);
     unlink(options.out.c_str());
-    const kernelmap::MapFile file = make(options, cached);
+    const buildmap::MapFile file = make(options, cached);
     write_file_atomically(options.out, file.bytes);
     if (!file.reason.empty()) reason = "the map is incomplete: " + file.reason;
   } catch (const Error& error) {

@@ -9,7 +9,7 @@ namespace whittle::ci {
 std::map<std::string, select::CiScriptUse> ci_uses(CiScripts ci_scripts) {
   using Kind = select::CiScriptUse::Kind;
   for (const Platform* platform : platforms()) {
-    if (platform->find_machinery != nullptr) platform->find_machinery(ci_scripts);
+    if (platform->find_ci_scripts != nullptr) platform->find_ci_scripts(ci_scripts);
   }
   auto& uses = ci_scripts.uses;
   for (const Change& change : ci_scripts.changes) {

@@ -18,7 +18,7 @@ const Platform& reader_of(const Documents& documents) {
 
 void check_builders(const config::Config& config, const pipeline::Pipeline& pipeline) {
   if (!config.images) return;
-  for (const config::Image& image : *config.images) {
+  for (const config::ImageSpec& image : *config.images) {
     for (const yaml::Node& name : image.written["built_by"].as_scalars("built_by")) {
       Strings keys;
       for (const pipeline::Step& step : pipeline.steps)
@@ -93,8 +93,8 @@ pipeline::Pipeline Loader::load(const config::Config& config, const std::vector<
   std::map<std::string, yaml::Node> files;
   const auto parse_file = [&](const std::string& path) {
     files_.insert(path);
-    const auto [file, fresh] = files.try_emplace(path);
-    if (fresh && tree.leads_to_entry(path)) {
+    const auto [file, inserted] = files.try_emplace(path);
+    if (inserted && tree.leads_to_entry(path)) {
       for (auto& document : parse({{path, {}}}, tree, yaml::RepeatedKeys::Refuse))
         file->second = std::move(document.second);
     }
@@ -102,8 +102,8 @@ pipeline::Pipeline Loader::load(const config::Config& config, const std::vector<
   };
   std::map<std::string, uint64_t> digests;
   const auto digest_folder = [&](const std::string& folder) {
-    const auto [digest, fresh] = digests.try_emplace(folder);
-    if (fresh) digest->second = take_folder(tree, folder);
+    const auto [digest, inserted] = digests.try_emplace(folder);
+    if (inserted) digest->second = take_folder(tree, folder);
     return digest->second;
   };
   ReadContext reading{config, tree, warnings, parse_folder, parse_file, digest_folder};

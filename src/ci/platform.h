@@ -73,7 +73,7 @@ struct Platform {
 
   std::optional<ThisJob> (*this_job)(const pipeline::Pipeline& pipeline, bool after_map) = nullptr;
 
-  void (*find_machinery)(CiScripts& ci_scripts) = nullptr;
+  void (*find_ci_scripts)(CiScripts& ci_scripts) = nullptr;
 
   std::string (*write)(const pipeline::Pipeline& pipeline, const select::Decision& decision,
                        const Output& output, Warnings& warnings) = nullptr;

@@ -15,12 +15,12 @@ std::string_view stem_of(std::string_view path) {
 }
 
 // A source that CMake wrote, as for a unity build, is in no commit. Its object's path tells it.
-std::string_view mark_of(const evidence::KernelMap::Object& object) {
+std::string_view mark_of(const evidence::BuildMap::Object& object) {
   return object.source.starts_with('/') ? object.product : object.source;
 }
 
 // How many objects each source gives.
-std::map<std::string_view, size_t> objects_by_source(const evidence::KernelMap& map) {
+std::map<std::string_view, size_t> objects_by_source(const evidence::BuildMap& map) {
   std::map<std::string_view, size_t> counts;
   for (const auto& object : map.objects) {
     if (map.file(object.source) || (object.source.starts_with('/') && !object.product.empty()))
@@ -44,7 +44,7 @@ bool is_systems(std::string_view path) {
 }
 
 Products::Products(const Maps& maps) {
-  for (const evidence::KernelMap* map : maps) {
+  for (const evidence::BuildMap* map : maps) {
     for (const auto& binary : map->binaries) {
       names_.insert(binary.name);
       for (const std::string& id : binary.ids) by_id_.emplace(id, binary.name);
@@ -97,7 +97,7 @@ ListedTools::ListedTools(const Maps& maps, const Products& products, const Recor
     if (kind != kRecordCompile) return;
     for (const std::string& source : locator.locate(path)) compiles[source].insert(tool);
   });
-  for (const evidence::KernelMap* map : objects_.empty() ? Maps() : maps) {
+  for (const evidence::BuildMap* map : objects_.empty() ? Maps() : maps) {
     for (const auto& object : map->objects) {
       if (!object.source.starts_with('/') || object.product.empty()) continue;
       for (const auto& [path, tool] : objects_) {
@@ -106,7 +106,7 @@ ListedTools::ListedTools(const Maps& maps, const Products& products, const Recor
     }
   }
   std::map<std::string_view, size_t> listed;
-  for (const evidence::KernelMap* map : compiles.empty() ? Maps() : maps) {
+  for (const evidence::BuildMap* map : compiles.empty() ? Maps() : maps) {
     const auto counts = objects_by_source(*map);
     if (!std::all_of(counts.begin(), counts.end(), [&](const auto& entry) {
           const auto found = compiles.find(entry.first);

@@ -8,7 +8,7 @@
 
 namespace whittle::collect {
 
-using Maps = std::vector<const evidence::KernelMap*>;
+using Maps = std::vector<const evidence::BuildMap*>;
 
 // True for a file that comes with the operating system or a GPU's toolkit.
 bool is_systems(std::string_view path);

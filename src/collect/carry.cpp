@@ -28,8 +28,8 @@ void forget_touched(const select::Freshness& fresh, evidence::Suite& suite) {
 
 }  // namespace
 
-bool is_replaced(const evidence::KernelMap& map, const std::vector<evidence::KernelMap>& newer) {
-  return any(newer, [&](const evidence::KernelMap& other) {
+bool is_replaced(const evidence::BuildMap& map, const std::vector<evidence::BuildMap>& newer) {
+  return any(newer, [&](const evidence::BuildMap& other) {
     // A build that failed to map does not know its back end.
     return other.target == map.target && (other.backend == map.backend || !map.target.empty() ||
                                           (map.backend == "none" && !map.problem.empty()));
@@ -85,7 +85,7 @@ void carry_forward(select::Inputs inputs, const LeftOut& left_out,
     if (!is_replaced(older.maps[i], draft.maps)) unreplaced.set(i);
   }
   for (const size_t i : unreplaced.members()) {
-    evidence::KernelMap map = older.maps[i];
+    evidence::BuildMap map = older.maps[i];
     map.problem = select::outdated(inputs, i);
     map.commit = draft.commit;
     draft.maps.push_back(std::move(map));

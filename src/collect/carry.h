@@ -6,7 +6,7 @@
 namespace whittle::collect {
 
 // True if one of `newer` is of the same build.
-bool is_replaced(const evidence::KernelMap& map, const std::vector<evidence::KernelMap>& newer);
+bool is_replaced(const evidence::BuildMap& map, const std::vector<evidence::BuildMap>& newer);
 
 // Adds to `draft` the recordings and maps of `inputs.evidence` that it has no newer ones of. Those
 // that the drift to its commit has made stale are kept only to add steps. Tests that were

@@ -74,10 +74,10 @@ LeftOut fold(const Strings& files, const Context& context, evidence::EvidenceBui
   Tallies tallies;
   Shared shared{context, draft};
   const auto tally_for = [&](const pipeline::Step& step, const std::string& variant) -> Tally& {
-    const auto [slot, fresh] = tallies.emplace(
+    const auto [slot, inserted] = tallies.emplace(
         std::pair(step.key, variant),
         Tally{{draft.recordings.size(), context.shared && !step.options.same_on_main}, step});
-    if (fresh) {
+    if (inserted) {
       draft.recordings.push_back(
           {step.key, step.target, variant, draft.commit, draft.commit, context.commit_time, "",
            evidence::kCudaKernels | evidence::kRocmKernels | evidence::kFiles |
@@ -102,7 +102,7 @@ LeftOut fold(const Strings& files, const Context& context, evidence::EvidenceBui
       if (step == nullptr) throw Error(fmt::format("the pipeline has no step '{}'", file.step));
       Tally& tally = tally_for(*step, file.variant);
       tally.attempts.add(file);
-      if (file.proposal && context.shared)
+      if (file.proposed_change && context.shared)
         tally.reading.suite.mark_unusable("its tests were recorded in a pull request");
       if (!file.entries)
         draft.recordings[tally.reading.index].covers &= ~uint32_t{evidence::kHostEntries};

@@ -15,7 +15,7 @@ struct Context {
   const pipeline::Pipeline& pipeline;
   const Snapshot& snapshot;
   int64_t commit_time = 0;
-  std::vector<const evidence::KernelMap*>
+  std::vector<const evidence::BuildMap*>
       maps{};           // the commit's, and those that may be carried to it
   bool shared = false;  // the evidence will speak for the changes of others
 };

@@ -23,11 +23,11 @@ int import_traces(const ImportOptions& options, const git::Checkout& checkout) {
   if (commit.empty())
     throw InputError("the commit of the trace is not in the clone; pass --commit");
   std::set<std::string> kernels;
-  std::vector<evidence::KernelMap> maps;
+  std::vector<evidence::BuildMap> maps;
   try {
     for (const std::string& file : options.traces)
       kernels.merge(evidence::read_rocprof_csv(file, read_file(file)));
-    for (const std::string& file : options.maps) maps.push_back(evidence::read_kernel_map(file));
+    for (const std::string& file : options.maps) maps.push_back(evidence::read_build_map(file));
   } catch (const Error& error) {
     throw InputError(error.what());
   }

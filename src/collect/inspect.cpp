@@ -39,9 +39,10 @@ std::string describe_recording(const std::string& path, const InspectOptions& op
   const plan::Project project(checkout, options.project, draft.commit, ignored);
   const Snapshot snapshot(project.tree(), repository.ids(draft.commit));
   Warnings refusals;
-  fold({path},
-       {project.config(), project.pipeline(), snapshot, 0, {}, !RecordingFile(path).proposal},
-       draft, refusals);
+  fold(
+      {path},
+      {project.config(), project.pipeline(), snapshot, 0, {}, !RecordingFile(path).proposed_change},
+      draft, refusals);
   if (draft.recordings.empty()) throw Error(refusals.at(0));
 
   evidence::Evidence alone;

@@ -71,7 +71,7 @@ std::string commit_of(const Strings& recordings, const git::Repository& reposito
 void add_maps(const Strings& files, evidence::EvidenceBuilder& draft, Warnings& warnings) {
   for (const std::string& path : files) {
     try {
-      evidence::KernelMap map = evidence::read_kernel_map(path);
+      evidence::BuildMap map = evidence::read_build_map(path);
       if (map.problem.empty() && (map.commit.size() < 7 || !draft.commit.starts_with(map.commit)))
         map.problem = "it is of the commit " + map.commit;
       if (!map.problem.empty())
@@ -125,7 +125,7 @@ struct Assembly {
 // The recordings and maps of `fresh`'s commit, with what can be carried forward from `older`.
 Assembly assemble(evidence::EvidenceBuilder fresh, const Strings& recordings, Context context,
                   const evidence::Evidence* older, plan::Project& project, Warnings& warnings) {
-  for (const evidence::KernelMap& map : fresh.maps) context.maps.push_back(&map);
+  for (const evidence::BuildMap& map : fresh.maps) context.maps.push_back(&map);
   for (size_t i = 0; older != nullptr && i < older->maps.size(); ++i) {
     if (!is_replaced(older->maps[i], fresh.maps)) context.maps.push_back(&older->maps[i]);
   }

@@ -74,9 +74,9 @@ class Reader {
 
   // A path also needs its folders, which go with their last file.
   void sought(const std::string& path) {
-    add(Fact::Sought, path);
+    add(Fact::LookedFor, path);
     for (auto folder = parent_of(path); !folder.empty(); folder = parent_of(folder)) {
-      if (context_.snapshot.folders.contains(folder)) return add(Fact::Sought, folder);
+      if (context_.snapshot.folders.contains(folder)) return add(Fact::LookedFor, folder);
     }
   }
 
@@ -126,30 +126,31 @@ class Reader {
   void handled(const std::string& path) {
     if (file_.every_line) return used(path, false);
     sought(path);
-    if (context_.snapshot.files.contains(path)) add(Fact::Handled, path);
+    if (context_.snapshot.files.contains(path)) add(Fact::ModulePackaged, path);
   }
 
   void unfollowed(std::string_view program, std::string_view cause) {
     const config::Config& config = context_.config;
     if (has(config.harmless, name_of(program))) return;
-    const auto vouched = config.reads.find(name_of(program));
-    if (vouched == config.reads.end())
+    const auto declared = config.reads.find(name_of(program));
+    if (declared == config.reads.end())
       return recording_.mark_unusable(UnusableReason::UnfollowedProgram,
                                       fmt::format("it ran {}, which {}", program, cause));
     // A new file that matches is found through its folder.
     for (const std::string_view folder : context_.snapshot.folders) {
-      if (any(vouched->second.include, [&](auto& pattern) { return pattern.reaches_into(folder); }))
+      if (any(declared->second.include,
+              [&](auto& pattern) { return pattern.reaches_into(folder); }))
         listed(std::string(folder));
     }
     listed("");
     for (const auto& [path, id] : context_.snapshot.ids) {
-      if (vouched->second.match(path) != nullptr) read(follow(path));
+      if (declared->second.match(path) != nullptr) read(follow(path));
     }
   }
 
   void listed(const std::string& folder) {
     add(Fact::Listed, folder);
-    add(Fact::Sought, folder);
+    add(Fact::LookedFor, folder);
   }
 
   void walked(const std::string& folder, bool contents) {
@@ -164,9 +165,9 @@ class Reader {
   }
 
   Module& module_of(const std::string& path) {
-    const auto [found, fresh] = known_.try_emplace(path);
+    const auto [found, inserted] = known_.try_emplace(path);
     Module& module = found->second;
-    if (!fresh) return module;
+    if (!inserted) return module;
     module.path = path;
     // A loader can be pointed at a file of any name.
     module.imported = {&draft_.facts.at(Fact::Imported, std::string(parent_of(path)) + "/"),
@@ -180,8 +181,9 @@ class Reader {
   }
 
   const std::vector<Module*>& modules_at(std::string_view file) {
-    const auto [found, fresh] = modules_.try_emplace(file);
-    if (fresh) notes_.for_all_tests([&, &modules = found->second] { find_modules(file, modules); });
+    const auto [found, inserted] = modules_.try_emplace(file);
+    if (inserted)
+      notes_.for_all_tests([&, &modules = found->second] { find_modules(file, modules); });
     for (const Module* module : found->second) {
       if (notes_.has_tests() && module->path.ends_with(".py"))
         notes_.add_to_tests(Fact::Imported, module->path);
@@ -209,7 +211,7 @@ class Reader {
     if (who == nullptr) who = &draft_.facts.at(Fact::EnteredPython, module.path, function);
     who->set(reading_.index);
     notes_.add_to_tests(Fact::EnteredPython, module.path, function);
-    notes_.add_if_repeated(Fact::Reentered, module.path, function);
+    notes_.add_if_repeated(Fact::EnteredByTestToo, module.path, function);
   }
 
   bool is_own_module(std::string_view file) { return !modules_at(file).empty(); }
@@ -233,7 +235,7 @@ class Reader {
     }
     for (const std::string& name : names) {
       add(Fact::Loaded, name);
-      if (file_.entries && !watched_.contains(path)) add(Fact::EnteredCode, name, "?");
+      if (file_.entries && !watched_.contains(path)) add(Fact::EnteredPatched, name, "?");
     }
   }
 
@@ -246,7 +248,7 @@ class Reader {
     // Version 1 does not tell a load from a read.
     const bool moved = kind == kRecordMoved || kind == kRecordLook || listed_.has(tool) ||
                        (file_.version == 1 && !product->empty());
-    add(moved ? Fact::Moved : Fact::Opened, *product);
+    add(moved ? Fact::ProductCopied : Fact::ProductRead, *product);
   }
 
   void metadata_read(std::string_view path) {
@@ -265,7 +267,7 @@ class Reader {
     const std::string text = text_of(path);
     for (const std::string_view word : split(text, "\"'\n")) {
       const std::string named = join_path(parent_of(path), word);
-      if (context_.snapshot.files.contains(named)) add(Fact::Sought, named);
+      if (context_.snapshot.files.contains(named)) add(Fact::LookedFor, named);
     }
   }
 
@@ -273,7 +275,7 @@ class Reader {
     if (kind == kRecordListed) listed(path);
     if (kind == kRecordTree || kind == kRecordNames) walked(path, kind == kRecordTree);
     if (kind != kRecordModuleSought) return;
-    for (const char* form : {"", ".py", "/__init__.py"}) add(Fact::Sought, follow(path + form));
+    for (const char* form : {"", ".py", "/__init__.py"}) add(Fact::LookedFor, follow(path + form));
   }
 
   void record(char kind, std::string_view first, std::string_view text) {
@@ -303,7 +305,7 @@ class Reader {
           recording_.covers &= ~uint32_t{evidence::kPythonFunctions};
         break;
       case kRecordOpenedBinary:
-        for (const std::string& name : products_.named_by(first)) add(Fact::Opened, name);
+        for (const std::string& name : products_.named_by(first)) add(Fact::ProductRead, name);
         break;
       case kRecordHistory:
         if (!has(context_.config.harmless, text)) add(Fact::History, "", text);
@@ -338,7 +340,7 @@ class Reader {
         for (Module* module : modules_at(text)) entered(*module, first);
         break;
       case kRecordExamined:
-        for (const Module* module : modules_at(text)) add(Fact::Examined, module->path, first);
+        for (const Module* module : modules_at(text)) add(Fact::SignatureRead, module->path, first);
         break;
       case kRecordReflected:
         for (const Module* module : modules_at(text)) add(Fact::Reflected, module->path);
@@ -354,15 +356,15 @@ class Reader {
         add(Fact::Named, text);
         break;
       case kRecordModule:
-        draft_.facts.at(Fact::Holds, text).set(reading_.index);  // as all its tests do
+        draft_.facts.at(Fact::ModuleLoaded, text).set(reading_.index);  // as all its tests do
         break;
       case kRecordHostFunction:
         for (const std::string& name : binaries_[std::string(text)])
-          add(Fact::EnteredHost, name, first);
+          add(Fact::EnteredInstrumented, name, first);
         break;
       case kRecordEntry:
         for (const std::string& name : first == "*" ? Strings() : binaries_[std::string(text)])
-          add(Fact::EnteredCode, name, evidence::normal_kernel_name(first));
+          add(Fact::EnteredPatched, name, evidence::normal_kernel_name(first));
         break;
       case kRecordCudaKernel:
       case kRecordRocmKernel:

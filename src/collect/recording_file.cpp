@@ -50,7 +50,7 @@ void RecordingFile::set_field(std::string_view name, std::string_view value) {
   if (name == "python") python_functions = value == "functions";
   if (name == "tests") tests = value == "true";
   if (name == "entries") entries = value == "true";
-  if (name == "proposal") proposal = value == "true";
+  if (name == "proposal") proposed_change = value == "true";
   if (name == "system") system = value;
   if (name == "attempt") attempt = std::max<int64_t>(number(value), 1);
   if (name == "milliseconds")

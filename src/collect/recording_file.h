@@ -29,7 +29,7 @@ class RecordingFile {
   bool python_functions = true;  // version 2 says it of each module instead
   bool entries = false;          // it says which binaries had their functions watched
   bool tests = false;            // it tells single tests apart
-  bool proposal = false;         // it was made in the build of a pull request
+  bool proposed_change = false;  // it was made in the build of a pull request
   bool every_line = false;       // it may fail by its coverage
   int64_t attempt = 1;
   int64_t milliseconds = 0;

@@ -33,8 +33,8 @@ void SuiteTally::mark_unusable(const std::string& why) {
 }
 
 void SuiteTally::add(const TestRun& run) {
-  const auto [slot, fresh] = indexes_.try_emplace(run.digest, ids_.size());
-  if (fresh) {
+  const auto [slot, inserted] = indexes_.try_emplace(run.digest, ids_.size());
+  if (inserted) {
     suite_.tests.push_back({.digest = run.digest, .passed = true});
     ids_.emplace_back(run.id);
   }

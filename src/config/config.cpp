@@ -49,10 +49,10 @@ void replace_or_add(std::vector<T>& list, T item) {
   list.push_back(std::move(item));
 }
 
-Image read_image(const Node& name, const Node& node) {
+ImageSpec read_image(const Node& name, const Node& node) {
   node.expect_keys("an image", {"dockerfile", "context", "target", "args", "built_by", "inputs",
                                 "payload", "targets"});
-  Image image;
+  ImageSpec image;
   image.name = name.text();
   image.context = read_path(node["context"], "context");
   image.dockerfile = node["dockerfile"].has_value() ? read_path(node["dockerfile"], "dockerfile")
@@ -67,15 +67,15 @@ Image read_image(const Node& name, const Node& node) {
   return image;
 }
 
-std::vector<Image> read_variants(const Node& name, const Node& node, Image& plain) {
-  std::vector<Image> variants;
+std::vector<ImageSpec> read_variants(const Node& name, const Node& node, ImageSpec& plain) {
+  std::vector<ImageSpec> variants;
   for (const auto& [target, own] : node["targets"].expect_map("an image's targets").entries()) {
     own.expect_keys("an image's target", {"dockerfile", "context", "target", "args", "inputs"});
     const Node args = node["args"].has_value()
                           ? node["args"].overlaid(own["args"].expect_map("args"))
                           : own["args"];
     const Node merged = node.overlaid(own);
-    Image& variant = variants.emplace_back(
+    ImageSpec& variant = variants.emplace_back(
         read_image(name, args.has_value() ? merged.with("args", args) : merged));
     add_patterns(variant.inputs, node["inputs"], "inputs");
     variant.only_on = target.text();
@@ -149,9 +149,9 @@ void add_layer(const Node& layer, bool from_user, Config& config) {
     config.event_variables.push_back(std::move(name));
   if (layer["images"].has_value() && !config.images) config.images.emplace();
   for (const auto& [name, node] : layer["images"].expect_map("images").entries()) {
-    Image image = read_image(name, node);
+    ImageSpec image = read_image(name, node);
     if (from_user) image.written = node;
-    const std::vector<Image> variants = read_variants(name, node, image);
+    const std::vector<ImageSpec> variants = read_variants(name, node, image);
     replace_or_add(*config.images, std::move(image));
     config.images->insert(config.images->end(), variants.begin(), variants.end());
   }

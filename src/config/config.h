@@ -12,7 +12,7 @@ namespace whittle::config {
 
 constexpr std::string_view kConfigFile = ".whittle.yaml";
 
-struct Image {
+struct ImageSpec {
   std::string name;
   std::string dockerfile;
   std::string context;
@@ -78,7 +78,7 @@ struct Config {
   PathSet inert;            // no build makes anything of these that a test uses
   PathSet data;             // nor of these, unless the step uses something that was built elsewhere
   Strings event_variables;  // that tell a pull request from main
-  std::optional<std::vector<Image>> images;  // if not given, every Dockerfile counts
+  std::optional<std::vector<ImageSpec>> images;  // if not given, every Dockerfile counts
   std::vector<Target> targets;
   std::vector<Generated> generated;
   Strings harmless;  // programs that the recorder need not follow

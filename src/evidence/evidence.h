@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "evidence/build_map.h"
 #include "evidence/facts.h"
-#include "evidence/kernel_map.h"
 #include "evidence/suite.h"
 
 namespace whittle::evidence {
@@ -20,7 +20,7 @@ enum Coverage : uint32_t {
   kHostFunctions = 8,
   kPythonFunctions = 16,
   kTraceOnly = 32,    // from a profiler: it stands beside the step's recording, and only adds
-  kHostEntries = 64,  // Fact::EnteredCode
+  kHostEntries = 64,  // Fact::EnteredPatched
 };
 
 inline uint32_t kernels_of(std::string_view backend) {
@@ -85,7 +85,7 @@ struct Miss {
 struct Generation {
   std::string commit;
   std::vector<Recording> recordings;  // a fact's bitmap indexes these
-  std::vector<KernelMap> maps;
+  std::vector<BuildMap> maps;
   std::map<std::string, uint64_t> definitions;  // of each step, as `collect` saw it
   std::vector<Miss> misses{};
 };

@@ -16,34 +16,36 @@ namespace whittle::evidence {
 
 // What a recording can say of a subject. The numbers are stored, so they never change.
 enum class Fact : uint8_t {
-  Launched = 1,       // a kernel's normalised symbol
-  Loaded = 2,         // a binary's file name
-  Read = 3,           // a file, as data
-  Imported = 4,       // a Python module's file; or its folder, with a trailing slash
-  Sought = 5,         // a path that was looked for
-  Listed = 6,         // a folder
-  EnteredPython = 7,  // a module's file, with a function's qualified name
-  EnteredHost = 8,    // a binary's file name, with a function's symbol, or "?" if it has none
-  Reflected = 9,      // a module's file, whose names were searched or looked up by a computed name
-  Named = 10,         // name_digest() of a name in Python code that is in no file; or kAnyName
-  Holds = 11,         // the dotted name of a Python module that loaded without failing
-  Examined = 12,      // like EnteredPython, for a function whose signature or kind was asked for
-  Traced = 13,        // the last name of a kernel whose symbol a profiler did not give
-  Compiled = 14,      // a file that was read for nothing but the compiles that a map lists
-  Opened = 15,  // the name of a file that a build made, read as data; "" for some object or archive
-  Moved = 16,   // the same, if it was only copied, packed, or linked as the map says
-  History = 17,  // with no subject, what read git's history: "git log"
-  Handled = 18,  // a module's file that was read only to pack it, or to report its coverage
+  Launched = 1,             // a kernel's normalised symbol
+  Loaded = 2,               // a binary's file name
+  Read = 3,                 // a file, as data
+  Imported = 4,             // a Python module's file; or its folder, with a trailing slash
+  LookedFor = 5,            // a path that was looked for
+  Listed = 6,               // a folder
+  EnteredPython = 7,        // a module's file, with a function's qualified name
+  EnteredInstrumented = 8,  // a binary's file name, with a function's symbol, or "?" if it has none
+  Reflected = 9,       // a module's file, whose names were searched or looked up by a computed name
+  Named = 10,          // name_digest() of a name in Python code that is in no file; or kAnyName
+  ModuleLoaded = 11,   // the dotted name of a Python module that loaded without failing
+  SignatureRead = 12,  // like EnteredPython, for a function whose signature or kind was asked for
+  Traced = 13,         // the last name of a kernel whose symbol a profiler did not give
+  Compiled = 14,       // a file that was read for nothing but the compiles that a map lists
+  ProductRead =
+      15,  // the name of a file that a build made, read as data; "" for some object or archive
+  ProductCopied = 16,   // the same, if it was only copied, packed, or linked as the map says
+  History = 17,         // with no subject, what read git's history: "git log"
+  ModulePackaged = 18,  // a module's file that was read only to pack it, or to report its coverage
   // Only in a recording of single tests. Whoever has Imported was in a process that did.
-  RanImport = 19,  // a module's file, whose import was this test's own work, or a script's
-  Collected = 20,  // a test module's file
-  Reentered = 21,  // like EnteredPython, by a test itself, of what ran for all tests too
-  Wrote = 24,      // with no subject: a file in the checkout, which a later step may be given
-  Trait = 25,      // one of the words below
+  RanImport = 19,         // a module's file, whose import was this test's own work, or a script's
+  Collected = 20,         // a test module's file
+  EnteredByTestToo = 21,  // like EnteredPython, by a test itself, of what ran for all tests too
+  Wrote = 24,  // with no subject: a file in the checkout, which a later step may be given
+  Trait = 25,  // one of the words below
   // These are in any recording.
-  // Like EnteredHost, for the machine code of a symbol, and so not for what was inlined from it.
+  // Like EnteredInstrumented, for the machine code of a symbol, and so not for what was inlined
+  // from it.
   // "?" if the binary was not watched.
-  EnteredCode = 26,
+  EnteredPatched = 26,
   Settings = 22,        // a pyproject.toml that a runner or a packager read for its own tables
   Metadata = 23,        // distribution_name() of an installed package whose metadata was read
   Received = 27,        // a producer's key, with kDerived, kDerivedOutside or kShipped

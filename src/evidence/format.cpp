@@ -27,7 +27,7 @@ class ListReader : public ByteReader {
 
   void count(size_t weight) {
     if ((items_ += weight) > limits::kEvidenceItems)
-      throw Error(beyond("the number of its items", limits::kEvidenceItems));
+      throw Error(over_limit_message("the number of its items", limits::kEvidenceItems));
   }
 
  private:
@@ -175,15 +175,15 @@ Table encode_test_ids(const EvidenceBuilder& draft) {
   return table;
 }
 
-std::string encode_map(const KernelMap& map) {
+std::string encode_map(const BuildMap& map) {
   ByteWriter out;
   for (const auto* text : {&map.target, &map.backend, &map.commit, &map.problem}) out.text(*text);
   put_texts(out, map.files);
-  put_list(out, map.binaries, [&](const KernelMap::Binary& binary) {
+  put_list(out, map.binaries, [&](const BuildMap::Binary& binary) {
     out.text(binary.name);
     put_texts(out, binary.ids);
   });
-  put_list(out, map.objects, [&](const KernelMap::Object& object) {
+  put_list(out, map.objects, [&](const BuildMap::Object& object) {
     out.text(object.source);
     for (const auto* list : {&object.files, &object.inputs, &object.binaries}) {
       put_list(out, *list, [&](uint32_t index) { out.number(index); });
@@ -195,19 +195,19 @@ std::string encode_map(const KernelMap& map) {
   return out.bytes();
 }
 
-KernelMap decode_map(ListReader in) {
-  KernelMap map;
+BuildMap decode_map(ListReader in) {
+  BuildMap map;
   for (auto* text : {&map.target, &map.backend, &map.commit, &map.problem}) *text = in.text();
   map.files = get_texts(in);
   if (!std::is_sorted(map.files.begin(), map.files.end()))
     throw Error("a map's files are not sorted");
   get_list(in, kRecordWeight, [&] {
-    KernelMap::Binary& binary = map.binaries.emplace_back();
+    BuildMap::Binary& binary = map.binaries.emplace_back();
     binary.name = in.text();
     binary.ids = get_texts(in);
   });
   get_list(in, kRecordWeight, [&] {
-    KernelMap::Object& object = map.objects.emplace_back();
+    BuildMap::Object& object = map.objects.emplace_back();
     object.source = in.text();
     for (auto* list : {&object.files, &object.inputs, &object.binaries}) {
       const size_t table = list == &object.binaries ? map.binaries.size() : map.files.size();
@@ -221,10 +221,10 @@ KernelMap decode_map(ListReader in) {
 }
 
 // It follows its map, in a section that a reader that does not know it passes over.
-std::string encode_products(const KernelMap& map) {
+std::string encode_products(const BuildMap& map) {
   ByteWriter out;
   out.text(map.fingerprints);
-  for (const KernelMap::Object& object : map.objects) {
+  for (const BuildMap::Object& object : map.objects) {
     out.text(object.product);
     out.number(object.optimised_alone ? 1 : 0);
     out.text(object.opaque);
@@ -232,9 +232,9 @@ std::string encode_products(const KernelMap& map) {
   return out.bytes();
 }
 
-void decode_products(ByteReader in, KernelMap& map) {
+void decode_products(ByteReader in, BuildMap& map) {
   map.fingerprints = in.text();
-  for (KernelMap::Object& object : map.objects) {
+  for (BuildMap::Object& object : map.objects) {
     object.product = in.text();
     object.optimised_alone = in.number() != 0;
     object.opaque = in.text();
@@ -242,12 +242,12 @@ void decode_products(ByteReader in, KernelMap& map) {
 }
 
 // Likewise.
-std::string encode_links(const KernelMap& map) {
+std::string encode_links(const BuildMap& map) {
   ByteWriter out;
   for (const bool flag : {map.knows_members, map.unchecked, map.outside_words.has_value()})
     out.number(flag ? 1 : 0);
   if (map.outside_words) out.text(*map.outside_words);
-  for (const KernelMap::Object& object : map.objects) {
+  for (const BuildMap::Object& object : map.objects) {
     for (const auto* list : {&object.needs, &object.member.of})
       put_list(out, *list, [&](uint32_t index) { out.number(index); });
     out.number(object.member.acts_unused ? 1 : 0);
@@ -256,10 +256,10 @@ std::string encode_links(const KernelMap& map) {
   return out.bytes();
 }
 
-void decode_links(ListReader in, KernelMap& map) {
+void decode_links(ListReader in, BuildMap& map) {
   for (bool* flag : {&map.knows_members, &map.unchecked}) *flag = in.number() != 0;
   if (in.number() != 0) map.outside_words = in.text();
-  for (KernelMap::Object& object : map.objects) {
+  for (BuildMap::Object& object : map.objects) {
     for (auto* list : {&object.needs, &object.member.of}) {
       const size_t table = list == &object.needs ? map.objects.size() : map.binaries.size();
       get_list(in, 1, [&] { list->push_back(static_cast<uint32_t>(in.index(table))); });
@@ -280,7 +280,7 @@ struct Section {
 std::vector<Section> read_sections(std::string_view bytes) {
   if (!bytes.starts_with(kMagic)) throw Error("it is not whittle's evidence");
   if (bytes.size() > limits::kPackedEvidence)
-    throw Error(beyond("its size", limits::kPackedEvidence));
+    throw Error(over_limit_message("its size", limits::kPackedEvidence));
   ByteReader in(bytes.substr(kMagic.size()));
   const uint64_t version = in.fixed(4);
   if (version != kFormatVersion) {
@@ -294,7 +294,7 @@ std::vector<Section> read_sections(std::string_view bytes) {
   size_t total = 0;
   for (ByteReader table(table_bytes); !table.done();) {
     if (sections.size() == kMostSections)
-      throw Error(beyond("the number of its sections", kMostSections));
+      throw Error(over_limit_message("the number of its sections", kMostSections));
     Section& section = sections.emplace_back();
     section.name = table.text();
     section.plain_size = std::min<uint64_t>(table.number(), limits::kUnpackedEvidence + 1);
@@ -303,7 +303,7 @@ std::vector<Section> read_sections(std::string_view bytes) {
     total += section.plain_size;
   }
   if (total > limits::kUnpackedEvidence)
-    throw Error(beyond("its unpacked size", limits::kUnpackedEvidence));
+    throw Error(over_limit_message("its unpacked size", limits::kUnpackedEvidence));
   if (!in.done()) throw Error("it has bytes after its last section");
   return sections;
 }
@@ -334,7 +334,7 @@ std::string encode(const EvidenceBuilder& draft) {
   Sections sections{{"recordings", encode_recordings(draft)},
                     {"standings", encode_standings(draft)}};
   if (!draft.misses.empty()) sections.emplace_back("misses", encode_misses(draft));
-  for (const KernelMap& map : draft.maps) {
+  for (const BuildMap& map : draft.maps) {
     sections.emplace_back("map", encode_map(map));
     if (any(map.objects, [](auto& object) { return !object.product.empty(); }))
       sections.emplace_back("products", encode_products(map));

@@ -86,7 +86,7 @@ std::set<std::string> read_rocprof_csv(const std::string& file, std::string_view
 }
 
 void add_trace(EvidenceBuilder& draft, const std::string& step,
-               const std::set<std::string>& kernels, const std::vector<KernelMap>& maps) {
+               const std::set<std::string>& kernels, const std::vector<BuildMap>& maps) {
   const auto found =
       std::find_if(draft.recordings.begin(), draft.recordings.end(), [&](const Recording& other) {
         return other.step == step && (other.covers & kTraceOnly) != 0;
@@ -102,8 +102,8 @@ void add_trace(EvidenceBuilder& draft, const std::string& step,
         .set(index);
     if (!mangled) draft.facts.at(Fact::Traced, last_name(kernel)).set(index);
   }
-  for (KernelMap map : maps) {
-    const auto same = [&](const KernelMap& other) {
+  for (BuildMap map : maps) {
+    const auto same = [&](const BuildMap& other) {
       return other.backend == map.backend && other.target == map.target;
     };
     if (any(draft.maps, same)) continue;

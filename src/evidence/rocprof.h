@@ -12,6 +12,6 @@ std::set<std::string> read_rocprof_csv(const std::string& file, std::string_view
 
 // Adds the kernels to the step's trace, and those maps whose back end the draft has none of.
 void add_trace(EvidenceBuilder& draft, const std::string& step,
-               const std::set<std::string>& kernels, const std::vector<KernelMap>& maps);
+               const std::set<std::string>& kernels, const std::vector<BuildMap>& maps);
 
 }  // namespace whittle::evidence

@@ -56,8 +56,8 @@ void add_table(const Json& table, EvidenceBuilder& draft) {
 
 // The tables list no binaries, but a step that launched a kernel had loaded the binary that holds
 // it.
-void infer_loads(const KernelMap& map, EvidenceBuilder& draft) {
-  for (const KernelMap::Object& object : map.objects) {
+void infer_loads(const BuildMap& map, EvidenceBuilder& draft) {
+  for (const BuildMap::Object& object : map.objects) {
     Bitmap launchers;
     for (const std::string& kernel : object.kernels)
       launchers |= draft.facts.at(Fact::Launched, kernel);
@@ -80,7 +80,7 @@ EvidenceBuilder import_vllm(const Strings& map_files, const Strings& table_files
     }
   }
   for (const std::string& path : map_files) {
-    KernelMap map = read_kernel_map(path);
+    BuildMap map = read_build_map(path);
     const bool paired =
         any(draft.recordings, [&](const Recording& r) { return r.commit == lower(map.commit); });
     if (map.problem.empty() && !paired)
@@ -96,7 +96,7 @@ EvidenceBuilder import_vllm(const Strings& map_files, const Strings& table_files
 void keep_other_backends(EvidenceBuilder& draft, const Evidence& older) {
   uint32_t replaced = 0;
   std::set<std::string> steps;
-  for (const KernelMap& map : draft.maps) replaced |= kernels_of(map.backend);
+  for (const BuildMap& map : draft.maps) replaced |= kernels_of(map.backend);
   for (const Recording& recording : draft.recordings) {
     replaced |= recording.covers;
     steps.insert(recording.step);
@@ -109,7 +109,7 @@ void keep_other_backends(EvidenceBuilder& draft, const Evidence& older) {
     if (!superseded) kept.set(i);
   }
   draft.adopt(older, kept);
-  for (const KernelMap& map : older.maps) {
+  for (const BuildMap& map : older.maps) {
     if ((kernels_of(map.backend) & replaced) == 0) draft.maps.push_back(map);
   }
 }

@@ -101,9 +101,9 @@ std::string Repository::target_of(const std::string& ref) const {
 }
 
 const Repository::Commit* Repository::commit(const std::string& id) const {
-  auto [slot, fresh] = commits_.try_emplace(id);
+  auto [slot, inserted] = commits_.try_emplace(id);
   git_oid parsed{};
-  if (fresh && id.size() == 40 && git_oid_fromstr(&parsed, id.c_str()) == 0) {
+  if (inserted && id.size() == 40 && git_oid_fromstr(&parsed, id.c_str()) == 0) {
     git_commit* made = nullptr;
     const int status = git_commit_lookup(&made, handle(), &parsed);
     const Handle<git_commit> found(made, git_commit_free);

@@ -75,7 +75,7 @@ class TreeDiffer {
   void compare(const char* name, const git_tree_entry* a, const git_tree_entry* b) {
     // Folders may share their content, so a few objects can stand for billions of paths.
     if (++entries_ > limits::kTreeEntries)
-      throw UntrustedDiff(beyond("the number of files", limits::kTreeEntries));
+      throw UntrustedDiff(over_limit_message("the number of files", limits::kTreeEntries));
     if (a != nullptr && b != nullptr &&
         git_oid_equal(git_tree_entry_id(a), git_tree_entry_id(b)) != 0 &&
         git_tree_entry_filemode(a) == git_tree_entry_filemode(b)) {
@@ -84,7 +84,7 @@ class TreeDiffer {
     const size_t folder = path_.size();
     path_.append(folder == 0 ? "" : "/").append(name);
     if (path_.size() > limits::kPathBytes)
-      throw UntrustedDiff(beyond("a path's length", limits::kPathBytes));
+      throw UntrustedDiff(over_limit_message("a path's length", limits::kPathBytes));
     const auto from = folder_of(repository_, a);
     const auto to = folder_of(repository_, b);
     if ((a != nullptr && !from) || (b != nullptr && !to))
@@ -101,7 +101,7 @@ class TreeDiffer {
 
 void add_change(Change change, std::vector<Change>& changes) {
   if (changes.size() == limits::kChangedFiles)
-    throw UntrustedDiff(beyond("the number of changed files", limits::kChangedFiles));
+    throw UntrustedDiff(over_limit_message("the number of changed files", limits::kChangedFiles));
   changes.push_back(std::move(change));
 }
 
@@ -129,7 +129,7 @@ class CommitTree : public Tree {
     git_object_t type{};
     if (git_odb_read_header(&size, &type, objects_.get(), id) < 0 || type != GIT_OBJECT_BLOB)
       return std::nullopt;
-    if (size > limit) throw TooLarge(beyond("its size", limit));
+    if (size > limit) throw TooLarge(over_limit_message("its size", limit));
     const auto blob = try_get(git_odb_object_free, git_odb_read, objects_.get(), id);
     if (!blob) return std::nullopt;
     return std::string(static_cast<const char*>(git_odb_object_data(blob.get())),

@@ -79,10 +79,10 @@ class Differ {
     }
     const auto functions = changed_in(was.functions, now->functions);
     for (const std::string_view function : functions)
-      add({Fact::EnteredCode, name, std::string(function),
+      add({Fact::EnteredPatched, name, std::string(function),
            "entered " + readable(function) + ", whose code changed"});
     if (functions.empty()) return;
-    Touch unwatched{Fact::EnteredCode, name, "?",
+    Touch unwatched{Fact::EnteredPatched, name, "?",
                     "loaded " + name + ", in which " + readable(functions.front()) + " changed"};
     unwatched.widening = kWholeBinary;
     add(unwatched);
@@ -94,11 +94,11 @@ class Differ {
 
   // A step that loaded its copy shows more exactly what it used.
   void used_as_file(const std::string& name, const std::string& what) {
-    add({Fact::Opened, name, "", "read " + what});
-    add({.fact = Fact::Moved,
+    add({Fact::ProductRead, name, "", "read " + what});
+    add({.fact = Fact::ProductCopied,
          .subject = name,
          .detail = "copied or linked " + what,
-         .recordings = facts_.who(Fact::Moved, name) - facts_.who(Fact::Loaded, name)});
+         .recordings = facts_.who(Fact::ProductCopied, name) - facts_.who(Fact::Loaded, name)});
   }
 
   // Where in the repository a path of the build `before` lay.
@@ -131,10 +131,10 @@ class Differ {
     const Bitmap unharmed = renamed ? facts_.who(Fact::Loaded, name) : Bitmap();
     do {
       if (const auto place = place_of(path))
-        add({.fact = Fact::Sought,
+        add({.fact = Fact::LookedFor,
              .subject = *place,
              .detail = "looked for " + what,
-             .recordings = facts_.who(Fact::Sought, *place) - unharmed});
+             .recordings = facts_.who(Fact::LookedFor, *place) - unharmed});
       path = parent_of(path);
       if (!listed_.insert(path).second) return;
       if (const auto place = place_of(path))
@@ -147,7 +147,7 @@ class Differ {
              .subject = binary.name,
              .detail = "used a copy of the folder of " + what,
              .recordings = facts_.who(Fact::Loaded, binary.name) -
-                           (place ? facts_.who(Fact::Sought, *place) : Bitmap())});
+                           (place ? facts_.who(Fact::LookedFor, *place) : Bitmap())});
       }
     } while (contains(path, "/") && !both_have(path));
   }

@@ -16,14 +16,14 @@ constexpr std::array kLanguages{&python::kLanguage, &cpp::kLanguage};
 void touch_names(const Tree& other_side, FileImpact& file) {
   std::string_view path = file.change.path;
   do {
-    file.touches.push_back({.fact = Fact::Sought,
+    file.touches.push_back({.fact = Fact::LookedFor,
                             .subject = std::string(path),
                             .detail = "looked for " + std::string(path)});
     const bool is_metadata = path.ends_with(".dist-info") || path.ends_with(".egg-info");
     path = parent_of(path);
     // To list the installed packages is recorded as a look for this name.
     if (is_metadata)
-      file.touches.push_back({.fact = Fact::Sought,
+      file.touches.push_back({.fact = Fact::LookedFor,
                               .subject = join_path(path, ".dist-info"),
                               .detail = "listed the installed packages"});
     file.touches.push_back(

@@ -38,7 +38,7 @@ BasicOutline<Entity> outline_with(void (*outliner)(BasicOutline<Entity>&), std::
 
 inline void check_size(size_t tokens) {
   if (tokens > limits::kSourceTokens)
-    throw Error(beyond("the number of its tokens", limits::kSourceTokens));
+    throw Error(over_limit_message("the number of its tokens", limits::kSourceTokens));
 }
 
 // An outline, with who defines each name.

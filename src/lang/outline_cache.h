@@ -38,7 +38,7 @@ class BasicOutlineCache {
     auto ready = prepared_.extract(path);
     Outline outline =
         outlined_ >= limits::kOutlinedBytes
-            ? Outline{nullptr, beyond("the source to outline", limits::kOutlinedBytes)}
+            ? Outline{nullptr, over_limit_message("the source to outline", limits::kOutlinedBytes)}
         : ready ? std::move(ready.mapped())
                 : read(tree_, path);
     outlined_ += weight_of(outline);

@@ -7,12 +7,12 @@
 namespace whittle::plan {
 namespace {
 
-using evidence::KernelMap;
+using evidence::BuildMap;
 
 // Throws Error with the reason why it cannot.
-void add_comparison(const KernelMap& now, const std::vector<KernelMap>& others,
+void add_comparison(const BuildMap& now, const std::vector<BuildMap>& others,
                     const evidence::Evidence& evidence, select::BuildDiff& out) {
-  const auto alike = [&](const KernelMap& map) {
+  const auto alike = [&](const BuildMap& map) {
     return map.target == now.target && map.backend == now.backend;
   };
   if (!now.problem.empty()) throw Error("it is incomplete: " + now.problem);
@@ -32,7 +32,7 @@ void add_comparison(const KernelMap& now, const std::vector<KernelMap>& others,
     out.difference.touches.push_back(std::move(touch));
   }
   out.maps.set(index);
-  for (const KernelMap* map : {&*was, &now})
+  for (const BuildMap* map : {&*was, &now})
     out.sources.insert(map->files.begin(), map->files.end());
 }
 
@@ -43,11 +43,11 @@ void compare_builds(const Strings& files, const std::string& head, select::Input
   const auto refuse = [&](const std::string& file, std::string_view why) {
     warnings.push_back(fmt::format("deciding from the sources, and not by {}: {}", file, why));
   };
-  std::vector<KernelMap> maps;
+  std::vector<BuildMap> maps;
   Strings names;
   for (const std::string& file : files) {
     try {
-      maps.push_back(evidence::read_kernel_map(file));
+      maps.push_back(evidence::read_build_map(file));
       names.push_back(file);
     } catch (const Error& error) {
       refuse(file, error.what());
@@ -76,9 +76,9 @@ void compare_builds(const Strings& files, const std::string& head, select::Input
     drift.changes.build_diff = std::make_shared<const select::BuildDiff>(build_diff);
 }
 
-void compare_drift(const std::vector<KernelMap>& maps, select::Inputs& inputs) {
+void compare_drift(const std::vector<BuildMap>& maps, select::Inputs& inputs) {
   auto build_diff = std::make_shared<select::BuildDiff>();
-  for (const KernelMap& map : maps) {
+  for (const BuildMap& map : maps) {
     try {
       add_comparison(map, maps, *inputs.evidence, *build_diff);
     } catch (const Error&) {

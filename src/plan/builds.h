@@ -10,6 +10,6 @@ void compare_builds(const Strings& files, const std::string& head, select::Input
                     Warnings& warnings);
 
 // The same for the drift alone, with the maps of the commit where it ends.
-void compare_drift(const std::vector<evidence::KernelMap>& maps, select::Inputs& inputs);
+void compare_drift(const std::vector<evidence::BuildMap>& maps, select::Inputs& inputs);
 
 }  // namespace whittle::plan

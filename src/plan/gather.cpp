@@ -13,7 +13,7 @@ namespace {
 std::set<std::string> commits_of(const evidence::Evidence& evidence, Warnings& warnings) {
   std::set<std::string> commits;
   for (const evidence::Recording& recording : evidence.recordings) commits.insert(recording.commit);
-  for (const evidence::KernelMap& map : evidence.maps) {
+  for (const evidence::BuildMap& map : evidence.maps) {
     if (map.problem.empty()) {
       commits.insert(map.commit);
     } else {

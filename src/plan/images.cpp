@@ -35,7 +35,7 @@ docker::Recipes all_recipes(const pipeline::Pipeline& pipeline, const Tree& tree
 }
 
 // Gives a listed image the arguments and the target that its builders' commands add.
-bool complete(config::Image& image, const pipeline::Pipeline& pipeline, const Tree& tree) {
+bool complete(config::ImageSpec& image, const pipeline::Pipeline& pipeline, const Tree& tree) {
   docker::Recipes recipes(tree);
   for (const pipeline::Step& step : pipeline.steps) {
     if (docker::mentions_a_builder(step.work.command) &&
@@ -69,9 +69,9 @@ void add_images(Project& project, const std::string& from, const std::string& to
   std::vector<docker::ChangedRecipe> changed;
   if (!change_set.images.empty()) changed = docker::changed_recipes(changes, before, after);
   for (auto& image : change_set.images) {
-    config::Image spec = image->spec();
+    config::ImageSpec spec = image->spec();
     if (listed && complete(spec, project.pipeline(), after))
-      image = std::make_shared<const docker::Image>(spec, after);
+      image = std::make_shared<const docker::DockerImage>(spec, after);
     std::vector<PathPattern>& inputs = spec.inputs.include;
     const size_t known = inputs.size();
     for (const docker::Source& source : image->outside_sources()) {
@@ -81,7 +81,7 @@ void add_images(Project& project, const std::string& from, const std::string& to
     for (const docker::ChangedRecipe& recipe : changed) {
       if (recipe.may_build(spec.dockerfile)) inputs.push_back(PathPattern::prefix(recipe.path));
     }
-    if (inputs.size() != known) image = std::make_shared<const docker::Image>(spec, after);
+    if (inputs.size() != known) image = std::make_shared<const docker::DockerImage>(spec, after);
   }
   // An image that was only discovered serves every step, so its past does not matter.
   if (!listed) change_set.old_images = change_set.images;

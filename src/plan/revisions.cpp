@@ -16,7 +16,7 @@ const std::vector<Change>& Revisions::diff(const std::string& from, const std::s
                                          : repository.diff(from, to);
 }
 
-const docker::Images& Revisions::images(const std::vector<config::Image>& specs,
+const docker::Images& Revisions::images(const std::vector<config::ImageSpec>& specs,
                                         const std::string& commit) {
   auto between = diffs_.find({images_commit_, commit});
   if (between == diffs_.end()) between = diffs_.find({commit, images_commit_});

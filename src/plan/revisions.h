@@ -17,7 +17,8 @@ class Revisions {
   // Throws Error.
   const std::vector<Change>& diff(const std::string& from, const std::string& to);
   // `specs` must be the same in each call.
-  const docker::Images& images(const std::vector<config::Image>& specs, const std::string& commit);
+  const docker::Images& images(const std::vector<config::ImageSpec>& specs,
+                               const std::string& commit);
 
   void forget_all_but(const std::string& commit);
 

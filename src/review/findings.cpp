@@ -81,10 +81,10 @@ class Checker {
     std::map<std::string, std::string> misread;
     const auto note = [&](const std::vector<PathPattern>& patterns, const std::string& user) {
       for (const PathPattern& pattern : patterns) {
-        const auto [found, fresh] = users.try_emplace(pattern.text());
+        const auto [found, inserted] = users.try_emplace(pattern.text());
         std::optional<Strings>& own = found->second;
-        if (fresh && (is_dead(pattern) || !pattern.misread().empty())) own.emplace();
-        if (fresh) misread[pattern.text()] = pattern.misread();
+        if (inserted && (is_dead(pattern) || !pattern.misread().empty())) own.emplace();
+        if (inserted) misread[pattern.text()] = pattern.misread();
         if (own && !has(*own, user)) own->push_back(user);
       }
     };
@@ -127,8 +127,8 @@ class Checker {
     for (const auto& [path, kind] : in_.files) {
       for (const Fact fact : {Fact::Read, Fact::Imported}) note(facts.who(fact, path), path);
     }
-    for (const evidence::KernelMap& map : in_.evidence->maps) {
-      for (const evidence::KernelMap::Object& object : map.objects) {
+    for (const evidence::BuildMap& map : in_.evidence->maps) {
+      for (const evidence::BuildMap::Object& object : map.objects) {
         Bitmap who;
         for (const std::string& kernel : object.kernels) who |= facts.who(Fact::Launched, kernel);
         if (in_.files.contains(object.source)) note(who, object.source);
@@ -175,7 +175,7 @@ class Checker {
 
   bool is_wanted(const std::string& path, const std::vector<size_t>& own,
                  const std::string& target) const {
-    const auto mapped = [&](const evidence::KernelMap& map) {
+    const auto mapped = [&](const evidence::BuildMap& map) {
       return (map.target.empty() || map.target == target) && map.file(path);
     };
     const auto uses = [&](size_t i) {

@@ -40,7 +40,7 @@ Strings keys_of_job(std::string name) {
 }
 
 // Returns false if nothing says which of the step's tests failed.
-bool judge_tests(const std::string& key, const std::string& left_out, const Results& results,
+bool score_tests(const std::string& key, const std::string& left_out, const Results& results,
                  Score& score) {
   constexpr size_t kDigits = 16;
   const auto failed = results.failed_tests.find(key);
@@ -85,7 +85,7 @@ std::optional<Outcome> Results::of(const std::string& key) const {
   return found == outcomes_.end() || key.empty() ? std::nullopt : std::optional(found->second);
 }
 
-Score judge(const Json& decision, const Results& results) {
+Score score_decision(const Json& decision, const Results& results) {
   Score score;
   std::string skipped_job;
   for (const Json* entry : report::entries_of(decision)) {
@@ -109,7 +109,7 @@ Score judge(const Json& decision, const Results& results) {
       score.wanted.push_back(job);
     if (!left_out.empty())
       score.seconds_saved += tests.value("seconds", 0) - tests.value("selected_seconds", 0);
-    if (!left_out.empty() && !judge_tests(key, left_out, results, score) &&
+    if (!left_out.empty() && !score_tests(key, left_out, results, score) &&
         outcome != Outcome::Passed) {
       score.unknown.push_back(key);
     } else if (outcome == Outcome::Failed) {

@@ -40,7 +40,7 @@ struct Score {
 };
 
 // `decision` is the output of `--format json`. Throws Json::exception if it is not.
-Score judge(const Json& decision, const Results& results);
+Score score_decision(const Json& decision, const Results& results);
 
 report::Summary summarise(const Score& score);
 OrderedJson to_json(const Score& score);

@@ -47,7 +47,8 @@ int score(const ScoreOptions& options) {
     for (const std::string& file : options.results)
       results.add(parse_json(decode_text(read_input(reading = file))));
     add_failed_tests(reading = options.recordings, results);
-    score = judge(parse_json(decode_text(read_input(reading = options.decision_file))), results);
+    score = score_decision(parse_json(decode_text(read_input(reading = options.decision_file))),
+                           results);
   } catch (const Error& error) {
     throw InputError(reading + ": " + error.what());
   } catch (const Json::exception&) {

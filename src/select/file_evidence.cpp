@@ -45,7 +45,7 @@ void FileEvidence::classify() {
   const bool read = seen(Fact::Read, change.path) || seen(Fact::Settings, change.path);
   const auto listed = [&](auto& t) { return t.fact == Fact::Listed && seen(t.fact, t.subject); };
   const bool used =
-      read || seen(Fact::Sought, change.path) || (change.added() && any(file.touches, listed));
+      read || seen(Fact::LookedFor, change.path) || (change.added() && any(file.touches, listed));
   // A submodule may hold compiled sources, and a mapped file is one whatever its name.
   const bool compiled =
       applies(Rule::SourceIsNotData, file.file_kind == lang::FileKind::Compiled ||
@@ -71,12 +71,12 @@ void FileEvidence::find_hits(const lang::Touch& touch) {
     if (seen_by != step) producer_hit_.set(step);
   };
   std::vector<size_t> direct = hit_steps;
-  if (touch.fact == Fact::Handled)
+  if (touch.fact == Fact::ModulePackaged)
     std::erase_if(direct, [&](size_t step) { return imports_package(step); });
   for (const size_t step : direct) note(step, step);
   if (recorded_.subject() == Subject::Tests) find_test_hits(touch, users, direct);
-  const bool read =
-      touch.fact == Fact::Read || touch.fact == Fact::Handled || touch.fact == Fact::Moved;
+  const bool read = touch.fact == Fact::Read || touch.fact == Fact::ModulePackaged ||
+                    touch.fact == Fact::ProductCopied;
   for (const size_t producer : hit_steps) {
     if (at_.diff_scope != nullptr && at_.diff_scope->builders.test(producer) && is_built_in()) {
       for (const size_t step : (recorded_.consumers(producer) - producer_hit_).members()) {
@@ -128,13 +128,13 @@ bool FileEvidence::is_only_built(Fact fact, size_t producer, size_t consumer) co
   if (applies(Rule::ProducerDerivedOutput,
               recorded_.received(consumer, producer, evidence::kDerived)))
     return false;
-  if (mapped_for(consumer) || fact == Fact::Moved) {
+  if (mapped_for(consumer) || fact == Fact::ProductCopied) {
     const auto used = [&](auto& build) { return recorded_.uses_build(build.map, consumer); };
     return !applies(Rule::ProducerBuildUnused, !any(file.builds, used)) &&
            !applies(Rule::ProducerDidMoreThanCompile,
-                    fact != Fact::Moved && !recorded_.saw(producer, Fact::Compiled, path));
+                    fact != Fact::ProductCopied && !recorded_.saw(producer, Fact::Compiled, path));
   }
-  return (module_ || recorded_.saw(producer, Fact::Handled, path)) &&
+  return (module_ || recorded_.saw(producer, Fact::ModulePackaged, path)) &&
          !applies(Rule::ProducerPackageUnused, !imports_package(consumer));
 }
 

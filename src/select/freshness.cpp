@@ -29,7 +29,7 @@ std::string suite_problem(const Inputs& inputs, const StepRecordings& recorded, 
     return theirs.status.usable() && !theirs.recording->problem.empty();
   };
   const bool measures = recorded.consumers(step).any() &&
-                        recorded.saw(step, evidence::Fact::Holds, "coverage.collector");
+                        recorded.saw(step, evidence::Fact::ModuleLoaded, "coverage.collector");
   const auto rule = first_of(
       {{Rule::CoverageDataUsedLater, measures},
        {Rule::ProducerFailed, any(inputs.pipeline.steps[step].order.producers.members(), failed)}});
@@ -81,7 +81,7 @@ std::string expiry(const Inputs& inputs, const std::string& commit, int64_t time
 }
 
 std::string outdated(const Inputs& inputs, size_t index) {
-  const evidence::KernelMap& map = inputs.evidence->maps[index];
+  const evidence::BuildMap& map = inputs.evidence->maps[index];
   const auto drift = inputs.drifts.find(map.commit);
   if (!map.problem.empty()) return map.problem;
   if (drift == inputs.drifts.end())

@@ -3,7 +3,7 @@
 namespace whittle::select {
 namespace {
 
-StepSet users_of(const config::Image& image, const StepSet& builders,
+StepSet users_of(const config::ImageSpec& image, const StepSet& builders,
                  const std::vector<pipeline::Step>& steps) {
   StepSet direct = builders;
   for (size_t i = 0; i < steps.size(); ++i) {
@@ -24,7 +24,7 @@ StepSet users_of(const config::Image& image, const StepSet& builders,
 
 }  // namespace
 
-StepSet builders_of(const config::Image& image, const pipeline::Pipeline& pipeline) {
+StepSet builders_of(const config::ImageSpec& image, const pipeline::Pipeline& pipeline) {
   StepSet builders;
   for (const std::string& name : image.built_by) {
     for (size_t i = 0; i < pipeline.steps.size(); ++i) {
@@ -35,8 +35,8 @@ StepSet builders_of(const config::Image& image, const pipeline::Pipeline& pipeli
   return builders;
 }
 
-std::optional<docker::Input> input_of(const config::Config& config, const docker::Image& image,
-                                      const Change& change) {
+std::optional<docker::Input> input_of(const config::Config& config,
+                                      const docker::DockerImage& image, const Change& change) {
   auto input = image.input(change);
   if (input && !input->named &&
       (config.ignores(change.path) || image.spec().payload.match(change.path) != nullptr))

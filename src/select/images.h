@@ -6,18 +6,18 @@
 namespace whittle::select {
 
 // The steps that build `image`.
-StepSet builders_of(const config::Image& image, const pipeline::Pipeline& pipeline);
+StepSet builders_of(const config::ImageSpec& image, const pipeline::Pipeline& pipeline);
 
 // How the change feeds the image. None if it only lies in a copied folder, and is ignored or
 // payload.
-std::optional<docker::Input> input_of(const config::Config& config, const docker::Image& image,
-                                      const Change& change);
+std::optional<docker::Input> input_of(const config::Config& config,
+                                      const docker::DockerImage& image, const Change& change);
 
 // Which images the changed files feed, and which steps build and use each.
 class Images {
  public:
   struct Feed {
-    const config::Image& image;
+    const config::ImageSpec& image;
     docker::Input input;
     const StepSet& builders;
     const StepSet& users;  // with the builders

@@ -10,7 +10,7 @@ namespace whittle::select {
 
 using pipeline::StepSet;
 using RecordingSet = IndexSet<evidence::Recording>;
-using MapSet = IndexSet<evidence::KernelMap>;
+using MapSet = IndexSet<evidence::BuildMap>;
 // The tests of all recordings, as the evidence numbers them.
 using EvidenceTestSet = IndexSet<evidence::Evidence>;
 

@@ -21,11 +21,12 @@ Code code_of(Fact fact) {
   using enum Fact;
   const auto among = [&](auto... facts) { return ((fact == facts) || ...); };
   if (among(Launched, Traced)) return Code::KernelLaunched;
-  if (among(Read, Opened, Moved, Handled, Settings, Metadata)) return Code::FileRead;
+  if (among(Read, ProductRead, ProductCopied, ModulePackaged, Settings, Metadata))
+    return Code::FileRead;
   if (among(Imported, RanImport)) return Code::ModuleImported;
-  if (among(Reflected, Named, Collected, Examined)) return Code::NameUsed;
+  if (among(Reflected, Named, Collected, SignatureRead)) return Code::NameUsed;
   if (fact == Loaded) return Code::BinaryLoaded;
-  if (fact == Sought) return Code::NameSought;
+  if (fact == LookedFor) return Code::NameSought;
   return fact == Listed ? Code::FolderListed : Code::FunctionEntered;
 }
 

@@ -38,10 +38,10 @@ StepRecordings::StepRecordings(const Inputs& inputs, const Strings& stale, Subje
   for (const auto& product : in_.evidence->facts.names(Fact::BuiltElsewhere, ""))
     with_foreign_product_ |= users_in(in_.evidence->facts.who(product)).recordings;
   if (in_.config.images) {
-    for (const config::Image& image : *in_.config.images)
+    for (const config::ImageSpec& image : *in_.config.images)
       image_builders_ |= builders_of(image, in_.pipeline);
   }
-  for (const evidence::KernelMap& map : in_.evidence->maps) {
+  for (const evidence::BuildMap& map : in_.evidence->maps) {
     if (!applies(Rule::MapFlawed, !map.problem.empty()) &&
         !applies(Rule::MapExpired, !expiry(in_, map.commit, 0).empty()))
       trusted_maps_.set(loaders_.size());
@@ -52,11 +52,11 @@ StepRecordings::StepRecordings(const Inputs& inputs, const Strings& stale, Subje
 }
 
 bool StepRecordings::may_serve(size_t map, size_t step) const {
-  const evidence::KernelMap& kernel_map = in_.evidence->maps[map];
+  const evidence::BuildMap& build_map = in_.evidence->maps[map];
   const std::string& target = in_.pipeline.steps[step].target;
-  if (!kernel_map.target.empty() && !target.empty()) return kernel_map.target == target;
+  if (!build_map.target.empty() && !target.empty()) return build_map.target == target;
   const std::string& backend = own_[step].backend;
-  return backend.empty() || kernel_map.backend == "none" || kernel_map.backend == backend;
+  return backend.empty() || build_map.backend == "none" || build_map.backend == backend;
 }
 
 bool StepRecordings::serves(size_t map, size_t step) const {

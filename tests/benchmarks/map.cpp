@@ -6,10 +6,10 @@
 #include "base/files.h"
 #include "base/parallel.h"
 #include "benchmarks/figures.h"
-#include "build/kernelmap/compile_commands.h"
-#include "build/kernelmap/device_code.h"
-#include "build/kernelmap/elf.h"
-#include "build/kernelmap/mapped_file.h"
+#include "build/buildmap/compile_commands.h"
+#include "build/buildmap/device_code.h"
+#include "build/buildmap/elf.h"
+#include "build/buildmap/mapped_file.h"
 #include "evidence/kernel_name.h"
 #include "support/sandbox.h"
 
@@ -27,7 +27,7 @@ void map(benchmark::State& state) {
   const std::string build = environment("WHITTLE_BENCH_BUILD");
   if (build.empty())
     return state.SkipWithError("set WHITTLE_BENCH_BUILD and WHITTLE_BENCH_SOURCES");
-  auto commands = kernelmap::read_compile_commands(build + "/compile_commands.json");
+  auto commands = buildmap::read_compile_commands(build + "/compile_commands.json");
   std::erase_if(commands, [](auto& command) { return !command.source.ends_with(".cu"); });
   std::vector<Keys> ours(commands.size());
   std::vector<Keys> theirs(commands.size());
@@ -47,7 +47,7 @@ void map(benchmark::State& state) {
       listings[i] = run({"cuobjdump", "-symbols", commands[i].object}).out;
     });
     const double reading = seconds_for(commands.size(), [&](size_t i) {
-      ours[i] = kernelmap::read_object(kernelmap::MappedFile(commands[i].object).bytes()).kernels;
+      ours[i] = buildmap::read_object(buildmap::MappedFile(commands[i].object).bytes()).kernels;
     });
     state.counters["reading_x_faster"] = cuobjdump / reading;
     state.counters["whole_map_x_faster"] = cuobjdump / run(whole).seconds;

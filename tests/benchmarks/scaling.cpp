@@ -94,8 +94,8 @@ void add_tests(size_t each, evidence::EvidenceBuilder& draft) {
 evidence::EvidenceBuilder evidence_of(const Size& size, const Sandbox& repo) {
   evidence::EvidenceBuilder draft;
   draft.commit = repo.base;
-  evidence::KernelMap& map = draft.maps.emplace_back(
-      evidence::KernelMap{"", "cuda", repo.base, "", {}, {}, {{"ops.so", {"id"}}}});
+  evidence::BuildMap& map = draft.maps.emplace_back(
+      evidence::BuildMap{"", "cuda", repo.base, "", {}, {}, {{"ops.so", {"id"}}}});
   for (size_t i = 0; i < kScaledObjects; ++i) map.files.push_back(source_path(i));
   std::sort(map.files.begin(), map.files.end());
   for (size_t i = 0; i < kScaledObjects; ++i)

@@ -8,12 +8,12 @@ namespace whittle::test {
 namespace {
 
 // For each path: N if the image names it, F if it lies under a copied folder, and - if neither.
-std::string inputs(const std::string& dockerfile, const Strings& paths, config::Image spec = {},
+std::string inputs(const std::string& dockerfile, const Strings& paths, config::ImageSpec spec = {},
                    const Files& more = {}) {
   const Sandbox repo(merged({{"Dockerfile", dockerfile}}, more));
   repo.must("ln -s real/pins.txt pins.link");
   spec.dockerfile = "Dockerfile";
-  const docker::Image image(spec, DiskTree(repo.root));
+  const docker::DockerImage image(spec, DiskTree(repo.root));
   std::string marks;
   for (const std::string& path : paths) {
     const auto input = image.input({path});
@@ -73,7 +73,7 @@ TEST(Docker, WhatTheScriptsOfARunNameCounts) {
   EXPECT_EQ(inputs(start + "RUN ci/setup.sh", paths, {}, scripts), "FFFFF---");
   EXPECT_EQ(inputs(start + "RUN ci/setup.sh", {"data/other.csv"}, {}, scripts), "-");
   EXPECT_EQ(inputs(start + "RUN make", paths, {}, scripts), "-------F");
-  config::Image spec;
+  config::ImageSpec spec;
   spec.payload.include = {PathPattern::glob("tools/**")};
   EXPECT_EQ(inputs(start + "RUN ci/setup.sh", paths, spec, scripts), "FFF-----");
   // They are not in the image.
@@ -91,7 +91,7 @@ TEST(Docker, OnlyReachedStagesCount) {
       "d /\n"
       "FROM base AS test\nCOPY --from=2 /e /\nRUN --mount=type=cache,from=tools,target=/t "
       "true\nFROM idle\n";
-  config::Image spec;
+  config::ImageSpec spec;
   EXPECT_EQ(inputs(text, {"a", "b", "c", "d", "e"}), "---N-");
   spec.target = "test";
   EXPECT_EQ(inputs(text, {"a", "b", "c", "d", "e"}, spec), "NNN--");
@@ -105,7 +105,7 @@ TEST(Docker, VariablesResolveOrWiden) {
       "open/${OPEN:-a}.cfg /\n";
   const Strings paths{"pins/cpu.txt", "pins/gpu.txt", "open/b.cfg", "other"};
   EXPECT_EQ(inputs(text, paths), "N-N-");
-  config::Image spec;
+  config::ImageSpec spec;
   spec.args = {{"KIND", "gpu"}, {"OPEN", ""}};
   EXPECT_EQ(inputs(text, paths, spec), "-N--");
   EXPECT_EQ(inputs("FROM x AS b-amd64\nCOPY a /\nFROM x AS c\nCOPY c /\nFROM b-${TARGETARCH}\n",

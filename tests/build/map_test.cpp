@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/json.h"
-#include "build/kernelmap/mapped_file.h"
+#include "build/buildmap/mapped_file.h"
 #include "support/gpu_project.h"
 
 namespace whittle::test {

@@ -5,15 +5,15 @@
 #include "base/bytes.h"
 #include "base/compress.h"
 #include "base/files.h"
-#include "build/kernelmap/device_code.h"
-#include "build/kernelmap/elf.h"
-#include "build/kernelmap/ninja.h"
+#include "build/buildmap/device_code.h"
+#include "build/buildmap/elf.h"
+#include "build/buildmap/ninja.h"
 #include "support/sandbox.h"
 
 namespace whittle::test {
 namespace {
 
-using kernelmap::read_object;
+using buildmap::read_object;
 
 constexpr const char* kSource = R"(
 #ifdef __HIP__
@@ -37,7 +37,7 @@ std::string compiled(const std::string& compiler) {
 }
 
 std::string section(const std::string& object, std::string_view name) {
-  for (const auto& found : kernelmap::ElfFile(object).sections()) {
+  for (const auto& found : buildmap::ElfFile(object).sections()) {
     if (found.name == name) return std::string(found.bytes);
   }
   throw Error("no such section");
@@ -88,8 +88,8 @@ TEST(Bundle, EachCompressedVersionAndMethod) {
       if (version > 1) out.fixed(16 + 2 * width + packed.size(), width);
       out.fixed(plain.size(), width);
       out.fixed(0, 8);
-      kernelmap::DeviceCode code;
-      kernelmap::read_bundles(out.bytes() + packed + std::string(100, '\0'), code);
+      buildmap::DeviceCode code;
+      buildmap::read_bundles(out.bytes() + packed + std::string(100, '\0'), code);
       EXPECT_EQ(code.kernels, kernels("_ZL5localPf")) << version << method;
     }
   }
@@ -140,10 +140,10 @@ TEST(BadObjects, Cuda) {
 TEST(BadObjects, Hip) { expect_robust(compiled(kClangHip)); }
 
 TEST(Depfile, EscapesContinuationsAndCuts) {
-  const auto rules = kernelmap::parse_make_rules("a.o: a\\ b.c \\\n  $$x\\#.h\nb.h:\n");
+  const auto rules = buildmap::parse_make_rules("a.o: a\\ b.c \\\n  $$x\\#.h\nb.h:\n");
   EXPECT_EQ(rules.at(0).inputs, (Strings{"a b.c", "$x#.h"}));
-  EXPECT_THROW(kernelmap::parse_make_rules("a.o: a.c \\\n"), Error);
-  EXPECT_THROW(kernelmap::parse_make_rules("a.o: a.c b"), Error);
+  EXPECT_THROW(buildmap::parse_make_rules("a.o: a.c \\\n"), Error);
+  EXPECT_THROW(buildmap::parse_make_rules("a.o: a.c b"), Error);
 }
 
 }  // namespace

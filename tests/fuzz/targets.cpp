@@ -9,15 +9,15 @@
 #include "base/toml.h"
 #include "base/yaml/parse.h"
 #include "base/yaml/write.h"
+#include "build/buildmap/device_code.h"
+#include "build/buildmap/ninja.h"
 #include "build/docker/image.h"
 #include "build/fingerprint/device.h"
 #include "build/fingerprint/host.h"
-#include "build/kernelmap/device_code.h"
-#include "build/kernelmap/ninja.h"
 #include "ci/loader.h"
 #include "collect/fold.h"
+#include "evidence/build_map.h"
 #include "evidence/format.h"
-#include "evidence/kernel_map.h"
 #include "evidence/kernel_name.h"
 #include "evidence/rocprof.h"
 #include "git/repository.h"
@@ -44,9 +44,9 @@ std::pair<std::string, std::string> halves(std::string_view bytes, char separato
 void dockerfile(std::string_view bytes) {
   const auto [text, ignored] = halves(bytes, '\f');
   const FilesInMemory tree({{"Dockerfile", text}, {".dockerignore", ignored}});
-  config::Image spec;
+  config::ImageSpec spec;
   spec.dockerfile = "Dockerfile";
-  const docker::Image image(spec, tree);
+  const docker::DockerImage image(spec, tree);
   law(image.input({"Dockerfile"}).has_value(), "a Dockerfile feeds its own image");
   for (const char* path : {"a", "src/a.cu", "requirements/common.txt"}) image.input({path});
 }
@@ -94,8 +94,8 @@ void python(std::string_view bytes) {
 
 template <auto kRead, auto kImages>
 void device_code(std::string_view bytes) {
-  for (const kernelmap::DeviceImage& image : kImages(bytes)) fingerprint::kernels_in(image, {});
-  kernelmap::DeviceCode code;
+  for (const buildmap::DeviceImage& image : kImages(bytes)) fingerprint::kernels_in(image, {});
+  buildmap::DeviceCode code;
   kRead(bytes, code);
   law(!code.targets.empty(), "device code is for some target");
   for (const std::string& kernel : code.kernels) {
@@ -105,7 +105,7 @@ void device_code(std::string_view bytes) {
 }
 
 void binary(std::string_view bytes) {
-  const kernelmap::ElfFile elf(bytes);
+  const buildmap::ElfFile elf(bytes);
   if (!elf.linked()) throw Error("not linked");
   const fingerprint::Normalizer spelling({"/build"}, std::string(40, 'a'));
   std::vector hosts{fingerprint::read_host(elf, 1, spelling),
@@ -124,7 +124,7 @@ std::string file_of(std::string_view bytes) {
 }
 
 void map_file(std::string_view bytes) {
-  const std::string packed = evidence::read_kernel_map(file_of(bytes)).fingerprints;
+  const std::string packed = evidence::read_build_map(file_of(bytes)).fingerprints;
   law(packed.empty() || evidence::pack(evidence::unpack_fingerprints(packed)) == packed,
       "fingerprints read back as they were written");
 }
@@ -134,10 +134,10 @@ void toml(std::string_view bytes) { parse_toml(bytes); }
 // Ninja's log, or else a depfile.
 void dependencies(std::string_view bytes) {
   if (!bytes.starts_with("# ninjadeps")) {
-    kernelmap::parse_make_rules(bytes);
+    buildmap::parse_make_rules(bytes);
     return;
   }
-  const kernelmap::DepsLog log = kernelmap::parse_ninja_deps(bytes);
+  const buildmap::DepsLog log = buildmap::parse_ninja_deps(bytes);
   for (const auto& [output, record] : log.records) {
     for (const uint32_t input : record.inputs)
       law(std::max(input, output) < log.paths.size(), "a record names known paths");
@@ -228,12 +228,12 @@ void trace(std::string_view bytes) {
 const std::map<std::string, FuzzTarget>& fuzz_targets() {
   static const std::map<std::string, FuzzTarget> all{
       {"binary", binary},
-      {"bundle", device_code<kernelmap::read_bundles, kernelmap::images_in_bundles>},
+      {"bundle", device_code<buildmap::read_bundles, buildmap::images_in_bundles>},
       {"cpp", cpp},
       {"dependencies", dependencies},
       {"dockerfile", dockerfile},
       {"evidence", generation},
-      {"fatbin", device_code<kernelmap::read_fatbins, kernelmap::images_in_fatbins>},
+      {"fatbin", device_code<buildmap::read_fatbins, buildmap::images_in_fatbins>},
       {"map", map_file},
       {"patterns", patterns},
       {"pipeline", pipeline_file},

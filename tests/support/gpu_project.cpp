@@ -21,8 +21,8 @@ void KernelEvidence::write(const std::string& folder, const std::string& commit)
              {"complete", true},         {"dropped", 0},
              {"backend", backend},       {"trace_complete", true}};
     for (const std::string& symbol : symbols) {
-      const auto [slot, fresh] = indexes.emplace(symbol, indexes.size());
-      if (fresh) table["names"].push_back(symbol);
+      const auto [slot, inserted] = indexes.emplace(symbol, indexes.size());
+      if (inserted) table["names"].push_back(symbol);
       row["kernels"].push_back(slot->second);
     }
     table["rows"][key] = row;

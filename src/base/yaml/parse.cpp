@@ -77,7 +77,7 @@ class Builder {
     if (found == anchors_.end()) fail(line, "no anchor has the name " + shorten(anchor, 100));
     // Merging copies, so the sum counts even where each copy is small.
     if ((expanded_ += found->second.size) > limits::kYamlExpansion)
-      fail(line, beyond("the size with aliases expanded", limits::kYamlExpansion));
+      fail(line, over_limit_message("the size with aliases expanded", limits::kYamlExpansion));
     add(found->second, "", line);
   }
 
@@ -97,7 +97,7 @@ class Builder {
 
   void begin(int line, std::string_view anchor) {
     if (open_.size() >= limits::kNesting)
-      fail(line, beyond("the nesting of values", limits::kNesting));
+      fail(line, over_limit_message("the nesting of values", limits::kNesting));
     open_.push_back({line, std::string(anchor)});
   }
 
@@ -118,9 +118,9 @@ class Builder {
     parent.size += value.size;
     parent.height = std::max(parent.height, value.height);
     if (parent.size > limits::kYamlExpansion)
-      fail(line, beyond("the size with aliases expanded", limits::kYamlExpansion));
+      fail(line, over_limit_message("the size with aliases expanded", limits::kYamlExpansion));
     if (value.height + open_.size() > limits::kNesting)
-      fail(line, beyond("the nesting of aliases", limits::kNesting));
+      fail(line, over_limit_message("the nesting of aliases", limits::kNesting));
   }
 
   std::vector<Entry> entries_of(const std::vector<Node>& children) const {
@@ -216,13 +216,14 @@ InputError error_of(const yaml_parser_t& parser, const std::string& file, std::s
 
 void YamlSizeLimit::take(const std::string& file, std::string_view bytes) {
   if ((bytes_ += bytes.size()) > limits::kYamlBytes)
-    throw InputError(file, 1, beyond("the size of the YAML", limits::kYamlBytes));
+    throw InputError(file, 1, over_limit_message("the size of the YAML", limits::kYamlBytes));
   // Each may become a value, which takes a hundred times the room.
   static constexpr auto kMarks = table_of("\n\r,:-?&![]{}\"'*");
   for (const char c : bytes) marks_ += kMarks[static_cast<unsigned char>(c)] ? 1 : 0;
   if (marks_ > limits::kYamlMarks)
-    throw InputError(file, 1,
-                     beyond("the number of lines and punctuation marks", limits::kYamlMarks));
+    throw InputError(
+        file, 1,
+        over_limit_message("the number of lines and punctuation marks", limits::kYamlMarks));
 }
 
 std::vector<Node> parse_all(const std::string& file, std::string_view bytes,

@@ -26,7 +26,7 @@ bool is_dockerfile(std::string_view path) {
   return false;
 }
 
-Image::Image(config::Image spec, const Tree& tree) : spec_(std::move(spec)) {
+DockerImage::DockerImage(config::ImageSpec spec, const Tree& tree) : spec_(std::move(spec)) {
   own_files_ = {spec_.dockerfile};
   try {
     for (std::string& path : tree.route(spec_.dockerfile)) own_files_.push_back(std::move(path));
@@ -39,7 +39,7 @@ Image::Image(config::Image spec, const Tree& tree) : spec_(std::move(spec)) {
   }
 }
 
-void Image::read(const Tree& tree) {
+void DockerImage::read(const Tree& tree) {
   std::string ignore_file = spec_.dockerfile + ".dockerignore";
   own_files_.push_back(ignore_file);
   if (!tree.exists(ignore_file)) ignore_file = join_path(spec_.context, ".dockerignore");
@@ -88,7 +88,7 @@ void Image::read(const Tree& tree) {
   }
 }
 
-void Image::add_rule(Source source) {
+void DockerImage::add_rule(Source source) {
   std::unique_ptr<const Glob> glob;
   if (holds_any(source.pattern, "*?[{\x01")) {
     try {
@@ -104,7 +104,7 @@ void Image::add_rule(Source source) {
   rules_.push_back({std::move(source), std::move(glob)});
 }
 
-std::optional<Input> Image::from_context(const Change& change, std::string_view path) const {
+std::optional<Input> DockerImage::from_context(const Change& change, std::string_view path) const {
   const auto describe = [&](const Source& source, bool named) {
     const bool certain = source.use == Source::Use::Copied
                              ? !contains(source.pattern, kUnknown)
@@ -140,7 +140,7 @@ std::optional<Input> Image::from_context(const Change& change, std::string_view 
   return under_folder;
 }
 
-std::optional<Input> Image::input(const Change& change) const {
+std::optional<Input> DockerImage::input(const Change& change) const {
   if (has(own_files_, change.path)) {
     const bool ignore_file = change.path.ends_with(".dockerignore");
     return Input{
@@ -161,9 +161,9 @@ std::optional<Input> Image::input(const Change& change) const {
   return from_context(change, path);
 }
 
-void load_images(const std::vector<config::Image>& specs, const Tree& tree, Images& images) {
+void load_images(const std::vector<config::ImageSpec>& specs, const Tree& tree, Images& images) {
   if (specs.size() > limits::kImages)
-    throw UntrustedDiff(beyond("the number of images", limits::kImages));
+    throw UntrustedDiff(over_limit_message("the number of images", limits::kImages));
   images.resize(specs.size());
   std::vector<size_t> missing;
   for (size_t i = 0; i < specs.size(); ++i) {
@@ -172,7 +172,7 @@ void load_images(const std::vector<config::Image>& specs, const Tree& tree, Imag
 
   parallel_for(missing.size(), [&](size_t i) {
     const Budget share(limits::kWork / std::max<size_t>(specs.size(), 8));
-    images[missing[i]] = std::make_shared<const Image>(specs[missing[i]], tree);
+    images[missing[i]] = std::make_shared<const DockerImage>(specs[missing[i]], tree);
   });
 }
 

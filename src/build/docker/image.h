@@ -21,11 +21,11 @@ struct Input {
 };
 
 // The inputs of one image. What cannot be read or understood makes every path an input.
-class Image {
+class DockerImage {
  public:
-  Image(config::Image spec, const Tree& tree);
+  DockerImage(config::ImageSpec spec, const Tree& tree);
 
-  const config::Image& spec() const { return spec_; }
+  const config::ImageSpec& spec() const { return spec_; }
   const Warnings& warnings() const { return warnings_; }
   std::optional<Input> input(const Change& change) const;
   // What it takes from a name that may stand for a folder.
@@ -45,7 +45,7 @@ class Image {
   void add_rule(Source source);
   std::optional<Input> from_context(const Change& change, std::string_view path) const;
 
-  config::Image spec_;
+  config::ImageSpec spec_;
   Warnings warnings_;
   Strings own_files_;              // the Dockerfile and the ignore files that would apply
   std::set<std::string> scripts_;  // that a RUN may call
@@ -55,11 +55,11 @@ class Image {
   std::vector<Rule> rules_;
 };
 
-using Images = std::vector<std::shared_ptr<const Image>>;
+using Images = std::vector<std::shared_ptr<const DockerImage>>;
 
 // Gives `images` one for each spec, reading those that it lacks. Throws Error if there are too
 // many.
-void load_images(const std::vector<config::Image>& specs, const Tree& tree, Images& images);
+void load_images(const std::vector<config::ImageSpec>& specs, const Tree& tree, Images& images);
 
 // Empties those that may have other inputs across these changes.
 void forget_outdated(Images& images, const std::vector<Change>& changes);

@@ -193,7 +193,7 @@ void Recipes::add_file(const std::string& path) {
   }
 }
 
-bool Recipes::complete(config::Image& image) const {
+bool Recipes::complete(config::ImageSpec& image) const {
   if (targets_.empty() && arguments_.empty()) return false;
   const std::string text = replace_all(small_text(tree_, image.dockerfile), "\\\n", " ");
   Budget::spend(100 * text.size());
@@ -214,11 +214,11 @@ bool Recipes::complete(config::Image& image) const {
   return image.args.size() + image.other_targets.size() != listed;
 }
 
-std::vector<config::Image> Recipes::discover(std::set<std::string> dockerfiles) const {
+std::vector<config::ImageSpec> Recipes::discover(std::set<std::string> dockerfiles) const {
   for (const auto& [path, contexts] : contexts_) dockerfiles.insert(path);
-  std::vector<config::Image> specs;
+  std::vector<config::ImageSpec> specs;
   for (const std::string& path : dockerfiles) {
-    config::Image spec;
+    config::ImageSpec spec;
     spec.dockerfile = path;
     complete(spec);
     std::set<std::string> contexts;

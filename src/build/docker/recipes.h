@@ -40,10 +40,10 @@ class Recipes {
   void add_file(const std::string& path);
 
   // For a config with no images: one for each Dockerfile, and each folder that may be its context.
-  std::vector<config::Image> discover(std::set<std::string> dockerfiles) const;
+  std::vector<config::ImageSpec> discover(std::set<std::string> dockerfiles) const;
   // Adds the targets and arguments that it may be given and does not list. Such an argument may
   // have any value. Returns false if there are none.
-  bool complete(config::Image& image) const;
+  bool complete(config::ImageSpec& image) const;
   // The files that a source in a named context may stand for.
   std::vector<PathPattern> patterns_for(const Source& source) const;
 

@@ -67,7 +67,7 @@ std::string paths_in(std::string_view path, const std::string& text) {
 
 class ScriptFollower {
  public:
-  ScriptFollower(const config::Image& image, const Tree& tree) : image_(image), tree_(tree) {}
+  ScriptFollower(const config::ImageSpec& image, const Tree& tree) : image_(image), tree_(tree) {}
 
   Scripted run(const std::vector<Source>& sources) {
     for (const Source& source : sources) {
@@ -146,7 +146,7 @@ class ScriptFollower {
         {std::move(pattern), Source::Use::Scripted, origin.line, origin.instruction});
   }
 
-  const config::Image& image_;
+  const config::ImageSpec& image_;
   const Tree& tree_;
   std::set<std::string> known_;
   std::set<std::string> walked_;
@@ -155,7 +155,7 @@ class ScriptFollower {
 
 }  // namespace
 
-Scripted follow_scripts(const std::vector<Source>& sources, const config::Image& image,
+Scripted follow_scripts(const std::vector<Source>& sources, const config::ImageSpec& image,
                         const Tree& tree) {
   return ScriptFollower(image, tree).run(sources);
 }

@@ -17,7 +17,7 @@ struct Scripted {
 
 // Follows the scripts among `sources`, and those that they name in turn. The image's `payload` is
 // not followed.
-Scripted follow_scripts(const std::vector<Source>& sources, const config::Image& image,
+Scripted follow_scripts(const std::vector<Source>& sources, const config::ImageSpec& image,
                         const Tree& tree);
 
 }  // namespace whittle::docker

@@ -77,7 +77,7 @@ class Planner {
     if (stages_.empty()) throw Error("there is no FROM");
   }
 
-  std::set<size_t> reach(const config::Image& image, bool& target_found) const {
+  std::set<size_t> reach(const config::ImageSpec& image, bool& target_found) const {
     std::vector<size_t> pending =
         image.target.empty() ? std::vector{stages_.size() - 1} : stages_named(image.target);
     target_found = !pending.empty();
@@ -325,7 +325,7 @@ class Planner {
 
 }  // namespace
 
-Build plan_build(const Dockerfile& file, const config::Image& image) {
+Build plan_build(const Dockerfile& file, const config::ImageSpec& image) {
   Build build;
   build.sources =
       Planner(file, image.args, Planner(file, image.args, {}).reach(image, build.target_found))

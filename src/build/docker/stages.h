@@ -33,6 +33,6 @@ struct Build {
 };
 
 // The sources of the stages that the image's target, or else the last stage, reaches. Throws Error.
-Build plan_build(const Dockerfile& file, const config::Image& image);
+Build plan_build(const Dockerfile& file, const config::ImageSpec& image);
 
 }  // namespace whittle::docker

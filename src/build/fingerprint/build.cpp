@@ -4,11 +4,11 @@
 
 #include "base/parallel.h"
 #include "base/path.h"
+#include "build/buildmap/mapped_file.h"
+#include "build/buildmap/paths.h"
 #include "build/fingerprint/device.h"
 #include "build/fingerprint/host.h"
-#include "build/fingerprint/image.h"
-#include "build/kernelmap/mapped_file.h"
-#include "build/kernelmap/paths.h"
+#include "build/fingerprint/linked_binary.h"
 
 namespace whittle::fingerprint {
 namespace {
@@ -19,11 +19,11 @@ struct Product {
   std::string key;
   fs::directory_entry entry;
   uint64_t hash = 0;
-  std::unique_ptr<kernelmap::MappedFile> file{};  // of a binary
+  std::unique_ptr<buildmap::MappedFile> file{};  // of a binary
   std::optional<Host> host{};
   Strings identities{};
   std::set<std::string> compilers{};
-  std::vector<kernelmap::DeviceImage> images{};
+  std::vector<buildmap::DeviceImage> images{};
 };
 
 bool is_object(std::string_view path) { return is_one_of(extension_of(path), ".o .obj .a"); }
@@ -67,8 +67,8 @@ void read_binary(Product& product, const Normalizer& normalizer) {
         product.compilers.emplace(name);
     }
     if (!holds_kernels(section.name)) continue;
-    for (auto& image : (section.name == ".nv_fatbin" ? kernelmap::images_in_fatbins
-                                                     : kernelmap::images_in_bundles)(section.bytes))
+    for (auto& image : (section.name == ".nv_fatbin" ? buildmap::images_in_fatbins
+                                                     : buildmap::images_in_bundles)(section.bytes))
       product.images.push_back(std::move(image));
   }
 }
@@ -80,7 +80,7 @@ void read_product(Product& product, const Normalizer& normalizer) {
     return;
   }
   if (product.entry.file_size() == 0) return;
-  auto file = std::make_unique<kernelmap::MappedFile>(path);
+  auto file = std::make_unique<buildmap::MappedFile>(path);
   const std::string_view bytes = file->bytes();
   const bool machine_code = is_object(product.key) || bytes.starts_with("\177ELF");
   product.hash = is_one_of(name_of(product.key), "CTestTestfile.cmake DartConfiguration.tcl")
@@ -101,11 +101,11 @@ void read_product(Product& product, const Normalizer& normalizer) {
 
 class BuildReader {
  public:
-  BuildReader(const kernelmap::SourceTree& sources, const Strings& build_folders,
+  BuildReader(const buildmap::SourceTree& sources, const Strings& build_folders,
               const std::string& commit)
       : sources_(sources) {
     for (const std::string& folder : build_folders) {
-      if (const std::string real = kernelmap::real_path(folder); !has(folders_, real))
+      if (const std::string real = buildmap::real_path(folder); !has(folders_, real))
         folders_.push_back(real);
     }
     Strings all = folders_;
@@ -155,9 +155,9 @@ class BuildReader {
   }
 
   void add_kernels() {
-    std::vector<std::pair<Product*, const kernelmap::DeviceImage*>> images;
+    std::vector<std::pair<Product*, const buildmap::DeviceImage*>> images;
     for (Product& product : products_) {
-      for (const kernelmap::DeviceImage& image : product.images)
+      for (const buildmap::DeviceImage& image : product.images)
         images.emplace_back(&product, &image);
     }
     std::vector<std::optional<evidence::Fingerprints::Table>> tables(images.size());
@@ -213,7 +213,7 @@ class BuildReader {
     out_.fingerprints.compilers = join({compilers.begin(), compilers.end()}, "; ");
   }
 
-  const kernelmap::SourceTree& sources_;
+  const buildmap::SourceTree& sources_;
   Strings folders_;
   Normalizer normalizer_;
   std::vector<Product> products_;
@@ -222,7 +222,7 @@ class BuildReader {
 
 }  // namespace
 
-Build read_build(const kernelmap::SourceTree& sources, const Strings& build_folders,
+Build read_build(const buildmap::SourceTree& sources, const Strings& build_folders,
                  const std::string& commit) {
   try {
     return BuildReader(sources, build_folders, commit).run();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "build/kernelmap/provenance.h"
+#include "build/buildmap/provenance.h"
 #include "evidence/fingerprints.h"
 
 namespace whittle::fingerprint {
@@ -12,7 +12,7 @@ struct Build {
 
 // Of all that is in the build folders, and of the files among the sources that the commit lacks.
 // Throws Error.
-Build read_build(const kernelmap::SourceTree& sources, const Strings& build_folders,
+Build read_build(const buildmap::SourceTree& sources, const Strings& build_folders,
                  const std::string& commit);
 
 }  // namespace whittle::fingerprint

@@ -1,7 +1,7 @@
 // A function's instructions, apart from the addresses in them.
 #pragma once
 
-#include "build/fingerprint/image.h"
+#include "build/fingerprint/linked_binary.h"
 
 namespace whittle::fingerprint {
 

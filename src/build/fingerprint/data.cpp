@@ -174,8 +174,8 @@ std::optional<size_t> Data::add_offsets(Span span) {
 }
 
 size_t Data::add_span(Span span) {
-  const auto [known, fresh] = spans_.try_emplace(span, nodes_.size());
-  if (fresh) pending_.emplace_back(span, leaf(0));
+  const auto [known, inserted] = spans_.try_emplace(span, nodes_.size());
+  if (inserted) pending_.emplace_back(span, leaf(0));
   return known->second;
 }
 

@@ -3,13 +3,13 @@
 #include <elf.h>
 
 #include "base/bytes.h"
-#include "build/kernelmap/elf.h"
+#include "build/buildmap/elf.h"
 #include "evidence/kernel_name.h"
 
 namespace whittle::fingerprint {
 namespace {
 
-using kernelmap::ElfFile;
+using buildmap::ElfFile;
 using Table = evidence::Fingerprints::Table;
 
 // `own` is by the symbols as the image spells them. A kernel that may start another takes all.
@@ -191,8 +191,8 @@ Table amd_kernels(std::string_view bytes, const Normalizer& normalizer) {
 
 }  // namespace
 
-Table kernels_in(const kernelmap::DeviceImage& image, const Normalizer& normalizer) {
-  using Kind = kernelmap::DeviceImage::Kind;
+Table kernels_in(const buildmap::DeviceImage& image, const Normalizer& normalizer) {
+  using Kind = buildmap::DeviceImage::Kind;
   std::string plain;
   const std::string_view bytes = image.unpack(plain);
   return image.kind == Kind::Cubin ? cubin_kernels(bytes, normalizer)

@@ -2,13 +2,13 @@
 // settings, and all the data and other functions of the image. Every function throws Error.
 #pragma once
 
+#include "build/buildmap/device_code.h"
 #include "build/fingerprint/hash.h"
-#include "build/kernelmap/device_code.h"
 #include "evidence/fingerprints.h"
 
 namespace whittle::fingerprint {
 
-evidence::Fingerprints::Table kernels_in(const kernelmap::DeviceImage& image,
+evidence::Fingerprints::Table kernels_in(const buildmap::DeviceImage& image,
                                          const Normalizer& normalizer);
 
 }  // namespace whittle::fingerprint

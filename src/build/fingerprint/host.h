@@ -4,8 +4,8 @@
 
 #include <set>
 
+#include "build/buildmap/elf.h"
 #include "build/fingerprint/hash.h"
-#include "build/kernelmap/elf.h"
 #include "evidence/fingerprints.h"
 
 namespace whittle::fingerprint {
@@ -27,7 +27,7 @@ struct Host {
 };
 
 // `whole` is a hash of the file. A binary that cannot be taken apart has that as its `load`.
-Host read_host(const kernelmap::ElfFile& elf, uint64_t whole, const Normalizer& normalizer);
+Host read_host(const buildmap::ElfFile& elf, uint64_t whole, const Normalizer& normalizer);
 
 // Adds to each binary's fingerprints what depends on the others.
 void relate(std::vector<Host>& hosts);

@@ -1,7 +1,7 @@
 // How each function unwinds and what it catches, which is in none of its instructions.
 #pragma once
 
-#include "build/fingerprint/image.h"
+#include "build/fingerprint/linked_binary.h"
 
 namespace whittle::fingerprint {
 

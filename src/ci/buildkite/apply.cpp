@@ -27,8 +27,8 @@ class Marker {
     for (const StepDecision& step : decision.steps) {
       by_key_[step.key] = &step;
       // Of several with one label, one that runs decides.
-      const auto [known, fresh] = by_label_.emplace(step.label, &step);
-      if (!fresh && step.run) known->second = &step;
+      const auto [known, inserted] = by_label_.emplace(step.label, &step);
+      if (!inserted && step.run) known->second = &step;
     }
   }
 
@@ -49,7 +49,7 @@ class Marker {
     const std::vector<size_t> outer = waited_for;
     for (const Node& node : list.items()) {
       if (steps_.size() == 2 * limits::kSteps)
-        node.fail(beyond("the number of steps and waits", 2 * limits::kSteps));
+        node.fail(over_limit_message("the number of steps and waits", 2 * limits::kSteps));
       Budget::spend(100 * (inherited.size() + waited_for.size() + outer.size() +
                            (is_barrier(node) ? all.size() : 0)));
       std::vector<Node> needs = dependencies_of(node);

@@ -28,7 +28,7 @@ void follow_compose(CiScripts& ci_scripts, const std::string& path) {
 
 }  // namespace
 
-void find_machinery(CiScripts& ci_scripts) {
+void find_ci_scripts(CiScripts& ci_scripts) {
   std::set<std::string> hook_folders{std::string(kHooks)};
   std::set<std::string> compose_files;
   if (const auto* written = std::any_cast<Pipeline>(&ci_scripts.pipeline.native)) {

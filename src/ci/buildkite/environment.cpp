@@ -25,8 +25,8 @@ std::optional<Build> read_environment() {
   const bool pull_request = !has(Strings{"", "false"}, variable("PULL_REQUEST"));
   const bool queued =
       !(variable("MERGE_QUEUE_BASE_COMMIT") + variable("MERGE_QUEUE_BASE_BRANCH")).empty();
-  if (queued) build.proposal = "an entry of a merge queue";
-  if (pull_request) build.proposal = "a pull request";
+  if (queued) build.proposed_change = "an entry of a merge queue";
+  if (pull_request) build.proposed_change = "a pull request";
   if (!variable("GIT_DIFF_BASE").empty()) {
     build.base = variable("GIT_DIFF_BASE");
   } else if (queued) {

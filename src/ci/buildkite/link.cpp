@@ -69,8 +69,8 @@ class Linker {
   }
 
   void claim(const std::string& key, size_t vertex) {
-    const auto [other, fresh] = keys_.emplace(key, vertex);
-    if (!fresh) {
+    const auto [other, inserted] = keys_.emplace(key, vertex);
+    if (!inserted) {
       vertices_[vertex].written.fail(fmt::format("duplicate key '{}', first used at {}", key,
                                                  vertices_[other->second].written.where()));
     }

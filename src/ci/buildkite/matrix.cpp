@@ -13,7 +13,7 @@ std::vector<Job> times(const std::vector<Job>& jobs, const std::string& dimensio
                        const Node& values) {
   const Strings texts = values.as_strings("a matrix dimension");
   if (jobs.size() * texts.size() > limits::kJobsOfStep)
-    values.fail(beyond("the number of its jobs", limits::kJobsOfStep));
+    values.fail(over_limit_message("the number of its jobs", limits::kJobsOfStep));
   std::vector<Job> product;
   for (Job job : jobs) {
     for (const std::string& text : texts) {

@@ -61,9 +61,9 @@ void decide_wrapping(Step& step, const Node& root) {
 
 void append(PipelineBuilder& draft, Step step, Item item, std::vector<Item>& items) {
   if (draft.pipeline.steps.size() == limits::kSteps)
-    step.attributes.fail(beyond("the number of steps", limits::kSteps));
+    step.attributes.fail(over_limit_message("the number of steps", limits::kSteps));
   if ((draft.jobs += step.work.jobs) > limits::kJobs)
-    step.attributes.fail(beyond("the number of jobs", limits::kJobs));
+    step.attributes.fail(over_limit_message("the number of jobs", limits::kJobs));
   // Each step has its own list of the patterns that it shares with its group or target.
   size_t patterns = step.options.watch.include.size();
   if (step.paths.declared) {

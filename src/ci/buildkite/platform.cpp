@@ -32,20 +32,20 @@ const Strings& project_flags(const Output& output) {
 }
 
 std::optional<Parts> in_two_parts(const Pipeline& pipeline, const select::Decision& decision,
-                                  const WriteOptions& options, TestWiring wiring,
+                                  const WriteOptions& options, SingleTestOptions tests,
                                   const Strings& flags, Warnings& warnings) {
-  wiring.options.decided_again = true;
-  Pipeline wired = with_single_tests(pipeline, decision, wiring).value_or(pipeline);
-  const Strings builds = map_builds(wired, decision, wiring.options);
+  tests.options.decided_again = true;
+  Pipeline wrapped = with_single_tests(pipeline, decision, tests).value_or(pipeline);
+  const Strings builds = map_builds(wrapped, decision, tests.options);
   if (builds.empty()) return std::nullopt;
-  auto parts = part_after(builds, written_steps(wired, decision, options));
+  auto parts = part_after(builds, written_steps(wrapped, decision, options));
   if (!parts) {
     warnings.emplace_back(
         "the builds are not compared, since the steps after them cannot be uploaded apart");
     return std::nullopt;
   }
   parts->first.push_back(
-      like_this_job(deciding_step(parts->builds, flags, wiring.options.plugin), pipeline.root));
+      like_this_job(deciding_step(parts->builds, flags, tests.options.plugin), pipeline.root));
   return parts;
 }
 
@@ -84,17 +84,18 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
   }
   const RecordOptions for_scoring{"1",          "",   output.project_flags.value_or(Strings()),
                                   own_plugin(), true, decision.head};
-  const TestWiring wiring{options.record.value_or(for_scoring), output.record.has_value(),
-                          output.shadow};
-  if (const auto parts = output.later ? in_two_parts(native(pipeline), decision, options, wiring,
+  const SingleTestOptions tests{options.record.value_or(for_scoring), output.record.has_value(),
+                                output.shadow};
+  if (const auto parts = output.later ? in_two_parts(native(pipeline), decision, options, tests,
                                                      output.later->flags, warnings)
                                       : std::nullopt) {
     *output.later->text =
         write_uploads(root.without("notify"), parts->later, output.job_limit, warnings);
     return write_uploads(root, parts->first, output.job_limit, warnings);
   }
-  const auto wired = with_single_tests(native(pipeline), decision, wiring);
-  return write_uploads(root, written_steps(wired ? *wired : native(pipeline), decision, options),
+  const auto wrapped = with_single_tests(native(pipeline), decision, tests);
+  return write_uploads(root,
+                       written_steps(wrapped ? *wrapped : native(pipeline), decision, options),
                        output.job_limit, warnings);
 }
 
@@ -126,7 +127,7 @@ const Platform kPlatform{
     .read = read,
     .build = [](const git::Repository* /*repository*/,
                 Warnings& /*warnings*/) { return read_environment(); },
-    .find_machinery = find_machinery,
+    .find_ci_scripts = find_ci_scripts,
     .write = write,
     .added_words =
         [](const pipeline::Pipeline& pipeline, const Source& applied) {

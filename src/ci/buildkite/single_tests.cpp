@@ -5,39 +5,40 @@ namespace {
 
 using yaml::Node;
 
-void wire(Step& step, const select::StepDecision& decided, const TestWiring& wiring) {
+void wrap_for_tests(Step& step, const select::StepDecision& decided,
+                    const SingleTestOptions& tests) {
   step.records_tests = true;
   if (!decided.tests->left_out.any() &&
-      !(wiring.options.decided_again && step.order.producers.any()))
+      !(tests.options.decided_again && step.order.producers.any()))
     return;
-  if (wiring.shadow) {
-    if (wiring.recording || !step.options.record) return;
+  if (tests.shadow) {
+    if (tests.recording || !step.options.record) return;
     step.options.map.clear();
-    step.work.command = recorded_command(step, step.work.command, wiring.options,
-                                         {.then = upload_command(step.attributes, wiring.options)});
+    step.work.command = recorded_command(step, step.work.command, tests.options,
+                                         {.then = upload_command(step.attributes, tests.options)});
     step.attributes =
-        uploading_recordings(with_command(step.attributes, step.work.command), wiring.options);
+        uploading_recordings(with_command(step.attributes, step.work.command), tests.options);
     return;
   }
   step.leaves_tests_out = true;
-  if (wiring.recording && step.options.record) return;
-  step.work.command = selected_command(step, wiring.options);
-  step.attributes = with_tools(with_command(step.attributes, step.work.command), wiring.options);
+  if (tests.recording && step.options.record) return;
+  step.work.command = selected_command(step, tests.options);
+  step.attributes = with_tools(with_command(step.attributes, step.work.command), tests.options);
 }
 
 }  // namespace
 
 std::optional<Pipeline> with_single_tests(const Pipeline& pipeline,
                                           const select::Decision& decision,
-                                          const TestWiring& wiring) {
-  std::optional<Pipeline> wired;
+                                          const SingleTestOptions& tests) {
+  std::optional<Pipeline> wrapped;
   for (size_t i = 0; i < pipeline.steps.size(); ++i) {
     const Step& step = pipeline.steps[i];
     if (!decision.steps[i].run || !decision.steps[i].tests || !step.wrappable) continue;
-    if (!wired) wired = pipeline;
-    wire(wired->steps[i], decision.steps[i], wiring);
+    if (!wrapped) wrapped = pipeline;
+    wrap_for_tests(wrapped->steps[i], decision.steps[i], tests);
   }
-  return wired;
+  return wrapped;
 }
 
 }  // namespace whittle::ci::buildkite

@@ -8,16 +8,16 @@
 namespace whittle::ci::buildkite {
 
 // How a build treats the steps that select single tests.
-struct TestWiring {
+struct SingleTestOptions {
   RecordOptions options;
   bool recording = false;  // every step is wrapped later, with these options
   bool shadow = false;     // all tests run, and are recorded so that `score` knows which failed
 };
 
-// The pipeline with those steps wired, as far as they can be wrapped. None if there are no such
+// The pipeline with those steps wrapped, as far as they can be wrapped. None if there are no such
 // steps.
 std::optional<Pipeline> with_single_tests(const Pipeline& pipeline,
                                           const select::Decision& decision,
-                                          const TestWiring& wiring);
+                                          const SingleTestOptions& tests);
 
 }  // namespace whittle::ci::buildkite

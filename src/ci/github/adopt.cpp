@@ -19,7 +19,7 @@ using yaml::Node;
 
 constexpr const char* kInTheWay = "an anchor or a one-line mapping is in the way of the edit";
 
-bool runs_for_proposals(const Node& workflow) {
+bool runs_for_proposed_changes(const Node& workflow) {
   return has_trigger(workflow, "pull_request") || has_trigger(workflow, "merge_group");
 }
 
@@ -37,7 +37,7 @@ bool asks_plan(const Node& job) { return contains(job["if"].text(), kSkipOutput)
 
 // Why a job must run as it always did; "" if it need not.
 std::string why_untouchable(const Node& job) {
-  if (is_off_in_proposals(job["if"])) return "it does not run for pull requests";
+  if (is_off_in_proposed_changes(job["if"])) return "it does not run for pull requests";
   if (job["environment"].present() || job["permissions"]["packages"].text() == "write" ||
       job["permissions"]["pages"].text() == "write")
     return "it deploys or publishes";
@@ -118,7 +118,7 @@ class Adopter {
   Adoption run() {
     Editor& editor = open(wishes_.file);
     const Node workflow = editor.root();
-    if (!runs_for_proposals(workflow)) {
+    if (!runs_for_proposed_changes(workflow)) {
       workflow["on"].fail(has_trigger(workflow, "workflow_call")
                               ? "this workflow is called by others; name one of those"
                               : "this workflow does not run on pull_request or merge_group");
@@ -166,7 +166,7 @@ class Adopter {
     if (why.empty()) why = hook(editor, id, false);
     if (!why.empty()) {
       note(id, "is left alone", why);
-      if (job["needs"].present() && !is_off_in_proposals(job["if"]))
+      if (job["needs"].present() && !is_off_in_proposed_changes(job["if"]))
         note(id, "needs other jobs",
              "they are never skipped whole, though they can leave tests out");
       return;
@@ -335,7 +335,7 @@ class Adopter {
     // A planner that failed has skipped nothing, but a cancelled one has stopped every job.
     Strings gated{std::string(kPlanJob)};
     for (const auto& [id, job] : editor.root()["jobs"].entries()) {
-      if (!is_own_job(id.text(), job) && !is_off_in_proposals(job["if"]))
+      if (!is_own_job(id.text(), job) && !is_off_in_proposed_changes(job["if"]))
         gated.push_back(id.text());
     }
     if (any(editor.root()["jobs"].entries(), [](auto& entry) { return asks_plan(entry.value); })) {
@@ -379,7 +379,7 @@ Strings adoptable(const Tree& tree) {
   for (const auto& [path, kind] : tree.files(kWorkflows)) {
     try {
       const Node workflow = is_workflow(path) ? config::read_file(tree, path) : Node();
-      if (runs_for_proposals(workflow) && !name_of(path).starts_with("whittle") &&
+      if (runs_for_proposed_changes(workflow) && !name_of(path).starts_with("whittle") &&
           any(workflow["jobs"].entries(), [](auto& job) { return seems_to_test(job.value); }))
         files.push_back(path);
     } catch (const InputError&) {

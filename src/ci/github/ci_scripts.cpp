@@ -27,7 +27,7 @@ class Reader {
       for (const Node& document : yaml::parse_all(path, text, yaml::RepeatedKeys::LastWins)) {
         for (const char* key : {"env", "jobs", "runs"}) walk(document[key], script);
         for (const auto& [id, job] : document["jobs"].entries()) {
-          if (contains(yaml::write(job), "matrix.command")) weigh_actions(job, 0);
+          if (contains(yaml::write(job), "matrix.command")) note_actions(job, 0);
         }
       }
     } catch (const InputError&) {
@@ -58,14 +58,14 @@ class Reader {
   }
 
   // The actions of a job that runs the steps' commands work before the recorder starts.
-  void weigh_actions(const Node& job, size_t depth) {
+  void note_actions(const Node& job, size_t depth) {
     for (const Node& step : steps_of(job)) {
       const std::string name = action_of(step);
       if (name.empty() || is_own_action(step)) continue;
       const auto known = known_action(step, machinery_.config);
       if (const Node runs = known ? Node() : local_action(step)["runs"];
           runs["using"].text() == "composite" && depth < kDeepestAction) {
-        weigh_actions(runs, depth + 1);
+        note_actions(runs, depth + 1);
         continue;
       }
       for (const Change& change : machinery_.changes) {
@@ -138,7 +138,7 @@ bool is_started_by_script(const Tree& tree) {
 
 }  // namespace
 
-void find_machinery(CiScripts& ci_scripts) {
+void find_ci_scripts(CiScripts& ci_scripts) {
   if (origins(ci_scripts.pipeline) != nullptr) return;  // its steps' definitions hold all of this
   Reader reader(ci_scripts);
   for (const auto& [path, kind] : ci_scripts.after.files(kWorkflows)) {

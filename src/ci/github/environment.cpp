@@ -42,8 +42,8 @@ std::optional<Build> read_environment(const git::Repository* repository, Warning
   build.no_base = "a " + name + " event has no base";
   build.branch = environment("GITHUB_REF_NAME");
   if (!has(Strings{"push", "schedule", "workflow_dispatch"}, name))
-    build.proposal = "a " + name + " event";
-  if (environment("GITHUB_REF_TYPE") == "tag") build.proposal = "a tag";
+    build.proposed_change = "a " + name + " event";
+  if (environment("GITHUB_REF_TYPE") == "tag") build.proposed_change = "a tag";
   build.is_pull_request = is_one_of(name, "pull_request merge_group");
   if (build.scheduled) build.default_branch = build.branch;
   try {
@@ -56,7 +56,7 @@ std::optional<Build> read_environment(const git::Repository* repository, Warning
     if (const std::string ref = text_at(event, "/merge_group/base_ref");
         name == "merge_group" && !ref.empty())
       build.base = "origin/" + ref.substr(ref.starts_with("refs/heads/") ? 11 : 0);
-    if (name == "push" && !build.proposal.empty()) {
+    if (name == "push" && !build.proposed_change.empty()) {
       build.no_base = "a tag has no base";
     } else if (name == "push" && !build.branch.empty() && !build.on_default_branch()) {
       // The push before may have failed or been cancelled, so this one answers for the branch.

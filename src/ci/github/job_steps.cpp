@@ -48,7 +48,7 @@ Shell shell_of(std::string_view command) {
 }
 
 // Whether a value can differ between main's run of a job and a pull request's.
-NotRecorded weight_of(const std::string& reference) {
+NotRecorded reason_for_context(const std::string& reference) {
   const auto parts = split(reference, ".");
   if (is_one_of(parts[0], "runner secrets env strategy job matrix inputs"))
     return NotRecorded::Nothing;
@@ -59,9 +59,9 @@ NotRecorded weight_of(const std::string& reference) {
   return steady ? NotRecorded::Nothing : NotRecorded::EventValue;
 }
 
-class ConductReader {
+class JobStepsReader {
  public:
-  ConductReader(const Leg& leg, ReadContext& reading, pipeline::Step& step)
+  JobStepsReader(const Leg& leg, ReadContext& reading, pipeline::Step& step)
       : leg_(leg), reading_(reading), step_(step), context_(leg.context) {}
 
   HookInfo run() {
@@ -77,7 +77,7 @@ class ConductReader {
       set_up_ += text_of(service["volumes"], ignored) + text_of(service["options"], ignored);
     const std::vector<Node> steps = steps_of(job);
     for (size_t i = 0; i < steps.size(); ++i) {
-      if (is_work(steps[i]) && !is_off_in_proposals(steps[i]["if"])) last_work_ = i;
+      if (is_work(steps[i]) && !is_off_in_proposed_changes(steps[i]["if"])) last_work_ = i;
     }
     for (; at_ < steps.size(); ++at_) read_step(steps[at_], 0);
     // Without whittle's action, `record --step` vouches for the whole job.
@@ -121,7 +121,7 @@ class ConductReader {
       const bool of_event = name.starts_with("inputs") && !context_.contains("inputs");
       if (name.starts_with("env") && scripted_ && !is_declared(name))
         hook_info_.only_scripts = false;
-      unseen(of_event ? NotRecorded::EventValue : weight_of(name), name);
+      unseen(of_event ? NotRecorded::EventValue : reason_for_context(name), name);
     }
     note_files(references);
   }
@@ -178,7 +178,7 @@ class ConductReader {
     const auto starts = holds(step["if"], context_, references);
     if (starts == false) return;
     // After the job's work, a step for main alone is no part of what a pull request runs.
-    if (at_ > last_work_ && is_off_in_proposals(step["if"])) return;
+    if (at_ > last_work_ && is_off_in_proposed_changes(step["if"])) return;
     for (const auto& [key, value] : step.entries()) {
       if (!is_one_of(key.text(), kStepKeys))
         unseen(NotRecorded::Steps, "a step with " + key.text());
@@ -326,7 +326,7 @@ class ConductReader {
 }  // namespace
 
 HookInfo read_job_steps(const Leg& leg, ReadContext& reading, pipeline::Step& step) {
-  return ConductReader(leg, reading, step).run();
+  return JobStepsReader(leg, reading, step).run();
 }
 
 }  // namespace whittle::ci::github

@@ -17,9 +17,9 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
   const buildkite::RecordOptions options{recording.variant, recording.store,
                                          output.project_flags.value_or(Strings())};
   const buildkite::Pipeline& written = buildkite::native(pipeline);
-  const auto wired =
+  const auto wrapped =
       with_single_tests(written, decision, {options, output.record.has_value(), output.shadow});
-  return outputs(wired ? *wired : written, decision,
+  return outputs(wrapped ? *wrapped : written, decision,
                  output.record ? std::optional(options) : std::nullopt, warnings);
 }
 
@@ -31,7 +31,7 @@ const Platform kPlatform{
     .read = read_workflows,
     .build = read_environment,
     .this_job = this_job,
-    .find_machinery = find_machinery,
+    .find_ci_scripts = find_ci_scripts,
     .write = write,
     .adoptable = adoptable,
     .adopt = adopt,

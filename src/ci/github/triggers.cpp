@@ -81,7 +81,7 @@ pipeline::Paths paths_of(const Node& workflow) {
   return paths;
 }
 
-bool is_off_in_proposals(const Node& condition) {
+bool is_off_in_proposed_changes(const Node& condition) {
   // The refs are made up, so they answer only a question about a tag, or a branch by its name.
   const std::string& text = condition.text();
   return !has_status_function(text) && !contains(text, "refs/pull") && !contains(text, "queue") &&
@@ -91,7 +91,7 @@ bool is_off_in_proposals(const Node& condition) {
 
 bool is_only_for_releases(const Node& condition) {
   // Any branch may be the one that is recorded.
-  return is_off_in_proposals(condition) && !contains(condition.text(), "refs/heads") &&
+  return is_off_in_proposed_changes(condition) && !contains(condition.text(), "refs/heads") &&
          !any(std::array{"push", "schedule", "workflow_dispatch"},
               [&](const char* event) { return !is_off(condition, event, "refs/heads/main"); });
 }

@@ -21,7 +21,7 @@ std::string filter_of_pull_requests(const yaml::Node& workflow);
 pipeline::Paths paths_of(const yaml::Node& workflow);
 
 // True if a job's or a step's `if` keeps it from running in a pull request and in a merge queue.
-bool is_off_in_proposals(const yaml::Node& condition);
+bool is_off_in_proposed_changes(const yaml::Node& condition);
 // True if it also keeps it from running on main, as one that asks for a tag does.
 bool is_only_for_releases(const yaml::Node& condition);
 

@@ -90,7 +90,7 @@ class WorkflowReader {
   void check_gate(const Node& jobs) {
     const Strings gated = jobs[kGateJob]["needs"].as_strings("needs");
     for (const auto& [id, job] : jobs.entries()) {
-      if (!gated.empty() && !is_own_job(id.text(), job) && !is_off_in_proposals(job["if"]) &&
+      if (!gated.empty() && !is_own_job(id.text(), job) && !is_off_in_proposed_changes(job["if"]) &&
           !has(gated, id.text()))
         reading_.warnings.push_back(
             fmt::format("{}: {} does not need the job '{}'; run `whittle init --workflow` again",
@@ -127,11 +127,12 @@ class WorkflowReader {
     Budget::spend(300 * ids.size());
     if (id == ids.end())
       name.fail(fmt::format("needs names no job '{}'{}", name.text(), suggest(name.text(), ids)));
-    if (const auto [known, fresh] = placed.try_emplace(*id); !fresh) {
+    if (const auto [known, inserted] = placed.try_emplace(*id); !inserted) {
       if (!known->second) name.fail(fmt::format("the job '{}' needs itself, in a cycle", *id));
       return known->second.value_or(pipeline::StepSet());
     }
-    if (depth > limits::kChainOfJobs) name.fail(beyond("a chain of jobs", limits::kChainOfJobs));
+    if (depth > limits::kChainOfJobs)
+      name.fail(over_limit_message("a chain of jobs", limits::kChainOfJobs));
     const Node& job = workflow["jobs"][*id].expect_map("a job");
     pipeline::StepSet steps;
     if (!is_own_job(*id, job)) {
@@ -153,7 +154,7 @@ class WorkflowReader {
         yaml::digest(
             workflow.without("name").without("run-name").without("concurrency").with("jobs", job)));
     const std::string& condition = job["if"].text();
-    step.work.main_only = step.work.main_only || is_off_in_proposals(job["if"]);
+    step.work.main_only = step.work.main_only || is_off_in_proposed_changes(job["if"]);
     scope.for_releases = scope.for_releases || is_only_for_releases(job["if"]);
     if (!scope.for_releases) check_downloads(job, scope.origin.file);
     if (outer.depth > 0) {
@@ -255,7 +256,8 @@ class WorkflowReader {
   }
 
   pipeline::StepSet add_step(const Node& workflow, const Node& job, Scope scope) {
-    if (out_.steps.size() == limits::kSteps) job.fail(beyond("the number of legs", limits::kSteps));
+    if (out_.steps.size() == limits::kSteps)
+      job.fail(over_limit_message("the number of legs", limits::kSteps));
     Step& step = scope.step;
     References ignored;
     const Json name = evaluate(job["name"], scope.context, ignored);

@@ -5,7 +5,7 @@
 namespace whittle::lang::cpp {
 namespace {
 
-using evidence::KernelMap;
+using evidence::BuildMap;
 
 // Adds to `set` all that the edges lead to from it.
 void close_over(const std::multimap<uint32_t, uint32_t>& edges, std::set<uint32_t>& set) {
@@ -22,7 +22,7 @@ void close_over(const std::multimap<uint32_t, uint32_t>& edges, std::set<uint32_
 // calls in its caller's object.
 class Mentions {
  public:
-  Mentions(const Unit& unit, const UnitQueries& queries, const Reach& reach)
+  Mentions(const Unit& unit, const UnitQueries& queries, const CppImpact& reach)
       : unit_(unit), queries_(queries) {
     for (const auto& [function, cause] : reach.host_functions) add(function);
     // What a macro of the project declares has no known name.
@@ -90,15 +90,15 @@ bool may_lie_elsewhere(const Entity* entity) {
 }  // namespace
 
 const Archives::Stakes& Archives::stakes_in(uint32_t binary) {
-  const auto [found, fresh] = stakes_.try_emplace(binary);
+  const auto [found, inserted] = stakes_.try_emplace(binary);
   Stakes& stakes = found->second;
   stakes.unknown = stakes.unknown || !map_.knows_members;
-  if (!fresh) return stakes;
+  if (!inserted) return stakes;
   std::set<uint32_t> kept;
   std::set<uint32_t> members;
   std::multimap<uint32_t, uint32_t> keeps;
   for (uint32_t i = 0; i < map_.objects.size(); ++i) {
-    const KernelMap::Object& object = map_.objects[i];
+    const BuildMap::Object& object = map_.objects[i];
     if (!has(object.binaries, binary)) continue;
     (has(object.member.of, binary) ? members : kept).insert(i);
     Budget::spend(200 * object.needs.size());
@@ -116,7 +116,7 @@ const Archives::Stakes& Archives::stakes_in(uint32_t binary) {
   }
   close_over(needed_by, loose);
   for (const uint32_t i : loose) {
-    const KernelMap::Member& member = map_.objects[i].member;
+    const BuildMap::Member& member = map_.objects[i].member;
     Budget::spend(10 * (member.defines.size() + member.involves.size()));
     for (const std::string_view name : split(member.defines, " ")) stakes.defined.insert(name);
     for (const std::string_view name : split(member.involves, " ")) stakes.involved.insert(name);
@@ -125,7 +125,8 @@ const Archives::Stakes& Archives::stakes_in(uint32_t binary) {
   return stakes;
 }
 
-bool Archives::may_relink(const KernelMap::Object& object, const Unit& unit, const Reach& reach) {
+bool Archives::may_relink(const BuildMap::Object& object, const Unit& unit,
+                          const CppImpact& reach) {
   std::vector<const Stakes*> all;
   for (const uint32_t binary : object.binaries) {
     const Stakes& stakes = stakes_in(binary);

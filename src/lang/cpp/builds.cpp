@@ -9,14 +9,14 @@
 #include "evidence/kernel_name.h"
 #include "git/lines.h"
 #include "lang/cpp/archives.h"
+#include "lang/cpp/impact.h"
 #include "lang/cpp/line_numbers.h"
-#include "lang/cpp/reach.h"
 
 namespace whittle::lang::cpp {
 namespace {
 
+using evidence::BuildMap;
 using evidence::Fact;
-using evidence::KernelMap;
 using Role = Entity::Role;
 
 // The two sides of the changed file.
@@ -55,7 +55,7 @@ void read_sides(OutlineCache& before, OutlineCache& after, const Options& option
 }
 
 // The indexes of the map's files that the change is or holds, as a half-open range.
-std::pair<uint32_t, uint32_t> mapped_range(const KernelMap& map, const Change& change) {
+std::pair<uint32_t, uint32_t> mapped_range(const BuildMap& map, const Change& change) {
   if (const auto index = map.file(change.path)) return {*index, *index + 1};
   if (!change.hides_files()) return {0, 0};
   const auto bound = [&](const char* after) {
@@ -71,7 +71,7 @@ bool overlaps(const std::vector<uint32_t>& sorted, std::pair<uint32_t, uint32_t>
   return found != sorted.end() && *found < range.second;
 }
 
-std::vector<bool> edited_objects(const KernelMap& map, const std::vector<FileImpact>& files) {
+std::vector<bool> edited_objects(const BuildMap& map, const std::vector<FileImpact>& files) {
   std::vector<bool> edited(map.objects.size());
   for (const FileImpact& file : files) {
     const auto range = mapped_range(map, file.change);
@@ -90,13 +90,13 @@ bool is_committed(const Tree& tree, std::string_view path) {
 
 // What is worked out once for a map, for all the changed files.
 struct Survey {
-  Survey(const KernelMap& map, const Tree& tree, const std::vector<FileImpact>& files)
+  Survey(const BuildMap& map, const Tree& tree, const std::vector<FileImpact>& files)
       : archives(map, edited_objects(map, files)) {
     std::set<uint32_t> absent;
     for (uint32_t i = 0; map.unchecked && i < map.files.size(); ++i) {
       if (!is_committed(tree, map.files[i])) absent.insert(i);
     }
-    for (const KernelMap::Object& object : map.objects) {
+    for (const BuildMap::Object& object : map.objects) {
       if (!object.opaque.empty()) opaque[&object] = object.opaque;
       for (size_t i = 0; !absent.empty() && i < object.files.size(); ++i) {
         if (absent.contains(object.files[i]))
@@ -106,14 +106,14 @@ struct Survey {
   }
 
   Archives archives;
-  std::map<const KernelMap::Object*, std::string> opaque;  // why any file may have gone into it
-  std::map<const KernelMap::Object*, std::set<std::string_view>> line_givers;
+  std::map<const BuildMap::Object*, std::string> opaque;  // why any file may have gone into it
+  std::map<const BuildMap::Object*, std::set<std::string_view>> line_givers;
 };
 
 class BuildAnalysis {
  public:
-  BuildAnalysis(const KernelMap& map, size_t index, Sides sides, HostFunctions& host,
-                Survey& survey, OutlineCache& before, FileImpact& file)
+  BuildAnalysis(const BuildMap& map, size_t index, Sides sides, HostFunctions& host, Survey& survey,
+                OutlineCache& before, FileImpact& file)
       : map_(map),
         sides_(std::move(sides)),
         survey_(survey),
@@ -124,14 +124,14 @@ class BuildAnalysis {
         build_{index} {}
 
   void run(std::pair<uint32_t, uint32_t> range) {
-    std::vector<std::tuple<const KernelMap::Object*, Unit, Reach>> reached;
+    std::vector<std::tuple<const BuildMap::Object*, Unit, CppImpact>> reached;
     std::set<std::string_view> used;
     add_moved(range);
-    for (const KernelMap::Object& object : map_.objects) {
+    for (const BuildMap::Object& object : map_.objects) {
       const bool generated = overlaps(object.inputs, range);
       const auto opaque = survey_.opaque.find(&object);
       if (!generated && opaque == survey_.opaque.end() && !overlaps(object.files, range)) continue;
-      auto& [which, unit, reach] = reached.emplace_back(&object, Unit(), Reach());
+      auto& [which, unit, reach] = reached.emplace_back(&object, Unit(), CppImpact());
       if (opaque != survey_.opaque.end()) {
         reach.widen({kOpaqueObject, object.product + " may use it: " + opaque->second});
       } else if (generated || !sides_.failure.code.empty()) {
@@ -165,17 +165,17 @@ class BuildAnalysis {
   };
 
   // Its headers may then be in that language too, whatever their names.
-  bool is_foreign(const KernelMap::Object& object) const {
+  bool is_foreign(const BuildMap::Object& object) const {
     const auto source = map_.file(object.source);
     return !is_cpp(object.source) && !(source && has(object.inputs, *source));
   }
 
   // What takes its line counts as edited once it moves.
   void add_moved(std::pair<uint32_t, uint32_t> range) {
-    for (const KernelMap::Object& object : map_.objects) {
+    for (const BuildMap::Object& object : map_.objects) {
       if (sides_.moved.empty() || !overlaps(object.files, range)) continue;
-      const auto [givers, fresh] = survey_.line_givers.try_emplace(&object);
-      if (fresh) {
+      const auto [givers, inserted] = survey_.line_givers.try_emplace(&object);
+      if (inserted) {
         const Unit unit = unit_of(object);
         givers->second = line_givers(unit, UnitQueries(unit, map_, object));
       }
@@ -187,7 +187,7 @@ class BuildAnalysis {
     }
   }
 
-  Unit unit_of(const KernelMap::Object& object) {
+  Unit unit_of(const BuildMap::Object& object) {
     static const IndexedOutline generated(Outline{nullptr, "it is generated", {}});
     Strings paths;
     for (const uint32_t index : object.files) {
@@ -205,7 +205,7 @@ class BuildAnalysis {
   }
 
   // What nothing here mentions is dead, or else is used by a library outside the repository.
-  void widen_if_unused(const std::set<std::string_view>& used, Reach& reach) const {
+  void widen_if_unused(const std::set<std::string_view>& used, CppImpact& reach) const {
     for (const auto& [kind, entity] : sides_.edits) {
       if (used.contains(entity->name())) continue;
       if (entity->role == Entity::Role::Macro)
@@ -231,11 +231,11 @@ class BuildAnalysis {
       for (uint32_t i = 0; i < map_.files.size(); ++i) {
         if (declares(map_.files[i], callee.name())) declaring.push_back(i);
       }
-      for (const KernelMap::Object& object : map_.objects) {
+      for (const BuildMap::Object& object : map_.objects) {
         if (!any(declaring, [&](uint32_t i) { return overlaps(object.files, {i, i + 1}); }))
           continue;
         const Unit unit = unit_of(object);
-        const Reach reach = trace(unit, {{Edit::Kind::Body, &callee}}, map_, object);
+        const CppImpact reach = trace(unit, {{Edit::Kind::Body, &callee}}, map_, object);
         add_object(object, unit, reach);
         for (const std::string_view name : reach.linked) {
           if (seen.insert(name).second) pending.push_back(name);
@@ -265,7 +265,7 @@ class BuildAnalysis {
     launches_.emplace(symbol, Launch{std::move(detail), widening});
   }
 
-  void add_kernels(const KernelMap::Object& object, const Unit& unit, const Reach& reach) {
+  void add_kernels(const BuildMap::Object& object, const Unit& unit, const CppImpact& reach) {
     std::set<const Entity*> compiled;
     Strings foreign;  // made by a macro, or by a library outside the repository
     const std::string others = "the kernels of " + object.source;
@@ -313,12 +313,13 @@ class BuildAnalysis {
     }
   }
 
-  void add_object(const KernelMap::Object& object, const Unit& unit, const Reach& reach) {
+  void add_object(const BuildMap::Object& object, const Unit& unit, const CppImpact& reach) {
     if (file_.widened.code.empty()) file_.widened = reach.widened;
     add_kernels(object, unit, reach);
     const bool by_entries = !reach.at_load && !reach.host_functions.empty() &&
                             !object.instrumented && object.optimised_alone;
-    const Reach inlined = by_entries ? trace_inlining(unit, sides_.edits, map_, object) : Reach();
+    const CppImpact inlined =
+        by_entries ? trace_inlining(unit, sides_.edits, map_, object) : CppImpact();
     host_.add(
         object, reach,
         by_entries && !inlined.at_load && !inlined.host_functions.empty() ? &inlined : nullptr,
@@ -330,7 +331,7 @@ class BuildAnalysis {
 
   // A symbol that comes or goes matters to code that never entered it: dlsym finds it, a library
   // calls it in place of its own, and it replaces a weak one.
-  bool changes_symbols(const KernelMap::Object& object, const Unit& unit, const Reach& reach) {
+  bool changes_symbols(const BuildMap::Object& object, const Unit& unit, const CppImpact& reach) {
     const UnitQueries queries(unit, map_, object);
     const auto is_function = [&](const Entity* entity) {
       const Role role = queries.role_of(*entity);
@@ -370,10 +371,12 @@ class BuildAnalysis {
     for (const std::string& name : products_) {
       const std::string what =
           name.empty() ? "an object or archive that may hold it" : name + ", whose code changed";
-      file_.touches.push_back(
-          {.fact = Fact::Opened, .subject = name, .detail = "read " + what, .map = build_.map});
+      file_.touches.push_back({.fact = Fact::ProductRead,
+                               .subject = name,
+                               .detail = "read " + what,
+                               .map = build_.map});
       // A step that loaded its copy shows more exactly what it used.
-      file_.touches.push_back({.fact = Fact::Moved,
+      file_.touches.push_back({.fact = Fact::ProductCopied,
                                .subject = name,
                                .detail = "copied or linked " + what,
                                .map = build_.map,
@@ -407,7 +410,7 @@ class BuildAnalysis {
     file_.builds.push_back(std::move(build_));
   }
 
-  const KernelMap& map_;
+  const BuildMap& map_;
   Sides sides_;
   Survey& survey_;
   HostFunctions& functions_;
@@ -430,7 +433,7 @@ void add_build_impacts(const evidence::Evidence& evidence, OutlineCache& before,
   for (FileImpact& file : files) {
     Sides sides;
     for (size_t i = 0; i < evidence.maps.size(); ++i) {
-      const KernelMap& map = evidence.maps[i];
+      const BuildMap& map = evidence.maps[i];
       const auto range = mapped_range(map, file.change);
       if (range.first == range.second) continue;
       if (file.builds.empty()) read_sides(before, after, options, file, sides);

@@ -8,8 +8,8 @@
 
 namespace whittle::lang::cpp {
 
+using evidence::BuildMap;
 using evidence::Fact;
-using evidence::KernelMap;
 
 std::string_view name_in_symbol(const Entity& function) {
   if (function.name() != "operator") return function.name();
@@ -22,13 +22,13 @@ Bitmap HostFunctions::who_loaded(const std::string& binary) const {
 }
 
 Bitmap HostFunctions::who_only_moved(const std::string& binary) const {
-  return facts_.who(Fact::Moved, binary) - who_loaded(binary);
+  return facts_.who(Fact::ProductCopied, binary) - who_loaded(binary);
 }
 
 Bitmap HostFunctions::who_entered(Fact fact, const std::string& binary, const Entity& function) {
-  const auto [found, fresh] = binaries_.try_emplace({fact, binary});
+  const auto [found, inserted] = binaries_.try_emplace({fact, binary});
   Symbols& symbols = found->second;
-  if (fresh) {
+  if (inserted) {
     for (const auto& symbol : facts_.names(fact, binary)) {
       for (const std::string_view name : evidence::identifiers_in(symbol.name))
         symbols.emplace(name, symbol);
@@ -45,16 +45,16 @@ Bitmap HostFunctions::who_entered(Fact fact, const std::string& binary, const En
   return who;
 }
 
-void HostTouches::add(const KernelMap::Object& object, const Reach& reach, const Reach* inlined,
-                      BuildImpact& build) {
+void HostTouches::add(const BuildMap::Object& object, const CppImpact& reach,
+                      const CppImpact* inlined, BuildImpact& build) {
   if (!reach.at_load && reach.host_functions.empty()) return;
   build.host = true;
-  const Fact fact = inlined != nullptr ? Fact::EnteredCode : Fact::EnteredHost;
+  const Fact fact = inlined != nullptr ? Fact::EnteredPatched : Fact::EnteredInstrumented;
   const bool by_function = object.instrumented || inlined != nullptr;
   Bitmap loaders;
   build.host_untraceable = build.host_untraceable || object.binaries.empty();
   for (const uint32_t index : object.binaries) {
-    const KernelMap::Binary& binary = map_.binaries[index];
+    const BuildMap::Binary& binary = map_.binaries[index];
     build.host_untraceable = build.host_untraceable || binary.ids.empty();
     std::string_view& widening = loaded_[binary.name];
     // A program would not have linked, and only a program goes with no extension.
@@ -82,7 +82,7 @@ void HostTouches::add(const KernelMap::Object& object, const Reach& reach, const
 void HostTouches::finish(size_t map, FileImpact& file) {
   for (auto& [name, entered] : entered_) {
     if (!entered.first.any()) continue;
-    file.touches.push_back({.fact = Fact::EnteredHost,
+    file.touches.push_back({.fact = Fact::EnteredInstrumented,
                             .subject = name,
                             .detail = entered.second,
                             .map = map,
@@ -91,7 +91,7 @@ void HostTouches::finish(size_t map, FileImpact& file) {
   for (const auto& [binary, fact] : watched_) {
     const std::string_view widening = loaded_[binary];
     const uint32_t coverage =
-        fact == Fact::EnteredCode ? evidence::kHostEntries : evidence::kHostFunctions;
+        fact == Fact::EnteredPatched ? evidence::kHostEntries : evidence::kHostFunctions;
     const bool everyone = !widening.empty();
     file.touches.push_back({.fact = Fact::Loaded,
                             .subject = binary,
@@ -104,8 +104,8 @@ void HostTouches::finish(size_t map, FileImpact& file) {
         {.fact = fact,
          .subject = binary,
          .name = "?",
-         .detail = (fact == Fact::EnteredCode ? "its functions were not watched in "
-                                              : "entered functions that have no name in ") +
+         .detail = (fact == Fact::EnteredPatched ? "its functions were not watched in "
+                                                 : "entered functions that have no name in ") +
                    binary,
          .map = map,
          .widening = kHostByBinary});

@@ -4,7 +4,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "lang/cpp/reach.h"
+#include "lang/cpp/impact.h"
 #include "lang/touch.h"
 
 namespace whittle::lang::cpp {
@@ -17,7 +17,7 @@ class HostFunctions {
 
   Bitmap who_loaded(const std::string& binary) const;
   Bitmap who_only_moved(const std::string& binary) const;
-  // `fact` is EnteredHost or EnteredCode.
+  // `fact` is EnteredInstrumented or EnteredPatched.
   Bitmap who_entered(evidence::Fact fact, const std::string& binary, const Entity& function);
 
  private:
@@ -31,16 +31,16 @@ class HostFunctions {
 // Gathers the host code that one change reaches in one build, and turns it into touches.
 class HostTouches {
  public:
-  HostTouches(const evidence::KernelMap& map, HostFunctions& functions)
+  HostTouches(const evidence::BuildMap& map, HostFunctions& functions)
       : map_(map), functions_(functions) {}
 
   // `inlined` is null unless it holds all the functions whose machine code may have changed.
-  void add(const evidence::KernelMap::Object& object, const Reach& reach, const Reach* inlined,
-           BuildImpact& build);
+  void add(const evidence::BuildMap::Object& object, const CppImpact& reach,
+           const CppImpact* inlined, BuildImpact& build);
   void finish(size_t map, FileImpact& file);
 
  private:
-  const evidence::KernelMap& map_;
+  const evidence::BuildMap& map_;
   HostFunctions& functions_;
   std::map<std::string, std::pair<Bitmap, std::string>> entered_;  // by function, with a detail
   // By binary: the code of the widening by which to load it is enough to be affected, or "".

@@ -39,8 +39,8 @@ IndexedOutline::IndexedOutline(Outline parsed) : Indexed(std::move(parsed)) {
 }
 
 const std::vector<IndexedOutline::Use>& IndexedOutline::uses_of(std::string_view name) const {
-  const auto [found, fresh] = uses_.try_emplace(std::string(name));
-  if (!fresh) return found->second;
+  const auto [found, inserted] = uses_.try_emplace(std::string(name));
+  if (!inserted) return found->second;
   Budget::spend(outline.text ? outline.text->size() / 2 : 0);
   for (const Entity& entity : outline.entities) {
     // An overload does not use its namesakes, but an `extern` variable stands for its definition.

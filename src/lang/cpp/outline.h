@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "evidence/kernel_map.h"
+#include "evidence/build_map.h"
 #include "lang/outline_cache.h"
 
 namespace whittle::lang::cpp {

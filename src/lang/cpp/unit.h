@@ -3,7 +3,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "evidence/kernel_map.h"
+#include "evidence/build_map.h"
 #include "lang/cpp/outline.h"
 
 namespace whittle::lang::cpp {
@@ -14,8 +14,8 @@ using Unit = std::vector<const IndexedOutline*>;
 // What only the whole unit, or its object, can tell of a declaration.
 class UnitQueries {
  public:
-  UnitQueries(const Unit& unit, const evidence::KernelMap& map,
-              const evidence::KernelMap::Object& object)
+  UnitQueries(const Unit& unit, const evidence::BuildMap& map,
+              const evidence::BuildMap::Object& object)
       : unit_(unit), map_(map), object_(object) {}
 
   std::vector<const Entity*> definitions_of(std::string_view name) const;
@@ -42,8 +42,8 @@ class UnitQueries {
 
  protected:
   const Unit& unit_;
-  const evidence::KernelMap& map_;
-  const evidence::KernelMap::Object& object_;
+  const evidence::BuildMap& map_;
+  const evidence::BuildMap::Object& object_;
 
  private:
   bool includes_outside() const;

@@ -54,7 +54,7 @@ Strings load_effect(const Reach::Setting& setting, Reach& reach, const std::stri
     reach.widen(kNewImport,
                 fmt::format("line {} of {} may load {} for the first time", entity.first_line,
                             importer, module),
-                reach.who(evidence::Fact::Holds, module));
+                reach.who(evidence::Fact::ModuleLoaded, module));
   std::erase_if(files, [&](const std::string& file) { return reach.all_imported(file); });
   return files;
 }

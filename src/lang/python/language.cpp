@@ -74,10 +74,11 @@ void add_impact(const Reach::Setting& setting, OutlineCache& before, OutlineCach
       file.change.before == EntryKind::File && file.change.after == EntryKind::File;
   // To pack a module or report its coverage is to parse it, and no more.
   const auto touch_handlers = [&](bool still_parses) {
-    file.touches.push_back({.fact = still_parses ? evidence::Fact::Handled : evidence::Fact::Read,
-                            .subject = path,
-                            .detail = "packed or measured it",
-                            .recordings = evidence.facts.who(evidence::Fact::Handled, path)});
+    file.touches.push_back(
+        {.fact = still_parses ? evidence::Fact::ModulePackaged : evidence::Fact::Read,
+         .subject = path,
+         .detail = "packed or measured it",
+         .recordings = evidence.facts.who(evidence::Fact::ModulePackaged, path)});
   };
   if (!both_sides || options.whole_files) {
     touch_handlers(false);

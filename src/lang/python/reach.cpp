@@ -81,7 +81,7 @@ void Reach::widen(std::string_view code, const std::string& why, const Bitmap& s
 bool Reach::entered(std::string_view module, const std::string& name, const std::string& clause) {
   Bitmap who = facts_.who(Fact::EnteredPython, module, name);
   if (!clause.empty() && writers_.contains({std::string(module), name})) {
-    const Bitmap again = facts_.who(Fact::Reentered, module, name);
+    const Bitmap again = facts_.who(Fact::EnteredByTestToo, module, name);
     who = who - facts_.with_all_tests(facts_.recordings_in(again));
     who |= again;
   }
@@ -100,7 +100,7 @@ bool Reach::launched(std::string_view module, const std::string& name, const std
 bool Reach::function(const std::string& name) { return entered(path_, name, ""); }
 
 void Reach::examined(const std::string& name) {
-  touch(Fact::Examined, path_, name, facts_.who(Fact::Examined, path_, name),
+  touch(Fact::SignatureRead, path_, name, facts_.who(Fact::SignatureRead, path_, name),
         [&] { return "examined the signature of " + name; });
 }
 
@@ -283,7 +283,7 @@ void Reach::visit(const Lead& lead, const Reader& reader) {
       break;
     case Use::Annotation:
       if (lead.depth == Depth::Altered)
-        any_member(Fact::Examined, reader.module, reader.name, "examined the signature of");
+        any_member(Fact::SignatureRead, reader.module, reader.name, "examined the signature of");
       if (lead.depth <= Depth::Altered) return;
       break;
     default:

@@ -73,7 +73,7 @@ class Reach {
   // A class has lost this member.
   void member_gone(std::string_view name);
   bool is_module(const std::string& dotted) const {
-    return facts_.who(evidence::Fact::Holds, dotted).any();
+    return facts_.who(evidence::Fact::ModuleLoaded, dotted).any();
   }
   void kernel(const std::string& name, bool triton);
   // False if nothing is known to use the name.

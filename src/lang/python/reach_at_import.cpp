@@ -45,7 +45,7 @@ void Reach::may_raise(std::string_view code, const std::string& why) {
 }
 
 void Reach::require_loaded(const std::string& module) {
-  raises(path_, importers_ - facts_.with_all_tests(facts_.who(Fact::Holds, module)), [&] {
+  raises(path_, importers_ - facts_.with_all_tests(facts_.who(Fact::ModuleLoaded, module)), [&] {
     return fmt::format("imported it, and had not loaded {}, which it now imports", module);
   });
 }
@@ -92,7 +92,7 @@ void Reach::note_keyed_readers(const Effect::Name& table) {
     for (const Reader& reader : readers(key)) {
       const std::string module(reader.module);
       if (reader.use > Use::Kernel || writers_.contains({module, reader.name}) ||
-          !facts_.who(Fact::Reentered, module, reader.name).any())
+          !facts_.who(Fact::EnteredByTestToo, module, reader.name).any())
         continue;
       bool keyed = false;
       for (const Entity* function : setting_.after.outline(module).definitions_of(

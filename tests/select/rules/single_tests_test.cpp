@@ -16,7 +16,7 @@ TEST_F(Rules, TestsOfUnusableRecording) {
 TEST_F(Rules, CoverageDataUsedLater) {
   edit_function();
   comes_after(kOther, kUnit);
-  test_runs_if([&] { saw(kUnit, Fact::Holds, "coverage.collector"); });
+  test_runs_if([&] { saw(kUnit, Fact::ModuleLoaded, "coverage.collector"); });
 }
 
 TEST_F(Rules, ProducerFailed) {

@@ -117,7 +117,7 @@ class Rules : public testing::Test {
   }
   pipeline::Step& step(size_t index = kUnit) { return pipeline.steps[index]; }
   evidence::Recording& recording(size_t index = kUnit) { return draft.recordings[index]; }
-  evidence::KernelMap& map() { return draft.maps.front(); }
+  evidence::BuildMap& map() { return draft.maps.front(); }
   lang::FileImpact& file() { return change.files.front(); }
   select::ChangeSet& drift() { return drifts["base"].changes; }
   lang::FileImpact& edit(const char* path) {
@@ -151,15 +151,15 @@ class Rules : public testing::Test {
     file().touches.push_back({Fact::Read, file().change.path, "", "read it"});
     saw(who, Fact::Read, file().change.path);
   }
-  evidence::KernelMap& add_map() {
-    evidence::KernelMap& added = draft.maps.emplace_back();
+  evidence::BuildMap& add_map() {
+    evidence::BuildMap& added = draft.maps.emplace_back();
     added.backend = "cuda";
     added.commit = "base";
     return added;
   }
   docker::Images image_that_copies(const std::string& source) const {
     const FilesInMemory tree({{"Dockerfile", "FROM debian\nCOPY " + source + " /in/\n"}});
-    return {std::make_shared<const docker::Image>(image, tree)};
+    return {std::make_shared<const docker::DockerImage>(image, tree)};
   }
   void image_copies(const std::string& source) {
     config.images = {image};
@@ -173,7 +173,7 @@ class Rules : public testing::Test {
   }
 
   config::Config config;
-  config::Image image;
+  config::ImageSpec image;
   pipeline::Pipeline pipeline;
   evidence::EvidenceBuilder draft;
   select::RunRequest request{.variant = std::string(evidence::kDefaultVariant)};

@@ -1,0 +1,50 @@
+// A linked binary as it lies in memory: which address is whose.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "build/buildmap/elf.h"
+
+namespace whittle::fingerprint {
+
+using buildmap::ElfFile;
+
+// The section holds GPU code, whose kernels have fingerprints of their own.
+bool holds_kernels(std::string_view section);
+
+class LinkedBinary {
+ public:
+  // A function, a named object, or code that has no symbol.
+  struct Piece {
+    uint64_t start = 0;
+    uint64_t end = 0;
+    std::vector<std::string_view> names{};  // sorted
+  };
+
+  // Throws Error.
+  explicit LinkedBinary(const ElfFile& elf);
+
+  std::vector<ElfFile::Section> sections;  // those that are loaded, by address
+  std::vector<ElfFile::Symbol> symbols;
+  std::vector<Piece> code;  // these two are sorted, and their pieces do not overlap
+  std::vector<Piece> objects;
+  std::map<uint64_t, ElfFile::Relocation> pointers;  // by place; `value` is where one leads
+
+  // Each is null or empty if there is none.
+  const ElfFile::Section* section_at(uint64_t address) const;
+  const ElfFile::Section* section_named(std::string_view name) const;
+  std::string_view bytes_from(uint64_t address) const;
+  static const Piece* piece_at(const std::vector<Piece>& pieces, uint64_t address);
+  // The slot that a stub of the procedure linkage table jumps through.
+  std::optional<uint64_t> slot_of_stub(uint64_t address) const;
+  // The symbol that a call to `address`, or through the slot there, reaches.
+  std::string_view callee_at(uint64_t address) const;
+
+ private:
+  void add_packed_pointers(std::string_view table);
+  void add_pieces();
+  void add_unnamed_code();
+};
+
+}  // namespace whittle::fingerprint
