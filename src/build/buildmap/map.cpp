@@ -1,3 +1,14 @@
+// A test runs a binary, and a change edits a source. The map joins the two: it says which files
+// went into each object, which kernels the object holds, and which binaries it was linked into. All
+// of that is read from what a finished build left behind, and none is guessed from a name.
+//
+// compile_commands.json says that add.cu makes add.o. The compiler's record of dependencies adds
+// math.cuh. The object holds the kernel `add`, and build.ninja links it, through libops.a, into
+// test_ops. So an edit of math.cuh can change `add` and test_ops.
+//
+// There are two ways to fail. NotUnderstood makes one object opaque: any file may have gone into
+// it. Any other Error, such as a header that is newer than its object, makes the whole map
+// unusable.
 #include "build/buildmap/map.h"
 
 #include <algorithm>

@@ -1,3 +1,11 @@
+// A compiler often reads a file that is not in the repository, but was made from some that are. If
+// the trail ended there, an edit of those would seem to change no object.
+//
+// An object read build/table.h, which a rule of build.ninja makes from tools/gen.py and
+// data/ops.csv. Both become its `inputs`, whose edit may change any part of the object. Another was
+// compiled from build/add.hip, which hipify's manifest traces to add.cu. That becomes one of its
+// `files`, whose edit can still be narrowed to a kernel. A file in the build that no record
+// explains is NotUnderstood.
 #include "build/buildmap/provenance.h"
 
 #include <filesystem>

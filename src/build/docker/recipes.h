@@ -1,6 +1,11 @@
 // How a project builds its images. A Dockerfile does not say which context, target, arguments or
 // named contexts it is given. Commands, scripts, plugins' settings, and bake and Compose files do.
 // None of them is evaluated: each word that could be such a choice is taken for one.
+//
+// Say a script has `docker build -f ci/Dockerfile --target test --build-arg CUDA=$V app`. Then
+// ci/Dockerfile may be built in app/, as well as in ci/ and the root. The stage `test` counts
+// beside the last one, and CUDA may have any value. A word that was no such choice only makes more
+// run.
 #pragma once
 
 #include <map>

@@ -1,3 +1,17 @@
+// A change to an image's inputs runs every step that uses the image. But most Dockerfiles copy the
+// whole repository somewhere, so "is copied" would fit every file. This file finds which stages a
+// build needs, and how each of them uses the context's files.
+//
+//   FROM base AS deps
+//   COPY . /src
+//   RUN pip install -r /src/requirements.txt
+//   FROM deps AS docs
+//   RUN /src/docs/build.sh
+//
+// For the target `deps`, the context is Copied to /src. So the word /src/requirements.txt leads
+// back to requirements.txt, which a RUN names. Nothing needs the stage `docs`, so its script is no
+// source. A variable with no known value becomes kUnknown, and stands for any stage or path that it
+// could.
 #include "build/docker/stages.h"
 
 #include <algorithm>

@@ -1,3 +1,11 @@
+// Reading a source only gives a guess at what an edit does to a build. Two builds can be compared
+// instead, though they ran on different machines, if each is reduced to fingerprints. This file
+// finds all that a build made, and gives each part to the reader that can take it apart.
+//
+// build/libops.so.1.2 gets a fingerprint for each kernel (device.h) and each function (host.h). It
+// is known as libops.so, so that the next version is compared with it. build/table.json gets one
+// for its content. A binary that cannot be taken apart gets one for all of it, which counts for
+// whoever loads it.
 #include "build/fingerprint/build.h"
 
 #include <filesystem>

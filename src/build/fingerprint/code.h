@@ -1,4 +1,8 @@
-// A function's instructions, apart from the addresses in them.
+// A function's bytes change when anything that it refers to moves, and one edit moves most of a
+// binary. So its instructions are hashed apart from the addresses in them.
+//
+// `call 0x1240` is hashed with zeros for its offset, and leaves a Reference that Goes to 0x1240.
+// data.h then says what lies there. A jump within the function is hashed as it is.
 #pragma once
 
 #include "build/fingerprint/linked_binary.h"

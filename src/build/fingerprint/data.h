@@ -4,6 +4,9 @@
 // the data that it points to. Strings, constants and jump tables have no symbols, so their ends are
 // inferred; bytes that nothing is found to use are reported, and count for whoever loads the
 // binary.
+//
+// `puts(names[i])` refers to `names`, which points to "add" and "mul". Changing "mul" changes the
+// fingerprint of `names`, and so that of the function. Moving both strings changes neither.
 #pragma once
 
 #include <set>

@@ -1,5 +1,9 @@
 // The fingerprints of a linked binary's host code. Reading the result of the link, and not its
 // objects, means that link order, link flags and link-time optimisation need no rule.
+//
+// An edit makes parse() longer, which moves every function after it. Only parse() gets a new
+// fingerprint, since its callers know it by name. A new library to load changes `load` instead,
+// which counts for whoever loads the binary.
 #pragma once
 
 #include <set>

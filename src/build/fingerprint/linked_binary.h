@@ -1,4 +1,8 @@
 // A linked binary as it lies in memory: which address is whose.
+//
+// Code rarely holds the address of what it calls in a library. `call 0x1030` leads to a stub, which
+// jumps through the slot at 0x4018, which a relocation fills with `puts`. callee_at(0x1030) is
+// "puts".
 #pragma once
 
 #include <map>

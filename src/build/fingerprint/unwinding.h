@@ -1,4 +1,7 @@
 // How each function unwinds and what it catches, which is in none of its instructions.
+//
+// Turning `catch (const A&)` into `catch (const B&)` may leave a function's code as it was, and
+// change only one slot of its table of exceptions.
 #pragma once
 
 #include "build/fingerprint/linked_binary.h"

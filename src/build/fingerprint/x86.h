@@ -1,4 +1,7 @@
 // Just enough of x86-64 to find where instructions end, and which addresses they hold.
+//
+// 48 8d 05 10 00 00 00 is `lea rax, [rip + 16]`: an Address of size 7, whose field of 4 bytes
+// starts at 3 and holds the offset 16.
 #pragma once
 
 #include <cstdint>

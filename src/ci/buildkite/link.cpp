@@ -1,5 +1,14 @@
-// Orders the steps. Waits, blocks and the two ends of each group are nodes of the graph too, so
-// that a wait between m and n steps costs m + n edges.
+// A step may use what any earlier one made, so whittle must know which steps come before which.
+// Buildkite says that in two ways: by `depends_on`, and by a step's position after a wait or a
+// block.
+//
+//   [build, {key: lint, whittle: {gate: true}}, wait, test, {key: docs, depends_on: []}]
+//
+// `test` has build and lint upstream. Only build is its producer, since a gate makes nothing. Any
+// `depends_on` frees a step from its position, so `docs` has nothing upstream.
+//
+// Waits, blocks and the two ends of each group are nodes of the graph too, so that a wait between m
+// and n steps costs m + n edges.
 #include <fmt/core.h>
 
 #include <set>

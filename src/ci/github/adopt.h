@@ -1,4 +1,11 @@
 // `init --workflow`: the edits by which a project's own workflow calls whittle.
+//
+// The file is the user's, so it is edited as text, and keeps its comments and layout. A job that
+// cannot be edited safely is left alone, with a note that says why.
+//
+// A job `test` that checks the project out and runs pytest gains one step after its checkout, which
+// calls the action, and a `needs` and an `if` by which the plan skips it. The workflow gains three
+// jobs: `whittle` decides, `whittle-gate` is the required check, and `whittle-collect` publishes.
 #pragma once
 
 #include "ci/platform.h"

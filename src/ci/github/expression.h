@@ -1,4 +1,10 @@
 // GitHub's expressions, as far as a workflow's own text decides them.
+//
+// whittle must know what a job will do before there is a run to ask. So a value may be unknown, and
+// an expression with such a part is unknown too, unless the rest decides it.
+//
+// With the matrix {os: linux}, `matrix.os == 'windows' && github.event.number > 1` is false. With
+// `'linux'` in it, it is unknown, and its References hold "github.event.number".
 #pragma once
 
 #include <optional>

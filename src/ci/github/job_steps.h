@@ -1,4 +1,13 @@
 // What one leg of a job does, and how much of that a recording would see.
+//
+// The recorder sees only the `run` steps after whittle's action. A recording may allow skipping the
+// job only if all else that the job does is understood, and is the same in a pull request as on
+// main.
+//
+//   - uses: actions/setup-python@v5    is known to read .python-version, so that file runs the job
+//   - run: pytest                      is recorded
+//   - run: ./check ${{ github.ref }}   may do other work in a pull request: NotRecorded::EventValue
+//   - uses: acme/deploy@v1             is in no rule pack, so it may read anything
 #pragma once
 
 #include "ci/github/expression.h"

@@ -1,3 +1,11 @@
+// A recording holds symbols and binaries, while a change edits text. This file turns the one into
+// the other, for each object of a map that was built from the changed file.
+//
+// sq() changes in math.cuh, which the map lists for norm.o and add.o. Each object is traced with
+// its own headers (impact.h). In norm.o the edit reaches the kernel `norm`, so the touches are
+// launches of its symbols, such as _Z4normPf. In add.o nothing mentions sq(), so its kernels are
+// left alone. Had the file been a generator's input, or an object opaque, all of that object would
+// count as changed.
 #include "lang/cpp/builds.h"
 
 #include <fmt/core.h>

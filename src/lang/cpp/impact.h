@@ -7,6 +7,13 @@
 // device code, so it passes to the kernels that inline it and leaves their host callers alone. A
 // new constant, type, macro or signature changes the meaning of whatever mentions it, on both
 // sides.
+//
+//   __device__ float sq(float x) { return x * x; }
+//   __global__ void norm(float* v) { *v = sq(*v); }
+//   void run(float* v) { norm<<<1, 1>>>(v); }
+//
+// A new body for sq() gives the kernel `norm`, with the cause "sq", and no host function. A
+// constant that both norm() and run() mention would give them both.
 #pragma once
 
 #include <map>
