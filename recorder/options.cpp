@@ -9,6 +9,8 @@
 #include <map>
 #include <stdexcept>
 
+#include "proposed_change.h"
+
 namespace whittle::recorder {
 namespace {
 
@@ -72,9 +74,7 @@ Options parse_options(int argc, char** argv) {
                         : std::to_string(std::strtoul(retries.c_str(), nullptr, 10) + 1);
   const std::string shards = variable("BUILDKITE_PARALLEL_JOB_COUNT");
   options.shard = shards.empty() ? "0/1" : variable("BUILDKITE_PARALLEL_JOB") + "/" + shards;
-  const std::string request = variable("BUILDKITE_PULL_REQUEST");
-  options.proposed_change = (!request.empty() && request != "false") ||
-                            variable("GITHUB_EVENT_NAME").starts_with("pull_request");
+  options.proposed_change = proposed_change("", variable) != nullptr;
   std::string plan_fd;  // how `whittle run` hands over its plan
   const std::map<std::string, std::string*> flags{
       {"--step", &options.step},     {"--out", &options.out},         {"--shard", &options.shard},

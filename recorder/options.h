@@ -15,9 +15,9 @@ struct Options {
   std::string root;
   std::string git;  // the folder that holds the checkout's objects; "" if there is none
   std::string commit;
-  bool proposed_change = false;  // the CI is building a pull request
-  bool tests = false;            // tell single tests apart
-  std::string plan;              // which tests to leave out, as whittle_pytest.py reads it
+  bool proposed_change = false;
+  bool tests = false;  // tell single tests apart
+  std::string plan;    // which tests to leave out, as whittle_pytest.py reads it
   char** command = nullptr;
 };
 

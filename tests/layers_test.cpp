@@ -44,7 +44,7 @@ TEST(Layers, DataFlowsOneWay) {
       {"lang", "base git evidence"},
       {"build", "base git config evidence recorder"},
       {"select", "base config pipeline build evidence lang"},
-      {"ci", "base git config pipeline select"},
+      {"ci", "base git config pipeline select recorder"},
       {"report", "base select"},
       {"plan", "base git config pipeline evidence lang build select ci report"},
       {"review", "base git config pipeline evidence select report plan collect recorder"},
@@ -58,7 +58,7 @@ TEST(Layers, DataFlowsOneWay) {
     if (header.starts_with('<') || !contains(header, "/") || used == folder) continue;
     EXPECT_TRUE(has(split(below.at(folder), " "), used)) << file << " includes " << header;
     EXPECT_TRUE(used != "recorder" || header.ends_with("/format.h") ||
-                header.ends_with("/binary_id.h"))
+                header.ends_with("/binary_id.h") || header.ends_with("/proposed_change.h"))
         << file;
   }
 }

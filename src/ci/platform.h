@@ -91,7 +91,7 @@ struct Platform {
   // Also for `init`: the files of `tree` that it can adopt, and the edits by which one calls
   // whittle.
   Strings (*adoptable)(const Tree& tree) = nullptr;
-  Adoption (*adopt)(const Adoption::AdoptOptions& wishes, const pipeline::Pipeline& pipeline,
+  Adoption (*adopt)(const Adoption::AdoptOptions& options, const pipeline::Pipeline& pipeline,
                     const Tree& tree) = nullptr;
   // Also for `init`: where the CI's own files go, which of pipelines/ they are, and what is left to
   // do.

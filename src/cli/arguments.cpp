@@ -372,6 +372,14 @@ class Commands {
           return job::run_this_job(std::move(options));
         },
         "whittle job --head \"$GITHUB_SHA\" --decision decision.json -- ./test.sh");
+    add<bool>(
+        "proposed", "Exit 0 in the build of a pull request or a merge queue, and else 1",
+        [](CLI::App& /*command*/, bool& /*none*/) {},
+        [](bool /*none*/) {
+          Warnings ignored;
+          return ci::current_build(nullptr, ignored).is_proposed_change ? 0 : 1;
+        },
+        "whittle proposed && echo pruned");
     add<job::TestOptions>(
         "test",
         "Run the tests of the command after -- that the edits since its last run can affect",

@@ -39,7 +39,7 @@ int run_this_job(JobOptions options) {
   run.tests = step.options.tests.value_or(project.config().tests);
   const ci::Build build = ci::current_build(nullptr, ignored);
   std::optional<StepInstruction> instruction;
-  if (!build.is_pull_request) {
+  if (!build.is_proposed_change) {
     if (const std::string why = build.why_untrusted(project.config().evidence.branches);
         !why.empty()) {
       log("running in full and unrecorded: " + why);
@@ -56,7 +56,8 @@ int run_this_job(JobOptions options) {
   log((skipped ? "skipping " : "running ") + step.key + ": " + instruction->why);
   if (skipped) return kNothingToRun;
   // Shadow mode is scored by the outcomes of its tests.
-  if (!step.options.record || (build.is_pull_request && !instruction->shadow)) run.record.clear();
+  if (!step.options.record || (build.is_proposed_change && !instruction->shadow))
+    run.record.clear();
   setenv("WHITTLE_SCRIPTS", std::to_string(job->scripts).c_str(), 1);
   return start(run, step.key, *instruction, {"--root", ".", "--commit", run.plan.head});
 }

@@ -129,7 +129,7 @@ class Planner {
         (options_.recording && ci_.pushed) ||
         (ci_.base_is_ancestor && (options_.recording || options_.base.empty()));
     request.on_main = ci_.on_default_branch();
-    request.of_branch = !ci_.branch.empty() && !ci_.is_pull_request;
+    request.of_branch = !ci_.branch.empty() && !ci_.is_proposed_change;
     const auto ask = [&](bool asked, const std::string& how) {
       if (asked)
         request.run_everything.push_back({Code::Requested, "", how + "; running everything"});

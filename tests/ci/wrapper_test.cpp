@@ -79,6 +79,26 @@ TEST_F(Wrapper, NeverFailsTheJobAndSaysSoOnce) {
   }
 }
 
+TEST(ProposedChange, TheScriptsAndTheRecorderAgree) {
+  const Sandbox repo(Files{{"a", ""}});
+  // Whether its jobs may be skipped, and whether its recording is marked.
+  const auto answers = [&](const std::string& env) {
+    const std::string recording = repo.must(
+        env + " whittle-record --step a --out ../r -- true; cat ../r/*.recording; rm -r ../r");
+    return std::pair(repo.shell(env + " whittle proposed").status == 0,
+                     contains(recording, "proposal\ttrue"));
+  };
+  const std::string github = "GITHUB_ACTIONS=true GITHUB_EVENT_NAME=";
+  const std::string buildkite = "BUILDKITE=true BUILDKITE_";
+  for (const std::string& env :
+       {github + "pull_request", github + "merge_group", buildkite + "PULL_REQUEST=7",
+        buildkite + "MERGE_QUEUE_BASE_BRANCH=main", buildkite + "MERGE_QUEUE_BASE_COMMIT=abc"})
+    EXPECT_EQ(answers(env), std::pair(true, true)) << env;
+  for (const std::string& env : {github + "push", buildkite + "PULL_REQUEST=false", std::string()})
+    EXPECT_EQ(answers(env), std::pair(false, false)) << env;
+  EXPECT_EQ(answers(github + "pull_request_target"), std::pair(false, true));
+}
+
 TEST(Check, ListsEachStepsStandingWithItsRemedy) {
   const Recorded repo({{"a", ""}, {"b", ""}}, {});
   repo.record("a", "true");

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/shell_words.h"
 #include "base/yaml/parse.h"
+#include "recorder/proposed_change.h"
 #include "support/python.h"
 
 namespace whittle::test {
@@ -202,6 +203,28 @@ TEST_F(Plugin, AStepInAContainerIsRecordedWithNoMountsOfItsOwn) {
   for (const std::string& part :
        Strings{"shard\t1/2", "commit\t" + repo.must("git rev-parse HEAD"), "/mnt/app/a.txt"})
     EXPECT_TRUE(contains(result.out, part)) << part << result.err;
+}
+
+// A container is told only the variables that the plugin lists.
+TEST_F(Plugin, TheRecorderInAContainerKnowsEachProposedChange) {
+  const Node step =
+      Node::map()
+          .with("plugins", Node::list({}))
+          .with("command",
+                Node::string("env -i PATH=\"$PATH\" sh -c '. .whittle-recordings/job/env; "
+                             "whittle-record --step a --out r -- true'; cat r/*.recording"));
+  const auto is_marked = [&](const std::string& env) {
+    const Result result = job(step, "WHITTLE_CONTAINER=true " + env);
+    EXPECT_EQ(result.status, 0) << result.err;
+    return contains(result.out, "proposal\ttrue");
+  };
+  EXPECT_FALSE(is_marked("BUILDKITE_PULL_REQUEST=false"));
+  for (const recorder::ProposedChange& change : recorder::kProposedChanges) {
+    if (change.platform != "buildkite") continue;
+    const std::string env =
+        fmt::format("{}={}", change.variable, replace_all(change.value, "*", "7"));
+    EXPECT_TRUE(is_marked(env)) << env;
+  }
 }
 
 TEST_F(Plugin, ItsHookUploadsForAStepWithPluginsAndNeverFailsIt) {

@@ -59,7 +59,7 @@ run_job() {
   head=$(git rev-parse HEAD 2> /dev/null || grep -sx '[0-9a-f]*' .git/HEAD || echo "$GITHUB_SHA")
   declare -p head folder args plan > "$state/settings"
   # After a failure, what did arrive may not be the latest.
-  if is_proposal; then transfer download whittle-decision- "$plan" || rm -rf "$plan"; fi
+  if whittle proposed; then transfer download whittle-decision- "$plan" || rm -rf "$plan"; fi
   start_part
 }
 
@@ -86,7 +86,7 @@ run_map() {
   mkdir "$state/maps"
   whittle job --head "$head" --record "$state/maps" "${args[@]}" "${flags[@]}" -- true || true
   for map in "$state"/maps/*.map.json.gz; do
-    if [[ -f $map ]] && is_proposal; then
+    if [[ -f $map ]] && whittle proposed; then
       decide_again "$map" || whittle_say "the builds were not compared"
     elif [[ -f $map && $recorded ]]; then
       transfer upload "whittle-job-${GITHUB_RUN_ATTEMPT:-1}-${map##*/}" "$map" || true

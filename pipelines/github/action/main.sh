@@ -25,8 +25,6 @@ read -r -d '' -a args <<< "${WHITTLE_ARGS:-}" || true
 transfer() { "${WHITTLE_NODE:-node}" "$here/transfer.mjs" "$@"; }
 whittle_get() { transfer get "$@"; }
 
-is_proposal() { [[ ${GITHUB_EVENT_NAME:-} == pull_request || ${GITHUB_EVENT_NAME:-} == merge_group ]]; }
-
 # Prints the items of every page of a list, which the filter picks out of a page.
 api_list() {
   local page items
@@ -105,7 +103,7 @@ run_plan() {
     echo "run=$(jq -Rnc '[inputs | capture("^(?<key>run_[^=]*|[^=]*_any)=(?<value>true|false)$") | .value |= . == "true"] | from_entries' "$plan/outputs")"
   } >> "$GITHUB_OUTPUT"
   if grep -q ^skip= "$plan/outputs"; then
-    is_proposal || return 0
+    whittle proposed || return 0
     share_decision "$plan/outputs"
   fi
   publish "$plan/report.md"

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/yaml/parse.h"
 #include "ci/buildkite/written.h"
+#include "recorder/proposed_change.h"
 
 namespace whittle::ci::buildkite {
 namespace {
@@ -22,18 +23,19 @@ std::optional<Build> read_environment() {
 
   build.branch = variable("BRANCH");
   build.default_branch = variable("PIPELINE_DEFAULT_BRANCH");
-  const bool pull_request = !has(Strings{"", "false"}, variable("PULL_REQUEST"));
+  const auto* change = recorder::proposed_change("buildkite", environment);
+  build.is_proposed_change = change != nullptr;
   const bool queued =
-      !(variable("MERGE_QUEUE_BASE_COMMIT") + variable("MERGE_QUEUE_BASE_BRANCH")).empty();
-  if (queued) build.proposed_change = "an entry of a merge queue";
-  if (pull_request) build.proposed_change = "a pull request";
+      change != nullptr && change->kind == recorder::ProposedChange::Kind::MergeQueue;
+  if (change != nullptr)
+    build.untrusted_event = queued ? "an entry of a merge queue" : "a pull request";
   if (!variable("GIT_DIFF_BASE").empty()) {
     build.base = variable("GIT_DIFF_BASE");
   } else if (queued) {
     // The queue's base commit is the entry ahead, which may merge on this one's pass.
     const std::string target = variable("MERGE_QUEUE_BASE_BRANCH");
     build.base = "origin/" + (target.empty() ? build.default_branch : target);
-  } else if (pull_request && !variable("PULL_REQUEST_BASE_BRANCH").empty()) {
+  } else if (change != nullptr && !variable("PULL_REQUEST_BASE_BRANCH").empty()) {
     build.base = "origin/" + variable("PULL_REQUEST_BASE_BRANCH");
   } else if (!build.default_branch.empty() && build.branch != build.default_branch &&
              variable("TAG").empty()) {

@@ -19,10 +19,6 @@ using yaml::Node;
 
 constexpr const char* kInTheWay = "an anchor or a one-line mapping is in the way of the edit";
 
-bool runs_for_proposed_changes(const Node& workflow) {
-  return has_trigger(workflow, "pull_request") || has_trigger(workflow, "merge_group");
-}
-
 // The index of the step that checks the project out.
 std::optional<size_t> checkout_of(const Node& job) {
   const auto& steps = job["steps"].items();
@@ -108,15 +104,15 @@ bool seems_to_test(const Node& job) {
 
 class Adopter {
  public:
-  Adopter(const Adoption::AdoptOptions& wishes, const pipeline::Pipeline& pipeline,
+  Adopter(const Adoption::AdoptOptions& options, const pipeline::Pipeline& pipeline,
           const Tree& tree)
-      : wishes_(wishes),
+      : options_(options),
         pipeline_(pipeline),
         tree_(tree),
-        action_(wishes.action.empty() ? kVendoredAction : wishes.action) {}
+        action_(options.action.empty() ? kVendoredAction : options.action) {}
 
   Adoption run() {
-    Editor& editor = open(wishes_.file);
+    Editor& editor = open(options_.file);
     const Node workflow = editor.root();
     if (!runs_for_proposed_changes(workflow)) {
       workflow["on"].fail(has_trigger(workflow, "workflow_call")
@@ -129,7 +125,7 @@ class Adopter {
         id.fail("whittle needs this job's id for a job of its own; rename it");
       adopt_job(editor, id.text(), job);
     }
-    if (!recorded_.empty()) narrow_downloads(wishes_.file);
+    if (!recorded_.empty()) narrow_downloads(options_.file);
     add_own_jobs(editor);
     if (!has_trigger(workflow, "push") && !has_trigger(workflow, "schedule"))
       out_.notes.emplace_back(
@@ -157,7 +153,7 @@ class Adopter {
     std::vector<const pipeline::Step*> legs;
     const std::vector<WorkflowPosition>& all = *origins(pipeline_);
     for (size_t i = 0; i < all.size(); ++i) {
-      if (all[i].file == wishes_.file && all[i].job == id) legs.push_back(&pipeline_.steps[i]);
+      if (all[i].file == options_.file && all[i].job == id) legs.push_back(&pipeline_.steps[i]);
     }
     const size_t before = legs.size();
     std::erase_if(legs, [](auto* leg) { return !leg->work.unrecordable_system().empty(); });
@@ -173,7 +169,7 @@ class Adopter {
     }
     recorded_.push_back(id);
     advise(id, legs);
-    if (wishes_.in_job) return;
+    if (options_.in_job) return;
     if (why = make_skippable(editor, id); !why.empty())
       return note(id, "is never skipped whole", why);
     if (legs.size() < before)
@@ -323,7 +319,7 @@ class Adopter {
     const std::string runs_on = "  runs-on: " + own_runner(editor.root()["jobs"]) + "\n";
     // A copy of the action is found only after a checkout.
     const std::string steps =
-        wishes_.action.empty() ? "  steps:\n    - uses: actions/checkout@v6\n" : "  steps:\n";
+        options_.action.empty() ? "  steps:\n    - uses: actions/checkout@v6\n" : "  steps:\n";
     // A called workflow may not ask for more than its caller gives.
     const bool may_ask = !has_trigger(editor.root(), "workflow_call");
     const auto permissions = [&](std::string_view wanted) {
@@ -354,15 +350,13 @@ class Adopter {
               "!= *failure* ]]'}\n");
       out_.notes.push_back(advice_on_gate(editor.root()));
     }
-    add_own_job(
-        editor, kCollectJob, recorded_,
-        "  if: ${{ !cancelled() && github.event_name != 'pull_request' && github.event_name "
-        "!= 'merge_group' }}\n" +
-            runs_on + permissions("contents: write") + steps + "    - " +
-            own_step("command: collect", false) + "\n");
+    add_own_job(editor, kCollectJob, recorded_,
+                "  if: ${{ !cancelled() && " + unless_proposed_change() + " }}\n" + runs_on +
+                    permissions("contents: write") + steps + "    - " +
+                    own_step("command: collect", false) + "\n");
   }
 
-  const Adoption::AdoptOptions& wishes_;
+  const Adoption::AdoptOptions& options_;
   const pipeline::Pipeline& pipeline_;
   const Tree& tree_;
   std::string action_;
@@ -389,10 +383,10 @@ Strings adoptable(const Tree& tree) {
   return files;
 }
 
-Adoption adopt(const Adoption::AdoptOptions& wishes, const pipeline::Pipeline& pipeline,
+Adoption adopt(const Adoption::AdoptOptions& options, const pipeline::Pipeline& pipeline,
                const Tree& tree) {
-  if (origins(pipeline) == nullptr) throw InputError(wishes.file, 1, "this is not a workflow");
-  return Adopter(wishes, pipeline, tree).run();
+  if (origins(pipeline) == nullptr) throw InputError(options.file, 1, "this is not a workflow");
+  return Adopter(options, pipeline, tree).run();
 }
 
 }  // namespace whittle::ci::github

@@ -16,7 +16,7 @@ namespace whittle::ci::github {
 Strings adoptable(const Tree& tree);
 
 // Throws InputError.
-Adoption adopt(const Adoption::AdoptOptions& wishes, const pipeline::Pipeline& pipeline,
+Adoption adopt(const Adoption::AdoptOptions& options, const pipeline::Pipeline& pipeline,
                const Tree& tree);
 
 }  // namespace whittle::ci::github

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
+#include "ci/github/triggers.h"
 
 namespace whittle::ci::github {
 namespace {
@@ -41,10 +42,11 @@ std::optional<Build> read_environment(const git::Repository* repository, Warning
   build.scheduled = name == "schedule";
   build.no_base = "a " + name + " event has no base";
   build.branch = environment("GITHUB_REF_NAME");
-  if (!has(Strings{"push", "schedule", "workflow_dispatch"}, name))
-    build.proposed_change = "a " + name + " event";
-  if (environment("GITHUB_REF_TYPE") == "tag") build.proposed_change = "a tag";
-  build.is_pull_request = is_one_of(name, "pull_request merge_group");
+  build.is_proposed_change = in_proposed_change();
+  if (build.is_proposed_change || !is_one_of(name, "push schedule workflow_dispatch"))
+    build.untrusted_event = "a " + name + " event";
+  const bool is_tag = environment("GITHUB_REF_TYPE") == "tag";
+  if (is_tag) build.untrusted_event = "a tag";
   if (build.scheduled) build.default_branch = build.branch;
   try {
     const Json event = read_json_file(environment("GITHUB_EVENT_PATH"));
@@ -56,7 +58,7 @@ std::optional<Build> read_environment(const git::Repository* repository, Warning
     if (const std::string ref = text_at(event, "/merge_group/base_ref");
         name == "merge_group" && !ref.empty())
       build.base = "origin/" + ref.substr(ref.starts_with("refs/heads/") ? 11 : 0);
-    if (name == "push" && !build.proposed_change.empty()) {
+    if (name == "push" && is_tag) {
       build.no_base = "a tag has no base";
     } else if (name == "push" && !build.branch.empty() && !build.on_default_branch()) {
       // The push before may have failed or been cancelled, so this one answers for the branch.

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "ci/github/outputs.h"
 #include "ci/github/strategy.h"
+#include "ci/github/triggers.h"
 
 namespace whittle::ci::github {
 namespace {
@@ -57,7 +58,7 @@ std::string job_outputs(const pipeline::Pipeline& pipeline, const select::Decisi
   const std::vector<WorkflowPosition>& all = *origins(pipeline);
   const std::string event = environment("GITHUB_EVENT_NAME");
   // Main runs everything, to record it.
-  const bool may_skip = event.empty() || is_one_of(event, "pull_request merge_group");
+  const bool may_skip = event.empty() || in_proposed_change();
   std::set<std::string> skippable;
   OrderedJson running = OrderedJson::array();
   OrderedJson skipped = OrderedJson::array();

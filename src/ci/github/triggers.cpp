@@ -4,10 +4,13 @@
 #include "base/path.h"
 #include "ci/github/expression.h"
 #include "config/config.h"
+#include "recorder/proposed_change.h"
 
 namespace whittle::ci::github {
 namespace {
 
+using recorder::kProposedChanges;
+using recorder::ProposedChange;
 using yaml::Node;
 
 // Each pattern, and whether it starts with `!`.
@@ -56,6 +59,25 @@ bool has_trigger(const Node& workflow, std::string_view event) {
          any(on.items(), [&](const Node& item) { return item.text() == event; });
 }
 
+bool in_proposed_change() {
+  const ProposedChange* change = recorder::proposed_change("github", environment);
+  return change != nullptr && change->kind != ProposedChange::Kind::SideRun;
+}
+
+bool runs_for_proposed_changes(const Node& workflow) {
+  return any(kProposedChanges, [&](const ProposedChange& change) {
+    return change.event != nullptr && has_trigger(workflow, change.event);
+  });
+}
+
+std::string unless_proposed_change() {
+  Strings parts;
+  for (const ProposedChange& change : kProposedChanges) {
+    if (change.unless != nullptr) parts.emplace_back(change.unless);
+  }
+  return join(parts, " && ");
+}
+
 std::string filter_of_pull_requests(const Node& workflow) {
   if (!has_trigger(workflow, "pull_request")) return "`on`";
   const Node& event = workflow["on"]["pull_request"];
@@ -85,8 +107,9 @@ bool is_off_in_proposed_changes(const Node& condition) {
   // The refs are made up, so they answer only a question about a tag, or a branch by its name.
   const std::string& text = condition.text();
   return !has_status_function(text) && !contains(text, "refs/pull") && !contains(text, "queue") &&
-         is_off(condition, "pull_request", "refs/pull/1/merge") &&
-         is_off(condition, "merge_group", "refs/heads/gh-readonly-queue/main/pr-1");
+         !any(kProposedChanges, [&](const ProposedChange& change) {
+           return change.event != nullptr && !is_off(condition, change.event, change.example_ref);
+         });
 }
 
 bool is_only_for_releases(const Node& condition) {

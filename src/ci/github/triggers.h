@@ -11,9 +11,14 @@ constexpr std::string_view kWorkflows = ".github/workflows";
 
 bool has_trigger(const yaml::Node& workflow, std::string_view event);
 
+// True if the environment is that of a run whose jobs may be skipped.
+bool in_proposed_change();
+bool runs_for_proposed_changes(const yaml::Node& workflow);
+// An expression that is false in just those runs.
+std::string unless_proposed_change();
+
 // The key by which a pull request into a branch that the workflow serves may get no run of it, as
-// in
-// "`paths`"; or "".
+// in "`paths`"; or "".
 std::string filter_of_pull_requests(const yaml::Node& workflow);
 
 // The `paths` or `paths-ignore` for a pull request, or else for a push. None hold in a merge queue.
