@@ -9,19 +9,17 @@
 namespace whittle::evidence {
 namespace {
 
-// Takes one row off the front. No kernel's name has a separator outside brackets, so every
-// separator serves alike, and it does not matter which one the file was saved with.
-Strings take_row(std::string_view& text, const std::string& file) {
+// Takes one row off the front.
+Strings take_row(std::string_view& text, char separator, const std::string& file) {
   Strings row(1);
   bool quoted = false;
-  for (int depth = 0; !text.empty();) {
+  while (!text.empty()) {
     const char c = text.front();
     text.remove_prefix(!quoted && text.starts_with("\r\n") ? 2 : 1);
     if (!quoted && (c == '\n' || c == '\r')) break;
-    if (!quoted) depth += contains("(<", {&c, 1}) ? 1 : contains(")>", {&c, 1}) ? -1 : 0;
     if (c == '"') {
       quoted = !quoted;
-    } else if (!quoted && depth <= 0 && contains(",;\t|", {&c, 1})) {
+    } else if (!quoted && c == separator) {
       row.emplace_back();
     } else {
       row.back() += c;
@@ -39,6 +37,36 @@ std::optional<size_t> name_column(Strings row) {
                 has(row, "kernel_name") || !has(row, "calls") ? "kernel_name" : "name");
   if (name == row.end()) return std::nullopt;
   return name - row.begin();
+}
+
+// Less the empty ones at its end, with which a spreadsheet pads it.
+size_t filled_columns(const Strings& row) {
+  size_t count = row.size();
+  while (count > 0 && trim(row[count - 1]).empty()) --count;
+  return count;
+}
+
+struct Header {
+  size_t row;      // from 1
+  char separator;  // the only one of the file
+  size_t columns;
+  size_t names;  // the column of the kernels
+};
+
+// rocprofv3 writes commas, and a spreadsheet may save another separator. The header shows which.
+Header take_header(std::string_view& text, const std::string& file) {
+  for (size_t number = 1; !text.empty(); ++number) {
+    const std::string_view start = text;
+    for (const char separator : {',', ';', '\t', '|'}) {
+      text = start;
+      const Strings row = take_row(text, separator, file);
+      if (const auto names = name_column(row))
+        return {number, separator, filled_columns(row), *names};
+    }
+  }
+  throw Error(file +
+              " has no column Kernel_Name, nor Name and Calls; give rocprofv3's kernel_trace.csv "
+              "or kernel_stats.csv");
 }
 
 // "scale", of "void ops::scale<float>(float*) [clone .kd]".
@@ -62,25 +90,18 @@ std::set<std::string> read_rocprof_csv(const std::string& file, std::string_view
   if (decoded.find('\0') != std::string::npos)
     throw Error(file + " is not UTF-8 text; save it as UTF-8");
   std::string_view text = trim(decoded);
-  std::optional<size_t> column;
-  size_t columns = 0;
+  const Header header = take_header(text, file);
   std::set<std::string> kernels;
-  for (size_t number = 1; !text.empty(); ++number) {
-    Strings row = take_row(text, file);
-    if (!column) {
-      column = name_column(row);
-      for (columns = row.size(); column && trim(row[columns - 1]).empty();) --columns;
-    } else if (row.size() >= columns &&
-               std::any_of(row[*column].begin(), row[*column].end(), is_alpha)) {
-      kernels.emplace(trim(row[*column]));
-    } else if (row.size() >= columns ? !trim(row[*column]).empty() : !trim(join(row, "")).empty()) {
+  for (size_t number = header.row + 1; !text.empty(); ++number) {
+    const Strings row = take_row(text, header.separator, file);
+    // A name that was split at a comma of its own would push other cells past the last column.
+    const bool fits = row.size() >= header.columns && filled_columns(row) <= header.columns;
+    if (fits && any(row[header.names], is_alpha)) {
+      kernels.emplace(trim(row[header.names]));
+    } else if (fits ? !trim(row[header.names]).empty() : filled_columns(row) != 0) {
       throw Error(file + ": row " + std::to_string(number) + " does not have the header's columns");
     }
   }
-  if (!column)
-    throw Error(file +
-                " has no column Kernel_Name, nor Name and Calls; give rocprofv3's kernel_trace.csv "
-                "or kernel_stats.csv");
   if (kernels.empty()) throw Error(file + " lists no kernel");
   return kernels;
 }

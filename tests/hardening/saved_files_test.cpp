@@ -72,5 +72,13 @@ TEST(SavedFiles, TracesFromSpreadsheets) {
   }
 }
 
+TEST(SavedFiles, ATraceHasOnlyItsHeadersSeparator) {
+  const auto read = [](const char* text) { return evidence::read_rocprof_csv("t.csv", text); };
+  EXPECT_EQ(read("Name;Calls\nop<(1>2)>, b|c;2\n"), Keys{"op<(1>2)>, b|c"});
+  EXPECT_EQ(read("Name,Calls\noperator<,2\n"), Keys{"operator<"});
+  EXPECT_THROW(read("Name,Calls\nf;2\n"), Error);
+  EXPECT_THROW(read("Name,Calls\nf(a, b),2\n"), Error);
+}
+
 }  // namespace
 }  // namespace whittle::test
