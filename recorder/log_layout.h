@@ -22,6 +22,7 @@ enum {
   kLogSize = 1 << 30,
   kLogSeenSlots = 1 << 20,
   kLogChildren = 1024,
+  kLogCheckersSize = 4096,
   kLogRecordMark = 1,  // precedes each record, and is written last
 };
 
@@ -41,8 +42,9 @@ struct WhittleLog {
   struct WhittleChild children[kLogChildren];
   char recorder[4096];  // its program
   char root[4096];
-  char git[4096];                // the folder that holds the checkout's objects
-  uint64_t seen[kLogSeenSlots];  // hashes of the records
+  char git[4096];                   // the folder that holds the checkout's objects
+  char checkers[kLogCheckersSize];  // as is_one_of() takes them
+  uint64_t seen[kLogSeenSlots];     // hashes of the records
 };
 
 // Of a record's kind and text. `first` may be null.

@@ -7,8 +7,10 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <sstream>
 #include <stdexcept>
 
+#include "log_layout.h"
 #include "proposed_change.h"
 
 namespace whittle::recorder {
@@ -58,6 +60,7 @@ Runs COMMAND, and writes what it touched into DIR for `whittle collect`.
   --attempt N    which try at the job this is, from 1 (default: Buildkite's or GitHub's)
   --variant V    the test level, or another name for how the step ran (default: 1)
   --tests        record single tests too
+  --checkers L   with --tests: more programs that only check, as mypy does, with spaces between
   --root DIR     the sources (default: the enclosing checkout, or else this folder)
   --commit SHA   their commit (default: the checkout's HEAD)
 
@@ -77,9 +80,11 @@ Options parse_options(int argc, char** argv) {
   options.proposed_change = proposed_change("", variable) != nullptr;
   std::string plan_fd;  // how `whittle run` hands over its plan
   const std::map<std::string, std::string*> flags{
-      {"--step", &options.step},     {"--out", &options.out},         {"--shard", &options.shard},
-      {"--job", &options.job},       {"--variant", &options.variant}, {"--root", &options.root},
-      {"--commit", &options.commit}, {"--attempt", &options.attempt}, {"--plan-fd", &plan_fd}};
+      {"--step", &options.step},       {"--out", &options.out},
+      {"--shard", &options.shard},     {"--job", &options.job},
+      {"--variant", &options.variant}, {"--root", &options.root},
+      {"--commit", &options.commit},   {"--attempt", &options.attempt},
+      {"--plan-fd", &plan_fd},         {"--checkers", &options.checkers}};
   int at = 1;
   for (; at < argc && std::string(argv[at]) != "--"; ++at) {
     const std::string word = argv[at];
@@ -94,6 +99,12 @@ Options parse_options(int argc, char** argv) {
     if (equals == std::string::npos && ++at == argc)
       throw std::invalid_argument(flag->first + " needs a value");
     *flag->second = equals == std::string::npos ? argv[at] : word.substr(equals + 1);
+  }
+  std::istringstream more(options.checkers);
+  options.checkers = WHITTLE_CHECKERS;
+  for (std::string name; more >> name;) {
+    if (options.checkers.size() + name.size() + 1 < kLogCheckersSize)
+      options.checkers += " " + name;
   }
   if (!plan_fd.empty()) {
     std::getline(std::ifstream("/proc/self/fd/" + plan_fd), options.plan, '\0');

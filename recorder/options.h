@@ -16,8 +16,9 @@ struct Options {
   std::string git;  // the folder that holds the checkout's objects; "" if there is none
   std::string commit;
   bool proposed_change = false;
-  bool tests = false;  // tell single tests apart
-  std::string plan;    // which tests to leave out, as whittle_pytest.py reads it
+  bool tests = false;    // tell single tests apart
+  std::string checkers;  // names of programs, with spaces between them
+  std::string plan;      // which tests to leave out, as whittle_pytest.py reads it
   char** command = nullptr;
 };
 

@@ -128,6 +128,7 @@ void Session::open_log() {
     log_->linker = whittle_stamp(&info);
   fs::canonical("/proc/self/exe").string().copy(log_->recorder, sizeof log_->recorder - 1);
   options_.root.copy(log_->root, sizeof log_->root - 1);
+  options_.checkers.copy(log_->checkers, sizeof log_->checkers - 1);
   options_.git.copy(log_->git, sizeof log_->git - 1);
 }
 

@@ -50,6 +50,23 @@ run_all:
   - ".buildkite/hooks/**"
   - ".github/actions/**"
 
+# Of those, the ones that only say how to build. Where the builds are compared, the comparison
+# decides for them.
+build_files:
+  - "**/{CMakeLists.txt,CMakePresets.json,Makefile,meson.build,meson.options,meson_options.txt}"
+  - "**/*.cmake"
+
+# Programs that only check the sources, so that no test can depend on what they read. The recorder
+# is built with this list, which must stay between its two brackets.
+checkers: [flake8, mypy, pycodestyle, pyflakes, pylint, pyright, ruff, shellcheck]
+
+# Tables under `tool` in pyproject.toml, of tools that neither build a package nor run its tests.
+lint_tables: [
+  autopep8, bandit, black, bumpversion, changelog, check-manifest, check-wheel-contents,
+  cibuildwheel, codespell, commitizen, deptry, docformatter, flake8, gha-update, interrogate, isort,
+  mypy, pydocstyle, pylint, pyproject-fmt, pyrefly, pyright, repo-review, ruff, scriv,
+  semantic_release, spin, towncrier, ty, typos, vulture, yapf]
+
 # The recorder cannot follow these, and they read nothing of a repository for a job.
 harmless: [ldconfig, ldconfig.real, nvidia-modprobe, ld-linux.so.2, ld-linux-x32.so.2, git-lfs]
 

@@ -313,8 +313,8 @@ std::vector<CommandWords> words_of(CLI::App& app) {
       words.flags = {"--repo",  "--evidence",  "--caught",  "--minutes", "--seed",   "--kind",
                      "--build", "--build-dir", "--timeout", "--jobs",    "--results"};
     if (words.name == "record")
-      words.flags = {"--step",    "--out",  "--shard",  "--job",  "--attempt",
-                     "--variant", "--root", "--commit", "--tests"};
+      words.flags = {"--step",    "--out",  "--shard",  "--job",   "--attempt",
+                     "--variant", "--root", "--commit", "--tests", "--checkers"};
   }
   return commands;
 }

@@ -42,6 +42,10 @@ void add_patterns(PathSet& set, const Node& node, std::string_view what) {
   }
 }
 
+void add_names(Strings& names, const Node& layer, const char* key) {
+  for (std::string& name : layer[key].as_strings(key)) names.push_back(std::move(name));
+}
+
 template <class T>
 void replace_or_add(std::vector<T>& list, T item) {
   Budget::spend(10'000 + 200 * list.size());
@@ -135,9 +139,10 @@ void read_evidence(const Node& node, EvidenceSettings& settings) {
 void add_layer(const Node& layer, bool from_user, Config& config) {
   layer.expect_keys(
       "the config",
-      {"pipeline", "rules",    "run_all", "ignore",     "images",  "generated",      "targets",
-       "evidence", "harmless", "reads",   "setup_only", "dialect", "follow_links",   "tests",
-       "pure",     "jobs",     "actions", "inert",      "data",    "event_variables"});
+      {"pipeline",     "rules",           "run_all",     "ignore",   "images",     "generated",
+       "targets",      "evidence",        "harmless",    "reads",    "setup_only", "dialect",
+       "follow_links", "tests",           "pure",        "jobs",     "actions",    "inert",
+       "data",         "event_variables", "build_files", "checkers", "lint_tables"});
   if (from_user) config.jobs = layer["jobs"].expect_map("jobs");
   config.actions = config.actions.overlaid(layer["actions"].expect_map("actions"));
   add_patterns(config.run_all, layer["run_all"], "run_all");
@@ -145,8 +150,20 @@ void add_layer(const Node& layer, bool from_user, Config& config) {
   add_patterns(from_user ? config.user_ignore : config.pack_ignore, layer["ignore"], "ignore");
   add_patterns(config.inert, layer["inert"], "inert");
   add_patterns(config.data, layer["data"], "data");
-  for (std::string& name : layer["event_variables"].as_strings("event_variables"))
-    config.event_variables.push_back(std::move(name));
+  for (auto& pattern : read_patterns(layer["build_files"], "build_files", PathPattern::glob))
+    config.build_files.include.push_back(std::move(pattern));
+  add_names(config.event_variables, layer, "event_variables");
+  add_names(config.harmless, layer, "harmless");
+  add_names(config.lint_tables, layer, "lint_tables");
+  add_names(config.pure, layer, "pure");
+  for (const Node& name : layer["checkers"].as_scalars("checkers")) {
+    if (name.text().empty() || any(name.text(), [](char c) {
+          return !is_word(c) && !contains(".-+", {&c, 1});
+        }))
+      name.fail("a checker is the file name of a program, such as mypy");
+    if (!has(packs()["defaults"]["checkers"].as_strings("checkers"), name.text()))
+      config.more_checkers.push_back(name.text());
+  }
   if (layer["images"].has_value() && !config.images) config.images.emplace();
   for (const auto& [name, node] : layer["images"].expect_map("images").entries()) {
     ImageSpec image = read_image(name, node);
@@ -165,8 +182,6 @@ void add_layer(const Node& layer, bool from_user, Config& config) {
     if (rule.inputs.empty()) outputs.fail("a generated file needs at least one input");
     config.generated.push_back(std::move(rule));
   }
-  for (std::string& name : layer["harmless"].as_strings("harmless"))
-    config.harmless.push_back(std::move(name));
   for (auto& pattern : read_patterns(layer["setup_only"], "setup_only", PathPattern::glob))
     config.setup_only.include.push_back(std::move(pattern));
   for (const auto& [program, paths] : layer["reads"].expect_map("reads").entries())
@@ -174,7 +189,6 @@ void add_layer(const Node& layer, bool from_user, Config& config) {
         read_patterns(paths, "reads", PathPattern::glob_or_folder);
   read_evidence(layer["evidence"], config.evidence);
   config.tests = layer["tests"].as_bool("tests", config.tests);
-  for (std::string& name : layer["pure"].as_strings("pure")) config.pure.push_back(std::move(name));
   config.follow_links = layer["follow_links"].as_bool("follow_links", config.follow_links);
   if (layer["dialect"].has_value()) config.dialect = read_dialect(layer["dialect"]);
 }
@@ -254,7 +268,8 @@ std::string with_pipeline(const std::string& text, const std::string& file,
 
 std::string text_for_one_command(const Node& user, const Strings& ignore) {
   Node config = Node::map().with("tests", Node::boolean(true)).with("images", Node::map());
-  for (const char* key : {"run_all", "ignore", "inert", "data", "harmless", "reads", "pure"}) {
+  for (const char* key : {"run_all", "ignore", "inert", "data", "harmless", "reads", "pure",
+                          "checkers", "lint_tables", "build_files"}) {
     if (user[key].has_value()) config = config.with(key, user[key]);
   }
   std::vector<Node> ignored = config["ignore"].as_scalars("ignore");

@@ -77,6 +77,9 @@ struct Config {
   PathSet pack_ignore;
   PathSet inert;            // no build makes anything of these that a test uses
   PathSet data;             // nor of these, unless the step uses something that was built elsewhere
+  PathSet build_files;      // a comparison of builds shows all that a change of these does
+  Strings more_checkers;    // beside those of the default pack, which the recorder is built with
+  Strings lint_tables;      // of pyproject.toml, under `tool`
   Strings event_variables;  // that tell a pull request from main
   std::optional<std::vector<ImageSpec>> images;  // if not given, every Dockerfile counts
   std::vector<Target> targets;

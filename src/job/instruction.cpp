@@ -25,7 +25,10 @@ StepInstruction instruction_in(const Json& decision, const std::string& key) {
   Strings keys;
   for (const Json* step : report::entries_of(decision)) {
     keys.push_back(step->at("key"));
-    if (keys.back() == key) return instruction_of(decision, *step);
+    if (keys.back() != key) continue;
+    StepInstruction instruction = instruction_of(decision, *step);
+    instruction.checkers = decision.value("checkers", Strings());
+    return instruction;
   }
   return {true, "the decision has no such step" + suggest(key, keys)};
 }

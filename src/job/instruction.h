@@ -12,6 +12,7 @@ struct StepInstruction {
   std::string variant{};
   Json tests{};  // null unless the step selects them
   bool shadow = false;
+  Strings checkers{};
 };
 
 // From a saved decision. None if that is of another commit than `head`, which may be "". Throws.

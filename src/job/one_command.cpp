@@ -18,14 +18,16 @@ OneCommand::OneCommand(const git::Checkout& own_checkout, std::string own_folder
       commit(std::move(own_commit)),
       project{checkout.root, folder + "config.yaml", {folder + "steps.yml"}} {
   const auto user = config::read_file(*checkout.tree(commit), std::string(config::kConfigFile));
+  checkers_ = user["checkers"].as_strings("checkers");
   write_file_atomically(project.config, config::text_for_one_command(user, ignore));
   write_file_atomically(project.pipelines.front(), "- {key: tests, command: $$COMMAND}\n");
   std::filesystem::remove_all(recordings());
 }
 
 Strings OneCommand::recorder() const {
-  return {own_folder() + "/whittle-record", "--step=tests", "--tests", "--out=" + recordings(),
-          "--commit=" + commit};
+  return {
+      own_folder() + "/whittle-record", "--step=tests",       "--tests",
+      "--out=" + recordings(),          "--commit=" + commit, "--checkers=" + join(checkers_, " ")};
 }
 
 void OneCommand::for_each_record(const std::function<void(char, std::string_view)>& visit) const {

@@ -32,6 +32,8 @@ class OneCommand {
  private:
   std::string recordings() const { return folder + "recordings"; }
   std::string store() const { return folder + "evidence"; }
+
+  Strings checkers_;
 };
 
 }  // namespace whittle::job

@@ -92,6 +92,8 @@ int start(const RunOptions& options, const std::string& key, const StepInstructi
     flags.insert(flags.end(),
                  {"--out", options.record, "--variant", variant.empty() ? "1" : variant});
     if (options.tests || !instruction.tests.is_null()) flags.emplace_back("--tests");
+    if (!instruction.checkers.empty())
+      flags.push_back("--checkers=" + join(instruction.checkers, " "));
     if (!options.shard.empty()) flags.insert(flags.end(), {"--shard", options.shard});
   }
   try {

@@ -51,6 +51,7 @@ int run_this_job(JobOptions options) {
   }
   if (!instruction && run.plan.project.repo == ".") return kNeedsHistory;
   if (!instruction) instruction = fresh_instruction(run.plan, step.key, options.shadow);
+  instruction->checkers = project.config().more_checkers;
   if (instruction->shadow) instruction->why = "this is shadow mode";
   const bool skipped = !instruction->run && !instruction->shadow && job->may_be_emptied;
   log((skipped ? "skipping " : "running ") + step.key + ": " + instruction->why);

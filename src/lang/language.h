@@ -34,6 +34,7 @@ struct Options {
   bool hunks = false;        // fill in FileImpact::lines
   bool exhaustive = false;   // give every touch, even of recordings that another touches already
   Strings pure{};            // what a statement may call at import and only bind its names
+  Strings lint_tables{};     // of pyproject.toml, which no build or test depends on
   // The paths that differ between the evidence's commit and `before`.
   std::function<Strings()> drifted = [] { return Strings(); };
 };

@@ -104,6 +104,7 @@ select::ChangeSet change_set_of(Project& project, std::vector<Change> changes,
 select::ChangeSet changes_between(Project& project, const std::string& from, const std::string& to,
                                   DiffOptions diff, Warnings& warnings) {
   diff.options.pure = project.config().pure;
+  diff.options.lint_tables = project.config().lint_tables;
   diff.options.drifted = [&] {
     Strings paths;
     const auto& repository = project.checkout.repository;

@@ -124,6 +124,7 @@ std::string json(const select::Decision& decision) {
                   {"level", decision.level},
                   {"run_all", decision.run_all},
                   {"shadow", decision.shadow}};
+  if (!decision.checkers.empty()) out["checkers"] = decision.checkers;
   out["causes"] = array_of(decision.causes, reason_json);
   out["warnings"] = array_of(decision.warnings, valid_utf8);
   out["changes"] = array_of(decision.changes, change_json);

@@ -7,8 +7,6 @@
 // and kernels at the map's commit. So the comparison decides `unit`, which is skipped.
 #include "select/build_diff.h"
 
-#include "base/path.h"
-
 namespace whittle::select {
 
 using evidence::Fact;
@@ -68,11 +66,7 @@ bool BuildDiffScope::covers(const lang::FileImpact& file) const {
 }
 
 bool BuildDiffScope::replaces_rule(const lang::FileImpact& file) const {
-  const std::string& path = file.change.path;
-  return is_one_of(whittle::name_of(path),
-                   "CMakeLists.txt CMakePresets.json Makefile meson.build meson.options "
-                   "meson_options.txt") ||
-         path.ends_with(".cmake");
+  return in_.config.build_files.match(file.change.path) != nullptr;
 }
 
 bool BuildDiffScope::uses_builds(size_t step) const {

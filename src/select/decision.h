@@ -90,6 +90,7 @@ struct Decision {
   bool run_all = false;
   bool shadow = false;         // the baseline is what runs
   std::vector<Reason> causes;  // of a full run, or of a run of all of an image's users
+  Strings checkers;            // that the recorder must be told of
   Warnings warnings;
   std::vector<ChangedFile> changes;
   std::vector<UntestedKernel> untested;

@@ -91,6 +91,7 @@ Decision decide(const Inputs& inputs) {
   Decision decision;
   if (inputs.evidence != nullptr) decision.evidence = inputs.evidence->commit;
   decision.level = inputs.request.level;
+  decision.checkers = inputs.config.more_checkers;
   decision.warnings = filters.warnings;
   decision.run_all = results.everything;
   decision.causes = std::move(results.causes);

@@ -170,6 +170,13 @@ TEST(Compare, AnEditOfCMakeRunsWhatUsesTheResult) {
   EXPECT_EQ(repo.compared({{"requirements.txt", "numpy"}}).size(), kTwoPrograms.size());
 }
 
+TEST(Compare, ABuildFileOfTheUsersReplacesThePacksRule) {
+  Files files = two_programs();
+  files[".whittle.yaml"] = "build_files: requirements.txt";
+  const BuiltProject repo(kCMake, kTwoPrograms, files);
+  EXPECT_EQ(repo.compared({{"requirements.txt", "numpy"}}), Keys{});
+}
+
 TEST(Compare, ANewVersionOfALibraryIsNoChangeUnlessItsNameIs) {
   Files files = two_programs();
   files["CMakeLists.txt"] = cmake_lists(

@@ -50,6 +50,11 @@ TEST_F(Wrapper, LeavesAWindowsStepAlone) {
   EXPECT_EQ(wrapped("t.bat", "", "agents: [os=windows]\n"), "t.bat");
 }
 
+TEST_F(Wrapper, TellsTheRecorderOfTheUsersCheckers) {
+  repo.commit({{".whittle.yaml", "tests: true\ncheckers: [own, mypy, other]"}});
+  EXPECT_TRUE(contains(wrapped("true"), " --tests --checkers 'own other' "));
+}
+
 TEST_F(Wrapper, EndsWithOneLineOnTheRecording) {
   repo.must("cc -static p.c -o ../alone");
   EXPECT_EQ(run_job("true").err, "whittle: a: its recording is usable\n");

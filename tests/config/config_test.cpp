@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "support/gpu_project.h"
+#include "support/python.h"
+#include "support/suite.h"
 
 namespace whittle::test {
 namespace {
@@ -24,6 +26,8 @@ TEST(Config, MistakesNameTheLineAndTheNearestName) {
             "1: max_days must be a whole number from 0 to 36500");
   EXPECT_EQ(error_for("run_all: ['{a']\n"),
             "1: bad pattern '{a' in run_all: a '{' is never closed");
+  EXPECT_EQ(error_for("checkers: [ruff check]\n"),
+            "1: a checker is the file name of a program, such as mypy");
   EXPECT_EQ(error_for("pipeline: ../outside.yml\n"),
             "1: pipeline must be a path inside the repository");
 }
@@ -40,6 +44,21 @@ TEST(Config, DefaultsIgnoreDocsButNotTextFiles) {
                            ".buildkite/hooks/pre-command"}) {
     EXPECT_EQ(repo.runs_for({{path, "x"}}), all_gpu_steps()) << path;
   }
+}
+
+TEST(Config, ACheckerOrALintTableOfTheUsersRunsNoTest) {
+  const auto selected = [](const std::string& more) {
+    const PytestProject repo(
+        test_python(),
+        {{".whittle.yaml", "tests: true\n" + more},
+         {"lint.txt", "1"},
+         {"pytest.ini", std::nullopt},
+         {"pyproject.toml", "[tool.pytest.ini_options]\n[tool.own]\nwidth = 1\n"}},
+        "ln -sf $(command -v cat) ../own; ../own lint.txt; PYTEST");
+    return std::pair(repo.selects("lint.txt", "1", "2"), repo.selects("pyproject.toml", "1", "2"));
+  };
+  EXPECT_EQ(selected("checkers: own"), std::pair(Keys{}, Keys{"test_aside"}));
+  EXPECT_EQ(selected("lint_tables: own"), std::pair(Keys{"test_aside"}, Keys{}));
 }
 
 }  // namespace

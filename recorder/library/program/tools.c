@@ -60,8 +60,7 @@ bool only_checks(int argc, char** argv) {
   for (int i = 1; i < argc; ++i) {
     if (is_one_of(argv[i], "--fix* format")) return false;  // it may rewrite what the tests run
   }
-  return argc > 0 && is_one_of(name_of(argv[python_subject(argc, argv)]),
-                               "mypy pyright ruff flake8 pylint pyflakes pycodestyle shellcheck");
+  return argc > 0 && is_one_of(name_of(argv[python_subject(argc, argv)]), g_log->checkers);
 }
 
 // A program that builds or installs Python packages, or a back end that one of them calls.

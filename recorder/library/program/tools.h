@@ -19,7 +19,7 @@ struct Tool {
 struct Tool tools_start(int argc, char** argv, char** environment);
 // True for ptxas, which looks at a kernel's source only to fill its table of lines.
 bool only_dates_sources(void);
-// True for a linter, a formatter or a type checker.
+// True for a linter or a type checker: one of the config's `checkers`.
 bool only_checks(int argc, char** argv);
 // What a record of `kind` means in this process. Sets `tool` if the result takes an id.
 char kind_for_tool(char kind, const char* path, const char** tool);

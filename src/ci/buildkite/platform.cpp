@@ -69,7 +69,8 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
     const auto& [variant, store] = *output.record;
     if (contains(store, "://"))
       throw InputError("--record needs a store that can be written: a directory or a git ref");
-    options.record = {variant, store, project_flags(output), own_plugin(), true, decision.head};
+    options.record = {variant, store,         project_flags(output), own_plugin(),
+                      true,    decision.head, decision.checkers};
     options.closing_steps.push_back(like_this_job(collecting_step(*options.record), root));
   }
   if (output.score)
@@ -82,8 +83,13 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
     options.last_steps =
         picker_steps(native(pipeline), running_steps(decision), flags, own_plugin());
   }
-  const RecordOptions for_scoring{"1",          "",   output.project_flags.value_or(Strings()),
-                                  own_plugin(), true, decision.head};
+  const RecordOptions for_scoring{"1",
+                                  "",
+                                  output.project_flags.value_or(Strings()),
+                                  own_plugin(),
+                                  true,
+                                  decision.head,
+                                  decision.checkers};
   const SingleTestOptions tests{options.record.value_or(for_scoring), output.record.has_value(),
                                 output.shadow};
   if (const auto parts = output.later ? in_two_parts(native(pipeline), decision, options, tests,

@@ -6,6 +6,7 @@
 #include "ci/buildkite/environment.h"
 #include "ci/buildkite/shell.h"
 #include "ci/buildkite/written.h"
+#include "ci/job_script.h"
 
 namespace whittle::ci::buildkite {
 namespace {
@@ -13,71 +14,40 @@ namespace {
 using yaml::Node;
 
 constexpr const char* kFolder = ".whittle-recordings";
-constexpr const char* kPlainRun = "\"$$@\" || whittle_job=$$?";
 
-// How a job's command reaches whittle.
-struct Place {
-  Place(const Step& step, const RecordOptions& options)
-      : inside(options.plugin.present() && runs_in_container(step.attributes)) {
-    if (!inside) return;
-    tools = kToolsInside;
-    folder = kRecordingsInside;
-    commit = " --commit " + shell_word(options.commit);
-    preamble = fmt::format("export WHITTLE_COMMIT={1}; [ ! -f {0}/env ] || . {0}/env\n", kJobInside,
-                           shell_word(options.commit));
+// A container has no agent, and may have no .git.
+WrappedJob job_for(const Step& step, const RecordOptions& options, bool leaves_tests_out) {
+  WrappedJob job{.key = step.key, .target = step.target, .folder = kFolder};
+  if (options.plugin.present() && runs_in_container(step.attributes)) {
+    job.tools = kToolsInside;
+    job.folder = kRecordingsInside;
+    job.commit = options.commit;
+    job.first = fmt::format("export WHITTLE_COMMIT={1}; [ ! -f {0}/env ] || . {0}/env\n",
+                            kJobInside, shell_quoted(options.commit));
+    job.decision = {std::string(kJobInside) + "/whittle-decision.json"};
+  } else if (options.on_agent) {
+    const std::string again =
+        "  { buildkite-agent artifact download whittle-again.json \"$whittle_plan\" &&\n"
+        "    mv \"$whittle_plan/whittle-again.json\" \"$whittle_plan/whittle-decision.json\"; } "
+        "||\n";
+    job.decision = {
+        "$whittle_plan/whittle-decision.json",
+        "  whittle_plan=$(mktemp -d)\n" + (options.decided_again ? again : "") +
+            "  buildkite-agent artifact download whittle-decision.json \"$whittle_plan\" || true\n",
+        "  rm -rf \"$whittle_plan\"\n"};
+  } else {
+    job.decision = {"${RUNNER_TEMP:-}/whittle-plan/decision.json"};
   }
-
-  bool inside;  // a container, which has no agent and may have no .git
-  std::string tools;
-  std::string folder = kFolder;
-  std::string commit;
-  std::string preamble;
-};
-
-// Unrecorded, after a command that passed.
-std::string map_command(const Step& step, const Place& place) {
-  if (step.options.map.empty()) return "";
-  std::string command = fmt::format("{}whittle map --out {}/{}.map.json.gz{}", place.tools,
-                                    place.folder, slug(step.key), place.commit);
-  if (!step.target.empty()) command += " --target " + step.target;
-  for (const std::string& folder : step.options.map)
-    command += " --build-dir " + shell_word(folder);
-  return fmt::format(
-      "[ \"$$whittle_job\" != 0 ] || {{ mkdir -p {} && {}; }} || echo 'whittle: made no map' >&2\n",
-      place.folder, command);
+  if (!leaves_tests_out) job.decision.reset();
+  return job;
 }
 
-// Leaves in "$@" what runs `script` as the agent would have: in the shell that runs this text, with
-// its options, and as a program if it only names a file. The docker plugins do not do the last.
-std::string as_the_agent_runs(const Step& step, const std::string& script) {
-  std::string text = "set -- " + shell_text(script) + "\n";
-  if (!contains(trim(script), "\n") && !runs_in_container(step.attributes))
-    text += R"(if [ -f "./$$1" ]; then chmod +x "./$$1" || true; set -- "./$$1"; fi)"
-            "\n";
-  return text + R"(set -- -c "$$1"
-case $$(set +o) in *'-o pipefail'*) set -- -o pipefail "$$@" ;; esac
-for whittle_flag in e u; do case $$- in *$$whittle_flag*) set -- "-$$whittle_flag" "$$@" ;; esac; done
-set -- "$${BASH:-$${ZSH_NAME:-sh}}" "$$@"
-)";
-}
-
-// Runs "$@" through `whittle run`. With no decision to be had, that runs every test.
-std::string leaving_tests_out(const Step& step, const std::string& flags,
-                              const RecordOptions& options) {
-  const Place place(step, options);
-  const auto run = [&](std::string_view decision) {
-    return fmt::format("  {}whittle run --step {} --target '' --decision \"{}\"{} -- {}\n",
-                       place.tools, shell_word(step.key), decision, flags, kPlainRun);
-  };
-  if (place.inside) return run(std::string(kJobInside) + "/whittle-decision.json");
-  if (!options.on_agent) return run("$${RUNNER_TEMP:-}/whittle-plan/decision.json");
-  const std::string again =
-      "  { buildkite-agent artifact download whittle-again.json \"$$whittle_plan\" &&\n"
-      "    mv \"$$whittle_plan/whittle-again.json\" \"$$whittle_plan/whittle-decision.json\"; } "
-      "||\n";
-  return "  whittle_plan=$$(mktemp -d)\n" + (options.decided_again ? again : "") +
-         "  buildkite-agent artifact download whittle-decision.json \"$$whittle_plan\" || true\n" +
-         run("$$whittle_plan/whittle-decision.json") + "  rm -rf \"$$whittle_plan\"\n";
+// `then` finds in "$@" what runs `script` as the agent would have. That runs a file that is only
+// named as a program, which the docker plugins do not.
+std::string with_script(const Step& step, const std::string& script, const std::string& then) {
+  const bool may_name_file = !contains(trim(script), "\n") && !runs_in_container(step.attributes);
+  return "set -- " + shell_text(script) + "\n" +
+         replace_all(in_the_same_shell(may_name_file) + then, "$", "$$");
 }
 
 // A plugin may run the command where there is no agent.
@@ -90,49 +60,23 @@ bool is_recorded(const Step& step) {
 }
 
 std::string in_another_shell(const Step& step) {
-  return as_the_agent_runs(step, step.work.command) + "\"$$@\"";
+  return with_script(step, step.work.command, "\"$@\"");
 }
 
 std::string recorded_command(const Step& step, const std::string& script,
                              const RecordOptions& options, const Wrapping& wrapping) {
   if (!is_recorded(step)) return script;
-  std::string text = as_the_agent_runs(step, script);
-  const std::string run = kPlainRun;
-  const Place place(step, options);
-  text += place.preamble + "whittle_job=0\n";
-  if (step.options.record) {
-    const std::string key = shell_word(step.key);
-    std::string inspect = place.tools + "whittle inspect --step " + key;
-    for (const std::string& flag : options.project_flags) inspect += " " + shell_word(flag);
-    const std::string flags = " --variant " + shell_word(options.variant) +
-                              (wrapping.shard.empty() ? "" : " --shard " + wrapping.shard) +
-                              (step.records_tests ? " --tests" : "");
-    text += fmt::format(
-        "if {5}{0} --version >/dev/null 2>&1; then\n{1}"
-        "  if {5}whittle --version >/dev/null 2>&1; then {2} {3} || true; fi\n"
-        "else\n"
-        "  echo 'whittle: running unrecorded: no {0} on the PATH runs here' >&2\n"
-        "  {4}\nfi\n",
-        step.leaves_tests_out ? "whittle" : "whittle-record",
-        step.leaves_tests_out
-            ? leaving_tests_out(step, flags + " --record " + place.folder, options)
-            : fmt::format("  {}whittle-record --step {}{} --out {} -- {}\n", place.tools, key,
-                          flags, place.folder, run),
-        inspect, place.folder, run, place.tools);
-  } else {
-    text += run + "\n";
-  }
-  return text + map_command(step, place) + wrapping.then + "exit $$whittle_job";
+  WrappedJob job = job_for(step, options, step.leaves_tests_out && step.options.record);
+  if (step.options.record)
+    job.recording = {options.variant, wrapping.shard, step.records_tests, options.checkers,
+                     options.project_flags};
+  job.build_folders = step.options.map;
+  job.last = wrapping.then;
+  return with_script(step, script, job_script(job));
 }
 
 std::string selected_command(const Step& step, const RecordOptions& options) {
-  const Place place(step, options);
-  return fmt::format(
-      "{}{}whittle_job=0\nif {}whittle --version >/dev/null 2>&1; then\n{}else\n"
-      "  echo 'whittle: running every test: no whittle on the PATH runs here' >&2\n"
-      "  {}\nfi\nexit $$whittle_job",
-      as_the_agent_runs(step, step.work.command), place.preamble, place.tools,
-      leaving_tests_out(step, "", options), kPlainRun);
+  return with_script(step, step.work.command, job_script(job_for(step, options, true)));
 }
 
 Node with_command(const Node& attributes, const std::string& command) {

@@ -15,12 +15,13 @@ struct RecordOptions {
   yaml::Node plugin{};    // that installs whittle, if one does
   bool on_agent = false;  // Buildkite runs it, so it can upload
   std::string commit{};
+  Strings checkers{};
   bool decided_again = false;  // after the builds
 };
 
 struct Wrapping {
   std::string shard{};
-  std::string then{};  // lines that run last, however the command ended
+  std::string then{};  // lines of plain sh that run last, however the command ended
 };
 
 bool is_recorded(const Step& step);

@@ -14,8 +14,10 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
                   const Output& output, Warnings& warnings) {
   if (origins(pipeline) != nullptr) return job_outputs(pipeline, decision);
   const Output::Recording recording = output.record.value_or(Output::Recording{"1", ""});
-  const buildkite::RecordOptions options{recording.variant, recording.store,
-                                         output.project_flags.value_or(Strings())};
+  const buildkite::RecordOptions options{.variant = recording.variant,
+                                         .store = recording.store,
+                                         .project_flags = output.project_flags.value_or(Strings()),
+                                         .checkers = decision.checkers};
   const buildkite::Pipeline& written = buildkite::native(pipeline);
   const auto wrapped =
       with_single_tests(written, decision, {options, output.record.has_value(), output.shadow});

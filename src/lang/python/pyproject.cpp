@@ -7,16 +7,8 @@ namespace {
 
 using evidence::Fact;
 
-constexpr std::string_view kMetadata =
-    "authors classifiers description keywords license license-files maintainers readme urls "
-    "version";
-// Tools that neither build a package nor run its tests.
-constexpr std::string_view kLintTables =
-    "autopep8 bandit black bumpversion changelog check-manifest check-wheel-contents cibuildwheel "
-    "codespell commitizen deptry docformatter flake8 gha-update interrogate isort mypy pydocstyle "
-    "pylint pyproject-fmt pyrefly pyright repo-review ruff scriv semantic_release spin towncrier "
-    "ty "
-    "typos vulture yapf";
+const Strings kMetadata{"authors",       "classifiers", "description", "keywords", "license",
+                        "license-files", "maintainers", "readme",      "urls",     "version"};
 
 std::optional<Json> read(const Tree& tree, const std::string& path) {
   try {
@@ -28,12 +20,11 @@ std::optional<Json> read(const Tree& tree, const std::string& path) {
 }
 
 // Moves these keys of one table out of the document.
-Json take(Json& document, const char* table, std::string_view keys) {
+Json take(Json& document, const char* table, const Strings& keys) {
   Json taken = Json::object();
   const auto found = document.find(table);
   if (found == document.end() || !found->is_object()) return taken;
-  for (const std::string_view word : split(keys, " ")) {
-    const std::string key(word);
+  for (const std::string& key : keys) {
     if (found->contains(key)) taken[key] = found->at(key);
     found->erase(key);
   }
@@ -53,8 +44,8 @@ void add_pyproject_impact(const SourcePair& comparison, FileImpact& file) {
   auto after = wanted ? read(comparison.after.tree, path) : std::nullopt;
   if (!before || !after) return file.touches.push_back(settings);
   const bool described = take(*before, "project", kMetadata) != take(*after, "project", kMetadata);
-  take(*before, "tool", kLintTables);
-  take(*after, "tool", kLintTables);
+  take(*before, "tool", comparison.options.lint_tables);
+  take(*after, "tool", comparison.options.lint_tables);
   file.by_key = *before == *after;
   if (!file.by_key) return file.touches.push_back(settings);
   if (!described) return;

@@ -99,7 +99,7 @@ class Rules : public testing::Test {
   void edit_build_file_and_compare() {
     add_map();
     edit("CMakeLists.txt");
-    config.run_all = paths("CMakeLists.txt");
+    config.run_all = config.build_files = paths("CMakeLists.txt");
     comes_after(kUnit, kBuild);
     step(kBuild).options.map = {"out"};
     build_diff->maps.set(0);
