@@ -24,6 +24,7 @@ whittle_unity(whittle-record)
 target_link_libraries(whittle-record PRIVATE ${CMAKE_DL_LIBS} whittle_expat nlohmann_json::nlohmann_json)
 target_include_directories(whittle-record PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 # It may run with no config in reach, so it is built with the default pack's checkers.
+# CMake runs again when that changes, since the packs are embedded too.
 file(READ ../rules/defaults.yaml pack)
 string(REGEX MATCH "\ncheckers: \\[[ \n]*([^]]+)" checkers "${pack}")
 string(REGEX REPLACE "[, \n]+" " " checkers "${CMAKE_MATCH_1}")

@@ -24,7 +24,7 @@ class TooLarge : public Error {
   using Error::Error;
 };
 
-// A config, pipeline or flag that only its author can mend. Ends the run with status 2.
+// A config, pipeline or flag that only its author can fix. Ends the run with status 2.
 class InputError : public std::runtime_error {
  public:
   explicit InputError(const std::string& cause) : std::runtime_error(cause) {}

@@ -30,7 +30,7 @@ std::map<std::string, select::CiScriptUse> ci_uses(CiScripts ci_scripts) {
   return std::move(uses);
 }
 
-std::string machinery_text(const Tree& tree, const std::string& path) {
+std::string ci_script_text(const Tree& tree, const std::string& path) {
   try {
     auto text = tree.read(path, limits::kYamlBytes);
     if (!text && tree.kind(path) == EntryKind::File)

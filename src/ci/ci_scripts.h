@@ -23,7 +23,7 @@ struct CiScripts {
 // Asks every platform. Returns the changed files that any of them uses.
 std::map<std::string, select::CiScriptUse> ci_uses(CiScripts ci_scripts);
 
-// A file of the machinery; "" if there is none. Throws UntrustedDiff.
-std::string machinery_text(const Tree& tree, const std::string& path);
+// A script of the CI's own; "" if there is none. Throws UntrustedDiff.
+std::string ci_script_text(const Tree& tree, const std::string& path);
 
 }  // namespace whittle::ci

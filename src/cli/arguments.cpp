@@ -278,7 +278,7 @@ void add_collect_flags(CLI::App& collector, collect::CollectOptions& collecting)
       .add_option("--evidence", collecting.evidence,
                   "The evidence store (default: the config's, or git:refs/whittle/evidence)")
       ->type_name("STORE");
-  collector.add_option("--map", collecting.maps, "A kernel map; may be repeated")
+  collector.add_option("--map", collecting.maps, "A build map; may be repeated")
       ->type_name("FILE")
       ->allow_extra_args(false);
   collector
@@ -399,7 +399,7 @@ class Commands {
         },
         "whittle await --file dist/wheel.whl --timeout 1h -- gh run download \"$GITHUB_RUN_ID\" -n "
         "wheel -D dist");
-    add("map", "Write the kernel map of a build tree", add_map_flags, build::map_build,
+    add("map", "Write the map of a build tree", add_map_flags, build::map_build,
         "whittle map --build-dir build --out build.map.json.gz");
     app_.add_subcommand("record", "Run a command and record what it touches");
     add("inspect", "Say whether a job's recording is usable, and if not, what to do",

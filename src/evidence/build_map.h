@@ -40,7 +40,7 @@ struct BuildMap {
   std::string target;  // "" if it serves every step of its back end
   std::string backend;
   std::string commit;
-  std::string problem;  // why it cannot excuse a step; "" if it is complete
+  std::string problem;  // why it allows no skip; "" if it is complete
   Strings files;        // sorted
   std::vector<Object> objects;
   std::vector<Binary> binaries;

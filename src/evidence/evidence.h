@@ -41,7 +41,7 @@ enum class UnusableReason : uint8_t {
   UnfollowedProgram = 5,
   RecordsLost = 6,
   Stale = 7,
-  TestsMissing = 8,   // it left tests out, and no earlier recording speaks for them
+  TestsMissing = 8,   // it left tests out, and no earlier recording covers them
   TestsSkipped = 9,   // every test skipped itself
   AsksForEvent = 10,  // it may do other work in a pull request
 };
@@ -71,11 +71,11 @@ struct Recording {
   }
 };
 
-// Work that failed where its recording would have excused it, and the files to blame.
+// Work that failed where its recording would have skipped it, and the files to blame.
 struct Miss {
   std::string step;
   std::string variant;
-  uint64_t definition = 0;  // of the step; with another, the gap is taken to be mended
+  uint64_t definition = 0;  // of the step; with another, the gap is taken to be fixed
   int64_t time = 0;         // the date of the commit at which it was found
   std::string account;      // for a person; it is not stored
   Strings paths{};

@@ -24,7 +24,7 @@ struct Options {
   bool gate = false;
   bool optional = false;
   bool record = true;
-  bool same_on_main = false;    // the user vouches that the event changes nothing that it does
+  bool same_on_main = false;    // the user declares that the event changes nothing that it does
   std::optional<bool> tests;    // as the config says, if not set
   bool wanted_on_main = false;  // on the default branch it is not optional
   int level = 1;

@@ -102,7 +102,7 @@ select::Inputs gather_without_diff(Project& project, const GatherRequest& questi
       {select::Code::UntrustedDiff, "", std::string(cause.what()) + "; running everything"});
   if (question.base.empty()) return inputs;
   try {
-    // A change that spoils its own diff must not get to excuse steps by new filters either.
+    // A change that spoils its own diff must not get to skip steps by new filters either.
     inputs.before =
         pipeline_before(project, question.base, untrusted_changes(project, question.base));
   } catch (const Error&) {

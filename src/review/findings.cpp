@@ -241,7 +241,7 @@ report::Summary summarise(const std::vector<Finding>& findings, const select::De
     }
     if (!list.rows.empty()) summary.lists.push_back(std::move(list));
   }
-  report::Summary::List standings{"Each step's standing", {}};
+  report::Summary::List standings{"Each step's recording status", {}};
   for (const select::StepDecision& step : decision.steps)
     standings.rows.push_back(
         {step.key, step.status.usable()

@@ -19,7 +19,7 @@ bool runs_test(const Sandbox& repo, const std::string& path) {
   return repo.runs_for({{path, "# edited"}}).contains("test");
 }
 
-TEST(Machinery, WhatAHookLeadsToCountsForEveryStep) {
+TEST(CiScripts, WhatAHookLeadsToCountsForEveryStep) {
   const Sandbox repo(
       with_linter({{".buildkite/hooks/pre-command",
                     "source \"$(dirname \"$0\")/../lib/first.sh\"\n# ci/other.sh"},
@@ -35,7 +35,7 @@ TEST(Machinery, WhatAHookLeadsToCountsForEveryStep) {
   EXPECT_EQ(reason(repo.decide(), "test"), "read-by-ci");
 }
 
-TEST(Machinery, SoDoesWhatMakeAPluginOrComposeLeadsTo) {
+TEST(CiScripts, SoDoesWhatMakeAPluginOrComposeLeadsTo) {
   const Sandbox repo(
       {{kPipelineFile,
         "- {key: lint, command: l, if_changed: '**'}\n"
@@ -51,7 +51,7 @@ TEST(Machinery, SoDoesWhatMakeAPluginOrComposeLeadsTo) {
   EXPECT_FALSE(runs_test(repo, "tools/other.sh"));
 }
 
-TEST(Machinery, NoRecordingSpeaksForAFolderThatAHookNames) {
+TEST(CiScripts, NoRecordingCoversAFolderThatAHookNames) {
   const Recorded repo(
       {{"reader", "cat conf/a d/a"}, {"other", "true"}},
       {{".buildkite/hooks/pre-command", "cp -r conf /etc"}, {"conf/a", "a"}, {"d/a", "a"}});
@@ -60,7 +60,7 @@ TEST(Machinery, NoRecordingSpeaksForAFolderThatAHookNames) {
   EXPECT_EQ(repo.runs_for({{"d/a", "A"}}), Keys{"reader"});
 }
 
-TEST(Machinery, TheWorkflowsThatRunTheJobsCountEvenIfIgnored) {
+TEST(CiScripts, TheWorkflowsThatRunTheJobsCountEvenIfIgnored) {
   const Sandbox repo(
       with_linter({{".whittle.yaml", "ignore: ['.github/**']"},
                    {".github/workflows/ci.yml", R"(on: {push: {paths: [ci/other.sh]}}
@@ -81,7 +81,7 @@ jobs:
     EXPECT_FALSE(runs_test(repo, path)) << path;
 }
 
-TEST(Machinery, AnyOtherWorkflowCountsIfItCouldStartWhittle) {
+TEST(CiScripts, AnyOtherWorkflowCountsIfItCouldStartWhittle) {
   const std::string other = ".github/workflows/new.yml";
   EXPECT_TRUE(runs_test(Sandbox(with_linter({{"Makefile", "ci:\n\twhittle run"}})), other));
   EXPECT_TRUE(runs_test(Sandbox(with_linter({{"tools/ci.ts", "await $`whittle run`"}})), other));
@@ -91,7 +91,7 @@ TEST(Machinery, AnyOtherWorkflowCountsIfItCouldStartWhittle) {
                   .contains("test"));
 }
 
-TEST(Machinery, WhatTheActionsOfAStageReadCountsForEveryStep) {
+TEST(CiScripts, WhatTheActionsOfAStageReadCountsForEveryStep) {
   const auto stage = [](const std::string& action) {
     return with_linter(
         {{".github/workflows/stage.yml",
@@ -106,7 +106,7 @@ TEST(Machinery, WhatTheActionsOfAStageReadCountsForEveryStep) {
   EXPECT_TRUE(runs_test(Sandbox(stage("acme/setup-all@v1")), "ci/other.sh"));
 }
 
-TEST(Machinery, ADockerfileOfAnyNameCountsIfAStepLeadsToIt) {
+TEST(CiScripts, ADockerfileOfAnyNameCountsIfAStepLeadsToIt) {
   const Files images{{"images/web", "# web\nFROM scratch\nCOPY conf/a /\n"},
                      {"images/idle", "FROM scratch\nCOPY conf/b /\n"},
                      {"make.sh", "docker build -f images/web ."}};

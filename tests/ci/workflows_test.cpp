@@ -114,7 +114,7 @@ TEST(WorkflowJobs, EachLegNeedsItsOwnRecordingAndTheJobRunsForAny) {
                        "skip=\"  \"\n"));
 }
 
-TEST(WorkflowJobs, ARecordingSpeaksOnlyForWhatItCouldSee) {
+TEST(WorkflowJobs, ARecordingCoversOnlyWhatItCouldSee) {
   const std::string hook = "{uses: acme/whittle@v2, with: {command: job}}, ";
   const std::string on_linux = "runs-on: ubuntu-latest";
   const std::vector<std::array<std::string, 3>> cases{
@@ -263,7 +263,7 @@ TEST(WorkflowJobs, ThoseThatReportCoverageRunTogether) {
   EXPECT_EQ(repo.runs_for({{"src/a", "2"}}), Keys{"a"});
 }
 
-TEST(WorkflowJobs, TheRestOfAJobIsNotVouchedForIfAServerOutlivesItsBuild) {
+TEST(WorkflowJobs, TheRestOfAJobIsNotTrustedIfAServerOutlivesItsBuild) {
   const auto mapped = [](const std::string& id, const std::string& keys) {
     return job_of(id,
                   "{uses: acme/whittle@v2, with: {command: job}}, {run: x" + keys +

@@ -12,7 +12,7 @@ constexpr std::string_view kHooks = ".buildkite/hooks";
 
 void follow_compose(CiScripts& ci_scripts, const std::string& path) {
   std::string script;
-  const std::string text = machinery_text(ci_scripts.after, path);
+  const std::string text = ci_script_text(ci_scripts.after, path);
   try {
     for (const yaml::Node& file : yaml::parse_all(path, text, yaml::RepeatedKeys::LastWins)) {
       for (const auto& [name, service] : file["services"].entries()) {
@@ -46,7 +46,7 @@ void find_ci_scripts(CiScripts& ci_scripts) {
   }
   for (const std::string& folder : hook_folders) {
     for (const auto& [hook, kind] : ci_scripts.after.files(folder))
-      ci_scripts.scripts.follow(machinery_text(ci_scripts.after, hook), hook);
+      ci_scripts.scripts.follow(ci_script_text(ci_scripts.after, hook), hook);
   }
   for (const std::string& path : compose_files) follow_compose(ci_scripts, path);
   for (const Change& change : ci_scripts.changes) {

@@ -32,7 +32,7 @@ void note_plugins(Step& step, const config::Config& config) {
     step.paths.set_up_with = pipeline::Mentions(settings, "", config.dialect.workspace);
 }
 
-// `record --step` speaks for the whole job, so it must be the whole job.
+// `record --step` stands for the whole job, so it must be the whole job.
 bool records_only_a_part(const Step& step, const Node& root) {
   std::string_view script = step.work.command;
   if (!contains(script, "whittle")) return false;

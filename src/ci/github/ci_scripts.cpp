@@ -17,7 +17,7 @@ using yaml::Node;
 
 class Reader {
  public:
-  explicit Reader(CiScripts& ci_scripts) : machinery_(ci_scripts) {}
+  explicit Reader(CiScripts& ci_scripts) : ci_scripts_(ci_scripts) {}
 
   // A workflow, or an action's metadata.
   void read(const std::string& path, const std::string& text) {
@@ -33,7 +33,7 @@ class Reader {
     } catch (const InputError&) {
       script = text;
     }
-    machinery_.scripts.follow(script, path);
+    ci_scripts_.scripts.follow(script, path);
   }
 
   bool uses(std::string_view path) const {
@@ -62,20 +62,20 @@ class Reader {
     for (const Node& step : steps_of(job)) {
       const std::string name = action_of(step);
       if (name.empty() || is_own_action(step)) continue;
-      const auto known = known_action(step, machinery_.config);
+      const auto known = known_action(step, ci_scripts_.config);
       if (const Node runs = known ? Node() : local_action(step)["runs"];
           runs["using"].text() == "composite" && depth < kDeepestAction) {
         note_actions(runs, depth + 1);
         continue;
       }
-      for (const Change& change : machinery_.changes) {
+      for (const Change& change : ci_scripts_.changes) {
         if (!known) {
-          machinery_.uses.try_emplace(
+          ci_scripts_.uses.try_emplace(
               change.path,
               select::CiScriptUse{Kind::Likely, "may be read by " + name +
                                                     ", which is not listed under setup_only"});
         } else if (known->reads.names(change) != nullptr) {
-          machinery_.uses[change.path] = {Kind::Certain, "is read by " + name + " in every job"};
+          ci_scripts_.uses[change.path] = {Kind::Certain, "is read by " + name + " in every job"};
         }
       }
     }
@@ -85,7 +85,7 @@ class Reader {
     if (!uses_of(step).starts_with("./")) return {};
     for (const char* name : {"action.yml", "action.yaml"}) {
       const std::string path = join_path(clamped_path(uses_of(step)), name);
-      if (const std::string text = machinery_text(machinery_.after, path); !text.empty())
+      if (const std::string text = ci_script_text(ci_scripts_.after, path); !text.empty())
         return yaml::parse(path, text);
     }
     return {};
@@ -94,7 +94,7 @@ class Reader {
   // What a step's own command names counts for that step alone.
   bool is_a_step(std::string_view line) {
     if (commands_.empty()) {
-      for (const pipeline::Step& step : machinery_.pipeline.steps) {
+      for (const pipeline::Step& step : ci_scripts_.pipeline.steps) {
         for (const std::string_view own : lines_of(step.work.command)) commands_.insert(trim(own));
       }
     }
@@ -104,15 +104,15 @@ class Reader {
   }
 
   void use(const std::string& path) {
-    if (is_workflow(path)) return read(path, machinery_text(machinery_.after, path));
+    if (is_workflow(path)) return read(path, ci_script_text(ci_scripts_.after, path));
     // whittle's own action runs nothing of the project.
     if (is_below(path, ".whittle")) return;
     if (!path.empty()) used_.insert(path);
     for (const char* name : {"action.yml", "action.yaml"})
-      read(join_path(path, name), machinery_text(machinery_.after, join_path(path, name)));
+      read(join_path(path, name), ci_script_text(ci_scripts_.after, join_path(path, name)));
   }
 
-  CiScripts& machinery_;
+  CiScripts& ci_scripts_;
   std::set<std::string> used_;  // files and folders
   std::set<std::string_view> commands_;
 };
@@ -142,7 +142,7 @@ void find_ci_scripts(CiScripts& ci_scripts) {
   if (origins(ci_scripts.pipeline) != nullptr) return;  // its steps' definitions hold all of this
   Reader reader(ci_scripts);
   for (const auto& [path, kind] : ci_scripts.after.files(kWorkflows)) {
-    const std::string text = is_workflow(path) ? machinery_text(ci_scripts.after, path) : "";
+    const std::string text = is_workflow(path) ? ci_script_text(ci_scripts.after, path) : "";
     if (contains(text, "whittle")) reader.read(path, text);
   }
   const bool may_start_whittle =
@@ -151,11 +151,11 @@ void find_ci_scripts(CiScripts& ci_scripts) {
   for (const Change& change : ci_scripts.changes) {
     const std::string& path = change.path;
     if (reader.uses(path) ||
-        (is_workflow(path) && contains(machinery_text(ci_scripts.before, path), "whittle"))) {
+        (is_workflow(path) && contains(ci_script_text(ci_scripts.before, path), "whittle"))) {
       ci_scripts.uses[path] = {Kind::Certain, "is a part of the workflows that run the jobs"};
     } else if (is_workflow(path) &&
                (may_start_whittle || any(Strings{".yml@", ".yaml@", ".buildkite"}, [&](auto& call) {
-                  return contains(machinery_text(ci_scripts.after, path), call);
+                  return contains(ci_script_text(ci_scripts.after, path), call);
                 }))) {
       ci_scripts.uses[path] = {Kind::Likely, "is a workflow, which no recording sees"};
     }

@@ -80,7 +80,7 @@ class JobStepsReader {
       if (is_work(steps[i]) && !is_off_in_proposed_changes(steps[i]["if"])) last_work_ = i;
     }
     for (; at_ < steps.size(); ++at_) read_step(steps[at_], 0);
-    // Without whittle's action, `record --step` vouches for the whole job.
+    // Without whittle's action, `record --step` stands for the whole job.
     if (watching_ && !unhooked_.empty()) unseen(NotRecorded::Steps, unhooked_);
     // A step that the hook does not reach would run without those before it.
     if (step_.work.unseen != NotRecorded::Nothing || job["outputs"].present())

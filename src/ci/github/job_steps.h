@@ -20,7 +20,7 @@ struct Leg {
   yaml::Node job;
   Json context;            // `matrix` and `inputs`
   References from_caller;  // what those may depend on
-  bool same_on_main;       // the user vouches that the event changes nothing that it does
+  bool same_on_main;       // the user declares that the event changes nothing that it does
 };
 
 // What the action needs to know of the leg that it runs in.
