@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdio>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "binary_id.h"
+#include "format.h"
 
 namespace whittle::recorder {
 namespace {
@@ -83,6 +85,15 @@ std::string blob_id_of(const std::string& path) {
   object.reserve(header + static_cast<size_t>(info.st_size) + 128);
   object.resize(header + static_cast<size_t>(info.st_size));
   return file.seekg(0).read(object.data() + header, info.st_size) ? sha1(std::move(object)) : "";
+}
+
+std::string hash_of_ends(const std::string& path, int64_t size) {
+  const int64_t end = std::min<int64_t>(size, 2048);
+  std::ifstream file(path, std::ios::binary);
+  std::string ends(static_cast<size_t>(2 * end), '\0');
+  file.read(ends.data(), end).seekg(size - end).read(ends.data() + end, end);
+  ends += std::to_string(size);
+  return std::to_string(whittle_name_digest(ends.data(), ends.size()));
 }
 
 std::string binary_ids_of(const std::string& path) {

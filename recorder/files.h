@@ -10,6 +10,9 @@ namespace whittle::recorder {
 // The id that git would give the file; "" if it is no ordinary file, or a binary, or over 32 MiB.
 std::string blob_id_of(const std::string& path);
 
+// Tells most files apart without reading all of a large one.
+std::string hash_of_ends(const std::string& path, int64_t size);
+
 // How a binary is recognised, as the library writes it; "" if the file is no binary.
 std::string binary_ids_of(const std::string& path);
 

@@ -13,6 +13,9 @@
 // Set for a native runner that the recorder has started itself: its name in runners.def, or
 // "plain".
 #define WHITTLE_RUNNER_VARIABLE "WHITTLE_RUNNER"
+// The command is started by a copy of the recorder that has the library loaded, so that it is
+// checked like any other.
+#define WHITTLE_RELAY_FLAG "--relay"
 #define WHITTLE_LOG_NAME "log"
 // After a test's scope, it names a file in the job's folder that says that the test left state.
 #define WHITTLE_LEAVES_SUFFIX ".leaves"

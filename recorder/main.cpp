@@ -7,16 +7,13 @@
 #include <optional>
 #include <stdexcept>
 
+#include "log_layout.h"
 #include "runners/runner.h"
 #include "session.h"
 #include "supervisor.h"
 
 namespace whittle::recorder {
 namespace {
-
-// The command is started by a copy of this program that has the library loaded, so that it is
-// checked like any other.
-constexpr const char* kRelayFlag = "--relay";
 
 [[noreturn]] void exec(char** command) {
   execvp(command[0], command);
@@ -32,7 +29,8 @@ constexpr const char* kRelayFlag = "--relay";
 
 [[noreturn]] void relay(const Session& session, char** command) {
   session.enter();
-  std::vector<char*> argv{const_cast<char*>("whittle-record"), const_cast<char*>(kRelayFlag)};
+  std::vector<char*> argv{const_cast<char*>("whittle-record"),
+                          const_cast<char*>(WHITTLE_RELAY_FLAG)};
   for (; *command != nullptr; ++command) argv.push_back(*command);
   argv.push_back(nullptr);
   execv("/proc/self/exe", argv.data());
@@ -67,7 +65,7 @@ int record(const Options& options) {
 int main(int argc, char** argv) {
   using namespace whittle::recorder;
   const std::string first = argc > 1 ? argv[1] : "";
-  if (first == kRelayFlag && argc > 2) exec(argv + 2);
+  if (first == WHITTLE_RELAY_FLAG && argc > 2) exec(argv + 2);
   if (const auto status = argc > 3 ? run_runner(first, argv + 2) : std::nullopt) return *status;
   if (first == "--help" || first == "-h" || first == "--version") {
     std::fputs(first == "--version" ? "whittle-record " WHITTLE_VERSION "\n" : kUsage, stdout);

@@ -13,8 +13,10 @@
 
 #include "files.h"
 #include "format.h"
+#include "installers.h"
 #include "log_layout.h"
 #include "scopes.h"
+#include "test_runs.h"
 
 namespace whittle::recorder {
 namespace {
@@ -32,11 +34,17 @@ class Records {
     const size_t tab = whittle_has_two_parts(kind) ? text.find('\t') : std::string_view::npos;
     const std::string first(tab == std::string_view::npos ? "" : text.substr(0, tab));
     const std::string subject(text.substr(tab + 1));
+    if (runs_.add(kind, first, subject)) return;
+    if (kind == kRecordBinary) loaded_.insert(subject);
     if (kind == kRecordHostFunction) return add_function(first, subject);
     if (kind == kRecordName && subject != "*")
       return keep(kind, "", std::to_string(whittle_name_digest(subject.data(), subject.size())));
     if (kind == kRecordExpected) return static_cast<void>(expected_.insert(subject));
     keep(kind, first, subject);
+    if (kind == kRecordPath || kind == kRecordMoved || kind == kRecordBinary ||
+        kind == kRecordImported || kind == kRecordImportedByRunner || kind == kRecordMade ||
+        kind == kRecordCreated || kind == kRecordAltered)
+      to_mark_.insert(subject);
     if (kind == kRecordPath) files_[subject] = Use::AsData;
     if (whittle_has_form(kind, kFormRead)) files_[subject] = std::max(files_[subject], Use::Read);
     // A file outside the checkout that was only looked at is hardly a copy of one inside it.
@@ -50,6 +58,10 @@ class Records {
   std::string finish(int64_t started) {
     source_ = 0;
     for (const auto& [file, use] : files_) identify(file, use, started);
+    for (const std::string& file : to_mark_) add_mark(file, started);
+    for (const auto& [binary, package] : packages_of(loaded_))
+      keep(kRecordInstalled, package, binary);
+    runs_.conclude([&](char kind, const std::string& text) { keep(kind, "", text); });
     for (const std::string& program : expected_) {
       const auto records = by_subject_.find(program);
       if (records == by_subject_.end() || !records->second.contains(kRecordBinary))
@@ -107,6 +119,23 @@ class Records {
     }
   }
 
+  // By this, what one step made is known in the next under any name.
+  void add_mark(const std::string& file, int64_t started) {
+    constexpr int64_t kMonth = int64_t{30} * 24 * 3600 * 1000;
+    constexpr time_t kYear1990 = 631'152'000;
+    struct stat info {};
+    // Every job would list all the packages that it has just installed.
+    if (file.find("-packages/") != std::string::npos || file.ends_with(".pyc") ||
+        stat(file.c_str(), &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == 0)
+      return;
+    // A reproducible archive gives its members a date of no meaning.
+    const timespec& date = info.st_mtim.tv_sec < kYear1990 ? info.st_ctim : info.st_mtim;
+    const int64_t milliseconds = date.tv_sec * 1000 + date.tv_nsec / 1000000;
+    if (milliseconds > started - kMonth)
+      keep(kRecordMark, std::to_string(milliseconds) + " " + hash_of_ends(file, info.st_size),
+           file);
+  }
+
   // Of the checkout's files. A data set that has none of these sizes holds no copy, and is not read
   // again.
   const std::set<off_t>& large_sizes(off_t least) {
@@ -154,6 +183,9 @@ class Records {
   uint64_t source_ = 0;               // the hash of the log's record that is being added
   std::map<std::string, Use> files_;  // to identify
   std::set<std::string> expected_;
+  std::set<std::string> loaded_;
+  std::set<std::string> to_mark_;
+  TestRuns runs_;
   std::optional<std::set<off_t>> sizes_;
   std::map<std::string, std::string> real_folders_;
   std::map<std::string, Binary> binaries_;

@@ -165,6 +165,7 @@ std::string Session::recording(bool passed) const {
       {"attempt", options_.attempt},
       {"system", WHITTLE_SYSTEM},
       {"entries", "true"},
+      {"installers", "true"},
       {"commit", options_.commit},
       {"root", options_.root},
       {"passed", passed ? "true" : "false"},

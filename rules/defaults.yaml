@@ -33,6 +33,35 @@ event_variables: [
   BUILDKITE_SOURCE, GITHUB_BASE_REF, GITHUB_EVENT_NAME, GITHUB_EVENT_PATH, GITHUB_HEAD_REF,
   GITHUB_REF, GITHUB_REF_NAME, GITHUB_REF_PROTECTED]
 
+known:
+  # These four hold parts of absolute paths. One that starts with * may stand anywhere in a path.
+  system: [
+    /bin/, /etc/, /lib/, /lib64/, /nix/store/, /opt/rocm, /proc/, /sbin/, /usr/bin/, /usr/include/,
+    /usr/lib, /usr/local/cuda, /usr/local/nvidia, /usr/sbin/, /usr/share/, /var/cache/, /var/log/,
+    /var/lib/apt/, /var/lib/dpkg/, "*/lib/gcc/", "*/lib/clang/", "*/sysroot/"]
+  tools: [
+    /__t/, "*/hostedtoolcache/", "*/.asdf/", "*/.bun/", "*/.cache/bazelisk/", "*/.cache/ccache/",
+    "*/.cache/go-build/", "*/.cache/huggingface/", "*/.cache/ms-playwright/", "*/.cache/pip/",
+    "*/.cache/pre-commit/", "*/.cache/sccache/", "*/.cache/uv/", "*/.cargo/", "*/.ccache/",
+    "*/.conan2/", "*/.deno/", "*/.dotnet/", "*/.gradle/", "*/.local/bin/uv", "*/.local/share/mise/",
+    "*/.local/share/uv/", "*/.m2/", "*/.npm/", "*/.nv/", "*/.nvm/", "*/.pixi/bin/", "*/.pyenv/",
+    "*/.rbenv/", "*/.rustup/", "*/.sdkman/", "*/.triton/"]
+  bookkeeping: [
+    "*/__pycache__", "*/.git/", "*/.coverage", "*/cache/nodeids", "*/pytest-of-", "*/CTestCostData",
+    "*/.whittle-"]
+  tool_state: [
+    "*/.pytest_cache/", "*/Testing/Temporary/", "*-info/", "*/.whittle", "*/whittle-job",
+    "*/whittle-record", "*/libwhittle-record"]
+  # Tests are left out of a run whose output only these read, since they fail by none of it.
+  show_output: [tee, cat, tail, ts, tr, cut, uniq, ansi2txt, tox, nox, ninja, make, gmake]
+  # A job may do other work in a pull request if a shell asks git for the branch, or if any program
+  # does and one of the job's files has such a word.
+  shells: [sh, bash, dash, zsh, ksh, mksh, fish, busybox]
+  branch_questions: [
+    --abbrev-ref, --show-current, --symbolic-full-name, symbolic-ref, name-rev, active_branch,
+    .git/HEAD]
+  version_stamps: "**/{CMakeLists.txt,*.cmake,*.cmake.in,setup.py,versioneer.py,_version.py}"
+
 run_all:
   # Build systems, at any depth.
   - "**/{CMakeLists.txt,Makefile,GNUmakefile,makefile,meson.build}"

@@ -28,6 +28,8 @@
 #include "library/program/git.h"
 #include "library/program/loaded.h"
 #include "library/program/paths.h"
+#include "library/program/streams.h"
+#include "library/program/test_runs.h"
 #include "library/program/tools.h"
 #include "library/python/bridge.h"
 #include "library/runners/runners.h"
@@ -53,6 +55,9 @@ __attribute__((constructor)) static void start(int argc, char** argv, char** env
   runners_start(argc, argv, g_first_environment);
   scopes_start(g_first_environment, only_checks(argc, argv) || starts_tests_as_programs());
   patches_start(g_first_environment);
+  streams_start(argc, argv);
+  test_runs_start(argc, argv, g_first_environment, starts_tests_as_programs());
+  paths_start(argc, argv);
   git_start(argc, argv);
   const struct Tool tool = tools_start(argc, argv, g_first_environment);
   if (tool.output != NULL) note_named(kRecordToolOutput, tool.id, AT_FDCWD, tool.output);

@@ -52,6 +52,15 @@ bool is_below(std::string_view path, std::string_view folder) {
   return path.size() > folder.size() && path[folder.size()] == '/' && path.starts_with(folder);
 }
 
+std::string_view holder_of(std::string_view path,
+                           const std::set<std::string, std::less<>>& folders) {
+  std::string_view holder;
+  for (; !path.empty(); path = parent_of(path)) {
+    if (folders.contains(path)) holder = path;
+  }
+  return holder;
+}
+
 std::string_view relative_to(std::string_view path, std::string_view folder) {
   path.remove_prefix(folder.size());
   if (!folder.empty() && !path.empty()) path.remove_prefix(1);

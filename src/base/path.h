@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,9 @@ bool is_below(std::string_view path, std::string_view folder);
 inline bool is_at_or_below(std::string_view path, std::string_view folder) {
   return path == folder || is_below(path, folder);
 }
+// The outermost of `folders` that is `path` or holds it; or "". The root does not count.
+std::string_view holder_of(std::string_view path,
+                           const std::set<std::string, std::less<>>& folders);
 // `path` without its leading `folder`, which it must be at or below.
 std::string_view relative_to(std::string_view path, std::string_view folder);
 // Resolves `.`, `..` and extra slashes. Empty if the path climbs out of the root.

@@ -1,7 +1,6 @@
 #include "collect/builds.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/path.h"
 #include "evidence/fingerprints.h"
@@ -31,19 +30,7 @@ std::map<std::string_view, size_t> objects_by_source(const evidence::BuildMap& m
 
 }  // namespace
 
-bool is_systems(std::string_view path) {
-  static constexpr std::array kStarts{"/bin/",      "/etc/",           "/lib/",
-                                      "/lib64/",    "/opt/rocm",       "/proc/",
-                                      "/sbin/",     "/usr/bin/",       "/usr/include/",
-                                      "/usr/lib",   "/usr/local/cuda", "/usr/local/nvidia",
-                                      "/usr/sbin/", "/usr/share/",     "/var/cache/",
-                                      "/var/log/",  "/var/lib/apt/",   "/var/lib/dpkg/"};
-  return std::ranges::any_of(kStarts, [&](const char* start) { return path.starts_with(start); }) ||
-         contains(path, "/lib/gcc/") || contains(path, "/lib/clang/") ||
-         contains(path, "/sysroot/");
-}
-
-Products::Products(const Maps& maps) {
+Products::Products(const Maps& maps, const config::Known& known) : known_(known) {
   for (const evidence::BuildMap* map : maps) {
     for (const auto& binary : map->binaries) {
       names_.insert(binary.name);
@@ -73,7 +60,7 @@ std::optional<std::string_view> Products::at(std::string_view path) const {
   if (names_.contains(name_of(path))) return name_of(path);
   const bool object =
       (path.ends_with(".o") || path.ends_with(".obj")) && stems_.contains(stem_of(path));
-  if (object || (path.ends_with(".a") && !is_systems(path))) return "";
+  if (object || (path.ends_with(".a") && !known_.system.match(path))) return "";
   return std::nullopt;
 }
 

@@ -5,18 +5,16 @@
 #include <set>
 
 #include "collect/locator.h"
+#include "config/config.h"
 
 namespace whittle::collect {
 
 using Maps = std::vector<const evidence::BuildMap*>;
 
-// True for a file that comes with the operating system or a GPU's toolkit.
-bool is_systems(std::string_view path);
-
 // The files that the maps' builds write.
 class Products {
  public:
-  explicit Products(const Maps& maps);
+  Products(const Maps& maps, const config::Known& known);
 
   // The mapped binaries that have one of these ids.
   Strings named_by(std::string_view ids) const;
@@ -28,6 +26,7 @@ class Products {
   std::optional<std::string_view> build_folder_of(std::string_view path) const;
 
  private:
+  const config::Known& known_;
   std::set<std::string, std::less<>> names_;
   std::multimap<std::string, std::string, std::less<>> by_id_;
   std::set<std::string, std::less<>> stems_;                   // of the sources

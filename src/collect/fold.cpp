@@ -25,6 +25,10 @@ void conclude(const Tally& tally, size_t visible_files, evidence::EvidenceBuilde
     recording.mark_unusable(evidence::UnusableReason::TestsSkipped,
                             "all its tests skipped themselves");
   suite.conclude(index, draft);
+  // After its suite, since what the other runs' tests used is known.
+  if (suite.a_run_skipped)
+    recording.mark_unusable(evidence::UnusableReason::TestsSkipped,
+                            "all the tests of one of its runs skipped themselves");
   if (tally.attempts.failed()) {
     recording.problem.clear();  // it explains whatever else went wrong
     recording.mark_unusable(evidence::UnusableReason::JobFailed, "a job failed");
@@ -49,21 +53,28 @@ void add_handovers(const Tally& tally, const Tallies& all, const pipeline::Pipel
     if (const auto& suite = draft.recordings[index].suite)
       draft.test_facts.add(index, fact, subject, name, Bitmap::range(0, suite->tests.size()));
   };
+  const Handover& own = tally.reading.handover;
+  std::vector<std::pair<std::string_view, const Handover*>> producers;  // null if it was not seen
   std::vector<const Handover*> seen;
   for (const size_t producer : tally.step.order.producers.members()) {
     const std::string& key = pipeline.steps[producer].key;
-    const auto add_from = [&](const Handover* theirs) {
-      for (const std::string_view kind : received(tally.reading.handover, theirs))
-        add(evidence::Fact::Received, key, kind);
-    };
     const size_t before = seen.size();
     for (auto at = all.lower_bound({key, ""}); at != all.end() && at->first.first == key; ++at) {
-      if (draft.recordings[at->second.reading.index].problem.empty())
-        add_from(seen.emplace_back(&at->second.reading.handover));
+      const RecordingTally& theirs = at->second.reading;
+      evidence::Recording& recording = draft.recordings[theirs.index];
+      if (recording.problem.empty())
+        producers.emplace_back(key, seen.emplace_back(&theirs.handover));
+      if (recording.suite && recording.suite->problem.empty() &&
+          any(theirs.suite.logs(), [&](auto& name) { return own.reads(name); }))
+        recording.suite->problem = fmt::format("{} reads the log of its tests", tally.step.key);
     }
-    if (seen.size() == before) add_from(nullptr);
+    if (seen.size() == before) producers.emplace_back(key, nullptr);
   }
-  if (const std::string name = built_elsewhere(tally.reading.handover, seen); !name.empty())
+  for (const auto& [key, theirs] : producers) {
+    for (const std::string_view kind : received(own, theirs, seen))
+      add(evidence::Fact::Received, key, kind);
+  }
+  if (const std::string name = built_elsewhere(own, seen); !name.empty())
     add(evidence::Fact::BuiltElsewhere, "", name);
 }
 

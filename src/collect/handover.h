@@ -8,7 +8,8 @@
 //   test:   run-kernels /stage/kernels.tar
 //
 // So each step's files are sorted into those that it made and those that it was given, and the two
-// sides are matched. They are matched by name, since an artifact may be put anywhere.
+// sides are matched. An artifact may be put anywhere, so they are matched by name, or else by a
+// hash of their bytes.
 #pragma once
 
 #include "collect/builds.h"
@@ -26,18 +27,29 @@ struct Handover {
     bool given = false;    // the job did not make it, and it may well be the project's
     bool outside = false;
     bool is_code = false;
+    // Of a file that the job did not write, and that is no copy of a source.
+    std::set<std::string> hashes{};
+    int64_t date = 0;
+    bool mapped = false;
+    bool in_checkout = false;  // or in a mapped build folder
   };
 
   // Both by the file's name.
   std::map<std::string, Made, std::less<>> made;
   std::map<std::string, Used, std::less<>> used;
+  std::map<std::string, std::string> made_by_hash;  // their names
+  int64_t started = INT64_MAX;                      // its first job
 
   void add(const RecordingFile& file, const Snapshot& snapshot, const Locator& locator,
-           const Products& products);
+           const Products& products, const config::Known& known);
+  // True if it read a file of this name that it did not write.
+  bool reads(std::string_view name) const;
 };
 
 // The names of Fact::Received that hold between two steps. `producer` is null if it was not seen.
-std::set<std::string_view> received(const Handover& consumer, const Handover* producer);
+// `producers` are all that were.
+std::set<std::string_view> received(const Handover& consumer, const Handover* producer,
+                                    const std::vector<const Handover*>& producers);
 
 // A file that the step was given and that none of `producers` made, so that nothing says what went
 // into it; or "".

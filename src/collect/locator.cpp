@@ -33,6 +33,17 @@ std::vector<std::string_view> best_matches(const Table& table, std::string_view 
   return best;
 }
 
+// Each packager's file says it as `name = "ops"`, with or without the spaces and quotes.
+void add_distributions(std::string_view text, std::set<std::string>& names) {
+  for (size_t at = 0; (at = text.find("name", at)) != std::string_view::npos;) {
+    const size_t sign = text.find_first_not_of(' ', at += 4);
+    if (sign == std::string_view::npos || text[sign] != '=') continue;
+    const std::string_view rest =
+        text.substr(std::min(text.find_first_not_of("= \"'", sign), text.size()));
+    names.insert(evidence::distribution_name(rest.substr(0, rest.find_first_of("\"', \r\n"))));
+  }
+}
+
 }  // namespace
 
 Snapshot::Snapshot(const Tree& commit_tree, std::map<std::string, std::string> blob_ids)
@@ -54,6 +65,11 @@ Snapshot::Snapshot(const Tree& commit_tree, std::map<std::string, std::string> b
     // A module is often named after a library that it uses.
     if (!is_one_of(extension_of(path), ".py .pyi .md .rst"))
       stems.insert(name_of(path).substr(0, name_of(path).find('.')));
+  }
+  for (const char* name : {"pyproject.toml", "setup.cfg", "setup.py"}) {
+    for (auto [at, end] = by_name.equal_range(name); at != end; ++at)
+      add_distributions(tree.content(std::string(at->second), SIZE_MAX).value_or(""),
+                        distributions);
   }
   tree.walk("", [&](const std::string& path, EntryKind kind) {
     if (kind != EntryKind::File) odd.emplace(path, kind);

@@ -27,6 +27,7 @@ class Snapshot {
   std::unordered_set<std::string_view> folders;
   std::unordered_set<std::string_view> stems;     // the names that a binary of its own may have
   std::unordered_set<std::string_view> packages;  // the names of its outermost Python packages
+  std::set<std::string> distributions;  // distribution_name() of what its packagers may build
 
   // The links and the submodule that `path` passes through, then where it ends.
   Strings route(const std::string& path) const;

@@ -29,6 +29,7 @@ class Reader {
         products_(shared.products),
         known_(shared.modules),
         event_variables_(shared.event_variables),
+        branch_questions_(shared.branch_questions),
         reading_(reading),
         recording_(draft_.recordings[reading.index]),
         locator_(context_.snapshot, file),
@@ -41,8 +42,10 @@ class Reader {
                                locator_.dirty + " was not as the commit has it");
     file_.for_each([&](char kind, std::string_view symbol, std::string_view path) {
       if (kind == kRecordEntry && symbol == "*") watched_.insert(path);
+      if (kind == kRecordBranch) branch_asked_by(path);
     });
-    reading_.handover.add(file_, context_.snapshot, locator_, products_);
+    reading_.handover.add(file_, context_.snapshot, locator_, products_, context_.config.known);
+    reading_.suite.follow_output(file_, context_.config.known.show_output);
     notes_.for_each([&](char kind, std::string_view ids, std::string_view path) {
       if (kind == kRecordBinary) binary(ids, path);
     });
@@ -104,6 +107,25 @@ class Reader {
     if (!found->second.empty())
       recording_.mark_unusable(UnusableReason::AsksForEvent,
                                fmt::format("it used {}, which names {}", path, found->second));
+    if (asked_for_branch_) may_ask_for_branch(path);
+  }
+
+  // Other projects' programs ask only to name a version or a report, unless the project tells them.
+  void branch_asked_by(std::string_view program) {
+    asked_for_branch_ = true;
+    if (reading_.asks_matter && has(context_.config.known.shells, program))
+      recording_.mark_unusable(UnusableReason::AsksForEvent,
+                               "one of its scripts asks git for the branch");
+  }
+
+  void may_ask_for_branch(const std::string& path) {
+    const config::Known& known = context_.config.known;
+    const auto [found, inserted] = branch_questions_.try_emplace(path);
+    if (inserted && !context_.config.ignores(path) && known.version_stamps.match(path) == nullptr)
+      found->second = config::first_named(known.branch_questions, text_of(path));
+    if (!found->second.empty())
+      recording_.mark_unusable(UnusableReason::AsksForEvent,
+                               fmt::format("it used {}, which asks git for the branch", path));
   }
 
   // "" for a file that is too large to be a script.
@@ -348,6 +370,8 @@ class Reader {
       case kRecordTrait:
         if (text == evidence::kRanTest || text == evidence::kSkippedTest) {
           (text == evidence::kRanTest ? reading_.suite.any_ran : reading_.suite.any_skipped) = true;
+        } else if (text == kWordRunSkipped) {
+          reading_.suite.a_run_skipped = true;
         } else {
           add(Fact::Trait, text);
         }
@@ -388,6 +412,11 @@ class Reader {
       case kRecordEveryLine:
       case kRecordMade:
       case kRecordReport:
+      case kRecordBranch:
+      case kRecordMark:
+      case kRecordInstalled:
+      case kRecordOutputReader:
+      case kRecordTestLog:
       case kRecordToolOutput:
       case kRecordImporter:
       case kRecordBlob:
@@ -407,12 +436,14 @@ class Reader {
   const Products& products_;
   Modules& known_;
   decltype(Shared::event_variables)& event_variables_;
+  decltype(Shared::branch_questions)& branch_questions_;
   RecordingTally& reading_;
   evidence::Recording& recording_;
   Locator locator_;
   ListedTools listed_;
   FactWriter notes_;
   bool loads_product_ = false;
+  bool asked_for_branch_ = false;
   std::map<std::string, Strings> binaries_;
   std::unordered_set<std::string_view> watched_;
   std::unordered_map<std::string_view, std::vector<Module*>> modules_;  // by where they ran

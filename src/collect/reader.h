@@ -34,10 +34,12 @@ struct RecordingTally {
 struct Shared {
   const Context& context;
   evidence::EvidenceBuilder& draft;
-  Products products{context.maps};
+  Products products{context.maps, context.config.known};
   Modules modules{};
   // Of each file that a job read or ran: the event variable that it names, or "".
   std::unordered_map<std::string, std::string_view> event_variables{};
+  // The same for the words that ask git for the branch.
+  std::unordered_map<std::string, std::string_view> branch_questions{};
 };
 
 void read_records(const RecordingFile& file, Shared& shared, RecordingTally& reading);

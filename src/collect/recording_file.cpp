@@ -51,6 +51,8 @@ void RecordingFile::set_field(std::string_view name, std::string_view value) {
   if (name == "tests") tests = value == "true";
   if (name == "entries") entries = value == "true";
   if (name == "proposal") proposed_change = value == "true";
+  if (name == "installers") installers = value == "true";
+  if (name == "started") started = number(value);
   if (name == "system") system = value;
   if (name == "attempt") attempt = std::max<int64_t>(number(value), 1);
   if (name == "milliseconds")

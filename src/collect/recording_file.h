@@ -28,10 +28,12 @@ class RecordingFile {
   bool passed = false;
   bool python_functions = true;  // version 2 says it of each module instead
   bool entries = false;          // it says which binaries had their functions watched
+  bool installers = false;       // it says which binaries came from an index of packages
   bool tests = false;            // it tells single tests apart
   bool proposed_change = false;  // it was made in the build of a pull request
   bool every_line = false;       // it may fail by its coverage
   int64_t attempt = 1;
+  int64_t started = 0;  // in milliseconds
   int64_t milliseconds = 0;
 
   // `first` is "" for the kinds that have one part.

@@ -1,9 +1,12 @@
 #include "collect/suites.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 
 #include "base/error.h"
+#include "base/path.h"
 #include "recorder/format.h"
 
 namespace whittle::collect {
@@ -66,6 +69,27 @@ void SuiteTally::add(const RecordingFile& file) {
   uint32_t whole = 0;
   while (ended.contains(std::to_string(whole + 1))) ++whole;
   suite_.runners = std::min(suite_.runners, whole);
+}
+
+void SuiteTally::follow_output(const RecordingFile& file, const Strings& show_output) {
+  if (!file.tests) return;
+  std::set<std::string, std::less<>> names;
+  std::set<std::string> logs;
+  file.for_each([&](char kind, std::string_view /*first*/, std::string_view text) {
+    if (kind == kRecordOutputReader && !has(show_output, text))
+      mark_unusable(fmt::format("{} reads what its tests print, and may count them", text));
+    if (kind != kRecordTestLog) return;
+    logs.insert(clamped_path(text));
+    names.emplace(name_of(text));
+  });
+  if (logs.empty()) return;
+  logs_.insert(names.begin(), names.end());
+  file.for_each([&](char kind, std::string_view /*first*/, std::string_view path) {
+    // A copy may be read under another name.
+    const bool takes = kind == kRecordPath || kind == kRecordMoved || kind == kRecordTree;
+    if (takes && names.contains(name_of(path)) && logs.contains(clamped_path(path)))
+      mark_unusable(fmt::format("it reads {}, and may count the tests there", name_of(path)));
+  });
 }
 
 void SuiteTally::hand_on(const Bitmap& tests) {

@@ -27,6 +27,8 @@ class SuiteTally {
  public:
   // Takes the file's tests and runners. Throws Error.
   void add(const RecordingFile& file);
+  // Makes it unusable if the job may fail by what a runner printed.
+  void follow_output(const RecordingFile& file, const Strings& show_output);
   size_t index_of(uint64_t digest) const { return indexes_.at(digest); }
   // The first problem stands.
   void mark_unusable(const std::string& why);
@@ -38,6 +40,10 @@ class SuiteTally {
 
   const Bitmap& left_out() const { return left_out_; }
 
+  // The names of the files that hold what a runner printed.
+  const std::set<std::string>& logs() const { return logs_; }
+
+  bool a_run_skipped = false;  // wholly
   bool any_skipped = false;
   bool any_ran = false;  // now, or in the recording that it was left out by
 
@@ -48,6 +54,7 @@ class SuiteTally {
   Strings ids_;
   std::unordered_map<uint64_t, size_t> indexes_;
   Bitmap left_out_;
+  std::set<std::string> logs_;
   bool wanted_ = false;
 };
 

@@ -135,14 +135,33 @@ void read_evidence(const Node& node, EvidenceSettings& settings) {
   }
 }
 
+void read_known(const Node& node, Known& known) {
+  node.expect_keys("known", {"system", "tools", "bookkeeping", "tool_state", "show_output",
+                             "shells", "branch_questions", "version_stamps"});
+  const auto add = [&](const char* key, Strings& list) {
+    for (const Node& item : node[key].as_scalars(key)) {
+      if (item.text().empty()) item.fail(fmt::format("{} cannot hold an empty entry", key));
+      list.push_back(item.text());
+    }
+  };
+  add("system", known.system.parts);
+  add("tools", known.tools.parts);
+  add("bookkeeping", known.bookkeeping.parts);
+  add("tool_state", known.tool_state.parts);
+  add("show_output", known.show_output);
+  add("shells", known.shells);
+  add("branch_questions", known.branch_questions);
+  add_patterns(known.version_stamps, node["version_stamps"], "version_stamps");
+}
+
 // Lists add up, and a later layer replaces an image or target of the same name.
 void add_layer(const Node& layer, bool from_user, Config& config) {
   layer.expect_keys(
       "the config",
-      {"pipeline",     "rules",           "run_all",     "ignore",   "images",     "generated",
-       "targets",      "evidence",        "harmless",    "reads",    "setup_only", "dialect",
-       "follow_links", "tests",           "pure",        "jobs",     "actions",    "inert",
-       "data",         "event_variables", "build_files", "checkers", "lint_tables"});
+      {"pipeline",     "rules",           "run_all",     "ignore",   "images",      "generated",
+       "targets",      "evidence",        "harmless",    "reads",    "setup_only",  "dialect",
+       "follow_links", "tests",           "pure",        "jobs",     "actions",     "inert",
+       "data",         "event_variables", "build_files", "checkers", "lint_tables", "known"});
   if (from_user) config.jobs = layer["jobs"].expect_map("jobs");
   config.actions = config.actions.overlaid(layer["actions"].expect_map("actions"));
   add_patterns(config.run_all, layer["run_all"], "run_all");
@@ -187,6 +206,7 @@ void add_layer(const Node& layer, bool from_user, Config& config) {
   for (const auto& [program, paths] : layer["reads"].expect_map("reads").entries())
     config.reads[program.text()].include =
         read_patterns(paths, "reads", PathPattern::glob_or_folder);
+  read_known(layer["known"], config.known);
   read_evidence(layer["evidence"], config.evidence);
   config.tests = layer["tests"].as_bool("tests", config.tests);
   config.follow_links = layer["follow_links"].as_bool("follow_links", config.follow_links);
@@ -216,8 +236,14 @@ Strings find_pipelines(const Node& user, const Tree& tree) {
 
 }  // namespace
 
-std::string_view Config::event_variable_in(std::string_view text) const {
-  for (const std::string& name : event_variables) {
+bool PathParts::match(std::string_view path) const {
+  return any(parts, [&](std::string_view part) {
+    return part.starts_with('*') ? contains(path, part.substr(1)) : path.starts_with(part);
+  });
+}
+
+std::string_view first_named(const Strings& words, std::string_view text) {
+  for (const std::string& name : words) {
     for (size_t at = 0; (at = text.find(name, at)) != std::string_view::npos;) {
       const bool in_comment = trim(text.substr(text.rfind('\n', at) + 1)).starts_with("# ");
       at += name.size();
@@ -269,7 +295,7 @@ std::string with_pipeline(const std::string& text, const std::string& file,
 std::string text_for_one_command(const Node& user, const Strings& ignore) {
   Node config = Node::map().with("tests", Node::boolean(true)).with("images", Node::map());
   for (const char* key : {"run_all", "ignore", "inert", "data", "harmless", "reads", "pure",
-                          "checkers", "lint_tables", "build_files"}) {
+                          "checkers", "lint_tables", "build_files", "known"}) {
     if (user[key].has_value()) config = config.with(key, user[key]);
   }
   std::vector<Node> ignored = config["ignore"].as_scalars("ignore");

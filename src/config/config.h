@@ -68,6 +68,28 @@ struct EvidenceSettings {
   bool lenient = false;
 };
 
+// Parts of absolute paths. One that starts with `*` may stand anywhere, and any other at the start.
+struct PathParts {
+  Strings parts;
+
+  bool match(std::string_view path) const;
+};
+
+// What is known of the programs and places that are no project's own.
+struct Known {
+  PathParts system;       // comes with the operating system or a toolkit
+  PathParts tools;        // where installers keep toolchains, and tools their caches
+  PathParts bookkeeping;  // follows its sources, or is written and never acted on
+  PathParts tool_state;   // may steer a tool's next run, but is no product
+  Strings show_output;    // programs that only pass on what they read
+  Strings shells;
+  Strings branch_questions;  // words by which a file asks git for the branch
+  PathSet version_stamps;    // files that ask only to name a version
+};
+
+// The first of the words that the text has outside a comment; or "".
+std::string_view first_named(const Strings& words, std::string_view text);
+
 // The user's config on top of its rule packs.
 struct Config {
   Strings pipelines;
@@ -93,6 +115,7 @@ struct Config {
   bool tests = false;        // single tests are selected, unless a step says otherwise
   Strings pure;              // Python callables, or modules of them, that only give a value
   bool follow_links = true;  // finding them costs a walk of the whole tree
+  Known known;
   EvidenceSettings evidence;
   Dialect dialect;
 
@@ -100,7 +123,9 @@ struct Config {
     return user_ignore.match(path) != nullptr || pack_ignore.match(path) != nullptr;
   }
   // The first of `event_variables` that the text names; or "".
-  std::string_view event_variable_in(std::string_view text) const;
+  std::string_view event_variable_in(std::string_view text) const {
+    return first_named(event_variables, text);
+  }
   const Target* target(std::string_view name) const;
 };
 

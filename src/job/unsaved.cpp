@@ -2,8 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <array>
-
 #include "base/files.h"
 #include "base/json.h"
 #include "base/path.h"
@@ -18,23 +16,10 @@ constexpr std::string_view kAbsent = "absent";
 constexpr std::string_view kAsSaved = "as saved";
 constexpr std::string_view kNotAsSaved = "saved, but holds ";
 
-// Caches that follow their sources, and what a runner rewrites each time without acting on it.
-bool is_bookkeeping(std::string_view path) {
-  static constexpr std::array kParts{"/__pycache__",   "/.git/",      "/.whittle-",
-                                     "/cache/nodeids", "/pytest-of-", "/CTestCostData",
-                                     "/.coverage"};
-  return std::ranges::any_of(kParts, [&](const char* part) { return contains(path, part); }) ||
-         path.starts_with("/proc/") || path.starts_with("/dev/");
-}
-
-// The outermost of `folders` that is `path` or holds it; or "".
-std::string_view holder_of(std::string_view path,
-                           const std::set<std::string, std::less<>>& folders) {
-  std::string_view holder;
-  for (; !path.empty(); path = parent_of(path)) {
-    if (folders.contains(path)) holder = path;
-  }
-  return holder;
+config::Config config_of(const OneCommand& command) {
+  const std::string& file = command.project.config;
+  return config::load(config::parse(file, read_file(file)), command.project.pipelines,
+                      *command.checkout.tree(command.commit));
 }
 
 std::string plain_path(std::string_view path) { return "/" + clamped_path(path); }
@@ -52,7 +37,8 @@ Unsaved::Unsaved(const OneCommand& command)
       file_(command.folder + "unsaved"),
       root_(command.checkout.root),
       ids_(command.checkout.opened().ids(command.commit)),
-      missing_(missing_files()) {}
+      missing_(missing_files()),
+      bookkeeping_(config_of(command).known.bookkeeping) {}
 
 Strings Unsaved::missing_files() const {
   Strings paths;
@@ -154,8 +140,9 @@ void Unsaved::add_run(fs::file_time_type start) {
   for (const std::string& path : run.used) {
     const std::string_view made = holder_of(path, run.made);
     const std::string folder(parent_of(made.empty() ? path : made));
-    if (is_bookkeeping(path) || (folder == temporary && !is_at_or_below(path, root_) &&
-                                 (!made.empty() || !fs::exists(path))))
+    if (bookkeeping_.match(path) || path.starts_with("/proc/") || path.starts_with("/dev/") ||
+        (folder == temporary && !is_at_or_below(path, root_) &&
+         (!made.empty() || !fs::exists(path))))
       continue;
     const std::string stamp = stamp_of(path);
     const bool read_here = run.read.contains(path) && is_below(path, root_);

@@ -47,6 +47,7 @@ class Unsaved {
   const std::string root_;
   const std::map<std::string, std::string> ids_;  // of the snapshot's files
   const Strings missing_;
+  const config::PathParts bookkeeping_;
   std::map<std::string, std::string> stamps_;  // by path
   bool steers_itself_ = false;
 };

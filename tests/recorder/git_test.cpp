@@ -53,6 +53,33 @@ TEST(Git, AnyOtherUseOfItsStoreRunsForEveryCommit) {
   EXPECT_EQ(reason(decision, "idle"), "not-touched");
 }
 
+TEST(Git, AJobThatAsksForTheBranchIsNotExcused) {
+  const Commands commands{
+      {"command", "[ $(git rev-parse --abbrev-ref HEAD) != topic ]"},
+      {"script", "sh ci/asks.sh"},
+      {"status", "git symbolic-ref -q HEAD || true"},
+      {"file", "grep -q heads/ .git/HEAD"},
+      {"make", "make -f ci/asks.mk"},
+      {"vouched", "sh ci/asks.sh"},
+      {"prints", "git branch --show-current; git status"},
+      {"commit", "id=$(git rev-parse HEAD); dirt=$(git status --porcelain)"},
+      {"stamp", "cmake -P ci/version.cmake"},
+      {"library", "make -f ../outside.mk"},
+      {"unasked", "cat ci/asks.sh"},
+      {"elsewhere", "git init -q ../r; name=$(git -C ../r branch --show-current)"}};
+  const std::string make = "B := $(shell git rev-parse --abbrev-ref HEAD)\nall: ; @true\n";
+  const Recorded repo(
+      commands,
+      {{"ci/asks.sh", "git branch --show-current | grep -q topic || true\n"},
+       {"ci/asks.mk", make},
+       {"../outside.mk", "# Another project's.\n" + make},
+       {"ci/version.cmake",
+        "execute_process(COMMAND git rev-parse --abbrev-ref HEAD OUTPUT_VARIABLE name)\n"}},
+      {{"vouched", "whittle: {same_on_main: true}"}});
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for({{"a.md", ""}}), (Keys{"command", "script", "status", "file", "make"}));
+}
+
 TEST(Git, ALinkedWorkTreeHasItsStoreElsewhere) {
   const Recorded repo({{"log", ""}}, tracked());
   repo.must(

@@ -14,6 +14,7 @@
 #include "library/program/activity.h"
 #include "library/program/git.h"
 #include "library/program/paths.h"
+#include "library/program/test_runs.h"
 #include "library/program/tools.h"
 
 // For the path in argument `at`, which starts from the folder in argument `folder`, if that is not
@@ -44,6 +45,7 @@ static char kind_of_open(Word flags) {
 // One test may hand a file on to another, and one step to the next.
 static void note_writing(const struct Site* site, const Word* a, bool anew) {
   if (anew && doing(kReportsCoverage)) note_argument(kRecordReport, kIgnoreOpens, site, a);
+  ctest_opens((const char*)a[site->hook->a]);
   if (in_test_scope()) {
     note_argument(anew ? kRecordCreated : kRecordAltered, kIgnoreOpens, site, a);
   } else {
@@ -103,6 +105,8 @@ static Word on_link(const struct Site* site, Word* a) {
 static Word on_rename(const struct Site* site, Word* a) {
   note_argument(kRecordTree, kIgnoreOpens, site, a);
   note_new_name(site, a);
+  if (site->hook->b < 0 && ctest_renames((const char*)a[0], (const char*)a[1]))
+    note_path(kRecordTestLog, AT_FDCWD, (const char*)a[1]);
   return call_real(site, a);
 }
 

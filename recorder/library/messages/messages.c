@@ -9,6 +9,7 @@
 #include "library/log/scopes.h"
 #include "library/program/activity.h"
 #include "library/program/paths.h"
+#include "library/program/test_runs.h"
 #include "library/python/bridge.h"
 
 static void take_record(const char* message) {
@@ -23,6 +24,7 @@ static void take_record(const char* message) {
     memcpy(first, text, length < sizeof first ? length : sizeof first - 1);
     text += length + 1;
   }
+  note_test_run(kind, first, text);
   // A runner's imports serve all its tests, but for those that it sends as its own.
   if (kind == kRecordImported && is_runner()) kind = kRecordImportedByRunner;
   if (kind == kCommandOwnImport) kind = kRecordImported;

@@ -2,15 +2,19 @@
 
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "format.h"
 #include "library/base/text.h"
 #include "library/log/log.h"
 #include "library/log/scopes.h"
+#include "library/program/streams.h"
 
 enum Use { kHistory, kBookkeeping, kScan, kNames, kPaths };
 
 static enum Use g_use;
+// Who gets the branch's name, if this process opens HEAD.
+static enum { kNobody, kItself, kItsParent } g_asker;
 static char g_reader[64];
 static char** g_arguments;  // after the subcommand
 
@@ -96,10 +100,30 @@ static enum Use use_of(const char* command) {
   return about_refs || counts || stamps ? kBookkeeping : kHistory;
 }
 
+static bool prints_branch(const char* command) {
+  if (strcmp(command, "rev-parse") == 0) return takes("--abbrev-ref* --symbolic-full-name");
+  if (strcmp(command, "status") == 0)
+    return takes("-b -sb -bs --branch") || !takes("-s* --short --porcelain* -z");
+  if (strcmp(command, "describe") == 0) return takes("--all");
+  return is_one_of(command, "branch name-rev");
+}
+
+static void note_asker(void) {
+  char link[48] = "/proc/";
+  char program[PATH_MAX] = "";
+  append_number(link, sizeof link, (unsigned)(g_asker == kItself ? getpid() : getppid()));
+  append(link, sizeof link, "/exe");
+  log_record(kRecordBranch, NULL,
+             readlink(link, program, sizeof program - 1) > 0 ? name_of(program) : "?");
+}
+
 void git_start(int argc, char** argv) {
   if (argc == 0) return;
   strncat(g_reader, name_of(argv[0]), sizeof g_reader - 1);
-  if (strcmp(g_reader, "git") != 0) return;
+  if (strcmp(g_reader, "git") != 0) {
+    g_asker = ends_with(argv[argc - 1], "/HEAD") ? kItsParent : kItself;
+    return;
+  }
   int at = 1;
   while (at < argc && argv[at][0] == '-')
     at += is_one_of(
@@ -112,6 +136,10 @@ void git_start(int argc, char** argv) {
   append(g_reader, sizeof g_reader, argv[at]);
   g_arguments = argv + at + 1;
   g_use = use_of(argv[at]);
+  // symbolic-ref answers by its exit status too.
+  if (strcmp(argv[at], "symbolic-ref") == 0 ? takes("HEAD")
+                                            : prints_branch(argv[at]) && output_is_taken())
+    g_asker = kItsParent;
   // Now, since git goes on to rewrite its arguments.
   static char paths[4 * PATH_MAX];
   static char* kept[64];
@@ -138,6 +166,7 @@ void git_file_opened(const char* path) {
   const size_t length = strlen(g_log->git);
   if (length == 0 || strncmp(path, g_log->git, length) != 0 || path[length] != '/') return;
   path += length;
+  if (g_asker != kNobody && ends_with(path, "/HEAD")) note_asker();
   if (strstr(path, "/objects/") == NULL && strstr(path, "/logs/") == NULL &&
       !ends_with(path, "/index"))
     return;

@@ -4,6 +4,8 @@
 // `git show HEAD:VERSION` opens only a pack, and is recorded as a read of VERSION. `git log` opens
 // the same pack, and is recorded as a use of history. Nothing is recorded until a file of the
 // checkout's store is opened, so a repository that a test makes for itself does not count.
+//
+// Who asks for the name of the branch is recorded too, since a pull request gets another answer.
 #pragma once
 
 #include <stdbool.h>

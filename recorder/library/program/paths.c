@@ -14,8 +14,21 @@
 #include "library/program/activity.h"
 #include "library/program/git.h"
 #include "library/program/loaded.h"
+#include "library/program/streams.h"
 #include "library/program/tools.h"
 #include "log_layout.h"
+
+static bool g_measures;  // what this program sees of a file's size or date goes to another
+
+void paths_start(int argc, char** argv) {
+  const char* name = argc > 0 ? name_of(argv[0]) : "";
+  g_measures = is_one_of(name, "stat du");
+  for (int i = 1; i < argc && !g_measures && is_one_of(name, "ls find"); ++i) {
+    g_measures = name[0] == 'l' ? argv[i][0] == '-' && strpbrk(argv[i], "lsSt") != NULL
+                                : is_one_of(argv[i], "-size -newer* -mtime -mmin -printf -ls");
+  }
+  g_measures = g_measures && output_is_taken();
+}
 
 bool path_of_fd(int fd, char* out) {
   char link[32] = "/proc/self/fd/";
@@ -127,6 +140,7 @@ void note_glob(const char* pattern) {
 }
 
 char kind_of_look(const char* path) {
+  if (g_measures) return kRecordPath;
   const char* extension =
       (is_collecting() || doing(kModulesOnlyExist) || only_dates_sources()) && path != NULL
           ? strrchr(path, '.')

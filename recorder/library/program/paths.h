@@ -9,6 +9,7 @@
 
 #include <stdbool.h>
 
+void paths_start(int argc, char** argv);
 // `path` starts from the folder with that descriptor, or AT_FDCWD. `first` is the record's first
 // part, or null.
 void note_named(char kind, const char* first, int folder_fd, const char* path);

@@ -48,7 +48,8 @@ std::optional<Flags> read_flags(const Words& words) {
         is_among(
             flag,
             "--test-dir -C --build-config --timeout --preset --output-junit --repeat --test-load "
-            "--resource-spec-file --test-output-size-passed --test-output-size-failed");
+            "-O --output-log --resource-spec-file --test-output-size-passed "
+            "--test-output-size-failed");
     if (!valued && !flag.starts_with("-j") &&
         !is_among(flag,
                   "-V -VV --verbose --extra-verbose --output-on-failure --progress --no-tests "
