@@ -180,5 +180,25 @@ TEST(ApplyTo, WhatAnotherGeneratorWrapsAStepInCountsForThatStep) {
   EXPECT_EQ(running_for({{"ci/other.sh", "exit 1"}}), "lint\n3");
 }
 
+TEST(ApplyTo, AnEditOfTheGeneratorRunsTheStepsThatItWrote) {
+  const Sandbox repo({{kPipelineFile, "[{key: a, command: t, if_changed: src/**}]"},
+                      {".whittle.yaml", "ignore: [ci, src]\n"},
+                      {"ci/start.sh", "python3 ci/generate.py | whittle generate --apply-to -\n"},
+                      {"ci/generate.py", "import queues\n"},
+                      {"ci/queues.py", ""},
+                      {"ci/other.py", ""},
+                      {"../theirs.yml", "[{key: a, command: t}]"}});
+  const auto skips = [&](const std::string& path) {
+    repo.must("git reset -q --hard " + repo.base);
+    repo.commit({{path, "A = 1\n"}});
+    return contains(repo.must("BUILDKITE_COMMAND='sh ci/start.sh' whittle generate --base " +
+                              repo.base + " --apply-to - < ../theirs.yml"),
+                    "skip:");
+  };
+  EXPECT_FALSE(skips("ci/generate.py"));
+  EXPECT_FALSE(skips("ci/queues.py"));
+  EXPECT_TRUE(skips("ci/other.py"));
+}
+
 }  // namespace
 }  // namespace whittle::test

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/budget.h"
+#include "base/files.h"
 #include "base/shell_words.h"
 #include "base/yaml/write.h"
 #include "ci/buildkite/jobs.h"
@@ -182,6 +183,8 @@ std::map<std::string, Strings> words_added_by(const std::vector<Node>& documents
   for (size_t i = 0; i < pipeline.steps.size(); ++i) {
     if (!pipeline.steps[i].label.empty()) by_label.emplace(pipeline.steps[i].label, i);
   }
+  // The job that asks for this has just run the generator, whose source shapes each of its steps.
+  const std::string generator = environment("BUILDKITE_COMMAND");
   std::map<std::string, Strings> added;
   const auto add = [&](const Node& theirs, const Node& root, size_t step) {
     const std::set<std::string> own = written != nullptr
@@ -189,6 +192,7 @@ std::map<std::string, Strings> words_added_by(const std::vector<Node>& documents
                                           : std::set<std::string>();
     std::ranges::set_difference(words_of(theirs, root), own,
                                 std::back_inserter(added[pipeline.steps[step].key]));
+    if (!generator.empty()) added[pipeline.steps[step].key].push_back(generator);
   };
   const auto match = [&](const Node& theirs, const Node& root) {
     if (const auto keyed = pipeline.index.find(own_key(theirs)); keyed != pipeline.index.end())

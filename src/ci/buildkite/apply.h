@@ -17,6 +17,7 @@ std::string apply_to(const std::vector<yaml::Node>& documents, const select::Dec
                      Warnings& warnings);
 
 // The words that such a pipeline has for each step that it matches, and that the step itself lacks.
+// The command of the running job counts as one.
 std::map<std::string, Strings> words_added_by(const std::vector<yaml::Node>& documents,
                                               const pipeline::Pipeline& pipeline);
 
