@@ -52,6 +52,31 @@ extern "C" int called(int n) { return n * n + 11; }
   EXPECT_EQ(repo.runs_for("a.cpp", "11", "kept()"), kLoaders);
 }
 
+TEST(Unreached, SoMayAMemberOfAnotherProjectsArchive) {
+  const std::string registers = "int add_format();\nstatic int registered = add_format();\n";
+  const BuiltProject repo = app_of(
+      "set(lib ${CMAKE_SOURCE_DIR}/../lib)\n"
+      "execute_process(COMMAND sh -c \"c++ -fPIC -c *.cpp && ar rc libparts.a *.o\" "
+      "WORKING_DIRECTORY ${lib})\n"
+      "target_sources(app PRIVATE b.cpp)\ntarget_link_libraries(app ${lib}/libparts.a)\n",
+      {{"../lib/csv.cpp", registers + "int csv() { return 1; }\n"},
+       {"../lib/xml.cpp", registers + "int xml() { return 2; }\n"},
+       {"../lib/kept.cpp", registers + "int kept() { return 3; }\n"},
+       {"../lib/front.cpp", "int xml();\nint front() { return xml(); }\n"},
+       {"../lib/plain.cpp", "int plain() { return 4; }\n"},
+       {"b.cpp",
+        "int kept(), formats;\nint add_format() { return ++formats; }\n"
+        "int keeps() { return kept(); }\n"},
+       {"a.cpp", R"(int csv(), front(), kept(), plain();
+int about() { return csv(); }
+extern "C" int called(int n) { return n * n + 11; }
+)"}});
+  EXPECT_EQ(repo.runs_for("a.cpp", "return csv()", "return 0"), kLoaders);
+  EXPECT_EQ(repo.runs_for("a.cpp", "11", "front()"), kLoaders);
+  for (const char* call : {"12", "plain()", "kept()"})
+    EXPECT_EQ(repo.runs_for("a.cpp", "11", call), kCaller) << call;
+}
+
 TEST(Unreached, AMapThatKnowsNoMembersDoubtsEveryCallOutOfTheObject) {
   const BuiltProject repo =
       app_of("target_sources(app PRIVATE b.cpp)\n",

@@ -28,6 +28,9 @@ struct Linkage {
   bool acts_at_load = false;  // it has a section that is more than code or data
 };
 
+class ElfFile;
+Linkage linkage_of(const ElfFile& elf);
+
 struct DeviceCode {
   std::string backend;               // "" if the object has none
   std::set<std::string> kernels;     // normalised

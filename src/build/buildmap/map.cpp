@@ -22,6 +22,7 @@
 #include "build/buildmap/elf.h"
 #include "build/buildmap/mapped_file.h"
 #include "build/buildmap/members.h"
+#include "build/buildmap/outside_archives.h"
 #include "build/buildmap/outside_words.h"
 #include "build/buildmap/paths.h"
 
@@ -143,6 +144,7 @@ class Mapper {
     add_sources();
     add_outside_words();
     add_candidates();
+    add_outside_members(outside_archives_, map_);
     map_.knows_members = !map_.binaries.empty() ||
                          !any(builds_, [](const BuildTree& build) { return build.has_archives; });
   }
@@ -334,6 +336,11 @@ class Mapper {
         const ElfFile elf(file.bytes());
         if (!elf.linked()) continue;
         add_members(name, elf, members, map_);
+        for (const std::string& input : seen) {
+          const auto builds_it = [&](auto& each) { return is_below(input, each.folder); };
+          if (input.ends_with(".a") && !any(builds_, builds_it) && !has_members(input))
+            outside_archives_[input].insert(name);
+        }
         for (std::string& id : elf.identities()) map_.binaries[name].push_back(std::move(id));
         for (const size_t index : objects) {
           if (index < units_.size() &&
@@ -388,6 +395,7 @@ class Mapper {
   std::vector<std::set<std::string>> steering_;  // of each object
   std::map<std::string, Strings> dependencies_;
   std::map<std::string, size_t> indexes_;  // of the map's objects, by real path
+  std::map<std::string, std::set<std::string>> outside_archives_;  // with the binaries of each
 };
 
 }  // namespace

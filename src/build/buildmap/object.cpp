@@ -60,6 +60,8 @@ Linkage linkage_of(const ElfFile& elf, const std::vector<ElfFile::Symbol>& symbo
 
 }  // namespace
 
+Linkage linkage_of(const ElfFile& elf) { return linkage_of(elf, elf.symbols()); }
+
 DeviceCode read_object(std::string_view image) {
   DeviceCode code;
   if (image.starts_with("BC\xC0\xDE")) {
