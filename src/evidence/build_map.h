@@ -54,6 +54,10 @@ struct BuildMap {
   std::optional<uint32_t> file(std::string_view path) const;
 };
 
+// Among the outside words, it precedes the name of a macro that gives its user its line. Such
+// entries sort before any word.
+constexpr char kLineMacroMark = '@';
+
 // True for C, C++, CUDA and HIP, by the file's name.
 bool is_cpp(std::string_view path);
 

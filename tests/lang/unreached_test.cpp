@@ -203,6 +203,39 @@ static int here(int line = __builtin_LINE()) { return line; }
   }
 }
 
+TEST(Unreached, SoDoesCodeThatAnotherProjectsMacroGivesItsLine) {
+  const std::string header = R"(#include <assert.h>
+#include <stdio.h>
+#define LOG_INFO(text) \
+  printf("%d: %s\n", __LINE__, text)
+#  define LOG(level, text) LOG_##level(text)
+#define lib_trace() printf("%d\n", __LINE__)
+inline void report_failure(bool fine, int line) { if (!fine) printf("%d\n", line); }
+#define LIB_CALL(x) report_failure(x, __LINE__)
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#define REGISTER(name) static int place_of_##name = __LINE__
+struct Location { static int current(int line = __builtin_LINE()) { return line; } };
+#define WHERE Location::current()
+#define UNIQUE JOIN(name, __LINE__)
+)";
+  for (const auto& [body, moves] : std::map<std::string, bool>{
+           {"return LOG(INFO, \"x\");", true},
+           {"return OWN();", true},
+           {"return WHERE;", true},
+           {"int UNIQUE = 0; assert(n); LIB_CALL(n); REGISTER(op); return 0;", false}}) {
+    const BuiltProject repo = app_of("include_directories(../include)\n",
+                                     {{"../include/lib.h", header},
+                                      {"a.cpp",
+                                       "#include <lib.h>\n#define OWN() lib_trace()\n// above\n"
+                                       "extern \"C\" int called(int n) { " +
+                                           body + " }\n"}});
+    EXPECT_EQ(repo.runs_for("a.cpp", "// above", "// above\n// it"),
+              moves ? kCaller : Keys{"build"})
+        << body;
+  }
+}
+
 TEST(Unreached, WhatLooksLikeACommentMayBeNoneInAnotherLanguage) {
   const Recorded repo({{"loader", "build/app"}},
                       {{".gitignore", "build\n"},

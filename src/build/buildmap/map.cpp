@@ -171,7 +171,7 @@ class Mapper {
         if (path.starts_with('/')) headers.insert(path);
       }
     }
-    map_.outside_words = capitals_in({headers.begin(), headers.end()});
+    map_.outside_words = words_in({headers.begin(), headers.end()});
   }
 
   void add_object(Unit& unit, Provenance& provenance) {

@@ -6,6 +6,8 @@
 
 #include "base/files.h"
 #include "base/parallel.h"
+#include "build/buildmap/line_macros.h"
+#include "evidence/build_map.h"
 
 namespace whittle::buildmap {
 namespace {
@@ -37,15 +39,20 @@ std::unordered_set<std::string_view> scan_capitals(std::string_view text) {
 
 }  // namespace
 
-std::set<std::string> capitals_in(const Strings& headers) {
+std::set<std::string> words_in(const Strings& headers) {
   std::set<std::string> all;
+  LineMacros macros;
   std::mutex lock;
   parallel_for(headers.size(), [&](size_t i) {
     const std::string text = read_file(headers[i]);
     const auto words = scan_capitals(text);
+    LineMacros own;
+    own.add_header(text);
     const std::lock_guard guard(lock);
+    macros.merge(std::move(own));
     for (const std::string_view word : words) all.emplace(word);
   });
+  for (const std::string& name : macros.givers()) all.insert(evidence::kLineMacroMark + name);
   return all;
 }
 

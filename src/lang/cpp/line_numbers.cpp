@@ -39,7 +39,8 @@ bool hides_line(const Entity& entity, const UnitQueries& queries) {
 }  // namespace
 
 std::set<std::string_view> line_givers(const Unit& unit, const UnitQueries& queries) {
-  Names pending{"__LINE__", "__builtin_LINE", kLocation};
+  Names pending = queries.outside_line_macros();
+  pending.insert(pending.end(), {"__LINE__", "__builtin_LINE", kLocation});
   std::set<std::string_view> givers(pending.begin(), pending.end());
   while (!pending.empty()) {
     const std::string_view giver = pending.back();

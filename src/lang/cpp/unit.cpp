@@ -149,6 +149,17 @@ bool UnitQueries::may_configure(const Entity& macro) const {
   return !looks_like_macro(macro.name()) || is_in_sorted(macro.name(), *map_.outside_words);
 }
 
+Names UnitQueries::outside_line_macros() const {
+  Names names;
+  std::string_view rest = map_.outside_words ? std::string_view(*map_.outside_words) : "";
+  while (rest.starts_with(evidence::kLineMacroMark)) {
+    const size_t end = std::min(rest.find(' '), rest.size());
+    names.push_back(rest.substr(1, end - 1));
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+  return names;
+}
+
 std::set<std::string_view> UnitQueries::initialising() const {
   std::set<std::string_view> names;
   Names pending;

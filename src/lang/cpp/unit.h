@@ -37,6 +37,8 @@ class UnitQueries {
   bool acts_unentered(const Entity& function) const;
   // True if a header from outside the repository may read the macro.
   bool may_configure(const Entity& macro) const;
+  // The macros of those headers that give their user its line, and are no checks.
+  Names outside_line_macros() const;
   // The names whose use can add code that runs at load, as a self-registering template's does.
   std::set<std::string_view> initialising() const;
 

@@ -1,0 +1,34 @@
+// The macros of other projects' headers that give their user its line, as a logger's do.
+//
+// A check is none, since a passing test never sees the line that it would report. Nor is a macro
+// that makes up a name, as one that registers a test or an operator does. lang/cpp/line_numbers.h
+// does the same for the project's.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+namespace whittle::buildmap {
+
+class LineMacros {
+ public:
+  void add_header(std::string_view text);
+  void merge(LineMacros other);
+  std::set<std::string> givers() const;
+
+ private:
+  // All the definitions of one name.
+  struct Macro {
+    std::set<std::string> words;
+    std::set<std::string> prefixes;  // to which it pastes, so it may name any macro that starts so
+    bool makes_name = false;         // it declares what it pastes, or joins two arguments
+  };
+
+  void add_definition(std::string_view text);
+  bool hides_line(const std::string& name) const;
+
+  std::map<std::string, Macro, std::less<>> macros_;
+};
+
+}  // namespace whittle::buildmap
