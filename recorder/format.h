@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define WHITTLE_RECORDING_MAGIC "whittle-recording 2"
 #define WHITTLE_RECORDING_MAGIC_1 "whittle-recording 1"
@@ -69,6 +70,18 @@ enum { kIdOfCompile = 'c', kIdOfLink = 'l' };
 #define WHITTLE_BUILT "built"    // a compile, a link, CMake, or a builder of Python packages
 #define WHITTLE_COPIED "copied"  // a program that only copies, packs or unpacks
 #define WHITTLE_OTHER "other"
+
+// A new TEST changes its file's initialiser, which every case has entered. So a map has one more
+// fingerprint, of all that the initialisers do but register cases. A process whose cases are known
+// one by one counts as having entered that in their place.
+#define WHITTLE_START_UP "(start-up)"
+
+static inline int whittle_starts_up(const char* symbol) {
+  return strncmp(symbol, "_GLOBAL__sub_I_", 15) == 0 ||
+         strncmp(symbol, "__cxx_global_var_init", 21) == 0 ||
+         strncmp(symbol, "_Z41__static_initialization_and_destruction_0", 45) == 0 ||
+         strstr(symbol, "_Test13AddToRegistryEv") != NULL;
+}
 
 static inline uint64_t whittle_checksum(const char* bytes, size_t size) {
   uint64_t hash = 0xcbf29ce484222325U;

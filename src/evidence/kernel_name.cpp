@@ -1,6 +1,7 @@
 #include "evidence/kernel_name.h"
 
 #include "base/text.h"
+#include "recorder/format.h"
 
 namespace whittle::evidence {
 namespace {
@@ -58,6 +59,12 @@ std::string normal_kernel_name(std::string_view symbol) {
   respell(name, "_GLOBAL__N_", "12_GLOBAL__N_1");
   respell(name, "_INTERNAL_", "9_INTERNAL");
   return name;
+}
+
+const char* const kStartUp = WHITTLE_START_UP;
+
+bool is_initialiser(std::string_view symbol) {
+  return whittle_starts_up(std::string(symbol).c_str()) != 0;
 }
 
 std::vector<std::string_view> qualified_name(std::string_view symbol) {

@@ -10,6 +10,10 @@ namespace whittle::evidence {
 // clang give static kernels and anonymous namespaces, and HIP's `.kd`.
 std::string normal_kernel_name(std::string_view symbol);
 
+// An initialiser, and the name under which WHITTLE_START_UP has them all.
+bool is_initialiser(std::string_view symbol);
+extern const char* const kStartUp;
+
 // The scopes and name of a mangled function, less anonymous namespaces and template arguments:
 // {"ops", "scale"}. Any other symbol is its own name.
 std::vector<std::string_view> qualified_name(std::string_view symbol);

@@ -78,10 +78,19 @@ class Differ {
                     "loaded " + name + ", which no longer exports " + readable(symbol)});
     }
     const auto functions = changed_in(was.functions, now->functions);
-    for (const std::string_view function : functions)
+    for (const std::string_view function : functions) {
+      // A case's factory goes with it, though it ran at the start. Its caller has changed too.
+      if (function.starts_with("_ZN7testing8internal") &&
+          !now->functions.contains(std::string(function)))
+        continue;
       add({Fact::EnteredPatched, name, std::string(function),
            "entered " + readable(function) + ", whose code changed"});
+    }
     if (functions.empty()) return;
+    // A map of an older whittle does not tell the rest of the start-up from the cases.
+    if (!was.functions.contains(evidence::kStartUp) && any(functions, evidence::is_initialiser))
+      add({Fact::EnteredPatched, name, evidence::kStartUp,
+           "loaded " + name + ", whose start-up changed"});
     Touch unwatched{Fact::EnteredPatched, name, "?",
                     "loaded " + name + ", in which " + readable(functions.front()) + " changed"};
     unwatched.widening = kWholeBinary;

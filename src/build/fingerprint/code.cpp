@@ -9,12 +9,28 @@ namespace {
 // A wrong guess either way costs only savings: whoever loads a constant is sure to enter the
 // function that is called next, and the constant then counts for that one.
 bool reports_failure(std::string_view symbol) {
+  // GoogleTest makes one for a check that passes too.
+  if (contains(symbol, "15AssertionResult") && !contains(symbol, "Fail")) return false;
   for (const std::string_view part :
        {"abort", "Abort", "assert", "Assert", "_fail", "Fail", "_error"}) {
     if (contains(symbol, part)) return true;
   }
   return false;
 }
+
+// GoogleMock's EXPECT_CALL and ON_CALL, and SCOPED_TRACE. The line is their third argument too.
+bool keeps_line_for_failure(std::string_view symbol) {
+  return symbol.starts_with("_ZN7testing") &&
+         (contains(symbol, "18InternalExpectedAtEPKci") ||
+          contains(symbol, "17AddNewExpectationEPKci") ||
+          contains(symbol, "26InternalDefaultActionSetAtEPKci") ||
+          contains(symbol, "16AddNewOnCallSpecEPKci") ||
+          symbol.starts_with("_ZN7testing11ScopedTraceC") ||
+          symbol.starts_with("_ZN7testing11ScopedTrace9PushTraceEPKci"));
+}
+
+constexpr std::string_view kGoogleTestFails =
+    "_ZN7testing8internal12AssertHelperC1ENS_14TestPartResult4TypeEPKciS5_";
 
 // The function that is sure to be called next after `address`, if it reports a failure; else "".
 std::string_view failure_ahead(const LinkedBinary& image, uint64_t address) {
@@ -25,7 +41,7 @@ std::string_view failure_ahead(const LinkedBinary& image, uint64_t address) {
     address += instruction->size;
     if (instruction->calls && instruction->field_size != 0) {
       const std::string_view callee = image.callee_at(address + instruction->offset);
-      return reports_failure(callee) ? callee : "";
+      return reports_failure(callee) || keeps_line_for_failure(callee) ? callee : "";
     }
     if (instruction->leaves) break;
     if (instruction->kind == Instruction::Kind::Jump) address += instruction->offset;
@@ -54,13 +70,16 @@ Code read_code(const LinkedBinary& image, const LinkedBinary::Piece& piece) {
     const size_t field = at + instruction->field;
     const uint64_t next = piece.start + (at += instruction->size);
     const uint64_t target = next + instruction->offset;
+    const bool returns = instruction->size <= 2 && bytes[at - 1] == '\xc3';
+    code.goes_indirectly = code.goes_indirectly || (instruction->leaves && !returns);
     if (instruction->kind == Kind::Constant) {
       const std::string_view callee = failure_ahead(image, next);
       // No recording sees those entered, so only their line is left out. It goes in edx.
       constexpr char kLoadsEdx = '\xba';
       const bool line = instruction->field == 1 && bytes[field - 1] == kLoadsEdx;
-      if (callee.empty() || (only_aborts(callee) && !line)) continue;
-      code.handed_over.emplace_back(callee,
+      const bool kept = keeps_line_for_failure(callee);
+      if (callee.empty() || ((kept || only_aborts(callee)) && !line)) continue;
+      code.handed_over.emplace_back(kept ? kGoogleTestFails : callee,
                                     combine(field, static_cast<uint32_t>(instruction->offset)));
     } else if (instruction->kind == Kind::Plain || (target >= piece.start && target < piece.end)) {
       continue;

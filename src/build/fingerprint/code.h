@@ -19,6 +19,7 @@ struct Reference {
 
 struct Code {
   bool understood = true;
+  bool goes_indirectly = false;
   uint64_t hash = 0;
   std::vector<Reference> references;  // that lead out of it, in order
   // A line number for an assertion changes with every edit above it, and matters only if that

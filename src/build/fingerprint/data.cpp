@@ -61,8 +61,9 @@ bool registers_kernels(std::string_view symbol) {
   return false;
 }
 
-Data::Data(const LinkedBinary& image, const std::vector<Code>& code, const Normalizer& normalizer)
-    : image_(image), code_(code), normalizer_(normalizer) {
+Data::Data(const LinkedBinary& image, const std::vector<Code>& code, const Normalizer& normalizer,
+           const std::set<uint64_t>& unlisted)
+    : image_(image), code_(code), normalizer_(normalizer), unlisted_(unlisted) {
   for (const LinkedBinary::Piece& object : image.objects) taken_.push_back(object.start);
   for (const ElfFile::Section& section : image.sections)
     taken_.push_back(section.address + section.size);
@@ -111,14 +112,17 @@ size_t Data::add(const Reference& reference) {
   // Two variables may start out equal, and a constant's name is only a count.
   if (object != nullptr && (section->flags & SHF_WRITE) != 0)
     node.hash = combine(node.hash, normalizer_.name(object->names.front()));
+  // Nothing is indexed from a vtable or a type's description.
   const bool exact = object != nullptr
-                         ? object->start == target && object->end - target > kIndexSlack
+                         ? (object->start == target && object->end - target > kIndexSlack) ||
+                               object->names.front().starts_with("_ZT")
                          : text_length(image_.bytes_from(target)) > kIndexSlack;
   if (const LinkedBinary::Piece* next =
           reference.kind == Use::Takes && !exact && !section->bytes.empty()
               ? LinkedBinary::piece_at(image_.objects, target + kIndexSlack)
               : nullptr;
-      next != nullptr && next != object && next->end - next->start > kIndexSlack)
+      next != nullptr && next != object && next->end - next->start > kIndexSlack &&
+      !next->names.front().starts_with("_ZT"))
     node.parts.push_back(add_span({next->start, next->end}));
   nodes_.push_back(std::move(node));
   return nodes_.size() - 1;
@@ -191,6 +195,7 @@ void Data::read_span(Span span, size_t index) {
     if (at->first - start + 8 <= bytes.size()) bytes.replace(at->first - start, 8, 8, '\0');
     if (pointer.value && registers_kernels(image_.callee_at(*pointer.value))) continue;
     const bool listed = section != nullptr && section->name.ends_with("_array");
+    if (listed && unlisted_.contains(pointer.value.value_or(0))) continue;
     node.hash = combine(
         combine(node.hash, listed ? 0 : at->first - start),
         normalizer_.name(pointer.symbol) + pointer.type + static_cast<uint64_t>(pointer.addend));
@@ -214,6 +219,14 @@ void Data::read_pending() {
 }
 
 std::vector<size_t> Data::add_unused() {
+  // An unoptimised build keeps each constant of a header, used or not. One word is no array, so
+  // whatever used it would be seen to.
+  for (const LinkedBinary::Piece& object : image_.objects) {
+    const ElfFile::Section* section = image_.section_at(object.start);
+    if (object.end - object.start <= 8 && object.names.front().starts_with("_Z") &&
+        section != nullptr && !is_list(*section) && !is_machinery(*section))
+      add_span({object.start, object.end});
+  }
   read_pending();
   std::vector<Span> gaps;
   auto used = spans_.begin();

@@ -19,7 +19,9 @@ namespace whittle::fingerprint {
 class Data {
  public:
   // `code` has an entry for each of the image's pieces.
-  Data(const LinkedBinary& image, const std::vector<Code>& code, const Normalizer& normalizer);
+  // The lists of initialisers are read without the functions at `unlisted`.
+  Data(const LinkedBinary& image, const std::vector<Code>& code, const Normalizer& normalizer,
+       const std::set<uint64_t>& unlisted);
 
   // First, everything that will be asked for is added. The result is a handle.
   size_t add(const Reference& reference);
@@ -51,6 +53,7 @@ class Data {
   const LinkedBinary& image_;
   const std::vector<Code>& code_;
   const Normalizer& normalizer_;
+  const std::set<uint64_t>& unlisted_;
   std::vector<uint64_t> taken_;     // where an object starts, or an address is taken
   std::vector<uint64_t> accessed_;  // those, and where something is read or written
   std::vector<Node> nodes_;

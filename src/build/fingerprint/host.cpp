@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "build/fingerprint/data.h"
+#include "build/fingerprint/start_up.h"
 #include "build/fingerprint/unwinding.h"
 #include "evidence/kernel_name.h"
 
@@ -50,7 +51,8 @@ class HostReader {
 
   Host run() {
     for (const LinkedBinary::Piece& piece : image_.code) code_.push_back(read_code(image_, piece));
-    Data data(image_, code_, normalizer_);
+    const StartUp start_up(image_, code_);
+    Data data(image_, code_, normalizer_, start_up.understood);
     std::vector<std::vector<size_t>> uses(code_.size());
     for (size_t i = 0; i < code_.size(); ++i) {
       for (const Reference& reference : code_[i].references) uses[i].push_back(data.add(reference));
@@ -71,7 +73,9 @@ class HostReader {
       hashes[i] = combine(hashes[i], code_[i].understood ? code_[i].hash : whole_);
       for (const size_t handle : uses[i]) hashes[i] = combine(hashes[i], data.hash(handle));
     }
-    name_functions(hashes);
+    start_up.pass_on(hashes);
+    name_functions(hashes, start_up);
+    out_.binary.load += start_up.understood.empty() ? 0 : 1;
     for (const auto& [name, handle] : exported) out_.exports[name].data = data.hash(handle);
     std::set<uint64_t> distinct;
     for (const size_t handle : at_load) distinct.insert(data.hash(handle));
@@ -137,11 +141,13 @@ class HostReader {
     return hash;
   }
 
-  void name_functions(const std::vector<uint64_t>& hashes) {
+  void name_functions(const std::vector<uint64_t>& hashes, const StartUp& start_up) {
+    std::vector<uint64_t> whole(hashes.size());
     for (size_t i = 0; i < code_.size(); ++i) {
       const auto& names = image_.code[i].names;
       if (!names.empty() && registers_kernels(names.front())) continue;
-      const uint64_t hash = with_borrowed_code(i, hashes);
+      const uint64_t hash = whole[i] = with_borrowed_code(i, hashes);
+      for (const auto& [callee, constant] : code_[i].handed_over) whole[i] += constant;
       if (names.empty()) out_.binary.load += hash;
       for (const std::string_view name : names) {
         // Static functions of two files may share a name.
@@ -154,6 +160,8 @@ class HostReader {
            names.empty() ? code_[i].handed_over : decltype(Code::handed_over)())
         out_.binary.load += constant;
     }
+    if (const uint64_t rest = start_up.rest(whole); rest != 0 || !start_up.understood.empty())
+      out_.binary.functions[evidence::kStartUp] = rest;
   }
 
   LinkedBinary image_;
