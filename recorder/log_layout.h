@@ -17,8 +17,6 @@
 // checked like any other.
 #define WHITTLE_RELAY_FLAG "--relay"
 #define WHITTLE_LOG_NAME "log"
-// After a test's scope, it names a file in the job's folder that says that the test left state.
-#define WHITTLE_LEAVES_SUFFIX ".leaves"
 
 enum {
   kLogMapped = 16 << 20,  // it counts against a job's limit on memory, so the rest is not mapped

@@ -9,7 +9,7 @@ libraries=(
 )
 build_packages=(g++ cmake ninja-build pkg-config git "${libraries[@]}")
 # shellcheck disable=SC2034
-test_libraries=(libgtest-dev libgmock-dev libbenchmark-dev libyaml-cpp-dev)
+test_libraries=(catch2 libgtest-dev libgmock-dev libbenchmark-dev libyaml-cpp-dev)
 
 # Installs those of the build's packages, and of the given ones, that are missing.
 install_packages() {

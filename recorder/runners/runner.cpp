@@ -22,6 +22,8 @@
 namespace whittle::recorder {
 namespace {
 
+constexpr const char* kDividedSuffix = ".divided";
+
 // The library answers this call itself.
 int send_message(char kind, const std::string& text = "") {
   return access((std::string(kWordMessagePrefix) + kind + text).c_str(), F_OK);
@@ -36,15 +38,19 @@ std::string job_folder() {
   return folder != nullptr ? folder : "";
 }
 
-// A checkout's path may hold the name of the agent.
-std::string digest_of(const Case& test) {
+const std::string& checkout_root() {
   static const std::string root = [] {
     std::filesystem::path folder = std::filesystem::current_path();
     while (folder.has_relative_path() && !std::filesystem::exists(folder / ".git"))
       folder = folder.parent_path();
     return (folder.has_relative_path() ? folder : std::filesystem::current_path()).string();
   }();
-  const std::string text = replaced(test.id + " " + test.definition, root, "");
+  return root;
+}
+
+// A checkout's path may hold the name of the agent.
+std::string digest_of_text(const std::string& whole) {
+  const std::string text = replaced(whole, checkout_root(), "");
   std::array<char, 17> hex{};
   std::snprintf(hex.data(), hex.size(), "%016llx",
                 static_cast<unsigned long long>(whittle_checksum(text.data(), text.size())));
@@ -89,13 +95,32 @@ Runner::Runner(const char* kind, char** words)
       name(words[1]),
       arguments(words_of(words + 2)),
       scratch(job_folder() + "/" + kind + std::to_string(getpid())),
-      kind_(kind) {}
+      kind_(kind) {
+  const char* scope = std::getenv(WHITTLE_SCOPE_VARIABLE);
+  const char* outer_run = std::getenv(WHITTLE_RUN_VARIABLE);
+  if (scope == nullptr || outer_run == nullptr) return;
+  ambient_ = std::strtoull(scope, nullptr, 10);
+  outer_ = std::string(outer_run) + "." + scope;
+  std::ifstream(outer_) >> outer_test_ >> may_leave_out_;
+}
+
+std::string Runner::path() const { return std::filesystem::absolute(program).lexically_normal(); }
+
+std::string Runner::digest_of(const Case& test) const {
+  return digest_of_text(test.id + " " + test.definition + outer_test_);
+}
+
+// Two runs of a job share one only where they run the same test.
+uint64_t Runner::scope_of(const Case& test) const {
+  return whittle_test_scope(whittle_add_word(ambient_ + number_, digest_of(test).c_str()));
+}
 
 void Runner::exec(const Words& own_arguments, const char* role) const {
   std::vector<char*> argv{const_cast<char*>(name.c_str())};
   for (const std::string& word : own_arguments) argv.push_back(const_cast<char*>(word.c_str()));
   argv.push_back(nullptr);
   setenv(WHITTLE_RUNNER_VARIABLE, role, 1);
+  setenv(WHITTLE_RUN_VARIABLE, scratch.c_str(), 1);
   execv(program.c_str(), argv.data());
   std::fprintf(stderr, "whittle-record: cannot run %s: %s\n", name.c_str(), std::strerror(errno));
   _exit(126);
@@ -103,7 +128,7 @@ void Runner::exec(const Words& own_arguments, const char* role) const {
 
 void Runner::exec_unmodified() const { exec(arguments, "plain"); }
 
-std::optional<std::string> Runner::output_with(const Words& own_arguments) const {
+int Runner::write_output(const Words& own_arguments) const {
   const std::string file = scratch + ".out";
   const pid_t child = fork();
   if (child == 0) {
@@ -113,26 +138,42 @@ std::optional<std::string> Runner::output_with(const Words& own_arguments) const
     exec(own_arguments, kind_);
   }
   int status = 1;
-  if (child < 0 || waitpid(child, &status, 0) != child || status != 0) return std::nullopt;
-  return text_of_file(file);
+  return child > 0 && waitpid(child, &status, 0) == child ? status : 1;
+}
+
+std::optional<std::string> Runner::output_with(const Words& own_arguments) const {
+  if (write_output(own_arguments) != 0) return std::nullopt;
+  return text_of_file(scratch + ".out");
+}
+
+std::string Runner::any_output_with(const Words& own_arguments) const {
+  const int status = write_output(own_arguments);
+  return WIFEXITED(status) ? text_of_file(scratch + ".out") : "";
 }
 
 size_t Runner::choose(std::vector<Case>& cases) {
-  number_ = send_message(kCommandNumberRunner);
-  send_for_all_tests(kRecordRunner, kWordStarted + std::string("\t") + std::to_string(number_));
-  for (const Case& test : cases)
-    std::ofstream(job_folder() + "/" + std::to_string(whittle_test_scope(test.hash)));
   auto plan = read_plan();
-  if (plan.contains("runners") && number_ > std::atoll(plan["runners"].c_str())) return 0;
+  if (ambient_ == 0) {
+    number_ = send_message(kCommandNumberRunner);
+    send_for_all_tests(kRecordRunner, kWordStarted + std::string("\t") + std::to_string(number_));
+    may_leave_out_ = !plan.contains("runners") || number_ <= std::atoll(plan["runners"].c_str());
+  }
+  if (!may_leave_out_) return 0;
   const auto leave_out = digests_in(plan["leave_out"]);
-  const auto leave_state = digests_in(plan["leave_state"]);
+  const auto for_any = digests_in(plan["leave_state"]);
+  const auto for_its_own = digests_in(plan["leave_state_in_file"]);
+  const auto writers = digests_in(plan["writers"]);
   for (Case& test : cases) test.kept = false;
   bool any_runs = false;
   for (const bool for_state : {false, true}) {
     for (size_t i = 0; i < cases.size(); ++i) {
       const std::string digest = digest_of(cases[i]);
-      if (for_state ? !any_runs || !leave_state.contains(digest) : leave_out.contains(digest))
-        continue;
+      cases[i].may_write = writers.contains(digest);
+      // Another test of the outer runner may read its files.
+      const bool runs = for_state ? (any_runs && for_its_own.contains(digest)) ||
+                                        ((any_runs || ambient_ != 0) && for_any.contains(digest))
+                                  : !leave_out.contains(digest);
+      if (!runs) continue;
       keep(cases, i);
       any_runs = true;
     }
@@ -147,11 +188,88 @@ int Runner::run_with(const Words& own_arguments) const {
   return ending->status;
 }
 
-void Runner::report(const std::vector<Case>& cases, bool complete) const {
+void Runner::announce_programs(const std::vector<Case>& cases,
+                               const std::vector<bool>& divisible) const {
+  for (size_t i = 0; i < cases.size(); ++i) {
+    const uint64_t scope = whittle_test_scope(cases[i].hash);
+    if (!cases[i].kept) continue;
+    std::ofstream(job_folder() + "/" + std::to_string(scope)).flush();
+    if (divisible[i])
+      std::ofstream(scratch + "." + std::to_string(scope | 1U))
+          << digest_of(cases[i]) << ' ' << may_leave_out_;
+  }
+}
+
+void Runner::find_divided(std::vector<Case>& cases) const {
+  for (Case& test : cases) {
+    const std::string mark =
+        scratch + "." + std::to_string(whittle_test_scope(test.hash) | 1U) + kDividedSuffix;
+    test.whole = !test.kept || access(mark.c_str(), F_OK) != 0;
+  }
+}
+
+void Runner::announce(const std::vector<Case>& cases) const {
+  in_one_process_ = true;
+  std::vector<WhittleCase> rows;
+  rows.reserve(cases.size());
+  for (const Case& test : cases)
+    rows.push_back({test.hash, scope_of(test),
+                    scope_of({test.suite, "suite " + test.definition}) | 1U,
+                    test.kept ? 0U : uint64_t{kCaseLeftOut}, 0});
+  for (size_t i = rows.size(), next = i; i-- > 0;) {
+    if (!cases[i].kept) continue;
+    if (next == rows.size() || rows[next].suite != rows[i].suite) rows[i].flags |= kCaseEndsSuite;
+    next = i;
+  }
+  std::ranges::sort(rows, {}, &WhittleCase::hash);
+  WhittleCases head{ambient_, rows.size(), {}, 0};
+  checkout_root().copy(head.root, sizeof head.root - 1);
+  // A process of the last run may still have the old one mapped.
+  unlink((scratch + WHITTLE_CASES_SUFFIX).c_str());
+  std::ofstream(scratch + WHITTLE_CASES_SUFFIX, std::ios::binary)
+      .write(reinterpret_cast<const char*>(&head), sizeof head)
+      .write(reinterpret_cast<const char*>(rows.data()),
+             static_cast<std::streamsize>(rows.size() * sizeof(WhittleCase)));
+}
+
+int Runner::run_cases(const Words& own_arguments, std::vector<Case>& cases) const {
+  announce(cases);
+  const int status = run_with(own_arguments);
+  const std::string table = text_of_file(scratch + WHITTLE_CASES_SUFFIX);
+  std::map<uint64_t, WhittleCase> rows;
+  for (size_t at = sizeof(WhittleCases); at + sizeof(WhittleCase) <= table.size();
+       at += sizeof(WhittleCase)) {
+    WhittleCase row{};
+    std::memcpy(&row, table.data() + at, sizeof row);
+    rows.emplace(row.hash, row);
+  }
+  for (Case& test : cases) {
+    test.flags = rows[test.hash].flags;
+    test.seconds = static_cast<double>(rows[test.hash].microseconds) / 1e6;
+  }
+  return status;
+}
+
+bool Runner::must_widen(std::vector<Case>& cases) const {
+  const auto writer = std::ranges::find_if(
+      cases, [](auto& test) { return (test.flags & kCaseWritesFirst) != 0 && !test.may_write; });
+  if (writer == cases.end() || std::ranges::all_of(cases, &Case::kept)) return false;
+  std::fprintf(stderr,
+               "whittle: running every test, since %s leaves state that it did not before\n",
+               writer->id.c_str());
+  for (Case& test : cases) test.kept = true;
+  return true;
+}
+
+std::vector<uint64_t> Runner::own_scopes(const std::vector<Case>& cases) const {
   std::map<uint64_t, size_t> sharers;
   std::vector<uint64_t> scopes;
   scopes.reserve(cases.size());
   for (const Case& test : cases) {
+    if (in_one_process_) {
+      scopes.push_back(scope_of(test));
+      continue;
+    }
     const uint64_t shared = whittle_test_scope(test.hash);
     // The same command may be another test in another run of the job.
     const bool first =
@@ -162,30 +280,42 @@ void Runner::report(const std::vector<Case>& cases, bool complete) const {
               : whittle_test_scope(test.hash +
                                    ((uint64_t{1} << 24U) * number_ + scopes.size() + 1) * 16));
   }
+  return scopes;
+}
+
+void Runner::report(const std::vector<Case>& cases, bool complete) const {
+  const std::vector<uint64_t> scopes = own_scopes(cases);
+  const auto follow = [](uint64_t scope) {
+    send_message(kRecordFollows, std::to_string(scope & ~uint64_t{1}));
+    send_message(kRecordFollows, std::to_string(scope | 1U));
+  };
+  // Its outer test then stands as it is, and the cases are new.
+  if (ambient_ != 0 && !complete) return;
   for (size_t i = 0; i < cases.size(); ++i) {
     const Case& test = cases[i];
-    const uint64_t shared = whittle_test_scope(test.hash);
-    const bool leaves =
-        access((job_folder() + "/" + std::to_string(shared) + WHITTLE_LEAVES_SUFFIX).c_str(),
-               F_OK) == 0;
+    const uint64_t shared = in_one_process_ ? scopes[i] : whittle_test_scope(test.hash);
     if (test.kept) {
-      send_message(kCommandSetScope, std::to_string(scopes[i]));
-      send_message(kRecordFollows, std::to_string(shared));
-      send_message(kRecordFollows, std::to_string(shared | 1U));
+      send_message(kCommandSetScope, std::to_string(test.whole ? scopes[i] : shared | 1U));
+      follow(shared);
+      if (ambient_ != 0) follow(ambient_);
       for (const size_t other : test.needs)
         send_message(kRecordFollows, std::to_string(scopes[other]));
       for (const std::string& file : test.files) (void)access(file.c_str(), F_OK);
-      send_message(kCommandSetScope, "0");
-      if (leaves) send_for_all_tests(kRecordFollows, std::to_string(shared | 1U));
+      send_message(kCommandSetScope, std::to_string(ambient_));
     }
-    send_for_all_tests(
-        kRecordTest, digest_of(test) + " " + std::to_string(test.kept ? scopes[i] : 0) + " " +
-                         (test.kept ? test.outcome : kWordLeftOut) + " " +
-                         std::to_string(std::lround(test.seconds * 1000)) + " " +
-                         std::to_string(leaves ? kLeavesForAll : kLeavesNothing) + "\t" + test.id);
+    if (!test.whole) continue;
+    const int leaves = (test.flags & kCaseLeavesState) != 0 ? kLeavesForItsFile : kLeavesNothing;
+    send_for_all_tests(kRecordTest, digest_of(test) + " " +
+                                        std::to_string(test.kept ? scopes[i] : 0) + " " +
+                                        (test.kept ? test.outcome : kWordLeftOut) + " " +
+                                        std::to_string(std::lround(test.seconds * 1000)) + " " +
+                                        std::to_string(leaves) + "\t" + test.id);
   }
-  if (complete)
+  if (ambient_ != 0) {
+    std::ofstream(outer_ + kDividedSuffix).flush();
+  } else if (complete) {
     send_for_all_tests(kRecordRunner, kWordEnded + std::string("\t") + std::to_string(number_));
+  }
 }
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "case_table.h"
 #include "format.h"
 
 namespace whittle::recorder {
@@ -19,7 +20,11 @@ struct Case {
   std::vector<size_t> needs{};   // it uses their work, and cannot run without them
   std::vector<size_t> brings{};  // they run whenever it does
   Words files{};                 // that must exist for it to start
+  std::string suite{};           // its cases share a set-up
   bool kept = true;
+  bool whole = true;      // false for a program whose own cases were told apart, and stand for it
+  uint64_t flags = 0;     // of case_table.h
+  bool may_write = true;  // the plan allows for the state that it leaves
   std::string outcome = kWordUnreached;
   double seconds = 0;
 };
@@ -36,20 +41,46 @@ class Runner {
 
   // Executes the real runner, with no test told apart.
   [[noreturn]] void exec_unmodified() const;
+  // Programs in two folders may share a name.
+  std::string path() const;
   // None if it fails.
   std::optional<std::string> output_with(const Words& own_arguments) const;
+  std::string any_output_with(const Words& own_arguments) const;
 
-  // Sets `kept`, and announces the tests to the library. Returns how many are left out.
+  // Sets `kept`. Returns how many are left out.
   size_t choose(std::vector<Case>& cases);
   // Returns the status as wait() gives it.
   int run_with(const Words& own_arguments) const;
+
+  // For a runner whose tests are programs. Each of `divisible` may turn out to be another runner.
+  void announce_programs(const std::vector<Case>& cases, const std::vector<bool>& divisible) const;
+  void find_divided(std::vector<Case>& cases) const;
+
+  // For a runner whose cases share its process. It announces none before it lists them.
+  void announce(const std::vector<Case>& cases) const;
+  // Announces and runs them, and sets their flags and times.
+  int run_cases(const Words& own_arguments, std::vector<Case>& cases) const;
+  // True if a case left state that no recording had, so that any other may now behave differently.
+  // All are then kept.
+  bool must_widen(std::vector<Case>& cases) const;
+
   // `complete`: every test that it was to run had its turn.
   void report(const std::vector<Case>& cases, bool complete) const;
 
  private:
   [[noreturn]] void exec(const Words& own_arguments, const char* role) const;
 
+  uint64_t scope_of(const Case& test) const;
+  std::string digest_of(const Case& test) const;
+  std::vector<uint64_t> own_scopes(const std::vector<Case>& cases) const;
+  int write_output(const Words& own_arguments) const;
+
   const char* kind_;
+  uint64_t ambient_ = 0;    // the scope of the test of another runner that this one is, or 0
+  std::string outer_;       // the file by which that runner allows it
+  std::string outer_test_;  // its digest
+  bool may_leave_out_ = true;
+  mutable bool in_one_process_ = false;
   int number_ = 0;
 };
 

@@ -63,6 +63,11 @@ OrderedJson tests_json(const select::TestChoice& choice, size_t jobs) {
     if (test.leaves != evidence::Leaves::Nothing)
       leaving.at(static_cast<size_t>(test.leaves)) += digest;
   }
+  std::string writers;
+  for (const evidence::Test& test : choice.suite.tests) {
+    if (test.leaves != evidence::Leaves::Nothing) writers += fmt::format("{:016x}", test.digest);
+  }
+  out["writers"] = std::move(writers);
   out["leave_out"] = std::move(left_out);
   out["leave_state_in_file"] = leaving[1];
   out["leave_state"] = leaving[2];

@@ -23,6 +23,7 @@ static uint64_t g_scope;
 uint64_t g_open_writers;
 static bool g_runner;
 static bool g_native_runner;
+static uint64_t g_ambient;
 static struct Table g_slots = {NULL, sizeof(struct RecordSlot), 1 << 20};
 static uint64_t g_tick;
 static uint64_t g_entered_at;
@@ -81,7 +82,7 @@ bool use_slot(struct RecordSlot* slot) {
 
 bool use_record(uint64_t hash, bool for_all_tests) {
   if (g_log->per_test == 0) return false;
-  if (!g_runner) return use_at_once(for_all_tests && g_native_runner ? 0 : g_scope, hash);
+  if (!g_runner) return use_at_once(for_all_tests && g_native_runner ? g_ambient : g_scope, hash);
   struct RecordSlot* slot = for_all_tests ? NULL : slot_of(hash);
   return slot != NULL ? use_slot(slot) : use_at_once(0, hash);
 }
@@ -104,10 +105,28 @@ bool log_record(char kind, const char* first, const char* second) {
   return use_record(hash, for_all_tests) || is_new;
 }
 
+void log_record_in(uint64_t scope, char kind, const char* first, const char* second) {
+  const uint64_t hash = log_hash(kind, first, second);
+  if (!log_has(hash, false)) log_write(kind, first, second);
+  log_has(hash, true);
+  use_at_once(scope, hash);
+}
+
+void log_uses_of(const uint64_t* hashes, size_t count) {
+  char text[16 * (count + 1) + 1];
+  write_hex(text, g_scope, 16);
+  for (size_t i = 0; i < count; ++i) write_hex(text + 16 * (i + 1), hashes[i], 16);
+  text[16 * (count + 1)] = '\0';
+  if (count > 0) log_write(kRecordUses, NULL, text);
+}
+
 uint64_t current_scope(void) { return g_scope; }
 void set_scope(uint64_t scope) { g_scope = scope; }
 bool in_test_scope(void) { return g_scope > kScopeOfCheckers; }
-void become_native_runner(void) { g_native_runner = true; }
+void become_native_runner(uint64_t ambient) {
+  g_native_runner = true;
+  g_ambient = ambient;
+}
 bool runs_several_tests(void) { return g_runner || g_native_runner; }
 bool is_runner(void) { return g_runner; }
 

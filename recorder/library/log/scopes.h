@@ -25,7 +25,11 @@ bool in_test_scope(void);
 // For a native runner, whose uses are logged at once.
 void set_scope(uint64_t scope);
 // This process will call set_scope() for each of its tests, which share what it has loaded.
-void become_native_runner(void);
+// That counts for the scope `ambient`.
+void become_native_runner(uint64_t ambient);
+void log_record_in(uint64_t scope, char kind, const char* first, const char* second);
+// Notes that the present scope used these records, which the log has.
+void log_uses_of(const uint64_t* hashes, size_t count);
 // True in a runner of either kind.
 bool runs_several_tests(void);
 

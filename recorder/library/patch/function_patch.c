@@ -1,70 +1,74 @@
 #include "library/patch/function_patch.h"
 
-#include <dlfcn.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "format.h"
-#include "library/base/elf.h"
 #include "library/base/table.h"
 #include "library/base/text.h"
 #include "library/log/log.h"
 #include "library/log/scopes.h"
+#include "library/patch/own_binaries.h"
+#include "library/patch/prologue.h"
+#include "library/patch/references.h"
+#include "library/patch/threads.h"
 
 #if defined(__x86_64__)
 #include <cpuid.h>
 
-enum { kJump = 5, kLine = 64, kPage = 4096, kMostFunctions = 200000, kMostBinaries = 256 };
-enum { kMostStateBytes = 16 << 20 };
+enum { kLine = 64, kPage = 4096, kMostFunctions = 200000, kUsesAtOnce = 1024, kStreak = 3 };
 
-// It lies where its own code can find it.
 struct Stub {
-  unsigned char code[24];
-  unsigned char* entry;  // null for another name of the same function
-  const char* name;
-  const char* path;
-  struct Stub* alias;
-  struct Stub* entered_before;
-  unsigned char original[kJump];
-  bool entered;
+  unsigned char code[28];
+  int32_t function;  // from here
 };
 
-struct Variable {
-  uintptr_t offset;
-  size_t size;
-  bool of_thread;
-};
-
-static struct {
+static struct Code {
   struct link_map* object;  // null once it is closed
-  struct Variable* variables;
-  size_t count;
-} g_watched[kMostBinaries];
-static size_t g_watched_count;
-static uint64_t g_loads;
-static const char* g_folders = "";
-static struct Stub* g_entered;  // the last, since the last test's start or end
-static const char* g_wrapped_symbol;
+  uintptr_t start;
+  uintptr_t end;
+} g_code[kMostBinaries];
+static bool g_on;
+static const char* g_root_of_cases;
+static struct Function* g_entered;  // the last, since the jumps were put back
+static struct Function* g_resting;
+static uint64_t g_registration;
+static bool g_in_case;
+static bool* g_quick;  // on a page that a fork finds empty
+static void (*g_on_fork)(void);
+static void (*g_on_load)(struct link_map*, const char*);
+static bool g_protected;
+static const char* const* g_wrapped_symbols;
 static AroundFunction g_around;
-static struct Stub* g_wrapped;
+static struct Function* g_wrapped;
+static size_t g_wrapped_index;
+
+// What runs before the vector registers are saved.
+#define QUICK __attribute__((target("general-regs-only")))
+
+QUICK static struct Function* function_of(uintptr_t stub) {
+  return (struct Function*)(stub + ((const struct Stub*)stub)->function);
+}
 
 // Replaces the first five bytes, which lie in one line of the cache, and keeps their neighbours.
-static void store_entry(unsigned char* entry, const unsigned char* bytes) {
-  const uintptr_t line = (uintptr_t)entry & ~(uintptr_t)(kLine - 1);
-  const size_t skipped =
-      (uintptr_t)entry - line > kLine - 8 ? (uintptr_t)entry - line - (kLine - 8) : 0;
+QUICK static void swap_entry(unsigned char* entry, const unsigned char* bytes) {
+  const uintptr_t in_line = (uintptr_t)entry % kLine;
+  const size_t skipped = in_line > kLine - 8 ? in_line - (kLine - 8) : 0;
   uint64_t* word = (uint64_t*)(entry - skipped);
-  uint64_t before = 0;
-  uint64_t after = 0;
-  // The job may have protected the page again.
-  mprotect((void*)(line & ~(uintptr_t)(kPage - 1)), kPage, PROT_READ | PROT_WRITE | PROT_EXEC);
-  do {
-    memcpy(&before, word, sizeof before);
-    after = before;
-    memcpy((char*)&after + skipped, bytes, kJump);
-  } while (!__atomic_compare_exchange_n(word, &before, after, false, __ATOMIC_SEQ_CST,
-                                        __ATOMIC_RELAXED));
+  uint64_t five = 0;
+  for (size_t i = 0; i < kJump; ++i) five |= (uint64_t)bytes[i] << 8 * (i + skipped);
+  const uint64_t neighbours = ~((((uint64_t)1 << 8U * kJump) - 1) << 8 * skipped);
+  uint64_t before = __atomic_load_n(word, __ATOMIC_RELAXED);
+  while (!__atomic_compare_exchange_n(word, &before, (before & neighbours) | five, false,
+                                      __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+    continue;
+}
+
+static void store_entry(unsigned char* entry, const unsigned char* bytes) {
+  // The job may have protected the page again. Only a runner of cases is told if it does.
+  if (g_quick == NULL || g_protected)
+    mprotect(entry - (uintptr_t)entry % kPage, kPage, PROT_READ | PROT_WRITE | PROT_EXEC);
+  swap_entry(entry, bytes);
 }
 
 static void write_branch(unsigned char* out, unsigned char opcode, const void* from,
@@ -74,27 +78,58 @@ static void write_branch(unsigned char* out, unsigned char opcode, const void* f
   memcpy(out + 1, &distance, sizeof distance);
 }
 
-static void arm(struct Stub* stub) {
+static void arm(struct Function* function) {
   unsigned char jump[kJump];
-  write_branch(jump, 0xE9, stub->entry, stub);
-  __atomic_store_n(&stub->entered, false, __ATOMIC_RELEASE);
-  store_entry(stub->entry, jump);
+  write_branch(jump, 0xE9, function->entry, function->stub);
+  __atomic_store_n(&function->entered, false, __ATOMIC_RELEASE);
+  if (!function->moved) store_entry(function->entry, jump);
 }
 
-static void report(const struct Stub* stub, bool for_all_tests) {
-  for (; stub != NULL; stub = stub->alias)
-    log_record((char)(kRecordEntry | (for_all_tests ? kForAllTests : 0)), stub->name, stub->path);
+static void report(struct Function* function, bool for_all_tests) {
+  const char kind = (char)(kRecordEntry | (for_all_tests ? kForAllTests : 0));
+  for (; function != NULL; function = function->alias) {
+    if (g_registration != 0 && !g_in_case && whittle_starts_up(function->name)) {
+      log_record(kind, WHITTLE_START_UP, function->path);
+      log_record_in(g_registration, kRecordEntry, function->name, function->path);
+    } else {
+      log_record(kind, function->name, function->path);
+    }
+    if (g_quick != NULL) function->hash = log_hash(kRecordEntry, function->name, function->path);
+  }
+}
+
+QUICK static void push_entered(struct Function* function) {
+  function->entered_before = __atomic_load_n(&g_entered, __ATOMIC_ACQUIRE);
+  while (!__atomic_compare_exchange_n(&g_entered, &function->entered_before, function, false,
+                                      __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    continue;
+}
+
+QUICK static void add_entered(struct Function* function) {
+  if (!__atomic_exchange_n(&function->entered, true, __ATOMIC_ACQ_REL)) push_entered(function);
+}
+
+// A case enters thousands of functions that earlier ones did. Their uses are logged at its end.
+QUICK __attribute__((used)) static bool entered_again(uintptr_t from) {
+  struct Function* function = function_of(from - 10);
+  uintptr_t thread = 0;
+  __asm__("mov %%fs:0, %0" : "=r"(thread));
+  if (g_quick == NULL || !*g_quick || g_protected || thread != g_main_thread ||
+      !(function->serves_all || (g_in_case && function->hash != 0)))
+    return false;
+  if (!function->moved) swap_entry(function->entry, function->original);
+  add_entered(function);
+  return true;
 }
 
 __attribute__((used)) static void entered(uintptr_t from) {
-  struct Stub* stub = (struct Stub*)(from - 10);
-  report(stub, false);
-  store_entry(stub->entry, stub->original);
-  if (__atomic_exchange_n(&stub->entered, true, __ATOMIC_ACQ_REL)) return;
-  stub->entered_before = __atomic_load_n(&g_entered, __ATOMIC_ACQUIRE);
-  while (!__atomic_compare_exchange_n(&g_entered, &stub->entered_before, stub, false,
-                                      __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-    continue;
+  struct Function* function = function_of(from - 10);
+  if (g_log->per_test != 0 && !is_main_thread()) note_worker();
+  if (g_quick != NULL && !*g_quick) g_on_fork();
+  report(function, false);
+  if (g_quick != NULL && !g_in_case) function->serves_all = true;
+  if (!function->moved) store_entry(function->entry, function->original);
+  add_entered(function);
 }
 
 // Keeps every register, since a caller may know which ones its callee leaves alone.
@@ -105,24 +140,29 @@ __asm__(
     "push %rax; push %rcx; push %rdx; push %rsi; push %rdi; push %r8; push %r9; push %r10; push "
     "%r11\n"
     "sub $2688, %rsp; and $-64, %rsp; cld\n"
+    "mov 8(%rbp), %rdi; call entered_again; test %al, %al; jnz 1f\n"
     "lea 512(%rsp), %rdi; mov $8, %ecx; xor %eax, %eax; rep stosq\n"
     "mov $0xe7, %eax; xor %edx, %edx; xsave (%rsp)\n"
     "mov 8(%rbp), %rdi; call entered\n"
     "mov $0xe7, %eax; xor %edx, %edx; xrstor (%rsp)\n"
-    "lea -80(%rbp), %rsp\n"
+    "1: lea -80(%rbp), %rsp\n"
     "pop %r11; pop %r10; pop %r9; pop %r8; pop %rdi; pop %rsi; pop %rdx; pop %rcx; pop %rax\n"
     "popf; pop %rbp; ret\n.popsection\n");
 
-static void call_wrapped(void* argument) {
+static uintptr_t call_wrapped(uintptr_t a, uintptr_t b, uintptr_t c) {
+  if (g_wrapped->moved) return ((WrappedFunction)(uintptr_t)(g_wrapped->stub->code + 9))(a, b, c);
   store_entry(g_wrapped->entry, g_wrapped->original);
-  ((void (*)(void*))(uintptr_t)g_wrapped->entry)(argument);
+  const uintptr_t result = ((WrappedFunction)(uintptr_t)g_wrapped->entry)(a, b, c);
   arm(g_wrapped);
+  return result;
 }
 
-static void wrapped_entered(void* argument) { g_around(call_wrapped, argument); }
+static uintptr_t wrapped_entered(uintptr_t a, uintptr_t b, uintptr_t c) {
+  return g_around(call_wrapped, g_wrapped_index, (uintptr_t[]){a, b, c});
+}
 
-void wrap_function(const char* symbol, AroundFunction around) {
-  g_wrapped_symbol = symbol;
+void wrap_function(const char* const* symbols, AroundFunction around) {
+  g_wrapped_symbols = symbols;
   g_around = around;
 }
 
@@ -132,69 +172,47 @@ static void write_far_jump(unsigned char* out, uintptr_t to) {
 }
 
 // The stub steps over the bytes below the stack, which code that was jumped to may still need.
-static void write_stub(struct Stub* stub, const struct Stub* gate) {
+// Returns the next free stub.
+static struct Stub* write_stub(struct Function* function, struct Stub* stub,
+                               const struct Stub* gate, size_t moved) {
   static const unsigned char kDown[] = {0x48, 0x8D, 0x64, 0x24, 0x80};
   static const unsigned char kUp[] = {0x48, 0x8D, 0xA4, 0x24, 0x80, 0, 0, 0};
+  unsigned char* resume = function->entry;
+  function->stub = stub;
+  function->moved = moved > 0;
+  if (moved > 0) {
+    // cmpb $0, entered(%rip); je the next stub; the moved instructions; jmp back
+    unsigned char* code = stub->code;
+    stub->function = (int32_t)((char*)function - (char*)stub);
+    ++stub;
+    code[0] = 0x80;
+    write_branch(code + 1, 0x3D, code + 2, &function->entered);
+    code[6] = 0;
+    code[7] = 0x74;
+    code[8] = sizeof *stub - 9;
+    move_instructions(resume = code + 9, function->entry, moved);
+    write_branch(resume + moved, 0xE9, resume + moved, function->entry + moved);
+  }
+  stub->function = (int32_t)((char*)function - (char*)stub);
   memcpy(stub->code, kDown, sizeof kDown);
   write_branch(stub->code + 5, 0xE8, stub->code + 5, gate);
   memcpy(stub->code + 10, kUp, sizeof kUp);
-  write_branch(stub->code + 18, 0xE9, stub->code + 18, stub->entry);
-  if (g_around != NULL && g_wrapped == NULL && strcmp(stub->name, g_wrapped_symbol) == 0) {
-    report(g_wrapped = stub, true);
+  write_branch(stub->code + 18, 0xE9, stub->code + 18, resume);
+  for (size_t i = 0; g_around != NULL && g_wrapped == NULL && g_wrapped_symbols[i] != NULL; ++i) {
+    if (strcmp(function->name, g_wrapped_symbols[i]) != 0) continue;
+    report(g_wrapped = function, true);
+    g_wrapped_index = i;
     write_far_jump(stub->code, (uintptr_t)wrapped_entered);
   }
-  memcpy(stub->original, stub->entry, kJump);
-  write_branch(stub->entry, 0xE9, stub->entry, stub);
+  write_branch(function->entry, 0xE9, function->entry, function->stub);
+  return stub + 1;
 }
 
-struct Plan {
-  const ElfW(Sym) * symbols;
-  size_t count;
-  const char* names;
-  size_t names_size;
-  uintptr_t start;  // of the one segment of code, in the file's own addresses
-  uintptr_t end;
-  const ElfW(Shdr) * sections;
-  size_t section_count;
-};
-
-static bool read_plan(const struct MappedElf* elf, struct Plan* plan) {
-  plan->sections = sections_of(elf, &plan->section_count);
-  for (size_t i = 0; i < elf->count; ++i) {
-    const ElfW(Phdr)* segment = &elf->segments[i];
-    if (segment->p_type != PT_LOAD || (segment->p_flags & PF_X) == 0) continue;
-    if (plan->end != 0) return false;
-    plan->start = segment->p_vaddr;
-    plan->end = segment->p_vaddr + segment->p_filesz;
-  }
-  for (size_t i = 0; i < plan->section_count; ++i) {
-    const ElfW(Shdr)* table = &plan->sections[i];
-    if (table->sh_type != SHT_SYMTAB || table->sh_link >= plan->section_count) continue;
-    const ElfW(Shdr)* names = &plan->sections[table->sh_link];
-    plan->symbols = elf_bytes(elf, table->sh_offset, table->sh_size);
-    plan->names = elf_bytes(elf, names->sh_offset, names->sh_size);
-    if (plan->symbols == NULL || plan->names == NULL) return false;
-    plan->count = table->sh_size / sizeof(ElfW(Sym));
-    plan->names_size = names->sh_size;
-  }
-  return plan->count > 0 && plan->end > plan->start;
-}
-
-static bool is_function(const struct Plan* plan, const ElfW(Sym) * symbol) {
+static bool is_function(const struct SymbolTable* table, const ElfW(Sym) * symbol) {
   const int type = ELF64_ST_TYPE(symbol->st_info);
   return (type == STT_FUNC || type == STT_GNU_IFUNC) && symbol->st_shndx != SHN_UNDEF &&
-         symbol->st_value >= plan->start && symbol->st_value < plan->end &&
-         symbol->st_name < plan->names_size;
-}
-
-// GoogleTest's own variables change with every test.
-static bool is_variable(const struct Plan* plan, const ElfW(Sym) * symbol) {
-  const int type = ELF64_ST_TYPE(symbol->st_info);
-  return (type == STT_OBJECT || type == STT_TLS) && symbol->st_shndx < plan->section_count &&
-         (plan->sections[symbol->st_shndx].sh_flags & SHF_WRITE) != 0 &&
-         symbol->st_name < plan->names_size &&
-         strstr(plan->names + symbol->st_name, "N7testing") == NULL &&
-         strstr(plan->names + symbol->st_name, "NK7testing") == NULL;
+         symbol->st_value >= table->start && symbol->st_value < table->end &&
+         symbol->st_name < table->names_size;
 }
 
 static void* map_near(uintptr_t address, size_t size) {
@@ -208,13 +226,17 @@ static void* map_near(uintptr_t address, size_t size) {
   return NULL;
 }
 
+// No one store can replace such bytes. An unoptimised build does not align its functions.
+static bool spans_two_lines(const ElfW(Sym) * symbol) {
+  return symbol->st_value % kLine > kLine - kJump;
+}
+
 // `starts` has a bit for each byte of code at which a function starts.
-static bool has_room(const struct Plan* plan, const ElfW(Sym) * symbol, const unsigned char* entry,
-                     const unsigned char* starts) {
-  if (symbol->st_value + kJump > plan->end || (uintptr_t)entry % kLine > kLine - kJump)
-    return false;
-  for (uintptr_t at = symbol->st_value - plan->start + 1;
-       at < symbol->st_value - plan->start + kJump; ++at) {
+static bool has_room(const struct SymbolTable* table, const ElfW(Sym) * symbol,
+                     const unsigned char* entry, const unsigned char* starts) {
+  if (symbol->st_value + kJump > table->end) return false;
+  for (uintptr_t at = symbol->st_value - table->start + 1;
+       at < symbol->st_value - table->start + kJump; ++at) {
     if ((starts[at / 8] >> at % 8 & 1U) != 0) return false;
   }
   static const unsigned char kPadding[] = {0x66, 0x0f, 0x90, 0xcc};
@@ -222,88 +244,96 @@ static bool has_room(const struct Plan* plan, const ElfW(Sym) * symbol, const un
          (symbol->st_size > 0 && memchr(kPadding, entry[symbol->st_size], sizeof kPadding) != NULL);
 }
 
-static void patch(const struct Plan* plan, uintptr_t base, struct Stub* stubs, const char* names,
-                  const char* path, unsigned char* starts) {
-  for (size_t i = 0; i < plan->count; ++i) {
-    const uintptr_t at = plan->symbols[i].st_value - plan->start;
-    if (is_function(plan, &plan->symbols[i])) starts[at / 8] |= 1U << at % 8;
+static void never_watch(struct Function* function) {
+  function->serves_all = function->stays_entered = true;
+  if (g_quick != NULL && function->size > kJump) add_entered(function);
+}
+
+static void patch(const struct SymbolTable* table, uintptr_t base, struct Stub* stubs,
+                  struct Function* functions, const char* names, const char* path,
+                  unsigned char* starts) {
+  enum { kMostMoved = sizeof stubs->code - 9 - kJump };
+  for (size_t i = 0; i < table->count; ++i) {
+    const uintptr_t at = table->symbols[i].st_value - table->start;
+    if (is_function(table, &table->symbols[i])) starts[at / 8] |= 1U << at % 8;
   }
   write_far_jump(stubs->code, (uintptr_t)whittle_detour);
   struct Stub* next = stubs + 1;
-  for (size_t i = 0; i < plan->count; ++i) {
-    const ElfW(Sym)* symbol = &plan->symbols[i];
-    // A function's cold part is reached only through the function.
-    if (!is_function(plan, symbol) || strstr(names + symbol->st_name, ".cold") != NULL) continue;
+  for (size_t i = 0; i < table->count; ++i) {
+    const ElfW(Sym)* symbol = &table->symbols[i];
+    if (!is_function(table, symbol)) continue;
     unsigned char* entry = (unsigned char*)(base + symbol->st_value);
-    struct Stub* stub = next++;
-    *stub = (struct Stub){.name = names + symbol->st_name, .path = path};
+    const size_t left = table->end - symbol->st_value;
+    struct Function* function = functions++;
+    *function = (struct Function){.entry = entry,
+                                  .name = names + symbol->st_name,
+                                  .path = path,
+                                  .size = symbol->st_size < left ? symbol->st_size : left};
+    memcpy(function->original, entry, left < kJump ? left : kJump);
+    const char* suffix = strstr(function->name, ".cold");
+    if (suffix != NULL) {
+      if (g_quick != NULL && !add_cold_part(function, (size_t)(suffix - function->name)))
+        never_watch(function);
+      continue;
+    }
     int32_t distance = 0;
-    if (symbol->st_value + kJump <= plan->end) memcpy(&distance, entry + 1, sizeof distance);
-    struct Stub* first = (struct Stub*)(entry + kJump + distance);
-    if (entry[0] == 0xE9 && first > stubs && first < stub) {
-      stub->alias = first->alias;
-      first->alias = stub;
-    } else if (has_room(plan, symbol, entry, starts)) {
-      stub->entry = entry;
-      write_stub(stub, stubs);
+    memcpy(&distance, function->original + 1, sizeof distance);
+    const struct Stub* first = (const struct Stub*)(entry + kJump + distance);
+    const size_t moved = spans_two_lines(symbol) ? movable_length(entry, function->size, kJump) : 0;
+    if (entry[0] == 0xE9 && first > stubs && first < next) {
+      function->alias = function_of((uintptr_t)first)->alias;
+      function_of((uintptr_t)first)->alias = function;
+    } else if (has_room(table, symbol, entry, starts) &&
+               (!spans_two_lines(symbol) || (moved > 0 && moved <= kMostMoved))) {
+      next = write_stub(function, next, stubs, moved);
     } else {
-      report(stub, is_runner());
+      report(function, is_runner());
+      never_watch(function);
     }
   }
 }
 
-static bool watch(struct link_map* object, const struct Plan* plan, const char* path) {
-  size_t functions = 1;
-  size_t variables = 0;
-  for (size_t i = 0; i < plan->count; ++i) {
-    functions += is_function(plan, &plan->symbols[i]) ? 1 : 0;
-    variables += g_log->per_test != 0 && is_variable(plan, &plan->symbols[i]) ? 1 : 0;
+static bool watch(struct link_map* object, const struct MappedElf* elf,
+                  const struct SymbolTable* table, const char* path) {
+  static size_t watched;
+  size_t functions = 0;
+  size_t stubs = 1;
+  for (size_t i = 0; i < table->count; ++i) {
+    if (!is_function(table, &table->symbols[i])) continue;
+    ++functions;
+    stubs += spans_two_lines(&table->symbols[i]) ? 2 : 1;
   }
-  const size_t size = functions * sizeof(struct Stub) + variables * sizeof(struct Variable) +
-                      plan->names_size + 1 + (plan->end - plan->start) / 8 + 2;
-  const uintptr_t first_page = (object->l_addr + plan->start) & ~(uintptr_t)(kPage - 1);
-  const size_t code_size = object->l_addr + plan->end - first_page;
-  if (functions > kMostFunctions || code_size + size > 1U << 29U ||
-      g_watched_count == kMostBinaries || (path = keep_string(path)) == NULL)
+  const size_t stubs_size = (stubs * sizeof(struct Stub) / kPage + 1) * kPage;
+  const size_t size = stubs_size + functions * sizeof(struct Function) + table->names_size + 1 +
+                      (table->end - table->start) / 8 + 2;
+  const uintptr_t first_page = (object->l_addr + table->start) & ~(uintptr_t)(kPage - 1);
+  const size_t code_size = object->l_addr + table->end - first_page;
+  if (functions >= kMostFunctions || code_size + size > 1U << 29U || watched == kMostBinaries ||
+      (path = keep_string(path)) == NULL)
     return false;
-  struct Stub* stubs = map_near(first_page, size);
-  if (stubs == NULL) return false;
-  if (mprotect((void*)first_page, code_size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
-    munmap(stubs, size);
+  char* memory = map_near(first_page, size);
+  if (memory == NULL) return false;
+  if (mprotect((void*)first_page, code_size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0 ||
+      (g_log->per_test != 0 && !add_variables(object, elf, table))) {
+    munmap(memory, size);
     return false;
   }
-  struct Variable* variable = (struct Variable*)(stubs + functions);
-  char* names = memcpy(variable + variables, plan->names, plan->names_size);
-  g_watched[g_watched_count].object = object;
-  g_watched[g_watched_count].variables = variable;
-  g_watched[g_watched_count++].count = variables;
-  for (size_t i = 0; variables > 0 && i < plan->count; ++i) {
-    const ElfW(Sym)* symbol = &plan->symbols[i];
-    if (is_variable(plan, symbol))
-      *variable++ = (struct Variable){symbol->st_value, symbol->st_size,
-                                      ELF64_ST_TYPE(symbol->st_info) == STT_TLS};
-  }
-  patch(plan, object->l_addr, stubs, names, path, (unsigned char*)names + plan->names_size + 1);
+  g_code[watched++] = (struct Code){object, first_page, first_page + code_size};
+  struct Function* first = (struct Function*)(memory + stubs_size);
+  char* names = memcpy(first + functions, table->names, table->names_size);
+  patch(table, object->l_addr, (struct Stub*)memory, first, names, path,
+        (unsigned char*)names + table->names_size + 1);
   return true;
 }
 
 void patches_start(char** environment) {
-  const char* folders = value_in(environment, "WHITTLE_FUNCTIONS=");
   unsigned features[4] = {0};
   __cpuid(1, features[0], features[1], features[2], features[3]);
-  const bool off =
-      (folders != NULL && strcmp(folders, "0") == 0) || (features[2] & bit_OSXSAVE) == 0;
-  g_folders = off || g_log->root[0] == '\0' ? NULL : folders != NULL ? folders : "";
-}
-
-static bool is_the_projects(const char* path) {
-  for (const char* folder = g_folders; *folder != '\0'; folder += *folder == ':' ? 1 : 0) {
-    const size_t length = strcspn(folder, ":");
-    if (length > 0 && strncmp(path, folder, length) == 0) return true;
-    folder += length;
-  }
-  return starts_with(path, g_log->root) && path[strlen(g_log->root)] == '/' &&
-         strstr(path, "/site-packages/") == NULL;
+  const char* runner = value_in(environment, WHITTLE_RUNNER_VARIABLE "=");
+  g_main_thread = this_thread();
+  g_on = (features[2] & bit_OSXSAVE) != 0 &&
+         own_binaries_start(environment, g_root_of_cases != NULL ? g_root_of_cases : g_log->root,
+                            g_registration != 0 || (runner != NULL && in_test_scope()));
 }
 
 // The loader would write into code that we have moved.
@@ -312,89 +342,204 @@ static bool relocates_code(const struct link_map* object) {
 }
 
 void patch_functions(struct link_map* object, const char* path) {
-  ++g_loads;
+  if (g_on_load != NULL) g_on_load(object, path);
   // Another process of the job may have watched it.
-  if (g_folders == NULL || !is_the_projects(path)) {
+  if (!g_on || !is_own_binary(path)) {
     if (g_log->root[0] != '\0')
       log_record((char)(kRecordEntry | (is_runner() ? kForAllTests : 0)), "?", path);
     return;
   }
   const struct MappedElf elf = map_elf(path);
-  struct Plan plan = {0};
-  const bool watched =
-      !relocates_code(object) && read_plan(&elf, &plan) && watch(object, &plan, path);
+  struct SymbolTable table = {0};
+  const bool watched = !relocates_code(object) && read_symbol_table(&elf, &table) &&
+                       watch(object, &elf, &table, path);
   unmap_elf(&elf);
   log_record((char)(kRecordEntry | (is_runner() ? kForAllTests : 0)), watched ? "*" : "?", path);
 }
 
+// They are never armed again, so they count for all tests from now on.
+static void give_up_entered(void) {
+  for (struct Function* function = __atomic_exchange_n(&g_entered, NULL, __ATOMIC_ACQ_REL);
+       runs_several_tests() && function != NULL; function = function->entered_before)
+    report(function, true);
+}
+
 void patches_object_closed(struct link_map* object) {
-  for (size_t i = 0; i < g_watched_count; ++i) {
-    if (g_watched[i].object != object) continue;
-    g_watched[i].object = NULL;
-    patch_entered_again(false);  // its stubs must never be armed again
+  struct Code* closed = NULL;
+  for (struct Code* each = g_code; each < g_code + kMostBinaries; ++each) {
+    if (each->object == object) closed = each;
   }
-}
-
-// Another thread could be in the middle of the bytes that a jump would replace.
-void patch_entered_again(bool in_test) {
-  struct stat threads;
-  const bool again = in_test && stat("/proc/self/task", &threads) == 0 && threads.st_nlink == 3;
-  for (struct Stub* stub = __atomic_exchange_n(&g_entered, NULL, __ATOMIC_ACQ_REL); stub != NULL;
-       stub = stub->entered_before) {
-    if (again) {
-      arm(stub);
-    } else if (runs_several_tests()) {
-      report(stub, true);
-    }
+  if (closed == NULL) return;
+  closed->object = NULL;
+  remove_variables(object);
+  if (g_quick == NULL) return give_up_entered();
+  wake_boilerplate();
+  for (struct Function* function = g_entered; function != NULL;
+       function = function->entered_before) {
+    if ((uintptr_t)function->entry - closed->start >= closed->end - closed->start) continue;
+    function->stays_entered = true;
+    function->size = 0;
+    function->references = NULL;
   }
+  *closed = (struct Code){0};
 }
-
-static uint64_t state_of_variables(void) {
-  static uint64_t unknown;
-  uint64_t hash = 0;
-  size_t bytes = 0;
-  for (size_t i = 0; i < g_watched_count; ++i) {
-    struct link_map* object = g_watched[i].object;
-    if (object == NULL) continue;
-    char* of_thread = NULL;  // until this thread first uses one
-    dlinfo(object, RTLD_DI_TLS_DATA, (void*)&of_thread);
-    for (size_t n = 0; n < g_watched[i].count; ++n) {
-      const struct Variable* variable = &g_watched[i].variables[n];
-      if ((bytes += variable->size) > kMostStateBytes) return ++unknown;
-      if (variable->of_thread && of_thread == NULL) continue;
-      const uintptr_t base = variable->of_thread ? (uintptr_t)of_thread : object->l_addr;
-      hash = hash * 31 + whittle_checksum((const char*)(base + variable->offset), variable->size);
-    }
-  }
-  return hash;
-}
-
-uint64_t native_state(void) { return state_of_variables() + g_loads; }
 
 // Their frames may be on the stack, so they are not armed again before the test interval's end.
 void patches_in_new_scope(void) {
-  for (const struct Stub* stub = __atomic_load_n(&g_entered, __ATOMIC_ACQUIRE);
-       current_scope() != 0 && stub != NULL; stub = stub->entered_before)
-    report(stub, false);
+  for (struct Function* function = __atomic_load_n(&g_entered, __ATOMIC_ACQUIRE);
+       current_scope() != 0 && function != NULL; function = function->entered_before)
+    report(function, false);
 }
 
 // What changed a variable of the project's may be needed by any later test.
 void patches_end_test_interval(void) {
   static uint64_t last;
   static size_t binaries;
-  if (__atomic_load_n(&g_entered, __ATOMIC_ACQUIRE) == NULL && binaries == g_watched_count) return;
-  binaries = g_watched_count;
+  if (__atomic_load_n(&g_entered, __ATOMIC_ACQUIRE) == NULL && binaries == g_binary_count) return;
+  binaries = g_binary_count;
   const uint64_t state = state_of_variables();
-  patch_entered_again(state == last);
+  if (state != last || !arm_entered(kAfterCase)) give_up_entered();
   last = state;
+}
+
+bool watch_by_case(const char* root, void (*on_load)(struct link_map*, const char*),
+                   void (*on_fork)(void)) {
+  bool* quick = NULL;
+  if (lazily((void**)&quick, kPage) == NULL) return false;
+  // Without this, any function may be a fork's.
+  *quick = madvise(quick, kPage, MADV_WIPEONFORK) == 0;
+  g_quick = quick;
+  g_root_of_cases = root;
+  g_on_load = on_load;
+  g_on_fork = on_fork;
+  return true;
+}
+
+void set_scope_of_registration(uint64_t scope) { g_registration = scope; }
+
+void set_in_case(bool in_case) { g_in_case = in_case; }
+
+void note_protected(uintptr_t start, size_t size) {
+  for (const struct Code* code = g_code; code < g_code + kMostBinaries; ++code)
+    g_protected |= start < code->end && start + size > code->start;
+}
+
+// A frame of it could return into the middle of the jump.
+static bool calls_at_once(const struct Function* function) {
+  for (size_t at = 0; at + 2 < kJump && !function->moved; ++at) {
+    if (function->original[at] == 0xFF && (function->original[at + 1] & 0x38U) == 0x10) return true;
+  }
+  return false;
+}
+
+bool arm_entered(enum Moment moment) {
+  if (!other_threads_are_idle()) return false;
+  struct Function* function = __atomic_exchange_n(&g_entered, NULL, __ATOMIC_ACQ_REL);
+  for (struct Function* next = NULL; function != NULL; function = next) {
+    next = function->entered_before;
+    const bool may_be_running = moment != kAfterCase && calls_at_once(function);
+    function->stays_entered |= may_be_running && moment == kBeforeCase;
+    if (function->stays_entered || may_be_running) {
+      push_entered(function);
+    } else {
+      arm(function);
+    }
+  }
+  return true;
+}
+
+static uint64_t g_uses[kUsesAtOnce];
+static size_t g_use_count;
+
+static void log_added_uses(void) {
+  log_uses_of(g_uses, g_use_count);
+  g_use_count = 0;
+}
+
+static void add_use(const struct Function* function) {
+  for (const struct Function* name = function; name != NULL && !function->serves_all;
+       name = name->alias) {
+    g_uses[g_use_count++] = name->hash;
+    if (g_use_count == kUsesAtOnce) log_added_uses();
+  }
+}
+
+void count_entered(void (*reach)(struct Variable*)) {
+  for (struct Function* function = __atomic_load_n(&g_entered, __ATOMIC_ACQUIRE); function != NULL;
+       function = function->entered_before) {
+    for (struct Variable** variable = references_of(function); *variable != NULL; ++variable)
+      reach(*variable);
+    add_use(function);
+  }
+  log_added_uses();
+}
+
+// A template of the standard library or the framework. One with a lambda has the project's code.
+static bool is_boilerplate(const char* name) {
+  return starts_with(name, "_Z") && strstr(name, "Ul") == NULL &&
+         is_one_of(name + strspn(name, "_ZNK"),
+                   "St* Sa* 9__gnu_cxx* 11__gnu_debug* 7testing* 5Catch*");
+}
+
+void rest_boilerplate(void) {
+  static uint32_t cases;
+  ++cases;
+  struct Function* function = __atomic_exchange_n(&g_entered, NULL, __ATOMIC_ACQ_REL);
+  for (struct Function* next = NULL; function != NULL; function = next) {
+    next = function->entered_before;
+    if (function->last_case + 1 != cases) function->streak = 0;
+    function->last_case = cases;
+    if (function->streak > kStreak || ++function->streak != kStreak || function->stays_entered ||
+        *references_of(function) != NULL || !is_boilerplate(function->name)) {
+      push_entered(function);
+      continue;
+    }
+    add_use(function);
+    function->entered_before = g_resting;
+    g_resting = function;
+  }
+  log_added_uses();
+}
+
+void wake_boilerplate(void) {
+  while (g_resting != NULL) {
+    struct Function* function = g_resting;
+    g_resting = function->entered_before;
+    function->streak = 0;
+    push_entered(function);
+  }
+}
+
+bool caller_dropped_its_arguments(const void* return_address, unsigned char* slot) {
+  for (const struct Function* function = __atomic_load_n(&g_entered, __ATOMIC_ACQUIRE);
+       function != NULL; function = function->entered_before) {
+    if ((uintptr_t)return_address - (uintptr_t)function->entry < function->size)
+      return drops_its_arguments(function->entry, function->original, function->size,
+                                 return_address, slot);
+  }
+  return false;
 }
 #else
 void patches_start(char** environment) { (void)environment; }
 void patch_functions(struct link_map* object, const char* path) { (void)object, (void)path; }
 void patches_object_closed(struct link_map* object) { (void)object; }
-void patch_entered_again(bool in_test) { (void)in_test; }
-uint64_t native_state(void) { return 0; }
-void wrap_function(const char* symbol, AroundFunction around) { (void)symbol, (void)around; }
+void wrap_function(const char* const* symbols, AroundFunction around) {
+  (void)symbols, (void)around;
+}
 void patches_in_new_scope(void) {}
 void patches_end_test_interval(void) {}
+bool watch_by_case(const char* root, void (*on_load)(struct link_map*, const char*),
+                   void (*on_fork)(void)) {
+  return (void)root, (void)on_load, (void)on_fork, false;
+}
+void set_scope_of_registration(uint64_t scope) { (void)scope; }
+void set_in_case(bool in_case) { (void)in_case; }
+void note_protected(uintptr_t start, size_t size) { (void)start, (void)size; }
+bool arm_entered(enum Moment moment) { return (void)moment, false; }
+void count_entered(void (*reach)(struct Variable*)) { (void)reach; }
+void rest_boilerplate(void) {}
+void wake_boilerplate(void) {}
+bool caller_dropped_its_arguments(const void* return_address, unsigned char* slot) {
+  return (void)return_address, *slot = 0, false;
+}
 #endif

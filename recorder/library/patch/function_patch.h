@@ -11,24 +11,48 @@
 // The jump is written as the binary is mapped, before any thread can be in it, and the bytes go
 // back in one store. A function that cannot be treated so counts as entered. Between two tests the
 // jumps are written again, so that each test reports its own functions. Only x86-64 is patched.
+// Where the five bytes span two lines of the cache, the jump stays, and they run from the stub.
 #pragma once
 
 #include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "library/patch/variables.h"
+
 void patches_start(char** environment);
 // Makes each function of one of the project's binaries report its first entry.
 void patch_functions(struct link_map* object, const char* path);
 void patches_object_closed(struct link_map* object);
-// Makes those that were entered since the last call report again, or else count for all tests.
-void patch_entered_again(bool in_test);
-// A hash of the variables of the watched binaries, and of which binaries are loaded.
-uint64_t native_state(void);
-// Has the first function of this name, which takes one pointer, call `around` in its place. That
-// gets a way to call the real one. It holds for binaries that are loaded from now on.
-typedef void (*AroundFunction)(void (*real)(void*), void* argument);
-void wrap_function(const char* symbol, AroundFunction around);
 // For a runner of Python tests.
 void patches_in_new_scope(void);
 void patches_end_test_interval(void);
+
+// The rest is for a runner of native cases.
+
+// Has the first function with one of these names, which end in null, call `around` in its place.
+// That gets a way to call the real one, the index of its name, and its first three arguments.
+typedef uintptr_t (*WrappedFunction)(uintptr_t, uintptr_t, uintptr_t);
+typedef uintptr_t (*AroundFunction)(WrappedFunction real, size_t symbol,
+                                    const uintptr_t* arguments);
+void wrap_function(const char* const* symbols, AroundFunction around);
+// Comes before any binary is loaded. `on_fork` is called in a fork that enters a function.
+// Cases are watched in a job that is not recorded too, which knows no `root` of its own.
+bool watch_by_case(const char* root, void (*on_load)(struct link_map*, const char* path),
+                   void (*on_fork)(void));
+// From now on the initialisers count for this scope.
+void set_scope_of_registration(uint64_t scope);
+void set_in_case(bool in_case);
+// The job has changed the protection of these bytes.
+void note_protected(uintptr_t start, size_t size);
+// Counts the entered functions for the present scope, and calls `reach` with their variables.
+void count_entered(void (*reach)(struct Variable*));
+// Most of what a case enters is the standard library's and the framework's. Such a function that
+// several cases in a row have entered counts for the present scope, and is not armed until woken.
+void rest_boilerplate(void);
+void wake_boilerplate(void);
+// Makes them report again. If it cannot, they still count as entered.
+enum Moment { kBeforeCase, kInCase, kAfterCase };
+bool arm_entered(enum Moment moment);
+// See drops_its_arguments(). The caller is among the entered functions.
+bool caller_dropped_its_arguments(const void* return_address, unsigned char* slot);

@@ -5,6 +5,8 @@
 // file in the job's folder for each, and starts the real ctest with WHITTLE_RUNNER=ctest. There the
 // library knows each test by a hash, and gives its work that test's scope.
 //
+// A test of ctest that is a whole GoogleTest program gets a supervisor of its own in the same way.
+//
 // Work that cannot be matched to a listed test counts for all tests.
 #pragma once
 
@@ -15,17 +17,15 @@
 struct RunnerHooks {
   // Whether a program that is about to start is this runner.
   bool (*is_program)(const char* path);
-  // Is called before any binary is loaded, in the real runner and in what it starts outside its
-  // tests. False if this process is not the runner.
-  bool (*start)(char** argv);
+  // Is called before any binary is loaded, in the real runner and in what it starts. `run` is the
+  // start of its supervisor's paths. False if this process is not the runner.
+  bool (*start)(char** argv, const char* run, uint64_t scope);
   // The hash of the test that a command is. Null for a runner whose tests run in its own process,
-  // and which calls set_scope() itself.
+  // and which uses cases.h.
   uint64_t (*hash_of_command)(char* const* argv);
+  // True for a command that runs one case, however many its program gains. It may be null.
+  bool (*runs_one_case)(char* const* argv);
 };
-
-// For those hooks. The scope is 0 unless the test is listed.
-uint64_t scope_of_test(uint64_t hash);
-void note_state_left(uint64_t hash);
 
 void runners_start(int argc, char** argv, char** environment);
 // True in a runner that only starts its tests, so that its own work serves none of them.

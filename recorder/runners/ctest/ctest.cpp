@@ -99,11 +99,30 @@ Words values_of(const json& test, const char* property) {
   return {};
 }
 
+// False if fewer of a program's cases could change what ctest makes of it, or if it runs just one,
+// as where CMake has discovered them.
+bool may_be_divided(const json& test) {
+  for (const json& each : test.value("properties", json::array())) {
+    if (!is_among(each.at("name"),
+                  "WORKING_DIRECTORY ENVIRONMENT ENVIRONMENT_MODIFICATION LABELS TIMEOUT COST "
+                  "PROCESSORS PROCESSOR_AFFINITY RUN_SERIAL RESOURCE_LOCK RESOURCE_GROUPS DEPENDS "
+                  "FIXTURES_REQUIRED REQUIRED_FILES SKIP_RETURN_CODE"))
+      return false;
+  }
+  const Words command = test.value("command", Words());
+  if (command.size() < 2 || command[1].find_first_of("*?[") != std::string::npos) return true;
+  if (command[1].starts_with("--gtest_filter="))
+    return command[1].find_first_of(":-", 2) != std::string::npos;
+  return test.at("name").get<std::string>().find(replaced(command[1], "\\", "")) ==
+         std::string::npos;
+}
+
 // Throws json::exception.
-std::vector<Case> cases_of(const std::string& listing) {
+std::vector<Case> cases_of(const std::string& listing, std::vector<bool>& divisible) {
   const json tests =
       json::parse(listing.substr(std::min(listing.find("{\n"), listing.size()))).at("tests");
   std::vector<Case> cases;
+  std::map<uint64_t, size_t> sharers;
   std::multimap<std::string, size_t> roles;  // "=NAME", or a fixture's name after '+' or '-'
   for (const json& test : tests) {
     const Words command = test.value("command", Words());
@@ -115,6 +134,14 @@ std::vector<Case> cases_of(const std::string& listing) {
     Case& added = cases.emplace_back(
         Case{test.at("name"), json{command, test.value("properties", json())}.dump()});
     for (const std::string& word : command) added.hash = whittle_add_word(added.hash, word.c_str());
+    const char* inherited = std::getenv("GTEST_SHARD_INDEX");
+    auto shard = inherited != nullptr ? std::optional<std::string>(inherited) : std::nullopt;
+    for (const std::string& entry : values_of(test, "ENVIRONMENT")) {
+      if (entry.starts_with("GTEST_SHARD_INDEX=")) shard = entry.substr(entry.find('=') + 1);
+    }
+    if (shard) added.hash = whittle_add_word(added.hash, shard->c_str());
+    ++sharers[added.hash];
+    divisible.push_back(may_be_divided(test));
     added.files = joined(values_of(test, "REQUIRED_FILES"), values_of(test, "WORKING_DIRECTORY"));
   }
   for (size_t i = 0; i < cases.size(); ++i) {
@@ -132,6 +159,8 @@ std::vector<Case> cases_of(const std::string& listing) {
     link("FIXTURES_SETUP", "-", cases[i].brings);
     for (auto [at, end] = roles.equal_range("=" + cases[i].id); at != end; ++at)
       cases[i].brings.push_back(at->second);
+    if (sharers[cases[i].hash] > 1) divisible[i] = false;
+    for (const size_t needed : cases[i].needs) divisible[needed] = false;
   }
   return cases;
 }
@@ -192,10 +221,12 @@ void read_outcomes(const std::string& junit, std::vector<Case>& cases) {
 int run_ctest(Runner runner) {
   auto flags = read_flags(runner.arguments);
   std::vector<Case> cases;
+  std::vector<bool> divisible;
   try {
     if (flags)
       cases = cases_of(
-          runner.output_with(joined(runner.arguments, {"--show-only=json-v1"})).value_or(""));
+          runner.output_with(joined(runner.arguments, {"--show-only=json-v1"})).value_or(""),
+          divisible);
   } catch (const json::exception&) {
     runner.exec_unmodified();
   }
@@ -217,9 +248,11 @@ int run_ctest(Runner runner) {
                                 ? runner.scratch + ".xml"
                                 : (std::filesystem::path(flags->folder) / flags->junit).string();
   if (flags->junit.empty()) arguments = joined(arguments, {"--output-junit", junit});
+  runner.announce_programs(cases, divisible);
   const int status =
       left_out == cases.size() && flags->junit.empty() ? 0 : runner.run_with(arguments);
   if (WIFEXITED(status)) read_outcomes(junit, cases);
+  runner.find_divided(cases);
   runner.report(cases, WIFEXITED(status));
   return end_as(status);
 }

@@ -3,10 +3,13 @@
 // Say `--gtest_list_tests` gives Add.Small, Add.Large and Mul.Small, and Add.Large is left out. The
 // program is run with a file of flags that has `--gtest_filter=Add.Small:Mul.Small`. But main() may
 // set a filter of its own, so a second listing must give just those two, or else all three run.
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "log_layout.h"
@@ -47,6 +50,7 @@ std::vector<Case> cases_in(const std::string& listing, const std::string& progra
     } else if (const std::string name = text.substr(2); !suite.empty()) {
       cases.push_back({suite + "." + name, program,
                        whittle_add_word(whittle_add_word(0, suite.c_str()), name.c_str())});
+      cases.back().suite = suite;
     }
   }
   return cases;
@@ -94,21 +98,47 @@ std::optional<Words> with_filter(const Runner& runner, const std::vector<Case>& 
              : std::nullopt;
 }
 
+// `output` is a format, and may go on to a file or a folder. GoogleTest overwrites nothing there.
+std::string file_of_report(const Runner& runner, const std::string& output) {
+  const size_t colon = output.find(':');
+  const std::string extension = "." + output.substr(0, colon);
+  if (colon == std::string::npos) return "test_detail" + extension;
+  std::string place = output.substr(colon + 1);
+  if (!place.ends_with('/')) return place;
+  place += std::filesystem::path(runner.name).filename();
+  std::string file = place + extension;
+  for (int number = 1; access(file.c_str(), F_OK) == 0; ++number)
+    file = place + "_" + std::to_string(number) + extension;
+  return file;
+}
+
+std::vector<JunitCase> read_json_report(const std::string& text) try {
+  std::vector<JunitCase> results;
+  const auto report = nlohmann::json::parse(text);
+  for (const auto& suite : report.at("testsuites")) {
+    for (const auto& test : suite.at("testsuite"))
+      results.push_back({test.at("classname"), test.at("name"), "",
+                         test.value("result", "") == "COMPLETED" ? "completed" : "",
+                         std::atof(test.value("time", "").c_str()), test.contains("failures")});
+  }
+  return results;
+} catch (const nlohmann::json::exception&) {
+  return {};
+}
+
 }  // namespace
 
 int run_googletest(Runner runner) {
   std::string own_report = setting(runner, "output", "GTEST_OUTPUT");
   if (const char* file = std::getenv("XML_OUTPUT_FILE"); own_report.empty() && file != nullptr)
     own_report = std::string("xml:") + file;
-  const bool readable =
-      own_report.empty() || (own_report.starts_with("xml:") && !own_report.ends_with('/'));
-  if (!readable || !std::all_of(runner.arguments.begin(), runner.arguments.end(), is_understood))
+  if (!std::all_of(runner.arguments.begin(), runner.arguments.end(), is_understood))
     runner.exec_unmodified();
   Words arguments = runner.arguments;
-  // Programs in two folders may share a name.
-  std::string program = std::filesystem::absolute(runner.program).lexically_normal();
+  std::string program = runner.path();
   for (const std::string& word : arguments)
     program += word.starts_with("--gtest_") ? "" : " " + word;
+  runner.announce({});
   std::vector<Case> cases = listed_with(runner, arguments, program);
   drop_other_shards(runner, cases);
   if (cases.empty()) runner.exec_unmodified();
@@ -123,6 +153,8 @@ int run_googletest(Runner runner) {
     cases.front().kept = true;
     --left_out;
   }
+  const std::string shards = setting(runner, "total_shards", "GTEST_TOTAL_SHARDS");
+  const std::string shard = setting(runner, "shard_index", "GTEST_SHARD_INDEX");
   if (const auto fewer = left_out > 0 ? with_filter(runner, cases) : std::nullopt) {
     arguments = *fewer;
     // A filter changes the dealing, and another shard's job may have left nothing out.
@@ -132,14 +164,21 @@ int run_googletest(Runner runner) {
   } else {
     for (Case& test : cases) test.kept = true;
   }
-  const std::string report = own_report.empty() ? runner.scratch + ".xml" : own_report.substr(4);
+  const std::string report =
+      own_report.empty() ? runner.scratch + ".xml" : file_of_report(runner, own_report);
   // Unlike a flag, this gives way to a report that main() asks for.
   if (own_report.empty()) setenv("GTEST_OUTPUT", ("xml:" + report).c_str(), 1);
-  const int status = runner.run_with(arguments);
+  int status = runner.run_cases(arguments, cases);
+  if (status == 0 && runner.must_widen(cases)) {
+    if (!shards.empty()) setenv("GTEST_TOTAL_SHARDS", shards.c_str(), 1);
+    if (!shard.empty()) setenv("GTEST_SHARD_INDEX", shard.c_str(), 1);
+    status = runner.run_cases(runner.arguments, cases);
+  }
 
   std::map<std::string, Case*> by_id;
   for (Case& test : cases) by_id[test.id] = &test;
-  const auto results = read_junit(WIFEXITED(status) ? text_of_report(report) : "");
+  const std::string text = WIFEXITED(status) ? text_of_report(report) : "";
+  const auto results = own_report.starts_with("json") ? read_json_report(text) : read_junit(text);
   bool blamed = status == 0;
   for (const JunitCase& result : results) {
     const auto found = by_id.find(result.classname + "." + result.name);
@@ -147,7 +186,6 @@ int run_googletest(Runner runner) {
     found->second->outcome = result.failed                  ? kWordFailed
                              : result.result == "completed" ? kWordPassed
                                                             : kWordSkipped;
-    found->second->seconds = result.seconds;
     blamed = blamed || result.failed;
   }
   runner.report(cases, blamed);
