@@ -105,11 +105,15 @@ bool log_record(char kind, const char* first, const char* second) {
   return use_record(hash, for_all_tests) || is_new;
 }
 
-void log_record_in(uint64_t scope, char kind, const char* first, const char* second) {
+uint64_t log_unused(char kind, const char* first, const char* second) {
   const uint64_t hash = log_hash(kind, first, second);
   if (!log_has(hash, false)) log_write(kind, first, second);
   log_has(hash, true);
-  use_at_once(scope, hash);
+  return hash;
+}
+
+void log_record_in(uint64_t scope, char kind, const char* first, const char* second) {
+  use_at_once(scope, log_unused(kind, first, second));
 }
 
 void log_uses_of(const uint64_t* hashes, size_t count) {

@@ -28,6 +28,8 @@ void set_scope(uint64_t scope);
 // That counts for the scope `ambient`.
 void become_native_runner(uint64_t ambient);
 void log_record_in(uint64_t scope, char kind, const char* first, const char* second);
+// Writes the record unless the job has it, and returns its hash for log_uses_of().
+uint64_t log_unused(char kind, const char* first, const char* second);
 // Notes that the present scope used these records, which the log has.
 void log_uses_of(const uint64_t* hashes, size_t count);
 // True in a runner of either kind.

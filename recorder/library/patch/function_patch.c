@@ -91,10 +91,12 @@ static void report(struct Function* function, bool for_all_tests) {
     if (g_registration != 0 && !g_in_case && whittle_starts_up(function->name)) {
       log_record(kind, WHITTLE_START_UP, function->path);
       log_record_in(g_registration, kRecordEntry, function->name, function->path);
+    } else if (g_in_case && *g_quick && !for_all_tests && is_main_thread()) {
+      function->hash = log_unused(kind, function->name, function->path);
     } else {
       log_record(kind, function->name, function->path);
+      if (g_in_case) function->hash = log_hash(kRecordEntry, function->name, function->path);
     }
-    if (g_quick != NULL) function->hash = log_hash(kRecordEntry, function->name, function->path);
   }
 }
 
@@ -126,8 +128,9 @@ __attribute__((used)) static void entered(uintptr_t from) {
   struct Function* function = function_of(from - 10);
   if (g_log->per_test != 0 && !is_main_thread()) note_worker();
   if (g_quick != NULL && !*g_quick) g_on_fork();
+  const bool in_case = g_in_case;
   report(function, false);
-  if (g_quick != NULL && !g_in_case) function->serves_all = true;
+  if (g_quick != NULL && !in_case) function->serves_all = true;
   if (!function->moved) store_entry(function->entry, function->original);
   add_entered(function);
 }
@@ -304,8 +307,8 @@ static bool watch(struct link_map* object, const struct MappedElf* elf,
     stubs += spans_two_lines(&table->symbols[i]) ? 2 : 1;
   }
   const size_t stubs_size = (stubs * sizeof(struct Stub) / kPage + 1) * kPage;
-  const size_t size = stubs_size + functions * sizeof(struct Function) + table->names_size + 1 +
-                      (table->end - table->start) / 8 + 2;
+  const size_t size =
+      stubs_size + functions * sizeof(struct Function) + (table->end - table->start) / 8 + 2;
   const uintptr_t first_page = (object->l_addr + table->start) & ~(uintptr_t)(kPage - 1);
   const size_t code_size = object->l_addr + table->end - first_page;
   if (functions >= kMostFunctions || code_size + size > 1U << 29U || watched == kMostBinaries ||
@@ -320,9 +323,8 @@ static bool watch(struct link_map* object, const struct MappedElf* elf,
   }
   g_code[watched++] = (struct Code){object, first_page, first_page + code_size};
   struct Function* first = (struct Function*)(memory + stubs_size);
-  char* names = memcpy(first + functions, table->names, table->names_size);
-  patch(table, object->l_addr, (struct Stub*)memory, first, names, path,
-        (unsigned char*)names + table->names_size + 1);
+  patch(table, object->l_addr, (struct Stub*)memory, first, table->names, path,
+        (unsigned char*)(first + functions));
   return true;
 }
 
@@ -353,7 +355,11 @@ void patch_functions(struct link_map* object, const char* path) {
   struct SymbolTable table = {0};
   const bool watched = !relocates_code(object) && read_symbol_table(&elf, &table) &&
                        watch(object, &elf, &table, path);
-  unmap_elf(&elf);
+  if (watched) {
+    keep_only_names(&elf, &table);
+  } else {
+    unmap_elf(&elf);
+  }
   log_record((char)(kRecordEntry | (is_runner() ? kForAllTests : 0)), watched ? "*" : "?", path);
 }
 
@@ -459,7 +465,8 @@ static void log_added_uses(void) {
 static void add_use(const struct Function* function) {
   for (const struct Function* name = function; name != NULL && !function->serves_all;
        name = name->alias) {
-    g_uses[g_use_count++] = name->hash;
+    g_uses[g_use_count++] =
+        name->hash != 0 ? name->hash : log_hash(kRecordEntry, name->name, name->path);
     if (g_use_count == kUsesAtOnce) log_added_uses();
   }
 }

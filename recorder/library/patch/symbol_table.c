@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include "library/base/text.h"
 
@@ -25,7 +27,16 @@ bool read_symbol_table(const struct MappedElf* elf, struct SymbolTable* out) {
     out->count = table->sh_size / sizeof(ElfW(Sym));
     out->names_size = names->sh_size;
   }
-  return out->count > 0 && out->end > out->start;
+  return out->count > 0 && out->names_size > 0 && out->names[out->names_size - 1] == '\0' &&
+         out->end > out->start;
+}
+
+void keep_only_names(const struct MappedElf* elf, const struct SymbolTable* table) {
+  const size_t page = getauxval(AT_PAGESZ);
+  const size_t start = (size_t)(table->names - (const char*)elf->bytes);
+  const size_t end = (start + table->names_size + page - 1) / page * page;
+  if (start >= page) munmap((void*)elf->bytes, start - start % page);
+  if (end < elf->size) munmap((void*)(elf->bytes + end), elf->size - end);
 }
 
 const char* program_defines(const char* path, const char* const* symbols) {

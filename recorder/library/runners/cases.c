@@ -60,11 +60,17 @@ static uint64_t new_scope(void) {
 
 // What a scope's processes read from another's files is put down to the even scope before it.
 static void follow(uint64_t scope) {
+  static uint64_t last[2];  // many variables have one writer
+  if (last[0] == scope && last[1] == current_scope()) return;
+  last[0] = scope;
+  last[1] = current_scope();
+  uint64_t hashes[2];
   for (uint64_t odd = 0; odd < 2; ++odd) {
     char text[24] = "";
     append_number(text, sizeof text, (scope & ~(uint64_t)1) | odd);
-    log_record(kRecordFollows, NULL, text);
+    hashes[odd] = log_unused(kRecordFollows, NULL, text);
   }
+  log_uses_of(hashes, 2);
 }
 
 static void note_reached(struct Variable* variable) { variable->reached = true; }
