@@ -23,6 +23,7 @@ option(WHITTLE_FUZZ "Also build whittle_fuzz; needs Clang, WHITTLE_TESTS and WHI
 
 include(cmake/embed.cmake)
 include(cmake/libraries.cmake)
+include(cmake/old_glibc.cmake)
 include(cmake/unity.cmake)
 
 # It runs inside other people's programs, where a sanitizer cannot follow.

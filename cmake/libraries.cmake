@@ -28,9 +28,9 @@ target_link_libraries(whittle_headers INTERFACE nlohmann_json::nlohmann_json Thr
 add_library(whittle_shared INTERFACE)
 target_link_libraries(whittle_shared INTERFACE fmt::fmt ${linked_LINK_LIBRARIES})
 
-# libgit2 does not list all that its SSH and Kerberos need.
+# libgit2 does not list all that its SSH needs.
 pkg_check_modules(transport QUIET libssh2)
-set(names ${linked_STATIC_LIBRARIES} ${transport_STATIC_LIBRARIES} libgssapi_krb5.so.2)
+set(names ${linked_STATIC_LIBRARIES} ${transport_STATIC_LIBRARIES})
 list(FILTER names EXCLUDE REGEX "^(c|m|dl|rt|pthread)$")
 list(REMOVE_DUPLICATES names)
 set(whittle_archives "")
@@ -45,7 +45,7 @@ foreach(name IN LISTS names)
 endforeach()
 add_library(whittle_portable INTERFACE)
 target_link_libraries(whittle_portable INTERFACE -Wl,--start-group ${whittle_archives} -Wl,--end-group ${others})
-# See no_tls.cpp.
+# See no_network.cpp.
 target_link_options(whittle_portable INTERFACE -Wl,--wrap=git_mbedtls_stream_global_init,--wrap=git_openssl_stream_global_init)
 # Unlike a RUNPATH, an RPATH also serves the libraries that the bundled ones need.
 target_link_options(whittle_portable INTERFACE ${whittle_static_runtime} -Wl,--as-needed -Wl,--disable-new-dtags)

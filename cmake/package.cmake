@@ -8,8 +8,9 @@ install(FILES LICENSE DESTINATION share/doc/whittle RENAME copyright COMPONENT c
 install(DIRECTORY docs DESTINATION share/doc/whittle COMPONENT common)
 install(PROGRAMS tools/hipify_manifest.py DESTINATION share/whittle COMPONENT common)
 
-add_executable(whittle_packaged cmake/fmt.cpp cmake/no_tls.cpp)
+add_executable(whittle_packaged cmake/fmt.cpp cmake/no_network.cpp)
 target_link_libraries(whittle_packaged PRIVATE whittle_program whittle_core whittle_portable)
+whittle_old_glibc(whittle_packaged)
 add_dependencies(whittle_packaged whittle-record)
 set_target_properties(whittle_packaged PROPERTIES
   OUTPUT_NAME whittle

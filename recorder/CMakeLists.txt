@@ -1,4 +1,4 @@
-# Both parts are mounted into other people's containers, so they need nothing but glibc.
+# Both parts are mounted into other people's containers, so they need nothing but glibc 2.28.
 include(protocol.cmake)
 set(python_protocol ${CMAKE_CURRENT_BINARY_DIR}/python/whittle_protocol.py)
 whittle_python_protocol(${python_protocol} ${CMAKE_CURRENT_SOURCE_DIR}/protocol.def)
@@ -17,6 +17,7 @@ target_compile_definitions(whittle_record_library PRIVATE _GNU_SOURCE)
 target_compile_options(whittle_record_library PRIVATE -Werror=missing-prototypes -Werror=implicit-function-declaration)
 # Lazy binding would run the linker inside hooks.
 target_link_options(whittle_record_library PRIVATE -Wl,-z,now)
+whittle_old_glibc(whittle_record_library)
 
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(whittle-record ${program_sources})
@@ -30,4 +31,5 @@ string(REGEX MATCH "\ncheckers: \\[[ \n]*([^]]+)" checkers "${pack}")
 string(REGEX REPLACE "[, \n]+" " " checkers "${CMAKE_MATCH_1}")
 target_compile_definitions(whittle-record PRIVATE WHITTLE_VERSION="${PROJECT_VERSION}" WHITTLE_CHECKERS="${checkers}")
 target_link_options(whittle-record PRIVATE ${whittle_static_runtime})
+whittle_old_glibc(whittle-record)
 add_dependencies(whittle-record whittle_record_library)

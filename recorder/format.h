@@ -83,6 +83,9 @@ static inline int whittle_starts_up(const char* symbol) {
          strstr(symbol, "_Test13AddToRegistryEv") != NULL;
 }
 
+// The cause of a kRecordUnfollowed for `docker build`, whose inputs the Dockerfile tells.
+#define WHITTLE_BUILDS_IMAGE "builds an image"
+
 static inline uint64_t whittle_checksum(const char* bytes, size_t size) {
   uint64_t hash = 0xcbf29ce484222325U;
   for (size_t i = 0; i < size; ++i) hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3U;

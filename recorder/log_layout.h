@@ -16,6 +16,9 @@
 // The command is started by a copy of the recorder that has the library loaded, so that it is
 // checked like any other.
 #define WHITTLE_RELAY_FLAG "--relay"
+// In place of a container's client, and of a container's command. containers/follow.h tells how.
+#define WHITTLE_CLIENT_FLAG "--client"
+#define WHITTLE_INSIDE_FLAG "--inside"
 #define WHITTLE_LOG_NAME "log"
 
 enum {

@@ -7,6 +7,9 @@
 #include <optional>
 #include <stdexcept>
 
+#include "containers/follow.h"
+#include "containers/inside.h"
+#include "containers/visit.h"
 #include "log_layout.h"
 #include "runners/runner.h"
 #include "session.h"
@@ -47,16 +50,28 @@ int record(const Options& options) {
   } catch (const std::exception& error) {
     run_unrecorded(options.command, error.what());
   }
+  if (options.for_tape) serve_tapes(*session, options.visit);
   const std::optional<Ending> ending = supervise([&] { relay(*session, options.command); });
   try {
     std::signal(SIGXFSZ, ending ? SIG_IGN : SIG_DFL);
     if (ending && !options.out.empty()) session->save(ending->status == 0 && !ending->interrupted);
+    if (ending && options.for_tape) session->save_tape();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "whittle-record: the recording is lost: %s\n", error.what());
   }
   session.reset();
   if (!ending) run_unrecorded(options.command, "cannot fork");
   return end_as(ending->status);
+}
+
+int record_inside(char** argv) {
+  std::optional<Options> options;
+  try {
+    options = options_inside(argv);
+  } catch (const std::exception& error) {
+    run_unrecorded(argv + kWordsInside - 1, error.what());
+  }
+  return record(*options);
 }
 
 }  // namespace
@@ -66,6 +81,8 @@ int main(int argc, char** argv) {
   using namespace whittle::recorder;
   const std::string first = argc > 1 ? argv[1] : "";
   if (first == WHITTLE_RELAY_FLAG && argc > 2) exec(argv + 2);
+  if (first == WHITTLE_CLIENT_FLAG && argc > 3) follow_client(argv + 2);
+  if (first == WHITTLE_INSIDE_FLAG && argc > kWordsInside + 1) return record_inside(argv + 2);
   if (const auto status = argc > 3 ? run_runner(first, argv + 2) : std::nullopt) return *status;
   if (first == "--help" || first == "-h" || first == "--version") {
     std::fputs(first == "--version" ? "whittle-record " WHITTLE_VERSION "\n" : kUsage, stdout);

@@ -62,7 +62,7 @@ Runs COMMAND, and writes what it touched into DIR for `whittle collect`.
   --tests        record single tests too
   --checkers L   with --tests: more programs that only check, as mypy does, with spaces between
   --root DIR     the sources (default: the enclosing checkout, or else this folder)
-  --commit SHA   their commit (default: the checkout's HEAD)
+  --commit SHA   their commit (default: the checkout's HEAD, or else the CI's commit)
 
 With WHITTLE_RECORD=0 in the environment, COMMAND runs unrecorded.
 )";
@@ -141,6 +141,13 @@ void find_checkout(Options& options) {
   options.git = fs::canonical(git / first_line(git / "commondir"), missing).string();
   if (options.commit.empty() && !missing) options.commit = head_of(git, options.git);
   if (options.commit.empty()) options.commit = variable("WHITTLE_COMMIT");
+  for (const char* name : {"BUILDKITE_COMMIT", "GITHUB_SHA"}) {
+    // Buildkite's may still be a branch's name, or HEAD.
+    const std::string commit = variable(name);
+    if (options.commit.empty() && commit.size() >= 40 &&
+        commit.find_first_not_of("0123456789abcdef") == std::string::npos)
+      options.commit = commit;
+  }
   if (options.commit.empty())
     throw std::runtime_error("the sources are in no git checkout; pass --commit");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,13 @@ struct Options {
   std::string checkers;  // names of programs, with spaces between them
   std::string plan;      // which tests to leave out, as whittle_pytest.py reads it
   char** command = nullptr;
+
+  // Only in a container that a recorded job was followed into.
+  std::string visit;        // the folder that it shares with that job
+  std::string scope;        // of the test that started it, if one did
+  std::string names;        // stands for the checkout, if that is not mounted
+  bool for_tape = false;    // the job is recorded, and does not only leave tests out
+  int64_t job_started = 0;  // in milliseconds; 0 if its checkout is not mounted
 };
 
 // Throws std::invalid_argument. What the flags leave out comes from the CI's environment.

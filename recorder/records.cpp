@@ -25,11 +25,32 @@ namespace fs = std::filesystem;
 
 class Records {
  public:
-  explicit Records(const std::string& root) : root_(root) {}
+  // `tape` receives each record too, unless it is null.
+  Records(const std::string& root, std::string* tape) : root_(root), tape_(tape) {}
+
+  void add_all(std::istream& log, uint64_t size, const std::vector<Tape>& tapes) {
+    uint64_t read = 0;
+    for (std::string entry; read < size && std::getline(log, entry, '\0');
+         read += entry.size() + 1) {
+      // With no mark, its writer was killed before it acted.
+      if (entry.size() >= 2 && entry[0] == kLogRecordMark)
+        add(entry[1], std::string_view(entry).substr(2));
+    }
+    for (const Tape& tape : tapes) {
+      // Whoever reads what the client prints reads what the container's runners did.
+      if (tape.client_of_runner != 0)
+        runs_.add(kRecordRun, std::to_string(tape.client_of_runner), kWordStarted);
+      for (const Tape::Entry& entry : tape.entries) {
+        source_ = entry.source;
+        entry.kind == kRecordUses ? add_uses(entry.subject)
+                                  : keep(entry.kind, entry.first, entry.subject);
+      }
+    }
+  }
 
   // `text` has a NUL after it.
   void add(char kind, std::string_view text) {
-    if (kind == kRecordUses) return scopes_.add_uses(text);
+    if (kind == kRecordUses) return add_uses(text);
     source_ = log_hash(kind, nullptr, text.data());
     const size_t tab = whittle_has_two_parts(kind) ? text.find('\t') : std::string_view::npos;
     const std::string first(tab == std::string_view::npos ? "" : text.substr(0, tab));
@@ -92,6 +113,12 @@ class Records {
 
   void keep(char kind, const std::string& first, const std::string& subject) {
     scopes_.gave(source_, &by_subject_[subject][kind][first]);
+    if (tape_ != nullptr) append_to_tape(*tape_, {source_, kind, first, subject});
+  }
+
+  void add_uses(std::string_view text) {
+    scopes_.add_uses(text);
+    if (tape_ != nullptr) append_to_tape(*tape_, {0, kRecordUses, "", std::string(text)});
   }
 
   bool is_inside(const std::string& path) const {
@@ -177,6 +204,7 @@ class Records {
   }
 
   const std::string& root_;
+  std::string* tape_;
   std::map<std::string, std::map<char, std::map<std::string, uint32_t>>>
       by_subject_;  // kinds, first parts, and each record's number
   Scopes scopes_;
@@ -193,15 +221,20 @@ class Records {
 
 }  // namespace
 
-std::string records_of(std::istream& log, uint64_t size, const std::string& root, int64_t started) {
-  Records records(root);
-  uint64_t read = 0;
-  for (std::string entry; read < size && std::getline(log, entry, '\0'); read += entry.size() + 1) {
-    // With no mark, its writer was killed before it acted.
-    if (entry.size() >= 2 && entry[0] == kLogRecordMark)
-      records.add(entry[1], std::string_view(entry).substr(2));
-  }
+std::string records_of(std::istream& log, uint64_t size, const std::string& root, int64_t started,
+                       const std::vector<Tape>& tapes) {
+  Records records(root, nullptr);
+  records.add_all(log, size, tapes);
   return records.finish(started);
+}
+
+std::string tape_of(std::istream& log, uint64_t size, const std::string& root, int64_t started,
+                    const std::vector<Tape>& tapes) {
+  std::string tape;
+  Records records(root, &tape);
+  records.add_all(log, size, tapes);
+  records.finish(started);
+  return tape;
 }
 
 }  // namespace whittle::recorder

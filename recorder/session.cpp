@@ -13,6 +13,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "containers/tapes.h"
+#include "containers/visit.h"
 #include "format.h"
 #include "records.h"
 
@@ -57,6 +59,8 @@ void write_file(const std::string& path, std::string_view bytes) {
   }
 }
 
+}  // namespace
+
 std::string find_library() {
   const fs::path folder = fs::canonical("/proc/self/exe").parent_path();
   std::string path = (folder / "libwhittle-record.so").string();
@@ -67,9 +71,7 @@ std::string find_library() {
   return path;
 }
 
-}  // namespace
-
-Session::Session(Options options) : options_(std::move(options)), library_(find_library()) {
+void Session::make_scratch() {
   fs::path existing = "/tmp";
   if (!options_.out.empty()) {
     find_checkout(options_);
@@ -89,19 +91,50 @@ Session::Session(Options options) : options_(std::move(options)), library_(find_
     folder_.clear();
   }
   if (folder_.empty()) fail("cannot make a scratch folder");
+}
+
+Session::Session(Options options)
+    : options_(std::move(options)), library_(find_library()), folder_(options_.visit) {
+  if (folder_.empty()) make_scratch();
   try {
     open_log();
+    const bool records = !options_.out.empty() || options_.for_tape;
+    if (!options_.visit.empty()) continue_counting();
+    write_file(folder_ + "/" + kJobFile,
+               std::string(records ? "1 " : "0 ") + (options_.tests ? "1 " : "0 ") +
+                   std::to_string(started()) + " " + options_.root + '\0' + options_.checkers +
+                   '\0' + options_.plan + '\0');
+    chmod((folder_ + "/" + kJobFile).c_str(), 0644);
     for (const auto& [path, text] : kPythonPart)
       write_file(folder_ / fs::path(path).filename(), text);
     if (options_.tests || !options_.plan.empty()) {
-      const bool recording = options_.tests && !options_.out.empty();
-      write_file(folder_ + "/plan", (recording ? "root " + options_.root + "\n" : "") + "folder " +
+      const std::string& sources = options_.names.empty() ? options_.root : options_.names;
+      const bool recording = options_.tests && records;
+      write_file(folder_ + "/plan", (recording ? "root " + sources + "\n" : "") + "folder " +
                                         fs::current_path().string() + "\n" + options_.plan);
     }
   } catch (const std::exception&) {
-    fs::remove_all(folder_);
+    if (options_.visit.empty()) fs::remove_all(folder_);
     throw;
   }
+}
+
+int64_t Session::started() const {
+  using std::chrono::milliseconds;
+  return options_.job_started != 0 ? options_.job_started
+                                   : duration_cast<milliseconds>(start_.time_since_epoch()).count();
+}
+
+// Runners are numbered through the whole job, and no two processes may share their scopes.
+void Session::continue_counting() {
+  constexpr uint64_t kProcesses = 1 << 12;
+  const int fd = open((std::string(kJobInside) + "/" WHITTLE_LOG_NAME).c_str(), O_RDWR | O_CLOEXEC);
+  void* mapped = mmap(nullptr, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  if (mapped == MAP_FAILED) fail("cannot join the job's log");
+  close(fd);
+  jobs_log_ = static_cast<WhittleLog*>(mapped);
+  log_->counters[0] = __atomic_fetch_add(&jobs_log_->counters[0], kProcesses, __ATOMIC_RELAXED);
+  log_->counters[1] = jobs_log_->counters[1];
 }
 
 void Session::open_log() {
@@ -112,7 +145,7 @@ void Session::open_log() {
   const int fd = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   if (fd < 0) fail("cannot make " + path);
   // The job may switch to another user, who can find the folder only through its environment.
-  chmod(folder_.c_str(), 0755);
+  if (options_.visit.empty()) chmod(folder_.c_str(), 0755);
   fchmod(fd, 0666);
   errno = posix_fallocate(fd, 0, kLogMapped);
   void* mapped = errno == 0 ? mmap(nullptr, kLogMapped, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
@@ -134,24 +167,34 @@ void Session::open_log() {
 
 Session::~Session() {
   std::error_code ignored;
-  fs::remove_all(folder_, ignored);
+  if (jobs_log_ == nullptr) {
+    fs::remove_all(folder_, ignored);
+    return;
+  }
+  jobs_log_->counters[1] = std::max(jobs_log_->counters[1], log_->counters[1]);
+  // The job's user may not be able to.
+  fs::remove_all(folder_ + "/__pycache__", ignored);
+  if (!options_.for_tape) fs::remove(folder_ + "/" WHITTLE_LOG_NAME, ignored);
 }
 
 void Session::enter() const {
   const char* own = std::getenv("LD_AUDIT");
   std::string list = own != nullptr ? own : "";
+  // A script may hand all the job's variables to its container.
+  if (!options_.visit.empty() && list.find("libwhittle-record.so") != std::string::npos)
+    list.clear();
   if (list.find("libwhittle-record.so") == std::string::npos)
     list += (list.empty() ? "" : ":") + library_;
   setenv("LD_AUDIT", list.c_str(), 1);
   setenv(WHITTLE_FOLDER_VARIABLE, folder_.c_str(), 1);
   unsetenv(WHITTLE_SCOPE_VARIABLE);
+  if (!options_.scope.empty()) setenv(WHITTLE_SCOPE_VARIABLE, options_.scope.c_str(), 1);
   unsetenv(WHITTLE_RUNNER_VARIABLE);
 }
 
 std::string Session::recording(bool passed) const {
   using std::chrono::milliseconds;
   const auto now = std::chrono::system_clock::now();
-  const int64_t started = duration_cast<milliseconds>(start_.time_since_epoch()).count();
   std::string out = WHITTLE_RECORDING_MAGIC;
   out += '\0';
   const auto add = [&](char kind, const std::string& text) {
@@ -169,7 +212,7 @@ std::string Session::recording(bool passed) const {
       {"commit", options_.commit},
       {"root", options_.root},
       {"passed", passed ? "true" : "false"},
-      {"started", std::to_string(started)},
+      {"started", std::to_string(started())},
       {"milliseconds", std::to_string(duration_cast<milliseconds>(now - start_).count())}};
   for (const auto& [name, value] : fields)
     add(kRecordField, std::string(name).append("\t").append(value));
@@ -177,11 +220,24 @@ std::string Session::recording(bool passed) const {
   if (options_.tests) add(kRecordField, "tests\ttrue");
   std::ifstream log(folder_ + "/" WHITTLE_LOG_NAME, std::ios::binary);
   if (!log.seekg(sizeof(WhittleLog))) fail("the job removed the log");
-  out += records_of(log, log_->used - sizeof(WhittleLog), options_.root, started);
+  out +=
+      records_of(log, log_->used - sizeof(WhittleLog), options_.root, started(), tapes_of(folder_));
   if (log_->lost != 0) add(kRecordProblem, "records were lost for want of space");
   if (log_->started == 0) add(kRecordProblem, "the recorder's library did not load");
   add(kRecordEnd, std::to_string(whittle_checksum(out.data(), out.size())));
   return out;
+}
+
+void Session::save_tape() const {
+  const uint64_t used = log_->used;
+  std::ifstream log(folder_ + "/" WHITTLE_LOG_NAME, std::ios::binary);
+  if (!log.seekg(sizeof(WhittleLog))) fail("the job removed the log");
+  const std::string part = folder_ + "/tape" + std::to_string(getpid());
+  write_file(part, std::to_string(used) + " " +
+                       tape_of(log, used - sizeof(WhittleLog), options_.root, started(),
+                               tapes_of(folder_)));
+  chmod(part.c_str(), 0644);
+  fs::rename(part, folder_ + "/tape");
 }
 
 void Session::save(bool passed) const {

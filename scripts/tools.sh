@@ -63,7 +63,7 @@ bundle_actions() {
 
 provide_test_tools() {
   install_packages "${test_libraries[@]}" time make python3 curl jq util-linux strace valgrind zsh \
-    fish esbuild dpkg-dev file hipcc clang-19 lld-19 clang-tools-19 llvm-19 libclang-rt-19-dev
+    fish iproute2 esbuild dpkg-dev file hipcc clang-19 lld-19 clang-tools-19 llvm-19 libclang-rt-19-dev
   command -v node > /dev/null || install_packages nodejs
   command -v npm > /dev/null || install_packages npm
   if ! unshare -rmn true; then
@@ -80,6 +80,9 @@ provide_test_tools() {
   conda_program act
   conda_program actionlint
   conda_program check-jsonschema
+  conda_environment glibc sysroot_linux-64=2.28
+  # Debian's is too old to have the cache of headers that the recorder must get past.
+  conda_program sccache
   conda_program gitea gitea=1.25
   if [[ -x /usr/local/cuda/bin/nvcc ]]; then
     expose nvcc /usr/local/cuda/bin/nvcc

@@ -52,7 +52,7 @@ TEST(Layers, DataFlowsOneWay) {
       {"job", "base git config evidence build select ci report plan review collect recorder"},
       {"setup", "base git ci"},
       {"cli", "base ci build plan review collect job setup"},
-      {"recorder", "library runners"}};
+      {"recorder", "containers library runners"}};
   for (const auto& [file, folder, header] : includes()) {
     const std::string_view used = std::string_view(header).substr(1, header.find('/') - 1);
     if (header.starts_with('<') || !contains(header, "/") || used == folder) continue;

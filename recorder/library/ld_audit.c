@@ -115,7 +115,7 @@ EXPORTED unsigned la_objopen(struct link_map* object, Lmid_t space, uintptr_t* c
     if (space == LM_ID_BASE) {
       g_environment = environment != NULL ? environment : find_symbol(object, "__environ");
       followable_start();
-      processes_start();
+      processes_start(g_argv);
     }
     redirect_symbols(object, libc_hook);
   } else if (find_symbol(object, "__cyg_profile_func_enter") != NULL) {

@@ -105,7 +105,10 @@ std::optional<int> status_of(const Strings& argv, std::chrono::steady_clock::tim
 }
 
 std::string output_of(const Strings& argv, const std::string& folder, int seconds) {
-  std::vector<char*> pointers = pointers_to(argv);
+  // posix_spawn() can change the folder only since glibc 2.29.
+  Strings words{"/bin/sh", "-c", R"(CDPATH= cd -P -- "$0" && exec "$@")", folder};
+  words.insert(words.end(), argv.begin(), argv.end());
+  std::vector<char*> pointers = pointers_to(words);
   std::array<int, 2> out{};
   std::array<int, 2> err{};
   if (pipe2(out.data(), O_CLOEXEC) != 0 || pipe2(err.data(), O_CLOEXEC) != 0)
@@ -115,7 +118,6 @@ std::string output_of(const Strings& argv, const std::string& folder, int second
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, out[1], STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, err[1], STDERR_FILENO);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   pid_t child = 0;
   const int failure =
       posix_spawnp(&child, pointers[0], &actions, nullptr, pointers.data(), environ);

@@ -17,7 +17,8 @@ struct Tally {
 };
 
 void conclude(const Tally& tally, size_t visible_files, evidence::EvidenceBuilder& draft) {
-  const auto& [index, asks_matter, files_read, only_compiled, suite, handover] = tally.reading;
+  const auto& [index, asks_matter, files_read, only_compiled, suite, handover, builds_image] =
+      tally.reading;
   evidence::Recording& recording = draft.recordings[index];
   const std::string missing = tally.attempts.conclude(tally.step.work.jobs, recording);
   if (!missing.empty()) recording.mark_unusable(evidence::UnusableReason::JobsMissing, missing);
@@ -29,6 +30,9 @@ void conclude(const Tally& tally, size_t visible_files, evidence::EvidenceBuilde
   if (suite.a_run_skipped)
     recording.mark_unusable(evidence::UnusableReason::TestsSkipped,
                             "all the tests of one of its runs skipped themselves");
+  if (builds_image)
+    recording.mark_unusable(evidence::UnusableReason::UnfollowedProgram,
+                            "it builds an image, which any file that it copies may break");
   if (tally.attempts.failed()) {
     recording.problem.clear();  // it explains whatever else went wrong
     recording.mark_unusable(evidence::UnusableReason::JobFailed, "a job failed");

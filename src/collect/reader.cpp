@@ -7,6 +7,7 @@
 #include "collect/fact_writer.h"
 #include "evidence/kernel_name.h"
 #include "recorder/format.h"
+#include "select/images.h"
 
 namespace whittle::collect {
 namespace {
@@ -151,9 +152,22 @@ class Reader {
     if (context_.snapshot.files.contains(path)) add(Fact::ModulePackaged, path);
   }
 
+  // A change to that image's inputs runs all of it, so its tests go by what they used in there.
+  bool is_listed_builder() const {
+    const auto& images = context_.config.images;
+    return images && any(*images, [&](const config::ImageSpec& image) {
+             return select::builders_of(image, context_.pipeline)
+                 .test(context_.pipeline.index.at(recording_.step));
+           });
+  }
+
   void unfollowed(std::string_view program, std::string_view cause) {
     const config::Config& config = context_.config;
     if (has(config.harmless, name_of(program))) return;
+    if (cause == WHITTLE_BUILDS_IMAGE && is_listed_builder()) {
+      reading_.builds_image = true;
+      return;
+    }
     const auto declared = config.reads.find(name_of(program));
     if (declared == config.reads.end())
       return recording_.mark_unusable(UnusableReason::UnfollowedProgram,

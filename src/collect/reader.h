@@ -28,6 +28,7 @@ struct RecordingTally {
   std::map<std::string, bool> only_compiled{};
   SuiteTally suite{};
   Handover handover{};
+  bool builds_image = false;
 };
 
 // What all the jobs of a commit share.

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/path.h"
-#include "support/sandbox.h"
+#include "support/python.h"
 
 namespace whittle::test {
 namespace {
@@ -37,12 +37,12 @@ TEST_F(Packages, TheTarballRunsFromAnyFolderWithOnlyGlibc) {
       repo.must(in + "ldd bin/* lib/whittle/libwhittle* > ../found; grep '=>' ../found");
   for (const std::string_view line : lines_of(found)) {
     EXPECT_TRUE(contains(line, "any where") ||
-                has(Strings{"libc", "libm", "libresolv"}, split(line, "\t.").front()))
+                has(Strings{"libc", "libm", "libdl", "libpthread"}, split(line, "\t.").front()))
         << line;
   }
   EXPECT_EQ(repo.must(in + "bin/whittle --version | cut -d' ' -f2"),
             repo.must("ls ../*.tar.gz | cut -d- -f2"));
-  for (const char* library : {"libgit2", "libyaml", "krb5", "libssh2", "fmtlib", "elfutils", "zlib",
+  for (const char* library : {"libgit2", "libyaml", "libssh2", "fmtlib", "elfutils", "zlib",
                               "libzstd", "lz4", "cli11", "nlohmann-json3", "expat"})
     EXPECT_EQ(repo.shell(in + "test -s share/doc/whittle/licenses/" + library + ".txt").status, 0)
         << library;
@@ -62,14 +62,46 @@ TEST_F(Packages, SoDoesAnInstallation) {
 
 // Releases are built on Debian 12. A newer glibc's headers rename strtol and scanf, so a package
 // that is built with them needs 2.38.
-TEST_F(Packages, NothingNeedsANewerGlibcThanUbuntu2204s) {
+TEST_F(Packages, NothingNeedsANewerGlibcThan228) {
   const bool renames = repo.must("getconf GNU_LIBC_VERSION") >= "glibc 2.38";
   pack("TGZ");
   const std::string newest = repo.must(
       "cd ..; tar -xzf *.tar.gz; cd whittle*/; objdump -p bin/* lib/*/* |"
       "grep -o 'GLIBC_.*' | sort -V | tail -1");
-  EXPECT_GE(newest, "GLIBC_2.34");
-  EXPECT_LE(newest, renames ? "GLIBC_2.38" : "GLIBC_2.35");
+  EXPECT_TRUE(newest.starts_with("GLIBC_2."));
+  EXPECT_LE(parse_int(newest.substr(8)), renames ? 38 : 28) << newest;
+}
+
+// The root has only that glibc, and a Python that conda-forge built for it.
+TEST_F(Packages, TestsAreRecordedAndLeftOutUnderGlibc228) {
+  pack("TGZ");
+  repo.base = repo.commit(
+      {{kPipelineFile, "- {key: t, command: pytest}"},
+       {".whittle.yaml", "tests: true"},
+       {"calc.py", "def add(a, b):\n    return a + b\n\ndef mul(a, b):\n    return a * b\n"},
+       {"test_calc.py",
+        "import calc, os\n\ndef test_add():\n    assert calc.add(2, 3) == 5\n\ndef test_mul():\n"
+        "    assert calc.mul(2, 3) == 6 and os.confstr('CS_GNU_LIBC_VERSION') == 'glibc 2.28'\n"}});
+  repo.must(
+      "cd ..; mkdir -p root/opt root/tmp; tar -xzf *.tar.gz -C root/opt --strip-components=1");
+  repo.write({{"../old.sh",
+               "for folder in /dev /proc " + tools_folder() +
+                   " $PWD; do\n"
+                   "  mkdir -p ../root$folder; mount --rbind $folder ../root$folder\n"
+                   "done\nmkdir -p ../root/lib64; mount --bind " +
+                   tool("glibc/x86_64-conda-linux-gnu/sysroot/lib64") +
+                   " ../root/lib64\nexec unshare -R ../root -w $PWD /opt/bin/whittle \"$@\"\n"}});
+  const std::string old = "TMPDIR=/tmp unshare -rm sh -e ../old.sh ";
+  const std::string pytest = " -- " + test_python() + "-B -m pytest -q -p no:cacheprovider 2>&1";
+  repo.must(old + "record --step t --tests --out /tmp/r" + pytest);
+  repo.must(old + "collect --evidence /tmp/evidence /tmp/r");
+  repo.edit("calc.py", "a + b", "a - b");
+  repo.must(old + "generate --evidence /tmp/evidence --save-decision /tmp/d.json --base " +
+            repo.base);
+  const std::string said = repo.shell(old + "run --step t --decision /tmp/d.json" + pytest).out;
+  EXPECT_TRUE(contains(said, "1 failed") && !contains(said, "1 passed")) << said;
+  // An error is an exception, which must find its handler.
+  EXPECT_EQ(repo.shell(old + "generate --pipeline absent.yml").status, 2);
 }
 
 }  // namespace

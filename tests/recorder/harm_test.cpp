@@ -112,6 +112,7 @@ TEST_F(Harm, NeedsOnlyGlibc) {
       "| grep NEEDED");
   for (const std::string_view line : lines_of(needed))
     EXPECT_TRUE(contains(line, "[libc.so") || contains(line, "[libm.so") ||
+                contains(line, "[libdl.so") || contains(line, "[libpthread.so") ||
                 contains(line, "[ld-linux"))
         << line;
 }

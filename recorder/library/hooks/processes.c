@@ -14,6 +14,7 @@
 #include "library/log/log.h"
 #include "library/log/scopes.h"
 #include "library/patch/wrappers.h"
+#include "library/program/clients.h"
 #include "library/program/followable.h"
 #include "library/program/paths.h"
 #include "library/program/tools.h"
@@ -21,7 +22,7 @@
 #include "log_layout.h"
 
 enum { kSearches = 1, kSpawns = 2 };  // a hook's `b`
-enum { kOurEntries = 5 };             // with the null at the end
+enum { kOurEntries = 6 };             // with the null at the end
 
 // The text of the entries that differ from one child to the next.
 struct Entries {
@@ -33,7 +34,13 @@ static char g_folder_entry[PATH_MAX + 32] = WHITTLE_FOLDER_VARIABLE "=";
 static struct Site g_execve;
 static struct Site g_execvpe;
 
-void processes_start(void) { append(g_folder_entry, sizeof g_folder_entry, g_folder); }
+static bool g_stands_for_client;  // and says by itself what becomes of the programs that it starts
+
+void processes_start(char** argv) {
+  append(g_folder_entry, sizeof g_folder_entry, g_folder);
+  g_stands_for_client = count_of(argv) > 1 && strcmp(argv[1], WHITTLE_CLIENT_FLAG) == 0 &&
+                        strcmp(argv[0], g_log->recorder) == 0;
+}
 
 // Copies `given` to `out`, which has room for kOurEntries more, with our variables put back or, for
 // a program whose linker would only complain, taken out.
@@ -68,6 +75,14 @@ static void environment_for_child(char* const* given, bool loadable, uint64_t sc
   *out = NULL;
 }
 
+// `environment` has room for it.
+static void put_entry(char** environment, char* entry) {
+  const size_t name = strcspn(entry, "=") + 1;
+  while (*environment != NULL && strncmp(*environment, entry, name) != 0) ++environment;
+  if (*environment == NULL) environment[1] = NULL;
+  *environment = entry;
+}
+
 static void search_path(const char* name, char* out) {
   const char* folders = value_in(*g_environment, "PATH=");
   for (folders = folders != NULL ? folders : "/bin:/usr/bin";; ++folders) {
@@ -86,6 +101,7 @@ static void search_path(const char* name, char* out) {
 // Makes a call that starts `program`. Its argument `slot` is the environment.
 static Word start_program(const struct Site* site, Word* a, int slot, const char* program,
                           int how) {
+  if (g_stands_for_client) return call_real(site, a);
   char path[PATH_MAX] = "";
   if (program != NULL && (how & kSearches) != 0 && strchr(program, '/') == NULL) {
     search_path(program, path);
@@ -95,17 +111,23 @@ static Word start_program(const struct Site* site, Word* a, int slot, const char
   note_path(kRecordLook, AT_FDCWD, path);
   bool loadable = true;
   const bool runnable = access(path, X_OK) == 0;
+  const bool replaceable = program == (const char*)a[(how & kSpawns) != 0 ? 1 : 0];
+  char** argv = (char**)a[slot - 1];
+  const enum Client client = runnable ? client_of(path, argv) : kNoClient;
+  const bool for_container = client == kClientOfContainers && replaceable && count_of(argv) > 1 &&
+                             access(g_log->recorder, X_OK) == 0 &&
+                             why_out_of_reach((char**)a[slot]) == NULL;
   const bool followable =
-      runnable && check_program(path, (char**)a[slot - 1], (char**)a[slot], &loadable);
+      runnable && !for_container && check_program(path, argv, (char**)a[slot], &loadable);
 
   char* environment[count_of((char**)a[slot]) + kOurEntries];
   struct Entries ours;
-  char** argv = (char**)a[slot - 1];
   environment_for_child((char**)a[slot], loadable, scope_for_program(argv), environment, &ours);
   a[slot] = (Word)environment;
-  const char* flag = followable && program == (const char*)a[(how & kSpawns) != 0 ? 1 : 0]
-                         ? runner_flag(path, environment)
-                         : NULL;
+  if (client == kClientOfCompiles) put_entry(environment, WHITTLE_CLIENT_ENTRY);
+  const char* flag = for_container               ? WHITTLE_CLIENT_FLAG
+                     : followable && replaceable ? runner_flag(path, environment)
+                                                 : NULL;
   char* wrapped[flag != NULL ? count_of(argv) + 4 : 1];
   if (flag != NULL && argv != NULL && argv[0] != NULL) {
     wrapped[0] = g_log->recorder;

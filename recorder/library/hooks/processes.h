@@ -8,6 +8,6 @@
 
 #include <link.h>
 
-void processes_start(void);
+void processes_start(char** argv);
 // The replacement for a function of libc, or null.
 void* process_hook(const char* name, void* real, struct link_map* object);

@@ -14,6 +14,7 @@
 #include "library/base/text.h"
 #include "library/log/log.h"
 #include "library/log/scopes.h"
+#include "library/program/clients.h"
 #include "library/program/paths.h"
 #include "log_layout.h"
 
@@ -83,13 +84,6 @@ static const char* why_unfollowable(const char* path, bool* loadable, int depth)
   return why_unfollowable(name, loadable, depth + 1);
 }
 
-// These hand their work to a daemon or another machine.
-static bool is_client(const char* path) {
-  return is_one_of(name_of(path),
-                   "docker docker-compose podman nerdctl kubectl ssh srun sbatch systemd-run bazel "
-                   "buck2 gradle sccache distcc icecc");
-}
-
 // The library starts before any of a program's own code. So a program that can load it and never
 // reports was killed before it did anything.
 const char* why_out_of_reach(char* const* environment) {
@@ -128,8 +122,16 @@ bool check_program(const char* path, char* const* argv, char* const* environment
   // asks.
   const bool linker = strstr(path, "/ld-linux-") != NULL && strstr(path, "64.so") != NULL;
   const char* cause = linker ? NULL : why_unfollowable(path, loadable, 0);
+  const enum Client client = client_of(path, argv);
+  if (cause != NULL && (client == kClientOfTheCi || client == kClientOfCompiles)) {
+    // One that the project keeps counts whole. Another is the machine's, however new.
+    if (path[0] != '/' || starts_with(path, g_log->root)) note_path(kRecordPath, AT_FDCWD, path);
+    cause = NULL;
+  }
+  if (client == kClientOfTheCi || client == kClientOfCompiles) note_clients_files(client, argv);
   if (cause == NULL)
-    cause = is_client(path) ? "has its work done elsewhere" : why_out_of_reach(environment);
+    cause = client == kClientOfContainers || client == kOtherClient ? "has its work done elsewhere"
+                                                                    : why_out_of_reach(environment);
   if (cause != NULL && only_tells_its_version(argv)) {
     note_path(kRecordPath, AT_FDCWD, path);  // it may be the project's own, so all of it counts
   } else if (cause != NULL && !only_installs_packages(argv)) {
