@@ -37,6 +37,9 @@ inputs:
   inputs:
     description: For job, in a workflow that others call - toJSON(inputs)
     default: ""
+  file:
+    description: For job, where two called workflows have a job of this id - the name of this one's file
+    default: ""
   matrix:
     description: Leave this as it is
     default: ${{ toJSON(matrix) }}
@@ -46,6 +49,8 @@ inputs:
 outputs:
   skip:
     description: The ids of this workflow's jobs that need not start, each between spaces
+  idle:
+    description: A JSON object that has, by a job's id, entries for `exclude` of the legs that need not start
   any:
     description: Whether any job runs
   matrix:

@@ -15,6 +15,8 @@ struct ProposedChange {
   enum class Kind : uint8_t {
     PullRequest,
     MergeQueue,
+    // Some GPU runners refuse pull requests, so a bot pushes each one to a branch.
+    Copy,
     // A run that a pull request sets off, but that may be of its base. Nothing is skipped in it.
     SideRun,
   };
@@ -41,11 +43,14 @@ constexpr ProposedChange kProposedChanges[] = {
     {"buildkite", ProposedChange::Kind::MergeQueue, "BUILDKITE_MERGE_QUEUE_BASE_BRANCH", "*"},
     {"buildkite", ProposedChange::Kind::MergeQueue, "BUILDKITE_MERGE_QUEUE_BASE_COMMIT", "*"},
     {"buildkite", ProposedChange::Kind::PullRequest, "BUILDKITE_PULL_REQUEST", "*"},
+    {"buildkite", ProposedChange::Kind::Copy, "BUILDKITE_BRANCH", "pull-request/*"},
     {"github", ProposedChange::Kind::PullRequest, "GITHUB_EVENT_NAME", "pull_request",
      "pull_request", "refs/pull/1/merge", "github.event_name != 'pull_request'"},
     {"github", ProposedChange::Kind::MergeQueue, "GITHUB_EVENT_NAME", "merge_group", "merge_group",
      "refs/heads/gh-readonly-queue/main/pr-1", "github.event_name != 'merge_group'"},
-    {"github", ProposedChange::Kind::SideRun, "GITHUB_EVENT_NAME", "pull_request_*"}};
+    {"github", ProposedChange::Kind::SideRun, "GITHUB_EVENT_NAME", "pull_request_*"},
+    {"github", ProposedChange::Kind::Copy, "GITHUB_REF", "refs/heads/pull-request/*", "push",
+     "refs/heads/pull-request/1", "!startsWith(github.ref, 'refs/heads/pull-request/')"}};
 
 // The row that this build fits, or null. `platform` may be "" for any.
 inline const ProposedChange* proposed_change(std::string_view platform,

@@ -115,6 +115,7 @@ actions:
   actions/cache/restore: {role: cache}
   actions/cache/save: {role: cache}
   hendrikmuhs/ccache-action: {role: cache}
+  ggml-org/ccache-action: {role: cache}
   mozilla-actions/sccache-action: {role: cache}
   swatinem/rust-cache: {role: cache}
   actions/upload-artifact: {role: upload}

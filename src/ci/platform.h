@@ -26,9 +26,11 @@ struct Output {
     std::string* text;  // receives their output, if there are any
   };
 
+  const config::Config* config = nullptr;
   std::optional<Recording> record{};
   std::optional<Later> later{};
-  std::optional<Source> applied{};  // another generator's pipeline, to mark in place of ours
+  std::optional<Source>
+      applied{};  // another generator's pipeline, to mark and wrap in place of ours
   // By which a later job reads the same config and pipeline. None if it cannot.
   std::optional<Strings> project_flags{};
   bool shadow = false;
@@ -54,9 +56,13 @@ struct Adoption {
     std::string file;
     std::string action;  // a published one; "" for the copy in the project
     bool in_job = false;
+    std::string repository{};  // "owner/name", if the clone tells
   };
+  // Why, by a job's file and id.
+  using LeftAlone = std::map<std::pair<std::string, std::string>, std::string>;
 
   std::map<std::string, std::string> texts;  // of the files that it changes
+  LeftAlone left_alone;
   Strings notes;
 };
 
@@ -77,7 +83,8 @@ struct Platform {
 
   std::string (*write)(const pipeline::Pipeline& pipeline, const select::Decision& decision,
                        const Output& output, Warnings& warnings) = nullptr;
-  // The words that another generator's pipeline adds to each step, by the step's key.
+  // The words that another generator's pipeline adds to each step, by the step's key. Under "" is
+  // the command that ran the generator.
   std::map<std::string, Strings> (*added_words)(const pipeline::Pipeline& pipeline,
                                                 const Source& applied) = nullptr;
   // An output of only the `picked` steps, for a build in which the steps `ran` were started.
@@ -93,6 +100,10 @@ struct Platform {
   Strings (*adoptable)(const Tree& tree) = nullptr;
   Adoption (*adopt)(const Adoption::AdoptOptions& options, const pipeline::Pipeline& pipeline,
                     const Tree& tree) = nullptr;
+  // What whittle will be able to do for each job of the edited pipeline, as lines of text.
+  std::string (*prospects)(const pipeline::Pipeline& pipeline,
+                           const Adoption::LeftAlone& left_alone, bool tests,
+                           const Tree& tree) = nullptr;
   // Also for `init`: where the CI's own files go, which of pipelines/ they are, and what is left to
   // do.
   struct Setup {

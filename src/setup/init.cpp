@@ -75,7 +75,8 @@ std::string next_steps(const ci::Platform* platform, const Tree& disk, bool gues
   steps.emplace_back("Commit these files, and look for dead patterns: whittle check");
   if (has_pack) {
     steps.emplace_back(
-        "Pipe your generator's output through: whittle generate --shadow --apply-to -");
+        "Have your generator's step upload with: whittle-buildkite upload --shadow --apply-to "
+        "FILE");
   } else if (platform == nullptr) {
     steps.push_back("Add the CI's files: whittle init --platform " +
                     std::string(likely_platform(disk)));
@@ -117,6 +118,7 @@ int init(const InitOptions& options) {
                             has_pack));
   const ci::Platform* platform = ci::platform_named(options.platform);
   write_templates(checkout.root, platform, true);
+  warn_of_ignored(checkout);
   print(next_steps(platform, disk, guessed, has_pack));
   return 0;
 }

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "base/unicode.h"
+#include "git/settings.h"
 #include "setup/templates.h"
 
 namespace whittle::setup {
@@ -61,6 +62,22 @@ void write_templates(const std::string& root, const ci::Platform* platform, bool
     if (is_below(place, ".whittle") || (pipelines_too && !place.empty()))
       write_new(root, place, text);
   }
+}
+
+void warn_of_ignored(const git::Checkout& checkout) {
+  const DiskTree disk(checkout.root);
+  std::set<std::string> written{std::string(config::kConfigFile), kStepsFile};
+  for (const ci::Platform* platform : ci::platforms()) {
+    for (const auto& [path, text] : templates()) written.insert(place_of(path, platform));
+  }
+  Strings ignored;
+  for (const std::string& path : written) {
+    if (!path.empty() && disk.exists(path) && git::would_ignore(*checkout.repository, path))
+      ignored.push_back(path);
+  }
+  if (!ignored.empty())
+    print("\ngit ignores some of these files, and CI needs them. Run: git add -f " +
+          join(ignored, " ") + "\n");
 }
 
 }  // namespace whittle::setup

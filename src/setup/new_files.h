@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ci/platform.h"
+#include "git/checkout.h"
 
 namespace whittle::setup {
 
@@ -15,5 +16,8 @@ void write_new(const std::string& root, const std::string& path, std::string_vie
 
 // What goes under .whittle/ for a platform, which may be null, and perhaps its own pipelines.
 void write_templates(const std::string& root, const ci::Platform* platform, bool pipelines_too);
+
+// Says which of whittle's files `git add` would pass over, so that CI would never see them.
+void warn_of_ignored(const git::Checkout& checkout);
 
 }  // namespace whittle::setup

@@ -8,6 +8,7 @@
 #include "base/unicode.h"
 #include "ci/loader.h"
 #include "git/lines.h"
+#include "git/settings.h"
 #include "setup/new_files.h"
 
 namespace whittle::setup {
@@ -53,6 +54,25 @@ std::string config_with(const OverlayTree& draft, const std::string& workflow,
   return config::with_pipeline(config::read_yaml_text(draft, name), workflow, kStepsFile);
 }
 
+std::pair<config::Config, pipeline::Pipeline> read_draft(const Tree& draft) {
+  config::Config config =
+      config::load(config::read_file(draft, std::string(config::kConfigFile)), {}, draft);
+  std::vector<ci::Source> sources;
+  for (const std::string& path : config.pipelines) sources.push_back({path, {}});
+  Warnings ignored;
+  pipeline::Pipeline pipeline = ci::Loader().load(config, sources, draft, ignored);
+  return {std::move(config), std::move(pipeline)};
+}
+
+// "owner/name", from the address of `origin`.
+std::string own_name(const git::Repository& repository) {
+  const std::string url = git::url_of_origin(repository);
+  const auto parts =
+      split(std::string_view(url).substr(0, url.size() - (url.ends_with(".git") ? 4 : 0)), "/:");
+  return parts.size() < 3 ? ""
+                          : std::string(parts[parts.size() - 2]).append("/").append(parts.back());
+}
+
 }  // namespace
 
 Strings adoptable(const Tree& disk) {
@@ -69,37 +89,40 @@ int adopt_workflows(const InitOptions& options, const git::Checkout& checkout,
   OverlayTree draft(checkout.root);
   const ci::Platform* platform = nullptr;
   Strings notes;
+  ci::Adoption::LeftAlone left_alone;
   for (const std::string& given : options.workflows) {
     const std::string file = path_in(checkout, draft, given);
     draft.texts[config_file] = config_with(draft, file, files);
-    const config::Config config = config::load(config::read_file(draft, config_file), {}, draft);
-    std::vector<ci::Source> sources;
-    for (const std::string& path : config.pipelines) sources.push_back({path, {}});
-    Warnings ignored;
-    const pipeline::Pipeline pipeline = ci::Loader().load(config, sources, draft, ignored);
+    const pipeline::Pipeline pipeline = read_draft(draft).second;
     platform = ci::platform_named(pipeline.platform);
     if (platform->adopt == nullptr) throw InputError(file, 1, "this is not a workflow");
-    ci::Adoption adoption =
-        platform->adopt({file, options.action, options.in_job}, pipeline, draft);
+    ci::Adoption adoption = platform->adopt(
+        {file, options.action, options.in_job, own_name(*checkout.repository)}, pipeline, draft);
+    left_alone.merge(adoption.left_alone);
     for (auto& [path, text] : adoption.texts) draft.texts[path] = std::move(text);
     for (const std::string& note : adoption.notes)
       notes.push_back(options.workflows.size() > 1 ? std::string(name_of(file)) + ": " + note
                                                    : note);
   }
 
+  const auto [config, pipeline] = read_draft(draft);
+  const std::string prospects = platform->prospects(pipeline, left_alone, config.tests, draft);
   const DiskTree disk(checkout.root);
-  bool changed = false;
+  const bool changed = any(draft.texts, [&](const auto& file) {
+    return disk.read(file.first, limits::kYamlBytes) != file.second;
+  });
+  print((changed ? "" : "Nothing to change.\n\n") + prospects);
   for (const auto& [path, text] : draft.texts) {
     const std::string before = disk.read(path, limits::kYamlBytes).value_or("");
     if (before == text) continue;
     write_file_atomically(join_path(checkout.root, disk.route(path).back()), text);
     const std::string patch = git::patch(path, before, text);
     for (const std::string_view line : lines_of(patch)) print(printable(line) + "\n");
-    changed = true;
   }
-  print(changed ? "\n" : "Nothing to change.\n\n");
+  if (changed) print("\n");
   if (options.action.empty()) write_templates(checkout.root, platform, false);
   for (const std::string& note : notes) print(printable(note) + "\n");
+  warn_of_ignored(checkout);
   print(std::string("\nNext:\n  1. See what past commits would have run: whittle replay\n  2. ") +
         (options.action.empty() ? "Unless whittle is on the runners' PATH, say where to get it in "
                                   ".whittle/install.env\n  3. "

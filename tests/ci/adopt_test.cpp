@@ -2,7 +2,9 @@
 #include <gtest/gtest.h>
 
 #include "base/files.h"
+#include "base/json.h"
 #include "base/yaml/parse.h"
+#include "support/actions.h"
 #include "support/sandbox.h"
 
 namespace whittle::test {
@@ -119,7 +121,7 @@ TEST(Adopt, PlainInitSuggestsItAndReplayNeedsNoCommit) {
 
 TEST(Adopt, WritesNothingIfAnyFileIsRefused) {
   const Sandbox repo(Files{{kOwnFile, kOwnText},
-                           {".github/workflows/b.yml", "on: push\njobs: {x: {runs-on: y}}"}});
+                           {".github/workflows/b.yml", "on: release\njobs: {x: {runs-on: y}}"}});
   const Result result = repo.shell(kAdopt + std::string(" --workflow .github/workflows/b.yml"));
   EXPECT_EQ(result.status, 2);
   EXPECT_TRUE(contains(result.err, "b.yml:1: this workflow does not run on pull_request"))
@@ -215,6 +217,169 @@ TEST(Adopt, TheGateForgivesOnlyThePlanner) {
   EXPECT_TRUE(passes("success", "skipped,success") && passes("failure", "success"));
   EXPECT_FALSE(passes("success", "failure") || passes("failure", "failure") ||
                passes("cancelled", "skipped"));
+}
+
+std::string plain_job(const std::string& id, const std::string& keys = "",
+                      const std::string& steps = "      - run: pytest\n") {
+  return "  " + id + ":\n" + keys +
+         (contains(keys, "runs-on") ? "" : "    runs-on: ubuntu-latest\n") +
+         "    steps:\n      - uses: actions/checkout@v6\n" + steps;
+}
+
+std::string errors_of_edit(const Sandbox& repo) {
+  return ask_actions("check_edits.mjs", {{kOwnFile, {{"after", own_text(repo)}}}});
+}
+
+TEST(Adopt, APushToACopyOfAPullRequestIsAProposedChange) {
+  const Sandbox repo(
+      Files{{kOwnFile, "on: {push: {branches: [main, 'pull-request/[0-9]+']}}\njobs:\n" +
+                           plain_job("unit", "    if: github.event_name == 'push'\n")}});
+  EXPECT_TRUE(contains(repo.must(kAdopt), "unit can be skipped"));
+  EXPECT_TRUE(contains(yaml::parse("", own_text(repo))["jobs"]["whittle-collect"]["if"].text(),
+                       "!startsWith(github.ref, 'refs/heads/pull-request/')"));
+  EXPECT_EQ(errors_of_edit(repo), "");
+  const std::string push = "GITHUB_ACTIONS=true GITHUB_EVENT_NAME=push GITHUB_REF=refs/heads/";
+  EXPECT_EQ(repo.shell(push + "pull-request/7 whittle proposed").status, 0);
+  EXPECT_EQ(repo.shell(push + "main whittle proposed").status, 1);
+}
+
+TEST(Adopt, AJobThatAsksForSuccessIsSkippedOnlyIfThatIsAllItTakes) {
+  for (const auto& [condition, skippable] :
+       std::map<std::string, bool>{{"success()", true},
+                                   {"github.actor != 'success()' && Success()", true},
+                                   {"success() || github.actor == 'a'", false},
+                                   {"${{ !success() }}", false},
+                                   {"success() && !cancelled()", false}}) {
+    const Sandbox repo(
+        Files{{kOwnFile, "on: [push, pull_request]\njobs:\n" + plain_job("a") +
+                             plain_job("b", "    needs: a\n    if: " + condition + "\n")}});
+    repo.must(kAdopt);
+    const std::string edited = yaml::parse("", own_text(repo))["jobs"]["b"]["if"].text();
+    EXPECT_EQ(contains(edited, "outputs.skip"), skippable) << edited;
+    EXPECT_EQ(contains(edited, "'success()'"), contains(condition, "'success()'")) << edited;
+    EXPECT_FALSE(skippable && contains(lower(edited), " success()")) << edited;
+  }
+}
+
+TEST(Adopt, ACheckoutMayNameTheProject) {
+  for (const auto& [name, own] :
+       std::map<std::string, bool>{{"${{ inputs.repository || github.repository }}", true},
+                                   {"Acme/Lib", true},
+                                   {"acme/other", false}}) {
+    const Sandbox repo(Files{{kOwnFile, "on: [push, pull_request]\njobs:\n" +
+                                            plain_job("a", "",
+                                                      "        with:\n          repository: " +
+                                                          name + "\n      - run: pytest\n")}});
+    repo.must("git remote add origin git@example.invalid:acme/lib.git");
+    EXPECT_EQ(contains(repo.must(kAdopt), "a can be skipped"), own) << name;
+  }
+}
+
+TEST(Adopt, MainsWorkflowRecordsForTheJobsOfPullRequestsThatAreDefinedAlike) {
+  const auto calling = [](const std::string& id, const std::string& pythons, const char* more) {
+    return "  " + id + ":\n    uses: ./.github/workflows/called.yml\n    with: {pythons: '[" +
+           pythons + "]', key: '${{ github.ref }}'" + more + "}\n";
+  };
+  Sandbox repo(Files{
+      {kOwnFile, "on: pull_request\njobs:\n" + calling("unit", "12", "") +
+                     calling("slow", "12", ", flags: --slow")},
+      {".github/workflows/main.yml",
+       "on: {push: {branches: [main]}}\njobs:\n" + calling("nightly", "11, 12", "")},
+      {".github/workflows/called.yml",
+       "on: {workflow_call: {inputs: {pythons: {type: string}, key: {type: string}, flags: {type: "
+       "string}}}}\njobs:\n" +
+           plain_job("t", "    strategy: {matrix: {python: '${{ fromJSON(inputs.pythons) }}'}}\n",
+                     "      - {uses: actions/cache@v5, with: {path: c, key: '${{ inputs.key }}'}}\n"
+                     "      - run: pytest ${{ matrix.python }} ${{ inputs.flags }}\n")},
+      {"used.txt", "1"},
+      {"spare.txt", "1"}});
+  EXPECT_TRUE(contains(repo.must(kAdopt), "add --workflow .github/workflows/main.yml"));
+  const std::string said =
+      repo.must(kAdopt + std::string(" --workflow .github/workflows/main.yml"));
+  EXPECT_TRUE(contains(said, "unit can be skipped") &&
+              contains(said, "slow is not recorded: no job of main's workflow is defined alike"))
+      << said;
+  repo.base = repo.commit();
+  for (const std::string python : {"11", "12"}) {
+    repo.must(
+        "GITHUB_JOB=t GITHUB_WORKFLOW_REF=o/r/.github/workflows/main.yml@x "
+        R"(WHITTLE_INPUTS='{"pythons": "[11, 12]", "key": "main", "flags": ""}' WHITTLE_MATRIX='{"python": )" +
+        python + "}' whittle job --head " + repo.base + " --record ../r -- cat " +
+        (python == "12" ? "used.txt" : "spare.txt"));
+  }
+  repo.must("whittle record --step slow --out ../r -- cat spare.txt");
+  repo.must("whittle collect --evidence ../evidence ../r");
+  EXPECT_EQ(repo.runs_for({{"used.txt", "2"}}), Keys{"unit"});
+  EXPECT_EQ(repo.runs_for({{"spare.txt", "2"}}), Keys{"slow"});
+}
+
+TEST(Adopt, CalledJobsOfOneIdAreToldTheirFiles) {
+  Files files{{kOwnFile,
+               "on: [push, pull_request]\njobs:\n  a: {uses: ./.github/workflows/a.yml}\n"
+               "  b: {uses: ./.github/workflows/b.yml}\n"}};
+  for (const std::string name : {"a", "b"})
+    files[".github/workflows/" + name + ".yml"] = "on: workflow_call\njobs:\n" + plain_job("t");
+  const Sandbox repo(files);
+  EXPECT_TRUE(contains(repo.must(kAdopt), "2 of 2 will be recorded"));
+  EXPECT_TRUE(
+      contains(repo.shell("GITHUB_JOB=t GITHUB_WORKFLOW_REF=o/r/.github/workflows/own.yml@x "
+                          "WHITTLE_FILE=b.yml whittle job --head 1234567 -- true")
+                   .err,
+               "running b:"));
+}
+
+TEST(Adopt, ASkippedLegTakesNoneOfTheProjectsMachines) {
+  for (const auto& [more, idle] : std::map<std::string, std::string>{
+           {"", R"(idle={"unit":[{"gpu":"b"}]})"},
+           {"        exclude:\n          - gpu: c\n", R"(idle={"unit":[{"gpu":"b"}]})"},
+           {"        include: [gpu: b]\n", ""}}) {
+    Sandbox repo(Files{{kOwnFile, "on: [push, pull_request]\njobs:\n" +
+                                      plain_job("unit",
+                                                "    runs-on: ${{ matrix.gpu }}\n    strategy:\n"
+                                                "      matrix:\n        gpu: [a, b]\n" +
+                                                    more)},
+                       {"a.txt", "1"}});
+    repo.must(kAdopt);
+    EXPECT_TRUE(contains(own_text(repo), "fromJSON(needs.whittle.outputs.idle || '{}').unit") &&
+                contains(own_text(repo), "steps.whittle.outputs.idle"));
+    EXPECT_EQ(errors_of_edit(repo), "");
+    EXPECT_TRUE(repo.must(kAdopt).starts_with("Nothing to change"));
+    repo.base = repo.commit();
+    repo.must(
+        "whittle record --step 'unit (a)' --out ../r -- cat a.txt; whittle record --step 'unit "
+        "(b)' "
+        "--out ../r -- true; whittle collect --evidence ../evidence ../r");
+    repo.commit({{"a.txt", "2"}});
+    EXPECT_EQ(
+        repo.must("GITHUB_WORKFLOW_REF=o/r/.github/workflows/own.yml@x whittle generate --format "
+                  "github --evidence ../evidence --base " +
+                  repo.base + " | grep ^idle= || true"),
+        idle);
+  }
+}
+
+TEST(Adopt, SaysFirstWhatEachJobCanDoAndWhatWouldMendIt) {
+  const Sandbox repo(Files{
+      {".gitignore", "/.*.yaml\n"},
+      {kOwnFile, "on: [push, pull_request]\njobs:\n" + plain_job("good") + plain_job("summed") +
+                     plain_job("asks", "", "      - run: check ${{ github.ref }}\n") +
+                     plain_job("after", "    needs: asks\n") +
+                     "  sum: {needs: summed, runs-on: x, steps: [run: 'true']}\n"}});
+  const std::string said = repo.must(kAdopt);
+  EXPECT_TRUE(
+      said.starts_with("Of the jobs and legs of a pull request, 4 of 5 will be recorded, 1 "
+                       "can be skipped, and 2 can leave tests out."))
+      << said;
+  for (const char* line :
+       {"good can be skipped, and can leave tests out.",
+        "summed always starts, and can leave tests out: sum needs it",
+        "asks is recorded, but always runs in full: what it does depends on github.ref.\n    To "
+        "mend "
+        "that, set jobs: {asks: {same_on_main: true}}",
+        "after is recorded, but always runs in full: it needs asks", "git add -f .whittle.yaml"})
+    EXPECT_TRUE(contains(said, line)) << line << "\n" << said;
+  EXPECT_FALSE(
+      contains(repo.must("git add -f .whittle.yaml; " + std::string(kAdopt)), "git add -f"));
 }
 
 }  // namespace

@@ -246,7 +246,9 @@ TEST(WorkflowJobs, AJobWhoseResultsAnActionJudgesRunsAllItsTests) {
            {"{uses: coverallsapp/github-action@v2}", true}}) {
     const WorkflowProject repo(
         job_of("b", "{uses: acme/whittle@v2, with: {command: job}}, {run: x}, " + step),
-        {{".whittle.yaml", std::string("pipeline: ") + kCi + "\nsetup_only: acme/report"}});
+        {{".whittle.yaml",
+          std::string("pipeline: ") + kCi + "\ntests: true\nsetup_only: acme/report"}},
+        "[push, pull_request]");
     EXPECT_EQ(
         contains(repo.must(std::string("whittle init --workflow ") + kCi), "b runs all its tests"),
         whole)

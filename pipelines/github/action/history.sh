@@ -3,6 +3,10 @@
 
 base=${GITHUB_BASE_REF:-}
 if [[ ${GITHUB_REF:-} =~ ^refs/heads/gh-readonly-queue/(.*)/pr- ]]; then base=${BASH_REMATCH[1]}; fi
+# A push to another branch is compared with the default one.
+if [[ ${GITHUB_EVENT_NAME:-} == push && -z $base ]]; then
+  base=$("${WHITTLE_NODE:-node}" -p 'JSON.parse(fs.readFileSync(process.env.GITHUB_EVENT_PATH)).repository?.default_branch ?? ""' 2> /dev/null) || true
+fi
 
 # The checkout may keep no credentials. The empty value drops those that it does keep.
 authorise_git() {
@@ -38,10 +42,6 @@ has_checkout() {
 }
 
 enter_history() {
-  # A push to another branch is compared with the default one.
-  if [[ $WHITTLE_COMMAND == plan && ${GITHUB_EVENT_NAME:-} == push && -z $base ]]; then
-    base=$(jq -r '.repository.default_branch // ""' "$GITHUB_EVENT_PATH") || true
-  fi
   if has_checkout; then
     whittle_fetch "$base"
   else

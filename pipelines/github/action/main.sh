@@ -35,12 +35,17 @@ api_list() {
   done
 }
 
-# A run that is started again still has the labels of its first try in its event.
+is_copy() { [[ ${GITHUB_REF:-} =~ ^refs/heads/pull-request/[0-9]+$ ]]; }
+pull_request_number() {
+  if is_copy; then echo "${GITHUB_REF##*/}"; else jq '.pull_request.number // empty' "$GITHUB_EVENT_PATH"; fi
+}
+
+# A run that is started again still has the labels of its first try in its event. A push has none.
 add_labels() {
   local number label labels
   [[ ${WHITTLE_LABEL:-} ]] && args+=(--label "$WHITTLE_LABEL")
-  ((${GITHUB_RUN_ATTEMPT:-1} > 1)) && [[ $GITHUB_EVENT_NAME == pull_request ]] || return 0
-  if number=$(jq .pull_request.number "$GITHUB_EVENT_PATH") &&
+  is_copy || { ((${GITHUB_RUN_ATTEMPT:-1} > 1)) && [[ $GITHUB_EVENT_NAME == pull_request ]]; } || return 0
+  if number=$(pull_request_number) &&
     labels=$(api_list "issues/$number/labels" '.[]' | jq -r .name); then
     while IFS= read -r label; do args+=(--label "$label"); done <<< "$labels"
   else
@@ -63,7 +68,7 @@ publish() {
   local number
   cat "$1" >> "$GITHUB_STEP_SUMMARY"
   cat "$@" > "$plan/comment.md"
-  number=$(jq '.pull_request.number // empty' "$GITHUB_EVENT_PATH")
+  number=$(pull_request_number)
   [[ $number && $WHITTLE_COMMENT == true ]] || return 0
   post_comment "$number" || echo "::notice::whittle could not comment; its report is in the job's summary"
 }

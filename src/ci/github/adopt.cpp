@@ -8,6 +8,7 @@
 #include "base/yaml/write.h"
 #include "ci/github/downloads.h"
 #include "ci/github/markers.h"
+#include "ci/github/strategy.h"
 #include "ci/github/triggers.h"
 #include "ci/github/workflows.h"
 
@@ -19,27 +20,31 @@ using yaml::Node;
 
 constexpr const char* kInTheWay = "an anchor or a one-line mapping is in the way of the edit";
 
-// The index of the step that checks the project out.
-std::optional<size_t> checkout_of(const Node& job) {
+// The index of the step that checks the project out: the first that takes all of it, to the root.
+std::optional<size_t> checkout_of(const Node& job, std::string_view own_name) {
   const auto& steps = job["steps"].items();
+  std::optional<size_t> partial;
   for (size_t i = 0; i < steps.size(); ++i) {
-    if (action_of(steps[i]) == "actions/checkout" && !steps[i]["with"]["repository"].present())
-      return i;
+    if (!checks_out_project(steps[i], own_name)) continue;
+    if (!steps[i]["with"].first_of({"path", "sparse-checkout"}).present()) return i;
+    if (!partial) partial = i;
   }
-  return std::nullopt;
+  return partial;
 }
 
 bool asks_plan(const Node& job) { return contains(job["if"].text(), kSkipOutput); }
 
 // Why a job must run as it always did; "" if it need not.
-std::string why_untouchable(const Node& job) {
-  if (is_off_in_proposed_changes(job["if"])) return "it does not run for pull requests";
+std::string why_untouchable(const Node& job, const Node& started, std::string_view own_name) {
+  if (runs_for_proposed_changes(started) ? is_off_in_proposed_changes(job["if"], started)
+                                         : is_only_for_releases(job["if"], started))
+    return "it does not run for pull requests";
   if (job["environment"].present() || job["permissions"]["packages"].text() == "write" ||
       job["permissions"]["pages"].text() == "write")
     return "it deploys or publishes";
   if (job["uses"].present())
     return uses_of(job).starts_with("./") ? "" : "it calls a workflow of another repository";
-  if (!checkout_of(job)) return "it does not check the project out";
+  if (!checkout_of(job, own_name)) return "it does not check the project out";
   const bool scripted = any(steps_of(job), [](const Node& step) {
     return step["run"].present() || (action_of(step).starts_with("./") && !is_own_action(step));
   });
@@ -94,12 +99,13 @@ std::string advice_on_gate(const Node& workflow) {
                          : "");
 }
 
-bool seems_to_test(const Node& job) {
+bool seems_to_test(const Node& job, const Node& workflow) {
   const auto tests = [](const Node& step) {
     return any(Strings{"test", "tox", "nox", "check", "ci/"},
                [&](auto& word) { return contains(step["run"].text(), word); });
   };
-  return why_untouchable(job).empty() && (job["uses"].present() || any(steps_of(job), tests));
+  return why_untouchable(job, workflow, "").empty() &&
+         (job["uses"].present() || any(steps_of(job), tests));
 }
 
 class Adopter {
@@ -113,11 +119,12 @@ class Adopter {
 
   Adoption run() {
     Editor& editor = open(options_.file);
-    const Node workflow = editor.root();
-    if (!runs_for_proposed_changes(workflow)) {
+    const Node& workflow = started_ = editor.root();
+    if (!runs_for_proposed_changes(workflow) && !runs_on_main(workflow)) {
       workflow["on"].fail(has_trigger(workflow, "workflow_call")
                               ? "this workflow is called by others; name one of those"
-                              : "this workflow does not run on pull_request or merge_group");
+                              : "this workflow does not run on pull_request, merge_group, a push "
+                                "to a branch or a schedule");
     }
     for (const auto& [id, job] : workflow["jobs"].entries()) {
       if (is_own_job(id.text(), job)) continue;
@@ -127,9 +134,6 @@ class Adopter {
     }
     if (!recorded_.empty()) narrow_downloads(options_.file);
     add_own_jobs(editor);
-    if (!has_trigger(workflow, "push") && !has_trigger(workflow, "schedule"))
-      out_.notes.emplace_back(
-          "Nothing will be recorded until the workflow runs on `push` to main too.");
     for (const auto& [file, edited] : editors_) {
       if (yaml::digest(edited.root()) != yaml::digest(Editor(file, text_of(file)).root()))
         out_.texts[file] = edited.text();
@@ -152,47 +156,46 @@ class Adopter {
   void adopt_job(Editor& editor, const std::string& id, const Node& job) {
     std::vector<const pipeline::Step*> legs;
     const std::vector<WorkflowPosition>& all = *origins(pipeline_);
+    bool own_machines = false;
     for (size_t i = 0; i < all.size(); ++i) {
-      if (all[i].file == options_.file && all[i].job == id) legs.push_back(&pipeline_.steps[i]);
+      if (all[i].file != options_.file || all[i].job != id) continue;
+      legs.push_back(&pipeline_.steps[i]);
+      own_machines = own_machines || !is_hosted_runner(all[i].hook_info.runner);
     }
-    const size_t before = legs.size();
     std::erase_if(legs, [](auto* leg) { return !leg->work.unrecordable_system().empty(); });
-    std::string why = why_untouchable(job);
+    std::string why = why_untouchable(job, started_, options_.repository);
     if (why.empty() && legs.empty()) why = "it does not run on Linux";
-    if (why.empty()) why = hook(editor, id, false);
+    if (why.empty()) why = hook(editor, id, "");
     if (!why.empty()) {
-      note(id, "is left alone", why);
-      if (job["needs"].present() && !is_off_in_proposed_changes(job["if"]))
-        note(id, "needs other jobs",
-             "they are never skipped whole, though they can leave tests out");
+      out_.left_alone[{options_.file, id}] = why;
       return;
     }
     recorded_.push_back(id);
-    advise(id, legs);
-    if (options_.in_job) return;
-    if (why = make_skippable(editor, id); !why.empty())
-      return note(id, "is never skipped whole", why);
-    if (legs.size() < before)
-      note(id, "starts for every change", "its legs on Windows or macOS run as they always did");
+    if (options_.in_job || !runs_for_proposed_changes(started_)) return;
+    if (why = make_skippable(editor, id); !why.empty()) return note(id, "always starts", why);
+    if (legs.size() > 1 && own_machines) spare_runners(editor, id);
   }
 
-  void advise(const std::string& id, const std::vector<const pipeline::Step*>& legs) {
-    using NotRecorded = pipeline::Work::NotRecorded;
-    for (const pipeline::Step* leg : legs) {
-      const std::string& name = leg->work.unseen_name;
-      if (leg->work.unseen == NotRecorded::Plugin)
-        note(id, "runs in full",
-             name + " is not recorded; if it only sets up, list it under setup_only");
-      if (leg->work.unseen == NotRecorded::Steps)
-        note(id, "runs in full", name + " cannot be recorded");
-      if (leg->work.unseen == NotRecorded::EventValue)
-        note(id, "runs in full", "what it does depends on " + name);
-      if (leg->options.tests == false)
-        note(id, "runs all its tests",
-             fmt::format("an action judges what they leave; to change that, set jobs: {{{}: "
-                         "{{tests: true}}}}",
-                         leg->job));
+  // A leg that starts only to skip its steps would still wait for one of the project's machines.
+  void spare_runners(Editor& editor, const std::string& id) {
+    const Node job = editor.root()["jobs"][id];
+    const Node& matrix = job["strategy"]["matrix"];
+    if (!matrix.is_map() || contains(yaml::write(matrix), kIdleOutput)) return;
+    References ignored;
+    if (!legs_of(evaluate(matrix, {{kOthers, unknown()}}, ignored))) return;
+    const Strings keys{"jobs", id, "strategy", "matrix", "exclude"};
+    const std::string entry = dump_json(idle_legs(id));
+    const size_t count = matrix["exclude"].items().size();
+    const char* why = nullptr;
+    if (matrix.without("include").without("exclude").entries().empty()) {
+      why = "`exclude` cannot take out what `include` lists; write the legs as one list of values";
+    } else if (contains(lower(yaml::write(job)), "strategy.job")) {
+      why = "its steps go by their leg's number";
+    } else if (count == 0 ? !editor.set(keys, entry)
+                          : !editor.insert_after(keys, count - 1, entry)) {
+      why = kInTheWay;
     }
+    if (why != nullptr) note(id, "takes a runner for a skipped leg too", why);
   }
 
   // Keeps whittle's artifacts from the downloads of a workflow, and of those that it calls.
@@ -219,19 +222,26 @@ class Adopter {
                        needs_id ? "id: whittle, " : "", action_, inputs);
   }
 
-  // Adds the action to a job, or to those that it calls. Returns why it cannot, or "".
-  std::string hook(Editor& editor, const std::string& id, bool called) {
+  // Adds the action to a job, or to those that it calls. `called` is the job's file, if another
+  // calls that. Returns why it cannot, or "".
+  std::string hook(Editor& editor, const std::string& id, const std::string& called) {
     const Node job = editor.root()["jobs"][id];
     if (job["uses"].present()) return hook_called(clamped_path(uses_of(job)));
     if (any(steps_of(job), is_hook)) return "";
-    const size_t index = checkout_of(job).value_or(0);
+    const size_t index = checkout_of(job, options_.repository).value_or(0);
     const Node& checkout = job["steps"].items().at(index);
     if (checkout["if"].present()) return "its checkout has a condition";
     if (checkout["background"].present()) return "its checkout runs in the background";
     if (checkout["with"]["path"].present() || checkout["with"]["sparse-checkout"].present())
       return "it checks out into a folder, or only a part";
-    const std::string step = own_step(
-        called ? "command: job, inputs: \"${{ toJSON(inputs) }}\"" : "command: job", false);
+    std::string inputs = "command: job";
+    if (!called.empty()) inputs += ", inputs: \"${{ toJSON(inputs) }}\"";
+    // A job is told its id, but not which file it is of.
+    if (!called.empty() && any(*origins(pipeline_), [&](const WorkflowPosition& other) {
+          return other.inner == id && other.inner_file != called;
+        }))
+      inputs += ", file: " + dump_json(name_of(called));
+    const std::string step = own_step(inputs, false);
     return editor.insert_after({"jobs", id, "steps"}, index, step) ? "" : kInTheWay;
   }
 
@@ -240,10 +250,9 @@ class Adopter {
     const Node jobs = editor.root()["jobs"];
     bool hooked = false;
     for (const auto& [id, job] : jobs.entries()) {
-      std::string why = why_untouchable(job);
-      if (why.empty()) why = hook(editor, id.text(), true);
-      if (!why.empty())
-        note(fmt::format("{} of {}", id.text(), name_of(file)), "is left alone", why);
+      std::string why = why_untouchable(job, started_, options_.repository);
+      if (why.empty()) why = hook(editor, id.text(), file);
+      if (!why.empty()) out_.left_alone[{file, id.text()}] = why;
       hooked = hooked || why.empty();
     }
     return hooked ? "" : "no job of the workflow that it calls can be recorded";
@@ -251,7 +260,7 @@ class Adopter {
 
   // True if it, or a job that it needs, may run after a failure. Its condition could not say so.
   static bool outlives_failure(const Node& jobs, const Node& job, std::set<std::string>& seen) {
-    return (!asks_plan(job) && has_status_function(job["if"].text())) ||
+    return (!asks_plan(job) && !without_success(job["if"].text())) ||
            any(job["needs"].as_strings("needs"), [&](const std::string& need) {
              return seen.insert(need).second && outlives_failure(jobs, jobs[need], seen);
            });
@@ -264,7 +273,7 @@ class Adopter {
     if (asks_plan(job)) return "";
     if (std::set<std::string> seen; outlives_failure(editor.root()["jobs"], job, seen))
       return "it, or a job that it needs, runs after a failure too";
-    const auto own = bare_condition(job["if"].text());
+    const auto own = bare_condition(without_success(job["if"].text()).value_or(""));
     if (!own) return "its `if` mixes text and expressions";
     std::string condition = "${{ !cancelled() && ";
     for (const std::string& need : job["needs"].as_strings("needs"))
@@ -272,7 +281,7 @@ class Adopter {
     condition += unless_skipped(id);
     Strings lines;
     for (const std::string_view line : lines_of(*own)) lines.emplace_back(trim(line));
-    if (!own->empty()) condition += " && (" + join(lines, " ") + ")";
+    if (!own->empty() && *own != "true") condition += " && (" + join(lines, " ") + ")";
     condition += " }}";
     if (contains(condition, ": ") || contains(condition, " #")) condition = dump_json(condition);
     const char* before = job["uses"].present() ? "uses" : "runs-on";
@@ -331,7 +340,7 @@ class Adopter {
     // A planner that failed has skipped nothing, but a cancelled one has stopped every job.
     Strings gated{std::string(kPlanJob)};
     for (const auto& [id, job] : editor.root()["jobs"].entries()) {
-      if (!is_own_job(id.text(), job) && !is_off_in_proposed_changes(job["if"]))
+      if (!is_own_job(id.text(), job) && !is_off_in_proposed_changes(job["if"], started_))
         gated.push_back(id.text());
     }
     if (any(editor.root()["jobs"].entries(), [](auto& entry) { return asks_plan(entry.value); })) {
@@ -340,6 +349,12 @@ class Adopter {
                       permissions("contents: read, pull-requests: write") +
                       "  outputs: {skip: \"${{ steps.whittle.outputs.skip }}\"}\n" + steps +
                       "    - " + own_step("command: plan", true) + "\n");
+      const Node outputs = editor.root()["jobs"][kPlanJob]["outputs"];
+      if (!outputs["idle"].present() && contains(editor.text(), kIdleOutput)) {
+        const Node idle = Node::string("${{ steps.whittle.outputs.idle }}");
+        editor.set({"jobs", std::string(kPlanJob), "outputs"},
+                   on_one_line(outputs.with("idle", idle)));
+      }
       add_own_job(
           editor, kGateJob, gated,
           "  if: always()\n" + runs_on +
@@ -351,8 +366,8 @@ class Adopter {
       out_.notes.push_back(advice_on_gate(editor.root()));
     }
     add_own_job(editor, kCollectJob, recorded_,
-                "  if: ${{ !cancelled() && " + unless_proposed_change() + " }}\n" + runs_on +
-                    permissions("contents: write") + steps + "    - " +
+                "  if: ${{ !cancelled() && " + unless_proposed_change(started_) + " }}\n" +
+                    runs_on + permissions("contents: write") + steps + "    - " +
                     own_step("command: collect", false) + "\n");
   }
 
@@ -360,6 +375,7 @@ class Adopter {
   const pipeline::Pipeline& pipeline_;
   const Tree& tree_;
   std::string action_;
+  Node started_;  // the workflow, before the edits
   std::map<std::string, Editor> editors_;
   std::set<std::string> narrowed_;
   Strings recorded_;  // the ids of the jobs that have the action
@@ -368,14 +384,42 @@ class Adopter {
 
 }  // namespace
 
+Strings counterparts_on_main(const Node& workflow, const Tree& tree) {
+  Strings files;
+  if (runs_on_main(workflow)) return files;
+  for (const auto& [path, kind] : tree.files(kWorkflows)) {
+    try {
+      const Node other = is_workflow(path) ? config::read_file(tree, path) : Node();
+      const auto is_shared = [&](const yaml::Entry& theirs) {
+        return any(workflow["jobs"].entries(), [&](const yaml::Entry& own) {
+          return seems_to_test(own.value, workflow) &&
+                 (own.value["uses"].present() ? uses_of(own.value) == uses_of(theirs.value)
+                                              : own.key.text() == theirs.key.text());
+        });
+      };
+      if (runs_on_main(other) && !runs_for_proposed_changes(other) &&
+          any(other["jobs"].entries(), is_shared))
+        files.push_back(path);
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return files;
+}
+
 Strings adoptable(const Tree& tree) {
   Strings files;
   for (const auto& [path, kind] : tree.files(kWorkflows)) {
     try {
       const Node workflow = is_workflow(path) ? config::read_file(tree, path) : Node();
       if (runs_for_proposed_changes(workflow) && !name_of(path).starts_with("whittle") &&
-          any(workflow["jobs"].entries(), [](auto& job) { return seems_to_test(job.value); }))
+          any(workflow["jobs"].entries(),
+              [&](auto& job) { return seems_to_test(job.value, workflow); })) {
         files.push_back(path);
+        for (const std::string& other : counterparts_on_main(workflow, tree)) {
+          if (!has(files, other)) files.push_back(other);
+        }
+      }
     } catch (const InputError&) {
       continue;  // it is reported if it is named
     }

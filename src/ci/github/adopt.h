@@ -12,8 +12,12 @@
 
 namespace whittle::ci::github {
 
-// The workflows that run for pull requests, and have a job that seems to test the project.
+// The workflows that run for pull requests, and have a job that seems to test the project. Each is
+// followed by its counterparts.
 Strings adoptable(const Tree& tree);
+
+// For a workflow that main does not run: those that it does, and that have some of the same jobs.
+Strings counterparts_on_main(const yaml::Node& workflow, const Tree& tree);
 
 // Throws InputError.
 Adoption adopt(const Adoption::AdoptOptions& options, const pipeline::Pipeline& pipeline,

@@ -262,7 +262,15 @@ class Evaluator {
       if (function == "hashfiles")
         references.files.push_back(arguments.back().is_string() ? as_text(arguments.back()) : "**");
     }
-    return value_of(called(function, arguments));
+    try {
+      return value_of(called(function, arguments));
+    } catch (const UntrustedDiff&) {
+      throw;
+    } catch (const Error&) {
+      // GitHub never gets here in `text != '' && fromJSON(text)`.
+      references.contexts.emplace_back("a malformed expression");
+      return {};
+    }
   }
 
   std::string word() {
@@ -389,10 +397,33 @@ std::optional<bool> holds(const yaml::Node& condition, const Json& context,
   return result_of(*expression, context, references).truth;
 }
 
-bool has_status_function(std::string_view condition) {
-  const std::string text = replace_all(lower(condition), " ", "");
-  return any(Strings{"success(", "always(", "failure(", "cancelled("},
-             [&](const std::string& call) { return contains(text, call); });
+std::optional<std::string> without_success(std::string_view condition) {
+  constexpr std::string_view kCall = "success()";
+  std::string passing;
+  std::string failing;
+  std::string code;  // what is outside quotes, less the calls
+  const std::string lowered = lower(condition);
+  bool quoted = false;
+  for (size_t i = 0; i < condition.size(); ++i) {
+    quoted = quoted != (condition[i] == '\'');
+    if (!quoted && lowered.compare(i, kCall.size(), kCall) == 0) {
+      passing += "true";
+      failing += "false";
+      i += kCall.size() - 1;
+      continue;
+    }
+    passing += condition[i];
+    failing += condition[i];
+    if (!quoted && !is_space(condition[i])) code += lowered[i];
+  }
+  if (any(Strings{"success(", "always(", "failure(", "cancelled("},
+          [&](const std::string& call) { return contains(code, call); }))
+    return std::nullopt;
+  References ignored;
+  if (passing != failing &&
+      holds(yaml::Node::string(failing), {{kOthers, unknown()}}, ignored) != false)
+    return std::nullopt;
+  return passing;
 }
 
 }  // namespace whittle::ci::github

@@ -38,8 +38,9 @@ std::optional<bool> holds(const yaml::Node& condition, const Json& context, Refe
 // An `if` without its `${{ }}`. None if it mixes text and expressions. The line's end that a block
 // scalar keeps is such text.
 std::optional<std::string> bare_condition(std::string_view text);
-// True if it takes the place of the usual "all before it passed".
-bool has_status_function(std::string_view condition);
+// The rest of a condition that holds only if all before it passed, as one with no status function
+// does. None if it may hold after a failure.
+std::optional<std::string> without_success(std::string_view condition);
 
 // GitHub's `==`, which ignores case and compares other types as numbers.
 bool loosely_equal(const Json& a, const Json& b);

@@ -62,11 +62,14 @@ NotRecorded reason_for_context(const std::string& reference) {
 class JobStepsReader {
  public:
   JobStepsReader(const Leg& leg, ReadContext& reading, pipeline::Step& step)
-      : leg_(leg), reading_(reading), step_(step), context_(leg.context) {}
+      : leg_(leg),
+        reading_(reading),
+        step_(step),
+        context_(leg.context),
+        sources_(leg.from_caller) {}
 
   HookInfo run() {
     const Node& job = leg_.job;
-    note_references(leg_.from_caller);
     find_system();
     for (const Node& node :
          {leg_.workflow["env"], job["env"], job["container"], job["services"], defaults()})
@@ -77,7 +80,8 @@ class JobStepsReader {
       set_up_ += text_of(service["volumes"], ignored) + text_of(service["options"], ignored);
     const std::vector<Node> steps = steps_of(job);
     for (size_t i = 0; i < steps.size(); ++i) {
-      if (is_work(steps[i]) && !is_off_in_proposed_changes(steps[i]["if"])) last_work_ = i;
+      if (is_work(steps[i]) && !is_off_in_proposed_changes(steps[i]["if"], leg_.started))
+        last_work_ = i;
     }
     for (; at_ < steps.size(); ++at_) read_step(steps[at_], 0);
     // Without whittle's action, `record --step` stands for the whole job.
@@ -90,6 +94,7 @@ class JobStepsReader {
     step_.paths.also_named = pipeline::Mentions(settings_, "", "");
     step_.paths.set_up_with = pipeline::Mentions(set_up_, "", "");
     for (const std::string& pattern : hashed_) step_.paths.set_up_with.add_pattern(pattern);
+    hook_info_.hooked = watching_;
     return hook_info_;
   }
 
@@ -116,9 +121,9 @@ class JobStepsReader {
   }
 
   void note_references(const References& references) {
-    for (const std::string& name : references.contexts) {
+    for (const std::string& name : sources_.behind(references).contexts) {
       // A workflow's own inputs come with the event.
-      const bool of_event = name.starts_with("inputs") && !context_.contains("inputs");
+      const bool of_event = name.starts_with("inputs");
       if (name.starts_with("env") && scripted_ && !is_declared(name))
         hook_info_.only_scripts = false;
       unseen(of_event ? NotRecorded::EventValue : reason_for_context(name), name);
@@ -127,7 +132,7 @@ class JobStepsReader {
   }
 
   void note_files(const References& references) {
-    for (const std::string& pattern : references.files) {
+    for (const std::string& pattern : sources_.behind(references).files) {
       for (const std::string_view line : lines_of(pattern)) {
         if (!line.starts_with('!')) hashed_.emplace(trim(line));
       }
@@ -139,7 +144,7 @@ class JobStepsReader {
     const Json runner = evaluate(leg_.job["runs-on"], context_, references);
     note_references(references);
     if (!is_known(runner)) return unseen(NotRecorded::RunTimeValue, "runs-on");
-    const std::string names = leg_name(runner);
+    const std::string& names = hook_info_.runner = leg_name(runner);
     std::set<std::string>& systems = step_.work.systems;
     add_systems(names, systems);
     const char* os = systems.contains("windows") ? "Windows"
@@ -178,12 +183,15 @@ class JobStepsReader {
     const auto starts = holds(step["if"], context_, references);
     if (starts == false) return;
     // After the job's work, a step for main alone is no part of what a pull request runs.
-    if (at_ > last_work_ && is_off_in_proposed_changes(step["if"])) return;
+    if (at_ > last_work_ && is_off_in_proposed_changes(step["if"], leg_.started)) return;
     for (const auto& [key, value] : step.entries()) {
       if (!is_one_of(key.text(), kStepKeys))
         unseen(NotRecorded::Steps, "a step with " + key.text());
     }
-    if (is_hook(step)) watching_ = true;
+    if (is_hook(step)) {
+      watching_ = true;
+      hook_info_.file = step["with"]["file"].text();
+    }
     if (is_own_action(step)) return;
     if (const auto known = known_action(step, reading_.config))
       return read_set_up(step, *known, references);
@@ -204,9 +212,10 @@ class JobStepsReader {
     certain_ = outer;
   }
 
-  void read_checkout(const Node& with, References& references) {
+  void read_checkout(const Node& step, References& references) {
+    const Node& with = step["with"];
     checked_out_ = true;
-    const bool own = !contains(with["repository"].text(), "/");
+    const bool own = !contains(with["repository"].text(), "/") || checks_out_project(step);
     // The first is of the commit under test, however it names that.
     if (own && !std::exchange(has_project_, true)) return;
     text_of(with, references);
@@ -219,7 +228,7 @@ class JobStepsReader {
     using Role = Action::Role;
     const Node& with = step["with"];
     if (scripted_ || !action.quiet || with["cache"].present()) hook_info_.only_scripts = false;
-    if (action_of(step) == "actions/checkout") return read_checkout(with, references);
+    if (action_of(step) == "actions/checkout") return read_checkout(step, references);
     if (action_of(step).starts_with("./")) define_by(clamped_path(uses_of(step)));
     set_up_ += text_of(with, references) + text_of(step["env"], references);
     if (!action.reads.include.empty()) step_.paths.set_up_reads.push_back(action.reads);
@@ -275,7 +284,9 @@ class JobStepsReader {
   }
 
   void read_local_action(const Node& step, size_t depth) {
-    note_settings(step["with"]);
+    References given_references;
+    settings_ += text_of(step["with"], given_references);
+    note_files(given_references);
     if (scripted_) hook_info_.only_scripts = false;
     const std::string folder = clamped_path(uses_of(step));
     const Node action = define_by(folder);
@@ -285,10 +296,12 @@ class JobStepsReader {
     if (step["uses"].text().starts_with('$') && contains(lower(yaml::write(action)), "action_path"))
       unseen(NotRecorded::Steps, "what " + step["uses"].text() + " reads from its own path");
     const Json outer = context_;
-    References references;
+    InputSources sources(true);
     Json inputs = Json::object();
     const auto set = [&](const Node& name, const Node& text) {
+      References references;
       const Json value = evaluate(text, outer, references);
+      sources.set(name.text(), references, sources_);
       inputs[name.text()] = is_known(value) ? Json(as_text(value)) : unknown();
     };
     // The runner also passes on those that the action does not declare.
@@ -296,19 +309,21 @@ class JobStepsReader {
     for (const auto& [name, input] : action["inputs"].entries()) {
       if (!step["with"][name.text()].present()) set(name, input["default"]);
     }
-    note_references(references);
+    std::swap(sources_, sources);
     context_["inputs"] = std::move(inputs);
     context_["github"] = {{"action_path", folder.empty() ? "." : folder}, {kOthers, unknown()}};
     // The job goes on if the action fails part of the way through.
     if (step["continue-on-error"].present()) certain_ = false;
     for (const Node& inner : steps_of(action["runs"])) read_step(inner, depth + 1);
     context_ = outer;
+    sources_ = std::move(sources);
   }
 
   const Leg& leg_;
   ReadContext& reading_;
   pipeline::Step& step_;
   Json context_;
+  InputSources sources_;
   HookInfo hook_info_;
   std::string settings_;
   std::string set_up_;
@@ -324,6 +339,30 @@ class JobStepsReader {
 };
 
 }  // namespace
+
+void InputSources::set(std::string_view name, const References& references,
+                       const InputSources& outer) {
+  sources_["inputs." + lower(name)] = outer.behind(references);
+}
+
+References InputSources::behind(References references) const {
+  if (!called_) return references;
+  std::set<std::string> contexts;
+  std::set<std::string> files(references.files.begin(), references.files.end());
+  for (const std::string& name : references.contexts) {
+    if (!name.starts_with("inputs")) contexts.insert(name);
+    for (const auto& [input, source] : sources_) {
+      Budget::spend(50);
+      if (!name.starts_with("inputs")) break;
+      if (name != "inputs" && name != input && !name.starts_with(input + ".") &&
+          !holds_any(name, "*$"))
+        continue;
+      contexts.insert(source.contexts.begin(), source.contexts.end());
+      files.insert(source.files.begin(), source.files.end());
+    }
+  }
+  return {{contexts.begin(), contexts.end()}, {files.begin(), files.end()}};
+}
 
 HookInfo read_job_steps(const Leg& leg, ReadContext& reading, pipeline::Step& step) {
   return JobStepsReader(leg, reading, step).run();

@@ -15,12 +15,30 @@
 
 namespace whittle::ci::github {
 
+// What the inputs of a called workflow or an action depend on, by their names in lower case. That
+// counts only where one is used, so a branch's name may go into a cache's key.
+class InputSources {
+ public:
+  // With no caller, the inputs are the event's.
+  explicit InputSources(bool called = false) : called_(called) {}
+
+  // `outer` is the caller's.
+  void set(std::string_view name, const References& references, const InputSources& outer);
+  // `references`, and all that the inputs among them depend on.
+  References behind(References references) const;
+
+ private:
+  bool called_;
+  std::map<std::string, References> sources_;
+};
+
 struct Leg {
+  yaml::Node started;  // the workflow that the event starts
   yaml::Node workflow;
   yaml::Node job;
-  Json context;            // `matrix` and `inputs`
-  References from_caller;  // what those may depend on
-  bool same_on_main;       // the user declares that the event changes nothing that it does
+  Json context;  // `matrix` and `inputs`
+  InputSources from_caller;
+  bool same_on_main;  // the user declares that the event changes nothing that it does
 };
 
 // What the action needs to know of the leg that it runs in.
@@ -28,6 +46,9 @@ struct HookInfo {
   size_t scripts = 0;        // the scripts after it that every passing job starts
   bool only_scripts = true;  // nothing would miss what they make
   bool reports_coverage = false;
+  std::string runner{};  // its labels, if the workflow tells them
+  std::string file{};    // what the action is told, where two called workflows share a job's id
+  bool hooked = false;   // it has the action
 };
 
 // Fills in the step's work and the paths that it names, and adds its local actions to its

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "ci/github/expression.h"
+
 namespace whittle::ci::github {
 
 namespace {
@@ -63,6 +65,31 @@ bool is_own_job(std::string_view id, const yaml::Node& job) {
   };
   return any(steps, is_own_action) && !any(steps, is_hook) &&
          (id == kPlanJob || id == kCollectJob || !any(steps, does_more));
+}
+
+bool checks_out_project(const yaml::Node& step, std::string_view own_name) {
+  const std::string own = own_name.empty() ? "this/project" : lower(own_name);
+  const Json context{{"github", {{"repository", own}, {kOthers, unknown()}}},
+                     {"inputs", Json::object()},
+                     {kOthers, unknown()}};
+  References ignored;
+  const std::string named = interpolate(step["with"]["repository"].text(), context, ignored);
+  return action_of(step) == "actions/checkout" && (named.empty() || lower(named) == own);
+}
+
+std::string idle_legs(std::string_view id) {
+  return fmt::format("${{{{ fromJSON({} || '{{}}').{} || fromJSON('[]') }}}}", kIdleOutput, id);
+}
+
+yaml::Node own_matrix(const yaml::Node& job) {
+  const yaml::Node& strategy = job["strategy"];
+  if (strategy.is_scalar()) return strategy;
+  const yaml::Node& matrix = strategy["matrix"];
+  const auto is_ours = [](const yaml::Node& node) { return contains(node.text(), kIdleOutput); };
+  if (is_ours(matrix["exclude"])) return matrix.without("exclude");
+  std::vector<yaml::Node> entries = matrix["exclude"].items();
+  return std::erase_if(entries, is_ours) == 0 ? matrix
+                                              : matrix.with("exclude", yaml::Node::list(entries));
 }
 
 std::string unless_skipped(std::string_view id) {

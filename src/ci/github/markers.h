@@ -10,6 +10,7 @@ constexpr std::string_view kPlanJob = "whittle";
 constexpr std::string_view kGateJob = "whittle-gate";
 constexpr std::string_view kCollectJob = "whittle-collect";
 constexpr std::string_view kSkipOutput = "needs.whittle.outputs.skip";
+constexpr std::string_view kIdleOutput = "needs.whittle.outputs.idle";
 
 // The `uses` of a step or job, with `./` for the `$/` that also names the repository's own files.
 std::string uses_of(const yaml::Node& node);
@@ -26,6 +27,15 @@ bool is_hook(const yaml::Node& step);
 bool is_mapping(const yaml::Node& step);
 // True for a job that only plans, gates, scores or collects.
 bool is_own_job(std::string_view id, const yaml::Node& job);
+
+// True if a checkout is of the project: it names no repository, or one that a caller may replace.
+// `own_name` is "owner/repo", if that is known.
+bool checks_out_project(const yaml::Node& step, std::string_view own_name = "");
+
+// The entry of a matrix's `exclude` by which the plan keeps single legs from starting.
+std::string idle_legs(std::string_view id);
+// A job's matrix without that entry.
+yaml::Node own_matrix(const yaml::Node& job);
 
 // The part of an `if` that lets the plan skip the job.
 std::string unless_skipped(std::string_view id);

@@ -5,6 +5,7 @@
 #include "ci/github/ci_scripts.h"
 #include "ci/github/environment.h"
 #include "ci/github/outputs.h"
+#include "ci/github/prospects.h"
 #include "ci/github/running.h"
 
 namespace whittle::ci::github {
@@ -37,6 +38,7 @@ const Platform kPlatform{
     .write = write,
     .adoptable = adoptable,
     .adopt = adopt,
+    .prospects = prospects,
     .setup = {
         ".github/workflows", "github/workflows",
         "Push, and open a pull request: it gets a comment, and declared paths still decide."}};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/files.h"
+#include "ci/github/markers.h"
 #include "ci/github/outputs.h"
 #include "ci/github/strategy.h"
 #include "ci/github/triggers.h"
@@ -15,23 +16,85 @@ bool is_running(const WorkflowPosition& origin) {
   return contains(environment("GITHUB_WORKFLOW_REF"), "/" + origin.file + "@");
 }
 
+Json passed(const Json& value) { return canonical(value.empty() ? Json() : value); }
+
 Json passed_by_action(const char* variable) {
   const std::string text = environment(variable);
-  const Json value = text.empty() ? Json() : parse_json(text);
-  return canonical(value.empty() ? Json() : value);
+  return passed(text.empty() ? Json() : parse_json(text));
 }
 
 // An unknown part of `expected` fits anything.
 bool agrees(const Json& expected, const Json& actual) {
   if (expected.is_binary()) return true;
-  if (is_known(expected)) return canonical(expected.empty() ? Json() : expected) == actual;
+  if (is_known(expected)) return passed(expected) == actual;
   for (const auto& [key, value] : expected.items()) {
     if (!actual.contains(key) || !agrees(value, actual[key])) return false;
   }
   return true;
 }
 
+// The legs that need not start, of the jobs that do, as entries for each job's `exclude`.
+Json idle_entries(const pipeline::Pipeline& pipeline, const select::Decision& decision) {
+  const std::vector<WorkflowPosition>& all = *origins(pipeline);
+  // A job that does not ask the plan starts anyway, and may want what every leg leaves.
+  pipeline::StepSet wanted;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (!pipeline.steps[i].work.main_only &&
+        !contains(all[i].started["jobs"][all[i].job]["if"].text(), kSkipOutput))
+      wanted |= pipeline.steps[i].order.upstream;
+  }
+  struct Legs {
+    Json matrix;
+    std::vector<Json> idle;
+    std::vector<Json> busy;
+  };
+  std::map<std::string, Legs> jobs;
+  for (size_t i = 0; i < all.size(); ++i) {
+    const WorkflowPosition& origin = all[i];
+    if (!is_running(origin) || !origin.outer_leg.is_object()) continue;
+    Legs& legs = jobs[origin.job];
+    legs.matrix = origin.outer_matrix;
+    (decision.steps[i].run || wanted.test(i) ? legs.busy : legs.idle).push_back(origin.outer_leg);
+  }
+  Json entries = Json::object();
+  for (auto& [id, legs] : jobs) {
+    for (const Json& leg : legs.busy) std::erase(legs.idle, leg);
+    if (legs.busy.empty()) continue;
+    if (Json found = excluding(legs.matrix, legs.idle); !found.empty())
+      entries[id] = std::move(found);
+  }
+  return entries;
+}
+
 }  // namespace
+
+std::optional<size_t> stand_in_among(const pipeline::Pipeline& pipeline,
+                                     const std::vector<size_t>& fitting) {
+  if (fitting.empty()) return std::nullopt;
+  const std::vector<WorkflowPosition>& all = *origins(pipeline);
+  const size_t last = fitting.back();
+  const auto differs = [&](size_t other) {
+    return other != last &&
+           (!pipeline.steps[other].work.open_legs || !pipeline.steps[last].work.open_legs ||
+            all[other].inner_file != all[last].inner_file ||
+            (pipeline.steps[other].order.upstream - pipeline.steps[last].order.upstream).any());
+  };
+  return any(fitting, differs) ? std::nullopt : std::optional(last);
+}
+
+std::vector<size_t> mistakable_for(const pipeline::Pipeline& pipeline, size_t step) {
+  const std::vector<WorkflowPosition>& all = *origins(pipeline);
+  const WorkflowPosition& own = all[step];
+  std::vector<size_t> fitting;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (all[i].file == own.file && all[i].inner == own.inner &&
+        all[i].hook_info.file == own.hook_info.file && all[i].after_map == own.after_map &&
+        (i == step ||
+         (agrees(all[i].matrix, passed(own.matrix)) && agrees(all[i].inputs, passed(own.inputs)))))
+      fitting.push_back(i);
+  }
+  return fitting;
+}
 
 std::optional<ThisJob> this_job(const pipeline::Pipeline& pipeline, bool after_map) {
   const std::vector<WorkflowPosition>* all = origins(pipeline);
@@ -41,17 +104,18 @@ std::optional<ThisJob> this_job(const pipeline::Pipeline& pipeline, bool after_m
   for (size_t i = 0; all != nullptr && i < all->size(); ++i) {
     const WorkflowPosition& origin = (*all)[i];
     if (is_running(origin) && origin.inner == environment("GITHUB_JOB") &&
-        origin.after_map == after_map && agrees(origin.matrix, matrix) &&
-        agrees(origin.inputs, inputs))
+        origin.hook_info.file == environment("WHITTLE_FILE") && origin.after_map == after_map &&
+        agrees(origin.matrix, matrix) && agrees(origin.inputs, inputs))
       fitting.push_back(i);
   }
-  if (fitting.size() != 1) return std::nullopt;
-  const size_t step = fitting.front();
-  const HookInfo& hook_info = (*all)[step].hook_info;
+  const std::optional<size_t> found = stand_in_among(pipeline, fitting);
+  if (!found) return std::nullopt;
+  const HookInfo& hook_info = (*all)[*found].hook_info;
+  const size_t step = (*all)[*found].twin.value_or(*found);
   const bool needed = any(
       pipeline.steps, [&](const pipeline::Step& other) { return other.order.upstream.test(step); });
   return ThisJob{step, fmt::format("{:x}", stable_hash(Json::array({matrix, inputs}).dump())),
-                 hook_info.scripts, hook_info.only_scripts && !needed};
+                 hook_info.scripts, hook_info.only_scripts && !needed && fitting.size() == 1};
 }
 
 std::string job_outputs(const pipeline::Pipeline& pipeline, const select::Decision& decision) {
@@ -81,6 +145,8 @@ std::string job_outputs(const pipeline::Pipeline& pipeline, const select::Decisi
   if (any(all,
           [](const WorkflowPosition& origin) { return is_running(origin) && !origin.may_upload; }))
     out += output_line("artifacts", false);
+  if (const Json idle = may_skip ? idle_entries(pipeline, decision) : Json(); !idle.empty())
+    out += output_line("idle", OrderedJson(idle));
   for (const auto& [name, run] : flags) out += output_line(name, run);
   return out;
 }

@@ -73,6 +73,27 @@ std::optional<std::vector<Json>> legs_of(const Json& matrix) {
   return legs->empty() || legs->size() > kMostLegs ? std::nullopt : legs;
 }
 
+Json excluding(Json matrix, const std::vector<Json>& idle) {
+  Json entries = Json::array();
+  std::vector<Json> legs = legs_of(matrix).value_or(std::vector<Json>());
+  for (const Json& leg : idle) {
+    Json entry = Json::object();
+    for (const auto& [key, value] : leg.items()) {
+      if (matrix.contains(key) && !is_one_of(key, "include exclude")) entry[key] = value;
+    }
+    std::vector<Json> rest = legs;
+    if (entry.empty() || std::erase(rest, leg) == 0) continue;
+    Json narrowed = matrix;
+    narrowed["exclude"].push_back(entry);
+    // An `include` that fitted only this leg would become a leg of its own.
+    if (legs_of(narrowed) != rest) continue;
+    matrix = std::move(narrowed);
+    legs = std::move(rest);
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
 std::string leg_name(const Json& leg) {
   Strings values;
   add_values(leg, values);

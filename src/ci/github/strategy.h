@@ -16,4 +16,8 @@ std::string leg_name(const Json& leg);
 // `value` with every scalar as text, so that it compares equal however it was spelt.
 Json canonical(const Json& value);
 
+// Entries for `exclude` that take as many of the `idle` legs out of a matrix as can go, and leave
+// the others as they are. A leg that `include` makes cannot go, and one always stays.
+Json excluding(Json matrix, const std::vector<Json>& idle);
+
 }  // namespace whittle::ci::github

@@ -47,6 +47,22 @@ bool is_off(const Node& condition, const char* event, const char* ref) {
   return holds(condition, {{"github", github}, {kOthers, unknown()}}, ignored) == false;
 }
 
+bool names_copies(std::string_view pattern) { return pattern.starts_with("pull-request/"); }
+
+// A workflow that any push starts is not taken for one of pull requests.
+bool is_meant_for(const Node& workflow, const ProposedChange& change) {
+  return change.event != nullptr && has_trigger(workflow, change.event) &&
+         (change.kind != ProposedChange::Kind::Copy ||
+          any(workflow["on"]["push"]["branches"].as_strings("branches"), names_copies));
+}
+
+// To most workflows a push is main's, and `if: github.event_name == 'push'` says so.
+bool may_meet(const Node& workflow, const ProposedChange& change) {
+  return change.event != nullptr &&
+         (change.kind != ProposedChange::Kind::Copy || is_meant_for(workflow, change) ||
+          recorder::proposed_change("github", environment) == &change);
+}
+
 }  // namespace
 
 bool is_workflow(std::string_view path) {
@@ -65,21 +81,36 @@ bool in_proposed_change() {
 }
 
 bool runs_for_proposed_changes(const Node& workflow) {
-  return any(kProposedChanges, [&](const ProposedChange& change) {
-    return change.event != nullptr && has_trigger(workflow, change.event);
-  });
+  return any(kProposedChanges,
+             [&](const ProposedChange& change) { return is_meant_for(workflow, change); });
 }
 
-std::string unless_proposed_change() {
+bool runs_on_main(const Node& workflow) {
+  const Node& push = workflow["on"]["push"];
+  const bool by_push =
+      push["branches"].present()
+          ? any(push["branches"].as_strings("branches"),
+                [](auto& pattern) { return !names_copies(pattern) && !pattern.starts_with('!'); })
+          : push["branches-ignore"].present() || !push.first_of({"tags", "tags-ignore"}).present();
+  return has_trigger(workflow, "schedule") || (has_trigger(workflow, "push") && by_push);
+}
+
+std::string unless_proposed_change(const Node& workflow) {
   Strings parts;
   for (const ProposedChange& change : kProposedChanges) {
-    if (change.unless != nullptr) parts.emplace_back(change.unless);
+    if (may_meet(workflow, change)) parts.emplace_back(change.unless);
   }
   return join(parts, " && ");
 }
 
 std::string filter_of_pull_requests(const Node& workflow) {
-  if (!has_trigger(workflow, "pull_request")) return "`on`";
+  if (!has_trigger(workflow, "pull_request")) {
+    const Node& push = workflow["on"]["push"];
+    if (!any(push["branches"].as_strings("branches"), names_copies)) return "`on`";
+    return push["paths"].present()          ? "`paths`"
+           : push["paths-ignore"].present() ? "`paths-ignore`"
+                                            : "";
+  }
   const Node& event = workflow["on"]["pull_request"];
   for (const auto& [key, value] : event.entries()) {
     const Strings names = value.is_map() ? Strings() : value.as_strings(key.text());
@@ -103,18 +134,20 @@ pipeline::Paths paths_of(const Node& workflow) {
   return paths;
 }
 
-bool is_off_in_proposed_changes(const Node& condition) {
+bool is_off_in_proposed_changes(const Node& condition, const Node& workflow) {
   // The refs are made up, so they answer only a question about a tag, or a branch by its name.
   const std::string& text = condition.text();
-  return !has_status_function(text) && !contains(text, "refs/pull") && !contains(text, "queue") &&
+  return without_success(text) && !contains(text, "refs/pull") && !contains(text, "queue") &&
          !any(kProposedChanges, [&](const ProposedChange& change) {
-           return change.event != nullptr && !is_off(condition, change.event, change.example_ref);
+           return may_meet(workflow, change) &&
+                  !is_off(condition, change.event, change.example_ref);
          });
 }
 
-bool is_only_for_releases(const Node& condition) {
+bool is_only_for_releases(const Node& condition, const Node& workflow) {
   // Any branch may be the one that is recorded.
-  return is_off_in_proposed_changes(condition) && !contains(condition.text(), "refs/heads") &&
+  return is_off_in_proposed_changes(condition, workflow) &&
+         !contains(condition.text(), "refs/heads") &&
          !any(std::array{"push", "schedule", "workflow_dispatch"},
               [&](const char* event) { return !is_off(condition, event, "refs/heads/main"); });
 }

@@ -9,6 +9,7 @@
 #include "ci/github/markers.h"
 #include "ci/github/strategy.h"
 #include "ci/github/triggers.h"
+#include "ci/github/twins.h"
 #include "ci/options.h"
 
 namespace whittle::ci::github {
@@ -25,18 +26,21 @@ struct Scope {
   Step step;  // to copy
   WorkflowPosition origin;
   Json context{{kOthers, unknown()}};
-  References references{};
+  InputSources sources{false};
   size_t depth = 0;
   Strings map{};
   bool for_releases = false;
 };
 
-Json inputs_of(const Node& called, const Node& with, const Json& context, References& references) {
+Json inputs_of(const Node& called, const Node& with, const Json& context, InputSources& sources) {
+  const InputSources outer = std::exchange(sources, InputSources(true));
   Json inputs = Json::object();
   for (const auto& [name, input] : called["on"]["workflow_call"]["inputs"].entries()) {
     const std::string& type = input["type"].text();
     const Node& given = with[name.text()].present() ? with[name.text()] : input["default"];
+    References references;
     Json& value = inputs[name.text()] = evaluate(given, context, references);
+    sources.set(name.text(), references, outer);
     if (value.is_null())
       value = type == "boolean" ? Json(false) : type == "number" ? Json(0) : Json("");
   }
@@ -69,9 +73,11 @@ class WorkflowReader {
     }
     for (const auto& [file, workflow] : documents) {
       Scope scope{{}, {file, "", "", nullptr, nullptr}};
+      scope.origin.started = workflow;
+      scope.origin.inner_file = file;
       scope.step.paths = paths_of(workflow);
       read_jobs(workflow, scope);
-      check_gate(workflow["jobs"]);
+      check_gate(workflow);
     }
     for (const auto& [key, options] : reading_.config.jobs.entries()) {
       if (!has(keys_, key.text()))
@@ -87,20 +93,22 @@ class WorkflowReader {
                           std::optional<pipeline::StepSet>>;  // by id; none while it is being read
 
   // The gate is the one required check, so a job that it does not wait for could fail unnoticed.
-  void check_gate(const Node& jobs) {
+  void check_gate(const Node& workflow) {
+    const Node& jobs = workflow["jobs"];
     const Strings gated = jobs[kGateJob]["needs"].as_strings("needs");
     for (const auto& [id, job] : jobs.entries()) {
-      if (!gated.empty() && !is_own_job(id.text(), job) && !is_off_in_proposed_changes(job["if"]) &&
-          !has(gated, id.text()))
+      if (!gated.empty() && !is_own_job(id.text(), job) &&
+          !is_off_in_proposed_changes(job["if"], workflow) && !has(gated, id.text()))
         reading_.warnings.push_back(
             fmt::format("{}: {} does not need the job '{}'; run `whittle init --workflow` again",
                         id.where(), kGateJob, id.text()));
     }
   }
 
-  void check_downloads(const Node& job, const std::string& file) {
+  void check_downloads(const Node& job, const WorkflowPosition& origin) {
+    const std::string& file = origin.file;
     for (const Node& step : steps_of(job)) {
-      if (takes_own_artifacts(step) && !is_only_for_releases(step["if"]) &&
+      if (takes_own_artifacts(step) && !is_only_for_releases(step["if"], origin.started) &&
           crowded_.insert(file).second)
         reading_.warnings.push_back(fmt::format(
             "{}: this would download whittle's artifacts too, so {} uploads none and is not "
@@ -154,9 +162,11 @@ class WorkflowReader {
         yaml::digest(
             workflow.without("name").without("run-name").without("concurrency").with("jobs", job)));
     const std::string& condition = job["if"].text();
-    step.work.main_only = step.work.main_only || is_off_in_proposed_changes(job["if"]);
-    scope.for_releases = scope.for_releases || is_only_for_releases(job["if"]);
-    if (!scope.for_releases) check_downloads(job, scope.origin.file);
+    const Node& started = scope.origin.started;
+    scope.origin.inner_job = job;
+    step.work.main_only = step.work.main_only || is_off_in_proposed_changes(job["if"], started);
+    scope.for_releases = scope.for_releases || is_only_for_releases(job["if"], started);
+    if (!scope.for_releases) check_downloads(job, scope.origin);
     if (outer.depth > 0) {
       step.key += " / " + id;
       return scope;
@@ -174,15 +184,14 @@ class WorkflowReader {
     if (!asks && !condition.empty()) step.work.conditions.insert(condition);
     // It starts even if the plan skips what it needs, and may count that as a failure.
     step.options.always = !asks && workflow["jobs"][kPlanJob].present() && job["needs"].present() &&
-                          has_status_function(condition);
+                          !without_success(condition);
     return scope;
   }
 
   pipeline::StepSet read_legs(const Node& workflow, const Node& job, const Scope& outer) {
     References references;
-    const Node& strategy = job["strategy"];
-    const auto fixed = legs_of(
-        evaluate(strategy.is_scalar() ? strategy : strategy["matrix"], outer.context, references));
+    const Json matrix = evaluate(own_matrix(job), outer.context, references);
+    const auto fixed = legs_of(matrix);
     const std::vector<Json> legs = fixed.value_or(std::vector<Json>(1, unknown()));
     const Strings names = names_of(legs);
     pipeline::StepSet steps;
@@ -190,6 +199,10 @@ class WorkflowReader {
       Budget::spend(100'000 + 10 * out_.steps.size());
       Scope scope = outer;
       scope.context["matrix"] = scope.origin.matrix = legs[i];
+      if (outer.depth == 0) {
+        scope.origin.outer_matrix = matrix;
+        scope.origin.outer_leg = legs[i];
+      }
       scope.step.work.open_legs = scope.step.work.open_legs || !fixed;
       if (legs.size() > 1) scope.step.key += " (" + names[i] + ")";
       steps |= job["uses"].present() ? read_call(job, scope) : read_parts(workflow, job, scope);
@@ -204,7 +217,8 @@ class WorkflowReader {
     if (local && !called.present()) job["uses"].fail("there is no workflow " + uses);
     if (scope.depth == kDeepestCall) job["uses"].fail("workflows call each other without end");
     if (!called["jobs"].entries().empty()) {
-      const Json inputs = inputs_of(called, job["with"], scope.context, scope.references);
+      const Json inputs = inputs_of(called, job["with"], scope.context, scope.sources);
+      scope.origin.inner_file = clamped_path(uses);
       scope.context = {{"inputs", scope.origin.inputs = inputs}, {kOthers, unknown()}};
       scope.step.definition = combine(scope.step.definition, yaml::digest(called));
       ++scope.depth;
@@ -267,11 +281,13 @@ class WorkflowReader {
                         {"watch", "always", "gate", "record", "tests", "image", "same_on_main"});
     const bool same_on_main = options["same_on_main"].as_bool("same_on_main", false);
     scope.origin.hook_info = read_job_steps(
-        {workflow, job, scope.context, scope.references, same_on_main}, reading_, step);
+        {scope.origin.started, workflow, job, scope.context, scope.sources, same_on_main}, reading_,
+        step);
     scope.origin.hook_info.reports_coverage &= !options["tests"].as_bool("tests", false);
     step.options = read_options(options, step.options, reading_.config);
     step.options.map = scope.map;
     step.definition = combine(step.definition, yaml::digest(options));
+    scope.origin.likeness = likeness_of(workflow, job, scope.origin, step);
     out_.steps.push_back(std::move(step));
     origins_.push_back(std::move(scope.origin));
     return pipeline::StepSet::range(out_.steps.size() - 1, out_.steps.size());
@@ -306,6 +322,7 @@ class WorkflowReader {
       step.options.record &= origins_[i].may_upload;
     }
     tie_coverage();
+    pair_twins(out_.steps, origins_);
     out_.native = std::move(origins_);
   }
 

@@ -16,6 +16,14 @@ struct WorkflowPosition {
   HookInfo hook_info{};
   bool may_upload = true;  // no job of its run would take whittle's artifacts for its own
   bool after_map = false;  // it is the rest of a job that maps its build
+
+  yaml::Node started{};          // the text of `file`
+  std::string inner_file{};      // that holds the job that runs
+  yaml::Node inner_job{};        // as that has it
+  Json outer_matrix{};           // of `job`, as GitHub expands it; unknown if only a run can tell
+  Json outer_leg{};              // the leg of that matrix
+  uint64_t likeness = 0;         // see twins.h
+  std::optional<size_t> twin{};  // the step of a pull request's workflow that it is recorded as
 };
 
 // One for each step; null if the pipeline is in another format.

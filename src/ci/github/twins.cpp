@@ -1,0 +1,81 @@
+#include "ci/github/twins.h"
+
+#include "base/files.h"
+#include "base/yaml/write.h"
+#include "ci/github/markers.h"
+#include "ci/github/strategy.h"
+#include "ci/github/triggers.h"
+
+namespace whittle::ci::github {
+namespace {
+
+using yaml::Node;
+
+// Those of a context's values that `text` may read.
+Json values_read(const std::string& text, const std::string& context, const Json& values) {
+  Json read = Json::object();
+  const bool whole = any(std::array{"[", ")", " }", "}", ".*"},
+                         [&](const char* next) { return contains(text, context + next); });
+  if (whole || !values.is_object()) return whole ? canonical(values) : read;
+  for (const auto& [name, value] : values.items()) {
+    if (contains(text, context + "." + lower(name))) read[lower(name)] = canonical(value);
+  }
+  return read;
+}
+
+}  // namespace
+
+uint64_t likeness_of(const Node& workflow, const Node& job, const WorkflowPosition& origin,
+                     const pipeline::Step& step) {
+  std::vector<Node> steps;
+  for (const Node& each : job["steps"].items()) {
+    if (!is_own_action(each)) steps.push_back(each.without("name"));
+  }
+  Node work = job.with("steps", Node::list(steps));
+  for (const char* key : {"name", "needs", "if", "strategy", "concurrency", "timeout-minutes"})
+    work = work.without(key);
+  for (const char* key : {"env", "defaults"}) {
+    if (workflow[key].present()) work = work.with(std::string("workflow's ") + key, workflow[key]);
+  }
+  const std::string text = lower(yaml::write(work));
+  const auto names = [&](const std::string& field) {
+    return contains(text, "github." + field) || contains(text, "github_" + field);
+  };
+  const Json given{values_read(text, "matrix", origin.matrix),
+                   values_read(text, "inputs", origin.inputs),
+                   names("job") ? origin.inner : "",
+                   names("workflow") ? origin.file : "",
+                   contains(text, "strategy.") ? step.key : "",
+                   origin.after_map,
+                   step.options.map,
+                   step.work.open_legs,
+                   static_cast<int>(step.work.unseen)};
+  return combine(yaml::digest(work), stable_hash(dump_json(OrderedJson(given))));
+}
+
+void pair_twins(std::vector<pipeline::Step>& steps, std::vector<WorkflowPosition>& origins) {
+  std::map<std::string, bool> proposes;  // by file
+  std::map<uint64_t, std::vector<size_t>> wanted;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const auto [known, is_new] = proposes.try_emplace(origins[i].file);
+    if (is_new) known->second = runs_for_proposed_changes(origins[i].started);
+    if (known->second && !steps[i].work.main_only) wanted[origins[i].likeness].push_back(i);
+  }
+  std::set<std::string> serving;
+  for (WorkflowPosition& origin : origins) {
+    const auto found = wanted.find(origin.likeness);
+    if (proposes[origin.file] || !origin.hook_info.hooked || found == wanted.end()) continue;
+    // Several that are alike each get one, as far as main's go round.
+    origin.twin = found->second.front();
+    std::ranges::rotate(found->second, found->second.begin() + 1);
+    serving.insert(origin.file);
+  }
+  const bool elsewhere = environment("GITHUB_EVENT_NAME").empty() || in_proposed_change();
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (!serving.contains(origins[i].file)) continue;
+    steps[i].options.record = false;
+    if (elsewhere) steps[i].dropped = "its workflow does not run for pull requests";
+  }
+}
+
+}  // namespace whittle::ci::github
