@@ -98,9 +98,8 @@ void add_generate_flags(CLI::App& command, plan::GenerateOptions& options) {
   choice(command, "--format", options.format, formats(), "What to print");
   command.add_flag("--shadow", options.shadow,
                    "Let the declared paths decide; only the report shows whittle's choice");
-  auto* record =
-      command.add_flag("--record", options.record,
-                       "Record each step that runs, and add a step that collects the recordings");
+  command.add_flag("--record", options.record,
+                   "Record each step that runs, and add a step that collects the recordings");
   auto* omit = command.add_flag("--omit-skipped", options.omit_skipped,
                                 "Delete skipped steps from the pipeline where that is safe");
   auto* picker = command.add_flag("--picker", options.picker,
@@ -108,8 +107,8 @@ void add_generate_flags(CLI::App& command, plan::GenerateOptions& options) {
   command.add_flag("--score", options.score,
                    "With --shadow, under the Buildkite plugin: add a step that scores the choice");
   option(command, "--apply-to", "FILE", options.apply_to,
-         "Mark the skips in another generator's pipeline; - is stdin")
-      ->excludes(record, omit, picker);
+         "Skip, record and narrow the steps of another generator's pipeline; - is stdin")
+      ->excludes(omit, picker);
   option(command, "--job-limit", "N", options.job_limit,
          "Omit skipped steps, then split, to keep each upload within N jobs");
   option(command, "--save-decision", "FILE", options.decision_file,

@@ -94,10 +94,16 @@ void ScriptReach::add_word(std::string_view word, const std::string& origin) {
   }
 }
 
+bool ScriptReach::is_off_limits(std::string_view path) const {
+  return !enters_packages_ && path.ends_with(".py") &&
+         tree_.exists(join_path(parent_of(path), "__init__.py"));
+}
+
 void ScriptReach::reach(const std::string& path) {
   if (!files_.insert(path).second ||
       !(is_script(path) || (with_patterns_ && path.ends_with(".py"))))
     return;
+  if (is_off_limits(path)) return;
   try {
     auto text = tree_.read(path, kLongestScript);
     if (text && text->find('\0') == std::string::npos) unread_.emplace_back(std::move(*text), path);
@@ -108,9 +114,10 @@ void ScriptReach::reach(const std::string& path) {
 
 const std::string* ScriptReach::names(std::string_view path) const {
   for (const auto& [pattern, origin] : patterns_) {
-    if (pattern.matches(path)) return &origin;
+    if (pattern.matches(path) && !is_off_limits(path)) return &origin;
   }
   for (size_t at = 0;; ++at) {
+    if (at > 0 && !contains(path.substr(at), "/") && is_off_limits(path)) return nullptr;
     if (const auto found = tails_.find(path.substr(at)); found != tails_.end())
       return &found->second;
     if ((at = path.find('/', at)) == std::string_view::npos) return nullptr;

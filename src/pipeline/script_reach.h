@@ -18,6 +18,10 @@ class ScriptReach {
   // `origin` is the file that holds the text.
   void follow(std::string text, const std::string& origin);
 
+  // From now on, a module of a Python package counts only where its folder is named too, and is not
+  // read.
+  void stop_at_packages() { enters_packages_ = false; }
+
   // Drops all that was followed, but not what it knows of the tree.
   void forget();
 
@@ -30,10 +34,12 @@ class ScriptReach {
 
  private:
   void add_word(std::string_view word, const std::string& origin);
+  bool is_off_limits(std::string_view path) const;
   void reach(const std::string& path);
 
   const Tree& tree_;
   bool with_patterns_;
+  bool enters_packages_ = true;
   std::multimap<std::string, std::string, std::less<>> by_name_;  // the tree's files
   std::map<std::string, std::string, std::less<>> tails_;         // of paths, with their origins
   std::vector<std::pair<PathPattern, std::string>> patterns_;

@@ -50,8 +50,9 @@ void add_redefined(Project& project, const std::string& from, const std::string&
   }
 }
 
-// A script that another generator wraps a step in runs outside the step's recording. So it, and all
-// that it leads to, is as much a part of the step's definition as the command is.
+// A script that another generator wraps a step in may run outside the step's recording. So it, and
+// all that it leads to, is as much a part of the step's definition as the command is. That stops at
+// the project's packages: they are what is tested, and one leads to all the others.
 void add_rewrapped(Project& project, const Tree& tree, const std::vector<Change>& changes,
                    select::ChangeSet& change_set) {
   pipeline::ScriptReach reach(tree, true);
@@ -67,8 +68,13 @@ void add_rewrapped(Project& project, const Tree& tree, const std::vector<Change>
                     (is_named(change.path) || any(change.aliases, is_named));
            });
   };
-  for (const auto& [key, words] : project.origin().added_words()) {
-    if (any(words, leads_to_change)) change_set.redefined.insert(key);
+  const auto& added = project.origin().added_words();
+  const auto generator = added.find("");
+  const bool rewritten = generator != added.end() && any(generator->second, leads_to_change);
+  reach.stop_at_packages();
+  for (const auto& [key, words] : added) {
+    if (!key.empty() && (rewritten || any(words, leads_to_change)))
+      change_set.redefined.insert(key);
   }
 }
 

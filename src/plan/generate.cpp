@@ -42,6 +42,12 @@ std::optional<Strings> flags_to_decide_again(const Plan& plan, const GenerateOpt
                cause.code == select::Code::UntrustedDiff;
       }))
     return std::nullopt;
+  // The second decision does not see the generator, and so not what it changed.
+  if (!options.apply_to.empty() && any(plan.decision.steps, [](const select::StepDecision& step) {
+        return any(step.reasons,
+                   [](auto& reason) { return reason.code == select::Code::DefinitionChanged; });
+      }))
+    return std::nullopt;
   const auto add = [&](const char* flag, const std::string& value) {
     if (!value.empty()) flags->insert(flags->end(), {flag, value});
   };
@@ -56,7 +62,8 @@ std::optional<Strings> flags_to_decide_again(const Plan& plan, const GenerateOpt
 }
 
 ci::Output output_for(const Plan& plan, const GenerateOptions& options, std::string& later) {
-  ci::Output output{.project_flags = project_flags(options.plan.project),
+  ci::Output output{.config = &plan.project->config(),
+                    .project_flags = project_flags(options.plan.project),
                     .shadow = options.shadow,
                     .omit_skipped = options.omit_skipped,
                     .picker = options.picker,

@@ -346,5 +346,46 @@ TEST_F(Plugin, InstallsATarballOnlyIfItsChecksumHolds) {
   EXPECT_EQ(job(step, url + repo.must("sha256sum ../w.tgz").substr(0, 64)).out, "packaged\n");
 }
 
+// agent-stack-k8s runs the plugin's hooks and the command in the step's own image.
+TEST_F(Plugin, AStepInAPodInstallsWhittleAndIsRecordedWithNoBash) {
+  repo.commit({{kPipelineFile,
+                "- {key: a, command: cat a.txt, plugins: [kubernetes: {podSpec: {containers: "
+                "[image: x]}}]}"}});
+  job(steps_of(".buildkite/whittle-main.yml").front(), "BUILDKITE_BRANCH=main");
+  const Node step = steps_of("../agent/pipeline.yml").at(0);
+  repo.must(
+      "cd ..; mkdir -p pod release/bin; cp $(dirname $(command -v whittle))/*whittle-record* "
+      "release/bin; cp release/bin/whittle-record release/bin/whittle; tar -czf release.tgz "
+      "release\n"
+      "for tool in sh cat cut dirname gzip mkdir mktemp mv python3 rm sha256sum tar tr; do\n"
+      "  ln -s $(PATH=/usr/bin command -v $tool) pod; done");
+  const std::string script = ". " + std::string(kPlugin) + "/hooks/pre-command\n" +
+                             replace_all(step["command"].text(), "$$", "$");
+  repo.must(
+      "env -i PATH=$PWD/../pod HOME=$PWD/.. "
+      "BUILDKITE_PLUGIN_WHITTLE_URL=file://$PWD/../release.tgz "
+      "BUILDKITE_PLUGIN_WHITTLE_SHA256=$(sha256sum < ../release.tgz | cut -c1-64) sh -ec " +
+      shell_quoted(script) + "; grep -qa a.txt .whittle-recordings/*.recording");
+  EXPECT_EQ(step["env"]["WHITTLE_UPLOAD"].text(), "true");
+}
+
+TEST_F(MappedBuild, AnotherGeneratorsStepsAreHeldBackToo) {
+  propose(
+      "[{key: m, command: make, whittle: {map: build}}, {key: a, command: build/a, depends_on: "
+      "m}, {key: b, command: build/b, depends_on: m}]");
+  repo.write({{"../theirs.yml",
+               "[{key: m, command: make}, {key: a, command: [echo, build/a], depends_on: m}, "
+               "{key: b, command: [echo, build/b], depends_on: m}]"}});
+  const Node upload =
+      steps_of(".buildkite/whittle-main.yml")
+          .front()
+          .with("command", Node::string("whittle-buildkite upload --apply-to ../theirs.yml"));
+  EXPECT_EQ(job(upload, in_pull_request).status, 0);
+  const auto first = uploaded_steps();
+  ASSERT_EQ(uploaded(), "m whittle-again");
+  for (const Node& step : first) EXPECT_EQ(job(step, in_pull_request).status, 0);
+  EXPECT_EQ(uploaded(), "a -b");
+}
+
 }  // namespace
 }  // namespace whittle::test

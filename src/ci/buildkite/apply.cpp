@@ -10,6 +10,8 @@
 #include "base/shell_words.h"
 #include "base/yaml/write.h"
 #include "ci/buildkite/jobs.h"
+#include "ci/buildkite/later.h"
+#include "ci/buildkite/pipeline_builder.h"
 #include "ci/buildkite/write.h"
 
 namespace whittle::ci::buildkite {
@@ -24,8 +26,9 @@ const Node& steps_of(const Node& document) {
 
 class Marker {
  public:
-  explicit Marker(const select::Decision& decision) {
-    for (const StepDecision& step : decision.steps) {
+  explicit Marker(const Applying& applying)
+      : applying_(applying), followed_(followed_steps(applying.pipeline, applying.decision)) {
+    for (const StepDecision& step : applying.decision.steps) {
       by_key_[step.key] = &step;
       // Of several with one label, one that runs decides.
       const auto [known, inserted] = by_label_.emplace(step.label, &step);
@@ -60,7 +63,7 @@ class Marker {
       if (node["steps"].present()) {
         own = read(node["steps"], placed ? waited_for : outer, needs);
       } else {
-        steps_.push_back({match(node), std::move(needs), placed ? waited_for : outer});
+        steps_.push_back({node, match(node), std::move(needs), placed ? waited_for : outer});
         if (is_barrier(node) && placed)
           steps_.back().waits.insert(steps_.back().waits.end(), all.begin(), all.end());
         if (is_barrier(node)) waited_for.push_back(own.front());
@@ -98,24 +101,74 @@ class Marker {
     }
   }
 
-  Node mark(const Node& list) {
+  // A generator may put each step that its own rules do not select behind a block, as an offer. An
+  // approval looks the same. But a step behind a block is never recorded, so one that has a
+  // recording has run on main with nobody's answer.
+  void take_offers() {
+    for (Theirs& step : steps_) {
+      if (step.decided == nullptr || !step.decided->run || applying_.tests.shadow ||
+          step.decided->status.id == select::Status::NoRecording)
+        continue;
+      std::vector<Node> kept;
+      const auto keep = [&](const Node& entry) {
+        if (!any(kept, [&](const Node& other) { return key_in(other) == key_in(entry); }))
+          kept.push_back(entry);
+      };
+      bool taken = false;
+      for (const Node& entry : dependencies_of(step.node)) {
+        const Theirs* offer = offer_named(key_in(entry));
+        for (const Node& need : offer != nullptr ? offer->needs : std::vector{entry}) keep(need);
+        if (offer == nullptr) continue;
+        taken = true;
+        std::erase_if(step.needs, [&](const Node& need) { return key_in(need) == key_in(entry); });
+        step.needs.insert(step.needs.end(), offer->needs.begin(), offer->needs.end());
+      }
+      if (taken) step.node = step.node.with("depends_on", Node::list(kept));
+    }
+  }
+
+  // Finds the steps that start only after somebody's answer.
+  void find_held() {
+    for (bool more = true; std::exchange(more, false);) {
+      for (Theirs& step : steps_) {
+        const auto names_held = [&](const Node& entry) {
+          const auto [first, last] = named_.equal_range(key_in(entry));
+          return std::any_of(first, last, [&](auto& found) {
+            Budget::spend(20);
+            return steps_[found.second].held;
+          });
+        };
+        if (step.held) continue;
+        step.held = is_block(step.node) || step.node["input"].present() ||
+                    any(step.waits, [&](size_t wait) { return steps_[wait].held; }) ||
+                    any(step.needs, names_held);
+        more = more || step.held;
+      }
+    }
+  }
+
+  Node mark(const Node& list, const Node& root) {
     std::vector<Node> items;
     for (Node node : list.items()) {
       if (node["steps"].present()) {
         const size_t first = next_;
-        node = node.with("steps", mark(node["steps"]));
+        node = node.with("steps", mark(node["steps"], root));
         const bool decided = std::any_of(steps_.begin() + static_cast<std::ptrdiff_t>(first),
                                          steps_.begin() + static_cast<std::ptrdiff_t>(next_),
                                          [](auto& step) { return step.decided != nullptr; });
-        items.push_back(decided ? node.without("if_changed") : node);
+        items.push_back(decided && !applying_.tests.shadow ? node.without("if_changed") : node);
         continue;
       }
       const Theirs& step = steps_[next_++];
-      if (step.decided != nullptr) node = node.without("if_changed");
+      node = step.node;
+      const bool shadow = applying_.tests.shadow;
+      if (step.decided != nullptr && !shadow) node = node.without("if_changed");
       // Their generator may offer an optional step behind a block.
       const bool skip =
-          step.decided != nullptr && !step.needed && !node["skip"].has_value() &&
+          step.decided != nullptr && !shadow && !step.needed && !node["skip"].has_value() &&
           !(step.decided->reasons.front().code == select::Code::Optional && behind_block(step));
+      if (!skip && step.decided != nullptr && !step.held && !is_skipped(node))
+        node = awaited(applying_.wraps ? wrapped(node, *step.decided, root) : node);
       items.push_back(skip ? node.with("skip", skip_reason(*step.decided)) : node);
     }
     return Node::list(items);
@@ -125,14 +178,59 @@ class Marker {
     return any(steps_, [](const Theirs& step) { return step.decided != nullptr; });
   }
 
+  // They name what they follow, since a block would hold them back.
+  std::vector<Node> closing_steps() const {
+    std::vector<Node> steps;
+    for (const Node& step : applying_.closing_steps)
+      steps.push_back(step.with("depends_on", Node::list(awaited_))
+                          .with("allow_dependency_failure", Node::boolean(true)));
+    return steps;
+  }
+
+  const Strings& builds() const { return builds_; }
+
  private:
   struct Theirs {
+    Node node;
     const StepDecision* decided;  // null if it is to be left alone
     std::vector<Node> needs;
     std::vector<size_t> waits;
     bool needed = false;
     bool barrier = false;
+    bool held = false;
   };
+
+  // A block that asks nothing, and holds back only the steps that name it.
+  const Theirs* offer_named(const std::string& key) const {
+    if (named_.count(key) != 1) return nullptr;
+    const Theirs& step = steps_[named_.find(key)->second];
+    return is_block(step.node) && own_key(step.node) == key && step.node["depends_on"].present() &&
+                   !step.node["fields"].has_value()
+               ? &step
+               : nullptr;
+  }
+
+  Node wrapped(const Node& node, const StepDecision& decided, const Node& root) {
+    const SingleTestOptions& tests = applying_.tests;
+    const size_t index = applying_.pipeline.index.at(decided.key);
+    const bool maps = tests.options.decided_again && followed_.test(index);
+    if (!tests.recording && !decided.tests && !maps) return node;
+    Step step = as_written_elsewhere(applying_.pipeline.steps[index], node, root, applying_.config);
+    if (!step.wrappable) return node;
+    if (decided.run && decided.tests) wrap_for_tests(step, decided, tests);
+    if (!decided.run) step.records_tests = step.options.tests.value_or(applying_.config.tests);
+    if (std::string key = maps ? map_build(step, tests.options) : ""; !key.empty())
+      builds_.push_back(std::move(key));
+    return tests.recording ? recorded_step(step, step.attributes, tests.options) : step.attributes;
+  }
+
+  Node awaited(Node node) {
+    if (applying_.closing_steps.empty()) return node;
+    if (own_key(node).empty())
+      node = node.with("key", Node::string("whittle-step-" + std::to_string(awaited_.size() + 1)));
+    awaited_.push_back(Node::string(own_key(node)));
+    return node;
+  }
 
   bool behind_block(const Theirs& step) const {
     return any(step.needs, [&](const Node& entry) {
@@ -154,6 +252,10 @@ class Marker {
                                          : nullptr;
   }
 
+  const Applying& applying_;
+  pipeline::StepSet followed_;
+  std::vector<Node> awaited_;
+  Strings builds_;
   std::map<std::string, const StepDecision*> by_key_;
   std::map<std::string, const StepDecision*> by_label_;
   std::vector<Theirs> steps_;
@@ -170,8 +272,20 @@ std::set<std::string> words_of(const Node& step, const Node& root) {
     if (plugin.key.text().starts_with("./") && !is_own_plugin(plugin))
       text += plugin.key.text() + "/hooks/*\n";
   }
-  const Strings words = shell_words(text).words;
-  return {words.begin(), words.end()};
+  // A generator may quote the step's own command, to print it or to hand it on.
+  std::set<std::string> words;
+  for (Strings pending = shell_words(text).words; !pending.empty();) {
+    std::string word = std::move(pending.back());
+    pending.pop_back();
+    const Strings inner = holds_any(word, " \n") ? shell_words(word).words : Strings();
+    if (inner.size() > 1) {
+      std::ranges::copy_if(inner, std::back_inserter(pending),
+                           [&](auto& part) { return part.size() < word.size(); });
+    } else {
+      words.insert(std::move(word));
+    }
+  }
+  return words;
 }
 
 }  // namespace
@@ -186,13 +300,13 @@ std::map<std::string, Strings> words_added_by(const std::vector<Node>& documents
   // The job that asks for this has just run the generator, whose source shapes each of its steps.
   const std::string generator = environment("BUILDKITE_COMMAND");
   std::map<std::string, Strings> added;
+  if (!generator.empty()) added[""] = {generator};
   const auto add = [&](const Node& theirs, const Node& root, size_t step) {
     const std::set<std::string> own = written != nullptr
                                           ? words_of(written->steps[step].attributes, written->root)
                                           : std::set<std::string>();
     std::ranges::set_difference(words_of(theirs, root), own,
                                 std::back_inserter(added[pipeline.steps[step].key]));
-    if (!generator.empty()) added[pipeline.steps[step].key].push_back(generator);
   };
   const auto match = [&](const Node& theirs, const Node& root) {
     if (const auto keyed = pipeline.index.find(own_key(theirs)); keyed != pipeline.index.end())
@@ -209,9 +323,12 @@ std::map<std::string, Strings> words_added_by(const std::vector<Node>& documents
   return added;
 }
 
-std::string apply_to(const std::vector<Node>& documents, const select::Decision& decision,
-                     Warnings& warnings) {
-  Marker marker(decision);
+Node root_of(const Node& document) {
+  return document.is_map() ? document.without("steps") : Node::map();
+}
+
+Applied apply_to(const std::vector<Node>& documents, const Applying& applying, Warnings& warnings) {
+  Marker marker(applying);
   for (const Node& document : documents) marker.claim_keys(steps_of(document));
   for (const Node& document : documents) {
     if (!steps_of(document).present()) document.fail("the pipeline has no 'steps'");
@@ -219,14 +336,18 @@ std::string apply_to(const std::vector<Node>& documents, const select::Decision&
   }
   if (!marker.matched_any())
     warnings.emplace_back("no step of --apply-to matches one of the pipeline's by key or label");
+  marker.take_offers();
+  marker.find_held();
   marker.keep_what_is_needed();
-  Strings texts;
+  std::vector<Node> written;
   for (const Node& document : documents) {
-    const Node steps = marker.mark(steps_of(document));
-    texts.push_back(
-        yaml::write((document.is_list() ? Node::map() : document).with("steps", steps)));
+    std::vector<Node> steps = marker.mark(steps_of(document), root_of(document)).items();
+    for (Node& step : &document == &documents.back() ? marker.closing_steps() : std::vector<Node>())
+      steps.push_back(std::move(step));
+    written.push_back(
+        (document.is_list() ? Node::map() : document).with("steps", Node::list(steps)));
   }
-  return join(texts, "---\n");
+  return {std::move(written), marker.builds()};
 }
 
 }  // namespace whittle::ci::buildkite

@@ -103,26 +103,23 @@ class PipelineSplitter {
 
 }  // namespace
 
-Strings map_builds(Pipeline& pipeline, const select::Decision& decision,
-                   const RecordOptions& options) {
+pipeline::StepSet followed_steps(const pipeline::Pipeline& pipeline,
+                                 const select::Decision& decision) {
   pipeline::StepSet followed;
   for (size_t i = 0; i < pipeline.steps.size(); ++i) {
     if (decision.steps[i].run && decision.steps[i].status.usable())
       followed |= pipeline.steps[i].order.producers;
   }
-  Strings keys;
-  for (const size_t index : followed.members()) {
-    Step& step = pipeline.steps[index];
-    if (!decision.steps[index].run || step.options.map.empty() || !is_recorded(step) ||
-        !step.options.batch.empty())
-      continue;
-    if (own_key(step.attributes).empty())
-      step.attributes = step.attributes.with("key", Node::string("whittle-" + slug(step.key)));
-    keys.push_back(own_key(step.attributes));
-    step.options.record = false;
-    step.attributes = recorded_step(step, step.attributes, options);
-  }
-  return keys;
+  return followed;
+}
+
+std::string map_build(Step& step, const RecordOptions& options) {
+  if (step.options.map.empty() || !is_recorded(step) || !step.options.batch.empty()) return "";
+  if (own_key(step.attributes).empty())
+    step.attributes = step.attributes.with("key", Node::string("whittle-" + slug(step.key)));
+  step.options.record = false;
+  step.attributes = recorded_step(step, step.attributes, options);
+  return own_key(step.attributes);
 }
 
 std::optional<Parts> part_after(const Strings& builds, const std::vector<Node>& steps) {

@@ -6,10 +6,11 @@
 
 namespace whittle::ci::buildkite {
 
-// Makes each running step that has a `map`, and a recorded step after it, upload its map. Returns
-// their keys.
-Strings map_builds(Pipeline& pipeline, const select::Decision& decision,
-                   const RecordOptions& options);
+// Those that a running step with a usable recording comes after.
+pipeline::StepSet followed_steps(const pipeline::Pipeline& pipeline,
+                                 const select::Decision& decision);
+// Makes such a step upload its map, and returns its key; "" if it has no `map`.
+std::string map_build(Step& step, const RecordOptions& options);
 
 struct Parts {
   std::vector<yaml::Node> first;

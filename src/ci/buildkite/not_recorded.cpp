@@ -13,11 +13,33 @@ namespace {
 using yaml::Node;
 using NotRecorded = pipeline::Work::NotRecorded;
 
+// A pod's one container runs the step's command, through the agent. Any other, and one that has a
+// command of its own, may run the project's code beside it.
+bool pod_runs_more(const Node& settings) {
+  return settings["sidecars"].has_value() ||
+         any(std::array{"podSpec", "podSpecPatch"}, [&](const char* key) {
+           const auto& containers = settings[key]["containers"].items();
+           return settings[key]["initContainers"].has_value() ||
+                  std::ranges::count_if(containers,
+                                        [](const Node& container) {
+                                          return !is_one_of(container["name"].text(),
+                                                            "agent checkout");
+                                        }) > 1 ||
+                  any(containers, [](const Node& container) {
+                    return container.first_of({"command", "args", "lifecycle"}).has_value() ||
+                           any(container["env"].items(), [](const Node& variable) {
+                             return is_one_of(variable["name"].text(),
+                                              "BUILDKITE_SHELL BUILDKITE_COMMAND");
+                           });
+                  });
+         });
+}
+
 void note_plugins(Step& step, const config::Config& config) {
   std::string settings;
   for (const auto& [source, own] : plugins_of(step.attributes)) {
     const std::string name = plugin_name(source.text());
-    if (config.setup_only.match(name) == nullptr) {
+    if (config.setup_only.match(name) == nullptr && (name != "kubernetes" || pod_runs_more(own))) {
       step.work.unseen = NotRecorded::Plugin;
       step.work.unseen_name = name;
       continue;

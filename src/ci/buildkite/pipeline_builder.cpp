@@ -92,6 +92,22 @@ bool is_skipped(const Node& attributes) {
          !(skip.plain() && lower(skip.text()) == "false");
 }
 
+Step as_written_elsewhere(const pipeline::Step& own, const Node& attributes, const Node& root,
+                          const config::Config& config) {
+  Step step;
+  step.key = own.key;
+  step.target = own.target;
+  step.options = own.options;
+  step.order = own.order;
+  step.attributes = attributes;
+  step.work.command = command_of(attributes);
+  find_unseen(step, root, config);
+  decide_wrapping(step, root);
+  // The decision goes by the step's own definition, and would trust a recording that misses this.
+  if (step.work.unseen != pipeline::Work::NotRecorded::Nothing) step.options.record = false;
+  return step;
+}
+
 void refuse_other_case(const Node& step, std::initializer_list<std::string_view> known) {
   for (const auto& [key, value] : step.entries()) {
     const std::string plain =

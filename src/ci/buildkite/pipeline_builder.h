@@ -44,4 +44,8 @@ void assign_jobs(Pipeline& pipeline);
 // Does both, and gives the steps to the selection. Throws InputError.
 pipeline::Pipeline finish(PipelineBuilder draft);
 
+// A step as another generator wrote it, to be wrapped under the key and the options of its `own`.
+Step as_written_elsewhere(const pipeline::Step& own, const yaml::Node& attributes,
+                          const yaml::Node& root, const config::Config& config);
+
 }  // namespace whittle::ci::buildkite

@@ -31,22 +31,21 @@ const Strings& project_flags(const Output& output) {
   return *output.project_flags;
 }
 
-std::optional<Parts> in_two_parts(const Pipeline& pipeline, const select::Decision& decision,
-                                  const WriteOptions& options, SingleTestOptions tests,
-                                  const Strings& flags, Warnings& warnings) {
-  tests.options.decided_again = true;
-  Pipeline wrapped = with_single_tests(pipeline, decision, tests).value_or(pipeline);
-  const Strings builds = map_builds(wrapped, decision, tests.options);
+// The first upload. None if the steps after the `builds` cannot be held back in the second.
+std::optional<std::string> in_two_parts(const Strings& builds, const std::vector<yaml::Node>& steps,
+                                        const yaml::Node& root, const Output::Later& later,
+                                        size_t job_limit, Warnings& warnings) {
   if (builds.empty()) return std::nullopt;
-  auto parts = part_after(builds, written_steps(wrapped, decision, options));
+  auto parts = part_after(builds, steps);
   if (!parts) {
     warnings.emplace_back(
         "the builds are not compared, since the steps after them cannot be uploaded apart");
     return std::nullopt;
   }
   parts->first.push_back(
-      like_this_job(deciding_step(parts->builds, flags, tests.options.plugin), pipeline.root));
-  return parts;
+      like_this_job(deciding_step(parts->builds, later.flags, own_plugin()), root));
+  *later.text = write_uploads(root.without("notify"), parts->later, job_limit, warnings);
+  return write_uploads(root, parts->first, job_limit, warnings);
 }
 
 std::vector<yaml::Node> documents_of(const Source& applied) {
@@ -56,52 +55,83 @@ std::vector<yaml::Node> documents_of(const Source& applied) {
   return documents;
 }
 
+SingleTestOptions wrapping_for(const select::Decision& decision, const Output& output) {
+  if (output.record && contains(output.record->store, "://"))
+    throw InputError("--record needs a store that can be written: a directory or a git ref");
+  const auto& [variant, store] = output.record.value_or(Output::Recording{"1", ""});
+  return {{variant, store,
+           output.record ? project_flags(output) : output.project_flags.value_or(Strings()),
+           own_plugin(), true, decision.head, decision.checkers},
+          output.record.has_value(),
+          output.shadow};
+}
+
+std::vector<yaml::Node> closing_steps(const SingleTestOptions& tests, const Output& output,
+                                      const yaml::Node& root) {
+  std::vector<yaml::Node> steps;
+  if (output.record) steps.push_back(like_this_job(collecting_step(tests.options), root));
+  if (output.score) steps.push_back(like_this_job(scoring_step(own_plugin()), root));
+  return steps;
+}
+
+std::string write_applied(const pipeline::Pipeline& pipeline, const select::Decision& decision,
+                          const Source& source, const Output& output, Warnings& warnings) {
+  const auto documents = documents_of(source);
+  if (output.shadow && !output.record && !output.score) return source.text.value_or("");
+  Applying applying{pipeline, decision, *output.config, wrapping_for(decision, output)};
+  applying.closing_steps = closing_steps(applying.tests, output, root_of(documents.back()));
+  // The steps that `whittle-buildkite again` decides are wrapped, and have their variables filled
+  // in.
+  applying.wraps = !source.name.ends_with("whittle-later.yml");
+  if (output.later && documents.size() == 1) {
+    Applying comparing = applying;
+    comparing.tests.options.decided_again = true;
+    Warnings ignored;
+    const auto [written, builds] = apply_to(documents, comparing, ignored);
+    if (auto text = in_two_parts(builds, written.front()["steps"].items(), root_of(written.front()),
+                                 *output.later, output.job_limit, warnings))
+      return std::move(*text);
+  }
+  Strings texts;
+  for (const yaml::Node& document : apply_to(documents, applying, warnings).documents)
+    texts.push_back(output.job_limit == 0
+                        ? yaml::write(document)
+                        : write_uploads(root_of(document), document["steps"].items(),
+                                        output.job_limit, warnings));
+  return join(texts, "---\n");
+}
+
 std::string write(const pipeline::Pipeline& pipeline, const select::Decision& decision,
                   const Output& output, Warnings& warnings) {
-  if (output.applied) {
-    const auto documents = documents_of(*output.applied);
-    return output.shadow ? output.applied->text.value_or("")
-                         : apply_to(documents, decision, warnings);
-  }
-  const yaml::Node& root = native(pipeline).root;
-  WriteOptions options{output.omit_skipped, std::nullopt, output.job_limit};
-  if (output.record) {
-    const auto& [variant, store] = *output.record;
-    if (contains(store, "://"))
-      throw InputError("--record needs a store that can be written: a directory or a git ref");
-    options.record = {variant, store,         project_flags(output), own_plugin(),
-                      true,    decision.head, decision.checkers};
-    options.closing_steps.push_back(like_this_job(collecting_step(*options.record), root));
-  }
-  if (output.score)
-    options.closing_steps.push_back(like_this_job(scoring_step(own_plugin()), root));
+  if (output.applied) return write_applied(pipeline, decision, *output.applied, output, warnings);
+  const Pipeline& own = native(pipeline);
+  const SingleTestOptions tests = wrapping_for(decision, output);
+  WriteOptions options{output.omit_skipped, std::nullopt, output.job_limit,
+                       closing_steps(tests, output, own.root)};
+  if (output.record) options.record = tests.options;
   if (output.picker) {
     Strings flags = project_flags(output);
     for (const select::StepDecision& step : decision.steps) {
       if (step.run) flags.insert(flags.end(), {"--ran", step.key});
     }
-    options.last_steps =
-        picker_steps(native(pipeline), running_steps(decision), flags, own_plugin());
+    options.last_steps = picker_steps(own, running_steps(decision), flags, own_plugin());
   }
-  const RecordOptions for_scoring{"1",
-                                  "",
-                                  output.project_flags.value_or(Strings()),
-                                  own_plugin(),
-                                  true,
-                                  decision.head,
-                                  decision.checkers};
-  const SingleTestOptions tests{options.record.value_or(for_scoring), output.record.has_value(),
-                                output.shadow};
-  if (const auto parts = output.later ? in_two_parts(native(pipeline), decision, options, tests,
-                                                     output.later->flags, warnings)
-                                      : std::nullopt) {
-    *output.later->text =
-        write_uploads(root.without("notify"), parts->later, output.job_limit, warnings);
-    return write_uploads(root, parts->first, output.job_limit, warnings);
+  if (output.later) {
+    SingleTestOptions comparing = tests;
+    comparing.options.decided_again = true;
+    Pipeline wrapped = with_single_tests(own, decision, comparing).value_or(own);
+    Strings builds;
+    for (const size_t i :
+         (followed_steps(pipeline, decision) & running_steps(decision)).members()) {
+      if (std::string key = map_build(wrapped.steps[i], comparing.options); !key.empty())
+        builds.push_back(std::move(key));
+    }
+    if (auto text = in_two_parts(builds, written_steps(wrapped, decision, options), own.root,
+                                 *output.later, output.job_limit, warnings))
+      return std::move(*text);
   }
-  const auto wrapped = with_single_tests(native(pipeline), decision, tests);
-  return write_uploads(root,
-                       written_steps(wrapped ? *wrapped : native(pipeline), decision, options),
+  const auto wrapped = with_single_tests(own, decision, tests);
+  return write_uploads(own.root, written_steps(wrapped ? *wrapped : own, decision, options),
                        output.job_limit, warnings);
 }
 

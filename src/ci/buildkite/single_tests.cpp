@@ -1,9 +1,6 @@
 #include "ci/buildkite/single_tests.h"
 
 namespace whittle::ci::buildkite {
-namespace {
-
-using yaml::Node;
 
 void wrap_for_tests(Step& step, const select::StepDecision& decided,
                     const SingleTestOptions& tests) {
@@ -25,8 +22,6 @@ void wrap_for_tests(Step& step, const select::StepDecision& decided,
   step.work.command = selected_command(step, tests.options);
   step.attributes = with_tools(with_command(step.attributes, step.work.command), tests.options);
 }
-
-}  // namespace
 
 std::optional<Pipeline> with_single_tests(const Pipeline& pipeline,
                                           const select::Decision& decision,

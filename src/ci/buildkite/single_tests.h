@@ -14,6 +14,10 @@ struct SingleTestOptions {
   bool shadow = false;     // all tests run, and are recorded so that `score` knows which failed
 };
 
+// Wraps one that runs and has a choice of tests, or marks it for the wrapping that records it.
+void wrap_for_tests(Step& step, const select::StepDecision& decided,
+                    const SingleTestOptions& tests);
+
 // The pipeline with those steps wrapped, as far as they can be wrapped. None if there are no such
 // steps.
 std::optional<Pipeline> with_single_tests(const Pipeline& pipeline,
