@@ -23,7 +23,7 @@ jobs:
           sleep 0.3  # act ends what is left in a step's process group
       - run: echo > "$RUNNER_TEMP/ask"; cat "$RUNNER_TEMP/answer"
       - shell: sh
-        run: PYTHON-Bm pytest -q -p no:cacheprovider > out; s=$?; tail -n 1 out >> "$STATE/ran.txt"; exit $s
+        run: (PYTHON-Bm pytest -q -p no:cacheprovider; echo $? > status) | tail -n 1 >> "$STATE/ran.txt"; read -r s < status; exit $s
         env: {MODE: "${{ matrix.mode }}"}
   notes:
     runs-on: ubuntu-latest
