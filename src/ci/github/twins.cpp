@@ -1,5 +1,7 @@
 #include "ci/github/twins.h"
 
+#include <algorithm>
+
 #include "base/files.h"
 #include "base/yaml/write.h"
 #include "ci/github/markers.h"
@@ -67,7 +69,7 @@ void pair_twins(std::vector<pipeline::Step>& steps, std::vector<WorkflowPosition
     if (proposes[origin.file] || !origin.hook_info.hooked || found == wanted.end()) continue;
     // Several that are alike each get one, as far as main's go round.
     origin.twin = found->second.front();
-    std::ranges::rotate(found->second, found->second.begin() + 1);
+    std::rotate(found->second.begin(), found->second.begin() + 1, found->second.end());
     serving.insert(origin.file);
   }
   const bool elsewhere = environment("GITHUB_EVENT_NAME").empty() || in_proposed_change();
