@@ -373,9 +373,8 @@ TEST(Adopt, SaysFirstWhatEachJobCanDoAndWhatWouldMendIt) {
   for (const char* line :
        {"good can be skipped, and can leave tests out.",
         "summed always starts, and can leave tests out: sum needs it",
-        "asks is recorded, but always runs in full: what it does depends on github.ref.\n    To "
-        "mend "
-        "that, set jobs: {asks: {same_on_main: true}}",
+        "asks is recorded, but always runs in full: what it does depends on github.ref.",
+        "To mend that, set jobs: {asks: {same_on_main: true}}",
         "after is recorded, but always runs in full: it needs asks", "git add -f .whittle.yaml"})
     EXPECT_TRUE(contains(said, line)) << line << "\n" << said;
   EXPECT_FALSE(
