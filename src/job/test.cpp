@@ -10,6 +10,7 @@
 #include "base/process.h"
 #include "base/unicode.h"
 #include "git/snapshot.h"
+#include "job/local_builds.h"
 #include "job/one_command.h"
 #include "job/run.h"
 #include "job/unsaved.h"
@@ -62,18 +63,19 @@ void require_same_variables(const std::string& file) {
 }
 
 // The step, as a decision's JSON has it. Throws Error if there is nothing to go by.
-Json decide_for(const OneCommand& command, Unsaved& unsaved) {
-  unsaved.require_same();
+Json decide_for(const OneCommand& command, const LocalBuilds& builds, Unsaved& unsaved) {
+  unsaved.require_first_run_kept();
   require_same_variables(command.folder + "variables");
   Warnings warnings;
   plan::Project project(command.checkout, command.project, command.commit, warnings);
   const evidence::Evidence last = command.evidence();
-  const select::Decision decision = select::decide(plan::gather(
-      project, {last.commit, &last, {.variant = std::string(evidence::kDefaultVariant)}},
-      warnings));
-  Json step = parse_json(report::json(decision)).at("steps").at(0);
-  step["run"] =
-      decision.steps[0].run || !decision.steps[0].status.usable() || unsaved.steers_itself();
+  select::Inputs inputs = plan::gather(
+      project, {last.commit, &last, {.variant = std::string(evidence::kDefaultVariant)}}, warnings);
+  unsaved.require_same(builds.compare(inputs));
+  const select::Decision decision = select::decide(inputs);
+  const select::StepDecision& tests = decision.steps.back();
+  Json step = parse_json(report::json(decision)).at("steps").back();
+  step["run"] = tests.run || !tests.status.usable() || unsaved.steers_itself();
   return step;
 }
 
@@ -86,8 +88,8 @@ bool ran_to_the_end(const OneCommand& command) {
   return !runners.empty() && !any(runners, [](auto& runner) { return runner.second < 2; });
 }
 
-void keep_recording(const OneCommand& command, const Unsaved& unsaved) {
-  command.collect();
+void keep_recording(const OneCommand& command, LocalBuilds& builds, const Unsaved& unsaved) {
+  command.collect(builds.update());
   const std::set<std::string> lines = variables();
   write_file_atomically(command.folder + "variables", join({lines.begin(), lines.end()}, "\n"));
   unsaved.save();
@@ -103,11 +105,12 @@ int test(const TestOptions& options) {
   const OneCommand command(
       checkout, git::private_folder(repository) + "whittle/" + key_of(options.command) + "/",
       git::snapshot(repository));
+  LocalBuilds builds(command);
   Unsaved unsaved(command);
   Strings words = command.recorder();
   try {
     if (options.all) throw Error("--all was given");
-    const Json step = decide_for(command, unsaved);
+    const Json step = decide_for(command, builds, unsaved);
     if (!step.at("run").get<bool>()) {
       log("no test can be affected by the edits since the last run");
       return 0;
@@ -124,7 +127,7 @@ int test(const TestOptions& options) {
     // After an interrupt or an error of collection, the earlier recording says more.
     if (status > 1 && !ran_to_the_end(command)) return status;
     unsaved.add_run(start);
-    keep_recording(command, unsaved);
+    keep_recording(command, builds, unsaved);
   } catch (const std::exception& error) {
     log(std::string("this run was not kept: ") + error.what());
   }

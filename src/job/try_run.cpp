@@ -11,6 +11,7 @@
 #include "base/process.h"
 #include "build/map_build.h"
 #include "git/snapshot.h"
+#include "job/local_builds.h"
 #include "job/one_command.h"
 #include "plan/gather.h"
 #include "recorder/format.h"
@@ -42,21 +43,6 @@ int record_once(const OneCommand& one, const Strings& command) {
   const int status = status_in_foreground(words);
   if (!had_cache) std::filesystem::remove_all(cache);
   return status;
-}
-
-// The outermost folders that CMake or Ninja made, and that hold a binary which the command loaded.
-Strings builds_used(const OneCommand& one) {
-  std::set<std::string> folders;
-  for (const std::string& binary : one.recorded(kRecordBinary)) {
-    std::string outermost;
-    for (auto folder = parent_of(binary); folder.size() > 1; folder = parent_of(folder)) {
-      if (std::filesystem::exists(join_path(folder, "CMakeCache.txt")) ||
-          std::filesystem::exists(join_path(folder, "build.ninja")))
-        outermost = folder;
-    }
-    if (!outermost.empty() && !is_below(own_folder(), outermost)) folders.insert(outermost);
-  }
-  return {folders.begin(), folders.end()};
 }
 
 Strings map_of(const OneCommand& one, const Strings& folders) {

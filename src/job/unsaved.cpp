@@ -83,15 +83,18 @@ std::string Unsaved::stamp_of(const std::string& path) const {
                                                               : std::string(kNotAsSaved) + id;
 }
 
-void Unsaved::require_same() {
+void Unsaved::require_first_run_kept() const {
   if (!fs::exists(file_)) throw Error("this is the command's first run");
+}
+
+void Unsaved::require_same(const std::set<std::string>& compared) {
   const Json saved = Json::from_cbor(read_file(file_));
   const auto stamps = saved.at("stamps").get<decltype(stamps_)>();
   for (const auto& [path, was] : stamps) {
     const std::string now = stamp_of(path);
     const bool snapshots_tell =
         now == kAsSaved ? !was.starts_with(kNotAsSaved) : was == kAsSaved && !is_saved(path);
-    if (now == was || snapshots_tell) continue;
+    if (now == was || snapshots_tell || (was != kAbsent && compared.contains(path))) continue;
     if (contains(path, "-packages/")) throw Error("the installed packages changed");
     throw Error(fmt::format("{} changed", is_below(path, root_) ? relative_to(path, root_) : path));
   }

@@ -15,8 +15,11 @@ class Unsaved {
  public:
   explicit Unsaved(const OneCommand& command);
 
-  // Throws Error with the cause, unless all is as the last run left it.
-  void require_same();
+  // Throws Error.
+  void require_first_run_kept() const;
+  // Throws Error with the cause, unless all is as the last run left it. Those of the `compared`
+  // files that it had may differ.
+  void require_same(const std::set<std::string>& compared);
   // True if the last run rewrote a file that it read, so that it may now do something else.
   // pytest's --lf runs other tests once it has crossed off the failures.
   bool steers_itself() const { return steers_itself_; }

@@ -14,7 +14,10 @@ Keys outcome_of(const Result& result) {
   return names;
 }
 
-constexpr const char* kCaseOps = R"(int twice(int n) { return n + n; }
+constexpr const char* kCaseOps = R"(#ifndef BROKEN
+#define BROKEN 0
+#endif
+int twice(int n) { return n + n + BROKEN; }
 int square(int n) { return n * n; }
 int negate(int n) { return 100 - n; }
 int bump(int n) { return n + 17; }
@@ -219,6 +222,33 @@ install(TARGETS ops t)
     const Result result = repo.step_after(key, "ops.cpp", "n + n", "n + 1");
     EXPECT_EQ(outcome_of(result), (Keys{"doubles", "failed"})) << key << result.err;
   }
+}
+
+TEST(Cases, OnALaptopAreNarrowedByComparingBuilds) {
+  const Sandbox repo(merged(
+      {{".gitignore", "build\n"}},
+      googletest_files("CASE(Ops, doubles, twice(3) == 6)\nCASE(Ops, squares, square(3) == 9)\n",
+                       "add_test(all t)\n")));
+  const auto after = [&](const std::string& work) {
+    const Result result =
+        repo.shell("(" + work + ") > /dev/null; whittle test -- ctest -V --test-dir build");
+    return std::pair(outcome_of(result), result.err);
+  };
+  const std::vector<std::pair<std::string, Keys>> runs{
+      {kCMake, {"doubles", "squares", "passed"}},
+      {"true", {"passed"}},
+      {"sed -i 's/n + n/n + 1/' ops.cpp; ninja -C build", {"doubles", "failed"}},
+      {"sed -i 's/n + 1 /n + 3 /' ops.cpp; ninja -C build", {"doubles", "passed"}},
+      {"echo '# why' >> CMakeLists.txt; ninja -C build", {"passed"}},
+      {"echo 'CASE(Ops, added, true)' >> t.cpp; ninja -C build", {"added", "passed"}},
+      {"sed -i 's/n . n;/n * 3;/' ops.cpp; ninja -C build", {"squares", "passed"}}};
+  for (const auto& [work, expected] : runs) {
+    const auto [ran, log] = after(work);
+    EXPECT_EQ(ran, expected) << work << log;
+  }
+  // No source changes, but the build does.
+  EXPECT_EQ(after("cmake -B build -DCMAKE_CXX_FLAGS=-DBROKEN && ninja -C build").first,
+            (Keys{"doubles", "failed"}));
 }
 
 TEST(Cases, OfCatch2AreLeftOutHoweverTheProgramIsStarted) {
