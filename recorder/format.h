@@ -80,7 +80,7 @@ static inline int whittle_starts_up(const char* symbol) {
   return strncmp(symbol, "_GLOBAL__sub_I_", 15) == 0 ||
          strncmp(symbol, "__cxx_global_var_init", 21) == 0 ||
          strncmp(symbol, "_Z41__static_initialization_and_destruction_0", 45) == 0 ||
-         strstr(symbol, "_Test13AddToRegistryEv") != NULL;
+         strstr(symbol, "_Test13AddToRegistryEv");
 }
 
 // The cause of a kRecordUnfollowed for `docker build`, whose inputs the Dockerfile tells.

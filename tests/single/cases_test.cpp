@@ -252,14 +252,16 @@ TEST(Cases, OnALaptopAreNarrowedByComparingBuilds) {
 }
 
 TEST(Cases, OfCatch2AreLeftOutHoweverTheProgramIsStarted) {
-  const BuiltProject repo("cmake -B build -G Ninja && ninja -C build",
-                          {{"direct", "build/t '~[slow]~[state]' --out ../report.txt"},
-                           {"state", "build/t '[state]'"},
-                           {"whole", "ctest -V --test-dir build -R whole"},
-                           {"found", "ctest -V --test-dir build -R found"}},
-                          {{".whittle.yaml", "tests: true\n"},
-                           {"ops.cpp", kCaseOps},
-                           {"t.cpp", R"(#define CATCH_CONFIG_MAIN
+  const BuiltProject repo(
+      "cmake -B build -G Ninja && ninja -C build",
+      {{"direct", "build/t '~[slow]~[state]' --out ../report.txt"},
+       {"counted", "build/t -o ../all.txt && grep -q '3 test cases' ../all.txt"},
+       {"state", "build/t '[state]'"},
+       {"whole", "ctest -V --test-dir build -R whole"},
+       {"found", "ctest -V --test-dir build -R found"}},
+      {{".whittle.yaml", "tests: true\n"},
+       {"ops.cpp", kCaseOps},
+       {"t.cpp", R"(#define CATCH_CONFIG_MAIN
 #include <catch2/catch.hpp>
 int twice(int), square(int), negate(int);
 static int* level = new int;
@@ -270,7 +272,7 @@ TEST_CASE("slow", "[slow]") { RAN("slow"); CHECK(twice(4) == 8); }
 TEST_CASE("writes", "[.state]") { RAN("writes"); *level = negate(1); }
 TEST_CASE("reads", "[.state]") { RAN("reads"); CHECK(*level == 99); }
 )"},
-                           {"CMakeLists.txt", cmake_lists(R"(find_package(Catch2)
+       {"CMakeLists.txt", cmake_lists(R"(find_package(Catch2)
 include(Catch)
 add_executable(t t.cpp ops.cpp)
 add_test(whole t)
@@ -281,6 +283,7 @@ catch_discover_tests(t TEST_PREFIX found.)
   };
   EXPECT_EQ(after("direct", "n + n", "n + 1"), (Keys{"doubles", "failed"}));
   EXPECT_EQ(after("direct", "n * n", "n * 3"), (Keys{"squares", "passed"}));
+  EXPECT_EQ(after("counted", "n * n", "n * 3"), (Keys{"doubles", "squares", "slow", "passed"}));
   EXPECT_EQ(after("state", "100 - n", "99 - n"), (Keys{"writes", "reads", "failed"}));
   for (const char* key : {"whole", "found"})
     EXPECT_EQ(after(key, "n + n", "n + 3"), (Keys{"doubles", "slow", "failed"})) << key;

@@ -18,6 +18,25 @@ bool runs_no_case(const std::string& word) {
          word == "-h" || word == "-?" || word == "-l" || word == "-t";
 }
 
+// The files of `--out FILE`, and of version 3's `--reporter junit::out=FILE`.
+Words catch2_reports(const Words& words) {
+  Words files;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    const size_t mark = word.find("::out=");
+    if ((word == "-o" || word == "--out") && i + 1 < words.size()) {
+      files.push_back(words[i + 1]);
+    } else if (mark != std::string::npos) {
+      files.push_back(word.substr(mark + 6, word.find("::", mark + 6) - mark - 6));
+    } else if (const size_t value = word.find_first_of("=: ");
+               value != std::string::npos &&
+               (word.starts_with("-o") || word.starts_with("--out"))) {
+      files.push_back(word.substr(value + 1));
+    }
+  }
+  return files;
+}
+
 // One name a line. Each version refuses the other's flags, and version 2 exits with the count.
 std::vector<Case> catch2_cases(const Runner& runner) {
   std::string listing = runner.any_output_with({"--list-test-names-only", "*", ",[.]"});
@@ -44,9 +63,11 @@ int run_catch2(Runner runner) {
   std::vector<Case> cases = catch2_cases(runner);
   if (cases.empty()) runner.exec_unmodified();
   size_t left_out = runner.choose(cases);
-  if (left_out > 0) std::fprintf(stderr, "whittle: leaving out %zu tests\n", left_out);
+  if (left_out > 0)
+    std::fprintf(stderr, "whittle: leaving out %zu of %zu tests\n", left_out, cases.size());
   int status = runner.run_cases(runner.arguments, cases);
   if (status == 0 && runner.must_widen(cases)) status = runner.run_cases(runner.arguments, cases);
+  for (const std::string& file : catch2_reports(runner.arguments)) text_of_report(file);
   std::erase_if(cases, [](const Case& test) { return (test.flags & kCaseStarted) == 0; });
   bool blamed = status == 0;
   for (Case& test : cases) {
