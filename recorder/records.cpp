@@ -60,7 +60,9 @@ class Records {
     if (kind == kRecordHostFunction) return add_function(first, subject);
     if (kind == kRecordName && subject != "*")
       return keep(kind, "", std::to_string(whittle_name_digest(subject.data(), subject.size())));
-    if (kind == kRecordExpected) return static_cast<void>(expected_.insert(subject));
+    if (kind == kRecordLookedUp)
+      return keep(kind, std::to_string(whittle_name_digest(first.data(), first.size())), subject);
+    if (kind == kRecordAwaited) return static_cast<void>(expected_.insert(subject));
     keep(kind, first, subject);
     if (kind == kRecordPath || kind == kRecordMoved || kind == kRecordBinary ||
         kind == kRecordImported || kind == kRecordImportedByRunner || kind == kRecordMade ||

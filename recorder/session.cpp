@@ -109,9 +109,9 @@ Session::Session(Options options)
       write_file(folder_ / fs::path(path).filename(), text);
     if (options_.tests || !options_.plan.empty()) {
       const std::string& sources = options_.names.empty() ? options_.root : options_.names;
-      const bool recording = options_.tests && records;
-      write_file(folder_ + "/plan", (recording ? "root " + sources + "\n" : "") + "folder " +
-                                        fs::current_path().string() + "\n" + options_.plan);
+      const std::string here = fs::current_path().string();
+      write_file(folder_ + "/plan", "root " + (sources.empty() ? here : sources) + "\nfolder " +
+                                        here + "\n" + options_.plan);
     }
   } catch (const std::exception&) {
     if (options_.visit.empty()) fs::remove_all(folder_);
@@ -217,6 +217,7 @@ std::string Session::recording(bool passed) const {
   for (const auto& [name, value] : fields)
     add(kRecordField, std::string(name).append("\t").append(value));
   if (options_.proposed_change) add(kRecordField, "proposal\ttrue");
+  add(kRecordField, "statements\ttrue");
   if (options_.tests) add(kRecordField, "tests\ttrue");
   std::ifstream log(folder_ + "/" WHITTLE_LOG_NAME, std::ios::binary);
   if (!log.seekg(sizeof(WhittleLog))) fail("the job removed the log");

@@ -193,7 +193,7 @@ pure: [
   shutil.which, sys._is_gil_enabled, sys.getfilesystemencoding, sys.getrecursionlimit, sys.intern,
   sys.platform, threading.Event, threading.Lock, threading.RLock,
   threading.local, warnings.warn,
-  attr, attrs, packaging, hypothesis.given, hypothesis.example, hypothesis.strategies,
+  attr, attrs, msgspec, packaging, pydantic, hypothesis.given, hypothesis.example, hypothesis.strategies,
   unittest.IsolatedAsyncioTestCase, unittest.TestCase, unittest.expectedFailure, unittest.skip,
   unittest.skipIf, unittest.skipUnless, unittest.mock.MagicMock, unittest.mock.Mock,
   pytest.approx, pytest.fixture, pytest.importorskip, pytest.mark, pytest.param, pytest.raises,

@@ -1,11 +1,11 @@
-"""What audit events tell: who opens a module's source, and who takes code or names."""
+"""What audit events tell: who opens a module's source, takes code or names, or renames a file."""
 
 import sys
-from os import PathLike, fspath
+from os import PathLike, fsdecode, fspath
 
 from whittle_bytecode import only_describes
-from whittle_channel import GIVE_UP, is_stdlib, send, send_raw
-from whittle_monitor import note_compiled, note_entered, watched
+from whittle_channel import GIVE_UP, caller, is_in_checkout, is_stdlib, send, send_raw
+from whittle_monitor import Monitor, note_entered, note_taken, watched
 from whittle_protocol import Command, Record
 
 TYPE_CHECKING = False
@@ -62,18 +62,25 @@ def attribute_taken(arguments: "Tuple[Any, ...]") -> None:
     """Whoever takes a function's code, as numba does, can run it without entering it."""
     if arguments[1] != "__code__":
         return
-    caller = get_frame(1).f_back
-    if caller is None:
+    taker = get_frame(1).f_back
+    if taker is None:
         return
-    file = caller.f_code.co_filename
+    file = taker.f_code.co_filename
     if file.startswith("<frozen ") or is_stdlib(file) or any(part in file for part in ONLY_EXAMINE):
         return
-    if watched() and only_describes(caller.f_code, caller.f_lasti):
-        note_entered(arguments[0].__code__, Record.EXAMINED)
-    else:
-        note_compiled(
-            arguments[0].__code__, "/torch/_dynamo/" in file or "/torch/_inductor/" in file
-        )
+    code = arguments[0].__code__
+    if not watched() or not only_describes(taker.f_code, taker.f_lasti):
+        return note_taken(code)
+    note_entered(code, Record.EXAMINED)
+    if Monitor.current is not None and Monitor.current.runner is not None:
+        Monitor.current.runner.described(code, file)
+
+
+def renamed(arguments: "Tuple[Any, ...]") -> None:
+    """What a library puts in place this way is an entry of its cache, which goes by its inputs."""
+    runner = Monitor.current and Monitor.current.runner
+    if runner and is_in_checkout(caller().f_code.co_filename) and arguments[3] == -1:
+        send(Record.CREATED, fsdecode(arguments[1]))
 
 
 def unpickled(arguments: "Tuple[Any, ...]") -> None:
@@ -84,6 +91,7 @@ def unpickled(arguments: "Tuple[Any, ...]") -> None:
 HANDLERS: "Dict[str, Callable[[Tuple[Any, ...]], None]]" = {
     "open": opened,
     "object.__getattr__": attribute_taken,
+    "os.rename": renamed,
     "pickle.find_class": unpickled,
 }
 

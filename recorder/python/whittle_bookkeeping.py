@@ -1,8 +1,8 @@
 """Tells the reads that are only bookkeeping from the real ones, library by library.
 
-Say a test raises a warning, and linecache opens calc.py to print the line. As a plain read, that
-would run the test for any edit of the file. So the function that reads is wrapped, and tells the
-library to ignore this thread's opens until it returns.
+Say pytest lists the folders above its arguments. As plain listings, they would run every test for
+any new file there. So the function that lists is wrapped, and tells the library to ignore this
+thread's looks until it returns.
 
 A hook that finds no such function does nothing, and then the reads count.
 """
@@ -12,20 +12,14 @@ import sys
 from whittle_channel import (
     ALL_TESTS,
     IGNORE_ALL,
+    caller,
     ignoring,
     is_in_checkout,
-    is_stdlib,
     safely,
     send,
 )
 from whittle_guard import wrap
-from whittle_monitor import (
-    Monitor,
-    is_pytests,
-    note_compiled,
-    note_entered,
-    watched,
-)
+from whittle_monitor import watched
 from whittle_protocol import IGNORE_LOOKS, MODULES_ONLY_EXIST, READS_SETTINGS, Command, Record, Word
 
 TYPE_CHECKING = False
@@ -34,11 +28,8 @@ if TYPE_CHECKING:
 
     Function = Callable[..., Any]
 
-PASSING = ("linecache", "inspect", "traceback", "warnings", "_py_warnings", "whittle_")
-MODULES, get_frame = sys.modules, sys._getframe
-METHOD = type(send.__get__(0))
+MODULES = sys.modules
 PLUG_INS: "List[Function]" = []  # each is given a new config of pytest's
-FRAME_INFO = ("getframeinfo", "getouterframes", "getinnerframes")
 
 
 def quieten(owner: "Any", name: str, bits: int = IGNORE_LOOKS) -> None:
@@ -69,88 +60,6 @@ def hook_metadata(module: "Any") -> None:
             send(Record.NAME, name.strip())
 
     before(getattr(module, "EntryPoint", None), "load", load)
-
-
-def caller() -> "Any":
-    """The nearest frame that is neither ours nor the standard library's."""
-    frame: "Any" = get_frame(1)
-    while frame.f_back is not None and (
-        frame.f_code.co_filename[:1] == "<" or is_stdlib(frame.f_code.co_filename)
-    ):
-        frame = frame.f_back
-    return frame
-
-
-def note_examined(code: "Any") -> None:
-    if Monitor.current is None or not is_pytests(caller().f_code):
-        note_entered(code, Record.EXAMINED)
-    elif not code.co_filename.startswith("<"):
-        Monitor.current.aside(Record.EXAMINED, code.co_qualname, code.co_filename)
-
-
-def examine(*args: "Any") -> None:
-    """Whoever asks for a function's signature or kind depends on it as a caller does."""
-    for subject in args[:2]:
-        function = subject.__func__ if type(subject) is METHOD else subject
-        if type(function) is type(examine):
-            note_examined(function.__code__)
-
-
-def hook_inspect(module: "Any") -> None:
-    # One inspect.stack() examines the file of every module.
-    quieten(module, "getsourcefile")
-    quieten(module, "getmodule")
-    before(module, "_signature_from_function", examine)
-    before(module, "_has_code_flag", examine)
-    hook_annotations(module)
-
-
-def hook_annotations(module: "Any") -> None:
-    before(module, "get_annotations", examine)
-    before(module, "get_type_hints", examine)
-
-
-def is_decorated_as_kernel(function: "Any", lines: "List[str]") -> bool:
-    code = getattr(function, "__code__", None)
-    for line in lines[code.co_firstlineno - 1 :] if code is not None else ():
-        if line.lstrip().startswith("def "):
-            break
-        if line.lstrip().startswith("@") and "jit" in line.partition("(")[0].rpartition(".")[2]:
-            return True
-    return False
-
-
-def is_bookkeeping(lines: "List[str]") -> bool:
-    """True if the source is wanted only for a traceback, a warning, pytest or Triton."""
-    frame: "Any" = get_frame(1)
-    quoting, subject, module = False, None, ""
-    while frame is not None:
-        module, function = str(frame.f_globals.get("__name__")), frame.f_code.co_name
-        if module not in PASSING and not module.startswith(PASSING[-1]):
-            break
-        quoting = quoting or module in PASSING[2:5] or function in FRAME_INFO
-        if function == "findsource":
-            subject = frame.f_locals.get("object")
-        frame = frame.f_back
-    if module.startswith("torch._dynamo"):  # it runs what it reads, without entering it
-        return False
-    if module.partition(".")[0] == "triton" and is_decorated_as_kernel(subject, lines):
-        return True
-    return quoting or module.startswith("_pytest._code")
-
-
-def hook_linecache(module: "Any") -> None:
-    def getlines(real: "Function", filename: "Any", *args: "Any", **named: "Any") -> "Any":
-        if type(filename) is not str or not filename.endswith(".py"):
-            return real(filename, *args, **named)
-        lines = ignoring(IGNORE_ALL, real, filename, *args, **named)
-        # The cache would hide a real read that follows a forgiven one.
-        if not safely(is_bookkeeping, lines):
-            send(Record.PATH, filename)
-        return lines
-
-    wrap(module, "getlines", getlines)
-    quieten(module, "checkcache")
 
 
 def hook_pytest_folders(module: "Any") -> None:
@@ -266,32 +175,10 @@ def hook_pytest_failures(module: "Any") -> None:
     quieten(getattr(module, "Node", None), "_repr_failure_py", MODULES_ONLY_EXIST)
 
 
-def hook_triton(module: "Any") -> None:
-    """Triton parses a kernel and its helpers to compile them, and to look them up in its cache."""
-
-    def parse(self: "Any") -> None:
-        if hasattr(getattr(self, "fn", None), "__code__"):
-            note_entered(self.fn.__code__)
-
-    before(getattr(module, "JITFunction", None), "parse", parse)
-
-
-def hook_dynamo(module: "Any") -> None:
-    def translate(real: "Function", self: "Any", *args: "Any", **named: "Any") -> None:
-        real(self, *args, **named)
-        if hasattr(self, "f_code"):
-            safely(note_compiled, self.f_code, True)
-
-    wrap(getattr(module, "InstructionTranslatorBase", None), "__init__", translate)
-
-
 HOOKS: "Dict[str, Function]" = {
-    "annotationlib": hook_annotations,
     "coverage.config": hook_settings,
     "importlib.metadata": hook_metadata,
     "importlib_metadata": hook_metadata,
-    "inspect": hook_inspect,
-    "linecache": hook_linecache,
     "_pytest.assertion.rewrite": hook_pytest_rewriter,
     "_pytest.config": hook_pytest_config,
     "_pytest.config.findpaths": hook_settings,
@@ -300,10 +187,7 @@ HOOKS: "Dict[str, Function]" = {
     "_pytest.nodes": hook_pytest_failures,
     "_pytest.python": hook_pytest_folders,
     "_pytest.runner": hook_pytest_runner,
-    "torch._dynamo.symbolic_convert": hook_dynamo,
     "tox.config.source.discover": hook_settings,
     "traceback": hook_traceback,
-    "triton.runtime.jit": hook_triton,
-    "typing": hook_annotations,
     "unittest.result": hook_unittest,
 }

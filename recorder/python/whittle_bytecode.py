@@ -5,7 +5,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import FrozenSet, List, Optional, Tuple
+    from typing import List, Optional, Set, Tuple
 
 TESTED = sys.implementation.name == "cpython" and (3, 12) <= sys.version_info[:2] <= (3, 15)
 if TESTED:
@@ -53,40 +53,68 @@ def absolute_imports(code: "CodeType") -> "List[str]":
     return packages
 
 
-def constant_name(code: "CodeType", offset: int) -> "Optional[str]":
-    """For a call such as `getattr(x, "name")`, the name."""
+def name_argument(code: "CodeType", offset: int) -> "Tuple[Optional[str], Optional[str]]":
+    """For a call such as `getattr(x, "name")`, the name; or else the local variable that has it."""
     raw = code.co_code
     found = before(raw, offset, 3)
     if opname[raw[offset]] != "CALL" or raw[offset + 1] not in (2, 3):
-        return None
+        return None, None
     if raw[offset + 1] == 3:
         default = found.pop(0)
         if default[0] not in LOADS and default not in EMPTY:
-            return None
+            return None, None
     (load, index), (previous, _) = found[:2]
     # After a jump, it would be only one of several possible names.
-    if load == "LOAD_CONST" and previous.startswith(("LOAD_", "CALL", "BINARY_")):
-        return str(code.co_consts[index])
-    return None
+    if not previous.startswith(("LOAD_", "CALL", "BINARY_", "PUSH_NULL")):
+        return None, None
+    if load == "LOAD_CONST":
+        return str(code.co_consts[index]), None
+    if load.count("LOAD_FAST") == 2:  # two variables in one instruction
+        index &= 15
+    is_local = load.startswith("LOAD_FAST") and index < len(code.co_varnames)
+    return None, code.co_varnames[index] if is_local else None
 
 
-def loads_attribute(code: "CodeType", names: "FrozenSet[str]") -> bool:
-    if names.isdisjoint(code.co_names):
-        return False
+def names_loaded(code: "CodeType", *kinds: str) -> "Set[str]":
+    """By instructions of these kinds, each of which must have the index of a name."""
+    raw, names = code.co_code, set()
+    opcodes = raw[::2]
+    for kind in kinds:
+        shift = 1 if kind in ("LOAD_ATTR", "LOAD_GLOBAL") else 0
+        at = opcodes.find(opmap[kind])
+        while at >= 0:
+            names.add(code.co_names[before(raw, 2 * at + 2, 1)[0][1] >> shift])
+            at = opcodes.find(opmap[kind], at + 1)
+    return names
+
+
+def after(raw: bytes, offset: int) -> int:
+    """The offset of the next instruction."""
+    offset += 2
+    while opname[raw[offset]] == "CACHE":
+        offset += 2
+    return offset
+
+
+def is_argument(code: "CodeType", offset: int) -> bool:
+    """True if what a call gives goes straight into the next call."""
     raw = code.co_code
-    return any(
-        code.co_names[before(raw, offset + 2, 1)[0][1] >> 1] in names
-        for offset in range(0, len(raw), 2)
-        if raw[offset] == opmap["LOAD_ATTR"]
-    )
+    offset = after(raw, offset)
+    while opname[raw[offset]] in LOADS or opname[raw[offset]] in ("KW_NAMES", "EXTENDED_ARG"):
+        offset = after(raw, offset)
+    return opname[raw[offset]] in ("CALL", "CALL_KW")
+
+
+def drops_result(code: "CodeType", offset: int) -> bool:
+    """True for a call that is a statement, and so is there for its effect."""
+    raw = code.co_code
+    return opname[raw[after(raw, offset)]] == "POP_TOP"
 
 
 def only_describes(code: "CodeType", offset: int) -> bool:
     """True if what it loads is asked for its name or the like, or only put in a set."""
     raw = code.co_code
-    offset += 2
-    while opname[raw[offset]] == "CACHE":
-        offset += 2
+    offset = after(raw, offset)
     if opname[raw[offset]] == "LOAD_ATTR":
         return code.co_names[raw[offset + 1] >> 1] in DESCRIPTIONS
     return opname[raw[offset]] == "CALL" and code.co_names[1:] == ("add", "__code__")
@@ -113,4 +141,4 @@ def is_understood() -> bool:
         return False
     code = compile("from .a import b\nimport c.d\ngetattr(c, 'e', None)", "<probe>", "exec")
     call = 2 * code.co_code[::2].index(opmap["CALL"])
-    return absolute_imports(code) == ["c"] and constant_name(code, call) == "e"
+    return absolute_imports(code) == ["c"] and name_argument(code, call)[0] == "e"

@@ -21,6 +21,7 @@ send_raw = os.access
 START = Word.MESSAGE_PREFIX
 GIVE_UP = START + Record.UNWATCHED + "/"  # every module counts whole
 
+get_frame = sys._getframe
 _bits: "Dict[int, int]" = {}
 _stdlib = os.path.dirname(os.__file__) + "/"
 
@@ -75,3 +76,13 @@ def is_stdlib(path: str) -> bool:
 def is_in_checkout(path: str) -> bool:
     """A guess from the path alone."""
     return path[:1] != "<" and "-packages/" not in path and not is_stdlib(path)
+
+
+def caller() -> "Any":
+    """The nearest frame that is neither ours nor the standard library's."""
+    frame: "Any" = get_frame(1)
+    while frame.f_back is not None and (
+        frame.f_code.co_filename[:1] == "<" or is_stdlib(frame.f_code.co_filename)
+    ):
+        frame = frame.f_back
+    return frame

@@ -7,6 +7,7 @@ import sys
 from os import write
 
 import whittle_coverage
+import whittle_inspection
 from whittle_audit import audited
 from whittle_bookkeeping import HOOKS, PLUG_INS
 from whittle_bytecode import is_understood
@@ -29,8 +30,21 @@ if TYPE_CHECKING:
 
     Function = Callable[..., Any]
 
-HOOKS.update(whittle_coverage.HOOKS)
-PLUG_IN = ("state", "scopes", "pytest_scopes", "pytest")
+HOOKS.update(whittle_coverage.HOOKS, **whittle_inspection.HOOKS)
+PLUG_IN = (
+    "scopes",
+    "objects",
+    "library",
+    "roots",
+    "changes",
+    "expected",
+    "handover",
+    "compilers",
+    "statements",
+    "pytest_order",
+    "pytest_scopes",
+    "pytest",
+)
 
 
 def hook_after_import(loader: "Any", hook: "Function") -> None:
@@ -108,19 +122,19 @@ def hook_pytest(native: "Any", plan: str, load: "Function") -> None:
 
 
 def start(plan: "Optional[str]", load: "Function") -> None:
-    """With a plan that has no root, tests are left out and nothing is recorded."""
-    recording = plan is None or plan.startswith("root ")
+    """A job that leaves tests out is watched as one that is recorded, to check its plan."""
     understood = safely(is_understood)
     native = library() if understood else None
     if plan is not None:
         hook_pytest(native, plan, load)
-    monitor = safely(Monitor) if recording and understood else None
+    monitor = safely(Monitor) if understood else None
     audit_hook = audited
     if monitor is not None and native is not None:
         audit_hook = native.audited
         native.start_filters(monitor.called, audited, getattr, hasattr, type(sys))
-        monitor.slot.hand_over("CALL", native.called)
-    elif recording and (3, 8) <= sys.version_info < (3, 12):
+        monitor.slot.hand_over(CALL=native.called)
+        monitor.variable_in = native.variable
+    elif (3, 8) <= sys.version_info < (3, 12):
         # There, sys.settrace fails if another thread calls it while a hook in Python is running.
         filters = library()
         if filters is not None:
@@ -130,7 +144,7 @@ def start(plan: "Optional[str]", load: "Function") -> None:
     safely(hook_frozen_imports)
     for name in HOOKS.keys() & sys.modules.keys():
         safely(HOOKS[name], sys.modules[name])
-    if recording and hasattr(sys, "addaudithook"):
+    if hasattr(sys, "addaudithook"):
         sys.addaudithook(audit_hook)
 
 

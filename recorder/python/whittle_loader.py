@@ -17,6 +17,7 @@ PARTS = (
     "audit",
     "bookkeeping",
     "coverage",
+    "inspection",
     "hooks",
 )
 loaded: "Dict[str, Any]" = {}

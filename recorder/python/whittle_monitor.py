@@ -4,14 +4,14 @@ A callback at every call would slow the job severalfold. So the first entry of c
 record and answers DISABLE, and sys.monitoring never reports that function again.
 
 The source shows who mentions a name, but not what `getattr(calc, name)` takes. So the calls in a
-function that mentions getattr or the like are watched too. A constant name is recorded as that
-name, and a computed one as any name of calc.py.
+function that mentions getattr or the like are watched too. A name that is a constant or a local
+variable is recorded as that name of calc.py, and any other as all of its names.
 """
 
 import atexit
 import sys
 
-from whittle_bytecode import absolute_imports, constant_name
+from whittle_bytecode import absolute_imports, is_argument, name_argument, names_loaded
 from whittle_channel import (
     ALL_TESTS,
     GIVE_UP,
@@ -29,17 +29,22 @@ from whittle_slot import Slot
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import Any, Callable, Dict, Optional, Set, Tuple
+    from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
 Module = type(sys)
+MOST_NAMES = 24
 OPTIMIZED = 1  # a function's code has this flag; a class's or a module's does not
-REFLECTIVE = frozenset(("getattr", "hasattr", "vars", "dir", "globals", "locals"))
+REFLECTIVE = frozenset(("getattr", "hasattr", "vars", "dir", "globals", "locals", "__subclasses__"))
+APPLYING = ("accumulate", "map", "partial", "reduce", "starmap")  # their first argument
+IMPORT = __import__
 # Unlike id(), this raises no audit event.
 identity = object.__hash__
 BUILTINS = frozenset(map(identity, (getattr, hasattr, vars, dir, globals, locals)))
 STANDARD = getattr(sys, "stdlib_module_names", ())
 MODULES = sys.modules
-ANY_NAME = START + ALL_TESTS + Record.NAME + "*"
+ANY_NAME = START + Record.NAME + "*"
+Builtin, LISTS_SUBCLASSES = type(len), vars(type)["__subclasses__"]
+name_of_class, get_frame = vars(type)["__name__"].__get__, sys._getframe
 DISABLE = getattr(getattr(sys, "monitoring", None), "DISABLE", None)
 MISSING = getattr(getattr(sys, "monitoring", None), "MISSING", None)
 
@@ -49,12 +54,42 @@ def note_entered(code: "CodeType", kind: str = Record.PYTHON) -> None:
         send(kind, getattr(code, "co_qualname", code.co_name), code.co_filename)
 
 
-def note_compiled(code: "CodeType", by_torch: bool) -> None:
-    """A compiler took the code. Any later test may run the result, and torch's says which do."""
-    scoped = by_torch and Monitor.current is not None and Monitor.current.per_scope
-    note_entered(code, Record.PYTHON if scoped else ALL_TESTS + Record.PYTHON)
-    if scoped:
-        send(Record.GRAPH, Word.MADE, Word.COMPILED)
+def note_taken(code: "CodeType") -> None:
+    """A compiler has the code or its source, and can run it without entering it."""
+    note_entered(code)
+    if Monitor.current is not None and Monitor.current.runner is not None:
+        Monitor.current.runner.taken(code)
+
+
+def file_of(module: object) -> "Optional[str]":
+    """None for the standard library's, and for what is no module."""
+    if not issubclass(type(module), Module):
+        return None
+    file = Module.__getattribute__(module, "__dict__").get("__file__")
+    return file if type(file) is str and file[:1] != "<" and not is_stdlib(file) else None
+
+
+def is_own_class(kind: "Any") -> bool:
+    file = file_of(MODULES.get(kind.__module__))
+    return file is not None and is_in_checkout(file)
+
+
+def is_in_function(code: "CodeType") -> bool:
+    return bool(code.co_flags & OPTIMIZED)
+
+
+def names_of_unfiled(code: "CodeType") -> "List[str]":
+    """The records for code that exec or eval is running. A bare name is that of its globals."""
+    frame: "Any" = get_frame(1)
+    while frame is not None and frame.f_code is not code:
+        frame = frame.f_back
+    file = frame and frame.f_globals.get("__file__")
+    bare = names_loaded(code, "LOAD_GLOBAL", "LOAD_NAME") if type(file) is str else set()
+    bare = bare if bare and file[:1] != "<" and not is_stdlib(file) else set()
+    taken = names_loaded(code, "LOAD_ATTR", "IMPORT_FROM")
+    return [Record.NAME + name for name in taken] + [
+        "%s%s\t%s" % (Record.LOOKED_UP, name, file) for name in bare
+    ]
 
 
 def reads_line_number(code: "CodeType") -> bool:
@@ -83,11 +118,15 @@ class Monitor:
 
     def __init__(self) -> None:
         # Each holds its code, so that the id in its key is not reused.
-        self.sites: "Dict[Tuple[int, int], Tuple[Optional[str], CodeType]]" = {}
-        self.reflected: "Set[Tuple[str, bool]]" = set()
+        self.sites: "Dict[Tuple[int, int], Tuple[Optional[str], Optional[str], CodeType]]" = {}
+        self.sent: "Set[Tuple[str, Optional[str], bool]]" = set()  # in the present scope
+        self.names_sought: "Dict[str, int]" = {}  # likewise, in each file
+        self.handing_on: "Optional[CodeType]" = None  # whose next call is given its globals
         self.opening_script = False
         self.per_scope = False  # the work is not everybody's, so what it finds must be found again
-        self.aside: "Callable[..., None]" = send  # takes what pytest itself looks into
+        self.runner: "Any" = None  # the Recorder of a process that tells its tests apart
+        # f_locals would keep every variable of the frame alive, so the library reads the one.
+        self.variable_in: "Callable[[Any, str], Any]" = lambda frame, name: None
         self.slot = Slot(self.entered, self.called)
         atexit.register(safely, note_modules)
         Monitor.current = self
@@ -101,15 +140,16 @@ class Monitor:
             if self.opening_script:
                 self.opening_script = False
                 ignore(0)
-            if not REFLECTIVE.isdisjoint(code.co_names):
-                self.slot.watch_calls(code)
+            names = code.co_names
+            if not REFLECTIVE.isdisjoint(names) or ("__import__" in names and "__dict__" in names):
+                self.slot.watch(code, "CALL")
             if file.startswith("<"):
-                for name in code.co_names:
-                    send(Record.NAME, name)
+                for message in () if self.is_librarys_affair() else names_of_unfiled(code):
+                    send(message)
             elif not is_stdlib(file):
                 if code.co_name == "<module>":
                     send(Record.IMPORTED, file)
-                elif kind and code.co_flags & OPTIMIZED:
+                elif kind and is_in_function(code):
                     note_entered(code, kind)
                     if reads_line_number(code):
                         send(Record.TRAIT, Word.LINE_NUMBER)
@@ -126,6 +166,10 @@ class Monitor:
             send_raw(GIVE_UP, 0)
         return DISABLE
 
+    def is_librarys_affair(self) -> bool:
+        """While it is imported, a library may look over all modules. It knows none of the project's."""
+        return self.runner is not None and bool(self.runner.in_library)
+
     def called(self, code: "CodeType", offset: int, function: object, first: object) -> "Any":
         try:
             return self.judge_call(code, offset, function, first)
@@ -138,36 +182,98 @@ class Monitor:
             return DISABLE
 
     def judge_call(self, code: "CodeType", offset: int, function: object, first: object) -> "Any":
-        if identity(function) not in BUILTINS:
-            # As in reduce(getattr, ...). An entry point says by itself which names it takes.
-            if first is getattr and code.co_qualname != "EntryPoint.load":
-                send(ALL_TESTS + Record.NAME, "*")
+        again = None if self.per_scope else DISABLE
+        # An object that is made with globals(), as a lazy loader is, keeps them to store a name.
+        if self.handing_on is code:
+            self.handing_on = None
+            if not issubclass(type(function), type) or not is_own_class(function):
+                self.note_sought(code.co_filename, None, code)
+        if function is globals and code.co_name == "<module>" and is_argument(code, offset):
+            self.handing_on = code
             return DISABLE
-        if first is MISSING:
+        if identity(function) in BUILTINS:
+            if first is not MISSING:
+                return self.look_into(code, offset, first, again)
             if function is globals or code.co_name == "<module>":
-                self.reflect(code.co_filename, code)
-                return None if self.per_scope else DISABLE
+                self.note_sought(code.co_filename, None, code)
+                return again
             return DISABLE
+        if function is IMPORT and "__dict__" in code.co_names and type(first) is str:
+            return self.note_imported(first, code)
+        if function is LISTS_SUBCLASSES:
+            return self.note_family(first, code)
+        if type(function) is Builtin and function.__name__ == "__subclasses__":
+            return self.note_family(function.__self__, code)
+        # As in reduce(getattr, ...). An entry point says by itself which names it takes.
+        if first is getattr and code.co_qualname != "EntryPoint.load":
+            applies = (
+                type(function) in (Builtin, type) and getattr(function, "__name__", "") in APPLYING
+            )
+            if (applies or is_in_checkout(code.co_filename)) and not self.is_librarys_affair():
+                send(Record.NAME, "*")
+            return again
+        return DISABLE if self.runner is None else self.runner.called(code, offset, function, first)
+
+    def note_imported(self, name: str, code: "CodeType") -> None:
+        """No event shows `__import__(name).__dict__`."""
+        if name not in MODULES and is_in_checkout(code.co_filename):
+            send(Record.NAME, "*")
+        for module in MODULES.get(name), MODULES.get(name.partition(".")[0]):
+            file = file_of(module)
+            if file is not None:
+                self.note_sought(file, None, code)
+
+    def note_family(self, base: "Any", code: "CodeType") -> None:
+        if issubclass(type(base), type):
+            send(Record.NAME, Word.SUBCLASSES)
+            send(Record.NAME, Word.SUBCLASSES + name_of_class(base))
+            # The source does not show what lies between a library's class and the project's.
+            if is_in_checkout(code.co_filename) and not is_own_class(base):
+                send(Record.NAME, Word.SUBCLASSES + "*")
+
+    def look_into(self, code: "CodeType", offset: int, subject: object, again: "Any") -> "Any":
         key = identity(code), offset
         if key not in self.sites:
-            self.sites[key] = constant_name(code, offset), code
-        name = self.sites[key][0]
-        file = issubclass(type(first), Module) and Module.__getattribute__(first, "__dict__").get(
-            "__file__"
-        )
-        if name is None or (name == "__dict__" and not is_stdlib(code.co_filename)):
-            self.reflect(file, code)
-            return None
-        if type(file) is str and not is_stdlib(file):
-            send(Record.NAME, name)
-            return None if self.per_scope else DISABLE
-        return DISABLE
+            self.sites[key] = (*name_argument(code, offset), code)
+        constant, variable, _ = self.sites[key]
+        file = file_of(subject)
+        if constant is not None and (constant != "__dict__" or is_stdlib(code.co_filename)):
+            if file is not None:
+                self.note_sought(file, constant, code)
+            return DISABLE if file is None else again
+        if file is not None:
+            self.note_sought(file, self.value_of(variable, code, file), code)
+        return None
 
-    def reflect(self, file: object, caller: "CodeType") -> None:
-        if type(file) is not str:
-            return
+    def value_of(self, variable: "Optional[str]", code: "CodeType", file: str) -> "Optional[str]":
+        """A walk over all of a module would take too long to follow name by name."""
+        if (
+            variable is None
+            or self.names_sought.get(file, 0) > MOST_NAMES
+            or not is_in_function(code)
+        ):
+            return None
+        if is_pytests(code) and not code.co_filename.endswith("monkeypatch.py"):
+            return None
+        frame: "Any" = get_frame(1)
+        while frame.f_code is not code:
+            frame = frame.f_back
+        name = self.variable_in(frame, variable)
+        return name if type(name) is str and name != "__dict__" else None
+
+    def note_sought(self, file: str, name: "Optional[str]", caller: "CodeType") -> None:
         by_pytest = is_pytests(caller)
-        if (file, by_pytest) not in self.reflected:
-            self.reflected.add((file, by_pytest))
-            if not file.startswith("<") and not is_stdlib(file):
-                (self.aside if by_pytest else send)(Record.REFLECTED, file)
+        if (file, name, by_pytest) in self.sent or file[:1] == "<" or is_stdlib(file):
+            return
+        if self.is_librarys_affair() and not is_in_checkout(caller.co_filename):
+            return
+        self.sent.add((file, name, by_pytest))
+        self.names_sought[file] = self.names_sought.get(file, 0) + 1
+        message = (Record.REFLECTED, file) if name is None else (Record.LOOKED_UP, name, file)
+        if self.runner is None:
+            send(*message)
+        elif by_pytest and name is None:
+            self.runner.aside(*message)
+        else:
+            send(*message)
+            self.runner.sought(file, name)

@@ -1,13 +1,20 @@
-"""Gives each piece of a test runner's work to the tests that could have seen its result.
+"""Gives each piece of a test runner's work a scope, and watches the project's functions in it.
+
+A scope counts for the tests that follow it. `test_a` has scope 8, and uses a fixture whose set-up
+had scope 6. So scope 8 gets the record "follows 6", and all that the set-up entered counts for
+`test_a` too.
 
 The library's functions, in `native`, are these:
 
     entered, raised                 take sys.monitoring's events
     start(unknown, more, TypeError) gives `entered` the two functions that it calls
     bind(code, name, file, flags)   makes code known, so that it no longer calls `unknown`
-    enter(scope[, writers])         switches scope, and adds what was used inside these writers
-    watch(dict, owner[, code])      true if it is new. With None, only the project's writes count
-    next_write(), end_round()       the writes that this round did not undo; no writers if removed
+    flag(code, flags)               adds to those
+    enter(scope), scope()           switch the scope, and tell it
+    now(), used_since(code, time)   by a count that rises at each use
+    share(bits[, time])             adds to the scope what writers with these bits used, or all that
+                                    was used by that time
+    end_interval()                  forgets the uses, once nothing more can be shared
     child(runner, start)            a process that a test started, and whether it lives
 """
 
@@ -16,89 +23,104 @@ import sys
 from _thread import _count, get_ident
 from opcode import opmap
 
-from whittle_bytecode import loads_attribute, returns_value
+from whittle_bytecode import names_loaded, returns_value
 from whittle_channel import ALL_TESTS, ignoring, is_stdlib, send
 from whittle_guard import stand_aside
 from whittle_monitor import (
     DISABLE,
-    OPTIMIZED,
     Monitor,
     identity,
+    is_in_function,
     is_pytests,
+    names_of_unfiled,
     note_entered,
     reads_line_number,
 )
 from whittle_protocol import (
+    CODE_IS_FUNCTION,
+    CODE_IS_HOOK,
     CODE_IS_OWN,
+    CODE_IS_TEST,
     CODE_PARAMETER,
     CODE_RETURNS_VALUE,
+    CODE_TAKES_DATA,
     CODE_TELLS_MORE,
     IGNORE_LOOKS,
-    LEAVES_FOR_ALL,
-    LEAVES_FOR_ITS_FILE,
-    LEAVES_NOTHING,
-    MOST_WRITERS,
     SCOPE_BITS,
     SCOPE_OF_FOLDERS,
     Record,
     Word,
 )
-from whittle_state import EVERYBODY, Polled, Walk, is_nothing, is_pythons
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import Any, Callable, Dict, Iterable, List, Optional, Set, Tuple
+    from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
-WHOLE_SCOPE = 1 << MOST_WRITERS
-RUNS_COMPILED_CODE = ("/torch/_dynamo/eval_frame.py", "/torch/_inductor/output_code.py")
 ONLY_COPY_DOCS = ("/contextlib.py", "/dataclasses.py", "/enum.py", "/functools.py", "/typing.py")
 SIGNATURE = frozenset(
     "__annotate__ __annotations__ __defaults__ __kwdefaults__ __type_params__".split()
 )
-READ_SIGNATURE = Record.TRAIT + Word.SIGNATURE
+FORMATTERS: "List[CodeType]" = []  # of the project's logs, that print line numbers
+SUSPENDS = 0x20 | 0x80 | 0x200  # in the flags of a generator, a coroutine, or both in one
+TAKES_ANY = 0x04 | 0x08  # *args, **named
 current_frames, encode, real_path = sys._current_frames, os.fsencode, os.path.realpath
-list_folder, is_folder, working_folder = os.listdir, os.path.isdir, os.getcwd
-ENVIRONMENT = vars(os.environ).get("_data", {})
+list_folder, is_folder = os.listdir, os.path.isdir
 
 
 def give_up(why: str) -> None:
     send(Record.NO_TESTS, why)
 
 
-def process_state() -> int:
-    try:
-        folder = working_folder()
-    except OSError:
-        folder = ""
-    return hash((folder, frozenset(ENVIRONMENT.items())))
+def texts_of(code: "CodeType") -> "Tuple[str, ...]":
+    return tuple(each for each in code.co_consts if type(each) is str)
 
 
-def reads_signature(code: "CodeType", texts: "Tuple[str, ...]") -> bool:
+def reads_signature(code: "CodeType") -> bool:
     """The standard library's readers have hooks instead, since pytest uses them too."""
     if code.co_filename.startswith("<frozen ") or is_stdlib(code.co_filename) or is_pytests(code):
         return False
-    return not SIGNATURE.isdisjoint(texts) or loads_attribute(code, SIGNATURE)
-
-
-def traits_of(code: "CodeType", texts: "Tuple[str, ...]") -> "List[str]":
-    """What it says of a test that it entered this function, whoever's that is."""
-    file = code.co_filename
-    if file.endswith(RUNS_COMPILED_CODE):
-        return [Record.GRAPH + Word.REPLAYED + "\t" + Word.COMPILED]
-    copies = is_pytests(code) or (is_stdlib(file) and file.endswith(ONLY_COPY_DOCS))
-    traits = (
-        [Record.TRAIT + Word.DOCSTRING] if "__doc__" in code.co_names + texts and not copies else []
+    if not SIGNATURE.isdisjoint(texts_of(code)) and is_in_function(code):
+        return True
+    return not SIGNATURE.isdisjoint(code.co_names) and bool(
+        SIGNATURE & names_loaded(code, "LOAD_ATTR")
     )
-    return traits + [Record.TRAIT + Word.LINE_NUMBER] if reads_line_number(code) else traits
 
 
-def imported_words(code: "CodeType", texts: "Tuple[str, ...]") -> "List[str]":
-    """Any name may be a module's where the code imports, and so may a part of a dotted string."""
-    words = [text for text in texts if "." in text.strip(".") and " " not in text]
-    if opmap["IMPORT_NAME"] in code.co_code[::2] or "__import__" in code.co_names:
-        words += code.co_names + texts
-    return list(set(".".join(words).split("."))) if words else []
+def traits_of(code: "CodeType") -> "List[str]":
+    """What it says of some work that it entered this function, whoever's that is."""
+    file = code.co_filename
+    copies = is_pytests(code) or (is_stdlib(file) and file.endswith(ONLY_COPY_DOCS))
+    docstring = "__doc__" in code.co_names + texts_of(code) and not copies
+    # What a log's formatter makes matters only to a test that reads what was printed.
+    numbers = reads_line_number(code)
+    if numbers and "Formatter." in code.co_qualname:
+        numbers = False
+        FORMATTERS.append(code)
+    found = zip(
+        (Word.DOCSTRING, Word.SIGNATURE, Word.LINE_NUMBER),
+        (docstring, reads_signature(code), numbers),
+    )
+    return [Record.TRAIT + word for word, has_it in found if has_it]
+
+
+def own_flags(code: "CodeType") -> int:
+    if not is_in_function(code):
+        return CODE_IS_OWN
+    count = code.co_argcount + code.co_kwonlyargcount
+    takes_data = code.co_flags & TAKES_ANY or set(code.co_varnames[:count]) - {"self", "cls"}
+    return (
+        CODE_IS_OWN
+        | CODE_IS_FUNCTION
+        | (CODE_IS_TEST if code.co_name.startswith("test") else 0)
+        | CODE_PARAMETER * count
+        | (CODE_RETURNS_VALUE if returns_value(code) else 0)
+        | (CODE_TAKES_DATA if takes_data else 0)
+    )
+
+
+def imports_modules(code: "CodeType") -> bool:
+    return opmap["IMPORT_NAME"] in code.co_code[::2] or "__import__" in code.co_names
 
 
 class Owner:
@@ -107,10 +129,7 @@ class Owner:
     def __init__(self, scope: int, wide: bool = False) -> None:
         self.scope = scope
         self.wide = wide  # tests of several files may see it
-        self.left = 0  # the scope of the work that has changed its objects so far
-        self.serves = False  # it started a process that lives on
         self.uses: "Set[Owner]" = set()
-        self.polled: "List[Polled]" = []
 
 
 class Scopes:
@@ -121,29 +140,28 @@ class Scopes:
         self.last_scope: int = self.runner << SCOPE_BITS
         self.everybody = self.current = Owner(0, wide=True)
         self.folders = Owner(SCOPE_OF_FOLDERS)
-        self.owners = {
-            EVERYBODY: self.everybody
-        }  # those with watched objects, as the library knows them
-        self.by_name: "Dict[str, List[Owner]]" = {}  # modules that were not imported for everybody
-        # What each scope that enters a function is told, and the modules that it may import.
-        self.extras: "Dict[int, Tuple[List[str], List[str]]]" = {}
-        self.modules: "Set[str]" = set()
         self.files: "Dict[str, Optional[bytes]]" = {}
         self.packages = ignoring(IGNORE_LOOKS, self.find_packages)
         self.threads: "Dict[int, int]" = {}  # the scope in which each was first seen
-        self.handed: "Set[Tuple[int, Optional[str]]]" = set()  # the entries that tests have left
-        self.process = process_state()
-        native.start_state(str, bytes, int, float)
-        for module in list(sys.modules.values()):
-            if type(module) is type(sys) and self.path_of(vars(module).get("__file__")):
-                self.keep_watch(module, self.everybody)
-                if module is not sys.modules.get("sitecustomize"):
-                    send(ALL_TESTS + READ_SIGNATURE)  # what its import did was not looked at
+        # For each function: what is done at its first entry in a scope, and its further flags.
+        self.actions: "Dict[int, List[Tuple[Callable[..., None], Any]]]" = {}
+        self.flags: "Dict[int, Tuple[CodeType, int]]" = {}
+        self.on_first_entry: "Callable[[CodeType, bool], bool]" = lambda code, own: False
+        os.register_at_fork(after_in_child=self.forked)
+
+    def start(self) -> None:
+        native, slot = self.native, self.monitor.slot
         native.start(self.unknown, self.more, TypeError)
-        monitor.slot.hand_over("PY_START", native.entered)
-        monitor.slot.hand_over("RAISE", native.raised)
+        slot.hand_over(PY_START=native.entered, PY_RESUME=native.entered, RAISE=native.raised)
         # A library's function that ran before now would never show its traits.
-        monitor.slot.real.restart_events()
+        slot.real.restart_events()
+
+    def forked(self) -> None:
+        """All of a child's work is that of the test which started it."""
+        self.thread = 0
+
+    def is_runner(self) -> bool:
+        return get_ident() == self.thread
 
     def find_packages(self) -> "Set[str]":
         names = list_folder(self.root)
@@ -170,20 +188,32 @@ class Scopes:
         self.last_scope += 2
         return self.last_scope
 
+    def enter(self, scope: int) -> None:
+        self.native.enter(scope)
+        self.monitor.sent.clear()
+        self.monitor.names_sought.clear()
+        self.monitor.per_scope = scope > SCOPE_OF_FOLDERS
+
     def switch(self, owner: Owner) -> Owner:
         """Returns the one that it leaves."""
         left, self.current = self.current, owner
-        self.native.enter(owner.scope)
-        self.monitor.reflected.clear()
-        self.monitor.per_scope = owner.scope > SCOPE_OF_FOLDERS
+        self.enter(owner.scope)
         return left
 
     def within(self, owner: Owner, function: "Callable[..., Any]", *args: "Any") -> "Any":
-        left = self.switch(owner)
+        left, scope = self.current, self.native.scope()
+        self.switch(owner)
         try:
             return function(*args)
         finally:
-            self.switch(left)
+            self.current = left
+            self.enter(scope)
+
+    def scope_with(self, function: "Callable[..., Any]", *args: "Any") -> int:
+        """A new scope, with only what the function adds to it."""
+        owner = Owner(self.new_scope())
+        self.within(owner, function, *args)
+        return owner.scope
 
     def reach(self, owner: Owner) -> None:
         user = self.everybody if self.current is self.folders else self.current
@@ -191,93 +221,77 @@ class Scopes:
             user.uses.add(owner)
             send(Record.FOLLOWS, str(owner.scope))
 
-    def reach_modules(self, names: "Iterable[str]") -> None:
-        for name in names:
-            for owner in self.by_name.get(name, ()):
-                owner.wide = owner.wide or owner is not self.current
-                self.reach(owner)
+    def visible_to(self, work: Owner) -> "List[Owner]":
+        found = [work, self.everybody]
+        for owner in found:
+            found += owner.uses.difference(found)
+        return found
+
+    def flags_of(self, code: "CodeType") -> int:
+        is_hook = code.co_name.startswith("pytest_") and self.path_of(code.co_filename)
+        return self.flags.get(identity(code), (code, 0))[1] | (CODE_IS_HOOK if is_hook else 0)
+
+    def flag(self, code: "CodeType", flags: int) -> None:
+        self.flags[identity(code)] = code, flags | self.flags_of(code)
+        self.native.flag(code, flags)
+
+    def on_entry(self, code: "CodeType", action: "Callable[..., None]", argument: "Any") -> None:
+        self.actions.setdefault(identity(code), []).append((action, argument))
+        self.flag(code, CODE_TELLS_MORE)
+
+    def more(self, code: "CodeType") -> None:
+        try:
+            for action, argument in self.actions[identity(code)]:
+                action(argument)
+        except RecursionError:
+            pass  # the job is about to overflow anyway
+        except Exception as error:
+            stand_aside("more", error)
+
+    def send_in_scope(self, message: str) -> None:
+        if self.monitor.per_scope or message == Record.TRAIT + Word.SIGNATURE:
+            send(message)
 
     def unknown(self, code: "CodeType", offset: int) -> "Any":
         try:
-            return self.bind(code, offset)
+            return self.bind(code)
         except RecursionError:
             return self.monitor.entered(code, offset, ALL_TESTS + Record.PYTHON)
         except Exception as error:
             stand_aside("bind", error)
             return DISABLE
 
-    def bind(self, code: "CodeType", offset: int) -> "Any":
-        file, function = code.co_filename, code.co_flags & OPTIMIZED
+    def use(self, code: "CodeType") -> None:
+        """As if one of the project's functions were entered."""
+        if self.path_of(code.co_filename):
+            self.native.entered(code, 0)
+
+    def bind(self, code: "CodeType") -> "Any":
+        file = code.co_filename
         path = self.path_of(file)
         generated = file[:1] == "<" and not file.startswith("<frozen ")
-        texts = tuple(each for each in code.co_consts if type(each) is str)
-        messages = traits_of(code, texts) if function else []
-        if reads_signature(code, texts):
-            if function:
-                messages.append(READ_SIGNATURE)
-            elif path:
-                send(ALL_TESTS + READ_SIGNATURE)  # a module's or a class's body runs only once
-        answer = self.monitor.entered(code, offset, "" if path else ALL_TESTS + Record.PYTHON)
-        if not function and (path is None or code.co_name != "<module>"):
+        watched = self.on_first_entry(code, path is not None)
+        answer = self.monitor.entered(code, 0, "" if path else ALL_TESTS + Record.PYTHON)
+        if not is_in_function(code) and (path is None or code.co_name != "<module>"):
             return None if generated else answer
-        if generated and self.current is not self.everybody:
-            messages += [Record.NAME + name for name in code.co_names]
-        if path is None and not messages:
+        messages = traits_of(code) if is_in_function(code) else []
+        if generated and self.monitor.per_scope:
+            messages += names_of_unfiled(code)
+        if path is None and not messages and not watched:
             return answer
-        words = imported_words(code, texts) if path else []
-        name, flags = code.co_qualname, CODE_TELLS_MORE if messages or words else 0
-        if path is None:
-            name, path = "%x" % identity(code), b"<elsewhere>"
-        else:
-            flags |= CODE_IS_OWN | (
-                CODE_RETURNS_VALUE if not function or returns_value(code) else 0
-            )
-            flags |= CODE_PARAMETER * (code.co_argcount + code.co_kwonlyargcount)
+        for message in messages:
+            self.on_entry(code, self.send_in_scope, message)
+        flags = self.flags_of(code) | (own_flags(code) if path else 0)
+        if path and code.co_flags & SUSPENDS:
+            self.monitor.slot.watch(code, "PY_RESUME")  # a later test may be the one to resume it
+        name = encode(code.co_qualname if path else "%x" % identity(code))
+        if not self.native.bind(code, name, path or b"<elsewhere>", flags):
+            note_entered(code, ALL_TESTS + Record.PYTHON)
+            give_up("it has too many functions")
+            return DISABLE
         if flags & CODE_TELLS_MORE:
-            self.extras[identity(code)] = messages, words
             self.more(code)
-        if self.native.bind(code, encode(name), path, flags):
-            return None
-        note_entered(code, ALL_TESTS + Record.PYTHON)
-        give_up("it has too many functions")
-        return DISABLE
-
-    def more(self, code: "CodeType") -> None:
-        try:
-            messages, words = self.extras[identity(code)]
-            for message in messages:
-                if self.current.scope > SCOPE_OF_FOLDERS or message == READ_SIGNATURE:
-                    send(message)
-            self.reach_modules(words)
-        except RecursionError:
-            pass  # the job is about to overflow anyway
-        except Exception as error:
-            stand_aside("more", error)
-
-    def walk(self, roots: "Iterable[Any]", owner: Owner) -> None:
-        self.owners[owner.scope + 1] = owner
-        owner.polled += Walk(self.native.watch, owner.scope + 1, self.modules, self.path_of).run(
-            roots
-        )
-
-    def keep_watch(self, module: "Any", owner: Owner) -> None:
-        if issubclass(type(module), type(sys)):
-            names = type(sys).__getattribute__(module, "__dict__")
-            self.modules.add(str(names.get("__name__")))
-            self.walk([names], owner)
-
-    def take_stock(self) -> None:
-        """Whatever the collection did to lists is there for every test."""
-        for owner in self.owners.values():
-            short = [each for polled in owner.polled for each in polled.short]
-            long = [each for polled in owner.polled for each in polled.long]
-            owner.polled = [Polled(short, long)] if short or long else []
-
-    def visible_to(self, test: Owner) -> "List[Owner]":
-        found = [test, self.everybody]
-        for owner in found:
-            found += owner.uses.difference(found)
-        return found[1:]
+        return None
 
     def note_threads(self) -> None:
         """A thread that runs on enters nothing anew."""
@@ -287,68 +301,18 @@ class Scopes:
             outer: "Any" = frame
             while outer is not None and key != self.thread:
                 if self.path_of(outer.f_code.co_filename):
-                    note_entered(outer.f_code)
+                    self.use(outer.f_code)
                     send(Record.FOLLOWS, str(self.threads[key]))
                 outer = outer.f_back
 
-    def note_processes(self) -> None:
+    def note_processes(self) -> "List[int]":
+        """Returns the scopes that started one which lives on."""
+        starters = []
         child = self.native.child(self.runner, 0)
         while child:
             scope, alive, at = child
             send(Record.FOLLOWS, str(scope))
-            if alive and scope in self.owners:
-                self.owners[scope].serves = True
+            if alive:
+                starters.append(scope - 1)
             child = self.native.child(self.runner, at)
-
-    def end_round(self, work: Owner, is_test: bool) -> int:
-        """Hands on what `work`, the current owner, has left behind. Says how far that goes."""
-        self.note_processes()
-        changers: "Dict[Owner, Set[int]]" = {}
-        if is_test:
-            self.note_threads()
-            for owner in self.visible_to(work):
-                if owner.left:
-                    send(Record.FOLLOWS, str(owner.left))
-                if any([polled.changed() for polled in owner.polled]) or owner.serves:
-                    changers[owner] = {work.scope}
-        self.switch(self.everybody)
-        before, self.process = self.process, process_state()
-        if before != self.process:
-            changers[self.everybody] = {work.scope}
-        writers = self.read_writes(changers)
-        for owner in {*changers, *writers}:
-            earlier, owner.left = owner.left, self.new_scope()
-            self.native.enter(owner.left, writers.get(owner, 0))
-            for scope in {earlier, *changers.get(owner, ())} - {0}:
-                send(Record.FOLLOWS, str(scope))
-        self.native.enter(0)
-        self.native.end_round()
-        handed = [owner for owner, scopes in changers.items() if work.scope in scopes]
-        return (
-            LEAVES_FOR_ALL
-            if any(owner.wide for owner in handed)
-            else LEAVES_FOR_ITS_FILE
-            if handed
-            else LEAVES_NOTHING
-        )
-
-    def read_writes(self, changers: "Dict[Owner, Set[int]]") -> "Dict[Owner, int]":
-        writers: "Dict[Owner, int]" = {}
-        values: "Dict[Owner, List[Any]]" = {}
-        for table, key, value, number, bits, scope, is_new in iter(self.native.next_write, None):
-            owner = self.owners[number]
-            written = list(dict.values(table)) if key is None and value is None else [value]
-            values.setdefault(owner, []).extend(written if bits else ())
-            if key is not None and is_pythons(table, key, value):
-                continue
-            entry = identity(table), key
-            empty = not bits or (key is not None and not is_new and is_nothing(value))
-            # Cleaning up matters only after a test that left something there.
-            if entry in self.handed if empty else bits & WHOLE_SCOPE:
-                changers.setdefault(owner, set()).add(scope)
-                self.handed.add(entry)
-            if bits & ~WHOLE_SCOPE:
-                writers[owner] = writers.get(owner, 0) | bits & ~WHOLE_SCOPE
-        for owner, roots in values.items():
-            self.walk(roots, owner)
-        return writers
+        return starters

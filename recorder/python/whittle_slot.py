@@ -7,10 +7,11 @@ from whittle_channel import GIVE_UP, send_raw
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import Any, Callable, List, Optional
+    from typing import Any, Callable, Dict, Optional, Tuple
 
 # 0, 1, 2 and 5 are set aside for debuggers, coverage.py, profilers and optimisers.
 ORDER = (4, 3, 5, 0, 2, 1)
+EVERYWHERE = ("PY_START", "RAISE")  # the other events come only from code that is watched for them
 
 
 class Slot:
@@ -19,7 +20,7 @@ class Slot:
         self.real = type(sys)("monitoring")
         vars(self.real).update(vars(monitoring))
         self.callbacks = {monitoring.events.PY_START: entered, monitoring.events.CALL: called}
-        self.watched: "List[CodeType]" = []
+        self.watched: "Dict[int, Tuple[CodeType, int]]" = {}
         self.tool: "Optional[int]" = None
         self.take(None)
         monitoring.use_tool_id = self.use_tool_id
@@ -37,21 +38,28 @@ class Slot:
         self.switch(True)
 
     def switch(self, on: bool) -> None:
-        real, events = self.real, self.real.events
+        real = self.real
         for event, callback in self.callbacks.items():
             real.register_callback(self.tool, event, callback if on else None)
-        real.set_events(self.tool, sum(self.callbacks) - events.CALL if on else 0)
-        for code in self.watched:
-            real.set_local_events(self.tool, code, events.CALL if on else 0)
+        everywhere = sum(getattr(real.events, name) for name in EVERYWHERE)
+        real.set_events(self.tool, sum(self.callbacks) & everywhere if on else 0)
+        for code, events in self.watched.values():
+            real.set_local_events(self.tool, code, events if on else 0)
 
-    def hand_over(self, event: str, callback: "Callable[..., Any]") -> None:
-        self.callbacks[getattr(self.real.events, event)] = callback
+    def hand_over(self, **callbacks: "Callable[..., Any]") -> None:
+        for event, callback in callbacks.items():
+            self.callbacks[getattr(self.real.events, event)] = callback
         if self.tool is not None:
             self.switch(True)
 
-    def watch_calls(self, code: "CodeType") -> None:
-        self.watched.append(code)
-        self.real.set_local_events(self.tool, code, self.real.events.CALL)
+    def watch(self, code: "CodeType", *names: str) -> None:
+        key = object.__hash__(code)
+        events = self.watched.get(key, (code, 0))[1]
+        for name in names:
+            events |= getattr(self.real.events, name)
+        self.watched[key] = code, events
+        if self.tool is not None:
+            self.real.set_local_events(self.tool, code, events)
 
     def get_tool(self, tool: "Any") -> "Any":
         name = self.real.get_tool(tool)

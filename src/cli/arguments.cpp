@@ -170,6 +170,9 @@ void add_trial_flags(CLI::App& command, job::TryOptions& options) {
   choice(command, "--format", options.format, {"text", "markdown", "json"}, "What to print");
   option(command, "--page", "FILE", options.page,
          "Where the page goes (default: .git/whittle/try.html)");
+  option(command, "--keep", "DIR", options.kept,
+         "Where the recording is kept (default: .git/whittle/try). With no command, it is judged "
+         "again");
   option(command, "--build-dir", "DIR", options.build_folders,
          "A finished build that the command uses (default: those that it is seen to); may be "
          "repeated");
@@ -332,10 +335,11 @@ class Commands {
         "try", "Estimate what the last commits would have run of the command after --",
         add_trial_flags,
         [this](job::TryOptions options) {
-          options.command = needed_command();
+          options.command = command_;
           return job::try_out(options);
         },
-        "whittle try -- pytest\n  whittle try -- ctest --test-dir build");
+        "whittle try -- pytest\n  whittle try -- ctest --test-dir build\n  whittle try --commits "
+        "200");
     app_.add_subcommand("audit",
                         "Break the code at random, and check that all that fails is selected");
     add("generate", "Decide which steps run, and print the pipeline", add_generate_flags,

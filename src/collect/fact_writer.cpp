@@ -45,12 +45,24 @@ void FactWriter::add_to_tests(Fact fact, std::string_view subject, std::string_v
   if (!attribution_) return;
   const auto& [tests, all_tests] = present();
   draft_.test_facts.add(recording_, fact, subject, name, all_tests ? attribution_->all() : tests);
+  if (fact != Fact::EnteredPython && fact != Fact::EnteredPatched && fact != Fact::Launched) return;
+  for (const auto& [from, heirs] : attribution_->inherited(record_)) {
+    const std::string use = evidence::use_of(fact, subject, name);
+    draft_.facts.at(Fact::Inherited, use, from).set(recording_);
+    draft_.test_facts.add(recording_, Fact::Inherited, use, from, heirs);
+  }
 }
 
-void FactWriter::add_if_repeated(Fact fact, std::string_view subject, std::string_view name) {
-  if (!attribution_ || !present().all_tests) return;
+std::vector<TestAttribution::Statement> FactWriter::statements() const {
+  return attribution_ ? attribution_->statements_of(record_)
+                      : std::vector<TestAttribution::Statement>();
+}
+
+void FactWriter::add_for(const TestAttribution::Statement& statement, Fact fact,
+                         std::string_view subject, std::string_view name) {
+  const auto& [tests, all_tests] = *statement.importers;
   draft_.facts.at(fact, subject, name).set(recording_);
-  draft_.test_facts.add(recording_, fact, subject, name, present().tests);
+  draft_.test_facts.add(recording_, fact, subject, name, all_tests ? attribution_->all() : tests);
 }
 
 }  // namespace whittle::collect

@@ -19,9 +19,13 @@ class FactWriter {
   void add(evidence::Fact fact, std::string_view subject, std::string_view name = "");
   // For a fact that the recording has already.
   void add_to_tests(evidence::Fact fact, std::string_view subject, std::string_view name = "");
-  // Only for tests that did it themselves, and only if it was done for all of them too.
-  void add_if_repeated(evidence::Fact fact, std::string_view subject, std::string_view name);
+  // The statements of imports that used the present record.
+  std::vector<TestAttribution::Statement> statements() const;
+  // For the tests in whose process that statement ran.
+  void add_for(const TestAttribution::Statement& statement, evidence::Fact fact,
+               std::string_view subject, std::string_view name);
 
+  bool is_everybodys() { return !attribution_ || present().all_tests; }
   // True for the work of a linter, whose result no test can use.
   bool is_nobodys() { return attribution_ && !present().all_tests && !present().tests.any(); }
   bool has_tests() const { return attribution_.has_value(); }

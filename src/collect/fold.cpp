@@ -96,7 +96,8 @@ LeftOut fold(const Strings& files, const Context& context, evidence::EvidenceBui
       draft.recordings.push_back(
           {step.key, step.target, variant, draft.commit, draft.commit, context.commit_time, "",
            evidence::kCudaKernels | evidence::kRocmKernels | evidence::kFiles |
-               evidence::kHostFunctions | evidence::kPythonFunctions | evidence::kHostEntries});
+               evidence::kHostFunctions | evidence::kPythonFunctions | evidence::kHostEntries |
+               evidence::kPythonStatements});
     }
     return slot->second;
   };
@@ -121,6 +122,8 @@ LeftOut fold(const Strings& files, const Context& context, evidence::EvidenceBui
         tally.reading.suite.mark_unusable("its tests were recorded in a pull request");
       if (!file.entries)
         draft.recordings[tally.reading.index].covers &= ~uint32_t{evidence::kHostEntries};
+      if (!file.statements)
+        draft.recordings[tally.reading.index].covers &= ~uint32_t{evidence::kPythonStatements};
       if (!file.python_functions)
         draft.recordings[tally.reading.index].covers &= ~uint32_t{evidence::kPythonFunctions};
       try {

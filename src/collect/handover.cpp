@@ -81,13 +81,14 @@ class Places {
     if (!is_in_any(path, pythons_)) return installed_.contains(path) && !has_our_name(path);
     // No list holds Python itself, nor the programs of its packages.
     const bool unlisted = name_of(parent_of(path)) == "bin" || contains(name_of(path), "python");
-    return !is_binary || contains(path, "/lib/python") ||
+    return !is_binary || contains(path, "/lib/python") || installed_.contains(path) ||
            (!has_our_name(path) && (!by_hand || unlisted));
   }
 
   // What lies in a hidden folder is a tool's or a cache's as a rule, but a binary may be anyone's.
   bool is_tool(const std::string& path, bool is_binary) const {
     if (!is_outside(path) || has_our_name(path)) return false;
+    if (path.ends_with(".py") && !may_be_generated(path)) return true;
     if (!is_binary || !is_placed_by_hand(path))
       return contains(path, "/.") || known_.tools.match("/" + path);
     // The project may be installed into a Python that an installer of tools brought.
@@ -102,6 +103,15 @@ class Places {
 
   bool is_placed_by_hand(const std::string& binary) const {
     return knows_installers_ && !installed_.contains(binary);
+  }
+
+  // A module that is made from a source is named after it, as shop_pb2.py is, or lies in a package
+  // of the project's. Any other, such as a plug-in on PYTHONPATH, is somebody's own source.
+  bool may_be_generated(std::string_view module) const {
+    const std::string_view name = stem_of_name(name_of(module));
+    return any(split(name, "_"), [&](auto part) { return snapshot_.stems.contains(part); }) ||
+           snapshot_.stems.contains(name.substr(0, name.rfind('_'))) ||
+           snapshot_.packages.contains(name_of(parent_of(module)));
   }
 
   bool has_our_name(std::string_view path) const {

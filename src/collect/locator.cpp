@@ -149,6 +149,19 @@ bool Locator::is_tracked(const Strings& paths) const {
   });
 }
 
+// torch/onnx/__init__.py is no copy of lib/onnx/__init__.py, unless the repository has a "torch".
+bool Locator::is_of_another_package(std::string_view path) const {
+  const size_t start = path.rfind("-packages/");
+  if (start == std::string_view::npos) return false;
+  const std::string_view rest = path.substr(path.find('/', start) + 1);
+  const std::string_view package = rest.substr(0, rest.find('/'));
+  if (folder_names_.empty()) {
+    folder_names_.emplace();
+    for (const std::string_view folder : snapshot_.folders) folder_names_.insert(name_of(folder));
+  }
+  return package != rest && !folder_names_.contains(package);
+}
+
 Strings Locator::locate(std::string_view absolute, bool folder) const {
   const std::string path = clamped_path(absolute);
   Strings found;
@@ -161,7 +174,8 @@ Strings Locator::locate(std::string_view absolute, bool folder) const {
     }
   }
   // A copy that was rewritten or deleted, and a folder that was only listed, have just their names.
-  if (!is_tracked(found) && !(is_below(path, root_) && !folder && !on_disk_.contains(path))) {
+  if (!is_tracked(found) && !is_of_another_package(path) &&
+      !(is_below(path, root_) && !folder && !on_disk_.contains(path))) {
     const size_t least = name_of(parent_of(path)) == "bin" ? 1 : 2;
     for (const std::string_view original :
          best_matches(snapshot_.by_name, name_of(path), path, least))
@@ -178,7 +192,8 @@ Strings Locator::locate(std::string_view absolute, bool folder) const {
 
 Strings Locator::locate_module(std::string_view path) const {
   Strings found = locate(path);
-  if (is_tracked(found) || on_disk_.contains(clamped_path(path))) return found;
+  if (is_tracked(found) || on_disk_.contains(clamped_path(path)) || is_of_another_package(path))
+    return found;
   for (const std::string_view original : best_matches(snapshot_.by_name, name_of(path), path, 1))
     found.emplace_back(original);
   return found;

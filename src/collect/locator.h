@@ -50,6 +50,9 @@ class Locator {
   bool is_copy(std::string_view path) const { return copies_.contains(path); }
 
  private:
+  bool is_of_another_package(std::string_view path) const;
+
+  mutable std::unordered_set<std::string_view> folder_names_;
   bool is_tracked(const Strings& paths) const;
   void add_copy(std::string_view path, std::string_view id);
 

@@ -15,6 +15,12 @@ namespace {
 using evidence::Fact;
 using evidence::UnusableReason;
 
+const std::map<char, Fact> kFactsOfModules{{kRecordExamined, Fact::SignatureRead},
+                                           {kRecordDocumented, Fact::DocstringRead},
+                                           {kRecordQuoted, Fact::SourceRead},
+                                           {kRecordLookedUp, Fact::LookedUp},
+                                           {kRecordReflected, Fact::Reflected}};
+
 Maps maps_of(const Maps& all, const std::string& target) {
   Maps maps = all;
   std::erase_if(maps, [&](auto* map) { return !map->target.empty() && map->target != target; });
@@ -29,6 +35,7 @@ class Reader {
         draft_(shared.draft),
         products_(shared.products),
         known_(shared.modules),
+        sources_(shared.sources),
         event_variables_(shared.event_variables),
         branch_questions_(shared.branch_questions),
         reading_(reading),
@@ -216,15 +223,21 @@ class Reader {
     return module;
   }
 
-  const std::vector<Module*>& modules_at(std::string_view file) {
+  const std::vector<Module*>& located_modules(std::string_view file) {
     const auto [found, inserted] = modules_.try_emplace(file);
     if (inserted)
       notes_.for_all_tests([&, &modules = found->second] { find_modules(file, modules); });
-    for (const Module* module : found->second) {
+    return found->second;
+  }
+
+  // Whoever has the present record has imported them.
+  const std::vector<Module*>& modules_at(std::string_view file) {
+    const std::vector<Module*>& modules = located_modules(file);
+    for (const Module* module : modules) {
       if (notes_.has_tests() && module->path.ends_with(".py"))
         notes_.add_to_tests(Fact::Imported, module->path);
     }
-    return found->second;
+    return modules;
   }
 
   void find_modules(std::string_view file, std::vector<Module*>& modules) {
@@ -247,7 +260,48 @@ class Reader {
     if (who == nullptr) who = &draft_.facts.at(Fact::EnteredPython, module.path, function);
     who->set(reading_.index);
     notes_.add_to_tests(Fact::EnteredPython, module.path, function);
-    notes_.add_if_repeated(Fact::EnteredByTestToo, module.path, function);
+    if (function != "<module>") used_at_import(Fact::EnteredPython, module.path, function);
+  }
+
+  // Visits the statements that used the present record, each with its module and its id there.
+  template <class Visit>
+  void for_each_statement(const Visit& visit) {
+    for (const TestAttribution::Statement& statement : notes_.statements()) {
+      for (const Module* module : located_modules(statement.file)) {
+        const lang::StatementAt at = lang::statement_at(sources_, module->path, statement.line);
+        visit(statement, evidence::joined(module->path, at.id), at.callees);
+      }
+    }
+  }
+
+  void used_at_import(Fact fact, std::string_view subject, std::string_view name) {
+    for_each_statement([&](auto& statement, const std::string& id, auto& /*callees*/) {
+      notes_.add_for(statement, Fact::UsedAtImport, evidence::use_of(fact, subject, name), id);
+    });
+  }
+
+  // A fact of Python's, which may be that of an import's statement.
+  void used_in_python(Fact fact, std::string_view subject, std::string_view name = "") {
+    add(fact, subject, name);
+    used_at_import(fact, subject, name);
+  }
+
+  void left_at_import(std::string_view module, std::string_view name) {
+    const std::string left = evidence::joined(module, name);
+    for_each_statement([&](auto& statement, const std::string& id, const Strings& callees) {
+      notes_.add_for(statement, Fact::LeftAtImport, id, left);
+      const std::string_view importing = evidence::parts_of(id).first;
+      if (module == evidence::kOfNoModule) notes_.add_for(statement, Fact::SetsUp, importing, "");
+      for (const std::string& callee : callees)
+        notes_.add_for(statement, Fact::LeftByCall, callee, left);
+    });
+  }
+
+  void unwatched(std::string_view file) {
+    if (file != "/" && !is_own_module(file)) return;
+    if (notes_.is_everybodys()) recording_.covers &= ~uint32_t{evidence::kPythonFunctions};
+    if (file == "/") return add(Fact::Unwatched, "");
+    for (const Module* module : modules_at(file)) add(Fact::Unwatched, module->path);
   }
 
   bool is_own_module(std::string_view file) { return !modules_at(file).empty(); }
@@ -337,8 +391,7 @@ class Reader {
         for (const std::string& path : locator_.locate(text)) handled(follow(path));
         break;
       case kRecordUnwatched:
-        if (text == "/" || is_own_module(text))
-          recording_.covers &= ~uint32_t{evidence::kPythonFunctions};
+        unwatched(text);
         break;
       case kRecordOpenedBinary:
         for (const std::string& name : products_.named_by(first)) add(Fact::ProductRead, name);
@@ -376,10 +429,27 @@ class Reader {
         for (Module* module : modules_at(text)) entered(*module, first);
         break;
       case kRecordExamined:
-        for (const Module* module : modules_at(text)) add(Fact::SignatureRead, module->path, first);
-        break;
+      case kRecordDocumented:
+      case kRecordQuoted:
+      case kRecordLookedUp:
       case kRecordReflected:
-        for (const Module* module : modules_at(text)) add(Fact::Reflected, module->path);
+        for (const Module* module : modules_at(text))
+          used_in_python(kFactsOfModules.at(kind), module->path, first);
+        break;
+      case kRecordImport:
+        add(Fact::Trait, evidence::kRanPytest);
+        break;
+      case kRecordFirstImport:
+        for (const Module* module : modules_at(text)) add(Fact::RanImport, module->path);
+        break;
+      case kRecordLeft:
+        for (const Module* module : located_modules(text)) left_at_import(module->path, first);
+        break;
+      case kRecordLeftForAll:
+        left_at_import(evidence::kOfNoModule, text);
+        break;
+      case kRecordExpected:
+        add(Fact::ExpectedWrite, text, first);
         break;
       case kRecordTrait:
         if (text == evidence::kRanTest || text == evidence::kSkippedTest) {
@@ -387,11 +457,11 @@ class Reader {
         } else if (text == kWordRunSkipped) {
           reading_.suite.a_run_skipped = true;
         } else {
-          add(Fact::Trait, text);
+          used_in_python(Fact::Trait, text);
         }
         break;
       case kRecordName:
-        add(Fact::Named, text);
+        used_in_python(Fact::Named, text);
         break;
       case kRecordModule:
         draft_.facts.at(Fact::ModuleLoaded, text).set(reading_.index);  // as all its tests do
@@ -419,6 +489,8 @@ class Reader {
       case kRecordTest:
       case kRecordScope:
       case kRecordFollows:
+      case kRecordAbout:
+      case kRecordNeeded:
       case kRecordGraph:
       case kRecordRunner:
       case kRecordNoTests:
@@ -449,6 +521,7 @@ class Reader {
   evidence::EvidenceBuilder& draft_;
   const Products& products_;
   Modules& known_;
+  lang::Sources& sources_;
   decltype(Shared::event_variables)& event_variables_;
   decltype(Shared::branch_questions)& branch_questions_;
   RecordingTally& reading_;

@@ -7,6 +7,7 @@
 #include "collect/fold.h"
 #include "collect/handover.h"
 #include "collect/suites.h"
+#include "lang/language.h"
 
 namespace whittle::collect {
 
@@ -37,6 +38,7 @@ struct Shared {
   evidence::EvidenceBuilder& draft;
   Products products{context.maps, context.config.known};
   Modules modules{};
+  lang::Sources sources{context.snapshot.tree};
   // Of each file that a job read or ran: the event variable that it names, or "".
   std::unordered_map<std::string, std::string_view> event_variables{};
   // The same for the words that ask git for the branch.

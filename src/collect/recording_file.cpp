@@ -49,6 +49,7 @@ void RecordingFile::set_field(std::string_view name, std::string_view value) {
   if (name == "passed") passed = value == "true";
   if (name == "python") python_functions = value == "functions";
   if (name == "tests") tests = value == "true";
+  if (name == "statements") statements = value == "true";
   if (name == "entries") entries = value == "true";
   if (name == "proposal") proposed_change = value == "true";
   if (name == "installers") installers = value == "true";

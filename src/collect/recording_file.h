@@ -29,6 +29,7 @@ class RecordingFile {
   bool python_functions = true;  // version 2 says it of each module instead
   bool entries = false;          // it says which binaries had their functions watched
   bool installers = false;       // it says which binaries came from an index of packages
+  bool statements = false;       // it has the records of evidence::kPythonStatements
   bool tests = false;            // it tells single tests apart
   bool proposed_change = false;  // it was made in the build of a pull request
   bool every_line = false;       // it may fail by its coverage

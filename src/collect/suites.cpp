@@ -92,8 +92,9 @@ void SuiteTally::follow_output(const RecordingFile& file, const Strings& show_ou
   });
 }
 
-void SuiteTally::hand_on(const Bitmap& tests) {
-  for (const size_t index : tests.members()) suite_.tests[index].leaves = evidence::Leaves::State;
+void SuiteTally::hand_on(const std::map<size_t, evidence::Leaves>& tests) {
+  for (const auto& [index, leaves] : tests)
+    suite_.tests[index].leaves = std::max(suite_.tests[index].leaves, leaves);
 }
 
 void SuiteTally::conclude(size_t recording, evidence::EvidenceBuilder& draft) const {

@@ -32,7 +32,7 @@ class SuiteTally {
   size_t index_of(uint64_t digest) const { return indexes_.at(digest); }
   // The first problem stands.
   void mark_unusable(const std::string& why);
-  void hand_on(const Bitmap& tests);
+  void hand_on(const std::map<size_t, evidence::Leaves>& tests);
 
   // Gives the recording its suite, if its jobs recorded tests. Its `problem` must not yet say that
   // a job failed.

@@ -22,18 +22,29 @@ bool is_bookkeeping(std::string_view path) {
   return contains(path, "/__pycache__/") || name_of(path).starts_with(".coverage");
 }
 
+bool is_of_code_or_names(char kind) {
+  return has(
+      std::array{kRecordPython, kRecordExamined, kRecordDocumented, kRecordQuoted, kRecordLookedUp,
+                 kRecordReflected, kRecordName, kRecordTrait, kRecordLeft, kRecordLeftForAll},
+      kind);
+}
+
 }  // namespace
 
 TestAttribution::TestAttribution(const RecordingFile& file, const SuiteTally& suite) {
   scopes_[scope(0)].followers.all_tests = true;
+  scopes_[0].about = "what ran for all tests";
   file.for_each([&](char kind, std::string_view first, std::string_view text) {
     if (kind == kRecordField) return;
-    records_.push_back({kind, text});
+    records_.push_back({kind, first, text});
     if (kind == kRecordScope) add_uses(scope(number_in(first)), text);
     if (kind != kRecordTest) return;
     const TestRun run(first, text);
     all_.set(suite.index_of(run.digest));
-    if (run.scope != 0) scopes_[scope(run.scope)].test = suite.index_of(run.digest);
+    if (run.scope == 0) return;
+    Scope& own = scopes_[scope(run.scope)];
+    own.test = suite.index_of(run.digest);
+    own.about = run.id;
   });
   for (const Record& record : records_) {
     if (record.kind == kRecordPython && is_below(record.text, file.root) &&
@@ -41,11 +52,18 @@ TestAttribution::TestAttribution(const RecordingFile& file, const SuiteTally& su
       for (const uint32_t user : record.users)
         hooked_ = hooked_ || scopes_[user].id == kScopeOfFolders;
     }
+    for (size_t i = 0; record.kind == kRecordAbout && i < record.users.size(); ++i)
+      scopes_[record.users[i]].about = record.text;
+    if (record.kind == kRecordNeeded)
+      hand_on(scope(number_in(record.text)), number_in(record.first) == kLeavesForItsFile
+                                                 ? evidence::Leaves::StateInFile
+                                                 : evidence::Leaves::State);
     if (record.kind != kRecordFollows) continue;
     const uint32_t followed = scope(number_in(record.text));
     for (const uint32_t user : record.users)
       scopes_[scopes_[user].id == kScopeOfFolders ? 0 : user].follows.push_back(followed);
   }
+  link_imports();
   link_files();
   link_graphs();
   spread();
@@ -77,6 +95,30 @@ void TestAttribution::add_join_node(const std::vector<uint32_t>& users,
   for (const uint32_t user : users) scopes_[user].follows.push_back(index);
 }
 
+void TestAttribution::hand_on(uint32_t writer, evidence::Leaves leaves) {
+  if (const auto test = scopes_[writer].test)
+    handing_on_[*test] = std::max(handing_on_[*test], leaves);
+}
+
+// Whoever imported a module follows each of its lines.
+void TestAttribution::link_imports() {
+  std::map<uint64_t, std::pair<std::string_view, uint32_t>> imports;  // by their first scopes
+  for (const Record& record : records_) {
+    if (record.kind != kRecordImport) continue;
+    const auto numbers = split(record.first, " ");
+    if (numbers.size() != 2) throw Error("an import's record is malformed");
+    const uint64_t owner = number_in(numbers[1]);
+    imports[number_in(numbers[0])] = {record.text, scope(owner == kScopeOfFolders ? 0 : owner)};
+  }
+  for (uint32_t index = 0; index < scopes_.size(); ++index) {
+    const uint64_t id = scopes_[index].id;
+    const auto found = imports.find(id - id % kScopesOfImport);
+    if (found == imports.end() || id % 2 != 0) continue;
+    scopes_[index].file = found->second.first;
+    scopes_[found->second.second].follows.push_back(index);
+  }
+}
+
 // The records of one path lie side by side.
 void TestAttribution::link_files() {
   for (auto first = records_.begin(); first != records_.end();) {
@@ -102,9 +144,7 @@ void TestAttribution::link_files() {
     });
     if (readers.empty() || writers.empty()) continue;
     add_join_node({readers.begin(), readers.end()}, {writers.begin(), writers.end()});
-    for (const uint32_t writer : writers) {
-      if (const auto test = scopes_[writer].test) handing_on_.set(*test);
-    }
+    for (const uint32_t writer : writers) hand_on(writer, evidence::Leaves::State);
   }
 }
 
@@ -116,9 +156,18 @@ void TestAttribution::link_graphs() {
     uint64_t& first = first_tests.try_emplace(each.id >> kScopeBits, each.id).first->second;
     first = std::min(first, each.id);
   }
+  std::set<uint32_t> early_lines;
+  for (const Scope& owner : scopes_) {
+    const auto first = first_tests.find(owner.id >> kScopeBits);
+    if (owner.id != 0 && (first == first_tests.end() || owner.id >= first->second)) continue;
+    for (const uint32_t index : owner.follows) {
+      if (!scopes_[index].file.empty()) early_lines.insert(index);
+    }
+  }
   const auto before_tests = [&](uint32_t index) {
     const auto first = first_tests.find(scopes_[index].id >> kScopeBits);
-    return first != first_tests.end() && scopes_[index].id < first->second;
+    return first != first_tests.end() &&
+           (scopes_[index].id < first->second || early_lines.contains(index));
   };
   // What was made and what was replayed lie side by side, in this order.
   for (size_t i = 1; i < records_.size(); ++i) {
@@ -172,14 +221,60 @@ void TestAttribution::add_tests_of(const Scope& scope, char kind, Of& to) const 
 }
 
 TestAttribution::Of TestAttribution::of(size_t record) const {
-  const auto& [kind, text, users] = records_.at(record);
+  const auto& [kind, first, text, users] = records_.at(record);
   Of attribution{.tests = {}, .all_tests = users.empty()};
   // A runner looks at every Python file, but only these two change how it treats the others.
   const bool candidate = kind == kRecordModuleSought && text.ends_with(".py") &&
                          !text.ends_with("/__init__.py") && !text.ends_with("/conftest.py");
-  for (const uint32_t user : users)
-    add_tests_of(scopes_[user], candidate ? char{kRecordLook} : kind, attribution);
+  const bool by_statement = is_of_code_or_names(kind);
+  for (const uint32_t user : users) {
+    if (!by_statement || scopes_[user].file.empty())
+      add_tests_of(scopes_[user], candidate ? char{kRecordLook} : kind, attribution);
+  }
   return attribution;
+}
+
+std::vector<TestAttribution::Inheritance> TestAttribution::inherited(size_t record) const {
+  constexpr size_t kMostNamed = 6;
+  const std::vector<uint32_t>& users = records_.at(record).users;
+  const auto is_shared = [&](uint32_t user) {
+    const Scope& each = scopes_[user];
+    return !each.about.empty() && (each.followers.all_tests || each.followers.tests.any());
+  };
+  std::vector<Inheritance> found;
+  if (!any(users, is_shared)) return found;
+  Bitmap explained;
+  for (const uint32_t user : users) {
+    const Scope& each = scopes_[user];
+    // A test's processes are its own work.
+    const auto starter = each.id % 2 == 0 ? indexes_.end() : indexes_.find(each.id - 1);
+    const auto& test = starter != indexes_.end() ? scopes_[starter->second].test : each.test;
+    if (test) explained.set(*test);
+  }
+  for (const uint32_t user : users) {
+    const Scope& each = scopes_[user];
+    const Bitmap& tests = each.followers.all_tests ? all_ : each.followers.tests;
+    if (!is_shared(user) || tests.subset_of(explained)) continue;
+    auto same = std::ranges::find(found, each.about, &Inheritance::from);
+    if (same == found.end() && found.size() > kMostNamed) same = found.end() - 1;
+    if (same == found.end())
+      same = found.insert(same, {found.size() < kMostNamed ? each.about : "other shared work", {}});
+    same->tests |= tests - explained;
+    explained |= tests;
+  }
+  return found;
+}
+
+std::vector<TestAttribution::Statement> TestAttribution::statements_of(size_t record) const {
+  std::vector<Statement> statements;
+  if (!is_of_code_or_names(records_.at(record).kind)) return statements;
+  for (const uint32_t user : records_[record].users) {
+    const Scope& line = scopes_[user];
+    if (!line.file.empty())
+      statements.push_back(
+          {line.file, static_cast<int>(line.id % kScopesOfImport / 2), &line.followers});
+  }
+  return statements;
 }
 
 }  // namespace whittle::collect

@@ -2,6 +2,10 @@
 //
 // A scope is one test's work, or work that tests share. A record counts for the scopes that used
 // it, and for all that follow one of those.
+//
+// Scope 8 is `test_a`'s, and follows 6, in which a fixture called `load`. So `load` counts for
+// `test_a`. Another scope is line 9 of `shop.py`, which called `load` too. That counts for no test
+// yet: it is kept as that statement's, and a decision follows what the statement binds.
 #pragma once
 
 #include "collect/suites.h"
@@ -15,18 +19,33 @@ class TestAttribution {
     bool all_tests = false;  // it is the work of all the job's tests
   };
 
+  struct Inheritance {
+    std::string_view from;  // for a person
+    Bitmap tests;
+  };
+  struct Statement {
+    std::string_view file;
+    int line = 0;
+    const Of* importers = nullptr;
+  };
+
   // Tests go by their indexes in `suite`, which has had the file. Throws Error.
   TestAttribution(const RecordingFile& file, const SuiteTally& suite);
 
   // Records are numbered from 0, not counting fields.
   Of of(size_t record) const;
+  // The tests that did not use it themselves, each by the shared work through which it counts.
+  std::vector<Inheritance> inherited(size_t record) const;
+  // Those that used a record of Python's code or names, which of() then leaves out.
+  std::vector<Statement> statements_of(size_t record) const;
   const Bitmap& all() const { return all_; }
-  // The tests that wrote a file which another read.
-  const Bitmap& handing_on() const { return handing_on_; }
+  // The tests that were found to have left something only when another used it, as a file.
+  const std::map<size_t, evidence::Leaves>& handing_on() const { return handing_on_; }
 
  private:
   struct Record {
     char kind;
+    std::string_view first;
     std::string_view text;
     std::vector<uint32_t> users{};
   };
@@ -35,11 +54,15 @@ class TestAttribution {
     std::vector<uint32_t> follows{};
     std::optional<size_t> test{};
     Of followers{};
+    std::string_view about{};
+    std::string_view file{};  // if it is a line of that module
   };
 
   uint32_t scope(uint64_t id);
   void add_join_node(const std::vector<uint32_t>& users, const std::vector<uint32_t>& makers);
   void add_uses(uint32_t user, std::string_view gaps);
+  void link_imports();
+  void hand_on(uint32_t writer, evidence::Leaves leaves);
   void link_files();
   void link_graphs();
   void spread();
@@ -49,7 +72,7 @@ class TestAttribution {
   std::vector<Scope> scopes_;
   std::unordered_map<uint64_t, uint32_t> indexes_;
   Bitmap all_;
-  Bitmap handing_on_;
+  std::map<size_t, evidence::Leaves> handing_on_;
   bool hooked_ = false;  // the project's code ran while a runner looked for test files
 };
 

@@ -19,7 +19,10 @@ enum Coverage : uint32_t {
   kFiles = 4,  // and loaded binaries and imported modules
   kHostFunctions = 8,
   kPythonFunctions = 16,
-  kTraceOnly = 32,    // from a profiler: it stands beside the step's recording, and only adds
+  kTraceOnly = 32,  // from a profiler: it stands beside the step's recording, and only adds
+  // What reflection reached, by its object; and with single tests, what each statement of an import
+  // did.
+  kPythonStatements = 128,
   kHostEntries = 64,  // Fact::EnteredPatched
 };
 

@@ -1,5 +1,7 @@
 #include "evidence/facts.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -11,6 +13,8 @@ namespace {
 // Evidence stores a trait in the word that the recorder used, and is a format of its own.
 static_assert(kReadDocstring == kWordDocstring && kReadSignature == kWordSignature &&
               kRaisedTypeError == kWordTypeError && kReadLineNumber == kWordLineNumber &&
+              kByName == kWordByName && kChecked == kWordChecked && kOnlyKind == kWordKind &&
+              kFilledCache == kWordFilled && kImportedModule == kWordImported &&
               kRanTest == kWordTestRan && kSkippedTest == kWordTestSkipped);
 
 std::string key_of(Fact fact, std::string_view subject) {
@@ -29,8 +33,25 @@ void for_each_in(const StoredTable& table, const Visit& visit) {
 
 }  // namespace
 
+std::string joined(std::string_view first, std::string_view second) {
+  return std::string(first).append(1, '\0').append(second);
+}
+
+std::pair<std::string_view, std::string_view> parts_of(std::string_view both) {
+  const size_t end = std::min(both.find('\0'), both.size());
+  return {both.substr(0, end), both.substr(std::min(end + 1, both.size()))};
+}
+
+std::string use_of(Fact fact, std::string_view subject, std::string_view name) {
+  return joined(key_of(fact, subject), name);
+}
+
 std::string distribution_name(std::string_view name) {
   return replace_all(replace_all(lower(name), "-", "_"), ".", "_");
+}
+
+std::string job_digest(std::string_view text) {
+  return fmt::format("{:016x}", whittle_checksum(text.data(), text.size()));
 }
 
 std::string name_digest(std::string_view name) {

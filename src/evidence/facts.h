@@ -36,9 +36,9 @@ enum class Fact : uint8_t {
   History = 17,         // with no subject, what read git's history: "git log"
   ModulePackaged = 18,  // a module's file that was read only to pack it, or to report its coverage
   // Only in a recording of single tests. Whoever has Imported was in a process that did.
-  RanImport = 19,         // a module's file, whose import was this test's own work, or a script's
-  Collected = 20,         // a test module's file
-  EnteredByTestToo = 21,  // like EnteredPython, by a test itself, of what ran for all tests too
+  RanImport = 19,  // a module's file, whose import was this test's own work, or a script's
+  Collected = 20,  // a test module's file
+  // 21 was stored by 2.0, and is not asked for.
   Wrote = 24,  // with no subject: a file in the checkout, which a later step may be given
   Trait = 25,  // one of the words below
   // These are in any recording.
@@ -50,14 +50,44 @@ enum class Fact : uint8_t {
   Metadata = 23,        // distribution_name() of an installed package whose metadata was read
   Received = 27,        // a producer's key, with kDerived, kDerivedOutside or kShipped
   BuiltElsewhere = 28,  // with no subject, the name of a product that no recorded step made
+  // These three are like EnteredPython, for a function or a class; LookedUp by name_digest().
+  DocstringRead = 40,
+  SourceRead = 41,
+  LookedUp = 42,
+  Unwatched = 43,  // a module's file, whose functions some tests ran unseen; "" for any module's
+  // What an import's statements did, in a recording of single tests. Parts are joined by joined().
+  UsedAtImport = 44,  // another fact's number, subject and name, with a module and a statement's id
+  LeftAtImport = 45,  // a module and a statement's id, with a module and a name that it changed
+  LeftByCall = 46,    // the same for the name of what such a statement calls or derives from
+  ExpectedWrite = 47,  // a module's file name, or "" for a test, with the digest of a write
+  // The subject of a UsedAtImport, with the work through which tests have that fact and not by
+  // their own.
+  Inherited = 48,
+  SetsUp = 49,  // a module, one of whose statements changed what any test may meet
 };
+
+// In place of the module of a LeftAtImport, for what any test may meet.
+constexpr std::string_view kOfNoModule;
+// After the name of such a thing, if the job compares its value with the recording's.
+constexpr std::string_view kChecked = " =";
+std::string joined(std::string_view first, std::string_view second);
+std::pair<std::string_view, std::string_view> parts_of(std::string_view both);
+// The subject of a UsedAtImport.
+std::string use_of(Fact fact, std::string_view subject, std::string_view name);
 
 // The step ran Python code from outside the repository that imports the repository's.
 constexpr std::string_view kAnyName = "*";
+// As the name of a LookedUp: the module was imported by a computed name, and so kept as a value.
+constexpr std::string_view kByName = "(module)";
+// After the name of a SignatureRead: it was only asked whether it is a generator or a coroutine.
+constexpr std::string_view kOnlyKind = "?";
 constexpr std::string_view kReadDocstring = "docstring";
 constexpr std::string_view kReadSignature = "signature";
 constexpr std::string_view kRaisedTypeError = "TypeError";
 constexpr std::string_view kReadLineNumber = "line number";
+constexpr std::string_view kImportedModule = "imported";
+constexpr std::string_view kFilledCache = "filled";
+constexpr std::string_view kRanPytest = "pytest";  // and told its tests apart
 constexpr std::string_view kRanTest = "test ran";
 constexpr std::string_view kSkippedTest = "test skipped";
 
@@ -68,6 +98,8 @@ constexpr std::string_view kDerivedOutside = "derived outside";
 // It used any file that the producer put there, such as an installed library.
 constexpr std::string_view kShipped = "shipped";
 std::string name_digest(std::string_view name);
+// As the runner in a job works it out.
+std::string job_digest(std::string_view text);
 // Lower case, with `_` for each `-` and `.`.
 std::string distribution_name(std::string_view name);
 

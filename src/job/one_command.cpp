@@ -21,8 +21,10 @@ OneCommand::OneCommand(const git::Checkout& own_checkout, std::string own_folder
   checkers_ = user["checkers"].as_strings("checkers");
   write_file_atomically(project.config, config::text_for_one_command(user, ignore));
   write_file_atomically(project.pipelines.front(), "- {key: tests, command: $$COMMAND}\n");
-  std::filesystem::remove_all(recordings());
 }
+
+void OneCommand::drop_evidence() const { std::filesystem::remove_all(store()); }
+void OneCommand::drop_recordings() const { std::filesystem::remove_all(recordings()); }
 
 Strings OneCommand::recorder() const {
   return {
@@ -49,7 +51,6 @@ std::set<std::string> OneCommand::recorded(char wanted) const {
 
 void OneCommand::collect(const Strings& maps) const {
   collect::publish({project, store(), commit, maps, {recordings()}, true});
-  std::filesystem::remove_all(recordings());
 }
 
 evidence::Evidence OneCommand::evidence() const {

@@ -18,13 +18,15 @@ class OneCommand {
   const std::string commit;
   const plan::ProjectOptions project;
 
+  void drop_recordings() const;
+  void drop_evidence() const;
   // The words that go before `--`.
   Strings recorder() const;
   // Gives the kind and the last part of each of the new recordings' records.
   void for_each_record(const std::function<void(char, std::string_view)>& visit) const;
   // The paths in the new recordings' records of one kind.
   std::set<std::string> recorded(char kind) const;
-  // Makes evidence of the new recordings, and deletes them.
+  // Makes evidence of the new recordings.
   void collect(const Strings& maps = {}) const;
   // The newest. Throws Error.
   evidence::Evidence evidence() const;

@@ -58,7 +58,9 @@ Strings leaving_out(const Json& tests) {
     plan += fmt::format("runners {}\n", tests.at("runners").get<uint32_t>());
   for (const char* list : {"leave_out", "leave_state", "leave_state_in_file"})
     plan += fmt::format("{} {}\n", list, printable(tests.at(list).get<std::string>()));
-  plan += fmt::format("writers {}\n", printable(tests.value("writers", "")));
+  // Without these, the job takes every write for a surprise.
+  for (const char* list : {"writers", "importers", "fillers", "assumed", "expected", "pure"})
+    plan += fmt::format("{} {}\n", list, printable(tests.value(list, "")));
   return {"--plan-fd", std::to_string(descriptor_holding(plan))};
 }
 

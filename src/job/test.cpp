@@ -90,6 +90,7 @@ bool ran_to_the_end(const OneCommand& command) {
 
 void keep_recording(const OneCommand& command, LocalBuilds& builds, const Unsaved& unsaved) {
   command.collect(builds.update());
+  command.drop_recordings();
   const std::set<std::string> lines = variables();
   write_file_atomically(command.folder + "variables", join({lines.begin(), lines.end()}, "\n"));
   unsaved.save();
@@ -105,6 +106,7 @@ int test(const TestOptions& options) {
   const OneCommand command(
       checkout, git::private_folder(repository) + "whittle/" + key_of(options.command) + "/",
       git::snapshot(repository));
+  command.drop_recordings();
   LocalBuilds builds(command);
   Unsaved unsaved(command);
   Strings words = command.recorder();

@@ -24,6 +24,13 @@
 namespace whittle::job {
 namespace {
 
+// In the folder that keeps a recording: HEAD and the commit with the files that ran; the builds'
+// map.
+constexpr const char* kCommits = "commits";
+constexpr const char* kMap = "build.map.json.gz";
+const Strings kCiFiles{".github/**", ".buildkite/**", ".whittle/**", ".circleci/**",
+                       ".gitlab-ci.yml"};
+
 std::set<std::string> unsaved_files(const git::Repository& repository, const std::string& head) {
   std::set<std::string> paths;
   for (const Change& change : repository.diff_to_work_tree(head, true)) paths.insert(change.path);
@@ -45,17 +52,44 @@ int record_once(const OneCommand& one, const Strings& command) {
   return status;
 }
 
-Strings map_of(const OneCommand& one, const Strings& folders) {
-  if (folders.empty()) return {};
+void map_builds(const OneCommand& one, const Strings& folders) {
+  if (folders.empty()) return;
   log("mapping " + join(folders, " and "));
-  const std::string file = one.folder + "build.map.json.gz";
   build::map_build({.repo = one.checkout.root,
                     .config = one.project.config,
                     .build_folders = folders,
-                    .out = file,
+                    .out = one.folder + kMap,
                     .target = "",
                     .commit = one.commit});
-  return std::filesystem::exists(file) ? Strings{file} : Strings{};
+}
+
+// Returns 0, or the status of a command that could not run to its end.
+int record_anew(const git::Checkout& checkout, const std::string& folder,
+                const TryOptions& options) {
+  // Parts of it are deleted below.
+  if (std::filesystem::exists(folder) && !std::filesystem::is_empty(folder) &&
+      !std::filesystem::exists(folder + "steps.yml"))
+    throw InputError(folder + " has files of its own; give --keep a new or an empty folder");
+  const git::Repository& repository = checkout.opened();
+  const std::string head = checkout.head();
+  const std::set<std::string> unsaved = unsaved_files(repository, head);
+  const bool edited = !unsaved.empty() && !repository.diff_to_work_tree(head, false).empty();
+  const OneCommand one(checkout, folder, edited ? git::snapshot(repository) : head, kCiFiles);
+  for (const char* name : {kCommits, kMap}) std::filesystem::remove(folder + name);
+  one.drop_recordings();
+  const int status = record_once(one, options.command);
+  if (status == 126 || status == 127 || status > 128) return status;
+  map_builds(one, options.build_folders.empty() ? builds_used(one) : options.build_folders);
+  write_file_atomically(folder + kCommits, head + " " + one.commit + "\n");
+  Strings written;
+  std::ranges::set_difference(unsaved_files(repository, head), unsaved,
+                              std::back_inserter(written));
+  std::erase_if(written,
+                [&](auto& path) { return (checkout.root + "/" + path).starts_with(folder); });
+  if (!written.empty())
+    warn({fmt::format("the command itself wrote {} into the checkout, such as {}",
+                      counted(written.size(), "file"), written.front())});
+  return 0;
 }
 
 class TryRun {
@@ -81,7 +115,10 @@ class TryRun {
          .request = request(),
          .drift = plan::GatherRequest::Drift::Never},
         [&](auto& commit, auto& base, auto& decision) { add(commit, base, decision.steps.at(0)); },
-        [&](auto& file) { return !is_of_no_build(file); });
+        [&](lang::FileImpact& file) {
+          drop_later_looks(file);
+          return !is_of_no_build(file);
+        });
     if (out_.commits.empty())
       throw Error("each of these commits edits something that has since been renamed or deleted");
     return std::move(out_);
@@ -103,11 +140,10 @@ class TryRun {
     if (!status.usable()) throw Error(fmt::format("{}; {}", status.cause, status.remedy()));
     out_.milliseconds = recording.milliseconds;
     out_.tests = by_test ? recording.suite->tests.size() : 0;
+    for (size_t i = 0; i < out_.tests; ++i)
+      out_.test_milliseconds += recording.suite->tests[i].milliseconds;
     out_.notes.push_back(
-        by_test ? fmt::format("{} were recorded, in {:.1f} seconds. Starting and collecting them "
-                              "is not counted",
-                              counted(out_.tests, "test"),
-                              static_cast<double>(recording.milliseconds) / 1000)
+        by_test ? out_.describe_fixed_cost()
                 : "Single tests were not told apart, since " +
                       (recording.suite ? recording.suite->problem : "none was recorded"));
     out_.notes.emplace_back(
@@ -117,6 +153,21 @@ class TryRun {
 
   static select::RunRequest request() {
     return {.variant = std::string(evidence::kDefaultVariant)};
+  }
+
+  // The recording came across a new file by importing it, or by listing its folder. A recording
+  // from before the commit would not have looked for it.
+  void drop_later_looks(lang::FileImpact& file) const {
+    const auto has_fact = [&](evidence::Fact fact, std::string_view subject) {
+      return evidence_.facts.who(fact, subject).any();
+    };
+    if (!file.change.added() || !recorded_tree_->exists(file.change.path)) return;
+    std::erase_if(file.touches, [&](const lang::Touch& touch) {
+      return touch.fact == evidence::Fact::LookedFor &&
+             (touch.subject != file.change.path ||
+              has_fact(evidence::Fact::Imported, file.change.path) ||
+              has_fact(evidence::Fact::Listed, parent_of(touch.subject)));
+    });
   }
 
   // A comparison of builds would show that another back end's source changes nothing.
@@ -151,10 +202,46 @@ class TryRun {
     const std::vector<Change>& changes = project_.revisions.diff(base, commit.id);
     if (!out_.runs_everything(step) &&
         any(changes, [&](auto& change) { return has_since_gone(change, base, commit.id); })) {
-      ++out_.left_out;
+      review::Estimate alone{.tests = out_.tests};
+      alone.add(commit, changes, step);
+      out_.left_out.push_back(alone.commits.front());
     } else {
       out_.add(commit, changes, step);
+      out_.commits.back().floor = floor_of(changes, base, commit.id);
     }
+  }
+
+  // The share of the time of the tests that themselves ran an edited function.
+  double floor_of(const std::vector<Change>& changes, const std::string& base,
+                  const std::string& commit) {
+    if (out_.tests == 0) return 0;
+    const evidence::StoredFacts& facts = evidence_.facts;
+    Bitmap tests;
+    const auto add = [&](evidence::Fact fact, std::string_view subject, std::string_view name) {
+      Bitmap own = facts.who(fact, subject, name);
+      for (const auto& work :
+           facts.names(evidence::Fact::Inherited, evidence::use_of(fact, subject, name)))
+        own = own - facts.who(work);
+      tests |= own;
+    };
+    for (const Change& change : changes) {
+      if (lang::file_kind_of(change.path) != lang::FileKind::Module || change.deleted()) continue;
+      const auto before = lang::definitions(project_.revisions.sources(base), change.path);
+      for (const auto& [name, digest] :
+           lang::definitions(project_.revisions.sources(commit), change.path)) {
+        if (const auto was = before.find(name); was != before.end() && was->second == digest)
+          continue;
+        add(evidence::Fact::EnteredPython, change.path, name);
+        add(evidence::Fact::Launched, name, "");
+      }
+    }
+    const auto& suite = evidence_.recordings.front().suite->tests;
+    const size_t first = facts.bits_of_tests(0).first;
+    double spent = 0;
+    for (size_t i = 0; i < suite.size(); ++i) {
+      if (suite[i].passed && tests.test(first + i)) spent += review::weight_of(suite[i]);
+    }
+    return spent / review::weight_of(suite);
   }
 
   Warnings ignored_;
@@ -173,28 +260,26 @@ int try_out(const TryOptions& options) {
   if (!checkout.repository || checkout.root.empty() || checkout.head().empty())
     throw InputError("try needs a git work tree with commits");
   const git::Repository& repository = checkout.opened();
-  const std::string head = checkout.head();
-  const Strings commits = review::first_parents(repository, head, "", options.commits);
-  const std::set<std::string> unsaved = unsaved_files(repository, head);
-  const ScratchFolder scratch;
-  const OneCommand one(
-      checkout, scratch.path + "/",
-      unsaved.empty() || repository.diff_to_work_tree(head, false).empty()
-          ? head
-          : git::snapshot(repository),
-      {".github/**", ".buildkite/**", ".whittle/**", ".circleci/**", ".gitlab-ci.yml"});
-  const int status = record_once(one, options.command);
-  if (status == 126 || status == 127 || status > 128) return status;
-  one.collect(
-      map_of(one, options.build_folders.empty() ? builds_used(one) : options.build_folders));
-  review::Estimate estimate = TryRun(one).over(commits);
-
-  Strings written;
-  std::ranges::set_difference(unsaved_files(repository, head), unsaved,
-                              std::back_inserter(written));
-  if (!written.empty())
-    warn({fmt::format("the command itself wrote {} into the checkout, such as {}",
-                      counted(written.size(), "file"), written.front())});
+  const std::string folder = options.kept.empty()
+                                 ? git::private_folder(repository) + "whittle/try/"
+                                 : std::filesystem::absolute(options.kept).string() + "/";
+  if (!options.command.empty()) {
+    review::first_parents(repository, checkout.head(), "",
+                          options.commits);  // a mistake must not cost a run
+    if (const int status = record_anew(checkout, folder, options)) return status;
+  }
+  if (!std::filesystem::exists(folder + kCommits))
+    throw InputError(folder + " has no recording to judge again; give a command after --");
+  const std::string kept = read_file(folder + kCommits);
+  const auto ids = split(kept, " \n");
+  if (ids.size() != 2 || !repository.resolve(std::string(ids[1])))
+    throw InputError("the recording in " + folder + " is of a commit that this clone lacks");
+  const OneCommand one(checkout, folder, std::string(ids[1]), kCiFiles);
+  const std::string map = folder + kMap;
+  one.drop_evidence();
+  one.collect(std::filesystem::exists(map) ? Strings{map} : Strings());
+  const review::Estimate estimate =
+      TryRun(one).over(review::first_parents(repository, std::string(ids[0]), "", options.commits));
   print(options.format == "json"
             ? dump_json(to_json(estimate), 1) + "\n"
             : report::render(summarise(estimate), options.format, wants_colour()));

@@ -9,8 +9,9 @@ struct TryOptions {
   size_t commits = 50;
   std::string format = "text";
   std::string page;
+  std::string kept;  // the folder that keeps the recording; "" for the usual one
   Strings build_folders;
-  Strings command;
+  Strings command;  // none to judge the kept recording again
 };
 
 // Returns the exit status. Throws InputError.

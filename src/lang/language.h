@@ -33,7 +33,7 @@ struct Options {
   bool whole_files = false;  // as if no file could be outlined
   bool hunks = false;        // fill in FileImpact::lines
   bool exhaustive = false;   // give every touch, even of recordings that another touches already
-  Strings pure{};            // what a statement may call at import and only bind its names
+  Strings pure{};            // what a statement may call at import with no effect on any test
   Strings lint_tables{};     // of pyproject.toml, which no build or test depends on
   // The paths that differ between the evidence's commit and `before`.
   std::function<Strings()> drifted = [] { return Strings(); };
@@ -49,6 +49,12 @@ struct SourcePair {
 // A digest of each function, class and constant of a file, by its qualified name.
 using Definitions = std::map<std::string, uint64_t>;
 
+// A statement that runs when its module is imported.
+struct StatementAt {
+  std::string id;   // it lasts while other lines are edited; "" for the module as a whole
+  Strings callees;  // the last names of what it calls, is decorated by or derives from
+};
+
 struct Language {
   // Data for a path that is not of this language.
   FileKind (*file_kind_of)(std::string_view path);
@@ -57,6 +63,7 @@ struct Language {
   // Stores what `compare` will need of unchanged files. `paths` are the tree's, sorted.
   void (*index)(const Tree& tree, const Strings& paths, evidence::EvidenceBuilder& draft) = nullptr;
   Definitions (*definitions)(Sources& sources, const std::string& path) = nullptr;
+  StatementAt (*statement_at)(Sources& sources, const std::string& path, int line) = nullptr;
 };
 
 // These go through every language.
@@ -65,6 +72,8 @@ FileKind file_kind_of(std::string_view path);
 
 // None for a file that cannot be outlined.
 Definitions definitions(Sources& sources, const std::string& path);
+
+StatementAt statement_at(Sources& sources, const std::string& path, int line);
 
 // Each change is judged alone, against the other files as they were `before`. Only the target of a
 // new import is looked for in `after`. With no `evidence` there are no touches.

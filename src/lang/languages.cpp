@@ -51,6 +51,14 @@ Definitions definitions(Sources& sources, const std::string& path) {
   return {};
 }
 
+StatementAt statement_at(Sources& sources, const std::string& path, int line) {
+  for (const Language* language : kLanguages) {
+    if (language->statement_at != nullptr && language->file_kind_of(path) != FileKind::Data)
+      return language->statement_at(sources, path, line);
+  }
+  return {};
+}
+
 std::vector<FileImpact> analyse(const std::vector<Change>& changes, Sources& before, Sources& after,
                                 const evidence::Evidence* evidence, const Options& options) {
   std::vector<FileImpact> files;

@@ -64,7 +64,8 @@ struct FileImpact {
   std::vector<Hunk> lines{};          // known only for the files that were outlined
   Strings untested{};                 // Triton kernels that no recording runs
   Strings may_raise{};                // the modules whose import may now fail
-  bool by_key = false;                // a build file in which nothing that steers the build changed
+  Strings assumed{};    // a module and a name in it, whose users are touched; "*" for any name
+  bool by_key = false;  // a build file in which nothing that steers the build changed
 };
 
 }  // namespace whittle::lang

@@ -39,7 +39,7 @@ OrderedJson change_json(const select::ChangedFile& file) {
 }
 
 OrderedJson tests_json(const select::TestChoice& choice, size_t jobs) {
-  OrderedJson out = object_for(12);
+  OrderedJson out = object_for(16);
   out["total"] = choice.total();
   out["selected"] = choice.total() - choice.left_out.count();
   out["seconds"] = (choice.milliseconds(true) + 999) / 1000;
@@ -54,23 +54,28 @@ OrderedJson tests_json(const select::TestChoice& choice, size_t jobs) {
   if (jobs > 1) out["shards"] = jobs;
   if (choice.suite.runners != evidence::Suite::kEveryRunner) out["runners"] = choice.suite.runners;
   out["imports"] = array_of(choice.may_raise, valid_utf8);
-  std::string left_out;
-  std::array<std::string, 3> leaving;
-  for (const size_t index : choice.left_out.members()) {
-    const evidence::Test& test = choice.suite.tests[index];
-    const std::string digest = fmt::format("{:016x}", test.digest);
-    left_out += digest;
-    if (test.leaves != evidence::Leaves::Nothing)
-      leaving.at(static_cast<size_t>(test.leaves)) += digest;
-  }
   std::string writers;
   for (const evidence::Test& test : choice.suite.tests) {
     if (test.leaves != evidence::Leaves::Nothing) writers += fmt::format("{:016x}", test.digest);
   }
   out["writers"] = std::move(writers);
-  out["leave_out"] = std::move(left_out);
-  out["leave_state_in_file"] = leaving[1];
-  out["leave_state"] = leaving[2];
+  const auto digests = [&](const select::TestSet& tests,
+                           std::optional<evidence::Leaves> leaves = {}) {
+    std::string joined;
+    for (const size_t index : (tests & choice.left_out).members()) {
+      const evidence::Test& test = choice.suite.tests[index];
+      if (!leaves || test.leaves == leaves) joined += fmt::format("{:016x}", test.digest);
+    }
+    return joined;
+  };
+  out["leave_out"] = digests(choice.left_out);
+  out["leave_state_in_file"] = digests(choice.left_out, evidence::Leaves::StateInFile);
+  out["leave_state"] = digests(choice.left_out, evidence::Leaves::State);
+  out["importers"] = digests(choice.importers);
+  out["fillers"] = digests(choice.fillers);
+  out["assumed"] = join(choice.assumed, "");
+  out["expected"] = valid_utf8(join(choice.expected, ""));
+  out["pure"] = valid_utf8(join(choice.pure, " "));
   return out;
 }
 

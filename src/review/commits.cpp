@@ -46,13 +46,17 @@ Strings first_parents(const git::Repository& repository, const std::string& tip,
 void decide_each(
     plan::Project& project, const Strings& commits, plan::GatherRequest question,
     const std::function<void(const PastCommit&, const std::string&, const select::Decision&)>& take,
-    const std::function<bool(const lang::FileImpact&)>& keep) {
+    const std::function<bool(lang::FileImpact&)>& keep) {
   const auto decide = [&] {
     try {
       const Budget budget;
       Warnings ignored;
       select::Inputs inputs = plan::gather(project, question, ignored);
-      if (keep) std::erase_if(inputs.change.files, std::not_fn(keep));
+      std::vector<lang::FileImpact> kept;
+      for (lang::FileImpact& file : inputs.change.files) {
+        if (!keep || keep(file)) kept.push_back(std::move(file));
+      }
+      inputs.change.files = std::move(kept);
       return select::decide(inputs);
     } catch (const Error& error) {
       return select::decide(plan::gather_without_diff(project, question, error));

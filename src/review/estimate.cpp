@@ -19,10 +19,12 @@ struct Advice {
   std::string_view remedy;
 };
 
-constexpr std::array<Advice, 13> kAdvice{{
+constexpr std::array<Advice, 14> kAdvice{{
     {"edited-code", "Tests use what was edited", "Nothing: these are the tests to run"},
     {"shared-code", "Every test runs what was edited, as it starts or in a shared fixture",
      "Move that work into the tests that need it"},
+    {"dependency", "Tests leave state, and so run before any that may need it",
+     "Have them put back what they change"},
     {"dependencies", "Dependencies changed", "Nothing: any test may break"},
     {"build-files", "A build file changed",
      "In CI, map the build, so that whittle compares what it made; see builds.md"},
@@ -98,6 +100,7 @@ void Estimate::add(const PastCommit& past, const std::vector<Change>& changes,
     cause.duration += duration;
     cause.commits += charged.insert(code).second ? 1 : 0;
     if (!reason.path.empty()) cause.paths[reason.path] += duration;
+    commit.reasons.emplace_back(duration, report::describe(reason));
     if (duration > costliest) {
       costliest = duration;
       commit.reason = reason.path.empty() ? reason.detail : reason.path + ": " + reason.detail;
@@ -114,19 +117,29 @@ void Estimate::add(const PastCommit& past, const std::vector<Change>& changes,
     charge(tests > 0 && step.tests && step.tests->all ? *step.tests->all : step.reasons.front(), 1,
            1);
   } else if (step.run) {
-    // A test that took no measurable time still takes some.
     const auto& all = step.tests->suite.tests;
-    const double whole =
-        static_cast<double>(step.tests->milliseconds(true)) + 0.5 * static_cast<double>(all.size());
-    for (const auto& [reason, members] : step.tests->groups) {
+    const auto charge_tests = [&](const select::Reason& reason,
+                                  const std::vector<uint32_t>& members) {
       double spent = 0;
-      for (const uint32_t test : members) spent += all[test].milliseconds + 0.5;
-      // What failed or was skipped in the recording is never left out.
-      if (reason.code != Code::Unproven)
-        charge(reason, static_cast<double>(members.size()) / static_cast<double>(all.size()),
-               spent / whole);
+      for (const uint32_t test : members) spent += weight_of(all[test]);
+      charge(reason, static_cast<double>(members.size()) / static_cast<double>(all.size()),
+             spent / weight_of(all));
+    };
+    // What failed or was skipped in the recording is never left out.
+    for (const auto& [reason, members] : step.tests->groups) {
+      if (reason.code != Code::Unproven) charge_tests(reason, members);
     }
+    std::vector<uint32_t> preparing;
+    for (const size_t test : step.tests->left_out.members()) {
+      if (all[test].leaves == evidence::Leaves::State)
+        preparing.push_back(static_cast<uint32_t>(test));
+    }
+    if (!preparing.empty())
+      charge_tests({Code::Dependency, "", "it leaves state that a selected test may need"},
+                   preparing);
   }
+  std::ranges::stable_sort(commit.reasons, std::greater());
+  commit.reasons.resize(std::min<size_t>(commit.reasons.size(), 5));
   commits.push_back(std::move(commit));
 }
 
@@ -137,10 +150,30 @@ Estimate::Commit Estimate::mean(bool with_new_dependencies) const {
     if (commit.new_dependencies && !with_new_dependencies) continue;
     sum.tests += commit.tests;
     sum.duration += commit.duration;
+    sum.floor += commit.floor;
     ++count;
   }
   sum.tests /= std::max(count, 1.0);
   sum.duration /= std::max(count, 1.0);
+  sum.floor /= std::max(count, 1.0);
+  return sum;
+}
+
+std::string Estimate::describe_fixed_cost() const {
+  const auto seconds = [](uint64_t time) { return static_cast<double>(time) / 1000; };
+  const std::string recorded = fmt::format("{} were recorded, in {:.1f} seconds",
+                                           counted(tests, "test"), seconds(milliseconds));
+  if (test_milliseconds > milliseconds)
+    return recorded + ". They ran side by side, so the time to start and collect is not known";
+  return fmt::format("{}. Of those, {:.1f} went to starting and collecting, which every run pays",
+                     recorded, seconds(milliseconds - test_milliseconds));
+}
+
+double weight_of(const evidence::Test& test) { return test.milliseconds + 0.5; }
+
+double weight_of(const std::vector<evidence::Test>& tests) {
+  double sum = 0;
+  for (const evidence::Test& test : tests) sum += weight_of(test);
   return sum;
 }
 
@@ -159,8 +192,8 @@ std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); 
 report::Summary summarise(const Estimate& estimate) {
   const Estimate::Commit mean = estimate.mean();
   const size_t count = estimate.commits.size();
-  const std::string range = (estimate.left_out == 0 ? "" : fmt::format("{} of ", count)) +
-                            "the last " + counted(count + estimate.left_out, "commit");
+  const std::string range = (estimate.left_out.empty() ? "" : fmt::format("{} of ", count)) +
+                            "the last " + counted(count + estimate.left_out.size(), "commit");
   report::Summary summary{
       estimate.tests == 0
           ? fmt::format("An estimate: the command would have run for {} of {}", percent(mean.tests),
@@ -170,11 +203,17 @@ report::Summary summarise(const Estimate& estimate) {
       {},
       {},
       {}};
-  if (estimate.left_out > 0) {
+  if (estimate.tests > 0) {
+    summary.why.push_back(
+        fmt::format("The floor is {} of their time: only the tests that ran an edited Python "
+                    "function or kernel",
+                    percent(mean.floor)));
+  }
+  if (!estimate.left_out.empty()) {
     summary.why.push_back(
         fmt::format("Left out: {} that edited a file or function which has since been renamed, "
                     "moved or deleted",
-                    counted(estimate.left_out, "commit")));
+                    counted(estimate.left_out.size(), "commit")));
   }
   const auto updates = static_cast<size_t>(
       std::ranges::count_if(estimate.commits, &Estimate::Commit::new_dependencies));
@@ -207,20 +246,36 @@ OrderedJson to_json(const Estimate& estimate) {
          {"time_share", cause.duration / static_cast<double>(estimate.commits.size())}});
   }
   OrderedJson commits = OrderedJson::array();
-  for (const Estimate::Commit& commit : estimate.commits) {
+  const auto add = [&](const Estimate::Commit& commit, bool counted) {
+    OrderedJson reasons = OrderedJson::array();
+    for (const auto& [share, why] : commit.reasons)
+      reasons.push_back({{"time_share", share}, {"reason", valid_utf8(why)}});
     commits.push_back({{"commit", commit.id},
                        {"subject", valid_utf8(commit.subject)},
                        {"test_share", commit.tests},
                        {"time_share", commit.duration},
+                       {"floor_share", commit.floor},
                        {"new_dependencies", commit.new_dependencies},
-                       {"reason", valid_utf8(commit.reason)}});
+                       {"counted", counted},
+                       {"reason", valid_utf8(commit.reason)},
+                       {"reasons", reasons}});
+  };
+  for (const Estimate::Commit& commit : estimate.commits) add(commit, true);
+  // What is known of such a commit is only a least share, so it is taken for no cheaper than most.
+  for (Estimate::Commit commit : estimate.left_out) {
+    commit.tests = std::max(commit.tests, estimate.mean().tests);
+    commit.duration = std::max(commit.duration, estimate.mean().duration);
+    add(commit, false);
   }
   return {{"version", 1},
           {"tests", estimate.tests},
           {"seconds", static_cast<double>(estimate.milliseconds) / 1000},
           {"test_share", estimate.mean().tests},
           {"time_share", estimate.mean().duration},
-          {"commits_left_out", estimate.left_out},
+          {"floor_share", estimate.mean().floor},
+          {"time_share_without_new_dependencies", estimate.mean(false).duration},
+          {"test_seconds", static_cast<double>(estimate.test_milliseconds) / 1000},
+          {"commits_left_out", estimate.left_out.size()},
           {"notes", estimate.notes},
           {"causes", causes},
           {"commits", commits}};

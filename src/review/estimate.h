@@ -14,8 +14,10 @@ struct Estimate {
   struct Commit : PastCommit {
     double tests = 0;  // these two are shares
     double duration = 0;
+    double floor = 0;  // of the duration, for only the tests that ran an edited function
     bool new_dependencies = false;
-    std::string reason{};  // the costliest
+    std::string reason{};                                   // the costliest
+    std::vector<std::pair<double, std::string>> reasons{};  // each with its share of the duration
   };
   struct Cause {
     std::string code;
@@ -34,16 +36,23 @@ struct Estimate {
   bool runs_everything(const select::StepDecision& step) const;
   // The mean shares.
   Commit mean(bool with_new_dependencies = true) const;
+  std::string describe_fixed_cost() const;
   // Costliest first.
   std::vector<Cause> ranked() const;
 
   size_t tests = 0;  // that were recorded; 0 if the command counts as a whole
   uint64_t milliseconds = 0;
-  std::vector<Commit> commits;  // oldest first
-  size_t left_out = 0;          // further commits, whose edits the recording cannot judge
-  std::map<std::string, Cause> causes;
-  Strings notes;
+  uint64_t test_milliseconds = 0;  // their sum, which is larger if they ran side by side
+  std::vector<Commit> commits{};   // oldest first
+  std::vector<Commit>
+      left_out{};  // further commits, some of whose edits the recording cannot judge
+  std::map<std::string, Cause> causes{};
+  Strings notes{};
 };
+
+// A test that took no measurable time still takes some.
+double weight_of(const evidence::Test& test);
+double weight_of(const std::vector<evidence::Test>& tests);
 
 std::string percent(double share);
 report::Summary summarise(const Estimate& estimate);

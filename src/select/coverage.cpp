@@ -83,12 +83,17 @@ CoverageGap FileEvidence::gap_of_unread_file(size_t step, bool declared) const {
   const bool by_sources = at_.diff_scope == nullptr;
   const bool single_tests =
       at_.in.selects_tests(step) && (!by_sources || recorded_.own(step).has_tests());
+  // A step of Python's alone runs nothing that was built from the repository.
+  const bool only_python =
+      recorded_.own(step).covers(evidence::kPythonStatements) && recorded_.runs_only_python(step);
+  const bool may_be_built_in = by_sources && (!only_python || file.change.added());
   return first_of(
       {{Rule::UnreadButDeclared, declared},
        {Rule::UnreadLink, file.change.hides_files()},
        {Rule::UnreadWithoutSingleTests, !single_tests},
-       {Rule::UnreadSource, by_sources && file.file_kind == lang::FileKind::Compiled},
-       {Rule::UnreadOfUnknownKind, by_sources && !file.by_key && !inert_ && !data_kind_}});
+       {Rule::UnreadSource, may_be_built_in && file.file_kind == lang::FileKind::Compiled},
+       {Rule::UnreadOfUnknownKind,
+        by_sources && !only_python && !file.by_key && !inert_ && !data_kind_}});
 }
 
 bool FileEvidence::producer_output_unknown(size_t step) const {

@@ -38,6 +38,13 @@ struct TestChoice {
   std::vector<Group> groups{};  // why each of the others runs
   Strings may_raise{};          // if importing one of these fails unseen, none is left out
 
+  // By these the job checks the plan.
+  Strings expected{};   // the digests of the writes that were recorded
+  Strings assumed{};    // the digests of FileImpact's
+  Strings pure{};       // as in the config
+  TestSet importers{};  // that were the first to import some module
+  TestSet fillers{};    // that filled a cache which other code can read
+
   size_t total() const { return suite.tests.size(); }
   // Of all the tests, or of those that run.
   uint64_t milliseconds(bool all_of_them) const;

@@ -21,10 +21,11 @@ Code code_of(Fact fact) {
   using enum Fact;
   const auto among = [&](auto... facts) { return ((fact == facts) || ...); };
   if (among(Launched, Traced)) return Code::KernelLaunched;
-  if (among(Read, ProductRead, ProductCopied, ModulePackaged, Settings, Metadata))
+  if (among(Read, ProductRead, ProductCopied, ModulePackaged, Settings, Metadata, SourceRead))
     return Code::FileRead;
-  if (among(Imported, RanImport)) return Code::ModuleImported;
-  if (among(Reflected, Named, Collected, SignatureRead)) return Code::NameUsed;
+  if (among(Imported, RanImport, Unwatched)) return Code::ModuleImported;
+  if (among(Reflected, Named, LookedUp, Collected, SignatureRead, DocstringRead))
+    return Code::NameUsed;
   if (fact == Loaded) return Code::BinaryLoaded;
   if (fact == LookedFor) return Code::NameSought;
   return fact == Listed ? Code::FolderListed : Code::FunctionEntered;
@@ -153,8 +154,22 @@ void run_hit_steps(const Context& at, const FileEvidence& seen, StepResults& out
     if (hit.seen_by == hit.step) out.run_hit_tests(hit.step, code, path, own, touch.widening);
     if (hit.seen_by != hit.step) out.run_all_tests(hit.step, code, path, theirs, touch.widening);
   }
-  for (const auto& [by, tests] : seen.test_hits())
-    out.touched_tests.push_back({tests, {code_of(by->fact), path, by->detail, by->widening}});
+  // A test's own work explains it best, so those come first.
+  decltype(out.touched_tests) heirs;
+  for (auto [by, tests] : seen.test_hits()) {
+    const evidence::StoredFacts& facts = at.in.evidence->facts;
+    const Reason own{code_of(by->fact), path, by->detail, by->widening};
+    for (const auto& work :
+         facts.names(Fact::Inherited, evidence::use_of(by->fact, by->subject, by->name))) {
+      const EvidenceTestSet some = tests & at.recorded.users_in(facts.who(work)).tests;
+      if (!some.any()) continue;
+      tests = tests - some;
+      heirs.push_back({some, own});
+      heirs.back().reason.detail = fmt::format("depends on {}, which {}", work.name, own.detail);
+    }
+    out.touched_tests.push_back({tests, own});
+  }
+  out.touched_tests.insert(out.touched_tests.end(), heirs.begin(), heirs.end());
 }
 
 // Runs the steps that declare the file of a changed kernel which no recording launched.

@@ -121,6 +121,12 @@ bool StepRecordings::saw(size_t step, Fact fact, std::string_view subject,
          in_.evidence->facts.who(fact, subject, name).test(own_[step].index);
 }
 
+bool StepRecordings::runs_only_python(size_t step) const {
+  const pipeline::Order& order = in_.pipeline.steps[step].order;
+  return saw(step, Fact::Trait, evidence::kRanPytest) && !used_foreign_product(step) &&
+         !order.producers.any() && !order.unknown_producer && evidence()->maps.empty();
+}
+
 bool StepRecordings::received(size_t step, size_t producer, std::string_view kind) const {
   return saw(step, Fact::Received, in_.pipeline.steps[producer].key, kind);
 }

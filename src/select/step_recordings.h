@@ -38,6 +38,8 @@ class StepRecordings {
   bool used_foreign_product(size_t step) const {
     return own_[step].recording != nullptr && with_foreign_product_.test(own_[step].index);
   }
+  // True if it imported modules of the repository, and used no product of any step or build.
+  bool runs_only_python(size_t step) const;
   // True if a recording has it whose reads say where a file ends up, as a linter's do not.
   bool used_by_some_test_step(evidence::Fact fact, std::string_view subject) const;
   // The same for a read, less a file that a runner only came across while it looked for tests.

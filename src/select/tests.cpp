@@ -1,20 +1,36 @@
 #include "select/tests.h"
 
+#include "base/path.h"
 #include "select/freshness.h"
 #include "select/results.h"
 
 namespace whittle::select {
 namespace {
 
-// The modules whose import the change or the drift may have broken.
-Strings risky_imports(const Inputs& inputs) {
-  std::set<std::string> modules;
+// Of the change's files and the drift's.
+Strings all_of(const Inputs& inputs, Strings lang::FileImpact::*list) {
+  std::set<std::string> found;
   const auto add = [&](const ChangeSet& changes) {
-    for (auto& file : changes.files) modules.insert(file.may_raise.begin(), file.may_raise.end());
+    for (auto& file : changes.files) found.insert((file.*list).begin(), (file.*list).end());
   };
   add(inputs.change);
   for (const auto& [commit, drift] : inputs.drifts) add(drift.changes);
-  return {modules.begin(), modules.end()};
+  return {found.begin(), found.end()};
+}
+
+// What tests wrote in the recording, and what the imports did that may now go differently.
+Strings expected_writes(const StepRecordings& recorded, const TestChoice& choice) {
+  std::set<std::string_view> subjects{""};
+  for (const std::string& module : choice.may_raise) subjects.insert(whittle::name_of(module));
+  Strings digests;
+  for (const std::string_view subject : subjects) {
+    for (const auto& write :
+         recorded.evidence()->facts.names(evidence::Fact::ExpectedWrite, subject)) {
+      if (Bitmap::from_bytes(write.recordings).test(choice.recording))
+        digests.emplace_back(write.name);
+    }
+  }
+  return digests;
 }
 
 // Each test that runs goes into the group of the first reason that it has.
@@ -54,7 +70,13 @@ void choose_tests(const Inputs& inputs, Strings stale, Decision& decision) {
   }
   const StepRecordings recorded(inputs, stale, Subject::Tests);
   const StepResults results = evaluate_change(inputs, recorded);
-  const Strings may_raise = risky_imports(inputs);
+  const Strings may_raise = all_of(inputs, &lang::FileImpact::may_raise);
+  Strings assumed = all_of(inputs, &lang::FileImpact::assumed);
+  std::ranges::transform(assumed, assumed.begin(), evidence::job_digest);
+  const auto with_trait = [&](const TestChoice& choice, std::string_view trait) {
+    const Bitmap who = inputs.evidence->facts.who(evidence::Fact::Trait, trait);
+    return recorded.in_suite(choice.recording, recorded.users_in(who).tests);
+  };
   for (const size_t step : choosing.members()) {
     TestChoice& choice = decision.steps[step].tests.emplace();
     const OwnRecording& own = recorded.own(step);
@@ -68,6 +90,11 @@ void choose_tests(const Inputs& inputs, Strings stale, Decision& decision) {
     if (choice.all) continue;
     decision.steps[step].systems = own.recording->systems;
     choice.may_raise = may_raise;
+    choice.assumed = assumed;
+    choice.pure = inputs.config.pure;
+    choice.expected = expected_writes(recorded, choice);
+    choice.importers = with_trait(choice, evidence::kImportedModule);
+    choice.fillers = with_trait(choice, evidence::kFilledCache);
     leave_out(step, recorded, results, fresh[own.index].tests, choice);
   }
 }

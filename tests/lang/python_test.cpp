@@ -83,7 +83,7 @@ def look(): return globals()
   EXPECT_EQ(edit("11", "1"), (Keys{"reads", "renamed", "starred", "default", "computed", "other",
                                    "globals", "exec"}));
   EXPECT_EQ(edit("21", "2"), everyone);
-  EXPECT_EQ(edit("31", "3"), everyone);
+  EXPECT_EQ(edit("31", "3"), (Keys{"computed", "other", "globals"}));
   made->edit("lib/m.py", "11", "1");
   EXPECT_TRUE(contains(made->generate("--format text").out,
                        "entered Attention.forward, which reads MAX_TILE"));

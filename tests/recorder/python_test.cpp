@@ -84,7 +84,7 @@ def f(name):
 f("A")
 )"}}));
   EXPECT_EQ(repo.record("a", python + "main.py").status, 0);
-  EXPECT_TRUE(repo.records('G').contains(repo.root + "/lib/one.py"));
+  EXPECT_TRUE(any(repo.records('3'), [](auto& record) { return record.ends_with("/lib/one.py"); }));
 }
 
 TEST_F(Python, InstalledAndZippedCopiesMapBack) {

@@ -42,8 +42,8 @@ def pytest_configure(config):
 )";
 
 TEST_F(Colour, AHookThatFailsStandsAsideAndItsRecordingLeavesNoTestOut) {
-  for (const std::string method : {"start_collecting", "importer", "keep_watch", "digest", "reach",
-                                   "start_test", "end_fixture", "within", "end_round", "note"}) {
+  for (const std::string method : {"start_collecting", "importer", "holders", "digest", "reach",
+                                   "start_test", "end_fixture", "within", "end_test", "note"}) {
     const PytestProject repo(python, merged(kShop, {{"conftest.py", kBreaksAHook}}),
                              "BREAK=" + method + " PYTEST");
     EXPECT_EQ(std::tuple(repo.first.status, repo.first.passed.size()), std::tuple(0, 3))
@@ -167,7 +167,7 @@ TEST_F(Colour, AnUnreadFileIsTrustedOnlyIfNothingCanBeBuiltFromIt) {
     return paths;
   };
   PytestProject repo(python, files, "PYTEST tests");
-  EXPECT_EQ(runs(repo), Keys{"src/ops.def"});
+  EXPECT_EQ(runs(repo), Keys{});
   repo.must("mkdir out; echo 'int one(void) { return 1; }' | cc -shared -xc - -o out/libops.so");
   repo.commit({{"tests/test_ops.py",
                 "import ctypes\n" + functions({"test_ops(): ctypes.CDLL('out/libops.so')"})}});

@@ -91,13 +91,19 @@ TEST_F(AtImport, AStatementTouchesTheNamesThatItBindsAndTheStateThatItWrites) {
   EXPECT_EQ(edit("a, b=1", "a=0, b=1"), (Keys{"test_call", "test_misuse"}));
   EXPECT_EQ(edit("Adds.", "Sums."), Keys{"test_doc"});
   EXPECT_EQ(edit("TABLE =", "if __name__ == '__main__':\n    re.purge().x()\nTABLE ="), Keys{});
-  for (const char* statement :
-       {"import os; os.chdir('..')", "import os; os.environ['A'] = 'b'", "import coverage",
-        "globals().clear()", "import logging; logging.getLogger().setLevel(1)",
-        "import os\ndef f(): os.umask(0)\nX = f()",
-        "import argparse\nclass A(argparse.Action): pass"})
+  for (const char* statement : {"import os; os.chdir('..')", "import os; os.environ['A'] = 'b'",
+                                "import coverage", "import os; os.umask(0)"})
     EXPECT_EQ(edit("TABLE =", (std::string(statement) + "\nTABLE =").c_str()), repo.first.passed)
         << statement;
+
+  // Only the job can see what these do.
+  for (const char* statement :
+       {"globals()['LI' + 'MIT'.upper()] = 9", "import logging; logging.getLogger().setLevel(1)",
+        "import os\ndef f(): os.umask(0)\nX = f()"}) {
+    repo.edit("lib/core.py", "TABLE =", std::string(statement) + "\nTABLE =");
+    EXPECT_EQ(repo.build().passed, repo.first.passed) << statement;
+    repo.must("git reset -q --hard HEAD^");
+  }
 
   const auto in_tests = [&](const char* from, const char* to) {
     return repo.selects("tests/test_core.py", from, to);
@@ -114,12 +120,13 @@ TEST_F(AtImport, AStatementTouchesTheNamesThatItBindsAndTheStateThatItWrites) {
   EXPECT_EQ(repo.selects({{"tests/new/conftest.py", ""}}), repo.first.passed);
 }
 
-TEST_F(AtImport, WhatTheUserListsAsPureOnlyBindsItsName) {
+TEST_F(AtImport, ACallThatTheUserListsAsPureTouchesNoTest) {
   const PytestProject repo(python, {{".whittle.yaml", "{tests: true, pure: [socket.gethostname]}"},
                                     {"lib/core.py", "import socket\n"},
                                     {"tests/test_core.py", "import lib.core\n"}});
-  EXPECT_EQ(repo.selects("lib/core.py", "\n", "\nX = socket.gethostname()\n"), Keys{});
-  EXPECT_EQ(repo.selects("lib/core.py", "\n", "\nX = socket.socket()\n"), Keys{"test_aside"});
+  EXPECT_EQ(repo.selects("lib/core.py", "\n", "\nsocket.gethostname()\n"), Keys{});
+  EXPECT_EQ(repo.selects("lib/core.py", "\n", "\nsocket.setdefaulttimeout(1)\n"),
+            Keys{"test_aside"});
 }
 
 TEST_F(AtImport, AnErrorShowsInTheCollectionUnlessSomethingHidesIt) {
@@ -262,7 +269,7 @@ TEST_F(AtImport, AWriteReachesTheObjectBehindAParameterOrAnAlias) {
   EXPECT_EQ(edit("11", "0"), Keys{"test_shared"});
   EXPECT_EQ(edit("12", "0"), Keys{"test_buckets"});
   EXPECT_EQ(edit("Node(ROOT)", "Node()"), (Keys{"test_root", "test_leaf"}));
-  EXPECT_EQ(edit("13", "0"), repo.first.passed);
+  EXPECT_EQ(edit("13", "0"), Keys{"test_show"});
   EXPECT_EQ(edit("FIRST = next(ids)", "FIRST = 0"), (Keys{"test_first", "test_second"}));
   EXPECT_EQ(edit("14", "0"), Keys{"test_base"});
   EXPECT_EQ(edit("(int)", "(str)"), Keys{"test_base"});

@@ -172,8 +172,9 @@ TEST_P(Handovers, RunTogether) {
        {"tests/test_b.py", "import os\nfrom lib import prices, state\n" +
                                functions({std::string("test_takes(): assert prices.other() and ") +
                                           GetParam().second})}});
-  EXPECT_EQ(repo.selects("lib/prices.py", "2}", "3}"), (Keys{"test_gives", "test_takes"}));
-  repo.must("rm -f ../handed");
+  repo.edit("lib/prices.py", "2}", "3}");
+  EXPECT_EQ(repo.build().passed, (Keys{"test_gives", "test_takes"}));
+  repo.must("git reset -q --hard HEAD^; rm -f ../handed");
   repo.edit("lib/prices.py", "return 1", "return 2");
   EXPECT_EQ(repo.build().passed, (Keys{"test_gives", "test_takes"}));
 }
@@ -231,8 +232,9 @@ TEST_F(Reaches, AModuleThatAnEarlierTestImported) {
                        "test_by_name(): importlib.import_module('lib.' + 'la' + 'te'.lower())",
                        "test_neither(): pass"})}});
   const Keys importers{"test_first", "test_second", "test_by_name"};
-  EXPECT_EQ(repo.selects("lib/prices.py", "2}", "3}"), importers);
-  EXPECT_EQ(repo.selects("lib/late.py", "TABLE", "assert False\nTABLE"), importers);
+  EXPECT_EQ(repo.selects("lib/prices.py", "2}", "3}"), (Keys{"test_first", "test_second"}));
+  repo.edit("lib/late.py", "TABLE", "assert False\nTABLE");
+  EXPECT_EQ(repo.build().failed, importers);
 }
 
 // A stand-in takes the driver's place. tests/gpu/single_tests.py runs on a real one.

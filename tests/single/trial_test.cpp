@@ -68,6 +68,20 @@ TEST_F(Try, SaysWhatMadeEachCommitRun) {
   EXPECT_EQ(commits[1]["new_dependencies"], true);
 }
 
+TEST_F(Try, JudgesItsKeptRecordingAgainAndShowsTheFloor) {
+  repo.edit("calc.py", "1", "11");
+  EXPECT_TRUE(contains(repo.shell("whittle try").err, "has no recording to judge again"));
+  const Json first = parse_json(repo.must("whittle try --format json" + command));
+  repo.must("rm test_a.py");
+  const Json again = parse_json(repo.must("whittle try --format json"));
+  EXPECT_EQ(again["commits"], first["commits"]);
+  EXPECT_GT(again["floor_share"], 0);
+  EXPECT_LE(again["floor_share"], again["time_share"]);
+  repo.must("mkdir -p ../mine/evidence");
+  EXPECT_TRUE(
+      contains(repo.shell("whittle try --keep ../mine" + command).err, "has files of its own"));
+}
+
 TEST_F(Try, LeavesOutAnEditOfWhatHasSinceGoneAndSaysSo) {
   repo.commit({{"README.md", "x"}});
   repo.edit("calc.py", "1", "11");
@@ -76,7 +90,9 @@ TEST_F(Try, LeavesOutAnEditOfWhatHasSinceGoneAndSaysSo) {
   repo.commit();
   const Json answer = parse_json(repo.must("whittle try --format json" + command));
   EXPECT_EQ(answer["commits_left_out"], 1);
-  EXPECT_EQ(answer["commits"].size(), 3U);
+  ASSERT_EQ(answer["commits"].size(), 4U);
+  EXPECT_EQ(answer["commits"][3]["counted"], false);
+  EXPECT_GE(answer["commits"][3]["test_share"], answer["test_share"]);
   EXPECT_EQ(answer["commits"][1]["commit"], kept);
   EXPECT_EQ(answer["commits"][1]["test_share"], 0.25);
   repo.must("git mv calc.py sums.py; sed -i s/calc/sums/ test_a.py");

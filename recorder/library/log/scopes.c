@@ -102,6 +102,8 @@ bool log_record(char kind, const char* first, const char* second) {
     log_write(kind, first, second);
     log_has(hash, true);  // only now, so that a kill before here hides the record from nobody
   }
+  // These are about one scope, so they must not be shared with that scope's work.
+  if (kind == kRecordAbout || kind == kRecordFirstImport) return use_at_once(g_scope, hash);
   return use_record(hash, for_all_tests) || is_new;
 }
 
@@ -160,7 +162,13 @@ void mark_since_first(const struct RecordSlot* slot, uint64_t writer) {
   }
 }
 
-void share_work_of(uint64_t writers) { log_uses(g_scope, g_uses, use_count(), writers); }
+uint64_t use_clock(void) { return g_tick; }
+
+void share_work(uint64_t writers, uint64_t until) {
+  size_t count = use_count();
+  while (count > 0 && g_uses[count - 1].tick > until) --count;
+  log_uses(g_scope, g_uses, count, writers);
+}
 
 void end_test_interval(void) {
   enter_scope(g_scope);

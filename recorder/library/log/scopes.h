@@ -37,7 +37,7 @@ bool runs_several_tests(void);
 
 struct RecordSlot {
   uintptr_t hash;
-  uint64_t writers;    // the bit of each writer inside whose call it was used; see python/state.c
+  uint64_t writers;    // the bit of each writer inside whose call it was used; see python/writers.h
   uint64_t last_used;  // by a count that rises at each use
 };
 extern uint64_t g_open_writers;  // the bits that each use gives its slot
@@ -59,8 +59,11 @@ bool is_runner(void);
 void enter_scope(uint64_t scope);
 // Gives the bit to all that was used since this test interval's first use of `slot`.
 void mark_since_first(const struct RecordSlot* slot, uint64_t writer);
-// Adds to the present scope what has one of these bits.
-void share_work_of(uint64_t writers);
+// A count that rises at each use.
+uint64_t use_clock(void);
+// Adds to the present scope what this test interval first used by the time `until`; with `writers`,
+// only what has one of those bits.
+void share_work(uint64_t writers, uint64_t until);
 void end_test_interval(void);
 // The scope of the next process that the runner's tests started, or 0. One that has ended is given
 // only once.

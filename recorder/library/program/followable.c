@@ -46,7 +46,7 @@ static const char* why_elf_unfollowable(const char* path, const struct MappedElf
     char program[PATH_MAX];
     if (bytes[segment->p_filesz - 1] == '\0' && stat((const char*)bytes, &linker) == 0 &&
         whittle_stamp(&linker) != g_log->linker && realpath(path, program) != NULL)
-      log_record(kRecordExpected, NULL, program);
+      log_record(kRecordAwaited, NULL, program);
   }
   // Each of valgrind's tools would load the library into its program, and report on it.
   if (!dynamic && ends_with(path, "-linux") && strstr(path, "valgrind") != NULL) {

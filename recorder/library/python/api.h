@@ -27,6 +27,16 @@ typedef int (*DictWatcher)(int event, Object dict, Object key, Object value);
   F(const char*, PyUnicode_AsUTF8, (Object))                       \
   F(int, PyDict_Next, (Object, intptr_t*, Object*, Object*))       \
   F(intptr_t, PyObject_Hash, (Object))                             \
+  F(intptr_t, PyObject_Size, (Object))                             \
+  F(Object, PyObject_GetAttrString, (Object, const char*))         \
+  F(int, PySequence_Contains, (Object, Object))                    \
+  F(Object, PyList_New, (intptr_t))                                \
+  F(intptr_t, PyList_Size, (Object))                               \
+  F(Object, PyList_GetItem, (Object, intptr_t))                    \
+  F(int, PyList_Append, (Object, Object))                          \
+  F(intptr_t, PyDict_Size, (Object))                               \
+  F(char*, PyByteArray_AsString, (Object))                         \
+  F(intptr_t, PyByteArray_Size, (Object))                          \
   F(Object, PyEval_GetFrame, (void))                               \
   F(void*, PyType_GetSlot, (Object, int))                          \
   F(void, PyErr_Clear, (void))                                     \
@@ -59,6 +69,22 @@ static inline Object type_of(Object object) {
   Object type = g_python.PyObject_Type(object);
   g_python.Py_DecRef(type);
   return type;
+}
+
+// Calls `visit` for each object that `whole` holds, until that returns other than 0.
+static inline int for_each_part(Object whole, int (*visit)(Object part, void* notes), void* notes) {
+  enum { kTraverseSlot = 71 };
+  typedef int (*Traverse)(Object, int (*)(Object, void*), void*);
+  if (g_python.PyObject_IS_GC(whole) == 0) return 0;
+  const Traverse traverse =
+      (Traverse)(uintptr_t)g_python.PyType_GetSlot(type_of(whole), kTraverseSlot);
+  return traverse != NULL ? traverse(whole, visit, notes) : 0;
+}
+
+// Appends a new reference, and drops it.
+static inline void append_new(Object list, Object item) {
+  if (item != NULL) g_python.PyList_Append(list, item);
+  g_python.Py_DecRef(item);
 }
 
 // "" unless it is a string.

@@ -11,7 +11,9 @@
 #include "library/python/api.h"
 #include "library/python/codes.h"
 #include "library/python/filters.h"
-#include "library/python/state.h"
+#include "library/python/polled.h"
+#include "library/python/writers.h"
+#include "library/python/writes.h"
 #include "log_layout.h"
 
 static struct link_map* g_interpreter;
@@ -26,7 +28,7 @@ static Object entered(Object self, Object const* arguments, intptr_t count) {
   struct WatchedCode* code = watched_code(arguments[0]);
   if (code == NULL)
     return g_python.PyObject_CallFunctionObjArgs(g_unknown, arguments[0], arguments[1], NULL);
-  if (g_open_writers != 0 || (code->flags & kCodeLeftState) != 0) state_entering(code);
+  if (g_open_writers != 0 || (code->flags & kCodeIsWriter) != 0) writers_entering(code);
   if (use_slot(code->slot) && (code->flags & kCodeTellsMore) != 0)
     return g_python.PyObject_CallFunctionObjArgs(g_more, arguments[0], NULL);
   return g_python.none;
@@ -39,7 +41,7 @@ static Object raised(Object self, Object const* arguments, intptr_t count) {
   Object words = g_python.PyException_GetArgs(arguments[2]);
   const char* text = text_of(g_python.PyTuple_GetItem(words, 0));
   if ((strstr(text, "() takes") != NULL || strstr(text, "() missing") != NULL ||
-       strstr(text, "() got") != NULL) &&
+       strstr(text, "() got") != NULL || strstr(text, "abstract class") != NULL) &&
       (in_test_scope() || watched_code(arguments[0]) != NULL))
     log_record(kRecordTrait, NULL, kWordTypeError);
   g_python.Py_DecRef(words);
@@ -67,25 +69,73 @@ static Object bind(Object self, Object arguments) {
   const char* file = NULL;
   int flags = 0;
   if (!g_python.PyArg_ParseTuple(arguments, "Oyyi", &code, &name, &file, &flags)) return NULL;
-  log_record(kRecordPython, name, file);
   struct RecordSlot* slot = slot_of(log_hash(kRecordPython, name, file));
   struct WatchedCode* watched = slot != NULL ? watch_code(code) : NULL;
   if (watched != NULL) {
     g_python.Py_IncRef(code);  // so that no other takes its address
     watched->slot = slot;
     watched->flags = (uintptr_t)flags;
+    writers_entering(watched);
   }
+  log_record(kRecordPython, name, file);
   return g_python.Py_BuildValue("i", watched != NULL);
+}
+
+static Object flag(Object self, Object arguments) {
+  (void)self;
+  Object code = NULL;
+  int flags = 0;
+  if (!g_python.PyArg_ParseTuple(arguments, "Oi", &code, &flags)) return NULL;
+  struct WatchedCode* watched = watched_code(code);
+  if (watched != NULL) watched->flags |= (uintptr_t)flags;
+  return g_python.none;
+}
+
+static Object used_since(Object self, Object arguments) {
+  (void)self;
+  Object code = NULL;
+  unsigned long long time = 0;
+  if (!g_python.PyArg_ParseTuple(arguments, "OK", &code, &time)) return NULL;
+  const struct WatchedCode* watched = watched_code(code);
+  return g_python.Py_BuildValue("i", watched != NULL && watched->slot->last_used > time);
 }
 
 static Object enter(Object self, Object arguments) {
   (void)self;
   unsigned long long scope = 0;
-  unsigned long long writers = 0;
-  if (!g_python.PyArg_ParseTuple(arguments, "K|K", &scope, &writers)) return NULL;
+  if (!g_python.PyArg_ParseTuple(arguments, "K", &scope)) return NULL;
   enter_scope(scope);
   if (is_runner()) patches_in_new_scope();
-  if (writers != 0) share_work_of(writers);
+  return g_python.none;
+}
+
+static Object share(Object self, Object arguments) {
+  (void)self;
+  unsigned long long writers = 0;
+  unsigned long long until = UINT64_MAX;
+  if (!g_python.PyArg_ParseTuple(arguments, "K|K", &writers, &until)) return NULL;
+  share_work(writers, until);
+  return g_python.none;
+}
+
+static Object scope(Object self, Object arguments) {
+  (void)self;
+  (void)arguments;
+  return g_python.Py_BuildValue("K", current_scope());
+}
+
+static Object now(Object self, Object arguments) {
+  (void)self;
+  (void)arguments;
+  return g_python.Py_BuildValue("K", use_clock());
+}
+
+static Object end_interval(Object self, Object arguments) {
+  (void)self;
+  (void)arguments;
+  writers_forget();
+  patches_end_test_interval();
+  end_test_interval();
   return g_python.none;
 }
 
@@ -97,6 +147,14 @@ static Object child(Object self, Object arguments) {
   if (!g_python.PyArg_ParseTuple(arguments, "Kn", &runner, &at)) return NULL;
   const uint64_t scope = next_child(&at, runner, &alive);
   return scope == 0 ? g_python.none : g_python.Py_BuildValue("(Kin)", scope, alive, at);
+}
+
+static Object variable(Object self, Object arguments) {
+  (void)self;
+  Object frame = NULL;
+  Object name = NULL;
+  if (!g_python.PyArg_ParseTuple(arguments, "OO", &frame, &name)) return NULL;
+  return g_python.PyFrame_GetVar(frame, name);
 }
 
 static Object count(Object self, Object arguments) {
@@ -131,14 +189,25 @@ static const struct {
                   {"start", (void*)start, kTakesTuple, NULL},
                   {"become_runner", (void*)run_tests, kTakesTuple, NULL},
                   {"bind", (void*)bind, kTakesTuple, NULL},
+                  {"flag", (void*)flag, kTakesTuple, NULL},
+                  {"used_since", (void*)used_since, kTakesTuple, NULL},
                   {"enter", (void*)enter, kTakesTuple, NULL},
+                  {"share", (void*)share, kTakesTuple, NULL},
+                  {"scope", (void*)scope, kTakesTuple, NULL},
+                  {"now", (void*)now, kTakesTuple, NULL},
+                  {"end_interval", (void*)end_interval, kTakesTuple, NULL},
                   {"child", (void*)child, kTakesTuple, NULL},
+                  {"variable", (void*)variable, kTakesTuple, NULL},
                   {"count", (void*)count, kTakesTuple, NULL},
                   {"digest", (void*)digest, kTakesTuple, NULL},
-                  {"start_state", (void*)state_start, kTakesTuple, NULL},
-                  {"watch", (void*)state_watch, kTakesTuple, NULL},
-                  {"next_write", (void*)state_next_write, kTakesTuple, NULL},
-                  {"end_round", (void*)state_end_round, kTakesTuple, NULL}};
+                  {"writers", (void*)writers_list, kTakesTuple, NULL},
+                  {"start_writes", (void*)writes_start, kTakesTuple, NULL},
+                  {"watch", (void*)writes_watch, kTakesTuple, NULL},
+                  {"set_floor", (void*)writes_set_floor, kTakesTuple, NULL},
+                  {"see_all_writes", (void*)writes_see_all, kTakesTuple, NULL},
+                  {"take_writes", (void*)writes_take, kTakesTuple, NULL},
+                  {"token", (void*)polled_token, kTakesTuple, NULL},
+                  {"compare", (void*)polled_compare, kTakesTuple, NULL}};
 
 void python_found(struct link_map* object) {
   if (g_interpreter != NULL) return;

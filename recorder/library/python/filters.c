@@ -46,10 +46,10 @@ static bool is_text(Object object, const char* text) { return strcmp(text_of(obj
 // (event, its arguments). whittle_audit.py has the same events.
 Object filter_audit(Object self, Object const* a, intptr_t count) {
   (void)self;
-  const bool wanted =
-      count == 2 && (is_text(a[0], "object.__getattr__")
-                         ? is_text(g_python.PyTuple_GetItem(a[1], 1), "__code__")
-                         : is_text(a[0], "open") || is_text(a[0], "pickle.find_class"));
+  const bool wanted = count == 2 && (is_text(a[0], "object.__getattr__")
+                                         ? is_text(g_python.PyTuple_GetItem(a[1], 1), "__code__")
+                                         : is_text(a[0], "open") || is_text(a[0], "os.rename") ||
+                                               is_text(a[0], "pickle.find_class"));
   return wanted ? g_python.PyObject_CallFunctionObjArgs(g_audited, a[0], a[1], NULL)
                 : counted_none();
 }

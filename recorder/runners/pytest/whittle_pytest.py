@@ -7,18 +7,20 @@ from os.path import relpath
 from whittle_channel import ALL_TESTS, send
 from whittle_guard import failures, guarded, wrap
 from whittle_monitor import Monitor
-from whittle_protocol import LEAVES_FOR_ALL, LEAVES_FOR_ITS_FILE, LEAVES_NOTHING, Record, Word
+from whittle_protocol import LEAVES_NOTHING, Record, Word
+from whittle_pytest_order import Order, Plan
 from whittle_pytest_scopes import Recorder
 from whittle_scopes import Scopes, give_up
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict, Generator, List, Optional, Set
+    from typing import Any, Callable, Dict, Generator, List, Optional
+
+    from whittle_handover import Test
 
     Hook = Generator[None, Any, None]
 
 NO_TESTS = 5
-ANY_TEST = 8  # a scope for when nothing is recorded, by which a child knows that a test started it
 
 
 def hook(**options: bool) -> "Callable[[Any], Any]":
@@ -32,40 +34,19 @@ def hook(**options: bool) -> "Callable[[Any], Any]":
     return mark
 
 
-class Plan:
-    """Lines of a word and its text. `whittle run` writes all but the root and the folder."""
-
-    def __init__(self, text: str) -> None:
-        lines = dict(line.partition(" ")[::2] for line in text.split("\n"))
-
-        def digests(name: str) -> "Set[str]":
-            joined = lines.get(name, "")
-            return {joined[at : at + 16] for at in range(0, len(joined), 16)}
-
-        self.root = lines.get("root")
-        self.folder = lines["folder"]  # in which the job started
-        self.runners = int(lines.get("runners", sys.maxsize))
-        self.doubted = set(lines.get("imports", "").split("/"))
-        self.leave_out = digests("leave_out")
-        self.leaves = dict.fromkeys(digests("leave_state_in_file"), LEAVES_FOR_ITS_FILE)
-        self.leaves.update(dict.fromkeys(digests("leave_state"), LEAVES_FOR_ALL))
-
-
 class Process:
     """What the sessions of one process share."""
 
-    def __init__(self, native: "Any", plan: Plan) -> None:
+    def __init__(self, native: "Any", monitor: Monitor, plan: Plan) -> None:
         self.native, self.plan = native, plan
         self.busy = False
         self.failed_imports = 0  # of changed modules, with no error to show for it
-        self.recorder: "Optional[Recorder]" = None
-        if plan.root is not None and Monitor.current is not None:
-            self.recorder = Recorder(Scopes(native, Monitor.current, plan.root))
+        self.recorder = Recorder(Scopes(native, monitor, plan.root), plan)
         wrap(sys.modules["_frozen_importlib"], "_load_unlocked", self.load)
 
     def load(self, real: "Any", spec: "Any") -> "Any":
         try:
-            return real(spec) if self.recorder is None else self.recorder.load(real, spec)
+            return self.recorder.load(real, spec)
         except BaseException:
             self.failed_imports += str(spec.origin).rpartition("/")[2] in self.plan.doubted
             raise
@@ -84,6 +65,13 @@ class Session:
         self.fixtures: "Dict[Any, str]" = {}
         self.left_out = self.worker = self.distributed = self.broken = False
         self.outcome, self.seconds = "", 0.0
+        self.order: "Optional[Order]" = None  # if tests were left out
+        self.preparing: "Optional[List[Any]]" = None  # the tests after which it runs again
+        self.notes: "List[str]" = []
+        self.test: "Optional[Test]" = None
+        self.item: "Any" = None  # that is running
+        self.nested = False  # it runs in another test's turn
+        self.failed_imports = 0  # that were acted on
 
     def digest(self, item: "Any") -> str:
         """A test with other fixtures than it had, or under another root folder, is a new test."""
@@ -110,6 +98,9 @@ class Session:
     def pytest_sessionstart(self, session: "Any") -> None:
         given = getattr(session.config, "workerinput", None)
         self.worker = given is not None
+        self.recorder.handover.any_order = self.recorder.expected.any_order = (
+            given is not None and given.get("workercount", 1) > 1
+        )
         if given is None:
             self.number = self.process.native.count(True)
             send(ALL_TESTS + Record.RUNNER, Word.STARTED, str(self.number))
@@ -129,10 +120,9 @@ class Session:
     @hook(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: "Any") -> "Hook":
         failed_imports = self.process.failed_imports
-        work = self.recorder and self.recorder.start_collecting(collector)
+        work = self.recorder.start_collecting(collector)
         result = yield
-        if self.recorder and work:
-            self.recorder.end_collecting(work)
+        self.recorder.end_collecting(work)
         if result.excinfo is None and result.get_result().failed:
             self.process.failed_imports = failed_imports
 
@@ -144,57 +134,97 @@ class Session:
     def pytest_collection_modifyitems(self, config: "Any", items: "List[Any]") -> "Hook":
         """It comes last, so that it changes no other plug-in's order or shards."""
         yield
-        if self.recorder:
-            self.recorder.scopes.take_stock()
         if config.option.collectonly:
             return
         place = relpath(str(config.rootpath), self.process.plan.folder)
         self.place = "" if place == "." else place + "/"
         self.digests = {item: self.digest(item) for item in items}
         self.fixtures.clear()
-        plan = self.process.plan
-        if self.number > plan.runners or self.process.failed_imports:
+        plan, expected = self.process.plan, self.recorder.expected
+        surprised = [key for keys in expected.surprises for key in keys]
+        expected.surprises.clear()
+        if self.number > plan.runners or self.process.failed_imports or not plan.leave_out:
             return
-        kept: "List[Any]" = []
-        gone, files = [], set()
-        for item in reversed(items):
-            digest, file = self.digests[item], item.nodeid.partition("::")[0]
-            leaves = plan.leaves.get(digest)
-            for_its_file = leaves == LEAVES_FOR_ITS_FILE and file in files
-            needed = kept if leaves == LEAVES_FOR_ALL else for_its_file
-            if needed or digest not in plan.leave_out:
-                kept.append(item)
-                files.add(file)
-            else:
-                gone.append(item)
+        if self.recorder.roots.is_wide(surprised):
+            self.notes.append("running every test, since " + expected.why)
+            return
+        order = Order(plan, items, self.digests)
+        kept = order.choose({file for file, _ in surprised if file})
+        gone = [item for item in items if item in order.waiting]
         for item in gone:
             digest = self.digests.pop(item, "")
-            if self.recorder and digest:
+            if digest:
                 self.note(item, digest, 0, Word.LEFT_OUT)
         if gone:
-            config.hook.pytest_deselected(items=gone[::-1])
-            self.left_out = True
-            items[:] = kept[::-1]
+            config.hook.pytest_deselected(items=gone)
+            self.left_out, self.order = True, order
+            order.hook_teardown()
+            items[:] = kept
+
+    def check_plan(self, order: Order, item: "Any") -> None:
+        """The test may have left what the plan did not expect."""
+        expected = self.recorder.expected
+        if self.failed_imports != self.process.failed_imports:
+            self.failed_imports = self.process.failed_imports
+            order.widen(item, False, "a changed module could not be imported")
+        while expected.surprises:
+            only_its_file = not self.recorder.roots.is_wide(expected.surprises.pop())
+            order.widen(item, only_its_file, expected.why)
 
     @hook(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item: "Any") -> "Hook":
+    def pytest_runtest_makereport(self, item: "Any", call: "Any") -> "Hook":
+        result = yield
+        if self.order and item is self.item and not self.nested and result.excinfo is None:
+            if self.recorder.scopes.is_runner():
+                self.order.doubt(item, result.get_result(), call.excinfo)
+
+    @guarded
+    def watch_test(self, item: "Any") -> "Hook":
         if self.process.busy:
             give_up("its tests run side by side in one process")
         self.process.busy, self.outcome, self.seconds = True, "", 0.0
-        test = self.recorder and self.recorder.start_test(item)
-        if not self.recorder:
-            self.process.native.enter(ANY_TEST)
-        result = yield
+        is_touched = self.order is not None and self.order.is_touched(item)
+        self.test = self.recorder.start_test(item, str(item.nodeid), is_touched)
+        yield
         self.process.busy = False
-        if not self.recorder:
-            self.process.native.enter(0)
-            self.process.native.end_round()
-        if self.recorder and test:
-            leaves = self.recorder.end_test(test)
-            outcome = self.outcome if self.outcome and result.excinfo is None else Word.SKIPPED
-            self.note(
-                item, self.digests.pop(item, "") or self.digest(item), test.scope, outcome, leaves
-            )
+        self.recorder.end_test(self.test)
+
+    @guarded
+    def conclude(self, item: "Any", ended_well: bool) -> None:
+        test, order = self.test, self.order
+        if test is None or failures:
+            return
+        if order is not None:
+            self.check_plan(order, item)
+            # A test that changed something might pass only because it ran before.
+            self.preparing = order.release(item, ended_well and not test.changed)
+            order.red = order.red or self.outcome == Word.FAILED
+        if self.preparing is None:
+            outcome = self.outcome if self.outcome and ended_well else Word.SKIPPED
+            digest = self.digests.pop(item, "") or self.digest(item)
+            self.note(item, digest, test.owner.scope, outcome, test.leaves)
+
+    def pytest_runtest_protocol(self, item: "Any", nextitem: "Any") -> "Hook":
+        """Not guarded as a whole, since after an error of ours it must run the other tests."""
+        self.item, self.test = item, None
+        watching = self.watch_test(item)
+        next(watching)
+        result = yield
+        next(watching, None)
+        self.preparing = None
+        self.conclude(item, result.excinfo is None)
+        order, preparing = self.order, self.preparing
+        if order is not None and failures:
+            order.release(item, False)
+            order.widen(item, False, failures[0])
+        if order is not None and not self.nested and result.excinfo is None:
+            self.nested = True
+            try:
+                order.run_others(item, nextitem, preparing)
+            finally:
+                self.nested = False
+
+    vars(pytest_runtest_protocol)["pytest_impl"] = {"hookwrapper": True, "tryfirst": True}
 
     @hook()
     def pytest_runtest_logreport(self, report: "Any") -> None:
@@ -209,21 +239,25 @@ class Session:
 
     @hook(hookwrapper=True, tryfirst=True)
     def pytest_fixture_setup(self, fixturedef: "Any") -> "Hook":
-        left = self.recorder and self.recorder.start_fixture(fixturedef)
+        left = self.recorder.start_fixture(fixturedef)
         yield
-        if self.recorder and left:
+        if left:
             self.recorder.end_fixture(fixturedef, left)
 
     @hook(tryfirst=True)
     def pytest_sessionfinish(self, session: "Any", exitstatus: int) -> None:
-        if failures:  # only now, since pytest swallows what is written during a test
-            write(2, ("whittle: standing aside, since %s\n" % failures[0]).encode())
+        if failures:
+            self.notes.append("standing aside, since " + failures[0])
+        if self.order is not None and self.order.added:
+            self.notes.append("ran %d more tests, since %s" % (self.order.added, self.order.why))
+        for note in self.notes:  # only now, since pytest swallows what is written during a test
+            write(2, ("\nwhittle: %s\n" % note).encode("utf-8", "replace"))
         if self.worker:
             session.config.workeroutput["whittle"] = self.left_out
             return
         if exitstatus == NO_TESTS and self.left_out:
             session.exitstatus = 0
-        for item, digest in self.digests.items() if self.recorder else ():
+        for item, digest in self.digests.items():
             self.note(item, digest, 0, Word.UNREACHED)
         # Nobody says which tests a worker never got.
         cut_short = self.distributed and exitstatus == 1 and session.config.option.maxfail
@@ -233,4 +267,6 @@ class Session:
 
 def start(native: "Any", text: str) -> "Optional[Process]":
     """None in a process that a test started, which leaves nothing out."""
-    return Process(native, Plan(text)) if native.become_runner() else None
+    if Monitor.current is None:
+        raise RuntimeError("sys.monitoring has no free slot")
+    return Process(native, Monitor.current, Plan(text)) if native.become_runner() else None

@@ -90,29 +90,18 @@ class Scanner {
     const bool target =
         at < targets_end_ && (at == start_ || !before.is(":")) && !before.is("|") && !in_index(at);
     act.discarded = at == start_ && ends_statement(code_[end]);
-    act.chained = calls + (decorates ? 1 : 0) > 1;
     const bool bare = end == at + 1;
     mutates = mutates || (calls == 0 && at > 1 && before.is("(") && code_[at - 2].text == "next" &&
                           (code_[end].is(")") || code_[end].is(",")));
-    act.deep = act.dotted.size() > 2 || end > dotted_end;
-    if (target && at == start_ && assigns(code_[targets_end_])) {
-      act.augments = !code_[targets_end_].is("=");
-      act.fresh = act.augments || is_one_of(code_[targets_end_ + 1].text, "[ { dict list set");
-    }
-    act.kind = code_[start_].is("global")                                   ? Act::Kind::Global
-               : bare && (target || before.is("as") || code_[end].is(":=")) ? Act::Kind::Bind
-               : target || mutates                                          ? Act::Kind::Store
-               : calls > 0 || decorates                                     ? Act::Kind::Call
-                                                                            : Act::Kind::Read;
+    act.augments =
+        target && at == start_ && assigns(code_[targets_end_]) && !code_[targets_end_].is("=");
+    act.kind = bare && (target || before.is("as") || code_[end].is(":=")) ? Act::Kind::Bind
+               : target || mutates                                        ? Act::Kind::Store
+               : calls > 0 || decorates                                   ? Act::Kind::Call
+                                                                          : Act::Kind::Read;
     for (size_t i = dotted_end + 1; act.discarded && i < end; ++i) {
-      if (code_[i].is(Kind::Name) && !code_[i - 1].is(".") &&
-          (code_[i + 1].is(",") || code_[i + 1].is(")")))
-        act.arguments.push_back(code_[i].text);
-    }
-    for (size_t i = dotted_end + 1; act.kind != Act::Kind::Read && i < end; i = after_item(i)) {
-      if (code_[i].is(Kind::String) &&
-          (!code_[i - 1].is("=") || is_one_of(code_[i - 2].text, "name key")))
-        act.keys.push_back(plain_string(code_[i]));
+      act.has_arguments = act.has_arguments || (code_[i].is(Kind::Name) && !code_[i - 1].is(".") &&
+                                                (code_[i + 1].is(",") || code_[i + 1].is(")")));
     }
     Budget::spend(200);
     acts_.push_back(std::move(act));
@@ -150,10 +139,27 @@ bool only_by_key(Code code, Range range, std::string_view name) {
     looping = token.is("for") || (looping && !token.is(Kind::Newline));
     if (!token.is(Kind::Name) || token.text != name || importing) continue;
     const bool sought = code[at - 1].is("in") && !looping && !code[at + 1].is(".");
-    if (!sought && !code[at + 1].is("[") && !(code[at + 1].is(".") && code[at + 2].is("get")))
+    if (!sought && !code[at + 1].is("[") &&
+        !(code[at + 1].is(".") && is_one_of(code[at + 2].text, "add append get")))
       return false;
   }
   return true;
+}
+
+bool is_listed(std::string_view dotted, const Strings& pure) {
+  return any(pure, [&](const std::string& name) {
+    return dotted.starts_with(name) && (dotted.size() == name.size() || dotted[name.size()] == '.');
+  });
+}
+
+// A function is often defined deeper in its package than users name it.
+bool is_pure_call(std::string_view call, const Strings& pure) {
+  if (!call.ends_with("()")) return false;
+  call.remove_suffix(2);
+  const auto ends = [](std::string_view dotted) {
+    return std::pair(dotted.substr(0, dotted.find('.')), dotted.substr(dotted.rfind('.') + 1));
+  };
+  return is_listed(call, pure) || any(pure, [&](auto& name) { return ends(name) == ends(call); });
 }
 
 std::vector<Names> bases_in(Code code, Range head) {

@@ -23,11 +23,19 @@ bool is_constant(const Token& token) {
 void add_names_in(std::string_view text, std::vector<Mention>& out) {
   if (text.size() > 200) return;
   const bool path = text.find(' ') == std::string_view::npos;
+  std::string_view previous;
   for (size_t at = 0; at < text.size(); ++at) {
     const size_t start = at;
     while (at < text.size() && is_word(text[at])) ++at;
-    if (at > start && (path || (start > 0 && text[start - 1] == '.')))
-      out.push_back({text.substr(start, at - start), true});
+    const std::string_view word = text.substr(start, at - start);
+    if (at > start && (path || (start > 0 && text[start - 1] == '.'))) {
+      out.push_back({.name = word,
+                     .attribute = true,
+                     .in_string = true,
+                     .owner = previous,
+                     .is_last = at == text.size() || text[at] != '.'});
+    }
+    previous = word;
   }
 }
 
@@ -54,7 +62,20 @@ std::string_view special_attribute(Code code, size_t at, const Names& docstrings
     return read ? kReflects : "";
   }
   if (code[at].text != "__dict__" || owner.is("self") || owner.is("cls")) return "";
+  size_t call = at - 2;
+  for (int depth = 0; call > 0 && (depth += closes(code[call])  ? 1
+                                            : opens(code[call]) ? -1
+                                                                : 0) > 0;)
+    --call;
+  // The recorder sees which module such a call gives.
+  if (owner.is(")") && call > 0 && is_one_of(code[call - 1].text, "__import__ import_module"))
+    return "";
   return owner.is(Kind::Name) ? kReadsDictOfName : kReflects;
+}
+
+size_t after_closing(Code code, size_t at) {
+  for (int depth = 0; (depth += opens(code[at]) ? 1 : closes(code[at]) ? -1 : 0) > 0;) ++at;
+  return at + 1;
 }
 
 bool is_small_whole(const Token& token) {
@@ -110,10 +131,16 @@ Names docstring_attributes(Code code) {
 
 void add_mentions(Code code, Range range, const Names& docstrings, std::vector<Mention>& out) {
   bool importing = false;
+  std::string_view source;  // of the present import
   for (size_t i = range.first; i < range.second; ++i) {
     const Token& token = code[i];
     if (!token.is(Kind::Name)) {
       if (token.is(Kind::String)) add_names_in(plain_string(token), out);
+      if (token.is("import"))
+        source = i == 0                       ? "(top)"
+                 : code[i - 1].is(Kind::Name) ? code[i - 1].text
+                 : code[i - 1].is(".")        ? ""
+                                              : "(top)";
       importing = token.is("import") || (importing && !token.is(Kind::Newline));
       continue;
     }
@@ -129,6 +156,7 @@ void add_mentions(Code code, Range range, const Names& docstrings, std::vector<M
     if (!dotted && (token.is("getattr") || token.is("hasattr")) && !next.is("("))
       out.insert(out.end(), {{kReflects, true}, {token.text, false}});
     if (dotted && code[i - 2].is("self") && (i < 3 || !code[i - 3].is("."))) continue;
+    if (token.is("modules") && next.is("[") && code[after_closing(code, i + 1)].is("=")) continue;
     // The recorder sees what these two do with a module.
     const bool looked_into = i > 1 && (code[i - 2].is("getattr") || code[i - 2].is("hasattr"));
     const bool passed = (next.is(")") || next.is(",")) && !looked_into;
@@ -137,6 +165,18 @@ void add_mentions(Code code, Range range, const Names& docstrings, std::vector<M
                    : next.is("[") ? How::Indexed
                    : passed       ? How::Passed
                                   : How::Read});
+    Mention& mention = out.back();
+    mention.is_last = !next.is(".") && !looked_into;
+    size_t first = i;
+    while (first > 1 && code[first - 1].is(".") && code[first - 2].is(Kind::Name)) first -= 2;
+    if (first < i) mention.owner = code[i - 2].text;
+    if (first < i && (first == 0 || !code[first - 1].is("."))) mention.first = code[first].text;
+    if (!importing) continue;
+    // What a function imports may be a module, under any name.
+    mention.in_import = true;
+    if (!dotted) mention.owner = source;
+    if (code[i - 1].is("as")) mention.owner = code[i - 2].text;
+    mention.is_alias = code[i - 1].is("as");
   }
 }
 

@@ -27,7 +27,7 @@ class ImportGraph {
   Strings resolve(std::string_view importer, std::string_view module) const;
   // The name that Python knows it by.
   std::string absolute(std::string_view importer, std::string_view module) const;
-  // True if importing `module` from `importer` may lead back there.
+  // True if importing `module` from `importer` may changed back there.
   bool is_circular(const std::string& importer, std::string_view module) const;
 
   // What importing `path` loads, with the packages above it.

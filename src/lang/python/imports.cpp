@@ -37,30 +37,30 @@ std::string loaded_by(Resolver& side, const std::string& importer, const Entity&
   return !entity.loads.name.empty() && !side.files_of(importer, inner).empty() ? inner : "";
 }
 
-bool changes_nothing(const Reach::Setting& setting, const std::string& module) {
+bool changes_nothing(const Impact::Setting& setting, const std::string& module) {
   return is_standard(module) || is_one_of(module, "pytest __future__") ||
          is_listed(module, setting.pure);
 }
 
 }  // namespace
 
-Strings load_effect(const Reach::Setting& setting, Reach& reach, const std::string& importer,
+Strings load_effect(const Impact::Setting& setting, Impact& impact, const std::string& importer,
                     const Entity& entity) {
   const std::string module = loaded_by(setting.after, importer, entity);
   if (module.empty()) return {};
   Strings files = setting.after.files_of(importer, module);
   if (files.empty() && module.find_first_not_of('.') != std::string::npos &&
       !changes_nothing(setting, module))
-    reach.widen(kNewImport,
-                fmt::format("line {} of {} may load {} for the first time", entity.first_line,
-                            importer, module),
-                reach.who(evidence::Fact::ModuleLoaded, module));
-  std::erase_if(files, [&](const std::string& file) { return reach.all_imported(file); });
+    impact.widen(kNewImport,
+                 fmt::format("line {} of {} may load {} for the first time", entity.first_line,
+                             importer, module),
+                 impact.who(evidence::Fact::ModuleLoaded, module));
+  std::erase_if(files, [&](const std::string& file) { return impact.all_imported(file); });
   return files;
 }
 
 void ImportEdits::may_raise(const Entity& entity, const std::string& why) {
-  reach_.may_raise(kNewImport, fmt::format("line {} {}", entity.first_line, why));
+  impact_.may_raise(kNewImport, fmt::format("line {} {}", entity.first_line, why));
 }
 
 bool ImportEdits::is_quiet(const std::string& module) {
@@ -88,7 +88,7 @@ void ImportEdits::require_module(const Entity& entity, const std::string& module
     return may_raise(entity, "may load " + module + " too early");
   const ImportGraph& graph = index_().imports();
   if (graph.is_circular(path_, module)) return may_raise(entity, "may be a circular import");
-  reach_.require_loaded(graph.absolute(path_, module));
+  impact_.require_loaded(graph.absolute(path_, module));
 }
 
 // The name of a new `from module import name` must exist by the time that it runs.
@@ -121,18 +121,19 @@ void ImportEdits::judge_failure(const Entity& entity, bool added) {
       loads ? entity.loads.module : submodule(entity.loads.module, entity.loads.name);
   const ImportGraph& graph = index_().recorded_imports();
   if (loads || !graph.resolve(path_, module).empty() ||
-      reach_.is_module(graph.absolute(path_, module)))
-    reach_.may_raise(kRemovedImport,
-                     fmt::format("line {} no longer loads {} there", entity.first_line, module));
+      impact_.is_module(graph.absolute(path_, module)))
+    impact_.may_raise(kRemovedImport,
+                      fmt::format("line {} no longer loads {} there", entity.first_line, module));
 }
 
 void ImportEdits::judge_new_load(const Entity& entity) {
   const std::string module = loaded_by(setting_.after, path_, entity);
   if (module.empty()) return;
-  if (!changes_nothing(setting_, module) && precedes_set_up(after_.get(path_), entity))
-    return reach_.widen(kNewImport,
-                        fmt::format("line {} may load {} too early", entity.first_line, module));
-  for (const std::string& file : load_effect(setting_, reach_, path_, entity)) reach_.loads(file);
+  if (!changes_nothing(setting_, module) && impact_.who(evidence::Fact::SetsUp, path_).any() &&
+      precedes_set_up(after_.get(path_), entity))
+    return impact_.widen(kNewImport,
+                         fmt::format("line {} may load {} too early", entity.first_line, module));
+  for (const std::string& file : load_effect(setting_, impact_, path_, entity)) impact_.loads(file);
 }
 
 bool ImportEdits::still_imports(const std::string& module, const std::string& wanted,
@@ -142,6 +143,14 @@ bool ImportEdits::still_imports(const std::string& module, const std::string& wa
     const std::string loaded = loaded_by(setting_.after, module, other);
     return !loaded.empty() &&
            (files.empty() ? loaded == wanted : setting_.after.files_of(module, loaded) == files);
+  });
+}
+
+bool ImportEdits::was_used(const Entity& import) {
+  const Outline& outline = setting_.before.outline(path_).outline;
+  return any(outline.entities, [&](const Entity& binding) {
+    return binding.first_token == import.first_token && !binding.names.empty() &&
+           mentions_global(outline, binding.name());
   });
 }
 
@@ -161,17 +170,31 @@ void ImportEdits::judge_lost_load(const Entity& entity) {
        {module, absolute, absolute.substr(std::min(absolute.rfind('.'), absolute.size()))}) {
     for (const Reader& other : index_().readers(import_key(spelling, ""))) {
       const std::string path(other.module);
-      if (reach_.all_imported(path) && still_imports(path, module, files)) return;
+      if (impact_.all_imported(path) && still_imports(path, module, files)) return;
     }
   }
-  reach_.widen(kRemovedImport,
-               fmt::format("line {} may have been the last to load {}", entity.first_line, module));
+  // A library's module that was imported for its names is taken to have no other effect, if the
+  // library itself is still loaded.
+  const std::string package = absolute.substr(0, absolute.find('.'));
+  const auto keeps_package = [&](const Reader& other) {
+    const std::string path(other.module);
+    return impact_.all_imported(path) && still_imports(path, package, {});
+  };
+  if (!files.empty() || (package != absolute && was_used(entity) &&
+                         any(index_().readers(import_key(package, "")), keeps_package))) {
+    for (const std::string& file : files) impact_.unloads(file);
+    // It is no longer an attribute of its package.
+    const std::string last = absolute.substr(absolute.rfind('.') + 1);
+    return impact_.users_of(attribute_key(last), ", which may use the module " + last);
+  }
+  impact_.widen(kRemovedImport, fmt::format("line {} may have been the last to load {}",
+                                            entity.first_line, module));
 }
 
 void ImportEdits::judge(const Entity& entity, bool added) {
   judge_failure(entity, added);
-  if (!reach_.has_tests() || reach_.done() || entity.script) return;
-  if (entity.guarded) reach_.acts(entity, added);
+  if (!impact_.has_tests() || impact_.done() || entity.script) return;
+  if (entity.guarded) impact_.acts(entity, added);
   added ? judge_new_load(entity) : judge_lost_load(entity);
 }
 

@@ -5,12 +5,13 @@
 #include "lang/definitions.h"
 #include "lang/python/edits.h"
 #include "lang/python/pyproject.h"
+#include "lang/python/statement_ids.h"
 
 namespace whittle::lang::python {
 namespace {
 
 // pytest will find it in a folder that it lists, and import it for all the process's tests.
-void add_new_test_file(const Reach::Setting& setting, FileImpact& file) {
+void add_new_test_file(const Impact::Setting& setting, FileImpact& file) {
   const std::string_view name = name_of(file.change.path);
   if (!name.starts_with("test") && !name.ends_with("_test.py") && name != "conftest.py") return;
   Bitmap collectors;
@@ -18,9 +19,24 @@ void add_new_test_file(const Reach::Setting& setting, FileImpact& file) {
     if (touch.fact == evidence::Fact::Listed)
       collectors |= setting.evidence.facts.who(touch.fact, touch.subject);
   }
-  Reach reach(setting, file, setting.evidence.facts.recordings_in(collectors));
-  if (name == "conftest.py") return reach.widen(kWholeFile, "its hooks may apply to any test");
-  reach.loads(file.change.path);
+  Impact impact(setting, file, setting.evidence.facts.recordings_in(collectors));
+  if (name == "conftest.py") return impact.widen(kWholeFile, "its hooks may apply to any test");
+  impact.loads(file.change.path);
+  impact.finish();
+}
+
+void add_recorded_module(const Impact::Setting& setting, FileImpact& file) {
+  const std::string& path = file.change.path;
+  Impact impact(setting, file);
+  if (name_of(path) == "conftest.py")
+    return impact.widen(kWholeFile, "its hooks may apply to any test");
+  impact.may_raise(kWholeFile, "it is new");
+  impact.loads(path);
+  for (const Entity& entity : setting.after.outline(path).outline.entities) {
+    if (entity.owners.empty() && entity.loads.module.empty() && !entity.names.empty() &&
+        entity.name() != "__doc__")
+      impact.follow(entity.name(), Depth::Altered);
+  }
 }
 
 // A function can tell its place in the file, so it changes when lines before its end come or go.
@@ -47,22 +63,69 @@ void add_moved_lines(const evidence::StoredFacts& facts, const Outline& before,
 
 // A plug-in may hold what it stored for a file's tests, such as snapshots, against those that it
 // has.
-void add_removed_tests(const std::vector<Edit>& edits, const IndexedOutline& after,
-                       FileImpact& file) {
-  for (const auto& [kind, entity, was] : edits) {
-    if (kind != Edit::Kind::Removed || entity->role != Entity::Role::Function || entity->nested ||
-        !entity->name().starts_with("test") ||
-        any(after.definitions_of(entity->name()),
-            [&, &owners = entity->owners](auto* other) { return other->owners == owners; }))
-      continue;
-    return file.touches.push_back(
-        {.fact = evidence::Fact::Collected,
-         .subject = file.change.path,
-         .detail = fmt::format("is in the file that lost {}", entity->name())});
+void add_removed_tests(const evidence::StoredFacts& facts, const std::vector<Edit>& edits,
+                       const IndexedOutline& after, FileImpact& file) {
+  const auto is_lost = [&](const Edit& edit) {
+    const Entity& was = *edit.entity;
+    return edit.kind == Edit::Kind::Removed && was.role == Entity::Role::Function && !was.nested &&
+           was.name().starts_with("test") && !any(after.definitions_of(was.name()), [&](auto* is) {
+             return is->owners == was.owners;
+           });
+  };
+  const auto lost = std::ranges::find_if(edits, is_lost);
+  if (lost == edits.end()) return;
+  // Those of other files may have imported this one.
+  const std::string& path = file.change.path;
+  Bitmap own = facts.recordings_in(facts.who(evidence::Fact::Collected, path));
+  for (const auto& entered : facts.names(evidence::Fact::EnteredPython, path)) {
+    if (entered.name.substr(entered.name.rfind('.') + 1).starts_with("test"))
+      own |= facts.who(entered);
+  }
+  file.touches.push_back(
+      {.fact = evidence::Fact::Collected,
+       .subject = path,
+       .detail = fmt::format("is in the file that lost {}", lost->entity->name()),
+       .recordings = own & facts.who(evidence::Fact::Collected, path)});
+}
+
+bool is_inside_function(const Edit& edit) {
+  return edit.kind == Edit::Kind::Body || edit.entity->nested;
+}
+
+// Comments and all, of the definitions with that name, or else of the nearest around it.
+std::string source_of(const Outline& outline, std::string_view name) {
+  const std::string& whole = *outline.text;
+  std::vector<size_t> starts{0, 0};  // of each line, from 1
+  for (size_t at = 0; at < whole.size(); ++at) {
+    if (whole[at] == '\n') starts.push_back(at + 1);
+  }
+  const auto start_of = [&](int line) {
+    return static_cast<size_t>(line) < starts.size() ? starts[static_cast<size_t>(line)]
+                                                     : whole.size();
+  };
+  for (; !name.empty(); name = name.substr(0, name.rfind('.') == name.npos ? 0 : name.rfind('.'))) {
+    std::string text;
+    for (const Entity& entity : outline.entities) {
+      if (entity.names.empty() || !name.ends_with(entity.name()) || qualified_name(entity) != name)
+        continue;
+      const size_t start = start_of(entity.first_line);
+      text.append(whole, start, start_of(entity.last_line + 1) - start);
+    }
+    if (!text.empty()) return text;
+  }
+  return whole;
+}
+
+void add_source_readers(const evidence::StoredFacts& facts, const std::string& path,
+                        const Outline& before, const Outline& after, Impact& impact) {
+  for (const auto& read : facts.names(evidence::Fact::SourceRead, path)) {
+    const std::string name(read.name);
+    if (source_of(before, name) != source_of(after, name))
+      impact.users(evidence::Fact::SourceRead, name, "read the source of " + name);
   }
 }
 
-void add_impact(const Reach::Setting& setting, OutlineCache& before, OutlineCache& after,
+void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCache& after,
                 const Options& options, FileImpact& file) {
   const evidence::Evidence& evidence = setting.evidence;
   const std::string& path = file.change.path;
@@ -80,6 +143,12 @@ void add_impact(const Reach::Setting& setting, OutlineCache& before, OutlineCach
          .detail = "packed or measured it",
          .recordings = evidence.facts.who(evidence::Fact::ModulePackaged, path)});
   };
+  // An estimate judges a past commit by a later recording, which found the file where the commit
+  // puts it. Each of its definitions is then as new.
+  const bool found_since = file.change.added() && file.change.after == EntryKind::File &&
+                           evidence.facts.who(evidence::Fact::Imported, path).any();
+  if (found_since && !options.whole_files && evidence.facts.has_tests())
+    return add_recorded_module(setting, file);
   if (!both_sides || options.whole_files) {
     touch_handlers(false);
     if (file.change.added() && evidence.facts.has_tests()) add_new_test_file(setting, file);
@@ -90,19 +159,33 @@ void add_impact(const Reach::Setting& setting, OutlineCache& before, OutlineCach
   if (options.hunks && old_side.outline.text && new_side.text)
     file.lines = git::changed_lines(*old_side.outline.text, *new_side.text);
   touch_handlers(new_side.failure.empty() && new_side.doubts == old_side.outline.doubts);
-  Reach reach(setting, file);
+  Impact impact(setting, file);
   if (const std::string& failure =
           new_side.failure.empty() ? old_side.outline.failure : new_side.failure;
       !failure.empty())
-    return reach.widen(kNotOutlined, "it cannot be outlined: " + failure);
+    return impact.widen(kNotOutlined, "it cannot be outlined: " + failure);
   const std::vector<Edit> edits = edits_between(old_side.outline, new_side);
-  judge_edits(setting, old_side, after, path, edits, reach);
+  judge_edits(setting, old_side, after, path, edits, impact);
+  add_source_readers(evidence.facts, path, old_side.outline, new_side, impact);
+  impact.finish();
   add_moved_lines(evidence.facts, old_side.outline, new_side, file);
-  add_removed_tests(edits, after.get(path), file);
+  add_removed_tests(evidence.facts, edits, after.get(path), file);
   if (edits.empty()) return;
   importers.detail += ", and its recording cannot tell which functions it runs now";
   importers.widening = kPythonByFile;
   importers.unless_covered = evidence::kPythonFunctions;
+  file.touches.push_back(importers);
+  for (const std::string& subject : {path, std::string()}) {
+    file.touches.push_back({.fact = evidence::Fact::Unwatched,
+                            .subject = subject,
+                            .detail = "ran it in a Python whose functions cannot be watched",
+                            .recordings = evidence.facts.who(evidence::Fact::Unwatched, subject) &
+                                          evidence.facts.who(evidence::Fact::Imported, path),
+                            .widening = kPythonByFile});
+  }
+  if (std::ranges::all_of(edits, is_inside_function)) return;
+  importers.detail = "imported it, and its recording is too old to tell what an import did";
+  importers.unless_covered = evidence::kPythonStatements;
   file.touches.push_back(importers);
 }
 
@@ -126,14 +209,14 @@ void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
   before.prepare(edited);
   after.prepare(edited);
   std::optional<NameIndex> names;
-  const Reach::Index index = [&]() -> NameIndex& {
+  const Impact::Index index = [&]() -> NameIndex& {
     return names ? *names
                  : names.emplace(comparison.evidence, options.drifted(), before, paths, after);
   };
   Resolver old_names(index, before, paths);
   Resolver new_names(index, after, paths);
-  const Reach::Setting setting{comparison.evidence, index,        old_names,
-                               new_names,           options.pure, options.exhaustive};
+  const Impact::Setting setting{comparison.evidence, index,        old_names,
+                                new_names,           options.pure, options.exhaustive};
   for (FileImpact& file : files) {
     if (name_of(file.change.path) == "pyproject.toml") add_pyproject_impact(comparison, file);
     if (file_kind(file.change.path) == FileKind::Module || file.change.hides_files())
@@ -152,6 +235,6 @@ Definitions own_definitions(Sources& sources, const std::string& path) {
 
 }  // namespace
 
-const Language kLanguage{file_kind, compare, index_names, own_definitions};
+const Language kLanguage{file_kind, compare, index_names, own_definitions, find_statement};
 
 }  // namespace whittle::lang::python

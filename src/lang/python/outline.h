@@ -11,6 +11,14 @@ struct Mention {
   std::string_view name;
   bool attribute = false;  // of another object, which may be a module; a string may name one too
   How how = How::Read;
+  bool in_string = false;
+  // Of an attribute: the name before it, and the first of that dotted name; "" after a call or an
+  // index. In a function's `from a.b import c as d`, the owner of c is b, and that of d is c.
+  std::string_view owner{};
+  std::string_view first{};
+  bool in_import = false;
+  bool is_alias = false;
+  bool is_last = true;  // no attribute is taken from it
 };
 
 // A function, or one statement that Python runs at import.
@@ -71,7 +79,7 @@ struct Entity {
   bool inert = false;
   bool conditional = false;   // under `if`, `try` and the like
   bool clause = false;        // the head of one of those
-  bool guarded = false;       // inside a `try` or a `with`, which may hide its failure
+  bool guarded = false;       // inside a loop; or a `try` or a `with`, which may hide its failure
   bool script = false;        // under `if __name__ == "__main__"`
   bool nested = false;        // inside a function
   bool escapes = false;       // a decorator or a metaclass may keep it or read its docstring

@@ -121,7 +121,7 @@ class Outliner {
         condition,
         false,
         entity.compound,
-        place.guarded || word.is("try") || word.is("with"),
+        place.guarded || is_one_of(word.text, "for try while with"),
         place.script ||
             (word.is("if") && test.second == test.first + 3 && code_[test.first].is("__name__") &&
              code_[test.first + 1].is("==") && plain_string(code_[test.first + 2]) == "__main__")};

@@ -22,11 +22,6 @@ std::string key_of(char kind, std::string_view first, std::string_view second = 
   return std::string(1, kind).append(first).append(1, '\0').append(second);
 }
 
-std::string_view stem_of(std::string_view path) {
-  const std::string_view name = name_of(path);
-  return name == "__init__.py" ? name_of(parent_of(path)) : name.substr(0, name.find('.'));
-}
-
 bool mentions(const Mentions& all, std::string_view names) {
   return any(all, [names](const Mention& one) { return is_one_of(one.name, names); });
 }
@@ -78,8 +73,11 @@ class ReaderFinder {
     const bool kernel = entity.role == Role::Kernel;
     add_mentions(entity.body.mentions, name, kernel ? Use::Kernel : Use::Read);
     if (entity.name() == "__init_subclass__" ||
-        (!entity.owners.empty() && metaclasses_.contains(entity.owners.front())))
-      emit_(attribute_key(kFindsSubclasses), Use::Read, name);
+        (!entity.owners.empty() && metaclasses_.contains(entity.owners.front()))) {
+      for (const std::string_view owner :
+           {std::string_view(), entity.owners.empty() ? "*" : entity.owners.back()})
+        emit_(attribute_key(std::string(kFindsSubclasses).append(owner)), Use::Read, name);
+    }
   }
 
  private:
@@ -102,6 +100,9 @@ class ReaderFinder {
   void add_import(const Entity& entity) {
     const std::string& module = entity.loads.module;
     const std::string_view name = entity.loads.name;
+    const std::string_view real =
+        name.empty() ? std::string_view(module).substr(module.rfind('.') + 1) : name;
+    if (real != entity.name()) emit_(alias_key(real), Use::Exists, entity.name());
     if (name.empty()) return;
     std::string_view stem = std::string_view(module).substr(module.rfind('.') + 1);
     if (stem.empty()) {
@@ -121,17 +122,15 @@ class ReaderFinder {
   // The stand-in for a mention by which code reaches names that it does not spell; or "".
   std::string_view stand_in(const Mentions& all, size_t at) const {
     const Mention& mention = all[at];
-    if (mention.name == "__subclasses__") return kFindsSubclasses;
     // Looking into a function or class of a known name is a mention of that name.
     if (mention.name == kReadsDocstrings || mention.name == kReadsSignatures)
       return defined_.contains(all[at + 1].name) || imported_.contains(all[at + 1].name)
                  ? ""
                  : mention.name;
-    if (is_one_of(mention.name, "getdoc render_doc") ||
+    if (mention.name == "render_doc" ||
         (mention.name == "help" && mention.how == Mention::How::Called))
       return kReadsDocstrings;
-    if (is_one_of(mention.name,
-                  "get_type_hints co_argcount co_kwonlyargcount co_varnames co_flags"))
+    if (is_one_of(mention.name, "co_argcount co_kwonlyargcount co_varnames co_flags"))
       return kReadsSignatures;
     // With a literal name the string is a mention of its own.
     if (is_one_of(mention.name, "attrgetter methodcaller") && at + 1 < all.size() &&
@@ -140,11 +139,56 @@ class ReaderFinder {
         !all[at + 1].attribute)
       return kReflects;
     if (mention.name != kReadsDictOfName) return "";
+    // The recorder sees which modules such a function imports.
+    if (mentions(all, "import_module __import__") && !mentions(all, "modules")) return "";
     const std::string owner = lower(all[at + 1].name);
     const bool module = imported_.contains(all[at + 1].name) || owner.ends_with("mod") ||
-                        is_one_of(owner, "m module pkg package") ||
-                        mentions(all, "import_module __import__ modules");
+                        is_one_of(owner, "m module pkg package") || mentions(all, "modules");
     return module ? kReflects : "";
+  }
+
+  // The keys by which an attribute is found that can only be some module's.
+  void add_module_mentions(const Mentions& all, std::string_view name, Use use) {
+    std::set<std::string_view> local;  // what the code itself imports
+    for (const Mention& mention : all) {
+      if (mention.in_import) local.insert(mention.name);
+    }
+    const auto is_imported = [&](std::string_view word) {
+      return !word.empty() &&
+             (imported_.contains(word) || local.contains(word) || globals_.contains("*"));
+    };
+    const bool uses_table =
+        mentions(all, "getmodule __import__") || any(all, [&](auto& mention) {
+          return mention.name == "modules" &&
+                 (mention.owner == "sys" || (!mention.attribute && imported_.contains("modules")));
+        });
+    if (uses_table && mentions(all, "__name__")) emit_(escape_key(stem_of(path_)), Use::Exists, "");
+    std::set<std::pair<std::string, Use>> keys;
+    for (const Mention& mention : all) {
+      const bool bound =
+          !mention.in_import && is_imported(mention.attribute ? mention.first : mention.name);
+      if (mention.is_last && mention.how != Mention::How::Called && (bound || mention.in_string))
+        keys.emplace(escape_key(mention.name), Use::Exists);
+      if (mention.is_alias) emit_(alias_key(mention.owner), Use::Exists, mention.name);
+      if (!mention.attribute || mention.is_alias) continue;
+      const Use how = use_of(mention, use);
+      // A quoted annotation names one of the module's own.
+      if (mention.in_string && (globals_.contains(mention.name) || globals_.contains("*")))
+        keys.emplace(member_key(stem_of(path_), mention.name), how);
+      if (uses_table || (mention.in_import && mention.owner.empty())) {
+        keys.emplace(member_key("", mention.name), how);
+      } else if (bound || mention.in_import || (mention.in_string && !mention.owner.empty())) {
+        keys.emplace(member_key(mention.owner, mention.name), how);
+      }
+    }
+    for (const auto& [key, how] : keys) emit_(key, how, how == Use::Exists ? "" : name);
+  }
+
+  static Use use_of(const Mention& mention, Use use) {
+    if (use != Use::Read) return use;
+    return mention.how == Mention::How::Called    ? Use::Call
+           : mention.how == Mention::How::Indexed ? Use::Launch
+                                                  : use;
   }
 
   void add_mentions(const Mentions& all, std::string_view name, Use use) {
@@ -162,16 +206,12 @@ class ReaderFinder {
           module != imported_.end() && !mention.attribute && mention.how == Mention::How::Passed)
         values.insert(module->second);
       if (!mention.attribute && !all_globals_ && !globals_.contains(mention.name)) continue;
-      const bool plain = use != Use::Read || mention.how == Mention::How::Read ||
-                         mention.how == Mention::How::Passed;
-      found.emplace_back(mention.name, mention.attribute,
-                         plain                                 ? use
-                         : mention.how == Mention::How::Called ? Use::Call
-                                                               : Use::Launch);
+      found.emplace_back(mention.name, mention.attribute, use_of(mention, use));
       if (compiles && mention.how != Mention::How::Called)
         emit_(compiled_key(mention.name), use, name);
     }
     for (const std::string_view stem : values) emit_(key_of('v', stem), use, name);
+    add_module_mentions(all, name, use);
     std::sort(found.begin(), found.end());
     found.erase(std::unique(found.begin(), found.end()), found.end());
     for (const auto& [word, attribute, how] : found)
@@ -190,10 +230,20 @@ class ReaderFinder {
 
 }  // namespace
 
+std::string_view stem_of(std::string_view path) {
+  const std::string_view name = name_of(path);
+  return name == "__init__.py" ? name_of(parent_of(path)) : name.substr(0, name.find('.'));
+}
+
 std::string global_key(std::string_view path, std::string_view name) {
   return key_of('g', path, name);
 }
 std::string attribute_key(std::string_view name) { return key_of('a', name); }
+std::string member_key(std::string_view owner, std::string_view name) {
+  return key_of('m', owner, name);
+}
+std::string alias_key(std::string_view name) { return key_of('s', name); }
+std::string escape_key(std::string_view name) { return key_of('e', name); }
 std::string from_key(std::string_view path, std::string_view name) {
   return key_of('f', stem_of(path), name);
 }

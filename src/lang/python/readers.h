@@ -27,6 +27,14 @@ enum class Use : uint8_t {
 // The keys of the index. The names that stand in for a mention count as attributes.
 std::string global_key(std::string_view path, std::string_view name);
 std::string attribute_key(std::string_view name);
+// Of `owner.name` where an import binds `owner`, or what it is taken from. With no owner, of the
+// mentions that may be any module's, as in code that uses sys.modules.
+std::string member_key(std::string_view owner, std::string_view name);
+// The other names under which something of this name is imported.
+std::string alias_key(std::string_view name);
+// What is imported under this name is kept or passed on, or a string ends in the name. If that is a
+// module, any variable may then hold it.
+std::string escape_key(std::string_view name);
 // Of `from module import name`. Modules go by their last name, so that none need be resolved.
 std::string from_key(std::string_view path, std::string_view name);
 // The name is handed to something that compiles a function.
@@ -39,6 +47,8 @@ std::string defined_key(std::string_view name);
 std::string value_key(std::string_view path);
 // Modules that always run this very import. `name` may be "".
 std::string import_key(std::string_view module, std::string_view name);
+
+std::string_view stem_of(std::string_view path);
 
 constexpr std::string_view kFindsSubclasses = "(subclasses)";
 

@@ -1,5 +1,7 @@
 #include "lang/python/resolver.h"
 
+#include "base/path.h"
+
 namespace whittle::lang::python {
 namespace {
 
@@ -27,7 +29,20 @@ Strings Resolver::files_of(const std::string& importer, std::string_view module)
   Strings files = index_().recorded_imports().resolve(importer, module);
   if (!files.empty()) return files;
   if (!changed_) changed_.emplace(modules_among(changed_paths_, outlines_.tree()));
-  return changed_->resolve(importer, module);
+  files = changed_->resolve(importer, module);
+  const size_t dot = module.rfind('.');
+  if (!files.empty() || dot == std::string_view::npos || dot + 1 == module.size()) return files;
+  // No recording imported it, but its package may be known.
+  const bool is_relative = module.find_first_not_of('.') > dot;
+  for (const std::string& package :
+       files_of(importer, module.substr(0, is_relative ? dot + 1 : dot))) {
+    for (const char* form : {".py", "/__init__.py"}) {
+      const std::string path =
+          join_path(parent_of(package), std::string(module.substr(dot + 1)) + form);
+      if (name_of(package) == "__init__.py" && exists(path)) files.push_back(path);
+    }
+  }
+  return files;
 }
 
 Code Resolver::code(const std::string& module) {
@@ -48,6 +63,31 @@ const Names& Resolver::unpacked(const std::string& module) {
     }
   }
   return slot->second;
+}
+
+Resolver::Lineage Resolver::lineage(const std::string& module, std::string_view name) {
+  Lineage found;
+  std::vector<std::pair<std::string, const Entity*>> pending;
+  for (const Entity* entity : globals_named(outline(module), name))
+    pending.emplace_back(module, entity);
+  std::set<const Entity*> seen;
+  while (!pending.empty()) {
+    const auto [path, entity] = pending.back();
+    pending.pop_back();
+    if (entity->role != Entity::Role::Class || !seen.insert(entity).second) continue;
+    std::vector<Names> makers = bases_in(code(path), {entity->first_token, entity->head_end});
+    makers.insert(makers.end(), entity->decorators.begin(), entity->decorators.end());
+    for (const Names& maker : makers) {
+      found.names.emplace(maker.back());
+      for (const Meaning& meaning : meanings(path, maker)) {
+        if (meaning.kind == Meaning::Kind::Foreign) found.foreign.push_back(meaning.module);
+        if (meaning.kind != Meaning::Kind::Own) continue;
+        found.names.emplace(meaning.entity->name());
+        pending.emplace_back(meaning.module, meaning.entity);
+      }
+    }
+  }
+  return found;
 }
 
 std::vector<Meaning> Resolver::in_import(const std::string& importer, const std::string& module,

@@ -26,6 +26,15 @@ class Resolver {
   Resolver(std::function<NameIndex&()> index, OutlineCache& outlines, const Strings& changed);
 
   std::vector<Meaning> meanings(const std::string& module, const Names& dotted, int depth = 0);
+  // What a class is made from: its bases, metaclasses and decorators, and those of its bases.
+  struct Lineage {
+    std::set<std::string> names{"*"};  // the last of each; "*" stands for any of a library's
+    Strings foreign{};                 // the dotted names of those of libraries
+  };
+  Lineage lineage(const std::string& module, std::string_view name);
+  bool binds(const std::string& module, std::string_view name) {
+    return exists(module) && !outline(module).definitions_of(name).empty();
+  }
   // The files that an import may load. None if it is not the repository's.
   Strings files_of(const std::string& importer, std::string_view module);
 

@@ -1,0 +1,15 @@
+// Keeps the writes to dictionaries that outlive a test, until Python takes them.
+//
+// A test sets `calc.LIMIT` to 5 and then back to 3. Both are one entry here, whose value ends as it
+// began, so Python is told of nothing. Work nests: the test may import a module, whose statements
+// write too. Python then sets a floor, below which the test's own entries wait for its end.
+#pragma once
+
+#include "library/python/api.h"
+
+// These are called from Python. whittle_changes.py says what they take and give.
+Object writes_start(Object self, Object arguments);
+Object writes_watch(Object self, Object arguments);
+Object writes_set_floor(Object self, Object arguments);
+Object writes_see_all(Object self, Object arguments);
+Object writes_take(Object self, Object arguments);

@@ -1,0 +1,126 @@
+"""Sees what the project changes in Python itself or in another project, which any test may meet.
+
+Libraries write their own caches and counters all the time, and no test depends on that. So this
+looks only for what says how they behave from now on:
+
+    os.environ["DEBUG"] = "1"                the environment, the working folder, sys.path
+    torch.nn.Module.forward = ...            a store into a module or a class
+    vendor.set_backend("slow")               a variable that a function replaces when it is called
+    register_module_forward_hook(twice)      a function of the project's in a table that was empty
+    torch.set_default_dtype(torch.float64)   a setting that is kept outside Python
+"""
+
+import os
+import sys
+from collections import OrderedDict
+from gc import get_referents
+
+from whittle_monitor import identity
+from whittle_objects import SEQUENCES, Method, Module, Polled, class_dict, module_of
+from whittle_protocol import DICT_OF_ENTRIES, DICT_OF_LIBRARY
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable, Dict, List, Tuple
+
+    from whittle_objects import Key, Objects
+
+LIBRARY: "Key" = (None, "what all tests see")
+MODULES, working_folder, recursion_limit = sys.modules, os.getcwd, sys.getrecursionlimit
+# For each module, its functions that tell a setting.
+SETTINGS: "Dict[str, Tuple[str, ...]]" = {
+    "gc": ("isenabled",),
+    "numpy": ("geterr",),
+    "torch._C": (
+        "get_default_dtype",
+        "is_anomaly_enabled",
+        "is_autocast_enabled",
+        "is_grad_enabled",
+        "_get_cudnn_benchmark",
+        "_get_cudnn_deterministic",
+        "_get_cudnn_enabled",
+        "_get_deterministic_algorithms",
+        "_len_torch_dispatch_stack",
+        "_len_torch_function_stack",
+    ),
+}
+
+
+class Library:
+    def __init__(self, objects: "Objects") -> None:
+        self.objects, self.native = objects, objects.native
+        self.modules: "Dict[str, Any]" = {}
+        self.names: "Dict[int, str]" = {}  # of each watched module and class, and each empty table
+        self.tables = Polled(self.native, only_size=True)
+        self.asked: "List[Tuple[str, Callable[[], Any]]]" = [
+            ("the working folder", working_folder),
+            ("sys.path", lambda: set(sys.path)),  # pytest keeps moving a folder to its front
+            ("the recursion limit", recursion_limit),
+        ]
+        environment = vars(os.environ).get("_data")
+        if environment is not None:
+            objects.watch(environment, DICT_OF_ENTRIES, LIBRARY, "os.environ")
+            objects.shallow.add(identity(environment))
+
+    def look_for_modules(self) -> None:
+        if len(MODULES) == len(self.modules):
+            return
+        known, self.modules = self.modules, dict(MODULES)
+        for name, module in self.modules.items():
+            if known.get(name) is not module and issubclass(type(module), Module):
+                self.add_module(str(name), Module.__getattribute__(module, "__dict__"))
+
+    def add_module(self, name: str, members: "Dict[str, Any]") -> None:
+        # pytest puts the filters of warnings back after each test.
+        if name.endswith("warnings") or self.objects.scopes.path_of(members.get("__file__")):
+            return
+        if not self.watch(members, name):
+            return
+        for function in SETTINGS.get(name, ()):
+            if function in members:
+                self.asked.append(("%s.%s()" % (name, function), members[function]))
+        if name == "torch._C":
+            self.add_precision(members)
+        for key, value in list(members.items()):
+            kind = type(value)
+            if issubclass(kind, type):
+                if module_of(value) == name:
+                    self.watch(get_referents(class_dict(value))[0], "%s.%s" % (name, key))
+            elif kind is dict or kind is list or kind is OrderedDict:
+                if not value and identity(value) not in self.names:
+                    self.names[identity(value)] = "%s.%s" % (name, key)
+                    self.tables.add(value)
+
+    def add_precision(self, members: "Dict[str, Any]") -> None:
+        """Where there is the newer function, the older one warns."""
+        newer, older = "_get_fp32_precision_getter", "_get_float32_matmul_precision"
+        ask = (lambda: members[newer]("cuda", "matmul")) if newer in members else members.get(older)
+        if ask is not None:
+            self.asked.append(("the precision of matrix products", ask))
+
+    def watch(self, members: "Any", name: str) -> bool:
+        is_new = bool(self.native.watch(members, DICT_OF_LIBRARY, None))
+        if is_new:
+            self.names[identity(members)] = name
+        return is_new
+
+    def settings(self) -> "List[Any]":
+        found = []
+        for _, ask in self.asked:
+            try:
+                found.append(ask())
+            except Exception:
+                found.append(None)
+        return found
+
+    def holds_hook(self, table: "Any") -> bool:
+        """An entry under a name or a class matters only to those who ask for that."""
+        if not table:
+            return False
+        key = None if issubclass(type(table), SEQUENCES) else next(reversed(table))
+        if issubclass(type(key), (str, type, tuple)) or callable(key):
+            return False
+        last = table[-1] if key is None else next(reversed(table.values()))
+        return self.objects.is_own(last.__func__ if type(last) is Method else last) or (
+            callable(last) and module_of(type(last)) in self.objects.own_modules
+        )
