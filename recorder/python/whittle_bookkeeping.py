@@ -54,6 +54,11 @@ def hook_metadata(module: "Any") -> None:
         "children",
         lambda self: send(Record.MODULE_SOUGHT, "%s/.dist-info" % (self.root or ".")),
     )
+    before(
+        getattr(module, "Prepared", None),
+        "__init__",
+        lambda self, name=None: send(Record.PACKAGE_SOUGHT, name or ""),
+    )
 
     def load(self: "Any") -> None:
         for name in str(self.value).partition(":")[2].partition("[")[0].split("."):

@@ -42,6 +42,7 @@ PLUG_IN = (
     "compilers",
     "statements",
     "pytest_order",
+    "pytest_packages",
     "pytest_scopes",
     "pytest",
 )

@@ -64,6 +64,15 @@ void carry_tests(const evidence::Evidence* older, const std::vector<select::Fres
                             " that no earlier recording speaks for");
   }
   if (moves.empty()) return;
+  // A recording that lists no packages does not say which of them its tests used.
+  Bitmap listing;
+  for (const auto& row : older->facts.names(evidence::Fact::Installed, ""))
+    listing |= Bitmap::from_bytes(row.recordings);
+  for (const auto& [was, move] : moves) {
+    if (listing.test(was) || !move.to.any()) continue;
+    draft.test_facts.add(move.recording, evidence::Fact::Reached, "", evidence::kAnyName, move.to);
+    draft.facts.at(evidence::Fact::Reached, "", evidence::kAnyName).set(move.recording);
+  }
   older->facts.for_each_of_tests([&](size_t recording, evidence::Fact fact,
                                      std::string_view subject, std::string_view name,
                                      const Bitmap& who) {

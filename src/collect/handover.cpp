@@ -143,7 +143,8 @@ void Handover::add(const RecordingFile& file, const Snapshot& snapshot, const Lo
     const bool runs =
         kind == kRecordBinary || kind == kRecordImported || kind == kRecordImportedByRunner;
     const bool reads = runs || kind == kRecordPath || kind == kRecordToolRead;
-    if (!writes && !reads && kind != kRecordMoved && kind != kRecordLook) return;
+    const bool handles = kind == kRecordMoved || kind == kRecordLook || kind == kRecordSettings;
+    if (!writes && !reads && !handles) return;
     const std::string path = clamped_path(text);
     // A build may be installed among the system's files.
     const bool installed = writer == WHITTLE_COPIED || mapped.contains(text);

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "collect/fact_writer.h"
+#include "collect/reached.h"
 #include "evidence/kernel_name.h"
 #include "recorder/format.h"
 #include "select/images.h"
@@ -57,8 +58,11 @@ class Reader {
     notes_.for_each([&](char kind, std::string_view ids, std::string_view path) {
       if (kind == kRecordBinary) binary(ids, path);
     });
+    const ReachedNames reached(file_);
     notes_.for_each([&](char kind, std::string_view first, std::string_view text) {
       record(kind, first, text);
+      if (const std::string name = reached.of(kind, text); !name.empty() && !contains(name, " "))
+        add(Fact::Reached, "", name);
     });
     notes_.for_each([&](char kind, std::string_view package, std::string_view path) {
       if (kind == kRecordImporter && packages_.contains(package) && !is_own_module(path))
@@ -466,6 +470,12 @@ class Reader {
       case kRecordModule:
         draft_.facts.at(Fact::ModuleLoaded, text).set(reading_.index);  // as all its tests do
         break;
+      case kRecordDistribution:
+        // Not for the tests, whose facts may be carried over to a job with other packages.
+        if (!first.ends_with(kWordFolder))
+          draft_.facts.at(Fact::Installed, "", fmt::format("{} {}", first, text))
+              .set(reading_.index);
+        break;
       case kRecordHostFunction:
         for (const std::string& name : binaries_[std::string(text)])
           add(Fact::EnteredInstrumented, name, first);
@@ -501,6 +511,7 @@ class Reader {
       case kRecordBranch:
       case kRecordMark:
       case kRecordInstalled:
+      case kRecordPackageSought:
       case kRecordOutputReader:
       case kRecordTestLog:
       case kRecordToolOutput:

@@ -64,6 +64,9 @@ enum class Fact : uint8_t {
   // their own.
   Inherited = 48,
   SetsUp = 49,  // a module, one of whose statements changed what any test may meet
+  // With no subject, a Distribution record: its two parts, with a space between them.
+  Installed = 60,
+  Reached = 61,  // with no subject, a name that an installed package provides, or might
 };
 
 // In place of the module of a LeftAtImport, for what any test may meet.

@@ -61,6 +61,8 @@ Strings leaving_out(const Json& tests) {
   // Without these, the job takes every write for a surprise.
   for (const char* list : {"writers", "importers", "fillers", "assumed", "expected", "pure"})
     plan += fmt::format("{} {}\n", list, printable(tests.value(list, "")));
+  for (const char* list : {"installed", "reached"})
+    plan += fmt::format("{} {}\n", list, printable(tests.value(list, "")));
   return {"--plan-fd", std::to_string(descriptor_holding(plan))};
 }
 

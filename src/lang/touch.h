@@ -66,6 +66,8 @@ struct FileImpact {
   Strings may_raise{};                // the modules whose import may now fail
   Strings assumed{};    // a module and a name in it, whose users are touched; "*" for any name
   bool by_key = false;  // a build file in which nothing that steers the build changed
+  // If it says what to install, and only that changed: the packages whose entries differ.
+  std::optional<Strings> packages{};
 };
 
 }  // namespace whittle::lang

@@ -73,6 +73,8 @@ OrderedJson tests_json(const select::TestChoice& choice, size_t jobs) {
   out["leave_state"] = digests(choice.left_out, evidence::Leaves::State);
   out["importers"] = digests(choice.importers);
   out["fillers"] = digests(choice.fillers);
+  out["installed"] = valid_utf8(join(choice.installed, " "));
+  out["reached"] = valid_utf8(join(choice.reached, " "));
   out["assumed"] = join(choice.assumed, "");
   out["expected"] = valid_utf8(join(choice.expected, ""));
   out["pure"] = valid_utf8(join(choice.pure, " "));

@@ -40,6 +40,8 @@ struct TestChoice {
 
   // By these the job checks the plan.
   Strings expected{};   // the digests of the writes that were recorded
+  Strings installed{};  // of each recorded environment, the packages that the job used
+  Strings reached{};    // the names by which it used them, or sought others
   Strings assumed{};    // the digests of FileImpact's
   Strings pure{};       // as in the config
   TestSet importers{};  // that were the first to import some module

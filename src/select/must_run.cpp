@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "base/path.h"
+#include "select/packages.h"
 
 namespace whittle::select {
 namespace {
@@ -56,6 +57,25 @@ void run_with_consumers(const Context& at, const StepSet& chosen, Code code,
   }
 }
 
+// `steps` have recorded single tests, and the file is one that only says what to install.
+void run_installers(const Context& at, const FileImpact& file, const StepSet& steps,
+                    StepResults& out) {
+  if (!file.packages) return;
+  const std::string& path = file.change.path;
+  Strings why(at.in.pipeline.steps.size());
+  StepSet users;
+  for (const size_t i : steps.members()) {
+    why[i] = why_packages_matter(at.recorded, i, *file.packages);
+    if (!why[i].empty()) {
+      users.set(i);
+    } else if (applies(Rule::InstallMayFail)) {
+      out.run_hit_tests(i, Code::RunAllRule, path, [] { return sentence(Rule::InstallMayFail); });
+    }
+  }
+  const auto own = [&](size_t i) { return path + " " + why[i]; };
+  run_with_consumers(at, users, Code::RunAllRule, path, own, "which runs for it", out);
+}
+
 bool runs_everything(const Context& at, const FileImpact& file, StepResults& out) {
   const config::Config& config = at.in.config;
   const std::string& path = file.change.path;
@@ -81,6 +101,12 @@ bool runs_everything(const Context& at, const FileImpact& file, StepResults& out
     if (chosen.count() == at.in.pipeline.steps.size()) return run_all(Code::RunAllRule, how);
     const auto own = [&](size_t /*step*/) { return path + " " + how; };
     run_with_consumers(at, chosen, Code::RunAllRule, path, own, "which runs for it", out);
+    run_installers(at, file, StepSet::range(0, at.in.pipeline.steps.size()) - chosen, out);
+  } else if (file.packages) {
+    const StepSet installers = steps_where(at, [&](auto& /*step*/, size_t i) {
+      return at.recorded.own(i).has_tests() && at.recorded.saw(i, Fact::Settings, path);
+    });
+    run_installers(at, file, installers, out);
   }
   const auto use = at.changes.ci_uses.find(path);
   if (use == at.changes.ci_uses.end()) return false;

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "select/freshness.h"
+#include "select/packages.h"
 #include "select/results.h"
 
 namespace whittle::select {
@@ -91,6 +92,7 @@ void choose_tests(const Inputs& inputs, Strings stale, Decision& decision) {
     decision.steps[step].systems = own.recording->systems;
     choice.may_raise = may_raise;
     choice.assumed = assumed;
+    RecordedPackages(inputs.evidence->facts, choice.recording).tell(choice);
     choice.pure = inputs.config.pure;
     choice.expected = expected_writes(recorded, choice);
     choice.importers = with_trait(choice, evidence::kImportedModule);

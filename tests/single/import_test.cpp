@@ -300,7 +300,8 @@ TEST_F(AtImport, PyprojectTouchesByKey) {
   EXPECT_EQ(edit("80", "90"), Keys{"test_reads"});
   EXPECT_EQ(edit("80", "80\nby = \"\"\"\\\né\"\"\""), Keys{"test_reads"});
   EXPECT_EQ(edit("'1'", "'2'"), (Keys{"test_reads", "test_version"}));
-  for (const auto& [from, to] : {std::pair("'a'", "'b'"),
+  EXPECT_EQ(edit("'a'", "'b'"), (Keys{"test_reads", "test_version"}));
+  for (const auto& [from, to] : {std::pair("'a'", "'pluggy'"),
                                  {"'6'", "'7'"},
                                  {"= 80", "= "},
                                  {"tool.ruff", "tool.hatch"},

@@ -123,6 +123,13 @@ struct Tool tools_start(int argc, char** argv, char** environment) {
   return !compiles && sources == 0 && has_objects ? start_tool(output, NULL) : kNoTool;
 }
 
+static bool lists_packages(const char* path) {
+  return ends_with(path, "/uv.lock") ||
+         (ends_with(path, ".txt") &&
+          (starts_with(name_of(path), "requirements") ||
+           starts_with(name_of(path), "constraints") || strstr(path, "/requirements/") != NULL));
+}
+
 char kind_for_tool(char kind, const char* path, const char** tool) {
   // What a packager sees of a module's size and date only decides whether to copy it again.
   if (g_packages && kind == kRecordTree)
@@ -133,6 +140,8 @@ char kind_for_tool(char kind, const char* path, const char** tool) {
   }
   if (g_packages && (kind == kRecordPath || kind == kRecordLook) &&
       ends_with(path, "/pyproject.toml"))
+    return kRecordSettings;
+  if (g_installs && (kind == kRecordPath || kind == kRecordLook) && lists_packages(path))
     return kRecordSettings;
   if (kind != kRecordPath) return kind;
   if (g_entry[0] == '\0') return g_moves ? kRecordMoved : kRecordPath;

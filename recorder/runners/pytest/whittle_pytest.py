@@ -9,6 +9,7 @@ from whittle_guard import failures, guarded, wrap
 from whittle_monitor import Monitor
 from whittle_protocol import LEAVES_NOTHING, Record, Word
 from whittle_pytest_order import Order, Plan
+from whittle_pytest_packages import Packages
 from whittle_pytest_scopes import Recorder
 from whittle_scopes import Scopes, give_up
 
@@ -41,6 +42,9 @@ class Process:
         self.native, self.plan = native, plan
         self.busy = False
         self.failed_imports = 0  # of changed modules, with no error to show for it
+        packages = Packages(native, plan.root)
+        packages.note()
+        self.other_packages = packages.difference(plan.installed, plan.reached)
         self.recorder = Recorder(Scopes(native, monitor, plan.root), plan)
         wrap(sys.modules["_frozen_importlib"], "_load_unlocked", self.load)
 
@@ -144,6 +148,9 @@ class Session:
         surprised = [key for keys in expected.surprises for key in keys]
         expected.surprises.clear()
         if self.number > plan.runners or self.process.failed_imports or not plan.leave_out:
+            return
+        if self.process.other_packages:
+            self.notes.append("running every test, since " + self.process.other_packages)
             return
         if self.recorder.roots.is_wide(surprised):
             self.notes.append("running every test, since " + expected.why)

@@ -36,6 +36,8 @@ class Plan:
         self.runners = int(lines.get("runners", sys.maxsize))
         self.doubted = set(lines.get("imports", "").split("/"))
         self.pure = lines.get("pure", "").split()
+        self.installed = [set(each.split(",")) for each in lines.get("installed", "").split()]
+        self.reached = set(lines.get("reached", "").split())
         self.leave_out = digests("leave_out")
         self.importers, self.fillers = digests("importers"), digests("fillers")
         self.expected, self.assumed = digests("expected"), digests("assumed")

@@ -4,6 +4,7 @@
 #include "git/lines.h"
 #include "lang/definitions.h"
 #include "lang/python/edits.h"
+#include "lang/python/pins.h"
 #include "lang/python/pyproject.h"
 #include "lang/python/statement_ids.h"
 
@@ -219,6 +220,7 @@ void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
                                 new_names,           options.pure, options.exhaustive};
   for (FileImpact& file : files) {
     if (name_of(file.change.path) == "pyproject.toml") add_pyproject_impact(comparison, file);
+    add_pins_impact(comparison, file);
     if (file_kind(file.change.path) == FileKind::Module || file.change.hides_files())
       add_impact(setting, before, after, options, file);
   }

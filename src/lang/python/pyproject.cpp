@@ -1,6 +1,7 @@
 #include "lang/python/pyproject.h"
 
 #include "base/toml.h"
+#include "lang/python/pins.h"
 
 namespace whittle::lang::python {
 namespace {
@@ -46,9 +47,11 @@ void add_pyproject_impact(const SourcePair& comparison, FileImpact& file) {
   const bool described = take(*before, "project", kMetadata) != take(*after, "project", kMetadata);
   take(*before, "tool", comparison.options.lint_tables);
   take(*after, "tool", comparison.options.lint_tables);
+  const Strings packages = changed_packages(take_dependencies(*before), take_dependencies(*after));
   file.by_key = *before == *after;
   if (!file.by_key) return file.touches.push_back(settings);
-  if (!described) return;
+  if (!packages.empty()) file.packages = packages;
+  if (!described && packages.empty()) return;
   // A packager may refuse the new value, which fails the job with no test's help.
   settings.recordings = facts.recordings_in(facts.who(Fact::Settings, path));
   file.touches.push_back(settings);

@@ -41,6 +41,21 @@ TEST_F(Rules, UserRunAllPattern) {
   step_runs_if([&] { config.user_run_all = config.run_all; });
 }
 
+TEST_F(Rules, InstallMayFail) {
+  edit("uv.lock").by_key = true;
+  config.run_all = paths("uv.lock");
+  config.tests = true;
+  step_runs_if([&] { file().packages.emplace(); });
+}
+
+TEST_F(Rules, PackageChanged) {
+  edit("uv.lock").by_key = true;
+  file().packages = {"pyyaml"};
+  config.run_all = paths("uv.lock");
+  saw(kUnit, Fact::Installed, "", "environment pyyaml==6 yaml");
+  test_runs_if([&] { saw(kUnit, Fact::Reached, "", "yaml"); });
+}
+
 TEST_F(Rules, CiReadsFile) {
   edit_undeclared_file();
   step_runs_if([&] {
