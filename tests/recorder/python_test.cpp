@@ -1,3 +1,4 @@
+#include "evidence/facts.h"
 #include "support/python.h"
 
 #include <gtest/gtest.h>
@@ -84,7 +85,7 @@ def f(name):
 f("A")
 )"}}));
   EXPECT_EQ(repo.record("a", python + "main.py").status, 0);
-  EXPECT_TRUE(any(repo.records('3'), [](auto& record) { return record.ends_with("/lib/one.py"); }));
+  EXPECT_TRUE(repo.records('3').contains(evidence::name_digest("A")));
 }
 
 TEST_F(Python, InstalledAndZippedCopiesMapBack) {
