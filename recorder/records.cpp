@@ -93,6 +93,10 @@ class Records {
     std::string out;
     uint32_t count = 0;
     for (auto& [subject, records] : by_subject_) {
+      if (is_only_sought_in_scratch(subject, records)) {
+        for (auto& [kind, firsts] : records) firsts.begin()->second = Scopes::kDropped;
+        continue;
+      }
       const bool shared = records.size() > 1 || records.begin()->second.size() > 1;
       if (shared) out.append(1, kRecordSubject).append(subject).append(1, '\0');
       for (auto& [kind, firsts] : records) {
@@ -121,6 +125,21 @@ class Records {
   void add_uses(std::string_view text) {
     scopes_.add_uses(text);
     if (tape_ != nullptr) append_to_tape(*tape_, {0, kRecordUses, "", std::string(text)});
+  }
+
+  // A compiler tries every header in its temporary folder first. Nothing of the repository's can
+  // appear in a folder that the job removed again, unless the job is seen to put it there.
+  template <class Kinds>
+  bool is_only_sought_in_scratch(const std::string& path, const Kinds& records) {
+    static const std::string scratch = fs::temp_directory_path(ignored_).string() + "/tmp";
+    const size_t end = path.find('/', scratch.size());
+    if (!path.starts_with(scratch) || end == std::string::npos) return false;
+    for (const auto& [kind, firsts] : records) {
+      if (kind != kRecordPath && kind != kRecordLook) return false;
+    }
+    const auto [folder, inserted] = removed_.try_emplace(path.substr(0, end));
+    if (inserted) folder->second = !fs::exists(folder->first, ignored_);
+    return folder->second;
   }
 
   bool is_inside(const std::string& path) const {
@@ -219,6 +238,8 @@ class Records {
   std::optional<std::set<off_t>> sizes_;
   std::map<std::string, std::string> real_folders_;
   std::map<std::string, Binary> binaries_;
+  std::map<std::string, bool> removed_;  // of each temporary folder
+  std::error_code ignored_;
 };
 
 }  // namespace

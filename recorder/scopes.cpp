@@ -34,6 +34,7 @@ std::string Scopes::records() const {
       const auto found = places_.find(hash);
       if (found == places_.end()) continue;
       for (const uint32_t* place : found->second) {
+        if (*place == kDropped) continue;
         const size_t word = *place / 64;
         first = std::min(first, word);
         end = std::max(end, word + 1);

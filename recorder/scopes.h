@@ -13,6 +13,8 @@ namespace whittle::recorder {
 // place in the file.
 class Scopes {
  public:
+  static constexpr uint32_t kDropped = UINT32_MAX;  // the number of a record that is not kept
+
   // The text of a kRecordUses.
   void add_uses(std::string_view text);
   // The log's record with this hash gave the one whose number will be at `place`.

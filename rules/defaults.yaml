@@ -45,7 +45,7 @@ known:
     "*/.cache/pre-commit/", "*/.cache/sccache/", "*/.cache/uv/", "*/.cargo/", "*/.ccache/",
     "*/.conan2/", "*/.deno/", "*/.dotnet/", "*/.gradle/", "*/.local/bin/uv", "*/.local/share/mise/",
     "*/.local/share/uv/", "*/.m2/", "*/.npm/", "*/.nv/", "*/.nvm/", "*/.pixi/bin/", "*/.pyenv/",
-    "*/.rbenv/", "*/.rustup/", "*/.sdkman/", "*/.triton/"]
+    "*/.rbenv/", "*/.rustup/", "*/.sdkman/", "*/.triton/", "*/torchinductor_"]
   bookkeeping: [
     "*/__pycache__", "*/.git/", "*/.coverage", "*/cache/nodeids", "*/pytest-of-", "*/CTestCostData",
     "*/.whittle-"]

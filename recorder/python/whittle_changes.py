@@ -6,8 +6,8 @@ and then takes the patch back. The import changed `KINDS`, and the test changed 
 The library's functions for this are:
 
     start_writes(types...), watch(dict, kind, about)    true if it is new
-    set_floor([floor])   returns the earlier one. take_writes() gives those above it, each as
-                         (dict, key, value, how, code, nearest, owner, guard, bits, time); see writers.h
+    set_floor([floor])   returns the earlier one. take_writes() gives those above it, each as (dict,
+                         key, value, how, code, nearest, owner, guard, bits, time); see writers.h
     see_all_writes(on)   also those to a library that are not the project's doing
     writers()            the code and the bit of each function whose calls were told apart
 """
@@ -55,7 +55,7 @@ def is_pythons(table: "Any", key: str, value: "Any") -> bool:
     if not issubclass(type(value), Module):
         return key in NOTES
     name = Module.__getattribute__(value, "__dict__").get("__name__")
-    return name == "%s.%s" % (dict.get(table, "__name__"), key)
+    return bool(name == "%s.%s" % (dict.get(table, "__name__"), key))
 
 
 def is_undoing(code: "Optional[CodeType]") -> bool:
@@ -252,7 +252,7 @@ class Changes:
             self.values[place] = hash(text)
 
     def can_repeat(self, change: Change, guard: "Optional[CodeType]") -> bool:
-        """False for an owner that sets a variable whatever that held, or one that libraries read."""
+        """False for an owner that sets a variable whatever it held, or one that libraries read."""
         owner = change.owner
         assert owner is not None
         if self.scopes.flags_of(owner) & CODE_IS_HOOK or change.is_private:

@@ -87,7 +87,8 @@ class Compilers:
 
     def finish(self) -> None:
         """Adds what the present work may have run from a compiler's cache."""
-        compilers, seen = {ANY_USER, *self.used}, set()
+        compilers = {ANY_USER, *self.used}
+        seen: "Set[Any]" = set()
         self.used.clear()
         while self.roots.reached - seen:
             roots = self.roots.reached - seen

@@ -66,6 +66,8 @@ def hook_control(module: "Any") -> None:
     """It resolves the path of each file that it meets, and of each that it reports on."""
     coverage = getattr(module, "Coverage", None)
     quieten(getattr(module, "InOrOut", None), "should_trace", MODULES_ONLY_EXIST)
+    # It saves the last test's lines, in a file that the next test would seem to read.
+    quieten(coverage, "switch_context", IGNORE_ALL)
     for name in ("save", "combine", "get_data"):
         quieten(coverage, name, MODULES_ONLY_EXIST)
     for name in ("report", "html_report", "xml_report", "json_report", "lcov_report", "annotate"):

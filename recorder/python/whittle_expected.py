@@ -1,8 +1,8 @@
 """Checks each write against the plan, which assumed that changed code leaves what it left before.
 
-A pull request turns `options = dict(DEFAULTS)` into `options = DEFAULTS`. The plan runs the one test
-that enters this function, and leaves out the tests that read `DEFAULTS`. Then that test changes
-`DEFAULTS`, which it did not in the recording. That is a surprise, and the others run after all.
+A pull request turns `options = dict(DEFAULTS)` into `options = DEFAULTS`. The plan runs the one
+test that enters this function, and leaves out the tests that read `DEFAULTS`. Then that test
+changes `DEFAULTS`, which it did not in the recording. That is a surprise, and the others run too.
 
 A write is known by the digest of a few words, such as the test's name and the variable's. Each is
 recorded, and comes back in later plans as expected. A plan also lists the names that it took for

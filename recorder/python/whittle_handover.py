@@ -21,6 +21,7 @@ from whittle_protocol import (
     LEAVES_FOR_ITS_FILE,
     LEAVES_NOTHING,
     Record,
+    Word,
 )
 from whittle_roots import Sources
 from whittle_scopes import own_flags
@@ -67,7 +68,7 @@ class Handover:
     def scope_of(self, about: str, bits: int, until: int = WHENEVER) -> int:
         def share() -> None:
             self.native.share(bits, until)
-            send(Record.ABOUT, about)
+            send(Record.ABOUT, Word.COPY, about)
 
         if (bits, until) not in self.shared:
             self.shared[bits, until] = self.scopes.scope_with(share)

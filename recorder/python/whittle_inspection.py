@@ -156,7 +156,7 @@ def hook_linecache(module: "Any") -> None:
 
 
 def hook_importlib(module: "Any") -> None:
-    """No event shows `module.__dict__`, or what a library takes from a module that it was told of."""
+    """No event shows `module.__dict__`, or what a library takes from a module it is told of."""
 
     def importing(real: "Function", *args: "Any", **named: "Any") -> "Any":
         found = real(*args, **named)

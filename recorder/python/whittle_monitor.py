@@ -167,7 +167,7 @@ class Monitor:
         return DISABLE
 
     def is_librarys_affair(self) -> bool:
-        """While it is imported, a library may look over all modules. It knows none of the project's."""
+        """While it is imported, a library may look over all modules, and means none of ours."""
         return self.runner is not None and bool(self.runner.in_library)
 
     def called(self, code: "CodeType", offset: int, function: object, first: object) -> "Any":
@@ -203,7 +203,7 @@ class Monitor:
         if function is LISTS_SUBCLASSES:
             return self.note_family(first, code)
         if type(function) is Builtin and function.__name__ == "__subclasses__":
-            return self.note_family(function.__self__, code)
+            return self.note_family(getattr(function, "__self__", None), code)
         # As in reduce(getattr, ...). An entry point says by itself which names it takes.
         if first is getattr and code.co_qualname != "EntryPoint.load":
             applies = (

@@ -52,8 +52,8 @@ WRAPPERS = (tuple, frozenset, staticmethod, classmethod, property, Method, type(
 STATELESS = tuple(
     name + "."
     for name in """_abc _frozen_importlib _frozen_importlib_external _pytest _regex _struct _thread
-    _weakref builtins ctypes importlib inspect logging pathlib pluggy pydantic_core re regex torch._library
-    torch._ops torch.library triton typing typing_extensions weakref xdist""".split()
+    _weakref builtins ctypes importlib inspect logging pathlib pluggy pydantic_core re regex
+    torch._library torch._ops torch.library triton typing typing_extensions weakref xdist""".split()
 )
 HOLDERS = frozenset("_local WeakKeyDictionary WeakValueDictionary".split())  # among those
 CONSTANTS = frozenset("dtype finfo iinfo layout memory_format qscheme".split())
@@ -80,7 +80,8 @@ def defines(kind: type, name: str) -> bool:
 
 def native_base(kind: type) -> "Optional[type]":
     """The nearest class whose objects keep data where Python cannot look."""
-    for base in mro_of(kind)[:-1]:
+    bases: "Tuple[type, ...]" = mro_of(kind)[:-1]
+    for base in bases:
         flags = flags_of(base)
         if not flags & IS_HEAP_TYPE or flags & CANNOT_BE_MADE:
             return base
@@ -520,7 +521,7 @@ def is_empty(value: "Any") -> bool:
 
 
 def results_in(cache: "Any", table: "Any", written: "Any") -> "List[Any]":
-    """Those that a write may have added. An lru_cache with a limit keeps them in a list of links."""
+    """Those that a write may have added. An lru_cache with a limit keeps them in a list."""
     parts = get_referents(cache) if cache.cache_parameters()["maxsize"] is not None else None
     if parts is None:
         return list(table.values()) if written is table else [written]

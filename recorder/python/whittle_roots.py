@@ -1,7 +1,7 @@
 """Knows which work reaches each root: a name of a module, a fixture, or a test's parameter.
 
 `total` has `ROWS` among its names. So once something is left behind `shop.ROWS`, each scope that
-enters `total` follows the work that left it. A root that nothing was ever left behind costs nothing.
+enters `total` follows the work that left it. A root with nothing behind it costs nothing.
 """
 
 from whittle_bytecode import names_loaded

@@ -54,7 +54,10 @@ def dotted_name(function: "Any") -> "Optional[str]":
         module, name = module_of(function.__self__), function.__func__.__qualname__
     elif type(function) is Function and "." not in function.__qualname__:
         module, name = function.__module__, function.__name__
-    elif type(function) is Builtin and type(function.__self__) in (Module, type(None)):
+    elif type(function) is Builtin and type(getattr(function, "__self__", 0)) in (
+        Module,
+        type(None),
+    ):
         module, name = function.__module__, function.__name__
     else:
         return None

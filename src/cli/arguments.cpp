@@ -11,6 +11,7 @@
 #include "collect/inspect.h"
 #include "collect/publish.h"
 #include "job/await.h"
+#include "job/one_command.h"
 #include "job/run.h"
 #include "job/test.h"
 #include "job/this_job.h"
@@ -350,7 +351,11 @@ class Commands {
     add("report", "Show what would run, and why", add_report_flags, plan::generate,
         "whittle report --base main --worktree", {.plan = {}, .format = "text"});
     add("explain", "Say why a step or a test runs or not, or which steps a path reaches",
-        add_explain_flags, review::explain,
+        add_explain_flags,
+        [](review::ExplainOptions options) {
+          job::fall_back_on_last_command(options.plan);
+          return review::explain(options);
+        },
         "whittle explain --base main attention\n  whittle explain csrc/attention.cu");
     add("init", "Write a first config, and say what to do next", add_init_flags, setup::init,
         "whittle init --workflow .github/workflows/ci.yml\n  whittle init --platform buildkite");

@@ -52,8 +52,10 @@ TestAttribution::TestAttribution(const RecordingFile& file, const SuiteTally& su
       for (const uint32_t user : record.users)
         hooked_ = hooked_ || scopes_[user].id == kScopeOfFolders;
     }
-    for (size_t i = 0; record.kind == kRecordAbout && i < record.users.size(); ++i)
+    for (size_t i = 0; record.kind == kRecordAbout && i < record.users.size(); ++i) {
       scopes_[record.users[i]].about = record.text;
+      scopes_[record.users[i]].is_copy = record.first == kWordCopy;
+    }
     if (record.kind == kRecordNeeded)
       hand_on(scope(number_in(record.text)), number_in(record.first) == kLeavesForItsFile
                                                  ? evidence::Leaves::StateInFile
@@ -130,6 +132,7 @@ void TestAttribution::link_files() {
     for (const bool counts = !is_bookkeeping(first->text); first != end; ++first) {
       const char kind = counts ? first->kind : '\0';
       for (const uint32_t user : first->users) {
+        if (scopes_[user].is_copy) continue;
         // A test and its processes are one.
         const uint32_t owner =
             scopes_[user].id > kScopeOfCheckers ? scope(scopes_[user].id & ~uint64_t{1}) : 0;

@@ -55,6 +55,7 @@ class TestAttribution {
     std::optional<size_t> test{};
     Of followers{};
     std::string_view about{};
+    bool is_copy = false;     // of a part of other scopes' work
     std::string_view file{};  // if it is a line of that module
   };
 

@@ -2,9 +2,13 @@
 #pragma once
 
 #include "evidence/evidence.h"
-#include "plan/project.h"
+#include "plan/plan.h"
 
 namespace whittle::job {
+
+// If the repository has no config or pipeline, points `options` at what the last `test` or `try`
+// recorded, and at the edits since.
+void fall_back_on_last_command(plan::PlanOptions& options);
 
 class OneCommand {
  public:

@@ -1,4 +1,3 @@
-#include "evidence/facts.h"
 #include "support/python.h"
 
 #include <gtest/gtest.h>

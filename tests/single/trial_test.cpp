@@ -82,6 +82,15 @@ TEST_F(Try, JudgesItsKeptRecordingAgainAndShowsTheFloor) {
       contains(repo.shell("whittle try --keep ../mine" + command).err, "has files of its own"));
 }
 
+TEST_F(Try, LetsExplainAnswerWithNoConfig) {
+  repo.edit("calc.py", "1", "11");
+  repo.must("whittle try" + command);
+  EXPECT_FALSE(contains(repo.must("whittle explain test_a.py::test_add"), "runs in"));
+  repo.must("sed -i s/11/12/ calc.py");
+  const std::string said = repo.must("whittle explain test_a.py::test_add");
+  EXPECT_TRUE(contains(said, "runs in tests: calc.py: entered add")) << said;
+}
+
 TEST_F(Try, LeavesOutAnEditOfWhatHasSinceGoneAndSaysSo) {
   repo.commit({{"README.md", "x"}});
   repo.edit("calc.py", "1", "11");

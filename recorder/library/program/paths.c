@@ -60,7 +60,9 @@ void note_named(char kind, const char* first, int folder_fd, const char* path) {
   char full[PATH_MAX];
   if (!make_absolute(folder_fd, path, full) || starts_with(full, "/sys/")) return;
   // These caches go by their inputs, and would make most of a GPU job's records.
-  if (strstr(full, "/.triton/cache/") != NULL || strstr(full, "/torchinductor_") != NULL) return;
+  if (strstr(full, "/.triton/cache/") != NULL || strstr(full, "/torchinductor_") != NULL ||
+      strstr(full, "/.nv/ComputeCache/") != NULL)
+    return;
   // Whether git's store was read depends on the reader, so an earlier record says nothing.
   const bool may_be_git =
       kind == kRecordPath &&

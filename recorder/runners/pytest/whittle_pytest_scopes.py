@@ -175,7 +175,7 @@ class Recorder:
     def file(self, path: str) -> Owner:
         if path not in self.files:
             self.files[path] = Owner(self.scopes.new_scope())
-            self.scopes.within(self.files[path], send, Record.ABOUT, "the collection of a file")
+            self.scopes.within(self.files[path], send, Record.ABOUT, "", "the collection of a file")
         return self.files[path]
 
     def import_by_name(self, name: "Any", *rest: "Any") -> None:
@@ -290,7 +290,7 @@ class Recorder:
         scopes.reach(file)
         parameters = getattr(getattr(item, "callspec", None), "params", {}).values()
         shared = [value for value in parameters if identity(type(value)) not in ATOMS]
-        keys = [(None, "a parameter (%d)" % identity(value)) for value in shared]
+        keys: "List[Key]" = [(None, "a parameter (%d)" % identity(value)) for value in shared]
         for key, value in zip(keys, shared):
             if self.roots.owners.setdefault(key, file) is not file:
                 self.roots.owners[key] = scopes.everybody
@@ -346,7 +346,7 @@ class Recorder:
         self.scopes.reach(owner)
         self.changes.begin(self.scopes.visible_to(self.test.owner))
         left = self.scopes.switch(owner)
-        send(Record.ABOUT, "the fixture " + definition.argname)
+        send(Record.ABOUT, "", "the fixture " + definition.argname)
         return left
 
     def end_fixture(self, definition: "Any", left: Owner) -> None:
