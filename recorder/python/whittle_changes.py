@@ -107,6 +107,7 @@ class Changes:
         self.objects.own_modules.add(str(names.get("__name__")))
         if self.native.watch(names, DICT_OF_NAMES, None):
             self.modules[identity(names)] = file
+            self.objects.module_nodes[file] = identity(names)
             self.add_globals(names, list(names), file)
 
     def add_globals(self, table: "Dict[str, Any]", names: "List[Any]", file: str) -> None:
@@ -119,6 +120,8 @@ class Changes:
         if owner is not None and owner not in self.groups:
             self.groups[owner] = Polled(self.native)
         group = self.objects.wide if owner is None else self.groups[owner]
+        if key[0] is None:
+            self.objects.given[key] = value
         self.objects.walk(value, key, key[1] if key[0] is not None else None, group)
 
     def forget(self, fixture: "Owner", key: "Key") -> None:
@@ -126,6 +129,19 @@ class Changes:
         for value in self.groups.pop(fixture, Polled(self.native)).objects:
             self.objects.drop(value)
         self.roots.all.pop(key, None)
+        self.objects.given.pop(key, None)
+
+    def watch_cached(self, code: "CodeType", given: "Any") -> None:
+        """`given` is the result of a function under lru_cache, or else the write that it made."""
+        objects = self.objects
+        node = objects.cache_of.get(identity(code))
+        if node is None:
+            table, key, value = given
+            self.dict_change(table, key, value, False)
+        else:
+            value = given
+            objects.walk(value, node, objects.words[node], objects.groups.get(node, objects.wide))
+        self.stack[-1].probes |= objects.probes_in(value)
 
     def add_logger(self, logger: "Any") -> None:
         if self.scopes.is_runner():
@@ -183,9 +199,9 @@ class Changes:
         for root in self.roots.reached:
             probes |= root.probes
         asked = [probe for probe in probes if also_opaque or probe.ask is not None]
-        changes = [(probe, self.change_of(probe.node)) for probe in asked if probe.changed()]
+        changes = [(probe, self.change_of(probe.node)) for probe in self.objects.changed(asked)]
         for probe, change in changes:
-            change.word = "%s (a %s)" % (change.word or "an object", name_of(type(probe.value)))
+            change.word = "%s (a %s)" % (change.word or "an object", name_of(probe.kind))
         return [change for _, change in changes]
 
     def change_of(self, node: int, key: "Any" = None) -> Change:
@@ -231,7 +247,7 @@ class Changes:
             if change.owner is not None and not self.can_repeat(change, guard):
                 change.owner, change.bits = None, 0
             if by_library and how == WRITE_FILLS and LIBRARY not in change.roots:
-                change.is_lazy = returns_value(code)
+                change.is_lazy = returns_value(code) and not self.objects.is_definition(value)
             if self.keeps_cache(change, how):
                 keepers = self.keepers.setdefault(change.word, set())
                 keepers.update(map(identity, (change.owner, change.nearest, guard)))

@@ -45,6 +45,7 @@ class Test:
         self.is_touched = is_touched  # by the change, so that it may act otherwise than it did
         self.leaves = LEAVES_NOTHING
         self.changed = False  # anything at all, be it a cache
+        self.sets_up = False  # it left a value that every later test meets
         self.filled = False  # something that other code could take without making it
 
 
@@ -113,7 +114,7 @@ class Handover:
         values = ["%s: %s" % (change.word, change.value) for change in checked]
         self.expected.values(test.name, values, test.is_touched)
         if not all(change.is_same for change in checked):
-            test.leaves = self.extent([LIBRARY])
+            test.leaves, test.sets_up = self.extent([LIBRARY]), True
         others = [change for change in others if change not in checked]
         last = max((change.time for change in others), default=0)
         for change in others:

@@ -29,6 +29,7 @@ LIBRARY: "Key" = (None, "what all tests see")
 MODULES, working_folder, recursion_limit = sys.modules, os.getcwd, sys.getrecursionlimit
 # For each module, its functions that tell a setting.
 SETTINGS: "Dict[str, Tuple[str, ...]]" = {
+    "_socket": ("getdefaulttimeout",),
     "gc": ("isenabled",),
     "numpy": ("geterr",),
     "torch._C": (
@@ -52,11 +53,15 @@ class Library:
         self.modules: "Dict[str, Any]" = {}
         self.names: "Dict[int, str]" = {}  # of each watched module and class, and each empty table
         self.tables = Polled(self.native, only_size=True)
+        self.kept: "List[Any]" = []  # a Polled takes each object to be held twice by us
         self.asked: "List[Tuple[str, Callable[[], Any]]]" = [
             ("the working folder", working_folder),
             ("sys.path", lambda: set(sys.path)),  # pytest keeps moving a folder to its front
             ("the recursion limit", recursion_limit),
+            ("sys.argv", lambda: tuple(sys.argv)),
+            ("logging.disable()", lambda: MODULES["logging"].root.manager.disable),
         ]
+        self.watch(MODULES, "sys.modules")
         environment = vars(os.environ).get("_data")
         if environment is not None:
             objects.watch(environment, DICT_OF_ENTRIES, LIBRARY, "os.environ")
@@ -79,6 +84,8 @@ class Library:
         for function in SETTINGS.get(name, ()):
             if function in members:
                 self.asked.append(("%s.%s()" % (name, function), members[function]))
+        if name == "decimal":
+            self.asked.append(("decimal's precision", lambda: members["getcontext"]().prec))
         if name == "torch._C":
             self.add_precision(members)
         for key, value in list(members.items()):
@@ -90,6 +97,7 @@ class Library:
                 if not value and identity(value) not in self.names:
                     self.names[identity(value)] = "%s.%s" % (name, key)
                     self.tables.add(value)
+                    self.kept.append(value)
 
     def add_precision(self, members: "Dict[str, Any]") -> None:
         """Where there is the newer function, the older one warns."""

@@ -15,6 +15,7 @@ Nothing here runs a method of the job's own.
 """
 
 import sys
+from _weakref import ref
 from collections import deque
 from gc import get_referents
 from opcode import opmap
@@ -22,7 +23,13 @@ from zlib import crc32
 
 from whittle_bytecode import returns_value
 from whittle_monitor import STANDARD, identity
-from whittle_protocol import CODE_IS_WRITER, DICT_OF_CACHE, DICT_OF_ENTRIES, DICT_OF_NAMES
+from whittle_protocol import (
+    CODE_IS_CACHED,
+    CODE_IS_WRITER,
+    DICT_OF_CACHE,
+    DICT_OF_ENTRIES,
+    DICT_OF_NAMES,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +48,7 @@ MOST_OBJECTS = 200000  # of one walk; what holds more cannot be seen into
 MOST_POLLED_ITEMS = 2048  # a longer list is probed
 MOST_NEW_RESULTS = 8  # of a cache, that are followed after a write
 MOST_DESCRIBED = 16  # items of a container
+MOST_HASHED_BYTES = 1 << 20  # of a tensor
 PRIVATE = ""  # the word of what only one function can take, such as a default
 Function, Module, Method = type(lambda: 0), type(sys), type((lambda: 0).__get__(0))
 Builtin, Slot = type(len), type(object.__init__)
@@ -99,18 +107,21 @@ def own_dict(value: "Any") -> "Any":
     return None
 
 
-def tensor_state(tensor: "Any") -> "Any":
-    """Each operation in place raises the version. The others replace the data or the gradient."""
+def tensor_state(tensor: "Any", library: "Any") -> "Any":
+    """An operation in place raises the version, unless it goes through `.data` or NumPy."""
     native = MODULES["torch._C"]
     with native.DisableTorchFunction():
         base = native.TensorBase if hasattr(native, "TensorBase") else native._TensorBase
         state = [base.requires_grad.__get__(tensor), base.dtype.__get__(tensor)]
         if not base.is_inference(tensor):
             state.append(base._version.__get__(tensor))
-        if native._has_storage(tensor):
-            state.append(base.data_ptr(tensor))
+        is_plain = name_of(type(tensor)) in ("Tensor", "Parameter") and native._has_storage(tensor)
+        if is_plain and hasattr(native, "_data_address"):
+            address, size = native._data_address(tensor), base.untyped_storage(tensor).nbytes()
+            is_small = base.is_cpu.__get__(tensor) and size <= MOST_HASHED_BYTES
+            state.append(library.hash_memory(address, size) if is_small else address)
         gradient = base.grad.__get__(tensor) if base.is_leaf.__get__(tensor) else None
-        return state, gradient is not None and tensor_state(gradient)
+        return state, gradient is not None and tensor_state(gradient, library)
 
 
 def buffer_state(value: "Any") -> "Any":
@@ -120,8 +131,6 @@ def buffer_state(value: "Any") -> "Any":
 
 # How to ask an object of each native class for its state.
 ASKING: "Dict[str, Callable[[Any], Any]]" = {
-    "TensorBase": tensor_state,
-    "_TensorBase": tensor_state,
     "BytesIO": lambda value: value.closed or (value.tell(), hash(value.getvalue())),
     "ContextVar": lambda value: identity(value.get(None)),
     "Random": lambda value: hash(MODULES["_random"].Random.getstate(value)),
@@ -134,21 +143,22 @@ ASKING: "Dict[str, Callable[[Any], Any]]" = {
 
 
 class Probe:
-    """With no way to ask, an object has changed whenever a test reached it."""
+    """It holds no reference, since the job may count them. Objects.changed() finds the object."""
 
     def __init__(self, value: "Any", node: int, ask: "Optional[Callable[[Any], Any]]") -> None:
-        self.value, self.node, self.ask = value, node, ask
-        self.last = self.state()
+        self.kind, self.node, self.ask = type(value), node, ask
+        self.last = self.state(value)
 
-    def state(self) -> "Any":
+    def state(self, value: "Any") -> "Any":
         try:
-            return None if self.ask is None else self.ask(self.value)
+            return None if self.ask is None else self.ask(value)
         except Exception:
             self.ask = None
             return None
 
-    def changed(self) -> bool:
-        before, self.last = self.last, self.state()
+    def changed(self, value: "Any") -> bool:
+        """With no way to ask, an object has changed whenever a test reached it."""
+        before, self.last = self.last, self.state(value)
         return self.ask is None or before != self.last
 
 
@@ -184,7 +194,12 @@ class Objects:
         self.scopes, self.native, self.on_probes = scopes, scopes.native, on_probes
         self.holders: "Dict[int, Set[Holder]]" = {}
         self.words: "Dict[int, Word]" = {}
-        self.held: "Set[int]" = set()  # the nodes that are polled
+        self.held: "Dict[int, Any]" = {}  # the nodes that are polled
+        self.given: "Dict[Key, Any]" = {}  # the value of each fixture and parameter
+        self.module_nodes: "Dict[Optional[str], int]" = {}  # by file
+        self.functions: "Dict[int, Callable[[], Any]]" = {}  # weakly, by their nodes
+        self.cache_of: "Dict[int, int]" = {}  # the table of each code under lru_cache
+        self.unseen: "List[object]" = []  # each stands for what was too large to walk
         self.namespaces: "Set[int]" = set()  # whose keys are attributes
         self.shallow: "Set[int]" = set()  # whose contents are not followed
         self.loggers: "Dict[int, str]" = {}  # what each of their nodes is called
@@ -213,7 +228,8 @@ class Objects:
             if kind in ATOMS or (identity(value), holder) in passed:
                 continue
             if len(passed) == MOST_OBJECTS:
-                self.probe(object(), first, word, None)
+                self.unseen.append(object())
+                self.probe(self.unseen[-1], first, word, None)
                 return
             passed.add((identity(value), holder))
             way = self.ways.get(kind) or self.learn(type(value))
@@ -277,7 +293,7 @@ class Objects:
                 pending += self.holders.get(holder, ())
 
     def drop(self, value: "Any") -> None:
-        self.held.discard(identity(value))
+        self.held.pop(identity(value), None)
         self.holders.pop(identity(value), None)
 
     def watch(self, table: "Any", kind: int, holder: "Holder", word: "Word") -> bool:
@@ -286,24 +302,74 @@ class Objects:
     def poll(self, value: "Any", holder: "Holder", word: "Word") -> bool:
         is_new = identity(value) not in self.held
         if is_new:
-            self.held.add(identity(value))
+            self.held[identity(value)] = value
             self.group.add(value)
         return self.link(identity(value), holder, word, is_new)
 
     def probe(self, value: "Any", holder: "Holder", word: "Word", ask: "Any") -> bool:
         node = identity(value)
-        if not self.link(node, holder, word, node not in self.probes):
+        known = self.probes.get(node)
+        # Another object may have had this address.
+        is_new = known is None or known.kind is not type(value) or not self.still_holds(known)
+        if not self.link(node, holder, word, is_new):
             return False
         self.probes[node] = Probe(value, node, ask)
         self.raise_probes(node, {self.probes[node]})
         return True
 
-    def release(self) -> None:
-        """Lets go of what only a probe holds, which may be a large part of a GPU's memory."""
-        for node, probe in list(self.probes.items()):
-            if sys.getrefcount(probe.value) <= 2:
-                probe.value, probe.ask, probe.last = None, type, type(None)
-                del self.probes[node]
+    def still_holds(self, probe: Probe) -> bool:
+        return self.find(probe, {}) is not None
+
+    def ask_tensor(self, tensor: "Any") -> "Any":
+        return tensor_state(tensor, self.native)
+
+    def parts_of(self, holder: "Holder") -> "Dict[int, Any]":
+        """What it holds now, also through tuples and the like, by identity."""
+        if isinstance(holder, tuple):
+            names = self.native.dict_at(self.module_nodes.get(holder[0], 0)) or {}
+            parts = [self.given[holder] if holder in self.given else names.get(holder[1])]
+        else:
+            whole = self.native.dict_at(holder)
+            whole = self.held.get(holder) if whole is None else whole
+            parts = get_referents(self.caches.get(holder, whole))
+            if holder in self.functions:
+                parts += get_referents(*get_referents(self.functions[holder]()))
+        found: "Dict[int, Any]" = {}
+        for part in parts:
+            if identity(part) not in found:
+                found[identity(part)] = part
+                parts += get_referents(part) if issubclass(type(part), WRAPPERS) else ()
+        return found
+
+    def find(self, probe: Probe, parts: "Dict[Holder, Dict[int, Any]]") -> "Any":
+        """None once it is gone. `parts` is a cache."""
+        for holder in self.holders.get(probe.node, ()):
+            if holder not in parts:
+                parts[holder] = self.parts_of(holder)
+            value = parts[holder].get(probe.node)
+            if type(value) is probe.kind:
+                return value
+        return None
+
+    def changed(self, probes: "Iterable[Probe]") -> "List[Probe]":
+        parts: "Dict[Holder, Dict[int, Any]]" = {}
+        found = []
+        for probe in probes:
+            if self.probes.get(probe.node) is probe:
+                value = probe if probe.kind is object else self.find(probe, parts)
+                if value is not None and probe.changed(value):
+                    found.append(probe)
+        return found
+
+    def probes_in(self, value: "Any") -> "Set[Probe]":
+        parts = value if type(value) is tuple else (value,)
+        nodes = filter(None, map(self.node_of, parts))
+        return {probe for node in nodes for probe in self.probes_below.get(node, ())}
+
+    def is_definition(self, value: "Any") -> bool:
+        """Of the project's. A library that stores one registers it, and caches nothing."""
+        is_class = issubclass(type(value), type)
+        return module_of(value) in self.own_modules if is_class else self.is_own(value)
 
     def trace(self, code: "CodeType") -> None:
         self.traced[identity(code)] = code
@@ -379,11 +445,15 @@ class Objects:
     def function(self, value: "Any", holder: "Holder", word: "Word") -> "Iterable[Step]":
         own, code = vars(value), value.__code__
         if not self.is_own(value):
-            return [(own["__wrapped__"], holder, word)] if "__wrapped__" in own else ()
+            # functools.singledispatch shows its table as `registry`.
+            wraps = self.is_own(own.get("__wrapped__")) and "registry" in own
+            names = ("__wrapped__", "registry") if wraps else ("__wrapped__",)
+            return [(own[name], holder, word) for name in names if name in own]
         node = identity(own)
         if not self.watch(own, DICT_OF_NAMES, holder, word):
             return ()
         self.namespaces.add(node)
+        self.functions[node] = ref(value)
         self.link(identity(code), node, word, identity(code) not in self.holders)
         # pytest's marks hold the parameters, which each test reaches for itself.
         steps: "List[Step]" = [(part, node, n) for n, part in own.items() if n != "pytestmark"]
@@ -418,7 +488,9 @@ class Objects:
         is_new = bool(self.native.watch(table, DICT_OF_CACHE, inner.__code__))
         if not self.link(node, holder, word, is_new):
             return ()
-        self.caches[node] = value
+        self.caches[node], self.cache_of[identity(inner.__code__)] = value, node
+        self.scopes.flag(inner.__code__, CODE_IS_CACHED)
+        self.scopes.monitor.slot.watch(inner.__code__, "PY_RETURN")
         return [(part, node, word) for part in (inner, *results_in(value, table, table))]
 
     def logger(self, value: "Any", holder: "Holder", word: "Word") -> "Iterable[Step]":
@@ -453,7 +525,7 @@ class Objects:
         if defines(kind, "__call__"):
             steps += self.callable(value, table, inside, word)
         if base is not None and not defines(base, "__get__") and not defines(base, "__name__"):
-            self.native_object(value, base, inside, word)
+            self.native_object(value, base, holder, word)
         return steps
 
     def callable(self, value: "Any", table: "Any", holder: "Holder", word: "Word") -> "List[Step]":
@@ -467,7 +539,8 @@ class Objects:
 
     def native_object(self, value: "Any", base: type, holder: "Holder", word: "Word") -> None:
         members = class_dict(base)
-        ask = ASKING.get(name_of(base))
+        is_tensor = name_of(base).endswith("TensorBase")
+        ask = self.ask_tensor if is_tensor else ASKING.get(name_of(base))
         # What is hashed by its value does not change.
         if ask is None and (members.get("__hash__") is not None or name_of(base) in CONSTANTS):
             return

@@ -6,8 +6,8 @@ had scope 6. So scope 8 gets the record "follows 6", and all that the set-up ent
 
 The library's functions, in `native`, are these:
 
-    entered, raised                 take sys.monitoring's events
-    start(unknown, more, TypeError) gives `entered` the two functions that it calls
+    entered, returned, raised       take sys.monitoring's events
+    start(unknown, more, left, TypeError)   gives those the functions that they call
     bind(code, name, file, flags)   makes code known, so that it no longer calls `unknown`
     flag(code, flags)               adds to those
     enter(scope), scope()           switch the scope, and tell it
@@ -37,6 +37,7 @@ from whittle_monitor import (
     reads_line_number,
 )
 from whittle_protocol import (
+    CODE_IS_CACHED,
     CODE_IS_FUNCTION,
     CODE_IS_HOOK,
     CODE_IS_OWN,
@@ -62,6 +63,7 @@ SIGNATURE = frozenset(
     "__annotate__ __annotations__ __defaults__ __kwdefaults__ __type_params__".split()
 )
 FORMATTERS: "List[CodeType]" = []  # of the project's logs, that print line numbers
+STORES = frozenset(opmap["STORE_" + kind] for kind in ("ATTR", "GLOBAL", "SUBSCR"))
 SUSPENDS = 0x20 | 0x80 | 0x200  # in the flags of a generator, a coroutine, or both in one
 TAKES_ANY = 0x04 | 0x08  # *args, **named
 current_frames, encode, real_path = sys._current_frames, os.fsencode, os.path.realpath
@@ -119,6 +121,10 @@ def own_flags(code: "CodeType") -> int:
     )
 
 
+def may_store(code: "CodeType") -> bool:
+    return "setdefault" in code.co_names or not STORES.isdisjoint(code.co_code[::2])
+
+
 def imports_modules(code: "CodeType") -> bool:
     return opmap["IMPORT_NAME"] in code.co_code[::2] or "__import__" in code.co_names
 
@@ -149,9 +155,10 @@ class Scopes:
         self.on_first_entry: "Callable[[CodeType, bool], bool]" = lambda code, own: False
         os.register_at_fork(after_in_child=self.forked)
 
-    def start(self) -> None:
+    def start(self, left: "Callable[..., Any]") -> None:
         native, slot = self.native, self.monitor.slot
-        native.start(self.unknown, self.more, TypeError)
+        native.start(self.unknown, self.more, left, TypeError)
+        slot.hand_over(PY_RETURN=native.returned)
         slot.hand_over(PY_START=native.entered, PY_RESUME=native.entered, RAISE=native.raised)
         # A library's function that ran before now would never show its traits.
         slot.real.restart_events()
@@ -284,6 +291,9 @@ class Scopes:
         flags = self.flags_of(code) | (own_flags(code) if path else 0)
         if path and code.co_flags & SUSPENDS:
             self.monitor.slot.watch(code, "PY_RESUME")  # a later test may be the one to resume it
+        # What a function has cached must be watched before its caller can change it.
+        if flags & CODE_RETURNS_VALUE and (flags & CODE_IS_CACHED or may_store(code)):
+            self.monitor.slot.watch(code, "PY_RETURN")
         name = encode(code.co_qualname if path else "%x" % identity(code))
         if not self.native.bind(code, name, path or b"<elsewhere>", flags):
             note_entered(code, ALL_TESTS + Record.PYTHON)

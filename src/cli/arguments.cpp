@@ -350,7 +350,8 @@ class Commands {
         {.plan = {}, .format = kUsualFormat});
     add("report", "Show what would run, and why", add_report_flags, plan::generate,
         "whittle report --base main --worktree", {.plan = {}, .format = "text"});
-    add("explain", "Say why a step or a test runs or not, or which steps a path reaches",
+    add(
+        "explain", "Say why a step or a test runs or not, or which steps a path reaches",
         add_explain_flags,
         [](review::ExplainOptions options) {
           job::fall_back_on_last_command(options.plan);

@@ -13,9 +13,10 @@ namespace {
 // Evidence stores a trait in the word that the recorder used, and is a format of its own.
 static_assert(kReadDocstring == kWordDocstring && kReadSignature == kWordSignature &&
               kRaisedTypeError == kWordTypeError && kReadLineNumber == kWordLineNumber &&
-              kByName == kWordByName && kChecked == kWordChecked && kOnlyKind == kWordKind &&
-              kFilledCache == kWordFilled && kImportedModule == kWordImported &&
-              kRanTest == kWordTestRan && kSkippedTest == kWordTestSkipped);
+              kByName == kWordByName && kLeftValue == kWordSetsUp && kChecked == kWordChecked &&
+              kOnlyKind == kWordKind && kFilledCache == kWordFilled &&
+              kImportedModule == kWordImported && kRanTest == kWordTestRan &&
+              kSkippedTest == kWordTestSkipped);
 
 std::string key_of(Fact fact, std::string_view subject) {
   return std::string(1, static_cast<char>(fact)).append(subject);

@@ -91,6 +91,7 @@ constexpr std::string_view kReadLineNumber = "line number";
 constexpr std::string_view kImportedModule = "imported";
 constexpr std::string_view kFilledCache = "filled";
 constexpr std::string_view kRanPytest = "pytest";  // and told its tests apart
+constexpr std::string_view kLeftValue = "sets up";
 constexpr std::string_view kRanTest = "test ran";
 constexpr std::string_view kSkippedTest = "test skipped";
 

@@ -26,7 +26,8 @@ void fall_back_on_last_command(plan::PlanOptions& options) {
   for (const auto& folder :
        fs::directory_iterator(git::private_folder(checkout.opened()) + "whittle", missing)) {
     const fs::path store = folder.path() / "evidence";
-    if (fs::exists(store) && (last.empty() || fs::last_write_time(store) > fs::last_write_time(last)))
+    if (fs::exists(store) &&
+        (last.empty() || fs::last_write_time(store) > fs::last_write_time(last)))
       last = store;
   }
   if (last.empty()) return;

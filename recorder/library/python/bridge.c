@@ -19,6 +19,7 @@
 static struct link_map* g_interpreter;
 static Object g_unknown;  // is called for code that is not watched
 static Object g_more;     // and this the first time in a scope, for code that kCodeTellsMore
+static Object g_left;     // and this when code returns that Python must hear of
 static Object g_type_error;
 
 // Runs at every call of the project's functions, where a callback in Python would cost too much.
@@ -32,6 +33,21 @@ static Object entered(Object self, Object const* arguments, intptr_t count) {
   if (use_slot(code->slot) && (code->flags & kCodeTellsMore) != 0)
     return g_python.PyObject_CallFunctionObjArgs(g_more, arguments[0], NULL);
   return g_python.none;
+}
+
+// (code, offset, value). Most watched functions have stored nothing, and need no call of Python.
+static Object returned(Object self, Object const* arguments, intptr_t count) {
+  (void)self;
+  if (count != 3) return g_python.none;
+  const struct WatchedCode* code = watched_code(arguments[0]);
+  const bool is_function = code != NULL && (code->flags & kCodeIsFunction) != 0;
+  if (!is_function || (code->flags & kCodeIsCached) != 0)
+    return g_python.PyObject_CallFunctionObjArgs(g_left, arguments[0], arguments[2], NULL);
+  Object fill = (code->flags & kCodeIsWriter) != 0 ? writes_fill_of(code) : NULL;
+  if (fill == NULL) return g_python.none;
+  Object answer = g_python.PyObject_CallFunctionObjArgs(g_left, arguments[0], fill, NULL);
+  g_python.Py_DecRef(fill);
+  return answer;
 }
 
 // (code, offset, exception). A call that does not fit a signature raises this and enters nothing.
@@ -50,9 +66,11 @@ static Object raised(Object self, Object const* arguments, intptr_t count) {
 
 static Object start(Object self, Object arguments) {
   (void)self;
-  if (!g_python.PyArg_ParseTuple(arguments, "OOO", &g_unknown, &g_more, &g_type_error)) return NULL;
+  if (!g_python.PyArg_ParseTuple(arguments, "OOOO", &g_unknown, &g_more, &g_left, &g_type_error))
+    return NULL;
   g_python.Py_IncRef(g_unknown);
   g_python.Py_IncRef(g_more);
+  g_python.Py_IncRef(g_left);
   return g_python.none;
 }
 
@@ -184,6 +202,9 @@ static const struct {
 } kFunctions[] = {{"audited", (void*)filter_audit, kTakesArray, NULL},
                   {"start_filters", (void*)filters_start, kTakesTuple, NULL},
                   {"entered", (void*)entered, kTakesArray, NULL},
+                  {"returned", (void*)returned, kTakesArray, NULL},
+                  {"dict_at", (void*)writes_dict_at, kTakesTuple, NULL},
+                  {"hash_memory", (void*)polled_hash_memory, kTakesTuple, NULL},
                   {"raised", (void*)raised, kTakesArray, NULL},
                   {"called", (void*)filter_call, kTakesArray, NULL},
                   {"start", (void*)start, kTakesTuple, NULL},

@@ -18,11 +18,11 @@ static uint64_t token_of_parts(Object object, bool only_size) {
   return token;
 }
 
-// With the GIL, every version keeps the count in an object's first word.
-static bool has_one_holder(Object object) {
+// Python's part holds each twice. With the GIL, every version keeps the count in the first word.
+static bool is_abandoned(Object object) {
   uint32_t count = 0;
   memcpy(&count, object, sizeof count);
-  return count == 1;
+  return count <= 2;
 }
 
 Object polled_token(Object self, Object arguments) {
@@ -31,6 +31,21 @@ Object polled_token(Object self, Object arguments) {
   int only_size = 0;
   if (!g_python.PyArg_ParseTuple(arguments, "Op", &object, &only_size)) return NULL;
   return g_python.Py_BuildValue("K", token_of_parts(object, only_size != 0));
+}
+
+Object polled_hash_memory(Object self, Object arguments) {
+  (void)self;
+  unsigned long long address = 0;
+  size_t size = 0;
+  if (!g_python.PyArg_ParseTuple(arguments, "Kn", &address, &size)) return NULL;
+  const char* bytes = (const char*)(uintptr_t)address;
+  uint64_t hash = size;
+  for (size_t at = 0; address != 0 && at < size; at += sizeof hash) {
+    uint64_t word = 0;
+    memcpy(&word, bytes + at, size - at < sizeof word ? size - at : sizeof word);
+    hash = ((hash << 5U | hash >> 59U) ^ word) * 0x9e3779b97f4a7c15U;
+  }
+  return g_python.Py_BuildValue("K", hash);
 }
 
 Object polled_compare(Object self, Object arguments) {
@@ -47,7 +62,7 @@ Object polled_compare(Object self, Object arguments) {
     uint64_t before = 0;
     char* place = g_python.PyByteArray_AsString(bytes) + i * (intptr_t)sizeof before;
     memcpy(&before, place, sizeof before);
-    const bool dropped = has_one_holder(object);
+    const bool dropped = is_abandoned(object);
     const uint64_t after = dropped ? before : token_of_parts(object, only_size != 0);
     memcpy(place, &after, sizeof after);
     if (dropped || after != before)

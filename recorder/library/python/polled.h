@@ -6,4 +6,5 @@
 
 // These are called from Python. whittle_objects.py says what they take and give.
 Object polled_token(Object self, Object arguments);
+Object polled_hash_memory(Object self, Object arguments);
 Object polled_compare(Object self, Object arguments);

@@ -26,6 +26,7 @@ struct Write {
   uint64_t time;
   uint64_t bits;  // of the writers that own it; 0 if one of its writes had none
   struct Writer writer;
+  bool shown;  // to Python, when its owner returned
   bool fills;  // the entry was absent or held nothing
 };
 
@@ -162,7 +163,7 @@ static void note_write(const struct WatchedDict* watched, int event, Object key,
 // Python calls this just before it changes a watched dictionary, so it must run no Python code.
 static int changing(int event, Object dict, Object key, Object value) {
   struct WatchedDict* watched = table_row(&g_dicts, (uintptr_t)dict, false);
-  if (watched == NULL || watched->kind == 0 || !is_runner()) return 0;
+  if (watched == NULL || watched->kind == 0 || (!is_runner() && event != kFreed)) return 0;
   if (event == kFreed) {
     watched->kind = 0;
     for (size_t i = 0; i < g_write_count; ++i) {
@@ -251,6 +252,29 @@ static Object value_written(const struct Write* write, Object* key) {
 static Object or_none(Object object) { return object != NULL ? object : g_python.none; }
 static Object code_in(const struct WatchedCode* code) {
   return code != NULL ? (Object)code->object : g_python.none;
+}
+
+Object writes_fill_of(const struct WatchedCode* owner) {
+  for (size_t i = g_write_count; i-- > g_floor;) {
+    struct Write* write = &g_writes[i];
+    if (write->writer.owner != owner || write->shown || write->dict == NULL) continue;
+    write->shown = true;
+    Object key = NULL;
+    Object value = write->key != kUnknown ? value_written(write, &key) : NULL;
+    if (value != NULL && !is_plain(value))
+      return g_python.Py_BuildValue("(OOO)", write->dict, or_none(key), value);
+  }
+  return NULL;
+}
+
+Object writes_dict_at(Object self, Object arguments) {
+  (void)self;
+  unsigned long long node = 0;
+  if (!g_python.PyArg_ParseTuple(arguments, "K", &node)) return NULL;
+  // Python turns an address into an identity by rotating it four bits to the right.
+  const struct WatchedDict* watched = node != 0 ? table_row(&g_dicts, node << 4U, false) : NULL;
+  const bool alive = watched != NULL && watched->kind != 0;
+  return g_python.Py_BuildValue("O", alive ? (Object)watched->object : g_python.none);
 }
 
 Object writes_take(Object self, Object arguments) {

@@ -6,10 +6,15 @@
 #pragma once
 
 #include "library/python/api.h"
+#include "library/python/codes.h"
+
+// A new (dict, key, value) of a write that this function owns, each only once; or null.
+Object writes_fill_of(const struct WatchedCode* owner);
 
 // These are called from Python. whittle_changes.py says what they take and give.
 Object writes_start(Object self, Object arguments);
 Object writes_watch(Object self, Object arguments);
 Object writes_set_floor(Object self, Object arguments);
 Object writes_see_all(Object self, Object arguments);
+Object writes_dict_at(Object self, Object arguments);
 Object writes_take(Object self, Object arguments);

@@ -113,8 +113,8 @@ class Recorder:
                 self.changes.add_module(vars(module), vars(module)["__file__"])
         self.changes.library.look_for_modules()
         scopes.on_first_entry, scopes.monitor.runner = self.first_entry, self
-        scopes.monitor.slot.hand_over(LINE=event(self.statements.line), PY_RETURN=event(self.left))
-        scopes.start()
+        scopes.monitor.slot.hand_over(LINE=event(self.statements.line))
+        scopes.start(event(self.left))
 
     def first_entry(self, code: "CodeType", is_own: bool) -> bool:
         if not is_own:
@@ -138,9 +138,13 @@ class Recorder:
         if not (is_first and scopes.is_runner() and self.statements.start(code)):
             send(Command.OWN_IMPORT, file)
 
-    def left(self, code: "CodeType", offset: int, value: "Any") -> None:
-        if not self.compilers.returned(code):
+    def left(self, code: "CodeType", value: "Any") -> None:
+        if self.compilers.returned(code):
+            return
+        if not is_in_function(code):
             self.statements.returned(code)
+        elif self.test is not None and self.scopes.is_runner():
+            self.changes.watch_cached(code, value)
 
     def aside(self, *message: str) -> None:
         """pytest looks into a module to find tests. Each test says by itself what was found."""
@@ -326,13 +330,14 @@ class Recorder:
             send(Record.TRAIT, Word.IMPORTED)
         if FORMATTERS and self.reads_output:
             send(Record.TRAIT, Word.LINE_NUMBER)
+        if test.sets_up:
+            send(Record.TRAIT, Word.SETS_UP)
         if test.filled:
             send(Record.TRAIT, Word.FILLED)
         self.changes.end()
         self.test = self.statements.late = None
         self.after_test = True
         self.scopes.switch(self.scopes.everybody)
-        self.changes.objects.release()
 
     def start_fixture(self, definition: "Any") -> "Optional[Owner]":
         if definition.scope == "function" or self.test is None or not self.scopes.is_runner():

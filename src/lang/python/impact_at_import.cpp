@@ -213,12 +213,15 @@ void Impact::follow_visible(Resolver& side, const std::string& module, const Ent
   }
   for (const Act& act : side.acts(module, {entity.first_token, entity.head_end})) {
     const bool stores = act.kind == Act::Kind::Store || act.augments;
-    if (!stores && !(act.kind == Act::Kind::Call && act.discarded)) continue;
+    // As in `@show.register`.
+    const bool registers = act.dotted.size() > 1 && has(entity.decorators, act.dotted);
+    if (!stores && !registers && !(act.kind == Act::Kind::Call && act.discarded)) continue;
     for (const Meaning& meaning : side.meanings(module, act.dotted)) {
       if (meaning.kind == Meaning::Kind::Own && (stores || !meaning.rest.empty()))
         push(meaning.module, meaning.entity->name(), Depth::Altered, true);
       if (meaning.kind != Meaning::Kind::Foreign ||
-          (!stores && (act.has_arguments || is_pure_call(meaning.module + "()", setting_.pure))))
+          (!stores &&
+           (registers || act.has_arguments || is_pure_call(meaning.module + "()", setting_.pure))))
         continue;
       const auto outer = std::exchange(within_, std::nullopt);
       const auto detail = [&] {
@@ -271,8 +274,17 @@ void Impact::loads(const std::string& path) {
     file_.may_raise.push_back(module);
     if (!facts_.who(Fact::Imported, module).any()) file_.assumed.push_back(module + " *");
     cause_ = module;
+    // It becomes an attribute of its package, in place of any other of that name.
+    const std::string_view folder =
+        parent_of(name_of(module) == "__init__.py" ? parent_of(module) : module);
+    const std::string package = join_path(folder, "__init__.py");
+    if (!facts_.who(Fact::Imported, module).any() &&
+        setting_.before.binds(package, stem_of(module)))
+      push(package, stem_of(module), Depth::Rebound);
     for (const Entity& entity : outline.entities) {
       if (entity.nested || entity.script || done()) continue;
+      if (entity.role == Entity::Role::Class && entity.owners.empty())
+        family(module, entity.name());
       if (entity.loads.module.empty()) {
         follow_visible(setting_.after, module, entity);
         continue;

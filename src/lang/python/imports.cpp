@@ -158,9 +158,19 @@ bool ImportEdits::was_used(const Entity& import) {
 void ImportEdits::judge_lost_load(const Entity& entity) {
   const std::string module = loaded_by(setting_.before, path_, entity);
   const Strings files = setting_.before.files_of(path_, module);
-  if (module.empty() || (files.empty() && changes_nothing(setting_, module)) ||
-      still_imports(path_, module, files))
+  if (module.empty()) return;
+  if (still_imports(path_, module, files)) {
+    // It has moved, and so may have what it adds to a list.
+    for (const std::string& file : files) impact_.unloads(file);
     return;
+  }
+  if (const size_t dot = module.rfind('.'); files.empty() && dot != std::string::npos && dot > 0) {
+    // Another module may rely on it as an attribute of its package.
+    const std::string_view package = std::string_view(module).substr(0, dot);
+    impact_.users_of(member_key(package.substr(package.rfind('.') + 1), module.substr(dot + 1)),
+                     ", which uses " + module);
+  }
+  if (files.empty() && changes_nothing(setting_, module)) return;
   // A package is loaded before any of its modules.
   if (files.size() == 1 && name_of(files[0]) == "__init__.py" &&
       is_below(path_, parent_of(files[0])))

@@ -75,8 +75,21 @@ void add_removed_tests(const evidence::StoredFacts& facts, const std::vector<Edi
   };
   const auto lost = std::ranges::find_if(edits, is_lost);
   if (lost == edits.end()) return;
-  // Those of other files may have imported this one.
   const std::string& path = file.change.path;
+  // No job can see that a test which is gone no longer sets a variable for the later ones.
+  const Bitmap setting_up = facts.who(evidence::Fact::Trait, evidence::kLeftValue);
+  for (const Edit& edit : edits) {
+    if (!is_lost(edit)) continue;
+    const Bitmap who =
+        setting_up & facts.who(evidence::Fact::EnteredPython, path, qualified_name(*edit.entity));
+    if (who.subset_of(facts.recordings_in(who))) continue;
+    file.touches.push_back({.fact = evidence::Fact::Imported,
+                            .subject = path,
+                            .detail = fmt::format("may depend on what {} set", edit.entity->name()),
+                            .recordings = facts.with_all_tests(who),
+                            .widening = kUnknownEffect});
+  }
+  // Those of other files may have imported this one.
   Bitmap own = facts.recordings_in(facts.who(evidence::Fact::Collected, path));
   for (const auto& entered : facts.names(evidence::Fact::EnteredPython, path)) {
     if (entered.name.substr(entered.name.rfind('.') + 1).starts_with("test"))
