@@ -102,6 +102,7 @@ class Changes:
         self.values: "Dict[Tuple[int, Any], int]" = {}  # the last that each entry was given
         self.undoes_fixture = False
         self.stack = [Work([], set())]
+        scopes.monitor.before_collecting = self.release
 
     def add_module(self, names: "Dict[str, Any]", file: str) -> None:
         self.objects.own_modules.add(str(names.get("__name__")))
@@ -126,10 +127,16 @@ class Changes:
 
     def forget(self, fixture: "Owner", key: "Key") -> None:
         """It has ended, and nothing of it must be kept alive."""
-        for value in self.groups.pop(fixture, Polled(self.native)).objects:
-            self.objects.drop(value)
+        self.groups.pop(fixture, Polled(self.native)).clear(self.objects.drop)
         self.roots.all.pop(key, None)
         self.objects.given.pop(key, None)
+
+    def release(self) -> None:
+        """The job is about to collect garbage, perhaps to check that an object is freed."""
+        work, held = self.stack[-1], -1
+        while held != len(self.objects.held):  # a list that goes may have held another
+            held = len(self.objects.held)
+            self.poll(work, [self.objects.wide, *self.groups.values()])
 
     def watch_cached(self, code: "CodeType", given: "Any") -> None:
         """`given` is the result of a function under lru_cache, or else the write that it made."""

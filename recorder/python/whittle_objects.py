@@ -178,6 +178,11 @@ class Polled:
         self.objects.append(value)
         self.tokens += self.native.token(value, self.only_size).to_bytes(8, sys.byteorder)
 
+    def clear(self, drop: "Callable[[Any], None]") -> None:
+        while self.objects:
+            drop(self.objects.pop())
+        self.tokens.clear()
+
     def compare(self, drop: "Callable[[Any], None]") -> "List[Tuple[Any, int, int]]":
         changes = []
         for index, before, after in self.native.compare(self.objects, self.tokens, self.only_size):

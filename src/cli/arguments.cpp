@@ -11,7 +11,6 @@
 #include "collect/inspect.h"
 #include "collect/publish.h"
 #include "job/await.h"
-#include "job/one_command.h"
 #include "job/run.h"
 #include "job/test.h"
 #include "job/this_job.h"

@@ -13,34 +13,6 @@
 
 namespace whittle::job {
 
-void fall_back_on_last_command(plan::PlanOptions& options) {
-  namespace fs = std::filesystem;
-  const git::Checkout checkout(options.project.repo);
-  if (!options.project.config.empty() || !options.project.pipelines.empty() ||
-      !checkout.repository || checkout.root.empty() ||
-      fs::exists(join_path(checkout.root, config::kConfigFile)) ||
-      fs::exists(checkout.root + "/.buildkite"))
-    return;
-  fs::path last;
-  std::error_code missing;
-  for (const auto& folder :
-       fs::directory_iterator(git::private_folder(checkout.opened()) + "whittle", missing)) {
-    const fs::path store = folder.path() / "evidence";
-    if (fs::exists(store) &&
-        (last.empty() || fs::last_write_time(store) > fs::last_write_time(last)))
-      last = store;
-  }
-  if (last.empty()) return;
-  const auto entries = evidence::read_index(*evidence::directory_store(last));
-  if (entries.empty()) return;
-  options.project.config = last.parent_path() / "config.yaml";
-  options.project.pipelines = {last.parent_path() / "steps.yml"};
-  options.evidence = last;
-  if (!options.base.empty()) return;
-  options.base = entries.front().commit;
-  options.worktree = true;
-}
-
 OneCommand::OneCommand(const git::Checkout& own_checkout, std::string own_folder,
                        std::string own_commit, const Strings& ignore)
     : checkout(own_checkout),

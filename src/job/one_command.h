@@ -6,10 +6,6 @@
 
 namespace whittle::job {
 
-// If the repository has no config or pipeline, points `options` at what the last `test` or `try`
-// recorded, and at the edits since.
-void fall_back_on_last_command(plan::PlanOptions& options);
-
 class OneCommand {
  public:
   // Writes the config and the pipeline into `folder`. `commit` has the files that will run.

@@ -7,8 +7,10 @@
 
 #include "base/console.h"
 #include "base/files.h"
+#include "base/path.h"
 #include "base/process.h"
 #include "base/unicode.h"
+#include "evidence/directory_store.h"
 #include "git/snapshot.h"
 #include "job/local_builds.h"
 #include "job/one_command.h"
@@ -134,6 +136,33 @@ int test(const TestOptions& options) {
     log(std::string("this run was not kept: ") + error.what());
   }
   return status;
+}
+
+void fall_back_on_last_command(plan::PlanOptions& options) {
+  const git::Checkout checkout(options.project.repo);
+  if (!options.project.config.empty() || !options.project.pipelines.empty() ||
+      !checkout.repository || checkout.root.empty() ||
+      fs::exists(join_path(checkout.root, config::kConfigFile)) ||
+      fs::exists(checkout.root + "/.buildkite"))
+    return;
+  fs::path last;
+  std::error_code missing;
+  for (const auto& folder :
+       fs::directory_iterator(git::private_folder(checkout.opened()) + "whittle", missing)) {
+    const fs::path store = folder.path() / "evidence";
+    if (fs::exists(store) &&
+        (last.empty() || fs::last_write_time(store) > fs::last_write_time(last)))
+      last = store;
+  }
+  if (last.empty()) return;
+  const auto entries = evidence::read_index(*evidence::directory_store(last));
+  if (entries.empty()) return;
+  options.project.config = last.parent_path() / "config.yaml";
+  options.project.pipelines = {last.parent_path() / "steps.yml"};
+  options.evidence = last;
+  if (!options.base.empty()) return;
+  options.base = entries.front().commit;
+  options.worktree = true;
 }
 
 }  // namespace whittle::job

@@ -61,9 +61,9 @@ TEST_F(Audit, JudgesSingleTestsAndFindsOneThatFailsOnlyAlone) {
        {"lib/calc.py", functions({"add(a, b): return a + b"})},
        {"lib/spare.py", functions({"mul(a, b): return a * b"})},
        {"tests/test_a.py",
-        "import sys\nfrom lib import calc, spare\n" +
-            functions({"test_sets(): sys.setrecursionlimit(calc.add(2000, 3))",
-                       "test_needs(): spare.mul(1, 1); assert sys.getrecursionlimit() == 2003",
+        "import csv\nfrom lib import calc, spare\n" +
+            functions({"test_sets(): csv.field_size_limit(calc.add(2000, 3))",
+                       "test_needs(): spare.mul(1, 1); assert csv.field_size_limit() == 2003",
                        "test_add(): assert calc.add(1, 1) == 2"})}});
   const auto audit = [&](const std::string& flags) {
     return project.shell("whittle audit --evidence ../evidence --kind body " + flags);

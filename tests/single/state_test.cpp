@@ -114,6 +114,41 @@ TEST_F(LeftState, OfARenamedFileCountsForItsReader) {
   EXPECT_EQ(repo.selects("lib/sums.py", "1", "3"), (Keys{"test_puts", "test_takes"}));
 }
 
+TEST_F(LeftState, IsFreedWhenTheJobLetsGoOfIt) {
+  const PytestProject repo = with_bystander(
+      python, "LIVE, SEEN = [], []\nclass Node:\n    def __init__(self): self.ring = [self]\n",
+      "import gc, weakref\nclass Leaf: pass\n" +
+          functions({"@pytest.fixture(scope='class')\nnode(): return shop.Node()",
+                     "test_keeps(): shop.LIVE.append([Leaf()])"}) +
+          "class TestUses:\n    def test_node(self, node): shop.SEEN.append(weakref.ref(node))\n" +
+          functions({"test_frees(): leaf = weakref.ref(shop.LIVE[0][0]); shop.LIVE.clear(); "
+                     "gc.collect(); assert (leaf(), shop.SEEN[0]()) == (None, None); sums.one()"}));
+  repo.edit("lib/sums.py", "1", "3");
+  const PytestProject::Run run = repo.build();
+  EXPECT_EQ(run.status, 0);
+  EXPECT_TRUE(run.passed.contains("test_frees"));
+}
+
+TEST_F(CheckedPlan, SeesAnEditStartToChangeACachedResult) {
+  const PytestProject repo = with_bystander(
+      python,
+      "import functools\n" + functions({"@functools.cache\ntable(): return [3, 1]",
+                                        "least(): rows = sorted(table()); return rows[0]"}),
+      functions(
+          {"test_least(): assert shop.least() == 1", "test_table(): assert shop.table()[0] == 3"}));
+  repo.edit("lib/shop.py", "sorted(table())", "table(); rows.sort()");
+  EXPECT_EQ(repo.build().failed, Keys{"test_table"});
+}
+
+TEST_F(CheckedPlan, SeesATestStartToLeaveASettingOfPythons) {
+  const PytestProject repo = with_bystander(
+      python, "",
+      "import decimal\n" + functions({"test_first(): sums.one()",
+                                      "test_digits(): assert decimal.getcontext().prec == 28"}));
+  repo.edit("tests/test_shop.py", "sums.one()", "decimal.getcontext().prec = 5");
+  EXPECT_EQ(repo.build().failed, Keys{"test_digits"});
+}
+
 constexpr const char* kMerges =
     "DEFAULTS = {'tries': 3}\ndef merged(**more):\n    all = dict(DEFAULTS)\n    all.update(more)\n"
     "    return all\n";
