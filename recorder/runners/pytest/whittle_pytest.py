@@ -42,7 +42,7 @@ class Process:
         self.native, self.plan = native, plan
         self.busy = False
         self.failed_imports = 0  # of changed modules, with no error to show for it
-        packages = Packages(native, plan.root)
+        packages = Packages(native, plan.root, plan.folder)
         packages.note()
         self.other_packages = packages.difference(plan.installed, plan.reached)
         self.recorder = Recorder(Scopes(native, monitor, plan.root), plan)

@@ -14,7 +14,7 @@ from whittle_protocol import Record, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Dict, List, Set
+    from typing import Any, Dict, List, Set, Tuple
 
 # Every package may write to the first, and the second comes with the environment itself.
 OF_NO_PACKAGE = {"", "__pycache__", "_virtualenv"}
@@ -55,23 +55,24 @@ def entry_points(text: str) -> "List[str]":
 
 
 class Packages:
-    def __init__(self, native: "Any", root: str) -> None:
+    def __init__(self, native: "Any", *own: str) -> None:
+        """`own` are the project's folders. In a container, the root may be only an outline."""
         self.native = native
         self.names: "Dict[str, Set[str]]" = {}  # that each package provides
         self.folders: "Set[str]" = set()
-        ignoring(IGNORE_ALL, self.search, root + "/")
+        ignoring(IGNORE_ALL, self.search, tuple(folder + "/" for folder in own))
 
     def digest(self, lines: "List[str]") -> str:
         text = " ".join(lines).encode("utf-8", "replace").replace(b"\0", b"")
         return str(self.native.digest(text))
 
-    def search(self, root: str) -> None:
+    def search(self, own: "Tuple[str, ...]") -> None:
         for folder in {abspath(entry) for entry in sys.path if isinstance(entry, str)}:
             entries = entries_of(folder)
             if is_stdlib(folder) or "whittle_loader.py" in entries:
                 continue
             lists = [entry for entry in entries if entry.endswith((".dist-info", ".egg-info"))]
-            is_own = (realpath(folder) + "/").startswith(root) and not folder.endswith("-packages")
+            is_own = (realpath(folder) + "/").startswith(own) and not folder.endswith("-packages")
             if is_own and not any(entry.endswith(".dist-info") for entry in lists):
                 continue
             self.folders |= {folder, realpath(folder)}
