@@ -1,4 +1,6 @@
 // Cases that share one process: what ties them together, and what does not.
+#include <gtest/gtest.h>
+
 #include "support/built.h"
 
 namespace whittle::test {
