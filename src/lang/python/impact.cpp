@@ -336,7 +336,12 @@ void Impact::visit(const PendingName& changed) {
 
 const std::optional<Strings>& Impact::spellings_of(const std::string& module) {
   const auto [slot, inserted] = spellings_.try_emplace(module);
+  const auto hides_imports_by_name = [](const auto& recording) {
+    return (recording.covers & (evidence::kPythonFunctions | evidence::kPythonStatements)) ==
+           evidence::kPythonFunctions;
+  };
   if (!inserted || facts_.who(Fact::Collected, module).any() ||
+      any(setting_.evidence.recordings, hides_imports_by_name) ||
       facts_.who(Fact::LookedUp, module, evidence::name_digest(evidence::kByName)).any())
     return slot->second;
   Strings names{std::string(stem_of(module))};

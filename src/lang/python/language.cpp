@@ -197,7 +197,7 @@ void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCac
                                           evidence.facts.who(evidence::Fact::Imported, path),
                             .widening = kPythonByFile});
   }
-  if (std::ranges::all_of(edits, is_inside_function)) return;
+  if (!evidence.facts.has_tests() || std::ranges::all_of(edits, is_inside_function)) return;
   importers.detail = "imported it, and its recording is too old to tell what an import did";
   importers.unless_covered = evidence::kPythonStatements;
   file.touches.push_back(importers);
