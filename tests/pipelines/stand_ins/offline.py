@@ -25,5 +25,8 @@ def act(state, arguments, variables, folder=None):
     for name, value in {**variables, "STATE": state}.items():
         command += ["--env", f"{name}={value}"]
     home = {"HOME": str(state), "XDG_CACHE_HOME": f"{state}/cache", "XDG_CONFIG_HOME": str(state)}
-    env = {**os.environ, **home, "ACT_DISABLE_VERSION_CHECK": "1"}
+    # The legs of a matrix share act's table of local actions with no lock, and Go ends a program
+    # that writes to a map from two threads. So act gets one thread, which nothing interrupts.
+    one_thread = {"GOMAXPROCS": "1", "GODEBUG": "asyncpreemptoff=1"}
+    env = {**os.environ, **home, **one_thread, "ACT_DISABLE_VERSION_CHECK": "1"}
     return subprocess.call(command + arguments, env=env, cwd=folder)
