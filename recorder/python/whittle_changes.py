@@ -15,28 +15,22 @@ The library's functions for this are:
 from gc import get_referents
 
 from whittle_bytecode import returns_value
+from whittle_kinds import Module, are_atoms, counts, describe, name_of
 from whittle_library import LIBRARY, Library
 from whittle_monitor import identity
-from whittle_objects import (
-    PRIVATE,
-    Module,
-    Objects,
-    Polled,
-    are_atoms,
-    counts,
-    describe,
-    name_of,
-    results_in,
-)
+from whittle_objects import LOW_HALF, Objects
 from whittle_protocol import CODE_IS_HOOK, DICT_OF_NAMES, WRITE_FILLS, WRITE_REMOVES
 from whittle_scopes import give_up
+from whittle_walk import PRIVATE, Walker, results_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
     from typing import Any, Collection, Dict, Iterable, List, Optional, Set, Tuple
 
-    from whittle_objects import Key, Probe
+    from whittle_objects import Key
+    from whittle_polled import Group
+    from whittle_probes import Probe
     from whittle_roots import Root, Roots
     from whittle_scopes import Owner, Scopes
 
@@ -47,7 +41,6 @@ NOTES = frozenset(
 )
 UNDOING = (("undo", "monkeypatch.py"), ("__exit__", "mock.py"))
 LOGGER_SETTINGS = ("disabled", "filters", "handlers", "level", "propagate")
-LOW_HALF = (1 << 32) - 1
 
 
 def is_pythons(table: "Any", key: str, value: "Any") -> bool:
@@ -78,12 +71,12 @@ class Change:
 
 
 class Work:
-    def __init__(self, groups: "List[Polled]", reached: "Set[Root]") -> None:
+    def __init__(self, groups: "List[Group]", reached: "Set[Root]") -> None:
         self.groups = groups  # that it can see
         self.outer_reached = reached
         self.floor = self.started = 0
         self.settings: "List[Any]" = []
-        self.polled: "Dict[int, Tuple[Any, int, int]]" = {}  # each object, with its two tokens
+        self.polled: "Dict[int, Tuple[int, int]]" = {}  # the first and last token of each node
         self.probes: "Set[Probe]" = set()  # beside those of the roots that it reached
 
 
@@ -93,16 +86,16 @@ class Changes:
         if not self.native.start_writes(str, bytes, int, float, bool, dict, list):
             give_up("there is no memory to watch its state")
         self.objects = Objects(scopes, lambda key, probes: roots.at(key).probes.update(probes))
+        self.walk = Walker(self.objects).walk
         self.library = Library(self.objects)
         self.modules: "Dict[int, str]" = {}  # the file of each of the project's namespaces
-        self.groups: "Dict[Owner, Polled]" = {}
+        self.groups: "Dict[Owner, Group]" = {}
         self.only_filled: "Dict[int, bool]" = {}  # of each table that was written to
         # For each word, the functions that fill or empty its cache.
         self.keepers: "Dict[Optional[str], Set[int]]" = {}
         self.values: "Dict[Tuple[int, Any], int]" = {}  # the last that each entry was given
         self.undoes_fixture = False
         self.stack = [Work([], set())]
-        scopes.monitor.before_collecting = self.release
 
     def add_module(self, names: "Dict[str, Any]", file: str) -> None:
         self.objects.own_modules.add(str(names.get("__name__")))
@@ -119,24 +112,18 @@ class Changes:
     def add_value(self, value: "Any", key: "Key", owner: "Optional[Owner]") -> None:
         """`owner` is None if any test may see it."""
         if owner is not None and owner not in self.groups:
-            self.groups[owner] = Polled(self.native)
+            self.groups[owner] = {}
         group = self.objects.wide if owner is None else self.groups[owner]
         if key[0] is None:
             self.objects.given[key] = value
-        self.objects.walk(value, key, key[1] if key[0] is not None else None, group)
+        self.walk(value, key, key[1] if key[0] is not None else None, group)
 
     def forget(self, fixture: "Owner", key: "Key") -> None:
         """It has ended, and nothing of it must be kept alive."""
-        self.groups.pop(fixture, Polled(self.native)).clear(self.objects.drop)
+        for node in list(self.groups.pop(fixture, {}).values()):
+            self.objects.drop(node)
         self.roots.all.pop(key, None)
         self.objects.given.pop(key, None)
-
-    def release(self) -> None:
-        """The job is about to collect garbage, perhaps to check that an object is freed."""
-        work, held = self.stack[-1], -1
-        while held != len(self.objects.held):  # a list that goes may have held another
-            held = len(self.objects.held)
-            self.poll(work, [self.objects.wide, *self.groups.values()])
 
     def watch_cached(self, code: "CodeType", given: "Any") -> None:
         """`given` is the result of a function under lru_cache, or else the write that it made."""
@@ -146,15 +133,16 @@ class Changes:
             table, key, value = given
             self.dict_change(table, key, value, False)
         else:
-            value = given
-            objects.walk(value, node, objects.words[node], objects.groups.get(node, objects.wide))
+            value, objects.is_early = given, True
+            self.walk(value, node, objects.words[node], objects.groups.get(node, objects.wide))
+            objects.is_early = False
         self.stack[-1].probes |= objects.probes_in(value)
 
     def add_logger(self, logger: "Any") -> None:
         if self.scopes.is_runner():
-            self.objects.walk(logger, 0, None, self.objects.wide)
+            self.walk(logger, 0, None, self.objects.wide)
 
-    def groups_of(self, owners: "Iterable[Owner]") -> "List[Polled]":
+    def groups_of(self, owners: "Iterable[Owner]") -> "List[Group]":
         return [self.groups[owner] for owner in owners if owner in self.groups]
 
     def begin(self, visible: "Iterable[Owner]" = (), after_test: bool = False) -> Work:
@@ -171,20 +159,22 @@ class Changes:
         self.stack.append(work)
         return work
 
-    def poll(self, work: Work, groups: "Iterable[Polled]") -> None:
+    def poll(self, work: Work, groups: "Iterable[Group]") -> None:
         for group in (*groups, self.library.tables):
-            for value, before, after in group.compare(self.objects.drop):
-                first = work.polled.get(identity(value), (value, before, after))[1]
-                work.polled[identity(value)] = value, first, after
+            for node, before, after in self.objects.compare(group):
+                work.polled[node] = work.polled.get(node, (before, after))[0], after
 
     def so_far(self, visible: "Iterable[Owner]" = (), of_tests: bool = True) -> "List[Change]":
         """What the innermost work has changed since this was last asked."""
         work = self.stack[-1]
         changes = self.writes()
-        self.poll(work, {*work.groups, *self.groups_of(visible)})
+        self.poll(
+            work, {identity(each): each for each in work.groups + self.groups_of(visible)}.values()
+        )
         polled, work.polled = work.polled, {}
-        for value, before, after in polled.values():
-            if before != after:
+        for node, (before, after) in polled.items():
+            value = self.objects.polled.at(node)
+            if before != after and value is not None:
                 changes += self.polled_change(value, before & LOW_HALF, after & LOW_HALF)
         now = self.library.settings()
         for at in [at for at, value in enumerate(work.settings) if value != now[at]]:
@@ -219,7 +209,7 @@ class Changes:
 
     def polled_change(self, value: "Any", before: int, after: int) -> "List[Change]":
         objects, node = self.objects, identity(value)
-        if node not in objects.held:
+        if objects.polled.groups[node] is self.library.tables:
             is_hook = after > before and self.library.holds_hook(value)
             return [Change([LIBRARY], self.library.names.get(node))] if is_hook else []
         change = self.change_of(node)
@@ -233,7 +223,7 @@ class Changes:
             change.bits = sum(bit for code, bit in self.native.writers() if code is change.owner)
             return [change] if change.bits else []
         for item in items:
-            objects.walk(item, node, change.word, objects.groups.get(node, objects.wide))
+            self.walk(item, node, change.word, objects.groups.get(node, objects.wide))
         return [change]
 
     def writes(self) -> "List[Change]":
@@ -308,12 +298,12 @@ class Changes:
         is_name = node in objects.namespaces and type(key) is str
         word = key if is_name else objects.words[node]
         if node in objects.caches:
-            values = results_in(objects.caches[node], table, value)
+            values = results_in(objects.caches[node](), table, value)
         else:
             values = [*dict.keys(table), *dict.values(table)] if value is table else [value]
         if node not in objects.shallow and (not is_name or counts(key, value)):
             for each in values:
-                objects.walk(each, node, word, objects.groups.get(node, objects.wide))
+                self.walk(each, node, word, objects.groups.get(node, objects.wide))
         if node in objects.loggers and key == "parent":
             return None  # it changes when a logger between the two is made
         change = self.change_of(node, key)

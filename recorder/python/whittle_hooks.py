@@ -33,7 +33,11 @@ if TYPE_CHECKING:
 HOOKS.update(whittle_coverage.HOOKS, **whittle_inspection.HOOKS)
 PLUG_IN = (
     "scopes",
+    "kinds",
+    "polled",
+    "probes",
     "objects",
+    "walk",
     "library",
     "roots",
     "changes",

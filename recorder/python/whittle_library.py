@@ -15,8 +15,8 @@ import sys
 from collections import OrderedDict
 from gc import get_referents
 
+from whittle_kinds import SEQUENCES, Method, Module, class_dict, module_of
 from whittle_monitor import identity
-from whittle_objects import SEQUENCES, Method, Module, Polled, class_dict, module_of
 from whittle_protocol import DICT_OF_ENTRIES, DICT_OF_LIBRARY
 
 TYPE_CHECKING = False
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from typing import Any, Callable, Dict, List, Tuple
 
     from whittle_objects import Key, Objects
+    from whittle_polled import Group
 
 LIBRARY: "Key" = (None, "what all tests see")
 MODULES, working_folder, recursion_limit = sys.modules, os.getcwd, sys.getrecursionlimit
@@ -52,8 +53,7 @@ class Library:
         self.objects, self.native = objects, objects.native
         self.modules: "Dict[str, Any]" = {}
         self.names: "Dict[int, str]" = {}  # of each watched module and class, and each empty table
-        self.tables = Polled(self.native, only_size=True)
-        self.kept: "List[Any]" = []  # a Polled takes each object to be held twice by us
+        self.tables: "Group" = {}  # that were empty, and are compared by their sizes
         self.asked: "List[Tuple[str, Callable[[], Any]]]" = [
             ("the working folder", working_folder),
             ("sys.path", lambda: set(sys.path)),  # pytest keeps moving a folder to its front
@@ -94,10 +94,10 @@ class Library:
                 if module_of(value) == name:
                     self.watch(get_referents(class_dict(value))[0], "%s.%s" % (name, key))
             elif kind is dict or kind is list or kind is OrderedDict:
-                if not value and identity(value) not in self.names:
+                if not value and not self.objects.polled.has(value):
                     self.names[identity(value)] = "%s.%s" % (name, key)
-                    self.tables.add(value)
-                    self.kept.append(value)
+                    self.objects.polled.add(value, self.tables, only_size=True)
+                    self.objects.polled.anchor(identity(value), [(identity(members), 0, None)])
 
     def add_precision(self, members: "Dict[str, Any]") -> None:
         """Where there is the newer function, the older one warns."""

@@ -35,8 +35,8 @@ Module = type(sys)
 MOST_NAMES = 24
 OPTIMIZED = 1  # a function's code has this flag; a class's or a module's does not
 REFLECTIVE = frozenset(("getattr", "hasattr", "vars", "dir", "globals", "locals", "__subclasses__"))
-# The calls of a function that mentions both names of a pair are watched as well.
-PAIRS = (frozenset(("__import__", "__dict__")), frozenset(("gc", "collect")))
+# The calls of a function that mentions both these names are watched as well.
+PAIR = frozenset(("__import__", "__dict__"))
 APPLYING = ("accumulate", "map", "partial", "reduce", "starmap")  # their first argument
 IMPORT = __import__
 # Unlike id(), this raises no audit event.
@@ -129,7 +129,6 @@ class Monitor:
         self.runner: "Any" = None  # the Recorder of a process that tells its tests apart
         # f_locals would keep every variable of the frame alive, so the library reads the one.
         self.variable_in: "Callable[[Any, str], Any]" = lambda frame, name: None
-        self.before_collecting: "Callable[[], None]" = lambda: None
         self.slot = Slot(self.entered, self.called)
         atexit.register(safely, note_modules)
         Monitor.current = self
@@ -144,7 +143,7 @@ class Monitor:
                 self.opening_script = False
                 ignore(0)
             names = code.co_names
-            if not REFLECTIVE.isdisjoint(names) or any(pair.issubset(names) for pair in PAIRS):
+            if not REFLECTIVE.isdisjoint(names) or PAIR.issubset(names):
                 self.slot.watch(code, "CALL")
             if file.startswith("<"):
                 for message in () if self.is_librarys_affair() else names_of_unfiled(code):
@@ -203,9 +202,6 @@ class Monitor:
             return DISABLE
         if function is IMPORT and "__dict__" in code.co_names and type(first) is str:
             return self.note_imported(first, code)
-        if type(function) is Builtin and function.__name__ == "collect":
-            self.before_collecting()
-            return None
         if function is LISTS_SUBCLASSES:
             return self.note_family(first, code)
         if type(function) is Builtin and function.__name__ == "__subclasses__":

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any, Dict, Iterable, List, Optional, Set, Tuple
 
-    from whittle_objects import Key, Probe
+    from whittle_objects import Key
+    from whittle_probes import Probe
     from whittle_scopes import Owner, Scopes
 
 

@@ -12,9 +12,7 @@ import sys
 from whittle_bytecode import drops_result
 from whittle_changes import Change
 from whittle_channel import ALL_TESTS, IGNORE_ALL, get_frame, ignoring, send
-from whittle_library import LIBRARY
-from whittle_monitor import DISABLE, MISSING, identity
-from whittle_objects import (
+from whittle_kinds import (
     ATOMS,
     SEQUENCES,
     Builtin,
@@ -25,6 +23,8 @@ from whittle_objects import (
     module_of,
     native_base,
 )
+from whittle_library import LIBRARY
+from whittle_monitor import DISABLE, MISSING, identity
 from whittle_protocol import SCOPE_BITS, SCOPES_OF_IMPORT, Record, Word
 
 TYPE_CHECKING = False

@@ -129,6 +129,28 @@ TEST_F(LeftState, IsFreedWhenTheJobLetsGoOfIt) {
   EXPECT_TRUE(run.passed.contains("test_frees"));
 }
 
+TEST_F(LeftState, IsFreedAtOnceWithNoCollection) {
+  const PytestProject repo =
+      with_bystander(python, "LIVE = {'list': [], 'set': set()}\n",
+                     "import weakref\nclass Leaf: pass\n" +
+                         functions({"test_keeps(): shop.LIVE['list'].append([Leaf()]); "
+                                    "shop.LIVE['set'].add(shop.LIVE['list'][0][0])",
+                                    "test_frees(): leaf = weakref.ref(shop.LIVE['list'][0][0]); "
+                                    "shop.LIVE.clear(); assert leaf() is None"}));
+  EXPECT_EQ(repo.first.status, 0) << repo.first.output;
+}
+
+TEST_F(LeftState, OfAListIsFollowedWhenItMovesOrLosesItsFirstHolder) {
+  const PytestProject repo =
+      with_bystander(python, "FIRST = [0, (1, [])]\nSECOND = {'a': [FIRST[1][1]]}\n",
+                     functions({"test_drops(): shop.FIRST.clear(); shop.SECOND['a'].insert(0, 5)",
+                                "test_adds(): shop.SECOND['a'][1].append(sums.one())",
+                                "test_reads(): assert shop.SECOND['a'][1]; sums.two()",
+                                "test_too(): shop.SECOND"}));
+  EXPECT_EQ(repo.selects("lib/sums.py", "1", "3"), (Keys{"test_adds", "test_reads", "test_too"}));
+  EXPECT_EQ(repo.selects("lib/sums.py", "2", "3"), Keys{"test_reads"});
+}
+
 TEST_F(CheckedPlan, SeesAnEditStartToChangeACachedResult) {
   const PytestProject repo = with_bystander(
       python,

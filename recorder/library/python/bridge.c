@@ -192,7 +192,7 @@ static Object digest(Object self, Object arguments) {
   return g_python.Py_BuildValue("s", hex);
 }
 
-enum { kTakesTuple = 1, kTakesArray = 0x80 };
+enum { kTakesTuple = 1, kTakesOne = 8, kTakesArray = 0x80 };
 enum { kForAnyVersion = 2 };  // the first of these
 static const struct {
   const char* name;
@@ -227,8 +227,12 @@ static const struct {
                   {"set_floor", (void*)writes_set_floor, kTakesTuple, NULL},
                   {"see_all_writes", (void*)writes_see_all, kTakesTuple, NULL},
                   {"take_writes", (void*)writes_take, kTakesTuple, NULL},
-                  {"token", (void*)polled_token, kTakesTuple, NULL},
-                  {"compare", (void*)polled_compare, kTakesTuple, NULL}};
+                  {"start_polling", (void*)polled_start, kTakesTuple, NULL},
+                  {"fill_row", (void*)polled_fill_row, kTakesTuple, NULL},
+                  {"anchor", (void*)polled_anchor, kTakesTuple, NULL},
+                  {"polled_at", (void*)polled_at, kTakesTuple, NULL},
+                  {"token", (void*)polled_token, kTakesOne, NULL},
+                  {"compare", (void*)polled_compare, kTakesOne, NULL}};
 
 void python_found(struct link_map* object) {
   if (g_interpreter != NULL) return;

@@ -267,14 +267,17 @@ Object writes_fill_of(const struct WatchedCode* owner) {
   return NULL;
 }
 
+Object watched_dict(uint64_t node) {
+  // Python turns an address into an identity by rotating it four bits to the right.
+  const struct WatchedDict* watched = node != 0 ? table_row(&g_dicts, node << 4U, false) : NULL;
+  return watched != NULL && watched->kind != 0 ? (Object)watched->object : NULL;
+}
+
 Object writes_dict_at(Object self, Object arguments) {
   (void)self;
   unsigned long long node = 0;
   if (!g_python.PyArg_ParseTuple(arguments, "K", &node)) return NULL;
-  // Python turns an address into an identity by rotating it four bits to the right.
-  const struct WatchedDict* watched = node != 0 ? table_row(&g_dicts, node << 4U, false) : NULL;
-  const bool alive = watched != NULL && watched->kind != 0;
-  return g_python.Py_BuildValue("O", alive ? (Object)watched->object : g_python.none);
+  return g_python.Py_BuildValue("O", or_none(watched_dict(node)));
 }
 
 Object writes_take(Object self, Object arguments) {

@@ -10,6 +10,8 @@
 
 // A new (dict, key, value) of a write that this function owns, each only once; or null.
 Object writes_fill_of(const struct WatchedCode* owner);
+// The dictionary that has this identity; null unless it is watched and alive.
+Object watched_dict(uint64_t node);
 
 // These are called from Python. whittle_changes.py says what they take and give.
 Object writes_start(Object self, Object arguments);

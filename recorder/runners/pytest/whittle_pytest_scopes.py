@@ -9,9 +9,9 @@ from whittle_compilers import Compilers
 from whittle_expected import Expected
 from whittle_guard import stand_aside, wrap
 from whittle_handover import Handover, Test
+from whittle_kinds import ATOMS, Function, Method
 from whittle_library import LIBRARY
 from whittle_monitor import DISABLE, identity, is_in_function, is_pytests
-from whittle_objects import ATOMS, Function, Method
 from whittle_protocol import CODE_IS_HOOK, Command, Record, Word
 from whittle_roots import Roots
 from whittle_scopes import FORMATTERS, Owner, Scopes, imports_modules, texts_of
