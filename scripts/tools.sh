@@ -77,6 +77,7 @@ provide_test_tools() {
   conda_environment python "${python[@]}" pytest
   conda_environment pytest7 "${python[@]}" pytest=7
   conda_environment pytest8 "${python[@]}" pytest=8
+  conda_environment compilers python=3.12 pytest pytorch-cpu jax 'jaxlib=*=cpu*' numba
   conda_program act
   conda_program actionlint
   conda_program check-jsonschema

@@ -18,7 +18,7 @@ from whittle_channel import (
     safely,
     send,
 )
-from whittle_guard import wrap
+from whittle_guard import failures, look_like, wrap
 from whittle_monitor import watched
 from whittle_protocol import IGNORE_LOOKS, MODULES_ONLY_EXIST, READS_SETTINGS, Command, Record, Word
 
@@ -38,12 +38,15 @@ def quieten(owner: "Any", name: str, bits: int = IGNORE_LOOKS) -> None:
 
 def before(owner: "Any", name: str, note: "Function") -> None:
     """`note` gets the positional arguments first, and cannot fail the call."""
+    real: "Any" = getattr(owner, name, None)
 
-    def around(real: "Function", *args: "Any", **named: "Any") -> "Any":
-        safely(note, *args)
+    def wrapper(*args: "Any", **named: "Any") -> "Any":
+        if not failures:
+            safely(note, *args)
         return real(*args, **named)
 
-    wrap(owner, name, around)
+    if real is not None:
+        setattr(owner, name, look_like(wrapper, real, name))
 
 
 def hook_metadata(module: "Any") -> None:

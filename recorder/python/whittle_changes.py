@@ -19,7 +19,13 @@ from whittle_kinds import Module, are_atoms, counts, describe, name_of
 from whittle_library import LIBRARY, Library
 from whittle_monitor import identity
 from whittle_objects import LOW_HALF, Objects
-from whittle_protocol import CODE_IS_HOOK, DICT_OF_NAMES, WRITE_FILLS, WRITE_REMOVES
+from whittle_protocol import (
+    CODE_IS_HOOK,
+    DICT_OF_NAMES,
+    WRITE_CONFIGURES,
+    WRITE_FILLS,
+    WRITE_REMOVES,
+)
 from whittle_scopes import give_up
 from whittle_walk import PRIVATE, Walker, results_in
 
@@ -40,6 +46,7 @@ NOTES = frozenset(
     for name in "annotate_func annotations annotations_cache builtins warningregistry".split()
 )
 UNDOING = (("undo", "monkeypatch.py"), ("__exit__", "mock.py"))
+MOST_FOLLOWED_CHANGES = 1000  # of one list, after which it cannot be seen into
 LOGGER_SETTINGS = ("disabled", "filters", "handlers", "level", "propagate")
 
 
@@ -65,6 +72,7 @@ class Change:
         self.bits = 0  # of that function's work
         self.time = 0  # when it was made; 0 if that is not known
         self.value: "Optional[str]" = None  # describes the key and what it now holds
+        self.key: "Optional[str]" = None  # describes the key alone
         self.is_same = False  # an earlier write had left an equal value
         self.is_private = False  # only its owner can take what was stored
         self.is_lazy = False  # a library's function filled in what it went on to return
@@ -78,6 +86,9 @@ class Work:
         self.settings: "List[Any]" = []
         self.polled: "Dict[int, Tuple[int, int]]" = {}  # the first and last token of each node
         self.probes: "Set[Probe]" = set()  # beside those of the roots that it reached
+        # No test inherits the work behind these, but a pruned run must expect them.
+        self.configured: "List[Tuple[str, str]]" = []  # in a library: where, and what
+        self.cleared: "List[str]" = []  # the caches that an import had filled
 
 
 class Changes:
@@ -95,6 +106,7 @@ class Changes:
         self.keepers: "Dict[Optional[str], Set[int]]" = {}
         self.values: "Dict[Tuple[int, Any], int]" = {}  # the last that each entry was given
         self.undoes_fixture = False
+        self.filled_at_import: "Set[int]" = set()  # the nodes of caches
         self.stack = [Work([], set())]
 
     def add_module(self, names: "Dict[str, Any]", file: str) -> None:
@@ -141,6 +153,14 @@ class Changes:
     def add_logger(self, logger: "Any") -> None:
         if self.scopes.is_runner():
             self.walk(logger, 0, None, self.objects.wide)
+
+    def look_for_modules(self) -> None:
+        """The work at hand may go on to change the settings of one that is new."""
+        self.library.look_for_modules()
+        if len(self.stack[-1].settings) < len(self.library.asked):
+            now = self.library.settings()
+            for work in self.stack:
+                work.settings += now[len(work.settings) :]
 
     def groups_of(self, owners: "Iterable[Owner]") -> "List[Group]":
         return [self.groups[owner] for owner in owners if owner in self.groups]
@@ -193,7 +213,7 @@ class Changes:
     def probed(self, also_opaque: bool) -> "List[Change]":
         work = self.stack[-1]
         probes, work.probes = work.probes, set()
-        for root in self.roots.reached:
+        for root in list(self.roots.reached):  # another thread may add to it
             probes |= root.probes
         asked = [probe for probe in probes if also_opaque or probe.ask is not None]
         changes = [(probe, self.change_of(probe.node)) for probe in self.objects.changed(asked)]
@@ -222,7 +242,11 @@ class Changes:
             change.owner, change.is_private = objects.memos[node], True
             change.bits = sum(bit for code, bit in self.native.writers() if code is change.owner)
             return [change] if change.bits else []
-        for item in items:
+        # To compare all that a thousand tests have added would take ever longer.
+        objects.times_changed[node] = times = objects.times_changed.get(node, 0) + 1
+        if times == MOST_FOLLOWED_CHANGES:
+            objects.cannot_see(node, change.word)
+        for item in items if times < MOST_FOLLOWED_CHANGES else ():
             self.walk(item, node, change.word, objects.groups.get(node, objects.wide))
         return [change]
 
@@ -231,7 +255,15 @@ class Changes:
         for table, key, value, how, *writer in self.native.take_writes():
             if type(key) is str and is_pythons(table, key, value):
                 continue
-            code = writer[0]
+            code, node = writer[0], identity(table)
+            if how == WRITE_CONFIGURES:
+                what = "%s = %s" % (describe(key), describe(value))
+                self.stack[-1].configured.append((self.library.names.get(node, "a library"), what))
+                continue
+            if how == WRITE_REMOVES and node in self.objects.caches:
+                if node in self.filled_at_import:
+                    self.stack[-1].cleared.append("the cache of %s" % self.objects.words[node])
+                continue
             by_library = code is not None and not self.scopes.path_of(code.co_filename)
             change = self.dict_change(table, key, value, by_library)
             if change is None or (is_undoing(code) and not self.undoes_fixture):
@@ -245,6 +277,8 @@ class Changes:
                 change.owner, change.bits = None, 0
             if by_library and how == WRITE_FILLS and LIBRARY not in change.roots:
                 change.is_lazy = returns_value(code) and not self.objects.is_definition(value)
+            if change.owner is not None and value is not table and key is not None:
+                change.key = describe(key)
             if self.keeps_cache(change, how):
                 keepers = self.keepers.setdefault(change.word, set())
                 keepers.update(map(identity, (change.owner, change.nearest, guard)))

@@ -23,6 +23,7 @@ GIVE_UP = START + Record.UNWATCHED + "/"  # every module counts whole
 
 get_frame = sys._getframe
 _bits: "Dict[int, int]" = {}
+_passed: "Dict[str, bool]" = {}  # by caller(), for each file
 _stdlib = os.path.dirname(os.__file__) + "/"
 
 
@@ -81,8 +82,11 @@ def is_in_checkout(path: str) -> bool:
 def caller() -> "Any":
     """The nearest frame that is neither ours nor the standard library's."""
     frame: "Any" = get_frame(1)
-    while frame.f_back is not None and (
-        frame.f_code.co_filename[:1] == "<" or is_stdlib(frame.f_code.co_filename)
-    ):
+    while frame.f_back is not None:
+        file = frame.f_code.co_filename
+        if file not in _passed:
+            _passed[file] = file[:1] == "<" or is_stdlib(file)
+        if not _passed[file]:
+            break
         frame = frame.f_back
     return frame

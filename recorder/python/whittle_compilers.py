@@ -35,6 +35,7 @@ class Compilers:
         self.scopes, self.roots, self.objects = changes.scopes, changes.roots, changes.objects
         self.entrances: "Dict[int, str]" = {}  # the functions by which the project called each
         self.used: "Set[str]" = set()  # by the present work
+        self.names: "Set[str]" = set()  # of the functions that the present test had compiled
 
     def add_code(self, code: "CodeType") -> bool:
         """Another project's code runs for the first time. True if its calls must be watched."""
@@ -80,6 +81,7 @@ class Compilers:
             return
         self.described(code, compiler + "/")
         self.used.add(compiler)
+        self.names.add(code.co_qualname.partition(".")[0])
         self.scopes.use(code)
         whose = ANY_USER if identity(code) in self.objects.traced else compiler
         for key in self.objects.roots_of_function(code):

@@ -12,6 +12,7 @@ nothing to either. What a reader inherits depends on how the write was made:
 
 from whittle_bytecode import returns_value
 from whittle_channel import send
+from whittle_firsts import ALL, ALL_IF_RIVAL, Firsts
 from whittle_library import LIBRARY
 from whittle_monitor import identity
 from whittle_protocol import (
@@ -31,18 +32,21 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Callable, Collection, Dict, List, Optional, Tuple
 
-    from whittle_changes import Change, Changes
+    from whittle_changes import Change, Changes, Work
     from whittle_expected import Expected
+    from whittle_files import Files
     from whittle_objects import Key
     from whittle_scopes import Owner
 
 WHENEVER = 1 << 63
+NO_DIGITS = dict.fromkeys(b"0123456789")
 
 
 class Test:
     def __init__(self, owner: "Owner", name: str, started: int, is_touched: bool) -> None:
         self.owner, self.name, self.started = owner, name, started
         self.is_touched = is_touched  # by the change, so that it may act otherwise than it did
+        self.fixtures = ""  # the names of those that it has
         self.leaves = LEAVES_NOTHING
         self.changed = False  # anything at all, be it a cache
         self.sets_up = False  # it left a value that every later test meets
@@ -55,12 +59,13 @@ class Fill(Sources):
     def __init__(self, word: "Optional[str]", is_needed_by: "Callable[[Test], bool]") -> None:
         super().__init__()
         self.word, self.is_needed_by = word, is_needed_by
+        self.is_fixtures = False
         self.tests: "List[Test]" = []  # that made it, and that no reader has needed yet
 
 
 class Handover:
     def __init__(self, changes: "Changes", expected: "Expected") -> None:
-        self.changes, self.expected = changes, expected
+        self.changes, self.expected, self.firsts = changes, expected, Firsts(expected)
         self.scopes, self.roots, self.native = changes.scopes, changes.roots, changes.native
         # Under xdist, it is chance whether a test of another file runs before one in its process.
         self.any_order = False
@@ -100,6 +105,10 @@ class Handover:
             self.leave(change, self.scope_of("what %s keeps" % owner.co_qualname, change.bits))
             if test is not None and not change.is_private:
                 self.add_fill(change, owner, test)
+            if test is not None and change.node and not self.is_hook(owner):
+                thing = "%s of %s" % (change.word, owner.co_qualname)
+                self.firsts.made(test, thing, change.key, marks=not returns_value(owner))
+                self.firsts.words.update((owner.co_name, str(change.word)))
         return others
 
     def of_collection(self, changes: "List[Change]", file: "Owner") -> None:
@@ -126,7 +135,29 @@ class Handover:
                 self.expected.write_of_test(test.name, (change.word, writer), change.roots)
                 test.leaves = max(test.leaves, self.extent(change.roots))
 
-    def of_fixture(self, changes: "List[Change]", fixture: "Owner", name: str, test: Test) -> None:
+    def of_side_effects(self, work: "Work", disk: "Files", test: Test) -> None:
+        """These tie no test to another until a pruned run finds one new, or fails without it."""
+        for place, what in work.configured:
+            self.firsts.made(test, place, what, ALL)
+        files = disk.finish()
+        for hook in disk.by_hooks:
+            self.expected.write((hook, "a file"), [LIBRARY])
+        # A name often has the time in it.
+        names = ["the file " + name.translate(NO_DIGITS) for name in files]
+        for name in names + work.cleared:
+            self.expected.write_of_test(test.name, (name,), [LIBRARY])
+        self.firsts.words.update(files)
+        if files or work.configured:
+            test.changed = True
+            self.expected.note((test.name, "may help"))
+        if test.is_touched and self.expected.has((test.name, "set up for others")):
+            self.expected.check((test.name, "its fixtures", test.fixtures), [LIBRARY])
+
+    def of_fixture(
+        self, changes: "List[Change]", fixture: "Owner", name: str, place: str, test: Test
+    ) -> None:
+        """`place` is the id of the file, class or session for which it was set up."""
+
         def lacks_it(reader: Test) -> bool:
             return fixture not in self.scopes.visible_to(reader.owner)
 
@@ -135,8 +166,11 @@ class Handover:
                 self.leave(change, fixture.scope)
                 continue
             self.expected.write((name, change.word), change.roots)
+            if change.roots:
+                self.firsts.made(test, "the fixture " + name, place, ALL_IF_RIVAL)
             for key in change.roots:
                 fill = self.roots.at(key).fills[change.word, fixture] = Fill(change.word, lacks_it)
+                fill.is_fixtures = True
                 fill.add(fixture.scope)
                 fill.tests.append(test)
 
@@ -197,4 +231,7 @@ class Handover:
                     send(Record.NEEDED, str(self.extent([root.key])), str(test.owner.scope))
                     self.expected.note((test.name, fill.word))
                     self.expected.note(("needed", fill.word))
+                    if fill.is_fixtures:
+                        self.expected.note((test.name, "set up for others"))
+                        self.expected.note((test.name, "its fixtures", test.fixtures))
                 fill.tests.clear()

@@ -8,6 +8,7 @@ looks only for what says how they behave from now on:
     vendor.set_backend("slow")               a variable that a function replaces when it is called
     register_module_forward_hook(twice)      a function of the project's in a table that was empty
     torch.set_default_dtype(torch.float64)   a setting that is kept outside Python
+    yaml.add_representer(tuple, as_list)     any table or object that its setter writes to
 """
 
 import os
@@ -15,9 +16,9 @@ import sys
 from collections import OrderedDict
 from gc import get_referents
 
-from whittle_kinds import SEQUENCES, Method, Module, class_dict, module_of
+from whittle_kinds import SEQUENCES, Method, Module, class_dict, module_of, own_dict
 from whittle_monitor import identity
-from whittle_protocol import DICT_OF_ENTRIES, DICT_OF_LIBRARY
+from whittle_protocol import DICT_IN_LIBRARY, DICT_OF_ENTRIES, DICT_OF_LIBRARY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,6 +47,13 @@ SETTINGS: "Dict[str, Tuple[str, ...]]" = {
         "_len_torch_function_stack",
     ),
 }
+
+
+def lacks_loop(events: "Dict[str, Any]") -> bool:
+    """After `asyncio.run`, `get_event_loop` no longer makes one."""
+    local = getattr(events["_event_loop_policy"], "_local", None)
+    loop = getattr(local, "_loop", None)
+    return bool(getattr(local, "_set_called", False) if loop is None else loop.is_closed())
 
 
 class Library:
@@ -86,18 +94,34 @@ class Library:
                 self.asked.append(("%s.%s()" % (name, function), members[function]))
         if name == "decimal":
             self.asked.append(("decimal's precision", lambda: members["getcontext"]().prec))
+        if name == "asyncio.events":
+            self.asked.append(("asyncio's event loop", lambda: lacks_loop(members)))
         if name == "torch._C":
             self.add_precision(members)
         for key, value in list(members.items()):
             kind = type(value)
             if issubclass(kind, type):
                 if module_of(value) == name:
-                    self.watch(get_referents(class_dict(value))[0], "%s.%s" % (name, key))
-            elif kind is dict or kind is list or kind is OrderedDict:
+                    self.add_class(value, "%s.%s" % (name, key))
+                continue
+            if kind is dict or (module_of(kind) == name):
+                self.watch(
+                    value if kind is dict else own_dict(value),
+                    "%s.%s" % (name, key),
+                    DICT_IN_LIBRARY,
+                )
+            if kind is dict or kind is list or kind is OrderedDict:
                 if not value and not self.objects.polled.has(value):
                     self.names[identity(value)] = "%s.%s" % (name, key)
                     self.objects.polled.add(value, self.tables, only_size=True)
                     self.objects.polled.anchor(identity(value), [(identity(members), 0, None)])
+
+    def add_class(self, kind: type, name: str) -> None:
+        members = get_referents(class_dict(kind))[0]
+        self.watch(members, name)
+        for key, value in list(members.items()):
+            if type(value) is dict and type(key) is str and key[:1] != "_":
+                self.watch(value, "%s.%s" % (name, key), DICT_IN_LIBRARY)
 
     def add_precision(self, members: "Dict[str, Any]") -> None:
         """Where there is the newer function, the older one warns."""
@@ -106,8 +130,8 @@ class Library:
         if ask is not None:
             self.asked.append(("the precision of matrix products", ask))
 
-    def watch(self, members: "Any", name: str) -> bool:
-        is_new = bool(self.native.watch(members, DICT_OF_LIBRARY, None))
+    def watch(self, members: "Any", name: str, kind: int = DICT_OF_LIBRARY) -> bool:
+        is_new = issubclass(type(members), dict) and bool(self.native.watch(members, kind, None))
         if is_new:
             self.names[identity(members)] = name
         return is_new

@@ -229,6 +229,8 @@ class Monitor:
         if issubclass(type(base), type):
             send(Record.NAME, Word.SUBCLASSES)
             send(Record.NAME, Word.SUBCLASSES + name_of_class(base))
+            if self.runner is not None:
+                self.runner.firsts.listed(name_of_class(base))
             # The source does not show what lies between a library's class and the project's.
             if is_in_checkout(code.co_filename) and not is_own_class(base):
                 send(Record.NAME, Word.SUBCLASSES + "*")

@@ -49,6 +49,7 @@ class Objects:
         self.holders: "Dict[int, Set[Holder]]" = {}
         self.words: "Dict[int, Word]" = {}
         self.polled = Polled(self.native)
+        self.times_changed: "Dict[int, int]" = {}  # of each polled node
         self.given: "Dict[Key, Any]" = Given()
         self.is_early = False  # what is being walked is about to be stored in its holder
         self.module_nodes: "Dict[Optional[str], int]" = {}  # by file
@@ -106,6 +107,7 @@ class Objects:
         if is_new:
             self.holders[node], self.words[node] = {holder}, word
             self.loggers.pop(node, None)
+            self.times_changed.pop(node, None)
             for table in self.roots, self.probes_below, self.groups, self.memos, self.caches:
                 table.pop(node, None)  # of an object that had this address
             if self.polled.at(node) is None:

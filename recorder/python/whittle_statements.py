@@ -244,6 +244,7 @@ class Statements:
 
     def note_cache(self, module: Import, change: Change) -> None:
         """What is kept depends on the cached function alone, and not on who asked first."""
+        self.changes.filled_at_import.add(change.node)
         module.spare_line -= 1
         self.scopes.enter(module.first + 2 * module.spare_line)
         self.native.share(change.bits)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <iterator>
 #include <map>
 
 #include "base/error.h"
@@ -127,6 +128,7 @@ void TestAttribution::link_files() {
     const auto end = std::find_if(first, records_.end(),
                                   [&](const Record& other) { return other.text != first->text; });
     std::set<uint32_t> readers;
+    std::set<uint32_t> lookers;
     std::set<uint32_t> creators;
     std::set<uint32_t> writers;
     for (const bool counts = !is_bookkeeping(first->text); first != end; ++first) {
@@ -138,10 +140,13 @@ void TestAttribution::link_files() {
             scopes_[user].id > kScopeOfCheckers ? scope(scopes_[user].id & ~uint64_t{1}) : 0;
         if (kind == kRecordPath || kind == kRecordMoved || kind == kRecordImported)
           readers.insert(owner);
+        if (kind == kRecordLook && owner != 0) lookers.insert(owner);
         if (kind == kRecordCreated) creators.insert(owner);
         if (kind == kRecordCreated || kind == kRecordAltered) writers.insert(owner);
       }
     }
+    // To open a file for writing is a look too.
+    std::ranges::set_difference(lookers, writers, std::inserter(readers, readers.end()));
     std::erase_if(readers, [&](uint32_t reader) {
       return creators.contains(reader) || writers == std::set{reader};
     });

@@ -97,6 +97,23 @@ TEST_F(Colour, AStepWhoseTestsAllSkippedThemselvesIsNotExcused) {
   EXPECT_TRUE(said.starts_with("0 of 2")) << said;
 }
 
+TEST_F(Colour, ATestIsDeselectedOnlyWhileItsMarkSkipsIt) {
+  const std::string tests =
+      "import os, pytest\n" +
+      functions(
+          {"@pytest.mark.skipif('GPU' not in os.environ, reason='')\ntest_gpu(): assert False",
+           "test_itself(): pytest.skip()"});
+  PytestProject repo(python, merged(kShop, {{"tests/test_skips.py", tests}}));
+  for (const char* price : {"1 + 2", "2 + 1"}) {
+    repo.commit(
+        {{"lib/shop.py", functions({"tea(): return 2", std::string("jam(): return ") + price})}});
+    EXPECT_TRUE(contains(repo.merge().output, "1 passed, 1 skipped, 3 deselected")) << price;
+  }
+  repo.edit("lib/shop.py", "2 + 1", "3");
+  repo.command = "GPU=1 " + repo.command;
+  EXPECT_EQ(repo.build().failed, Keys{"test_gpu"});
+}
+
 TEST_F(Colour, EveryTestRunsIfAnythingButTheLogGetsTheCoverage) {
   const auto selected = [&](const std::string& report) {
     const PytestProject repo(python, kShop,

@@ -8,19 +8,6 @@ namespace {
 using LeftState = PythonTest;
 using CheckedPlan = PythonTest;
 
-const std::string kSums = functions({"one(): return 1", "two(): return 2"});
-
-// A repository whose last test shares nothing with those of `tests`.
-PytestProject with_bystander(const std::string& python, const std::string& library,
-                             const std::string& tests, const std::string& command = "PYTEST") {
-  return {python,
-          {{"lib/sums.py", kSums},
-           {"lib/shop.py", "from lib.sums import one, two\n" + library},
-           {"tests/test_shop.py", "import pytest\nfrom lib import shop, sums\n" + tests},
-           {"tests/test_z.py", "import lib.shop\n" + functions({"test_last(): pass"})}},
-          command};
-}
-
 TEST_F(LeftState, ReachesOnlyItsReadersAndOnlyWithTheWorkUpToTheWrite) {
   const PytestProject repo = with_bystander(
       python,
@@ -86,7 +73,7 @@ TEST_F(LeftState, OfACacheIsNeededOnlyByWhoGoesAroundIt) {
 TEST_F(LeftState, OfAFixtureThatEveryTestRunsIsNobodysBurden) {
   const PytestProject repo(
       python,
-      {{"lib/sums.py", kSums},
+      {{"lib/sums.py", functions({"one(): return 1", "two(): return 2"})},
        {"conftest.py",
         "import pytest\nSEEN = {}\n" +
             functions({"@pytest.fixture(autouse=True)\nmark(): SEEN['x'] = object()",
@@ -127,6 +114,14 @@ TEST_F(LeftState, IsFreedWhenTheJobLetsGoOfIt) {
   const PytestProject::Run run = repo.build();
   EXPECT_EQ(run.status, 0);
   EXPECT_TRUE(run.passed.contains("test_frees"));
+}
+
+TEST_F(LeftState, OfAListThatKeepsGrowingTiesAllWhoReachIt) {
+  const PytestProject repo = with_bystander(
+      python, "ROWS = []\n",
+      functions({"@pytest.mark.parametrize('n', range(1001))\ntest_adds(n): shop.ROWS.append([n])",
+                 "test_edits(): shop.ROWS[-1].append(sums.one())", "test_reads(): shop.ROWS"}));
+  EXPECT_EQ(repo.selects("lib/sums.py", "1", "3"), (Keys{"test_edits", "test_reads"}));
 }
 
 TEST_F(LeftState, IsFreedAtOnceWithNoCollection) {

@@ -33,6 +33,16 @@ std::string functions(const Strings& lines) {
   return text;
 }
 
+PytestProject with_bystander(const std::string& python, const std::string& library,
+                             const std::string& tests, const std::string& command) {
+  return {python,
+          {{"lib/sums.py", functions({"one(): return 1", "two(): return 2"})},
+           {"lib/shop.py", "from lib.sums import one, two\n" + library},
+           {"tests/test_shop.py", "import pytest\nfrom lib import shop, sums\n" + tests},
+           {"tests/test_z.py", "import lib.shop\n" + functions({"test_last(): pass"})}},
+          command};
+}
+
 PytestProject::PytestProject(const std::string& python, const Files& files,
                              const std::string& script)
     : Sandbox(with_suite(files)),

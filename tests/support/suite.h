@@ -42,4 +42,9 @@ class PytestProject : public Sandbox {
 // A module of one-line functions, each written as "name(arguments): statement; statement".
 std::string functions(const Strings& lines);
 
+// `library` is lib/shop.py, and `tests` is tests/test_shop.py. Both have lib/sums.py, with one()
+// and two(). The last test, in a file of its own, shares nothing with them.
+PytestProject with_bystander(const std::string& python, const std::string& library,
+                             const std::string& tests, const std::string& command = "PYTEST");
+
 }  // namespace whittle::test

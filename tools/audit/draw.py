@@ -13,8 +13,14 @@ from mutant import Mutant, Site, Splice
 from python_sites import python_sites
 
 CPP = {".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".cu", ".cuh", ".hip"}
-# Most real edits are to function bodies. Every other kind weighs 1.
-WEIGHTS = {"python body": 16, "host body": 16, "device body": 16, "jit body": 16}
+# Most real edits are to function bodies, and new state is the hardest to see. Other kinds weigh 1.
+WEIGHTS = {
+    "python body": 16,
+    "python new state": 6,
+    "host body": 16,
+    "device body": 16,
+    "jit body": 16,
+}
 DRIFTING = 0.25
 
 

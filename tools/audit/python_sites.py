@@ -150,8 +150,28 @@ class Finder:
             elif isinstance(node, (ast.If, ast.Try, ast.With)):
                 yield from self.scope(node.body, scope)
 
+    def leaks(self) -> Iterator[Site]:
+        """A function leaves its module's function or constant broken for whoever comes later."""
+        functions = [node for node in self.tree.body if isinstance(node, FUNCTIONS)]
+        victims = {node.name: "None" for node in functions if not node.name.startswith("test")}
+        for node in self.tree.body:
+            if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+                victims[node.targets[0].id] = other_literal(node.value) or "None"
+        classes = [node for node in self.tree.body if isinstance(node, ast.ClassDef)]
+        places = [(f"globals().update({name}={value})", name) for name, value in victims.items()]
+        for kind in classes:
+            methods = [node for node in kind.body if isinstance(node, FUNCTIONS)]
+            functions += methods
+            places += [(f"{kind.name}.{each.name} = None", each.name) for each in methods]
+        for index, node in enumerate(functions if places else []):
+            statement, victim = places[(7 * index + 1) % len(places)]
+            first = node.body[-1 if ast.get_docstring(node) is not None else 0]
+            if first.lineno != node.lineno and victim != node.name and not node.decorator_list:
+                yield Site("python new state", node.name, self.before(first, statement))
+
     def sites(self) -> Iterator[Site]:
         yield from self.scope(self.tree.body, "")
+        yield from self.leaks()
         used = {node.id for node in ast.walk(self.tree) if isinstance(node, ast.Name)}
         for name in sorted(used & set(dir(builtins))):
             yield Site("python shadow", name, self.append(f"def {name}(*a, **k): {RAISE}"))

@@ -12,6 +12,8 @@ static Object g_hasattr;
 static Object g_module;
 static struct Table g_sites = {NULL, sizeof(uintptr_t),
                                1 << 14};  // the calls whose names are computed
+// The code that takes a function's only to describe it.
+static struct Table g_examiners = {NULL, sizeof(uintptr_t), 1 << 10};
 
 static Object counted_none(void) {
   g_python.Py_IncRef(g_python.none);
@@ -43,13 +45,37 @@ Object filter_call(Object self, Object const* a, intptr_t count) {
 
 static bool is_text(Object object, const char* text) { return strcmp(text_of(object), text) == 0; }
 
-// (event, its arguments). whittle_audit.py has the same events.
+// whittle_audit.py has the same events.
+static bool is_handled(const char* event) {
+  static const char* const kEvents[] = {"open",      "os.mkdir", "os.remove",
+                                        "os.rename", "os.rmdir", "pickle.find_class"};
+  for (size_t i = 0; i < sizeof kEvents / sizeof *kEvents; ++i) {
+    if (event[0] == kEvents[i][0] && strcmp(event, kEvents[i]) == 0) return true;
+  }
+  return false;
+}
+
+// Null before Python 3.12.
+static Object running_code(void) {
+  Object frame = g_python.PyFrame_GetCode != NULL ? g_python.PyEval_GetFrame() : NULL;
+  Object code = frame != NULL ? g_python.PyFrame_GetCode(frame) : NULL;
+  g_python.Py_DecRef(code);
+  return code;
+}
+
+// (event, its arguments)
 Object filter_audit(Object self, Object const* a, intptr_t count) {
   (void)self;
-  const bool wanted = count == 2 && (is_text(a[0], "object.__getattr__")
-                                         ? is_text(g_python.PyTuple_GetItem(a[1], 1), "__code__")
-                                         : is_text(a[0], "open") || is_text(a[0], "os.rename") ||
-                                               is_text(a[0], "pickle.find_class"));
-  return wanted ? g_python.PyObject_CallFunctionObjArgs(g_audited, a[0], a[1], NULL)
-                : counted_none();
+  if (count != 2) return counted_none();
+  const bool takes = is_text(a[0], "object.__getattr__");
+  if (takes ? !is_text(g_python.PyTuple_GetItem(a[1], 1), "__code__") : !is_handled(text_of(a[0])))
+    return counted_none();
+  Object taker = takes ? running_code() : NULL;
+  if (taker != NULL && table_row(&g_examiners, (uintptr_t)taker, false) != NULL)
+    return counted_none();
+  Object answer = g_python.PyObject_CallFunctionObjArgs(g_audited, a[0], a[1], NULL);
+  if (taker != NULL && answer != NULL && answer != g_python.none &&
+      table_row(&g_examiners, (uintptr_t)taker, true) != NULL)
+    g_python.Py_IncRef(taker);  // so that no other takes its address
+  return answer;
 }

@@ -4,6 +4,7 @@
 
 #include "format.h"
 #include "library/base/table.h"
+#include "library/base/text.h"
 #include "library/log/scopes.h"
 #include "library/python/codes.h"
 #include "library/python/writers.h"
@@ -28,6 +29,7 @@ struct Write {
   struct Writer writer;
   bool shown;  // to Python, when its owner returned
   bool fills;  // the entry was absent or held nothing
+  bool configures;
 };
 
 struct WatchedDict {
@@ -87,6 +89,22 @@ static bool is_projects_doing(Object frame, int event, Object dict, Object key) 
   return old != NULL && old != g_python.none;
 }
 
+// Such as `yaml.add_representer` or `torch.set_printoptions`, which the project has called.
+static bool is_in_setter(Object frame) {
+  enum { kMostFrames = 3 };
+  Object name = frame != NULL ? g_python.PyObject_GetAttrString(code_of(frame), "co_name") : NULL;
+  const char* text = text_of(name);
+  const bool sets =
+      starts_with(text, "set_") || starts_with(text, "add_") || starts_with(text, "register");
+  g_python.Py_DecRef(name);
+  for (int i = 0; sets && i < kMostFrames && frame != NULL; ++i) {
+    frame = g_python.PyFrame_GetBack(frame);
+    g_python.Py_DecRef(frame);  // it is running
+    if (is_own(frame)) return true;
+  }
+  return false;
+}
+
 // `others` is set if the dictionary has entries for other keys.
 static struct Write* earlier_write(Object dict, uint64_t key, bool* others) {
   for (size_t i = g_write_count; i-- > g_floor;) {
@@ -123,8 +141,8 @@ static void note_writer(const struct WatchedDict* watched, struct Write* write, 
     write->writer.nearest = write->writer.owner = watched_code(watched->about);
   } else {
     const bool is_slot = watched->kind != kDictOfEntries;
-    const bool fills =
-        write->fills && (first || write->bits != 0) && watched->kind != kDictOfLibrary;
+    const bool fills = write->fills && (first || write->bits != 0) &&
+                       watched->kind != kDictOfLibrary && !write->configures;
     const struct Entry entry = {key, value, is_slot && is_plain(key) ? key : watched->about,
                                 is_slot, fills};
     write->writer = find_writer(&entry, g_types[kText]);
@@ -142,12 +160,15 @@ static void note_write(const struct WatchedDict* watched, int event, Object key,
   bool others = false;
   struct Write* write = earlier_write(dict, token_of(key), &others);
   const bool first = write == NULL;
-  if (first && watched->kind == kDictOfLibrary && !is_projects_doing(frame, event, dict, key))
-    return;
+  const bool configures =
+      first && (watched->kind == kDictInLibrary ||
+                (watched->kind == kDictOfLibrary && !is_projects_doing(frame, event, dict, key)));
+  if (configures && !is_own(frame) && !is_in_setter(frame)) return;
   if (first && (write = new_write(dict, event, key, old, others)) == NULL) {
     log_record(kRecordNoTests, NULL, "a test changes too many objects that outlive it");
     return;
   }
+  write->configures = write->configures || configures;
   write->time = use_clock();
   write->after = write->key == kUnknown ? watched->object : token_of(value);
   // A loop writes one entry over and over, and the stack would say the same each time.
@@ -170,7 +191,8 @@ static int changing(int event, Object dict, Object key, Object value) {
       if (g_writes[i].dict == dict) g_writes[i].dict = NULL;
     }
   } else if (watched->kind == kDictOfCache && event != kAdded) {
-    return 0;  // whoever misses the entry makes it again
+    // Whoever misses an entry makes it again, but an import may have kept the earlier result.
+    if (event == kCleared) note_write(watched, kDeleted, g_python.none, NULL, dict);
   } else if (event == kCleared || event == kCloned) {
     // Entry by entry, so that a table that is cleared and filled again counts as unchanged.
     const bool cleared = event == kCleared;
@@ -203,7 +225,8 @@ Object writes_watch(Object self, Object arguments) {
   if (!g_python.PyArg_ParseTuple(arguments, "OiO", &dict, &kind, &about)) return NULL;
   struct WatchedDict* cell = table_row(&g_dicts, (uintptr_t)dict, true);
   if (cell == NULL) log_record(kRecordNoTests, NULL, "too many objects outlive its tests");
-  if (cell == NULL || cell->kind != 0) return g_python.none;
+  const bool is_adopted = cell != NULL && cell->kind == kDictInLibrary && kind != kDictInLibrary;
+  if (cell == NULL || (cell->kind != 0 && !is_adopted)) return g_python.none;
   if (g_python.PyDict_Watch(g_watcher, dict) != 0) return NULL;
   g_python.Py_IncRef(about);
   g_python.Py_DecRef(cell->about);
@@ -226,10 +249,10 @@ Object writes_see_all(Object self, Object arguments) {
   return g_python.PyArg_ParseTuple(arguments, "p", &g_sees_all) ? g_python.none : NULL;
 }
 
-static Object value_from(const struct Write* write, intptr_t at, Object* key) {
+static Object value_from(const struct Write* write, intptr_t at, bool by_key, Object* key) {
   Object found = NULL;
   for (Object value = NULL; g_python.PyDict_Next(write->dict, &at, &found, &value) != 0;) {
-    if (token_of(value) != write->after) continue;
+    if (token_of(value) != write->after || (by_key && token_of(found) != write->key)) continue;
     *key = found;
     return value;
   }
@@ -245,8 +268,9 @@ static Object value_written(const struct Write* write, Object* key) {
   if (write->name != NULL) return g_python.PyDict_GetItem(write->dict, write->name);
   // A new entry is among the last.
   const intptr_t recent = g_python.PyDict_Size(write->dict) - (intptr_t)g_write_count;
-  Object value = value_from(write, recent > 0 ? recent : 0, key);
-  return value == NULL && !write->fills ? value_from(write, 0, key) : value;
+  Object value = value_from(write, recent > 0 ? recent : 0, true, key);
+  return value != NULL ? value
+                       : value_from(write, write->fills && recent > 0 ? recent : 0, false, key);
 }
 
 static Object or_none(Object object) { return object != NULL ? object : g_python.none; }
@@ -288,9 +312,10 @@ Object writes_take(Object self, Object arguments) {
   for (size_t i = g_floor; all != NULL && i < g_write_count; ++i) {
     const struct Write* write = &g_writes[i];
     if (write->dict != NULL && write->after != write->before) {
-      const int how = write->after == kAbsent ? kWriteRemoves
-                      : write->fills          ? kWriteFills
-                                              : kWriteReplaces;
+      const int how = write->configures         ? kWriteConfigures
+                      : write->after == kAbsent ? kWriteRemoves
+                      : write->fills            ? kWriteFills
+                                                : kWriteReplaces;
       Object key = NULL;
       Object value = value_written(write, &key);
       append_new(all,

@@ -15,7 +15,7 @@ from whittle_scopes import Scopes, give_up
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict, Generator, List, Optional
+    from typing import Any, Callable, Dict, Generator, List, Optional, Tuple
 
     from whittle_handover import Test
 
@@ -33,6 +33,14 @@ def hook(**options: bool) -> "Callable[[Any], Any]":
         return safe
 
     return mark
+
+
+def marked_skip(item: "Any") -> "Optional[Tuple[str, str]]":
+    """The words that stand for a test whose marks skip it; None for any other."""
+    for mark in item.iter_markers():
+        if mark.name == "skip" or (mark.name == "skipif" and any(it is True for it in mark.args)):
+            return str(item.nodeid).partition("[")[0], "is skipped by a mark"
+    return None
 
 
 class Process:
@@ -155,18 +163,35 @@ class Session:
         if self.recorder.roots.is_wide(surprised):
             self.notes.append("running every test, since " + expected.why)
             return
-        order = Order(plan, items, self.digests)
+        skipped = self.drop_skipped(items)
+        order = Order(plan, items, self.digests, self.recorder.firsts)
         kept = order.choose({file for file, _ in surprised if file})
         gone = [item for item in items if item in order.waiting]
         for item in gone:
             digest = self.digests.pop(item, "")
             if digest:
                 self.note(item, digest, 0, Word.LEFT_OUT)
-        if gone:
-            config.hook.pytest_deselected(items=gone)
+        if gone or skipped:
+            config.hook.pytest_deselected(items=gone + skipped)
             self.left_out, self.order = True, order
             order.hook_teardown()
             items[:] = kept
+
+    def drop_skipped(self, items: "List[Any]") -> "List[Any]":
+        """Those whose marks skip them, as in the recording. To say so for thousands takes time."""
+        expected, rest, skipped = self.recorder.expected, [], []
+        for item in items:
+            words = None if self.digests[item] in self.process.plan.leave_out else marked_skip(item)
+            if words is None or not expected.has(words):
+                rest.append(item)
+                continue
+            expected.note(words)
+            self.note(item, self.digests[item], 0, Word.SKIPPED)
+            skipped.append(item)
+        for item in skipped:
+            self.digests.pop(item, None)
+        items[:] = rest
+        return skipped
 
     def check_plan(self, order: Order, item: "Any") -> None:
         """The test may have left what the plan did not expect."""
@@ -177,6 +202,8 @@ class Session:
         while expected.surprises:
             only_its_file = not self.recorder.roots.is_wide(expected.surprises.pop())
             order.widen(item, only_its_file, expected.why)
+        while self.recorder.firsts.news:
+            order.add_rivals(item, self.recorder.firsts.news.pop())
 
     @hook(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: "Any", call: "Any") -> "Hook":
@@ -210,6 +237,9 @@ class Session:
             outcome = self.outcome if self.outcome and ended_well else Word.SKIPPED
             digest = self.digests.pop(item, "") or self.digest(item)
             self.note(item, digest, test.owner.scope, outcome, test.leaves)
+            words = marked_skip(item) if self.outcome == Word.SKIPPED else None
+            if words is not None:
+                self.recorder.expected.note(words)
 
     def pytest_runtest_protocol(self, item: "Any", nextitem: "Any") -> "Hook":
         """Not guarded as a whole, since after an error of ours it must run the other tests."""
@@ -245,11 +275,11 @@ class Session:
             self.outcome = Word.PASSED
 
     @hook(hookwrapper=True, tryfirst=True)
-    def pytest_fixture_setup(self, fixturedef: "Any") -> "Hook":
+    def pytest_fixture_setup(self, fixturedef: "Any", request: "Any") -> "Hook":
         left = self.recorder.start_fixture(fixturedef)
         yield
         if left:
-            self.recorder.end_fixture(fixturedef, left)
+            self.recorder.end_fixture(fixturedef, str(request.node.nodeid), left)
 
     @hook(tryfirst=True)
     def pytest_sessionfinish(self, session: "Any", exitstatus: int) -> None:

@@ -1,22 +1,26 @@
 """Leaves tests out by the plan, and runs them after all where the job shows it to be wrong.
 
-Of the tests a to e, the plan keeps b and e. It may be wrong in two ways:
+Of the tests a to e, the plan keeps b and e. It may be wrong in three ways:
 
     b leaves state that the plan did not expect   c and d run before e, as in a full run
+    b fills a cache, as d did in the recording    d runs before e
     b fails or is skipped, and a filled a cache   its report is held back. Then a runs, and b again,
     or imported a module                          whose second report is the one that counts
 
-Both happen inside b's turn, so they work in an xdist worker too.
+These happen inside b's turn, so they work in an xdist worker too.
 """
 
 import sys
 
+from whittle_firsts import ALL, ALL_IF_RIVAL, ANY_KEY
 from whittle_guard import wrap
 from whittle_protocol import LEAVES_FOR_ALL, LEAVES_FOR_ITS_FILE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Dict, List, Optional, Set, Tuple
+    from typing import Any, Dict, Iterable, List, Optional, Set, Tuple
+
+    from whittle_firsts import First, Firsts
 
 HELD_HOOKS = ("pytest_runtest_logreport", "pytest_runtest_logfinish")
 
@@ -49,6 +53,11 @@ def file_of(item: "Any") -> str:
     return str(item.nodeid).partition("::")[0]
 
 
+def function_of(item: "Any") -> "Any":
+    """pytest has looked it up already, if the test has one."""
+    return vars(item).get("_obj")
+
+
 def raised_by_plug_in(error: "Any") -> bool:
     """Neither by the project nor by one of pytest's marks."""
     entries = [entry for entry in error.traceback if "/_pytest/outcomes" not in str(entry.path)]
@@ -56,7 +65,10 @@ def raised_by_plug_in(error: "Any") -> bool:
 
 
 class Order:
-    def __init__(self, plan: Plan, items: "List[Any]", digests: "Dict[Any, str]") -> None:
+    def __init__(
+        self, plan: Plan, items: "List[Any]", digests: "Dict[Any, str]", firsts: "Firsts"
+    ) -> None:
+        self.firsts = firsts
         self.plan, self.items, self.digests = plan, items[:], digests.copy()
         self.places = {item: place for place, item in enumerate(items)}
         self.waiting: "Set[Any]" = set()  # left out, and not run since
@@ -72,11 +84,15 @@ class Order:
         """The tests that run. Those that leave state run before any that may use it."""
         kept: "List[Any]" = []
         files = set()
+        words: "Set[str]" = set()  # that a later test with new code mentions
         for item in reversed(self.items):
             digest, file = self.digests[item], file_of(item)
             leaves = self.plan.leaves.get(digest)
             for_its_file = leaves == LEAVES_FOR_ITS_FILE and file in files
             needed = kept if leaves == LEAVES_FOR_ALL else for_its_file
+            needed = needed or (bool(words) and self.firsts.prepares(str(item.nodeid), words))
+            if digest not in self.plan.leave_out:
+                words.update(self.firsts.needs(str(item.nodeid), function_of(item)))
             if needed or digest not in self.plan.leave_out or str(item.path) in whole_files:
                 kept.append(item)
                 files.add(file)
@@ -95,9 +111,28 @@ class Order:
             for each in self.waiting.intersection(later)
             if not only_its_file or each.path == item.path
         }
-        self.wanted = sorted(more.union(self.wanted), key=self.places.__getitem__)
-        if more:
+        self.want(more, why)
+
+    def want(self, items: "Iterable[Any]", why: str) -> None:
+        self.wanted = sorted({*items, *self.wanted}, key=self.places.__getitem__)
+        if self.wanted:
             self.why = self.why or why
+
+    def add_rivals(self, item: "Any", first: "First") -> None:
+        """The test did something first, which it did not in the recording."""
+        place, waiting = (
+            self.places.get(item, -1),
+            self.waiting if self.firsts.had_rivals(first) else (),
+        )
+        rivals = [each for each in waiting if self.firsts.is_rival(str(each.nodeid), first)]
+        later = [each for each in rivals if self.places[each] > place]
+        # It only took the place of a test that was left out.
+        if len(later) < len(rivals) and not (first.only_marks and first.key == ANY_KEY):
+            return
+        why = "%s came first to %s" % (item.nodeid, first.thing)
+        if first.widens == ALL or (first.widens == ALL_IF_RIVAL and later and first.key != ANY_KEY):
+            self.widen(item, False, why)
+        self.want(later, why)
 
     def next_after(self, kept: "Any") -> "Any":
         """`kept` is the next test that pytest itself will start, or None."""
@@ -148,6 +183,7 @@ class Order:
                 for each in earlier
                 if (self.digests[each] in self.plan.fillers and each.path == item.path)
                 or (self.digests[each] in self.plan.importers and lacks_module)
+                or self.firsts.expected.has((str(each.nodeid), "may help"))
             ]
         if self.preparing:
             manager = item.config.pluginmanager

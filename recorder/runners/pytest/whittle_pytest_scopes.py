@@ -7,14 +7,17 @@ from whittle_changes import Change, Changes
 from whittle_channel import ALL_TESTS, caller, send
 from whittle_compilers import Compilers
 from whittle_expected import Expected
+from whittle_files import Files
 from whittle_guard import stand_aside, wrap
 from whittle_handover import Handover, Test
 from whittle_kinds import ATOMS, Function, Method
 from whittle_library import LIBRARY
 from whittle_monitor import DISABLE, identity, is_in_function, is_pytests
 from whittle_protocol import CODE_IS_HOOK, Command, Record, Word
+from whittle_pytest_order import function_of
 from whittle_roots import Roots
 from whittle_scopes import FORMATTERS, Owner, Scopes, imports_modules, texts_of
+from whittle_seeds import Seeds
 from whittle_statements import Statements
 
 TYPE_CHECKING = False
@@ -61,6 +64,8 @@ class Recorder:
         self.expected = Expected(self.roots, plan)
         self.handover = Handover(self.changes, self.expected)
         self.compilers = Compilers(self.changes)
+        self.firsts, self.disk = self.handover.firsts, Files(scopes)
+        self.seeds = Seeds(self.changes.library, self.seeds_for_several)
         self.statements = Statements(
             self.changes, self.compilers, self.expected, plan.doubted, plan.pure
         )
@@ -111,23 +116,30 @@ class Recorder:
         for module in list(MODULES.values()):
             if type(module) is type(sys) and scopes.path_of(vars(module).get("__file__")):
                 self.changes.add_module(vars(module), vars(module)["__file__"])
-        self.changes.library.look_for_modules()
+        self.changes.look_for_modules()
         scopes.on_first_entry, scopes.monitor.runner = self.first_entry, self
         scopes.monitor.slot.hand_over(LINE=event(self.statements.line))
         scopes.start(event(self.left))
 
     def first_entry(self, code: "CodeType", is_own: bool) -> bool:
+        seeds = self.seeds.add_code(code)
         if not is_own:
-            return self.compilers.add_code(code)
+            return self.compilers.add_code(code) or seeds
         if code.co_name == "<module>":
             self.start_module(code)
         else:
             self.statements.add_code(code, is_in_function(code))
         if is_in_function(code):
             self.roots.add_function(code)
+            self.firsts.add_function(code)
         if words := imported_words(code):
             self.scopes.on_entry(code, self.reach_modules, words)
         return True
+
+    def seeds_for_several(self) -> bool:
+        """Under xdist, it is chance which tests have drawn from a worker's generator."""
+        is_tests = self.test is not None and self.scopes.current is self.test.owner
+        return not (is_tests or self.in_library or self.handover.any_order)
 
     def start_module(self, code: "CodeType") -> None:
         """Whoever runs a module by other means than its first import depends on all of it."""
@@ -145,6 +157,7 @@ class Recorder:
             self.statements.returned(code)
         elif self.test is not None and self.scopes.is_runner():
             self.changes.watch_cached(code, value)
+            self.firsts.add_callers(code)
 
     def aside(self, *message: str) -> None:
         """pytest looks into a module to find tests. Each test says by itself what was found."""
@@ -199,6 +212,7 @@ class Recorder:
         if self.test is not None:
             owner = Owner(scopes.new_scope(), wide=True)
             scopes.within(self.test.owner, send, Record.FIRST_IMPORT, path)
+            scopes.within(self.test.owner, self.firsts.imported, self.test, spec.name)
             if is_test:
                 scopes.within(owner, send, Record.COLLECTED, path)
         elif is_test and self.collected and scopes.current is not scopes.everybody:
@@ -240,7 +254,7 @@ class Recorder:
         finally:
             self.changes.so_far(of_tests=False)
             self.changes.end()
-            self.changes.library.look_for_modules()
+            self.changes.look_for_modules()
 
     def start_collecting(self, collector: "Any") -> "Tuple[Any, Owner]":
         self.after_test = False
@@ -301,6 +315,10 @@ class Recorder:
             self.changes.add_value(value, key, file)
         work = self.changes.begin(scopes.visible_to(owner), self.after_test)
         test = self.test = Test(owner, name, work.started, is_touched)
+        test.fixtures = " ".join(sorted(getattr(item, "fixturenames", ())))
+        self.firsts.start(test, function_of(item))
+        self.disk.start(owner)
+        self.compilers.names.clear()
         self.statements.late, self.statements.left_late, self.imported = set(), False, False
         scopes.note_threads()
         for key in (LIBRARY, self.key_of(file), *keys):
@@ -324,6 +342,9 @@ class Recorder:
                 changes.append(Change([self.key_of(owner)], "a server"))
         self.handover.follow_fills(test)
         self.handover.of_test(changes, test)
+        self.handover.of_side_effects(self.changes.stack[-1], self.disk, test)
+        self.firsts.words |= self.compilers.names
+        self.firsts.finish(test)
         if self.statements.left_late:
             test.leaves = self.handover.extent([LIBRARY])
         if self.imported:
@@ -354,12 +375,12 @@ class Recorder:
         send(Record.ABOUT, "", "the fixture " + definition.argname)
         return left
 
-    def end_fixture(self, definition: "Any", left: Owner) -> None:
+    def end_fixture(self, definition: "Any", place: str, left: Owner) -> None:
         owner = self.scopes.current
         assert self.test is not None
         self.compilers.finish()
         changes = self.changes.so_far(self.scopes.visible_to(self.test.owner))
-        self.handover.of_fixture(changes, owner, definition.argname, self.test)
+        self.handover.of_fixture(changes, owner, definition.argname, place, self.test)
         self.changes.end()
         for value in (definition.cached_result or ())[:1]:
             self.changes.add_value(value, self.key_of(owner), owner)

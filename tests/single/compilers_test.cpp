@@ -1,0 +1,88 @@
+// With the real PyTorch, JAX and numba, whose caches let a test run a function without entering it.
+#include "support/python.h"
+#include "support/suite.h"
+
+namespace whittle::test {
+namespace {
+
+class RealCompilers : public testing::Test {
+ protected:
+  std::string python = tool("compilers/bin/python3") + " ";
+};
+
+// Some compilers read all of a function's file, so each has its own.
+TEST_F(RealCompilers, OfPyTorchGiveAFunctionToEachTestThatRunsIt) {
+  const PytestProject repo(
+      python,
+      {{"lib/script.py", functions({"pad(x): return x + 11", "blur(x): return pad(x)"})},
+       {"lib/dynamo.py", "import torch\n" +
+                             functions({"grow(x): return x * 22", "scale(x): return grow(x)"}) +
+                             "FAST = torch.compile(scale, backend='eager')\n"},
+       {"lib/graph.py", functions({"shift(x): return x - 33"})},
+       {"tests/test_all.py",
+        "import pytest, torch\nfrom lib import dynamo, graph, script\nX = torch.ones(1)\n" +
+            functions({"test_script(): torch.jit.script(script.blur)(X)",
+                       "test_script_again(): torch.jit.script(script.blur)(X)",
+                       "test_compile(): dynamo.FAST(X)", "test_compile_again(): dynamo.FAST(X)",
+                       "@pytest.fixture(scope='module')\ntraced(): "
+                       "return torch.fx.symbolic_trace(graph.shift)",
+                       "test_trace(traced): traced(X)", "test_trace_again(traced): traced(X)"})}});
+  ASSERT_EQ(repo.first.status, 0) << repo.first.output;
+  EXPECT_EQ(repo.selects("lib/script.py", "11", "1"), (Keys{"test_script", "test_script_again"}));
+  EXPECT_EQ(repo.selects("lib/dynamo.py", "22", "2"), (Keys{"test_compile", "test_compile_again"}));
+  EXPECT_EQ(repo.selects("lib/graph.py", "33", "3"), (Keys{"test_trace", "test_trace_again"}));
+}
+
+TEST_F(RealCompilers, OfJaxAndNumbaDoTheSame) {
+  const PytestProject repo(
+      python,
+      {{"lib/traced.py",
+        "import jax\n" + functions({"pad(x): return x + 11", "@jax.jit\nblur(x): return pad(x)"})},
+       {"lib/typed.py", "import numba\n" + functions({"@numba.njit\ngrow(x): return x * 22",
+                                                      "@numba.njit\nscale(x): return grow(x)"})},
+       {"tests/test_all.py",
+        "from lib import traced, typed\n" +
+            functions({"test_jax(): traced.blur(1.0)", "test_jax_again(): traced.blur(2.0)",
+                       "test_numba(): typed.scale(1)", "test_numba_again(): typed.scale(2)"})}});
+  ASSERT_EQ(repo.first.status, 0) << repo.first.output;
+  EXPECT_EQ(repo.selects("lib/traced.py", "11", "1"), (Keys{"test_jax", "test_jax_again"}));
+  EXPECT_EQ(repo.selects("lib/typed.py", "22", "2"), (Keys{"test_numba", "test_numba_again"}));
+}
+
+TEST_F(RealCompilers, AndTheirTensorsSettingsAndSeedsAreState) {
+  const PytestProject repo = with_bystander(
+      python,
+      "import numpy, torch\nWEIGHTS = torch.ones(2)\ntorch.manual_seed(0)\nnumpy.random.seed(0)\n",
+      "import numpy, torch\n" +
+          functions({"test_first(): 0", "test_weights(): assert shop.WEIGHTS.sum() == 2",
+                     "test_prints(): assert str(torch.tensor(1 / 3)) == 'tensor(0.3333)'",
+                     "test_torch(): assert 0.49 < torch.rand(1) < 0.5",
+                     "test_numpy(): assert 0.54 < numpy.random.rand() < 0.55"}));
+  ASSERT_EQ(repo.first.status, 0) << repo.first.output;
+  for (const auto& [statement, victim] : Files{{"shop.WEIGHTS.add_(1)", "test_weights"},
+                                               {"torch.set_printoptions(2)", "test_prints"},
+                                               {"torch.rand(1)", "test_torch"},
+                                               {"numpy.random.rand()", "test_numpy"}}) {
+    repo.edit("tests/test_shop.py", "    0\n", "    " + statement + "\n");
+    EXPECT_EQ(repo.build().failed, Keys{*victim}) << statement;
+    repo.must("git reset -q --hard HEAD^");
+  }
+}
+
+TEST_F(RealCompilers, CountTheEarlierCompilesOfAFunctionThatANewTestMentions) {
+  const std::string test =
+      "@torch._dynamo.config.patch(cache_size_limit=1)\ntest_X(): "
+      "torch.compile(shop.pad, backend='eager', fullgraph=True)(torch.ones(1), 'X')";
+  const auto file = [&](const char* name) {
+    return "import torch._dynamo\nfrom lib import shop\n" +
+           functions({replace_all(test, "X", name)});
+  };
+  const PytestProject repo =
+      with_bystander(python, functions({"pad(x, text): return x + len(text)"}), file("a"));
+  ASSERT_EQ(repo.first.status, 0) << repo.first.output;
+  repo.commit({{"tests/test_two.py", file("b")}});
+  EXPECT_EQ(repo.build().failed, Keys{"test_b"});
+}
+
+}  // namespace
+}  // namespace whittle::test
