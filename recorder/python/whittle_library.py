@@ -59,6 +59,8 @@ def lacks_loop(events: "Dict[str, Any]") -> bool:
 class Library:
     def __init__(self, objects: "Objects") -> None:
         self.objects, self.native = objects, objects.native
+        # Held, so that Python empties each at its end. Our classes keep their globals alive, and a
+        # file that is open there would never be flushed.
         self.modules: "Dict[str, Any]" = {}
         self.names: "Dict[int, str]" = {}  # of each watched module and class, and each empty table
         self.tables: "Group" = {}  # that were empty, and are compared by their sizes

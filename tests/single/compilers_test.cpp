@@ -20,12 +20,12 @@ TEST_F(RealCompilers, OfPyTorchGiveAFunctionToEachTestThatRunsIt) {
                              "FAST = torch.compile(scale, backend='eager')\n"},
        {"lib/graph.py", functions({"shift(x): return x - 33"})},
        {"tests/test_all.py",
-        "import pytest, torch\nfrom lib import dynamo, graph, script\nX = torch.ones(1)\n" +
+        "import pytest, torch\nfrom torch.fx import symbolic_trace as trace\n"
+        "from lib import dynamo, graph, script\nX = torch.ones(1)\n" +
             functions({"test_script(): torch.jit.script(script.blur)(X)",
                        "test_script_again(): torch.jit.script(script.blur)(X)",
                        "test_compile(): dynamo.FAST(X)", "test_compile_again(): dynamo.FAST(X)",
-                       "@pytest.fixture(scope='module')\ntraced(): "
-                       "return torch.fx.symbolic_trace(graph.shift)",
+                       "@pytest.fixture(scope='module')\ntraced(): return trace(graph.shift)",
                        "test_trace(traced): traced(X)", "test_trace_again(traced): traced(X)"})}});
   ASSERT_EQ(repo.first.status, 0) << repo.first.output;
   EXPECT_EQ(repo.selects("lib/script.py", "11", "1"), (Keys{"test_script", "test_script_again"}));
