@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <iterator>
 #include <map>
 
 #include "base/error.h"
@@ -140,13 +139,19 @@ void TestAttribution::link_files() {
             scopes_[user].id > kScopeOfCheckers ? scope(scopes_[user].id & ~uint64_t{1}) : 0;
         if (kind == kRecordPath || kind == kRecordMoved || kind == kRecordImported)
           readers.insert(owner);
-        if (kind == kRecordLook && owner != 0) lookers.insert(owner);
+        if (kind == kRecordLook && scopes_[owner].file.empty()) lookers.insert(owner);
         if (kind == kRecordCreated) creators.insert(owner);
         if (kind == kRecordCreated || kind == kRecordAltered) writers.insert(owner);
       }
     }
-    // To open a file for writing is a look too.
-    std::ranges::set_difference(lookers, writers, std::inserter(readers, readers.end()));
+    // To open a file for writing is a look too, and one that comes before any write finds nothing.
+    for (const uint32_t looker : lookers) {
+      const uint64_t id = scopes_[looker].id;
+      const auto is_earlier = [&](uint32_t writer) {
+        return scopes_[writer].id < id && scopes_[writer].id >> kScopeBits == id >> kScopeBits;
+      };
+      if (!writers.contains(looker) && any(writers, is_earlier)) readers.insert(looker);
+    }
     std::erase_if(readers, [&](uint32_t reader) {
       return creators.contains(reader) || writers == std::set{reader};
     });

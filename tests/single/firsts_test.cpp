@@ -132,11 +132,10 @@ TEST_F(FirstToAct, OnAFileCountsForWhoOnlyLooksForIt) {
 }
 
 TEST_F(FirstToAct, OnALogThatAHookKeepsTiesNoTests) {
-  const PytestProject repo(
-      python,
-      {{"conftest.py", "import os\n" + functions({"pytest_runtest_logreport(report): "
-                                                  "open(os.path.abspath('../log'), 'a').close()"})},
-       {"tests/test_a.py", functions({"test_a(): 1", "test_b(): pass"})}});
+  const PytestProject repo(python,
+                           {{"conftest.py", functions({"pytest_runtest_logreport(report): "
+                                                       "open('../log', 'a').close()"})},
+                            {"tests/test_a.py", functions({"test_a(): 1", "test_b(): pass"})}});
   repo.edit("tests/test_a.py", "1", "2\ndef test_new(): pass");
   EXPECT_EQ(repo.build().passed, (Keys{"test_a", "test_new"}));
 }
