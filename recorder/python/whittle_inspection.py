@@ -201,6 +201,9 @@ HOOKS: "Dict[str, Function]" = {
     "importlib": hook_importlib,
     "inspect": hook_inspect,
     "linecache": hook_linecache,
+    # These open a compiled function's file, to name it in a message and in a cache of shapes.
+    "torch._dynamo.funcname_cache": lambda module: quieten(module, "_add_file", IGNORE_ALL),
+    "torch._dynamo.pgo": lambda module: quieten(module, "_hash_containing_file", IGNORE_ALL),
     "torch._dynamo.symbolic_convert": hook_dynamo,
     "triton.runtime.jit": hook_triton,
     "typing": hook_annotations,

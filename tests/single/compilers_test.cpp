@@ -10,14 +10,14 @@ class RealCompilers : public testing::Test {
   std::string python = tool("compilers/bin/python3") + " ";
 };
 
-// Some compilers read all of a function's file, so each has its own.
 TEST_F(RealCompilers, OfPyTorchGiveAFunctionToEachTestThatRunsIt) {
   const PytestProject repo(
       python,
       {{"lib/script.py", functions({"pad(x): return x + 11", "blur(x): return pad(x)"})},
-       {"lib/dynamo.py", "import torch\n" +
-                             functions({"grow(x): return x * 22", "scale(x): return grow(x)"}) +
-                             "FAST = torch.compile(scale, backend='eager')\n"},
+       {"lib/dynamo.py",
+        "import torch\n" +
+            functions({"grow(x): return x * 22", "scale(x): return grow(x)", "idle(): return 44"}) +
+            "FAST = torch.compile(scale, backend='eager')\n"},
        {"lib/graph.py", functions({"shift(x): return x - 33"})},
        {"tests/test_all.py",
         "import pytest, torch\nfrom torch.fx import symbolic_trace as trace\n"
@@ -30,9 +30,11 @@ TEST_F(RealCompilers, OfPyTorchGiveAFunctionToEachTestThatRunsIt) {
   ASSERT_EQ(repo.first.status, 0) << repo.first.output;
   EXPECT_EQ(repo.selects("lib/script.py", "11", "1"), (Keys{"test_script", "test_script_again"}));
   EXPECT_EQ(repo.selects("lib/dynamo.py", "22", "2"), (Keys{"test_compile", "test_compile_again"}));
+  EXPECT_EQ(repo.selects("lib/dynamo.py", "44", "4"), Keys{});
   EXPECT_EQ(repo.selects("lib/graph.py", "33", "3"), (Keys{"test_trace", "test_trace_again"}));
 }
 
+// numba reads all of a function's file, so it has its own.
 TEST_F(RealCompilers, OfJaxAndNumbaDoTheSame) {
   const PytestProject repo(
       python,
