@@ -167,6 +167,9 @@ void add_trial_flags(CLI::App& command, job::TryOptions& options) {
   option(command, "--commits", "N", options.commits, "How many to judge")
       ->capture_default_str()
       ->check(CLI::PositiveNumber);
+  option(command, "--every", "N", options.every,
+         "Also judge them by evidence that is recorded only every N commits")
+      ->check(CLI::PositiveNumber);
   choice(command, "--format", options.format, {"text", "markdown", "json"}, "What to print");
   option(command, "--page", "FILE", options.page,
          "Where the page goes (default: .git/whittle/try.html)");

@@ -45,7 +45,7 @@ void carry_forward(select::Inputs inputs, const LeftOut& left_out,
   for (const evidence::Recording& recording : draft.recordings)
     recorded.emplace(recording.step, recording.variant);
 
-  std::map<std::string, Strings> stale;  // by variant
+  std::map<std::string, std::vector<select::Freshness>> of_steps;  // by variant
   Bitmap kept;
   for (size_t i = 0; i < older.recordings.size(); ++i) {
     const evidence::Recording& recording = older.recordings[i];
@@ -54,7 +54,8 @@ void carry_forward(select::Inputs inputs, const LeftOut& left_out,
       continue;
     kept.set(i);
     inputs.request.variant = recording.variant;
-    if (!stale.contains(recording.variant)) stale[recording.variant] = select::staleness(inputs);
+    if (!of_steps.contains(recording.variant))
+      of_steps[recording.variant] = select::freshness(inputs, select::Subject::Steps);
   }
   // Another build may inline other code, so that what was entered once no longer says what is run.
   bool entries_hold = true;
@@ -69,14 +70,21 @@ void carry_forward(select::Inputs inputs, const LeftOut& left_out,
   size_t at = draft.adopt(older, kept);
   for (const size_t index : kept.members()) {
     evidence::Recording& recording = draft.recordings[at++];
-    const std::string& why = stale[recording.variant][index];
-    if (!why.empty())
-      recording.mark_unusable(evidence::UnusableReason::Stale, "it is not fresh: " + why);
-    if (recording.suite) forget_touched(fresh[index], *recording.suite);
+    const select::Freshness& of_step = of_steps[recording.variant][index];
+    // It stays of its own commit, so that each pull request can tell how it has drifted.
+    const bool stays =
+        fresh[index].bounded.any() ||
+        (recording.problem.empty() && !of_step.problem.empty() && of_step.is_bounded);
+    if (!stays && !of_step.problem.empty())
+      recording.mark_unusable(evidence::UnusableReason::Stale,
+                              "it is not fresh: " + of_step.problem);
+    if (!stays && recording.suite) forget_touched(fresh[index], *recording.suite);
     const auto drift = inputs.drifts.find(recording.commit);
     if (recording.made_time == 0 && drift != inputs.drifts.end())
       recording.made_time = drift->second.time;
-    recording.commit = draft.commit;
+    recording.commit = !stays                      ? draft.commit
+                       : recording.made_at.empty() ? recording.commit
+                                                   : recording.made_at;
     recording.covers &= ~lost;
   }
 

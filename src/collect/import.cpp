@@ -37,11 +37,12 @@ int import_traces(const ImportOptions& options, const git::Checkout& checkout) {
   evidence::publish(*store, [&](const std::vector<evidence::IndexEntry>& entries) {
     evidence::EvidenceBuilder draft;
     draft.commit = commit;
-    // A trace is never out of date, since it only adds, so it joins the plan::nearest generation.
+    // A trace is never out of date, since it only adds, so it joins the nearest generation.
     if (!entries.empty()) {
       const auto& entry = checkout.repository ? plan::nearest(entries, *checkout.repository, commit)
                                               : entries.front();
       draft = evidence::copy_of(evidence::read_generation(*store, entry));
+      draft.time = entry.time;
     }
     evidence::add_trace(draft, options.step, kernels, maps);
     mapped = !draft.maps.empty();

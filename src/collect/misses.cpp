@@ -5,7 +5,9 @@
 #include "base/unicode.h"
 #include "evidence/format.h"
 #include "plan/change_sets.h"
+#include "plan/gather.h"
 #include "select/freshness.h"
+#include "select/select.h"
 
 namespace whittle::collect {
 namespace {
@@ -36,10 +38,13 @@ std::string first_few(const Strings& names) {
 // Holds the commits since the work last ran against what its failing run was seen to use.
 class MissExplainer {
  public:
-  MissExplainer(const evidence::Evidence& now, plan::Project& project)
-      : now_(now), project_(project) {}
+  MissExplainer(const evidence::Evidence& older, const evidence::Evidence& now,
+                plan::Project& project)
+      : older_(older), now_(now), project_(project) {}
 
-  std::string account(Miss& miss, const Recording& was) {
+  // "" if it was no miss.
+  std::string account(Miss& miss, bool had_drifted) {
+    const Recording& was = older_.recordings[index_in(older_, miss.step, miss.variant).value_or(0)];
     const size_t index = index_in(now_, miss.step, miss.variant).value_or(0);
     const Strings ids = mark_failed(miss, index);
     const std::string what = ids.empty() ? "it failed" : first_few(ids) + " failed";
@@ -60,12 +65,14 @@ class MissExplainer {
         paths.insert(file.change.path);
         const lang::Touch* link = link_to(file);
         if (link == nullptr) continue;
+        if (had_drifted && !was_left_out(miss, commit->parents.front(), id)) return "";
         miss.paths = {file.change.path};
         return fmt::format("{} after {}, which changed {}; its recording lacked that it {}", what,
                            commits.back(), file.change.path, link->detail);
       }
       id = commit->parents.front();
     }
+    if (had_drifted) return "";  // it ran for each change that it is known to use
     miss.paths = {paths.begin(), paths.end()};
     return fmt::format(
         "{} after {}, and was not seen to use any of {}; it uses one unseen, or depends on "
@@ -75,6 +82,24 @@ class MissExplainer {
   }
 
  private:
+  // By the decision that the earlier evidence gave for that commit.
+  bool was_left_out(const Miss& miss, const std::string& base, const std::string& commit) {
+    Warnings ignored;
+    project_.move_to(commit);
+    const plan::GatherRequest question{
+        base, &older_, {.level = pipeline::kHighestLevel, .variant = miss.variant}};
+    const select::Decision decision = select::decide(plan::gather(project_, question, ignored));
+    const auto step = std::ranges::find(decision.steps, miss.step, &select::StepDecision::key);
+    if (step == decision.steps.end()) return false;
+    if (!step->run || !step->tests || miss.tests.empty()) return !step->run;
+    const auto is_left_out = [&](uint64_t digest) {
+      return any(step->tests->left_out.members(),
+                 [&](size_t test) { return step->tests->suite.tests[test].digest == digest; });
+    };
+    // One failing test would have been enough.
+    return std::ranges::all_of(miss.tests, is_left_out);
+  }
+
   // Returns the ids of the tests.
   Strings mark_failed(const Miss& miss, size_t index) {
     failed_ = {};
@@ -102,13 +127,14 @@ class MissExplainer {
     return nullptr;
   }
 
+  const evidence::Evidence& older_;
   const evidence::Evidence& now_;
   plan::Project& project_;
   Bitmap failed_;  // the recording, or its tests
 };
 
-// The digests of the tests that failed now, and would have been left out.
-std::vector<uint64_t> missed_tests(const Recording& was, const select::TestSet& fresh,
+// The digests of those of the earlier tests that failed now.
+std::vector<uint64_t> failed_among(const Recording& was, const select::TestSet& fresh,
                                    const Recording& now) {
   std::set<uint64_t> excused;
   for (const size_t index : was.suite ? fresh.members() : std::vector<size_t>())
@@ -122,9 +148,9 @@ std::vector<uint64_t> missed_tests(const Recording& was, const select::TestSet& 
 
 }  // namespace
 
-std::vector<Miss> find_misses(select::Inputs inputs, const evidence::EvidenceBuilder& draft) {
+std::vector<Failure> find_failures(select::Inputs inputs, const evidence::EvidenceBuilder& draft) {
   const evidence::Evidence& older = *inputs.evidence;
-  std::vector<Miss> misses;
+  std::vector<Failure> failures;
   for (const Recording& now : draft.recordings) {
     const auto index = index_in(older, now.step, now.variant);
     if (now.flaw != evidence::UnusableReason::JobFailed || !index) continue;
@@ -133,31 +159,36 @@ std::vector<Miss> find_misses(select::Inputs inputs, const evidence::EvidenceBui
     if (was.made_at == draft.commit && was.made_time == now.made_time) continue;
     inputs.request.variant = now.variant;
     Miss miss{now.step, now.variant, draft.definitions.at(now.step), now.made_time, ""};
-    if (was.suite)
-      miss.tests =
-          missed_tests(was, select::freshness(inputs, select::Subject::Tests)[*index].tests, now);
-    const bool blames_test =
-        now.suite && any(now.suite->tests, [](auto& test) { return test.failed; });
-    if (!miss.tests.empty() || (!(was.suite && blames_test) && was.problem.empty() &&
-                                select::staleness(inputs)[*index].empty()))
-      misses.push_back(std::move(miss));
+    if (was.suite && now.suite && any(now.suite->tests, [](auto& test) { return test.failed; })) {
+      const select::Freshness fresh = select::freshness(inputs, select::Subject::Tests)[*index];
+      for (const bool drifted : {false, true}) {
+        miss.tests = failed_among(was, drifted ? fresh.bounded : fresh.tests, now);
+        if (!miss.tests.empty()) failures.push_back({miss, drifted});
+      }
+    } else if (was.problem.empty()) {
+      const select::Freshness fresh = select::freshness(inputs, select::Subject::Steps)[*index];
+      if (fresh.problem.empty() || fresh.is_bounded)
+        failures.push_back({miss, !fresh.problem.empty()});
+    }
   }
-  return misses;
+  return failures;
 }
 
-void account_for(std::vector<Miss>& misses, const evidence::Evidence& older,
-                 const evidence::EvidenceBuilder& draft, plan::Project& project) {
-  if (misses.empty()) return;
+std::vector<Miss> account_for(std::vector<Failure> failures, const evidence::Evidence& older,
+                              const evidence::EvidenceBuilder& draft, plan::Project& project) {
+  std::vector<Miss> misses;
+  if (failures.empty()) return misses;
   const evidence::Evidence now = evidence::decode(evidence::encode(draft));
-  for (Miss& miss : misses) {
-    const Recording& was = older.recordings[index_in(older, miss.step, miss.variant).value_or(0)];
+  for (auto& [miss, had_drifted] : failures) {
     try {
-      miss.account = MissExplainer(now, project).account(miss, was);
+      miss.account = MissExplainer(older, now, project).account(miss, had_drifted);
     } catch (const Error& error) {
       miss.account = fmt::format("it failed at {}, and the commits before cannot be judged: {}",
                                  draft.commit.substr(0, 12), error.what());
     }
+    if (!miss.account.empty()) misses.push_back(std::move(miss));
   }
+  return misses;
 }
 
 void apply_misses(evidence::EvidenceBuilder& draft, int64_t now, int days) {

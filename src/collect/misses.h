@@ -8,14 +8,22 @@
 
 namespace whittle::collect {
 
-// `inputs` has the earlier evidence, and its drift to the commit of `draft`. Call it before
-// anything is carried forward. The misses have no account yet.
-std::vector<evidence::Miss> find_misses(select::Inputs inputs,
-                                        const evidence::EvidenceBuilder& draft);
+struct Failure {
+  evidence::Miss miss;  // with no account yet
+  // It had drifted, so it was left out only of the changes that it seemed not to reach.
+  bool had_drifted = false;
+};
 
-// Names the commit behind each, and what links the two, and fills in the paths.
-void account_for(std::vector<evidence::Miss>& misses, const evidence::Evidence& older,
-                 const evidence::EvidenceBuilder& draft, plan::Project& project);
+// `inputs` has the earlier evidence, and its drift to the commit of `draft`. Call it before
+// anything is carried forward.
+std::vector<Failure> find_failures(select::Inputs inputs, const evidence::EvidenceBuilder& draft);
+
+// Those that were missed, each with the commit behind it, what links the two, and its paths. It
+// moves `project` to earlier commits.
+std::vector<evidence::Miss> account_for(std::vector<Failure> failures,
+                                        const evidence::Evidence& older,
+                                        const evidence::EvidenceBuilder& draft,
+                                        plan::Project& project);
 
 // Counts the files of each of `draft.misses` as read by its work, whatever a recording says. First
 // drops those that are mended or too old.

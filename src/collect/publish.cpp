@@ -11,6 +11,7 @@
 #include "ci/platform.h"
 #include "collect/carry.h"
 #include "collect/carry_tests.h"
+#include "collect/earlier.h"
 #include "collect/misses.h"
 #include "evidence/ref_store.h"
 #include "lang/language.h"
@@ -90,6 +91,8 @@ std::string summary(const pipeline::Pipeline& pipeline, const evidence::Generati
   size_t usable = 0;
   for (const evidence::Recording& recording : generation.recordings) {
     std::string state = !recording.problem.empty() ? "unusable: " + recording.problem
+                        : recording.commit != generation.commit
+                            ? "usable, but drifted since " + recording.commit.substr(0, 12)
                         : recording.made_at != generation.commit
                             ? "usable, carried forward from " + recording.made_at.substr(0, 12)
                             : "usable";
@@ -119,7 +122,7 @@ std::string summary(const pipeline::Pipeline& pipeline, const evidence::Generati
 
 struct Assembly {
   evidence::EvidenceBuilder draft;
-  std::vector<evidence::Miss> misses{};  // that these recordings show
+  std::vector<Failure> failures{};  // that these recordings show
 };
 
 // The recordings and maps of `fresh`'s commit, with what can be carried forward from `older`.
@@ -139,9 +142,9 @@ Assembly assemble(evidence::EvidenceBuilder fresh, const Strings& recordings, Co
       .base = fresh.commit, .evidence = older, .drift = plan::GatherRequest::Drift::Always};
   select::Inputs inputs = plan::gather(project, question, ignored);
   plan::compare_drift(fresh.maps, inputs);
-  std::vector<evidence::Miss> misses = find_misses(inputs, fresh);
+  std::vector<Failure> failures = find_failures(inputs, fresh);
   carry_forward(std::move(inputs), left_out, fresh);
-  return {std::move(fresh), std::move(misses)};
+  return {std::move(fresh), std::move(failures)};
 }
 
 }  // namespace
@@ -166,6 +169,7 @@ int publish(const CollectOptions& options) {
 
   for (const pipeline::Step& step : project.pipeline().steps)
     fresh.definitions[step.key] = step.definition;
+  fresh.time = repository.commit(fresh.commit)->time;
   add_maps(found.maps, fresh, warnings);
   const auto tree = repository.tree(fresh.commit);
   const Snapshot snapshot(*tree, repository.ids(fresh.commit));
@@ -186,7 +190,7 @@ int publish(const CollectOptions& options) {
     std::optional<Assembly> made;
     try {
       if (!entries.empty()) {
-        older = evidence::read_generation(*store, plan::nearest(entries, repository, fresh.commit));
+        older = earlier_evidence(*store, entries, repository, fresh.commit);
         made = assemble(fresh, found.recordings, context, &*older, project, warnings);
       }
     } catch (const evidence::Damaged& error) {
@@ -198,7 +202,8 @@ int publish(const CollectOptions& options) {
     lang::index(*tree, paths, draft);
     // On a laptop a test may fail for a file that git ignores, and its author is there to see it.
     if (older && !options.local) {
-      account_for(misses = std::move(made->misses), *older, draft, project);
+      plan::Project past(checkout, options.project, fresh.commit, ignored);
+      misses = account_for(std::move(made->failures), *older, draft, past);
       draft.misses = older->misses;
       draft.misses.insert(draft.misses.end(), misses.begin(), misses.end());
       apply_misses(draft, context.commit_time, project.config().evidence.max_days);

@@ -104,6 +104,7 @@ struct Evidence : Generation {
 
 // A generation being put together.
 struct EvidenceBuilder : Generation {
+  int64_t time = 0;  // the date of its commit, for the store's index; 0 if it is not known
   FactTable facts;
   Table names;
   // By recording.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/json.h"
@@ -13,6 +14,9 @@ namespace {
 
 constexpr int kIndexVersion = 1;
 constexpr size_t kGenerationsKept = 32;
+// The others are spread over the time for which evidence is trusted by default.
+constexpr size_t kNewestKept = 12;
+constexpr int64_t kSecondsCovered = int64_t{14} * 24 * 60 * 60;
 
 constexpr std::string_view kSuffix = ".evidence";
 
@@ -34,6 +38,21 @@ std::vector<IndexEntry> rebuild_index(const Store& store) {
   return entries;
 }
 
+// One that is too old to serve, or else the one whose loss leaves the smallest gap.
+auto least_needed(const std::vector<IndexEntry>& entries) {
+  std::multiset<int64_t> times;
+  for (const IndexEntry& entry : entries) times.insert(entry.time);
+  const auto gap = [&](const IndexEntry& entry) {
+    const auto at = times.find(entry.time);
+    if (entry.time == 0 || entry.time < *times.rbegin() - kSecondsCovered) return int64_t{-1};
+    return at == times.begin() || std::next(at) == times.end() ? INT64_MAX
+                                                               : *std::next(at) - *std::prev(at);
+  };
+  const auto found =
+      std::ranges::min_element(entries.rbegin(), entries.rend() - kNewestKept, {}, gap);
+  return std::prev(found.base());
+}
+
 }  // namespace
 
 std::vector<IndexEntry> read_index(const Store& store) {
@@ -49,7 +68,7 @@ std::vector<IndexEntry> read_index(const Store& store) {
   try {
     if (index.at("version") != kIndexVersion) throw Error("its index needs a newer whittle");
     for (const Json& entry : index.at("generations")) {
-      entries.push_back({entry.at("commit"), entry.at("file")});
+      entries.push_back({entry.at("commit"), entry.at("file"), entry.value("time", int64_t{0})});
       if (!is_generation(entries.back().file)) throw Damaged("its index names a strange file");
     }
   } catch (const Json::exception&) {
@@ -92,14 +111,14 @@ void publish(Store& store,
     }
 
     std::erase_if(entries, [&](const IndexEntry& entry) { return entry.commit == draft.commit; });
-    entries.insert(entries.begin(), {draft.commit, file_name(draft.commit, bytes)});
-    entries.resize(std::min(entries.size(), kGenerationsKept));
+    entries.insert(entries.begin(), {draft.commit, file_name(draft.commit, bytes), draft.time});
+    while (entries.size() > kGenerationsKept) entries.erase(least_needed(entries));
 
     Store::Update update;
     update.data[entries.front().file] = std::move(bytes);
     OrderedJson generations = OrderedJson::array();
     for (const IndexEntry& entry : entries) {
-      generations.push_back({{"commit", entry.commit}, {"file", entry.file}});
+      generations.push_back({{"commit", entry.commit}, {"file", entry.file}, {"time", entry.time}});
       update.keep.push_back(entry.file);
     }
     update.index = dump_json({{"version", kIndexVersion}, {"generations", generations}}, 1) + "\n";

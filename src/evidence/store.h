@@ -36,6 +36,7 @@ constexpr const char* kIndexName = "latest";
 struct IndexEntry {
   std::string commit;
   std::string file;
+  int64_t time = 0;  // the date of the commit; 0 if it is not known
 };
 
 // What was read is not sound. Any other Error may pass, so it is no ground for overwriting.
@@ -49,7 +50,7 @@ std::vector<IndexEntry> read_index(const Store& store);
 Evidence read_generation(const Store& store, const IndexEntry& entry);
 
 // Publishes what `make` builds from the store's present generations. It replaces any generation of
-// the same commit, and the oldest go.
+// the same commit, and older ones are thinned out.
 void publish(Store& store,
              const std::function<EvidenceBuilder(const std::vector<IndexEntry>&)>& make);
 

@@ -59,7 +59,7 @@ std::set<std::string> LocalBuilds::compare(select::Inputs& inputs) const {
   plan::compare_builds({map_}, command_.commit, inputs, ignored);
   if (!inputs.change.build_diff) return {};
   // A run that failed still speaks for its tests.
-  const Strings stale = select::staleness(inputs);
+  const Strings stale = problems(select::freshness(inputs, select::Subject::Steps));
   if (!any(std::array{select::Subject::Steps, select::Subject::Tests}, [&](auto subject) {
         const select::StepRecordings recorded(inputs, stale, subject);
         return select::BuildDiffScope(inputs, *inputs.change.build_diff, recorded).decided.any();

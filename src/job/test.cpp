@@ -71,8 +71,12 @@ Json decide_for(const OneCommand& command, const LocalBuilds& builds, Unsaved& u
   Warnings warnings;
   plan::Project project(command.checkout, command.project, command.commit, warnings);
   const evidence::Evidence last = command.evidence();
-  select::Inputs inputs = plan::gather(
-      project, {last.commit, &last, {.variant = std::string(evidence::kDefaultVariant)}}, warnings);
+  select::Inputs inputs =
+      plan::gather(project,
+                   {last.commit,
+                    &last,
+                    {.is_recorded = true, .variant = std::string(evidence::kDefaultVariant)}},
+                   warnings);
   unsaved.require_same(builds.compare(inputs));
   const select::Decision decision = select::decide(inputs);
   const select::StepDecision& tests = decision.steps.back();

@@ -107,24 +107,39 @@ class TryRun {
     });
   }
 
-  review::Estimate over(const Strings& commits) {
-    review::decide_each(
-        project_, commits,
-        {.base = "",
-         .evidence = &evidence_,
-         .request = request(),
-         .drift = plan::GatherRequest::Drift::Never},
-        [&](auto& commit, auto& base, auto& decision) { add(commit, base, decision.steps.at(0)); },
-        [&](lang::FileImpact& file) {
-          drop_later_looks(file);
-          return !is_of_no_build(file);
-        });
+  review::Estimate over(const Strings& commits, size_t every) {
+    decide_each(commits, 1, false, [&](auto& commit, auto& base, auto& decision) {
+      add(commit, base, decision.steps.at(0));
+    });
     if (out_.commits.empty())
       throw Error("each of these commits edits something that has since been renamed or deleted");
+    if (every > 1)
+      out_.old = {every, share_with_old(commits, every, false),
+                  share_with_old(commits, every, true)};
     return std::move(out_);
   }
 
  private:
+  template <class Take>
+  void decide_each(const Strings& commits, size_t every, bool lenient, const Take& take) {
+    plan::GatherRequest question{.base = "", .evidence = &evidence_, .request = request()};
+    question.request.lenient = lenient;
+    review::decide_each(project_, commits, question, every, take, [&](lang::FileImpact& file) {
+      drop_later_looks(file);
+      return !is_of_no_build(file);
+    });
+  }
+
+  // Of the time, over the commits that the estimate counts.
+  double share_with_old(const Strings& commits, size_t every, bool lenient) {
+    review::Estimate old{.tests = out_.tests};
+    decide_each(commits, every, lenient, [&](auto& commit, auto& /*base*/, auto& decision) {
+      if (any(out_.commits, [&](auto& counted) { return counted.id == commit.id; }))
+        old.add(commit, {}, decision.steps.at(0));
+    });
+    return old.mean().duration;
+  }
+
   // A test that fails on this machine would pass on main.
   void take_as_passed() {
     evidence::Recording& recording = evidence_.recordings.front();
@@ -278,8 +293,8 @@ int try_out(const TryOptions& options) {
   const std::string map = folder + kMap;
   one.drop_evidence();
   one.collect(std::filesystem::exists(map) ? Strings{map} : Strings());
-  const review::Estimate estimate =
-      TryRun(one).over(review::first_parents(repository, std::string(ids[0]), "", options.commits));
+  const review::Estimate estimate = TryRun(one).over(
+      review::first_parents(repository, std::string(ids[0]), "", options.commits), options.every);
   print(options.format == "json"
             ? dump_json(to_json(estimate), 1) + "\n"
             : report::render(summarise(estimate), options.format, wants_colour()));

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <typeindex>
 
 #include "lang/touch.h"
@@ -32,11 +33,17 @@ class Sources {
 struct Options {
   bool whole_files = false;  // as if no file could be outlined
   bool hunks = false;        // fill in FileImpact::lines
-  bool exhaustive = false;   // give every touch, even of recordings that another touches already
   Strings pure{};            // what a statement may call at import with no effect on any test
   Strings lint_tables{};     // of pyproject.toml, which no build or test depends on
   // The paths that differ between the evidence's commit and `before`.
   std::function<Strings()> drifted = [] { return Strings(); };
+  // If the recordings' code has drifted: their commits and the evidence's, each with those paths.
+  std::vector<std::pair<Sources&, Strings>> pasts{};
+  std::set<std::string, std::less<>> drifted_imports{};  // modules whose statements may now differ
+  // True for a file that can matter only to those who open it.
+  std::function<bool(const std::string&)> is_data{};
+  // What the drift added is taken for all that is new, unless no recording used a file's change.
+  bool trusts_gains = false;
 };
 
 struct SourcePair {

@@ -64,10 +64,14 @@ struct FileImpact {
   std::vector<Hunk> lines{};          // known only for the files that were outlined
   Strings untested{};                 // Triton kernels that no recording runs
   Strings may_raise{};                // the modules whose import may now fail
-  Strings assumed{};    // a module and a name in it, whose users are touched; "*" for any name
-  bool by_key = false;  // a build file in which nothing that steers the build changed
+  Strings assumed{};  // a module and a name in it, whose users are touched; "*" for any name
+  bool can_only_raise = false;  // what is new at its import can fail, but leaves only its names
+  bool by_key = false;          // a build file in which nothing that steers the build changed
   // If it says what to install, and only that changed: the packages whose entries differ.
   std::optional<Strings> packages{};
+  // The recordings and tests that could come to use the change, had they drifted. None if any
+  // could.
+  std::optional<Bitmap> could_use{};
 };
 
 }  // namespace whittle::lang

@@ -38,6 +38,7 @@ struct Options {
 // The paths that a step's definition speaks of.
 struct Paths {
   std::optional<std::vector<PathSet>> declared;  // any of these; empty if it declares no paths
+  size_t shared = 0;     // so many at the end of those are the whole pipeline's
   PathSet spared;        // if it declares none: those that it says it does not use
   bool binding = false;  // the CI itself starts the step for no other paths
   PathSet docs;          // a change to these alone triggers neither `always` nor the baseline

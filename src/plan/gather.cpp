@@ -28,7 +28,7 @@ std::set<std::string> commits_of(const evidence::Evidence& evidence, Warnings& w
 void add_drift(Project& project, const GatherRequest& question, const std::string& name,
                select::Inputs& inputs, Warnings& warnings) {
   const git::Repository& repository = project.checkout.opened();
-  const auto commit = find_commit(repository, name);
+  const auto commit = find_commit(repository, question.recorded_at.value_or(name));
   if (!commit) {
     warnings.push_back(
         "the evidence's commit is not in the clone, so it can only add steps (try: git fetch "
@@ -37,13 +37,14 @@ void add_drift(Project& project, const GatherRequest& question, const std::strin
     return;
   }
   select::Drift& drift = inputs.drifts[name];
-  drift.time = repository.commit(*commit)->time;
+  drift.commit = *commit;
+  drift.time = question.recorded_at ? inputs.base_time : repository.commit(*commit)->time;
+  if (question.recorded_at == question.base) return;
   std::string problem = select::expiry(inputs, name, 0);
   try {
     Warnings ignored;  // about files as they were at the base
     const Budget budget;
-    const lang::Options options{.whole_files = question.whole_files,
-                                .exhaustive = project.config().evidence.lenient};
+    const lang::Options options{.whole_files = question.whole_files};
     if (problem.empty() || question.drift == GatherRequest::Drift::Always)
       drift.changes =
           changes_between(project, *commit, question.base, {question.evidence, options}, ignored);
@@ -54,6 +55,24 @@ void add_drift(Project& project, const GatherRequest& question, const std::strin
   if (!problem.empty())
     warnings.push_back(
         fmt::format("the evidence of {} can only add steps: {}", name.substr(0, 12), problem));
+}
+
+// None if only ignored files have drifted.
+auto pasts_of(Project& project, const GatherRequest& question, const select::Inputs& inputs) {
+  decltype(lang::Options::pasts) pasts;
+  std::set<std::string> commits;
+  for (const auto& [name, drift] : inputs.drifts) {
+    if (any(drift.changes.files, [&](auto& f) { return !inputs.config.ignores(f.change.path); }))
+      commits.insert(drift.commit);
+  }
+  const auto indexed = find_commit(project.checkout.opened(), question.evidence->commit);
+  if (!commits.empty() && indexed && !question.recorded_at) commits.insert(*indexed);
+  for (const std::string& commit : commits) {
+    Strings& paths = pasts.emplace_back(project.revisions.sources(commit), Strings()).second;
+    for (const Change& change : project.revisions.diff(commit, question.base))
+      paths.push_back(change.path);
+  }
+  return pasts;
 }
 
 // Any config may differ; the paths, if they can be listed, show a pipeline that moved.
@@ -73,25 +92,29 @@ select::ChangeSet untrusted_changes(Project& project, const std::string& base) {
 
 select::Inputs gather(Project& project, const GatherRequest& question, Warnings& warnings) {
   select::Inputs inputs{project.config(), project.pipeline(), question.request, question.evidence};
-  const DiffOptions diff{question.evidence, {.whole_files = question.whole_files, .hunks = true}};
+  DiffOptions diff{question.evidence, {.whole_files = question.whole_files, .hunks = true}};
+  if (question.evidence != nullptr) {
+    const git::Repository::Commit* now = project.checkout.opened().commit(
+        question.recorded_at ? question.evidence->commit : question.base);
+    inputs.base_time = now != nullptr ? now->time : 0;
+    for (const std::string& name : commits_of(*question.evidence, warnings))
+      add_drift(project, question, name, inputs, warnings);
+    diff.options.pasts = pasts_of(project, question, inputs);
+    for (const auto& [name, drift] : inputs.drifts) {
+      for (const lang::FileImpact& file : drift.changes.files) {
+        diff.options.drifted_imports.insert(file.change.path);
+        diff.options.drifted_imports.insert(file.may_raise.begin(), file.may_raise.end());
+      }
+    }
+    diff.options.is_data = [&config = inputs.config](const std::string& path) {
+      return !config.ignores(path) && config.inert.match(path) != nullptr;
+    };
+    diff.options.trusts_gains = inputs.is_lenient();
+  }
   inputs.change = question.pretend
                       ? pretended_changes(project, *question.pretend, question.evidence, warnings)
                       : changes_between(project, question.base, project.head(), diff, warnings);
   inputs.before = pipeline_before(project, question.base, inputs.change);
-  if (question.evidence == nullptr) return inputs;
-
-  const git::Repository& repository = project.checkout.opened();
-  const bool assumed = question.drift == GatherRequest::Drift::Never;
-  const git::Repository::Commit* now =
-      repository.commit(assumed ? question.evidence->commit : question.base);
-  inputs.base_time = now != nullptr ? now->time : 0;
-  for (const std::string& name : commits_of(*question.evidence, warnings)) {
-    if (assumed) {
-      inputs.drifts[name].time = inputs.base_time;
-    } else {
-      add_drift(project, question, name, inputs, warnings);
-    }
-  }
   return inputs;
 }
 

@@ -8,7 +8,7 @@ namespace whittle::plan {
 
 struct GatherRequest {
   // How much is worked out of the drift from the evidence's commits to the base.
-  enum class Drift { UnlessExpired, Always, Never };
+  enum class Drift { UnlessExpired, Always };
 
   std::string base;  // a commit. The change runs from it to the project's head
   const evidence::Evidence* evidence = nullptr;
@@ -16,6 +16,8 @@ struct GatherRequest {
   std::optional<Strings> pretend{};  // decide for a change to these paths of the head instead
   bool whole_files = false;
   Drift drift = Drift::UnlessExpired;
+  // For an estimate: the commit that all the evidence is taken to be of, and never too old.
+  std::optional<std::string> recorded_at{};
 };
 
 // Throws Error.

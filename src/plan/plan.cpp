@@ -115,11 +115,8 @@ class Planner {
   std::string last_recorded() const {
     const auto store = open_store(options_.evidence, plan_.project->config(), *plan_.checkout);
     if (!store) return "";
-    std::vector<evidence::IndexEntry> entries = evidence::read_index(*store);
-    std::erase_if(entries, [&](const evidence::IndexEntry& entry) {
-      const auto id = find_commit(*repository_, entry.commit);
-      return !id || *id == head_ || git::find_fork(*repository_, *id, head_).bases != Strings{*id};
-    });
+    auto entries = ancestors(evidence::read_index(*store), *repository_, head_);
+    std::erase_if(entries, [&](auto& entry) { return head_.starts_with(entry.commit); });
     return entries.empty() ? "" : nearest(entries, *repository_, head_).commit;
   }
 
@@ -128,6 +125,7 @@ class Planner {
     request.base_may_have_failed =
         (options_.recording && ci_.pushed) ||
         (ci_.base_is_ancestor && (options_.recording || options_.base.empty()));
+    request.is_recorded = options_.recording;
     request.on_main = ci_.on_default_branch();
     request.of_branch = !ci_.branch.empty() && !ci_.is_proposed_change;
     const auto ask = [&](bool asked, const std::string& how) {

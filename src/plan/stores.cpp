@@ -92,6 +92,16 @@ std::optional<std::string> find_commit(const git::Repository& repository, const 
   return found && found->starts_with(id) ? found : std::nullopt;
 }
 
+std::vector<evidence::IndexEntry> ancestors(std::vector<evidence::IndexEntry> entries,
+                                            const git::Repository& repository,
+                                            const std::string& commit) {
+  std::erase_if(entries, [&](const evidence::IndexEntry& entry) {
+    const auto id = find_commit(repository, entry.commit);
+    return !id || git::find_fork(repository, *id, commit).bases != Strings{*id};
+  });
+  return entries;
+}
+
 const evidence::IndexEntry& nearest(const std::vector<evidence::IndexEntry>& entries,
                                     const git::Repository& repository, const std::string& commit) {
   const auto exact = std::find_if(entries.begin(), entries.end(),

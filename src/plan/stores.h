@@ -31,6 +31,11 @@ std::unique_ptr<evidence::Evidence> read_evidence(const std::string& flag,
 const evidence::IndexEntry& nearest(const std::vector<evidence::IndexEntry>& entries,
                                     const git::Repository& repository, const std::string& commit);
 
+// The generations of `commit` and of the commits before it.
+std::vector<evidence::IndexEntry> ancestors(std::vector<evidence::IndexEntry> entries,
+                                            const git::Repository& repository,
+                                            const std::string& commit);
+
 // The full id of a commit that evidence names, if the clone has it.
 std::optional<std::string> find_commit(const git::Repository& repository, const std::string& id);
 

@@ -44,7 +44,7 @@ Strings first_parents(const git::Repository& repository, const std::string& tip,
 }
 
 void decide_each(
-    plan::Project& project, const Strings& commits, plan::GatherRequest question,
+    plan::Project& project, const Strings& commits, plan::GatherRequest question, size_t every,
     const std::function<void(const PastCommit&, const std::string&, const select::Decision&)>& take,
     const std::function<bool(lang::FileImpact&)>& keep) {
   const auto decide = [&] {
@@ -66,6 +66,7 @@ void decide_each(
   for (size_t i = 1; i < commits.size(); ++i) {
     const git::Repository::Commit& commit = *project.checkout.opened().commit(commits[i]);
     question.base = commits[i - 1];
+    if (every > 0) question.recorded_at = commits[(i - 1) / every * every];
     project.move_to(commits[i]);
     take({commits[i], commit.subject, commit.time}, question.base, decide());
     show_progress(i, commits.size() - 1);

@@ -126,8 +126,10 @@ void Estimate::add(const PastCommit& past, const std::vector<Change>& changes,
              spent / weight_of(all));
     };
     // What failed or was skipped in the recording is never left out.
-    for (const auto& [reason, members] : step.tests->groups) {
-      if (reason.code != Code::Unproven) charge_tests(reason, members);
+    for (auto [reason, members] : step.tests->groups) {
+      if (reason.code == Code::Unproven)
+        std::erase_if(members, [&](uint32_t test) { return !all[test].passed; });
+      if (!members.empty()) charge_tests(reason, members);
     }
     std::vector<uint32_t> preparing;
     for (const size_t test : step.tests->left_out.members()) {
@@ -209,6 +211,12 @@ report::Summary summarise(const Estimate& estimate) {
                     "function or kernel",
                     percent(mean.floor)));
   }
+  if (const auto& old = estimate.old) {
+    summary.why.push_back(
+        fmt::format("With evidence that is recorded every {} commits: {} of the time, or {} with "
+                    "`drift: lenient`",
+                    old->every, percent(old->strict), percent(old->lenient)));
+  }
   if (!estimate.left_out.empty()) {
     summary.why.push_back(
         fmt::format("Left out: {} that edited a file or function which has since been renamed, "
@@ -267,6 +275,11 @@ OrderedJson to_json(const Estimate& estimate) {
     commit.duration = std::max(commit.duration, estimate.mean().duration);
     add(commit, false);
   }
+  OrderedJson old;
+  if (estimate.old)
+    old = {{"every", estimate.old->every},
+           {"strict_time_share", estimate.old->strict},
+           {"lenient_time_share", estimate.old->lenient}};
   return {{"version", 1},
           {"tests", estimate.tests},
           {"seconds", static_cast<double>(estimate.milliseconds) / 1000},
@@ -274,6 +287,7 @@ OrderedJson to_json(const Estimate& estimate) {
           {"time_share", estimate.mean().duration},
           {"floor_share", estimate.mean().floor},
           {"time_share_without_new_dependencies", estimate.mean(false).duration},
+          {"old_evidence", old},
           {"test_seconds", static_cast<double>(estimate.test_milliseconds) / 1000},
           {"commits_left_out", estimate.left_out.size()},
           {"notes", estimate.notes},

@@ -29,6 +29,13 @@ struct Estimate {
     std::string_view remedy() const;
   };
 
+  // The shares of the time with evidence that is recorded only after so many commits.
+  struct OldEvidence {
+    size_t every;
+    double strict;
+    double lenient;
+  };
+
   // Takes the commit's `id`, `subject` and `time`, and fills in the rest.
   void add(const PastCommit& past, const std::vector<Change>& changes,
            const select::StepDecision& step);
@@ -47,6 +54,7 @@ struct Estimate {
   std::vector<Commit>
       left_out{};  // further commits, some of whose edits the recording cannot judge
   std::map<std::string, Cause> causes{};
+  std::optional<OldEvidence> old{};
   Strings notes{};
 };
 

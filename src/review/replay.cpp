@@ -61,8 +61,7 @@ int replay(const ReplayOptions& options) {
                                   : "counts only where it is fresh"));
   plan::GatherRequest question{"", evidence.get(),
                                plan::request_of(options.plan, options.plan.labels)};
-  if (options.assume_fresh) question.drift = plan::GatherRequest::Drift::Never;
-  decide_each(project, commits, question,
+  decide_each(project, commits, question, options.assume_fresh ? 1 : 0,
               [&](auto& commit, auto& /*base*/, auto& decision) { history.add(commit, decision); });
   if (options.format == "json") {
     print(dump_json(to_json(history), 1) + "\n");

@@ -35,6 +35,8 @@ CoverageGap FileEvidence::own_gap(size_t step, bool declared) const {
     if (const CoverageGap gap = gap_in_maps(step, declared);
         gap || file.file_kind != lang::FileKind::Module)
       return gap;
+  } else if (is_unused_module(step)) {
+    return first_of({{Rule::FilesNotRecorded, !own.covers(kFiles)}});
   } else if (!module_ && !data_) {
     if (const CoverageGap gap = gap_of_unread_file(step, declared)) return gap;
   } else if (applies(Rule::DeclaredData, !module_ && declared)) {
@@ -52,6 +54,16 @@ CoverageGap FileEvidence::own_gap(size_t step, bool declared) const {
                                !inert_ && !(data_kind_ && used_as_it_is());
   return first_of(
       {{Rule::BuiltElsewhere, may_be_built_in}, {Rule::FilesNotRecorded, !own.covers(kFiles)}});
+}
+
+// No step imported it, and this one imports from its package, so that its recording would show
+// that.
+bool FileEvidence::is_unused_module(size_t step) const {
+  const bool from_image =
+      at_.in.pipeline.steps[step].order.producers.intersects(recorded_.image_builders());
+  return !module_ && file.file_kind == lang::FileKind::Module && !file.change.hides_files() &&
+         !applies(Rule::ModuleOfOtherPackage, !imports_package(step)) &&
+         (from_image || !recorded_.used_foreign_product(step));
 }
 
 CoverageGap FileEvidence::gap_in_maps(size_t step, bool declared) const {

@@ -34,6 +34,7 @@ DeclaredUse::DeclaredUse(const Inputs& inputs, const ChangeSet& changes, const I
                          const Change& change, bool relinked)
     : in_(inputs),
       changes_(changes),
+      images_(images),
       change_(change),
       before_(change),
       user_ignores_(inputs.config.user_ignore.match(change.path) != nullptr) {
@@ -90,9 +91,10 @@ bool DeclaredUse::is_accounted_for() const {
   return change_.deleted() ? before : now && !applies(Rule::NewlyDeclared, !before);
 }
 
-const PathPattern* declaration(const Step& step, const Change& change) {
+const PathPattern* declaration(const Step& step, const Change& change, bool only_own) {
   if (!step.paths.declared) return nullptr;
-  for (const PathSet& set : *step.paths.declared) {
+  const std::span sets(*step.paths.declared);
+  for (const PathSet& set : sets.first(sets.size() - (only_own ? step.paths.shared : 0))) {
     if (const PathPattern* pattern = set.may_match(change)) return pattern;
   }
   return nullptr;

@@ -26,6 +26,7 @@ class DeclaredUse {
   // anything that a step does not match it.
   bool accounted_for() const;
 
+  const Images& images() const { return images_; }
   const std::vector<Images::Feed>& feeds() const { return feeds_; }
 
  private:
@@ -33,6 +34,7 @@ class DeclaredUse {
 
   const Inputs& in_;
   const ChangeSet& changes_;
+  const Images& images_;
   const Change& change_;
   Change before_;  // without the aliases that may be new
   std::vector<Images::Feed> feeds_;
@@ -41,8 +43,10 @@ class DeclaredUse {
   mutable std::optional<bool> accounted_for_;
 };
 
-// The pattern by which a step declares the changed path, or null.
-const PathPattern* declaration(const pipeline::Step& step, const Change& change);
+// The pattern by which a step declares the changed path, or null. With `only_own`, one that it
+// shares with the whole pipeline does not count.
+const PathPattern* declaration(const pipeline::Step& step, const Change& change,
+                               bool only_own = false);
 
 // True if the step declares no paths, but says that it does not use this one.
 bool spares(const pipeline::Step& step, const Change& change);

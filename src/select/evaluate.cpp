@@ -30,7 +30,7 @@ void explain_gap(const Context& at, const StepAndPath& pair, PathMatch match, St
 }
 
 StepResults evaluate_once(const Context& at) {
-  const auto& [inputs, changes, recorded, lenient, diff_scope] = at;
+  const auto& [inputs, changes, recorded, is_drift, spare_importers, diff_scope] = at;
   const size_t steps = inputs.pipeline.steps.size();
   const Images images(inputs, changes);
   const bool relinked =
@@ -91,8 +91,9 @@ StepResults evaluate(Context at) {
   return results;
 }
 
-StepResults evaluate_change(const Inputs& inputs, const StepRecordings& recorded) {
-  StepResults results = evaluate({inputs, inputs.change, recorded, false});
+StepResults evaluate_change(const Inputs& inputs, const StepRecordings& recorded,
+                            const StepSet& spare_importers) {
+  StepResults results = evaluate({inputs, inputs.change, recorded, false, spare_importers});
   if (!applies(Rule::FullRun)) return results;
   for (const Reason& reason : inputs.request.run_everything) results.run_all(reason);
   return results;

@@ -61,9 +61,9 @@ void FileEvidence::find_hits(const lang::Touch& touch) {
   const evidence::StoredFacts& facts = recorded_.evidence()->facts;
   const auto users = recorded_.users_in(
       touch.recordings ? *touch.recordings : facts.who(touch.fact, touch.subject, touch.name));
-  const std::vector<size_t> hit_steps = recorded_.steps_with(touch, users.recordings);
-  if (at_.lenient && hit_steps.size() > 1 && hit_steps.size() * 2 > recorded_.recorded_steps())
-    return;
+  std::vector<size_t> hit_steps = recorded_.steps_with(touch, users.recordings);
+  if (file.can_only_raise && touch.fact == Fact::Imported)
+    std::erase_if(hit_steps, [&](size_t step) { return at_.spare_importers.test(step); });
   const auto note = [&](size_t step, size_t seen_by) {
     if (!applies(seen_by == step ? Rule::StepHit : Rule::ProducerHit)) return;
     if (!touched_.test(step)) hits_.push_back({step, &touch, seen_by});

@@ -13,7 +13,8 @@ struct Context {
   const Inputs& in;
   const ChangeSet& changes;
   const StepRecordings& recorded;
-  bool lenient;  // a touch that most recorded steps have is overlooked
+  bool is_drift = false;
+  StepSet spare_importers{};  // an edit that can only make an import raise does not hit these
   const BuildDiffScope* diff_scope = nullptr;  // null where the sources decide
 };
 
@@ -61,6 +62,7 @@ class FileEvidence {
   bool escapes_build_diff(size_t builder, size_t consumer) const;
   bool is_only_built(evidence::Fact fact, size_t producer, size_t consumer) const;
   bool imports_package(size_t step) const;
+  bool is_unused_module(size_t step) const;
   CoverageGap own_gap(size_t step, bool declared) const;
   CoverageGap gap_in_maps(size_t step, bool declared) const;
   CoverageGap gap_of_unread_file(size_t step, bool declared) const;

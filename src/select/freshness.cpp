@@ -3,9 +3,12 @@
 // recording shows. So a recording is fresh just when its step could be skipped for the drift, and a
 // test is fresh just when it could be left out for it. Both are asked of evaluate().
 //
+// Work that is not fresh passed at the base, like all of main. So it must run only for a change
+// that it could have come to use.
+//
 // `test_add` entered `add` on Monday. On Tuesday, main makes `add` call `round`. On Wednesday a
-// pull request edits `round`, which the recording never saw. But the drift hits `test_add` through
-// `add`, so it is not fresh, and runs. `test_sub` entered neither function, and is left out.
+// pull request edits `round`, which the recording never saw. The drift hits `test_add` through
+// `add`, and that mentions `round`, so it runs. For an edit of `sub` it is left out.
 #include "select/freshness.h"
 
 #include <fmt/core.h>
@@ -67,6 +70,42 @@ std::string drift_problem(const StepResults& results, size_t step, Subject subje
   return reason.path + (tests ? " changed since its tests were recorded" : " changed since");
 }
 
+// Who read a drifted file that may name any code, such as a script or a table of classes.
+Bitmap readers_of_drift(const Inputs& inputs, const ChangeSet& drift, Subject subject) {
+  Bitmap readers;
+  for (const lang::FileImpact& file : drift.files) {
+    // A build file may give the step other commands, but each test stays what it was.
+    if (file.file_kind != lang::FileKind::Compiled && !file.packages &&
+        (subject == Subject::Steps || inputs.config.run_all.names(file.change) == nullptr))
+      readers |= inputs.evidence->facts.who(evidence::Fact::Read, file.change.path);
+  }
+  return applies(Rule::DriftedFileRead) ? readers : Bitmap();
+}
+
+// The recordings and tests whose drift may have brought them to use the change. None for all.
+std::optional<Bitmap> within_reach(const Inputs& inputs) {
+  if (applies(Rule::DriftNotKnownToPass,
+              inputs.request.base_may_have_failed || inputs.request.is_recorded))
+    return std::nullopt;
+  Bitmap found;
+  for (const lang::FileImpact& file : inputs.change.files) {
+    const std::string& path = file.change.path;
+    if (file.could_use && applies(Rule::DriftMayReach)) found |= *file.could_use;
+    if (file.could_use || inputs.change.pipeline_files.contains(path)) continue;
+    // Code that has come to name any other file is among the file's touches.
+    const bool is_code = file.file_kind == lang::FileKind::Module || !file.builds.empty();
+    const auto is_used = [&](const lang::Touch& touch) {
+      return inputs.evidence->facts.who(touch.fact, touch.subject, touch.name).any() &&
+             (touch.fact == evidence::Fact::Launched ||
+              touch.fact == evidence::Fact::EnteredPatched);
+    };
+    const bool matters =
+        inputs.is_lenient() ? is_code && !any(file.touches, is_used) : !inputs.config.ignores(path);
+    if (applies(Rule::DriftMayReachAnyFile, matters)) return std::nullopt;
+  }
+  return found;
+}
+
 }  // namespace
 
 std::string expiry(const Inputs& inputs, const std::string& commit, int64_t time) {
@@ -114,7 +153,6 @@ std::vector<Freshness> freshness(const Inputs& inputs, Subject subject) {
   for (const auto& recording : recordings)
     expired.push_back(expiry(inputs, recording.commit, recording.made_time));
   std::vector<Freshness> all = before_drift(inputs, expired, subject);
-  const bool lenient = subject == Subject::Steps && inputs.config.evidence.lenient;
   for (const auto& [commit, drift] : inputs.drifts) {
     Strings stale = expired;  // while this commit's recordings are taken to be fresh
     RecordingSet asked;
@@ -127,23 +165,46 @@ std::vector<Freshness> freshness(const Inputs& inputs, Subject subject) {
     }
     if (drift.changes.empty() || !asked.any()) continue;
     const StepRecordings recorded(inputs, stale, subject);
-    const StepResults results = evaluate({inputs, drift.changes, recorded, lenient});
+    const StepResults results = evaluate({inputs, drift.changes, recorded, true});
     EvidenceTestSet hit;
     for (const auto& touched : results.touched_tests) hit |= touched.tests;
+    const Bitmap readers = readers_of_drift(inputs, drift.changes, subject);
     for (const size_t i : asked.members()) {
-      if (applies(Rule::TestDrifted, hit.any()))
-        all[i].tests = all[i].tests - recorded.in_suite(i, hit);
       const size_t step = inputs.pipeline.index.at(recordings[i].step);
-      if (std::string why = drift_problem(results, step, subject); !why.empty()) all[i] = {why};
+      Freshness& fresh = all[i];
+      const TestSet passed = fresh.tests;
+      if (applies(Rule::TestDrifted, hit.any())) fresh.tests = passed - recorded.in_suite(i, hit);
+      fresh.problem = drift_problem(results, step, subject);
+      if (!fresh.problem.empty()) fresh.tests = {};
+      if (applies(Rule::JobDrifted, results.of(step).is_other_job)) continue;
+      fresh.is_bounded = subject == Subject::Tests || !readers.test(i);
+      fresh.bounded = passed - fresh.tests - recorded.in_suite(i, EvidenceTestSet(readers));
     }
   }
   return all;
 }
 
-Strings staleness(const Inputs& inputs) {
-  Strings stale;
-  for (const Freshness& fresh : freshness(inputs, Subject::Steps)) stale.push_back(fresh.problem);
-  return stale;
+std::vector<Freshness> freshness_for_change(const Inputs& inputs, Subject subject) {
+  std::vector<Freshness> all = freshness(inputs, subject);
+  const auto reach =
+      any(all, [](auto& fresh) { return fresh.is_bounded; }) ? within_reach(inputs) : std::nullopt;
+  for (size_t i = 0; reach && i < all.size(); ++i) {
+    Freshness& fresh = all[i];
+    if (!fresh.is_bounded || (subject == Subject::Steps && reach->test(i))) continue;
+    fresh.problem.clear();
+    const auto [first, end] = inputs.evidence->facts.bits_of_tests(i);
+    for (size_t test = first; test < end && subject == Subject::Tests; ++test) {
+      if (!reach->test(test)) fresh.out_of_reach.set(test - first);
+    }
+    fresh.tests |= fresh.bounded & fresh.out_of_reach;
+  }
+  return all;
+}
+
+Strings problems(const std::vector<Freshness>& all) {
+  Strings found;
+  for (const Freshness& fresh : all) found.push_back(fresh.problem);
+  return found;
 }
 
 }  // namespace whittle::select

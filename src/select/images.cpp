@@ -51,6 +51,12 @@ Images::Images(const Inputs& inputs, const ChangeSet& changes) : in_(inputs), ch
   }
 }
 
+StepSet Images::all_users() const {
+  StepSet all;
+  for (const StepSet& users : users_) all |= users;
+  return all;
+}
+
 std::vector<Images::Feed> Images::fed_by(const Change& change, const Change& before) const {
   std::vector<Feed> feeds;
   for (size_t i = 0; i < changes_.images.size(); ++i) {

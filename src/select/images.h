@@ -29,6 +29,8 @@ class Images {
   // `before` is the change as it could be known without it.
   std::vector<Feed> fed_by(const Change& change, const Change& before) const;
 
+  StepSet all_users() const;
+
  private:
   const Inputs& in_;
   const ChangeSet& changes_;

@@ -54,7 +54,8 @@ struct ChangeSet {
 // From a commit that evidence is of, to the base.
 struct Drift {
   ChangeSet changes;
-  int64_t time = 0;  // that commit's date
+  std::string commit{};  // its whole id
+  int64_t time = 0;      // its date
 };
 
 // What a build asks for, whatever the change.
@@ -64,8 +65,10 @@ struct RunRequest {
   bool on_main = false;               // the build is of the default branch
   bool of_branch = false;             // of any branch or tag, and not of a proposed change
   bool base_may_have_failed = false;  // so only a usable recording shows that a step has passed
+  bool is_recorded = false;           // its recordings become evidence
   int level = 1;
   std::string variant{};
+  std::optional<bool> lenient{};  // in place of the config's `drift`
 };
 
 struct Inputs {
@@ -79,6 +82,7 @@ struct Inputs {
   std::map<std::string, Drift> drifts{};  // by commit; one that the clone lacks has none
   int64_t base_time = 0;
 
+  bool is_lenient() const { return request.lenient.value_or(config.evidence.lenient); }
   bool selects_tests(size_t step) const {
     return pipeline.steps[step].options.tests.value_or(config.tests);
   }

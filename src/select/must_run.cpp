@@ -57,6 +57,14 @@ void run_with_consumers(const Context& at, const StepSet& chosen, Code code,
   }
 }
 
+// Main has shown that the build still works. A test that uses nothing built meets the rest only in
+// the installed packages, which its job compares with the recording's.
+bool outlasts_build_drift(const Context& at, size_t step) {
+  return at.is_drift && at.recorded.subject() == Subject::Tests &&
+         at.recorded.own(step).has_tests() &&
+         !applies(Rule::BuildDriftReachesProducts, !at.recorded.runs_only_python(step));
+}
+
 // `steps` have recorded single tests, and the file is one that only says what to install.
 void run_installers(const Context& at, const FileImpact& file, const StepSet& steps,
                     StepResults& out) {
@@ -65,6 +73,7 @@ void run_installers(const Context& at, const FileImpact& file, const StepSet& st
   Strings why(at.in.pipeline.steps.size());
   StepSet users;
   for (const size_t i : steps.members()) {
+    if (outlasts_build_drift(at, i)) continue;
     why[i] = why_packages_matter(at.recorded, i, *file.packages);
     if (!why[i].empty()) {
       users.set(i);
@@ -76,7 +85,27 @@ void run_installers(const Context& at, const FileImpact& file, const StepSet& st
   run_with_consumers(at, users, Code::RunAllRule, path, own, "which runs for it", out);
 }
 
-bool runs_everything(const Context& at, const FileImpact& file, StepResults& out) {
+// The steps that get their packages from images of which this list of packages is no input.
+StepSet users_of_other_images(const Context& at, const FileEvidence& seen) {
+  const Change& change = seen.file.change;
+  const auto& feeds = seen.declared_use.feeds();
+  const bool lists_packages = is_one_of(extension_of(change.path), ".txt .in") &&
+                              at.in.config.build_files.names(change) == nullptr;
+  if (!at.in.config.images ||
+      !any(feeds, [](auto& feed) { return feed.settled && feed.input.named; }) ||
+      applies(Rule::BuildFileOfOtherImage, !lists_packages))
+    return {};
+  StepSet users = seen.declared_use.images().all_users();
+  for (const Images::Feed& feed : feeds) users = users - feed.users;
+  return users - steps_where(at, [&](const Step& step, size_t i) {
+           return applies(Rule::InstallsBesideImage,
+                          contains(step.work.command, " install ") &&
+                              !at.recorded.own(i).covers(evidence::kFiles));
+         });
+}
+
+bool runs_everything(const Context& at, const FileEvidence& seen, StepResults& out) {
+  const FileImpact& file = seen.file;
   const config::Config& config = at.in.config;
   const std::string& path = file.change.path;
   const auto run_all = [&](Code code, const std::string& how) {
@@ -94,14 +123,18 @@ bool runs_everything(const Context& at, const FileImpact& file, StepResults& out
     const std::string how = sentence(Rule::RunAllPattern, pattern->text());
     const bool by_user = config.user_run_all.names(file.change) != nullptr;
     const bool by_key = file.by_key && !applies(Rule::UserRunAllPattern, by_user);
+    const StepSet concerned = StepSet::range(0, at.in.pipeline.steps.size()) -
+                              (by_user ? StepSet() : users_of_other_images(at, seen));
     // Only a recording of single tests shows who reads which key.
-    const StepSet chosen = steps_where(at, [&](auto& /*step*/, size_t i) {
-      return !(by_key && at.in.selects_tests(i) && at.recorded.own(i).has_tests());
-    });
+    const StepSet chosen =
+        concerned & steps_where(at, [&](auto& /*step*/, size_t i) {
+          return !(by_key && at.in.selects_tests(i) && at.recorded.own(i).has_tests()) &&
+                 (by_user || !outlasts_build_drift(at, i));
+        });
     if (chosen.count() == at.in.pipeline.steps.size()) return run_all(Code::RunAllRule, how);
     const auto own = [&](size_t /*step*/) { return path + " " + how; };
     run_with_consumers(at, chosen, Code::RunAllRule, path, own, "which runs for it", out);
-    run_installers(at, file, StepSet::range(0, at.in.pipeline.steps.size()) - chosen, out);
+    run_installers(at, file, concerned - chosen, out);
   } else if (file.packages) {
     const StepSet installers = steps_where(at, [&](auto& /*step*/, size_t i) {
       return at.recorded.own(i).has_tests() && at.recorded.saw(i, Fact::Settings, path);
@@ -209,7 +242,8 @@ void run_for_untested(const Context& at, const FileImpact& file, StepResults& ou
     if (!applies(Rule::KernelNeverLaunched, !kernels.empty())) return;
     const auto why = [&] { return sentence(Rule::KernelNeverLaunched, kernels.front()); };
     const StepSet declaring = steps_where(at, [&](const Step& step, size_t i) {
-      return (!map || at.recorded.serves(*map, i)) && declaration(step, file.change) != nullptr;
+      return (!map || at.recorded.serves(*map, i)) &&
+             declaration(step, file.change, true) != nullptr;
     });
     for (const size_t i : declaring.members())
       out.run_all_tests(i, Code::UntestedKernel, path, why);
@@ -253,7 +287,7 @@ void run_for_change(const Context& at, StepResults& out) {
 
 bool run_for_file(const Context& at, const FileEvidence& seen, StepResults& out) {
   run_image_users(seen, out);
-  const bool everything = runs_everything(at, seen.file, out);
+  const bool everything = runs_everything(at, seen, out);
   run_unrecorded_readers(at, seen.file.change, out);
   run_hit_steps(at, seen, out);
   run_for_untested(at, seen.file, out);

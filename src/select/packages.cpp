@@ -6,6 +6,8 @@
 // packages were used, and runs every test unless it finds just those behind the same names.
 #include "select/packages.h"
 
+#include <ranges>
+
 namespace whittle::select {
 namespace {
 
@@ -39,6 +41,11 @@ bool RecordedPackages::may_use(const std::string& package) const {
   return used_.empty() || reached_.contains(package) ||
          facts_.who(Fact::ModuleLoaded, package).test(recording_) ||
          any(used_, [&](auto& environment) { return any(environment.second, may_be_it); });
+}
+
+std::set<std::string_view> RecordedPackages::environments() const {
+  const auto digests = used_ | std::views::keys;
+  return {digests.begin(), digests.end()};
 }
 
 void RecordedPackages::tell(TestChoice& choice) const {

@@ -11,6 +11,8 @@ class RecordedPackages {
 
   // False only if the recording shows that the job did without it.
   bool may_use(const std::string& package) const;
+  // The digests of its sets of packages.
+  std::set<std::string_view> environments() const;
   // Gives the job what it needs to compare its own packages with these.
   void tell(TestChoice& choice) const;
 

@@ -25,6 +25,7 @@ class StepResults {
     std::vector<Reason> reasons;  // the first few
     size_t more_reasons = 0;
     size_t narrowed = 0;              // like `proven`, with the paths that touch only some tests
+    bool is_other_job = false;        // its definition changed, or what runs around it
     std::optional<Reason> all_tests;  // the first that does not say which tests it reaches
   };
   struct TouchedTests {
@@ -43,6 +44,8 @@ class StepResults {
   template <class Detail>
   void run_all_tests(size_t step, Code code, const std::string& path, const Detail& detail,
                      std::string_view widening = "") {
+    if (code == Code::DefinitionChanged || code == Code::ConfigChanged || code == Code::ReadByCi)
+      steps_[step].is_other_job = true;
     if (!steps_[step].all_tests) steps_[step].all_tests = {code, path, detail(), widening};
     run_hit_tests(step, code, path, detail, widening);
   }
@@ -88,6 +91,7 @@ class StepResults {
 // Holds every step against every changed path.
 StepResults evaluate(Context at);
 // The same for the change itself, with what the build asks for.
-StepResults evaluate_change(const Inputs& inputs, const StepRecordings& recorded);
+StepResults evaluate_change(const Inputs& inputs, const StepRecordings& recorded,
+                            const StepSet& spare_importers = {});
 
 }  // namespace whittle::select

@@ -2,6 +2,7 @@
 
 #include "select/filters.h"
 #include "select/freshness.h"
+#include "select/importers.h"
 #include "select/results.h"
 #include "select/tests.h"
 
@@ -68,13 +69,13 @@ Reason why_skipped(const Inputs& in, const Step& step, const Skip& skip) {
   return {Code::Ignored, "", "only ignored files changed"};
 }
 
-}  // namespace
-
-Decision decide(const Inputs& inputs) {
+// `spare` is as spare_importers() gives it.
+Decision decide_steps(const Inputs& inputs, const StepRecordings& recorded,
+                      const std::map<size_t, size_t>& spare) {
   const auto& steps = inputs.pipeline.steps;
-  const Strings stale = staleness(inputs);
-  const StepRecordings recorded(inputs, stale);
-  StepResults results = evaluate_change(inputs, recorded);
+  StepSet spare_steps;
+  for (const auto& [step, other] : spare) spare_steps.set(step);
+  StepResults results = evaluate_change(inputs, recorded, spare_steps);
 
   const StepSet unproven = select_unproven(inputs, recorded, results);
 
@@ -125,12 +126,31 @@ Decision decide(const Inputs& inputs) {
       out.worth_running = results.hit_steps.test(i) && !filters.barred.test(i);
     } else if (const auto skip = results.skip(i)) {
       out.reasons = {why_skipped(inputs, step, *skip)};
+      if (spare.contains(i))
+        out.reasons.front().detail =
+            "it would only import what changed, as " + steps[spare.at(i)].key + " does";
       if (skip->by_recording) out.systems = own.recording->systems;
     }
   }
   start_legs_together(decision);
-  choose_tests(inputs, stale, decision);
   return decision;
+}
+
+}  // namespace
+
+Decision decide(const Inputs& inputs) {
+  const Strings stale = problems(freshness_for_change(inputs, Subject::Steps));
+  const StepRecordings recorded(inputs, stale);
+  Decision decision = decide_steps(inputs, recorded, {});
+  choose_tests(inputs, stale, decision);
+  const auto spare = spare_importers(inputs, recorded, decision);
+  if (spare.empty()) return decision;
+  Decision fewer = decide_steps(inputs, recorded, spare);
+  for (size_t i = 0; i < fewer.steps.size(); ++i) {
+    fewer.steps[i].tests = std::move(decision.steps[i].tests);
+    if (fewer.steps[i].run) fewer.steps[i].systems = std::move(decision.steps[i].systems);
+  }
+  return fewer;
 }
 
 }  // namespace whittle::select

@@ -15,7 +15,6 @@ StepRecordings::StepRecordings(const Inputs& inputs, const Strings& stale, Subje
       consumers_(own_.size()) {
   const auto& steps = in_.pipeline.steps;
   for (size_t i = 0; i < steps.size(); ++i) {
-    recorded_steps_ += own_[i].recording != nullptr ? 1 : 0;
     for (const size_t producer : steps[i].order.producers.members()) consumers_[producer].set(i);
   }
   if (in_.evidence == nullptr) return;
@@ -96,7 +95,12 @@ std::vector<size_t> StepRecordings::steps_with(const lang::Touch& touch,
   std::vector<size_t> steps;
   for (const size_t index : recordings.members()) {
     const size_t step = step_of_[index];
-    if (own_[step].covers(touch.unless_covered)) continue;
+    // An old recording still shows which of a file's functions its step used.
+    const OwnRecording& own = own_[step];
+    if (own.covers(touch.unless_covered) ||
+        (own.status.id == Status::NotFresh && own.recording != nullptr &&
+         (own.recording->covers & touch.unless_covered) != 0))
+      continue;
     if (!touch.map || may_serve(*touch.map, step)) steps.push_back(step);
   }
   return steps;

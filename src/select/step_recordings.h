@@ -13,7 +13,6 @@ class StepRecordings {
   const evidence::Evidence* evidence() const { return in_.evidence; }
   const OwnRecording& own(size_t step) const { return own_[step]; }
   Subject subject() const { return subject_; }
-  size_t recorded_steps() const { return recorded_steps_; }
 
   struct Users {
     RecordingSet recordings;  // of this pipeline's steps, whatever their status
@@ -71,7 +70,6 @@ class StepRecordings {
   std::vector<RecordingSet> loaders_;  // the recordings that loaded one of each map's binaries
   std::vector<StepSet> consumers_;
   StepSet image_builders_;
-  size_t recorded_steps_ = 0;
 };
 
 }  // namespace whittle::select

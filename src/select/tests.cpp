@@ -8,14 +8,20 @@
 namespace whittle::select {
 namespace {
 
-// Of the change's files and the drift's.
-Strings all_of(const Inputs& inputs, Strings lang::FileImpact::*list) {
+void add_all(const ChangeSet& changes, Strings lang::FileImpact::*list,
+             std::set<std::string>& found) {
+  for (auto& file : changes.files) found.insert((file.*list).begin(), (file.*list).end());
+}
+
+// The modules whose imports the job watches. Whatever the drift's imports leave, main passed with
+// it. That matters only if it may make a left-out test drift towards the change.
+Strings imports_to_check(const Inputs& inputs, const Freshness& fresh, const TestSet& left_out) {
   std::set<std::string> found;
-  const auto add = [&](const ChangeSet& changes) {
-    for (auto& file : changes.files) found.insert((file.*list).begin(), (file.*list).end());
-  };
-  add(inputs.change);
-  for (const auto& [commit, drift] : inputs.drifts) add(drift.changes);
+  add_all(inputs.change, &lang::FileImpact::may_raise, found);
+  const bool matters = !inputs.is_lenient() && !left_out.subset_of(fresh.out_of_reach);
+  for (const auto& [commit, drift] : inputs.drifts) {
+    if (matters) add_all(drift.changes, &lang::FileImpact::may_raise, found);
+  }
   return {found.begin(), found.end()};
 }
 
@@ -46,7 +52,8 @@ void leave_out(size_t step, const StepRecordings& recorded, const StepResults& r
   };
   for (const auto& [tests, reason] : results.touched_tests)
     run(reason, recorded.in_suite(choice.recording, tests));
-  run({Code::Unproven, "", "it did not pass the last time, or what it reaches has changed since"},
+  run({Code::Unproven, "",
+       "it did not pass the last time, or has drifted and could now reach the change"},
       rest - fresh);
   if (!applies(Rule::TestWritesOutput, recorded.consumers(step).any())) return;
   const auto writers = recorded.users_in(recorded.evidence()->facts.who(evidence::Fact::Wrote, ""));
@@ -65,15 +72,16 @@ void choose_tests(const Inputs& inputs, Strings stale, Decision& decision) {
   }
   if (inputs.evidence == nullptr || !choosing.any()) return;
   // A recording that is stale for its step is still fresh for the tests that the drift has left.
-  const std::vector<Freshness> fresh = freshness(inputs, Subject::Tests);
+  const std::vector<Freshness> fresh = freshness_for_change(inputs, Subject::Tests);
   for (size_t i = 0; i < stale.size(); ++i) {
     if (fresh[i].problem.empty()) stale[i].clear();
   }
   const StepRecordings recorded(inputs, stale, Subject::Tests);
   const StepResults results = evaluate_change(inputs, recorded);
-  const Strings may_raise = all_of(inputs, &lang::FileImpact::may_raise);
-  Strings assumed = all_of(inputs, &lang::FileImpact::assumed);
-  std::ranges::transform(assumed, assumed.begin(), evidence::job_digest);
+  std::set<std::string> names;
+  add_all(inputs.change, &lang::FileImpact::assumed, names);
+  Strings assumed;
+  std::ranges::transform(names, std::back_inserter(assumed), evidence::job_digest);
   const auto with_trait = [&](const TestChoice& choice, std::string_view trait) {
     const Bitmap who = inputs.evidence->facts.who(evidence::Fact::Trait, trait);
     return recorded.in_suite(choice.recording, recorded.users_in(who).tests);
@@ -90,14 +98,14 @@ void choose_tests(const Inputs& inputs, Strings stale, Decision& decision) {
     choice.all = unproven ? Reason{Code::Unproven, "", why} : results.all_tests(step);
     if (choice.all) continue;
     decision.steps[step].systems = own.recording->systems;
-    choice.may_raise = may_raise;
+    leave_out(step, recorded, results, fresh[own.index].tests, choice);
+    choice.may_raise = imports_to_check(inputs, fresh[own.index], choice.left_out);
     choice.assumed = assumed;
     RecordedPackages(inputs.evidence->facts, choice.recording).tell(choice);
     choice.pure = inputs.config.pure;
     choice.expected = expected_writes(recorded, choice);
     choice.importers = with_trait(choice, evidence::kImportedModule);
     choice.fillers = with_trait(choice, evidence::kFilledCache);
-    leave_out(step, recorded, results, fresh[own.index].tests, choice);
   }
 }
 

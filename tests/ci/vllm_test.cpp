@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "support/sandbox.h"
+#include "support/gpu_project.h"
 
 namespace whittle::test {
 namespace {
@@ -33,6 +33,17 @@ TEST(Vllm, EachDeviceAndVariantIsAJobWithPathsOfItsOwn) {
   EXPECT_EQ(runs(repo, "v/big"), (Keys{"attention-h200", "attention-h200-fp8"}));
   EXPECT_EQ(runs(repo, "v/fp8"), Keys{"attention-h200-fp8"});
   EXPECT_EQ(runs(repo, "v/rocm"), (Keys{"amd-attention", "newest"}));
+}
+
+TEST(Vllm, AKernelThatNoStepLaunchesRunsOnlyTheStepsThatNameItsFile) {
+  Sandbox repo(
+      merged(area("", "run_all_patterns: [v/]\n"),
+             {{"v/own/k.cu", "__global__ void used() {}\n__global__ void rare() { 1; }\n"}}));
+  repo.base = repo.edit(".buildkite/areas/all.yaml", "[v/]", "[w/]");
+  KernelEvidence{{{"v/own/k.cu", {"_Z4rarev", "_Z4usedv"}, {}}},
+                 {{"lint", {"_Z4usedv"}}, {"attention", {"_Z4usedv"}}}}
+      .publish(repo);
+  EXPECT_EQ(repo.runs_for("v/own/k.cu", "1;", "2;"), Keys{"attention"});
 }
 
 TEST(Vllm, EachBackEndHasPatternsThatRunAllOfIt) {

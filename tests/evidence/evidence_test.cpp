@@ -58,6 +58,29 @@ TEST(Format, EveryFlippedBitAndEveryCutIsNoticed) {
   }
 }
 
+TEST(Store, KeepsAGenerationNearEveryBaseOfTheLastTwoWeeks) {
+  const Sandbox repo({});
+  const auto store = evidence::directory_store(repo.store);
+  constexpr int64_t kHour = 3600;
+  constexpr int64_t kLast = 21 * 24;
+  for (int64_t hour = 1; hour <= kLast; hour += 1) {
+    evidence::publish(*store, [&](auto& /*entries*/) {
+      evidence::EvidenceBuilder draft;
+      draft.commit = std::to_string(hour);
+      draft.time = hour * kHour;
+      return draft;
+    });
+  }
+  const auto entries = evidence::read_index(*store);
+  ASSERT_EQ(entries.size(), 32U);
+  EXPECT_EQ(entries[11].time, (kLast - 11) * kHour);
+  for (int64_t base = kLast - 12 * 24; base <= kLast; ++base) {
+    EXPECT_TRUE(any(entries, [&](auto& entry) {
+      return std::abs(entry.time / kHour - base) <= 18;
+    })) << base;
+  }
+}
+
 TEST(Store, KeepsTheNewestGenerationsAndLeavesOtherFiles) {
   const Sandbox repo({});
   const auto store = evidence::directory_store(repo.store);

@@ -218,7 +218,7 @@ TEST_F(Narrowing, DriftStalesOnlyWhatItTouchesAndAddsReaders) {
   made->edit("lib/m.py", "11", "h()");
   made->base = made->edit("lib/b.py", "import lib.m", "import lib.m\nfrom lib.m import g as alias");
   EXPECT_EQ(edit("31", "3"), Keys{"f"});
-  EXPECT_EQ(edit("def g", "def renamed"), (Keys{"f", "g", "b"}));
+  EXPECT_EQ(edit("def g", "def renamed"), (Keys{"g", "b"}));
 }
 
 TEST_F(Narrowing, ConstantReadThroughALocalImportOrAHeldModule) {
@@ -236,14 +236,14 @@ class Holder:
   EXPECT_EQ(edit("11", "1"), (Keys{"local", "held", "own"}));
 }
 
-TEST_F(Narrowing, LenientDriftOverlooksOnlyWhatMostStepsTouch) {
+TEST_F(Narrowing, LenientDriftAddsOnlyWhatTheNewCodeMentions) {
   record({{"f", "m.f()"}, {"g", "m.g()"}, {"other", ""}},
          {{".whittle.yaml", "evidence: {drift: lenient}"},
           {"lib/m.py", "print(1)\ndef f(): return 11\ndef g(): return 21\ndef h(): return 31\n"}});
   made->edit("lib/m.py", "print(1)", "print(2)");
   made->base = made->edit("lib/m.py", "11", "h()");
   EXPECT_EQ(edit("31", "3"), Keys{"f"});
-  EXPECT_EQ(edit("21", "2"), (Keys{"f", "g"}));
+  EXPECT_EQ(edit("21", "2"), Keys{"g"});
 }
 
 // Stand-ins for Triton and the driver. tests/gpu/check.py runs the real ones.

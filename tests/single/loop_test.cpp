@@ -30,7 +30,7 @@ TEST_F(SingleTests, PartialRunsAreCarriedForwardAndAFailureStaysSelected) {
   EXPECT_EQ(repo.runs_for("lib/calc.py", "a * b", "a * b  # why"), Keys{});
   // The evidence is now a commit behind, first with no `collect` and then with one of no
   // recordings.
-  repo.base = repo.edit("lib/calc.py", "a * b", "b * a");
+  repo.base = repo.edit("lib/calc.py", "a * b", "add(a * b, 0)");
   EXPECT_EQ(repo.selects("lib/calc.py", "b + a", "a + b"), (Keys{"test_add", "test_mul"}));
   repo.must("whittle collect --evidence ../evidence");
   EXPECT_EQ(repo.selects("lib/calc.py", "b + a", "a + b"), (Keys{"test_add", "test_mul"}));

@@ -178,6 +178,7 @@ class JobFileReader {
     if (const PathSet& more = copy.amd ? amd_run_all_ : cuda_run_all_; !more.include.empty())
       declared.push_back(more);
     declared.push_back(run_all_);
+    step.paths.shared = declared.size() - 1;
 
     step.folder = folder_of(job);
     step.attributes = buildkite_attributes(job);

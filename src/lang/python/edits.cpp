@@ -273,7 +273,7 @@ class ModuleAnalysis {
     const bool used = impact_.follow(entity.owners.front(), Depth::Altered);
     Resolver& resolver = &side == &after_ ? setting_.after : setting_.before;
     const auto may_keep = [&](const std::string& library) {
-      return !is_listed(library, setting_.pure);
+      return !is_listed(library, setting_.options.pure);
     };
     if ((derived || escapes) && !used && !impact_.is_collected() &&
         any(resolver.lineage(path_, entity.owners.front()).foreign, may_keep))

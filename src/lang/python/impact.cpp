@@ -26,11 +26,11 @@ Impact::Impact(const Setting& setting, FileImpact& file, const Bitmap& collector
     : setting_(setting),
       facts_(setting.evidence.facts),
       index_(setting.index),
-      exhaustive_(setting.exhaustive),
       file_(file),
       path_(file.change.path),
       importers_(facts_.who(Fact::Imported, path_)) {
   importers_ |= facts_.with_all_tests(collectors);
+  if (setting.gains != nullptr) importers_ |= facts_.with_all_tests(setting.gains->loaders(path_));
   const evidence::Evidence& evidence = setting.evidence;
   for (size_t i = 0; i < evidence.recordings.size(); ++i) {
     if ((evidence.recordings[i].covers & evidence::kFiles) == 0) blind_.set(i);
@@ -54,7 +54,7 @@ bool Impact::touch(Fact fact, std::string_view subject, std::string_view name, c
     }
     recordings = recordings & slot->second;
   }
-  if (exhaustive_ || !recordings.subset_of(touched_)) {
+  if (!recordings.subset_of(touched_)) {
     touched_ |= recordings;
     file_.touches.push_back({.fact = fact,
                              .subject = std::string(subject),
@@ -82,6 +82,7 @@ bool Impact::used(Fact fact, std::string_view subject, std::string_view name,
   if (!has_tests() || trait_ == kNoTest) return true;
   for (const auto& use : facts_.names(Fact::UsedAtImport, evidence::use_of(fact, subject, name))) {
     if (done()) break;
+    if (setting_.is_bound && !has_drifted(evidence::parts_of(use.name).first)) continue;
     if ((trait_.empty() || has_trait(use.name, trait_)) &&
         (table == nullptr || !wrote(use.name, *table)))
       run_again(use.name, detail());
@@ -93,7 +94,9 @@ bool Impact::used(Fact fact, std::string_view subject, std::string_view name,
 bool Impact::entered(std::string_view module, const std::string& name, const std::string& clause,
                      const PendingName* table) {
   const auto detail = [&] { return "entered " + name + clause; };
-  return used(Fact::EnteredPython, module, name, detail, table);
+  const bool found = used(Fact::EnteredPython, module, name, detail, table);
+  if (setting_.gains != nullptr && !done()) follow_callers(module, name);
+  return found;
 }
 
 bool Impact::launched(std::string_view module, const std::string& name, const std::string& clause) {
@@ -139,6 +142,7 @@ void Impact::kernel(const std::string& name, bool triton) {
 }
 
 std::vector<Reader> Impact::readers(const std::string& key) {
+  if (setting_.is_bound) own_.emplace();
   if (!own_) {
     find_readers(
         path_, setting_.after.outline(path_).outline, true, [](const std::string&) { return true; },
@@ -148,6 +152,7 @@ std::vector<Reader> Impact::readers(const std::string& key) {
   }
   if (!index_().exists()) widen(kNoNameIndex, "the evidence has no index of names");
   std::vector<Reader> all = index_().readers(key);
+  if (setting_.is_bound) index_().add_other_readers(key, all);
   Budget::spend(1000 + 300 * all.size());
   std::erase_if(all, [&](const Reader& reader) { return reader.module == path_; });
   if (const auto own = own_->find(key); own != own_->end())
@@ -176,10 +181,11 @@ void Impact::tunes(std::string_view name) {
 }
 
 void Impact::push(PendingName changed) {
-  changed.trait = has_tests() ? trait_ : "";
+  changed.trait = has_tests() && !setting_.is_bound ? trait_ : "";
   changed.has_init =
-      changed.has_init ||
-      facts_.who(Fact::EnteredPython, changed.module, changed.name + ".__init__").any();
+      !setting_.is_bound &&
+      (changed.has_init ||
+       facts_.who(Fact::EnteredPython, changed.module, changed.name + ".__init__").any());
   const std::string& cause = chain();
   const bool is_same = cause == changed.name || cause.starts_with(changed.name + ",");
   changed.chain = is_same ? cause : changed.name + ", and so " + cause;
@@ -209,8 +215,9 @@ void Impact::drain() {
       widen(kTooManyNames, cause_ + " reaches too many other names to follow");
       break;
     }
-    const PendingName changed = std::move(pending_.back());
-    pending_.pop_back();
+    if (is_too_far()) break;
+    const PendingName changed = std::move(setting_.is_bound ? pending_.front() : pending_.back());
+    setting_.is_bound ? pending_.pop_front() : pending_.pop_back();
     narrow_to_users_of(changed.module);
     const RequireTrait same(*this, changed.trait);
     chain_ = changed.chain;
@@ -292,9 +299,15 @@ void Impact::member_gone(std::string_view name) {
 }
 
 void Impact::visit(const PendingName& changed) {
+  if (const size_t dot = changed.name.find('.'); dot != std::string::npos) {
+    for (const Reader& caller : callers_of(changed.name.substr(dot + 1))) visit(caller, "");
+    return;
+  }
   if (changed.depth >= Depth::Altered) {
     used_ = any_member(Fact::EnteredPython, changed.module, changed.name, "entered") || used_;
     collected(changed);
+    if (setting_.is_bound) could_find(changed);
+    gained(Gains::word_key(changed.name), chain());
     users_of(value_key(changed.module),
              fmt::format(", which hands on {}, and so {}", changed.module, chain()));
     used(Fact::Reflected, changed.module, "", [&] {

@@ -10,10 +10,14 @@
 // recordings that imported the changed module.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <tuple>
 #include <utility>
 
+#include "lang/language.h"
+#include "lang/python/gains.h"
+#include "lang/python/loaders.h"
 #include "lang/python/resolver.h"
 #include "lang/python/widenings.h"
 #include "lang/touch.h"
@@ -39,8 +43,11 @@ class Impact {
     Index index;
     Resolver& before;
     Resolver& after;
-    const Strings& pure;
-    bool exhaustive;  // it goes on when every importer is touched already
+    const Options& options;
+    const Gains* gains;            // null if no Python has drifted, unless `is_bound`
+    bool is_bound = false;         // it finds all that could use the change, and not all that did
+    size_t most_steps = SIZE_MAX;  // of a bound; it is then cut short
+    bool is_near = false;  // it takes no module to be loaded by a name that the drift did not add
   };
 
   // A new module has no importers, so it is given the recordings that will collect it.
@@ -117,7 +124,17 @@ class Impact {
   // Whoever runs the code that the index has under `key`.
   void users_of(const std::string& key, const std::string& clause);
 
-  bool done() const { return !exhaustive_ && importers_.subset_of(touched_); }
+  // Whoever ran code that has gained this key of Gains.
+  void gained(const std::string& key, std::string_view what);
+  // For a bound: these names of the module have changed.
+  void could_use(const FileImpact& file, const Strings& names, bool acts_at_import);
+  void could_read(const std::string& path);
+
+  // True if an import ran some of the edited code.
+  bool ran_statements() const { return !statements_.empty(); }
+  bool was_cut_short() const { return steps_ > setting_.most_steps; }
+  const Bitmap& touched() const { return touched_; }
+  bool done() const { return importers_.subset_of(touched_); }
 
  private:
   struct PendingName {
@@ -168,6 +185,29 @@ class Impact {
   void collected(const PendingName& changed);
   std::set<std::string_view> holders_of(const std::string& module);
 
+  // impact_of_drift.cpp.
+  bool is_recorded(std::string_view module) const {
+    return who(evidence::Fact::Imported, module).any();
+  }
+  // False if its import still does what was recorded.
+  bool has_drifted(std::string_view module) const {
+    return setting_.options.drifted_imports.contains(module);
+  }
+  void visit(const Reader& reader, const std::string& clause);
+  void start_new_tests(std::string_view module);
+  void follow_callers(std::string_view module, const std::string& function);
+  bool is_too_far() { return ++steps_ > setting_.most_steps; }
+  void could_run(const std::string& module, const std::string& function);
+  std::vector<Reader> callers_of(std::string_view method);
+  bool is_called_by_name(const std::string& module, const std::string& owner,
+                         const std::string& method);
+  std::vector<Reader> with_access(Access access, const std::string& module);
+  std::vector<Reader> with_any_of(const Strings& keys, bool only_gains = false);
+  void could_import(const std::string& importer, const std::string& module);
+  void could_load(const std::string& module);
+  // Whoever could come by the name without mentioning it.
+  void could_find(const PendingName& changed);
+
   bool launched(std::string_view module, const std::string& name, const std::string& clause);
   std::vector<Reader> readers(const std::string& key);
   void push(PendingName changed);
@@ -180,7 +220,6 @@ class Impact {
   const Setting& setting_;
   const evidence::StoredFacts& facts_;
   const Index& index_;
-  bool exhaustive_;
   FileImpact& file_;
   const std::string& path_;
   Bitmap importers_;
@@ -191,13 +230,16 @@ class Impact {
   std::set<std::string> statements_;                            // that run anew
   std::map<std::string, std::optional<Strings>> spellings_;
   std::set<std::string> loaded_;
+  std::set<std::pair<Access, std::string>> accessed_;
+  Strings unloaded_;  // the modules that could_load() is at
   std::optional<ReaderTable> own_;
   std::map<std::tuple<std::string, std::string, std::string_view>, Depth> seen_;
   std::string_view trait_;
   std::map<std::string_view, Bitmap> with_trait_;
-  std::vector<PendingName> pending_;
+  std::deque<PendingName> pending_;
   std::string cause_;  // the edited name that is being followed
   std::string chain_;  // from what is at hand back to that: "B, and so A"; "" if it is that one
+  size_t steps_ = 0;   // that a bound has taken
   bool draining_ = false;
   bool widened_ = false;
   bool raised_ = false;
@@ -205,6 +247,7 @@ class Impact {
   bool tested_ = false;
   // The traits for which each was done.
   std::set<std::string_view> reflected_;
+  std::set<std::pair<std::string, std::string_view>> gained_;
   std::set<std::tuple<std::string, std::string, std::string_view>> families_;
 };
 

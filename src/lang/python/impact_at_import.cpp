@@ -47,6 +47,7 @@ Names bound_by(Resolver& side, const std::string& module, const Entity& entity) 
 void Impact::raises(std::string_view module, const Bitmap& importers,
                     const std::function<std::string()>& detail, std::string_view widening) {
   const RequireTrait nothing(*this, "");
+  if (setting_.is_bound) could_load(std::string(module));
   Bitmap who = facts_.recordings_in(importers);
   if (has_tests()) {
     who |= facts_.who(Fact::RanImport, module) & importers;
@@ -96,7 +97,7 @@ void Impact::follow_left(Fact fact, std::string_view subject, bool is_edited) {
     const auto [module, name] = evidence::parts_of(left.name);
     if (module != evidence::kOfNoModule) {
       push(module, name, Depth::Altered, true);
-    } else if (trait_.empty() && !is_pure_call(name, setting_.pure) &&
+    } else if (trait_.empty() && !is_pure_call(name, setting_.options.pure) &&
                (is_edited || !name.ends_with(evidence::kChecked))) {
       const auto outer = std::exchange(within_, std::nullopt);
       const auto detail = [&, &what = name] {
@@ -142,7 +143,8 @@ void Impact::run_again(Resolver& side, const std::string& module, const Entity& 
   const std::string statement = evidence::joined(module, statement_id(entity));
   if (!facts_.names(Fact::LeftAtImport, statement).empty()) follow_keys(entity);
   follow_left(Fact::LeftAtImport, statement);
-  if (!entity.inert) follow_left(Fact::LeftAtImport, evidence::joined(module, ""));
+  if (!entity.inert && (!setting_.is_bound || has_drifted(module)))
+    follow_left(Fact::LeftAtImport, evidence::joined(module, ""));
 }
 
 void Impact::run_again(std::string_view statement, const std::string& why) {
@@ -219,9 +221,10 @@ void Impact::follow_visible(Resolver& side, const std::string& module, const Ent
     for (const Meaning& meaning : side.meanings(module, act.dotted)) {
       if (meaning.kind == Meaning::Kind::Own && (stores || !meaning.rest.empty()))
         push(meaning.module, meaning.entity->name(), Depth::Altered, true);
-      if (meaning.kind != Meaning::Kind::Foreign ||
-          (!stores &&
-           (registers || act.has_arguments || is_pure_call(meaning.module + "()", setting_.pure))))
+      // A bound passes through statements that are not edited.
+      if (meaning.kind != Meaning::Kind::Foreign || setting_.is_bound ||
+          (!stores && (registers || act.has_arguments ||
+                       is_pure_call(meaning.module + "()", setting_.options.pure))))
         continue;
       const auto outer = std::exchange(within_, std::nullopt);
       const auto detail = [&] {

@@ -39,7 +39,7 @@ std::string loaded_by(Resolver& side, const std::string& importer, const Entity&
 
 bool changes_nothing(const Impact::Setting& setting, const std::string& module) {
   return is_standard(module) || is_one_of(module, "pytest __future__") ||
-         is_listed(module, setting.pure);
+         is_listed(module, setting.options.pure);
 }
 
 }  // namespace

@@ -3,25 +3,22 @@
 #include "base/path.h"
 #include "git/lines.h"
 #include "lang/definitions.h"
+#include "lang/python/bounds.h"
 #include "lang/python/edits.h"
 #include "lang/python/pins.h"
 #include "lang/python/pyproject.h"
 #include "lang/python/statement_ids.h"
+#include "lang/python/tables.h"
 
 namespace whittle::lang::python {
 namespace {
 
 // pytest will find it in a folder that it lists, and import it for all the process's tests.
 void add_new_test_file(const Impact::Setting& setting, FileImpact& file) {
-  const std::string_view name = name_of(file.change.path);
-  if (!name.starts_with("test") && !name.ends_with("_test.py") && name != "conftest.py") return;
-  Bitmap collectors;
-  for (const Touch& touch : file.touches) {
-    if (touch.fact == evidence::Fact::Listed)
-      collectors |= setting.evidence.facts.who(touch.fact, touch.subject);
-  }
-  Impact impact(setting, file, setting.evidence.facts.recordings_in(collectors));
-  if (name == "conftest.py") return impact.widen(kWholeFile, "its hooks may apply to any test");
+  if (!is_test_file(file.change.path)) return;
+  Impact impact(setting, file, collectors_of(setting.evidence.facts, file.change.path));
+  if (name_of(file.change.path) == "conftest.py")
+    return impact.widen(kWholeFile, "its hooks may apply to any test");
   impact.loads(file.change.path);
   impact.finish();
 }
@@ -102,32 +99,19 @@ void add_removed_tests(const evidence::StoredFacts& facts, const std::vector<Edi
        .recordings = own & facts.who(evidence::Fact::Collected, path)});
 }
 
-bool is_inside_function(const Edit& edit) {
-  return edit.kind == Edit::Kind::Body || edit.entity->nested;
-}
-
 // Comments and all, of the definitions with that name, or else of the nearest around it.
 std::string source_of(const Outline& outline, std::string_view name) {
-  const std::string& whole = *outline.text;
-  std::vector<size_t> starts{0, 0};  // of each line, from 1
-  for (size_t at = 0; at < whole.size(); ++at) {
-    if (whole[at] == '\n') starts.push_back(at + 1);
-  }
-  const auto start_of = [&](int line) {
-    return static_cast<size_t>(line) < starts.size() ? starts[static_cast<size_t>(line)]
-                                                     : whole.size();
-  };
+  SourceLines lines(outline);
   for (; !name.empty(); name = name.substr(0, name.rfind('.') == name.npos ? 0 : name.rfind('.'))) {
     std::string text;
     for (const Entity& entity : outline.entities) {
       if (entity.names.empty() || !name.ends_with(entity.name()) || qualified_name(entity) != name)
         continue;
-      const size_t start = start_of(entity.first_line);
-      text.append(whole, start, start_of(entity.last_line + 1) - start);
+      text += lines.of(entity);
     }
     if (!text.empty()) return text;
   }
-  return whole;
+  return *outline.text;
 }
 
 void add_source_readers(const evidence::StoredFacts& facts, const std::string& path,
@@ -137,6 +121,23 @@ void add_source_readers(const evidence::StoredFacts& facts, const std::string& p
     if (source_of(before, name) != source_of(after, name))
       impact.users(evidence::Fact::SourceRead, name, "read the source of " + name);
   }
+}
+
+bool can_only_raise(const Impact::Setting& setting, const std::vector<Edit>& edits,
+                    const FileImpact& file) {
+  const std::string& path = file.change.path;
+  const auto is_harmless = [&](const Edit& edit) {
+    const Entity& entity = *edit.entity;
+    if (edit.is_inside_function()) return true;
+    return entity.owners.empty() && entity.loads.module.empty() &&
+           (entity.role == Entity::Role::Constant || entity.role == Entity::Role::Opaque) &&
+           only_makes_data(edit.kind == Edit::Kind::Removed ? setting.before : setting.after, path,
+                           entity);
+  };
+  // An edit of a test's file may add a test.
+  return file.may_raise == Strings{path} && file.widened.code.empty() &&
+         !setting.evidence.facts.who(evidence::Fact::Collected, path).any() &&
+         std::ranges::all_of(edits, is_harmless);
 }
 
 void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCache& after,
@@ -182,6 +183,7 @@ void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCac
   judge_edits(setting, old_side, after, path, edits, impact);
   add_source_readers(evidence.facts, path, old_side.outline, new_side, impact);
   impact.finish();
+  file.can_only_raise = can_only_raise(setting, edits, file) && !impact.ran_statements();
   add_moved_lines(evidence.facts, old_side.outline, new_side, file);
   add_removed_tests(evidence.facts, edits, after.get(path), file);
   if (edits.empty()) return;
@@ -197,7 +199,7 @@ void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCac
                                           evidence.facts.who(evidence::Fact::Imported, path),
                             .widening = kPythonByFile});
   }
-  if (!evidence.facts.has_tests() || std::ranges::all_of(edits, is_inside_function)) return;
+  if (!evidence.facts.has_tests() || std::ranges::all_of(edits, &Edit::is_inside_function)) return;
   importers.detail = "imported it, and its recording is too old to tell what an import did";
   importers.unless_covered = evidence::kPythonStatements;
   file.touches.push_back(importers);
@@ -205,6 +207,21 @@ void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCac
 
 FileKind file_kind(std::string_view path) {
   return lower(extension_of(path)) == ".py" ? FileKind::Module : FileKind::Data;
+}
+
+std::optional<Gains> gains_of(const SourcePair& comparison) {
+  if (comparison.options.pasts.empty()) return std::nullopt;
+  std::vector<Gains::Past> pasts;
+  for (const auto& [sources, paths] : comparison.options.pasts)
+    pasts.push_back({sources.cache<OutlineCache>(), paths});
+  return std::make_optional<Gains>(comparison.evidence.facts, pasts,
+                                   comparison.before.cache<OutlineCache>());
+}
+
+void add_new_readers(const Impact::Setting& setting, FileImpact& file) {
+  const std::string_view name = name_of(file.change.path);
+  Impact impact(setting, file, Bitmap::range(0, setting.evidence.recordings.size()));
+  for (const std::string& key : keys_of_file(file.change.path, false)) impact.gained(key, name);
 }
 
 void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
@@ -229,14 +246,19 @@ void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
   };
   Resolver old_names(index, before, paths);
   Resolver new_names(index, after, paths);
-  const Impact::Setting setting{comparison.evidence, index,        old_names,
-                                new_names,           options.pure, options.exhaustive};
+  const std::optional<Gains> gains = gains_of(comparison);
+  const Impact::Setting setting{comparison.evidence, index,   old_names,
+                                new_names,           options, gains ? &*gains : nullptr};
   for (FileImpact& file : files) {
     if (name_of(file.change.path) == "pyproject.toml") add_pyproject_impact(comparison, file);
     add_pins_impact(comparison, file);
-    if (file_kind(file.change.path) == FileKind::Module || file.change.hides_files())
+    if (file_kind(file.change.path) == FileKind::Module || file.change.hides_files()) {
       add_impact(setting, before, after, options, file);
+    } else if (gains) {
+      add_new_readers(setting, file);
+    }
   }
+  if (gains) add_bounds(setting, files);
 }
 
 void index_names(const Tree& tree, const Strings& paths, evidence::EvidenceBuilder& draft) {

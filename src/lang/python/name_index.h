@@ -10,15 +10,10 @@
 
 namespace whittle::lang::python {
 
-struct Reader {
-  std::string_view module;
-  std::string name;
-  Use use;
-};
-
 using ReaderTable = std::unordered_map<std::string, std::vector<Reader>>;
 
 // Indexes the modules that the draft's recordings imported, and the functions that they entered.
+// Apart from those it lists their other functions, and the modules that any code could load.
 // `paths` are the tree's files, sorted.
 evidence::Table build_name_index(const Tree& tree, const Strings& paths,
                                  const evidence::FactTable& facts);
@@ -33,6 +28,9 @@ class NameIndex {
 
   bool exists() const { return !modules_.empty(); }
   std::vector<Reader> readers(const std::string& key) const;
+  // The code that no recording ran. An index of 2.0 lacks it.
+  bool has_other_readers() const;
+  void add_other_readers(const std::string& key, std::vector<Reader>& readers);
   // With the imports of both trees.
   const ImportGraph& imports();
   // With only those that the evidence's commit had, and the recordings therefore ran.
@@ -46,7 +44,8 @@ class NameIndex {
   OutlineCache& after_;
   const Strings& changed_;
   std::vector<std::string_view> modules_;
-  std::vector<size_t> drifted_;  // indexes into `modules_`
+  std::vector<std::string_view> all_modules_;  // read when it is first needed
+  std::vector<size_t> drifted_;                // indexes into `modules_`
   ReaderTable newer_;
   std::unique_ptr<ImportGraph> imports_;
   std::unique_ptr<ImportGraph> recorded_imports_;

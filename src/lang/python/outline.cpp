@@ -16,6 +16,20 @@ std::vector<uint64_t> identities(const Outline& outline) {
 
 }  // namespace
 
+std::string_view SourceLines::of(const Entity& entity) {
+  const std::string_view text = *outline_.text;
+  if (starts_.empty()) {
+    starts_ = {0, 0};
+    for (size_t at = 0; (at = text.find('\n', at)) != text.npos;) starts_.push_back(++at);
+    starts_.push_back(text.size());
+  }
+  const auto start_of = [&](int line) {
+    return starts_[std::min(static_cast<size_t>(line), starts_.size() - 1)];
+  };
+  const size_t start = start_of(entity.first_line);
+  return text.substr(start, start_of(entity.last_line + 1) - start);
+}
+
 std::vector<Edit> edits_between(const Outline& before, const Outline& after) {
   const Matching matching = match(identities(before), identities(after));
   std::vector<Edit> edits;

@@ -104,6 +104,17 @@ using Outline = BasicOutline<Entity>;
 // Fills it in from its `text`, or throws Error.
 void outliner(Outline& outline);
 
+// Cuts the text of an outline into its entities' lines, comments and all.
+class SourceLines {
+ public:
+  explicit SourceLines(const Outline& outline) : outline_(outline) {}
+  std::string_view of(const Entity& entity);
+
+ private:
+  const Outline& outline_;
+  std::vector<size_t> starts_;  // of each line, from 1; and then the end
+};
+
 struct IndexedOutline : Indexed<Entity> {
   using Indexed::Indexed;
   static Outline parse(std::string_view /*path*/, std::string text) {
@@ -118,6 +129,8 @@ struct Edit {
   Kind kind;
   const Entity* entity;
   const Entity* was = nullptr;  // of a function with a new signature
+
+  bool is_inside_function() const { return kind == Kind::Body || entity->nested; }
 };
 
 std::vector<Edit> edits_between(const Outline& before, const Outline& after);

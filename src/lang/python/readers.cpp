@@ -261,6 +261,30 @@ std::string qualified_name(const Entity& entity) {
   return name.append(entity.name());
 }
 
+Reader reader_of(std::string_view module, const Entity& entity) {
+  if (entity.role == Role::Function || entity.role == Role::Kernel)
+    return {module, qualified_name(entity), Use::Read};
+  const bool is_alias = !entity.loads.module.empty() && entity.owners.empty();
+  return {module, std::string(entity.owners.empty() ? entity.name() : entity.owners.front()),
+          is_alias ? Use::Alias : Use::Evaluated};
+}
+
+std::pair<size_t, size_t> own_tokens(const Entity& entity) {
+  const bool has_block = entity.role == Role::Class || entity.clause;
+  return {entity.first_token, has_block ? entity.head_end : entity.end};
+}
+
+void find_readers_in_bodies(std::string_view path, const Outline& outline,
+                            const std::function<bool(const std::string&)>& wanted,
+                            const Emit& emit) {
+  ReaderFinder finder(path, outline, false, emit);
+  for (const Entity& entity : outline.entities) {
+    if (entity.role != Role::Function) continue;
+    if (const std::string name = qualified_name(entity); wanted(name))
+      finder.add_body(entity, name);
+  }
+}
+
 void find_readers(std::string_view path, const Outline& outline, bool all_globals,
                   const std::function<bool(const std::string&)>& wanted, const Emit& emit) {
   if (!outline.failure.empty()) emit(attribute_key(kReflects), Use::Evaluated, "");

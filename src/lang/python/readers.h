@@ -24,6 +24,12 @@ enum class Use : uint8_t {
   Exists = 12,      // not a use: the key itself is the fact
 };
 
+struct Reader {
+  std::string_view module;
+  std::string name;
+  Use use;
+};
+
 // The keys of the index. The names that stand in for a mention count as attributes.
 std::string global_key(std::string_view path, std::string_view name);
 std::string attribute_key(std::string_view name);
@@ -54,6 +60,11 @@ constexpr std::string_view kFindsSubclasses = "(subclasses)";
 
 std::string qualified_name(const Entity& entity);
 
+// The entity as a reader of its own_tokens(): a function, an import as an Alias, or a statement.
+Reader reader_of(std::string_view module, const Entity& entity);
+// Less the statements in its block, unless it is a function.
+std::pair<size_t, size_t> own_tokens(const Entity& entity);
+
 // `name` is the function's qualified name, or the module-level name that the statement binds.
 using Emit = std::function<void(const std::string& key, Use use, std::string_view name)>;
 
@@ -61,5 +72,9 @@ using Emit = std::function<void(const std::string& key, Use use, std::string_vie
 // bare names that only an edit of this file could change.
 void find_readers(std::string_view path, const Outline& outline, bool all_globals,
                   const std::function<bool(const std::string&)>& wanted, const Emit& emit);
+// Only the bodies of the ordinary functions that `wanted` takes.
+void find_readers_in_bodies(std::string_view path, const Outline& outline,
+                            const std::function<bool(const std::string&)>& wanted,
+                            const Emit& emit);
 
 }  // namespace whittle::lang::python

@@ -39,6 +39,7 @@ class Resolver {
   Strings files_of(const std::string& importer, std::string_view module);
 
   const IndexedOutline& outline(const std::string& module) { return outlines_.get(module); }
+  const Tree& tree() const { return outlines_.tree(); }
   bool exists(const std::string& module) const { return outlines_.tree().exists(module); }
   Code code(const std::string& module);
   std::vector<Act> acts(const std::string& module, Range range) {

@@ -126,5 +126,12 @@ TEST_F(Rules, BuilderNotCovered) {
   step_runs_if([&] { recording(kBuild).covers = kCudaKernels; });
 }
 
+TEST_F(Rules, ModuleOfOtherPackage) {
+  edit("src/tpu.py").file_kind = lang::FileKind::Module;
+  saw(kUnit, Fact::Imported, "src/");
+  declares(kUnit, "**");
+  step_runs_if([&] { file().change.path = "tools/generate.py"; });
+}
+
 }  // namespace
 }  // namespace whittle::test

@@ -31,6 +31,32 @@ TEST_F(Rules, TestDrifted) {
   test_runs_if([&] { entered(kUnit, "sub", 0); });
 }
 
+TEST_F(Rules, DriftMayReach) {
+  edit_function_after_drift();
+  step_runs_if([&] { file().could_use->set(kUnit); });
+}
+
+TEST_F(Rules, DriftMayReachAnyFile) {
+  edit_function_after_drift();
+  test_runs_if([&] { file().could_use.reset(); });
+}
+
+TEST_F(Rules, DriftedFileRead) {
+  edit_function_after_drift();
+  drift().files.push_back({{"run.sh"}});
+  step_runs_if([&] { saw(kUnit, Fact::Read, "run.sh"); });
+}
+
+TEST_F(Rules, JobDrifted) {
+  edit_function_after_drift();
+  step_runs_if([&] { drift().redefined = {"unit"}; });
+}
+
+TEST_F(Rules, DriftNotKnownToPass) {
+  edit_function_after_drift();
+  step_runs_if([&] { request.is_recorded = true; });
+}
+
 TEST_F(Rules, ProducerOfOtherCommit) {
   edit_function();
   comes_after(kUnit, kBuild);

@@ -127,5 +127,25 @@ TEST_F(Rules, ProducerRanRebuiltCode) {
   test_runs_if([&] { saw(kOther, Fact::Launched, "scale"); });
 }
 
+TEST_F(Rules, BuildFileOfOtherImage) {
+  edit_packages_of_other_image("CMakeLists.txt");
+  step_runs_if([&] { config.build_files = paths("CMakeLists.txt"); });
+}
+
+TEST_F(Rules, InstallsBesideImage) {
+  edit_packages_of_other_image("requirements.txt");
+  recording().problem = "it failed";
+  step_runs_if([&] { step().work.command = "pip install ."; });
+}
+
+TEST_F(Rules, BuildDriftReachesProducts) {
+  edit_function();
+  drift().files = {{{"CMakeLists.txt"}}};
+  config.run_all = paths("CMakeLists.txt");
+  saw(kUnit, Fact::Trait, evidence::kRanPytest);
+  config.inert = paths("CMakeLists.txt");
+  test_runs_if([&] { saw(kUnit, Fact::BuiltElsewhere, "", "libops.so"); });
+}
+
 }  // namespace
 }  // namespace whittle::test

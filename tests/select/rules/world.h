@@ -77,6 +77,33 @@ class Rules : public testing::Test {
       for (const char* imported : {"src/calc.py", "src/"}) saw(who, Fact::Imported, imported);
     }
   }
+  // These steps import the module, and none of their tests uses it.
+  void edit_table(const char* path, std::initializer_list<size_t> importers) {
+    config.tests = true;
+    change.files.push_back(
+        {{path}, lang::FileKind::Module, {{Fact::Imported, path, "", "imported it"}}});
+    change.files.back().can_only_raise = true;
+    for (const size_t who : importers) draft.facts.at(Fact::Imported, path).set(who);
+  }
+  // Main has edited a function that both of its tests entered, and which cannot lead to `add`.
+  void edit_function_after_drift() {
+    edit_function();
+    file().could_use.emplace();
+    drift().files = {edit_of("sub")};
+    for (const size_t test : {0U, 1U}) entered(kUnit, "sub", test);
+  }
+  // Only the image of `other` copies the list. `build` makes that of `unit`.
+  void edit_packages_of_other_image(const char* path) {
+    edit(path);
+    config.run_all = paths(path);
+    image.built_by = {"other"};
+    image_copies(path);
+    image.built_by = {"build"};
+    config.images->push_back(image);
+    change.images.push_back(image_that_copies("docs").front());
+    change.old_images = change.images;
+    step().order.upstream.set(kBuild);
+  }
   // `unit` declares the source, and launched only other kernels of its build.
   void edit_kernel() {
     add_map();

@@ -1,0 +1,90 @@
+// Says how far to search for the work that could come to use a change. impact_of_drift.cpp
+// searches.
+#include "lang/python/bounds.h"
+
+namespace whittle::lang::python {
+namespace {
+
+// A search that takes this many steps nearly always ends by finding every test.
+constexpr size_t kSteps = 3000;
+// A prediction uses the bound only if it is this small, and otherwise the start of it.
+constexpr size_t kStepsOfSmallBound = 100;
+constexpr size_t kTestsOfSmallBound = 100;
+constexpr size_t kNearSteps = 10;
+
+bool is_used(const evidence::StoredFacts& facts, const FileImpact& file) {
+  return any(file.touches, [&](const Touch& touch) {
+    return touch.unless_covered == 0 &&
+           (touch.recordings ? *touch.recordings : facts.who(touch.fact, touch.subject)).any();
+  });
+}
+
+bool can_be_bounded(const Impact::Setting& setting, const FileImpact& file) {
+  const Change& change = file.change;
+  if (file.file_kind == FileKind::Compiled || change.hides_files()) return false;
+  if (file.file_kind == FileKind::Data) return setting.options.is_data(change.path);
+  return (change.added() || setting.before.outline(change.path).outline.failure.empty()) &&
+         (change.deleted() || setting.after.outline(change.path).outline.failure.empty());
+}
+
+void search_from(const Impact::Setting& setting, const FileImpact& file, Impact& search) {
+  const Change& change = file.change;
+  if (file.file_kind == FileKind::Data) return search.could_read(change.path);
+  const Outline none;
+  const Outline& before = change.added() ? none : setting.before.outline(change.path).outline;
+  const Outline& after = change.deleted() ? none : setting.after.outline(change.path).outline;
+  Strings names;
+  bool acts_at_import = before.doubts != after.doubts || change.before != change.after;
+  for (const Edit& edit : edits_between(before, after)) {
+    const Entity& entity = *edit.entity;
+    acts_at_import = acts_at_import || !edit.is_inside_function();
+    names.emplace_back(edit.is_inside_function() ? qualified_name(entity)
+                       : entity.owners.empty()   ? entity.name()
+                                                 : entity.owners.front());
+  }
+  if (acts_at_import || !names.empty()) search.could_use(file, names, acts_at_import);
+}
+
+Bitmap predict(Impact::Setting setting, const FileImpact& file, const Bitmap& recordings) {
+  FileImpact unused;
+  setting.most_steps = kStepsOfSmallBound;
+  Impact whole(setting, unused, recordings);
+  search_from(setting, file, whole);
+  if (!whole.was_cut_short() && whole.touched().count() <= kTestsOfSmallBound)
+    return whole.touched();
+  setting.most_steps = kNearSteps;
+  setting.is_near = true;
+  Impact near(setting, unused, recordings);
+  search_from(setting, file, near);
+  return near.touched();
+}
+
+}  // namespace
+
+void add_bounds(Impact::Setting setting, std::vector<FileImpact>& files) {
+  if (!setting.index().has_other_readers() || setting.options.whole_files) return;
+  setting.is_bound = true;
+  setting.most_steps = kSteps;
+  const Bitmap recordings = Bitmap::range(0, setting.evidence.recordings.size());
+  // One search serves all the files, so each is given what it and those before it found.
+  FileImpact found;
+  Impact search(setting, found, recordings);
+  for (FileImpact& file : files) {
+    if (!can_be_bounded(setting, file)) continue;
+    if (setting.options.trusts_gains) {
+      file.could_use =
+          is_used(setting.evidence.facts, file) ? Bitmap() : predict(setting, file, recordings);
+      continue;
+    }
+    search_from(setting, file, search);
+    if (search.was_cut_short()) return;
+    file.could_use = search.touched();
+    // A drifted import that reaches the change may leave anything, which the job must check.
+    for (const std::string& module : std::exchange(found.may_raise, {})) {
+      if (setting.options.drifted_imports.contains(module) && !has(file.may_raise, module))
+        file.may_raise.push_back(module);
+    }
+  }
+}
+
+}  // namespace whittle::lang::python

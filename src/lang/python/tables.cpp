@@ -1,0 +1,42 @@
+#include "lang/python/tables.h"
+
+namespace whittle::lang::python {
+namespace {
+
+bool is_plain_dataclass(Resolver& side, const Meaning& meaning) {
+  if (meaning.kind != Meaning::Kind::Own || meaning.entity->role != Entity::Role::Class ||
+      meaning.entity->escapes || !meaning.rest.empty())
+    return false;
+  const std::string_view name = meaning.entity->name();
+  const auto runs_code = [&](const Entity& member) {
+    if (member.owners.empty() || member.owners.front() != name) return false;
+    return is_one_of(member.name(), "__init__ __new__ __post_init__ __setattr__") ||
+           (member.role == Entity::Role::Opaque && !only_makes_data(side, meaning.module, member));
+  };
+  const Resolver::Lineage lineage = side.lineage(meaning.module, name);
+  return lineage.foreign == Strings{"dataclasses.dataclass"} && lineage.names.size() == 2 &&
+         !any(side.outline(meaning.module).outline.entities, runs_code);
+}
+
+}  // namespace
+
+bool only_makes_data(Resolver& side, const std::string& module, const Entity& statement) {
+  const auto is_harmless = [&](const Meaning& meaning, const Act& call) {
+    if (meaning.kind == Meaning::Kind::Local)
+      return call.dotted.size() == 1 && is_one_of(call.dotted[0], "dict frozenset list set tuple");
+    // The fields of a class are asked about only for that class.
+    if (!statement.owners.empty()) return meaning.module == "dataclasses.field";
+    return is_plain_dataclass(side, meaning);
+  };
+  std::set<Names> called;
+  for (const Act& act : side.acts(module, {statement.first_token, statement.head_end})) {
+    if (act.kind == Act::Kind::Store) return false;
+    if (act.kind == Act::Kind::Call && called.insert(act.dotted).second &&
+        !std::ranges::all_of(side.meanings(module, act.dotted),
+                             [&](const Meaning& meaning) { return is_harmless(meaning, act); }))
+      return false;
+  }
+  return !statement.names.empty() && !statement.conditional;
+}
+
+}  // namespace whittle::lang::python

@@ -1,0 +1,232 @@
+// Evidence that is older than the base.
+#include "base/json.h"
+#include "support/python.h"
+#include "support/suite.h"
+
+namespace whittle::test {
+namespace {
+
+// Both tests enter `enabled`, which main then makes true. Only `test_start` goes on to `way`.
+Files with_way(const std::string& way, const Files& more) {
+  return merged({{"lib/flag.py", functions({"enabled(): return False"})},
+                 {"lib/engine.py", "from lib.flag import enabled\n" + way +
+                                       "\ndef start():\n    return way() if enabled() else 41\n"},
+                 {"tests/test_engine.py",
+                  "from lib.engine import start\n" + functions({"test_start(): assert start() == 41"})},
+                 {"tests/test_flag.py", "from lib.flag import enabled\n" +
+                                            functions({"test_flag(): assert enabled() in (0, 1)"})}},
+                more);
+}
+
+struct Way {
+  const char* name;
+  std::string code;  // defines `way`, which gives the 41 of `target`
+  Files files;
+  const char* target = "lib/target.py";
+};
+
+const Files kFunction{{"lib/target.py", functions({"value(): return 41"})}};
+const Files kClass{{"lib/target.py", R"(class Box:
+    def value(self):
+        return self.inner()
+    def inner(self):
+        return 41
+)"}};
+
+const std::vector<Way> kWays{
+    {"ACall", "from lib.target import value\ndef way(): return value()", kFunction},
+    {"AnAttribute", "import lib.target as t\ndef way(): return t.value()", kFunction},
+    {"AConstant", "from lib.target import N\ndef way(): return N", {{"lib/target.py", "N = 41\n"}}},
+    {"ATable", "from lib.target import value\nT = {'a': value}\ndef way(): return T['a']()",
+     kFunction},
+    {"AMethod", "from lib.target import Box\ndef way(): return Box().value()", kClass},
+    {"AComputedMethod",
+     "from lib.target import Box\ndef way(): return Box().get('val')",
+     {{"lib/target.py", R"(class Box:
+    def get(self, name):
+        return getattr(self, name + 'ue')()
+    def other(self):
+        return self.value()
+    def value(self):
+        return 41
+)"}}},
+    {"AnOperator",
+     "from lib.target import Box\ndef way(): return len(Box())",
+     {{"lib/target.py", "class Box:\n    def __len__(self):\n        return 41\n"}}},
+    {"ALibrarysCallback",
+     "import json\nfrom lib.target import Writer\ndef way(): return int(json.dumps({1}, cls=Writer))",
+     {{"lib/target.py",
+       "import json\nclass Writer(json.JSONEncoder):\n    def default(self, o):\n        return 41\n"
+       "def other(x): return x.default\n"}}},
+    {"AComputedAttribute", "from lib import target\ndef way(): return getattr(target, 'val' + 'ue')()",
+     kFunction},
+    {"ALateImport", "def way():\n    from lib.target import value\n    return value()", kFunction},
+    {"AChainOfUnloadedModules", "def way():\n    from .middle import call\n    return call()",
+     merged(kFunction, {{"lib/middle.py", "from . import target\ndef call(): return target.value()\n"}})},
+    {"AModuleInATable",
+     "import importlib\nT = {'a': 'lib.target:value'}\ndef way():\n    m, f = T['a'].split(':')\n"
+     "    return getattr(importlib.import_module(m), f)()",
+     kFunction},
+    {"AComputedModule",
+     "import importlib\ndef way(name='tar' + 'get'): return importlib.import_module(f'lib.kinds.{name}').value()",
+     {{"lib/kinds/__init__.py", ""}, {"lib/kinds/target.py", functions({"value(): return 41"})}},
+     "lib/kinds/target.py"},
+    {"ARegistry",
+     "import lib.target\nfrom lib.known import KNOWN\ndef way(): return KNOWN[0]()",
+     {{"lib/known.py", "KNOWN = []\n" + functions({"keep(f): KNOWN.append(f); return f"})},
+      {"lib/target.py", "from lib.known import keep\n@keep\ndef value():\n    return 41\n"}}},
+    {"AScript",
+     "import subprocess, sys\ndef way(): return int(subprocess.check_output([sys.executable, 'tools/say.py']))",
+     {{"tools/say.py", "print(41)\n"}},
+     "tools/say.py"},
+    {"ADataFile",
+     "import json\ndef way(): return json.load(open('tests/data/n.json'))",
+     {{"tests/data/n.json", "41\n"}},
+     "tests/data/n.json"},
+};
+
+class DriftedTest : public PythonTest, public testing::WithParamInterface<size_t> {};
+
+TEST_P(DriftedTest, RunsForWhatItCouldNowReachAndNoOtherDoes) {
+  const Way& way = kWays[GetParam()];
+  PytestProject repo(python, with_way(way.code, way.files));
+  repo.base = repo.edit("lib/flag.py", "False", "True");
+  ASSERT_EQ(repo.tally(repo.command).status, 0);
+  repo.edit(way.target, "41", "42");
+  const PytestProject::Run run = repo.build();
+  EXPECT_EQ(std::pair(run.failed, run.passed), std::pair(Keys{"test_start"}, Keys{})) << run.output;
+}
+
+INSTANTIATE_TEST_SUITE_P(Through, DriftedTest, testing::Range<size_t>(0, kWays.size()),
+                         [](const auto& info) { return kWays[info.param].name; });
+
+class Drift : public PythonTest {};
+
+const Files kThreeFunctions{
+    {"lib/calc.py", functions({"add(): return 1", "mul(): return 2", "rest(): return 3"})},
+    {"tests/test_calc.py",
+     "from lib import calc\n" + functions({"test_add(): assert calc.add() == 1",
+                                           "test_mul(): assert calc.mul() == 2",
+                                           "test_rest(): assert calc.rest() == 3"})}};
+const Files kLenient{{".whittle.yaml", "tests: true\nevidence: {drift: lenient}\n"}};
+
+TEST_F(Drift, ANewTestOfMainStartsItsStep) {
+  for (const Files& mode : {Files{}, kLenient}) {
+    PytestProject repo(python, merged(merged(kThreeFunctions, mode), kFunction));
+    repo.base = repo.commit({{"tests/test_new.py", "from lib.target import value\n" +
+                                                       functions({"test_new(): assert value() == 41"})}});
+    EXPECT_EQ(repo.runs_for("lib/aside.py", "text.lower()", "text.lower()  # why"), Keys{});
+    repo.edit("lib/target.py", "41", "42");
+    EXPECT_EQ(repo.build().failed, Keys{"test_new"});
+  }
+}
+
+TEST_F(Drift, LenientFollowsWhatWasAddedThroughNewCodeAndNoOldBranch) {
+  const std::string old_branch = "return 2 if True else add()";
+  for (const bool lenient : {false, true}) {
+    PytestProject repo(python, merged(kThreeFunctions, lenient ? kLenient : Files{}));
+    repo.edit("lib/calc.py", "return 2", old_branch);
+    repo.merge();
+    repo.edit("lib/calc.py", "if True", "if 1");
+    repo.commit({{"lib/new.py", "import lib.calc\n" + functions({"one(): return lib.calc.add()"})}});
+    repo.base = repo.edit("lib/calc.py", "return 3", "from lib.new import one\n    return one() + 2");
+    const Keys always{"test_add", "test_rest"};
+    EXPECT_EQ(repo.selects("lib/calc.py", "return 1", "return 0"),
+              lenient ? always : (Keys{"test_add", "test_mul", "test_rest"}));
+  }
+}
+
+TEST_F(Drift, LenientFallsBackOnStrictForCodeThatNoTestEntered) {
+  PytestProject repo(python, merged(with_way(kWays[0].code, kFunction), kLenient));
+  repo.base = repo.edit("lib/flag.py", "False", "True");
+  EXPECT_EQ(repo.selects("lib/target.py", "41", "42"), Keys{"test_start"});
+}
+
+TEST_F(Drift, AFullRunReportsAPredictionThatMissed) {
+  const Files direct{{"tests/test_value.py", "from lib.target import value\n" +
+                                                 functions({"test_value(): assert value() > 0"})}};
+  for (const bool lenient : {false, true}) {
+    PytestProject repo(python, merged(with_way(kWays[0].code, merged(kFunction, direct)),
+                                      lenient ? kLenient : Files{}));
+    repo.edit("lib/flag.py", "False", "True");
+    const std::string culprit = repo.edit("lib/target.py", "41", "42").substr(0, 12);
+    repo.commit({{"README.md", "later"}});
+    const std::string said = repo.merge("--run-all").output;
+    EXPECT_EQ(contains(said, "test_start failed after " + culprit), lenient) << said;
+  }
+}
+
+TEST_F(Drift, ABuildFileDoesNotVoidARecording) {
+  PytestProject repo(python, merged(kThreeFunctions, {{"requirements.txt", "a==1\n"}, {"CMakeLists.txt", ""}}));
+  repo.base = repo.commit({{"requirements.txt", "a==2\n"}, {"CMakeLists.txt", "project(x)\n"}});
+  EXPECT_EQ(repo.selects("lib/calc.py", "return 1", "return 0"), Keys{"test_add"});
+}
+
+TEST_F(Drift, ARecordedBuildRunsAllThatHasDrifted) {
+  PytestProject repo(python, kThreeFunctions);
+  repo.base = repo.edit("lib/calc.py", "return 2", "return 1 + 1");
+  repo.edit("lib/calc.py", "return 1\n", "return 0 + 1\n");
+  EXPECT_EQ(repo.build().passed, Keys{"test_add"});
+  EXPECT_EQ(repo.merge("--record").passed, (Keys{"test_add", "test_mul"}));
+}
+
+TEST_F(Drift, TryEstimatesBothModes) {
+  const Sandbox repo(merged(kThreeFunctions, {{"lib/__init__.py", ""}, {"pytest.ini", "[pytest]\n"}}));
+  repo.edit("lib/calc.py", "return 2", "return 2 if True else add()");
+  for (const char* condition : {"if 1", "if 2"}) {
+    repo.must(std::string("sed -i 's/if [^ ]* else/") + condition + " else/' lib/calc.py");
+    repo.commit();
+  }
+  repo.edit("lib/calc.py", "return 1", "return 0 + 1");
+  const Json found = parse_json(repo.must("whittle try --commits 2 --every 2 --format json -- " +
+                                          python + "-m pytest"));
+  const Json& old = found.at("old_evidence");
+  EXPECT_GT(old.at("strict_time_share"), found.at("time_share"));
+  EXPECT_EQ(old.at("lenient_time_share"), found.at("time_share"));
+}
+
+TEST_F(Drift, ASlowBuildThatEndsLastIsNotLost) {
+  const std::string run = "PYTHONPATH=. " + python + "-B -c ";
+  const Commands steps{{"quick", run + "\"import lib.calc as c; c.add()\""},
+                       {"slow", run + "\"import lib.calc as c; c.mul()\""}};
+  Recorded repo(steps, merged(kThreeFunctions, {{"lib/__init__.py", ""}, {"README.md", ""}}));
+  repo.record_all();
+  const std::string night = repo.edit("lib/calc.py", "return 2", "return 1 + 1");
+  repo.record("slow", steps.at("slow"));
+  repo.must("mv ../recordings ../night");
+  for (const char* text : {"1", "2"}) {
+    repo.base = repo.commit({{"README.md", text}});
+    repo.record("quick", steps.at("quick"));
+    const std::string said = repo.collect();
+    EXPECT_EQ(contains(said, "drifted since"), text[0] == '1') << said;
+    if (text[0] == '1') repo.must("whittle collect --evidence ../evidence ../night");
+  }
+  EXPECT_TRUE(contains(repo.collect(), "carried forward from " + night.substr(0, 12)));
+}
+
+TEST_F(Drift, OneImporterShowsThatATableStillLoads) {
+  Commands steps;
+  Files files{{"lib/__init__.py", ""},
+              {".whittle.yaml", "tests: true\n"},
+              {"conftest.py", "import lib.table\n"},
+              {"lib/table.py", R"(from dataclasses import dataclass
+@dataclass
+class Row:
+    name: str
+def make(name):
+    return name
+ROWS = [Row('a')]
+)"}};
+  for (const std::string key : {"a", "b", "c"}) {
+    steps[key] = python + "-B -m pytest -p no:cacheprovider tests/test_" + key + ".py";
+    files["tests/test_" + key + ".py"] = functions({"test_it(): pass"});
+  }
+  const Recorded repo(steps, files);
+  for (const auto& [key, command] : steps) repo.record(key, command, "--tests");
+  repo.collect();
+  EXPECT_EQ(repo.runs_for("lib/table.py", "Row('a')", "Row('a'), Row()"), Keys{"a"});
+  EXPECT_EQ(repo.runs_for("lib/table.py", "Row('a')", "Row(make('a'))"), (Keys{"a", "b", "c"}));
+}
+
+}  // namespace
+}  // namespace whittle::test
