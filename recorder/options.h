@@ -19,7 +19,7 @@ struct Options {
   bool proposed_change = false;
   bool tests = false;    // tell single tests apart
   std::string checkers;  // names of programs, with spaces between them
-  std::string plan;      // which tests to leave out, as whittle_pytest.py reads it
+  std::string plan;      // which tests to leave out, as whittle_plan.py reads it
   char** command = nullptr;
 
   // Only in a container that a recorded job was followed into.

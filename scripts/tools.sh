@@ -73,10 +73,12 @@ provide_test_tools() {
     return 1
   fi
 
-  local python=(python=3.12 pytest-xdist pytest-cov coverage pip setuptools)
-  conda_environment python "${python[@]}" pytest
-  conda_environment pytest7 "${python[@]}" pytest=7
-  conda_environment pytest8 "${python[@]}" pytest=8
+  local python=(pytest-xdist pytest-cov coverage pip setuptools)
+  conda_environment python python=3.12 "${python[@]}" pytest
+  conda_environment pytest7 python=3.12 "${python[@]}" pytest=7
+  conda_environment pytest8 python=3.12 "${python[@]}" pytest=8
+  conda_environment python3.10 python=3.10 "${python[@]}" pytest
+  conda_environment python3.11 python=3.11 "${python[@]}" pytest
   conda_environment compilers python=3.12 pytest pytorch-cpu jax 'jaxlib=*=cpu*' numba
   conda_program act
   conda_program actionlint

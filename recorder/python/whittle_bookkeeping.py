@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     Function = Callable[..., Any]
 
 MODULES = sys.modules
-PLUG_INS: "List[Function]" = []  # each is given a new config of pytest's
+PLUG_INS: "List[Function]" = []  # each is given a runner's name, and its new config or program
 
 
 def quieten(owner: "Any", name: str, bits: int = IGNORE_LOOKS) -> None:
@@ -114,7 +114,7 @@ def hook_pytest_config(module: "Any") -> None:
         if hasattr(getattr(runner, "call_and_report", None), "__wrapped__"):
             send(Command.BEGIN_COLLECTING)
         for plug_in in PLUG_INS:
-            plug_in(config)
+            plug_in("pytest", config)
         return config
 
     wrap(module, "get_config", configure)
@@ -163,6 +163,17 @@ def hook_unittest(module: "Any") -> None:
     )
 
 
+def hook_unittest_program(module: "Any") -> None:
+    """By now the program has its loader, and has imported no test."""
+
+    def plug_in(program: "Any", *_: "Any") -> None:
+        for each in PLUG_INS:
+            each("unittest", program)
+
+    if PLUG_INS:
+        before(module.TestProgram, "parseArgs", plug_in)
+
+
 def hook_traceback(module: "Any") -> None:
     """Other projects' code takes tracebacks all the time, and only keeps them for an error."""
 
@@ -197,5 +208,6 @@ HOOKS: "Dict[str, Function]" = {
     "_pytest.runner": hook_pytest_runner,
     "tox.config.source.discover": hook_settings,
     "traceback": hook_traceback,
+    "unittest.main": hook_unittest_program,
     "unittest.result": hook_unittest,
 }

@@ -7,12 +7,21 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import List, Optional, Set, Tuple
 
-TESTED = sys.implementation.name == "cpython" and (3, 12) <= sys.version_info[:2] <= (3, 15)
+TESTED = sys.implementation.name == "cpython" and (3, 10) <= sys.version_info[:2] <= (3, 15)
 if TESTED:
     from opcode import opmap, opname
 
     RETURNS = (opmap["RETURN_VALUE"], opmap.get("RETURN_CONST"))
 
+# The bits below the index of a name, in an instruction's argument.
+NAME_FLAGS = {
+    "LOAD_ATTR": int(sys.version_info >= (3, 12)),
+    "LOAD_GLOBAL": int(sys.version_info >= (3, 11)),
+}
+# Before 3.12, the load of a method has an instruction of its own.
+ALIKE = {"LOAD_ATTR": ("LOAD_METHOD",)} if sys.version_info < (3, 12) else {}
+CALLS = ("CALL", "CALL_FUNCTION", "CALL_METHOD")  # with no keywords
+FILLERS = ("CACHE", "PRECALL")
 IMPORT_FLAGS = 2 if sys.version_info >= (3, 15) else 0  # bits below the index of an import's name
 ONE_VALUE = ("CONST", "FAST", "GLOBAL", "DEREF", "NAME", "SMALL_INT", "COMMON_CONSTANT")
 LOADS = frozenset("LOAD_" + kind + end for kind in ONE_VALUE for end in ("", "_BORROW", "_CHECK"))
@@ -32,7 +41,7 @@ def before(raw: bytes, offset: int, count: int) -> "List[Tuple[str, int]]":
         if name == "EXTENDED_ARG" and found:
             shift += 8
             found[-1] = found[-1][0], found[-1][1] | raw[offset + 1] << shift
-        elif name != "CACHE":
+        elif name not in FILLERS:
             found.append((name, raw[offset + 1]))
             shift = 0
     return (found + [("", 0)] * count)[:count]
@@ -57,7 +66,7 @@ def name_argument(code: "CodeType", offset: int) -> "Tuple[Optional[str], Option
     """For a call such as `getattr(x, "name")`, the name; or else the local variable that has it."""
     raw = code.co_code
     found = before(raw, offset, 3)
-    if opname[raw[offset]] != "CALL" or raw[offset + 1] not in (2, 3):
+    if opname[raw[offset]] not in CALLS or raw[offset + 1] not in (2, 3):
         return None, None
     if raw[offset + 1] == 3:
         default = found.pop(0)
@@ -79,8 +88,8 @@ def names_loaded(code: "CodeType", *kinds: str) -> "Set[str]":
     """By instructions of these kinds, each of which must have the index of a name."""
     raw, names = code.co_code, set()
     opcodes = raw[::2]
-    for kind in kinds:
-        shift = 1 if kind in ("LOAD_ATTR", "LOAD_GLOBAL") else 0
+    for kind in sum((ALIKE.get(each, ()) for each in kinds), kinds):
+        shift = NAME_FLAGS.get(kind, 0)
         at = opcodes.find(opmap[kind])
         while at >= 0:
             names.add(code.co_names[before(raw, 2 * at + 2, 1)[0][1] >> shift])
@@ -91,7 +100,7 @@ def names_loaded(code: "CodeType", *kinds: str) -> "Set[str]":
 def after(raw: bytes, offset: int) -> int:
     """The offset of the next instruction."""
     offset += 2
-    while opname[raw[offset]] == "CACHE":
+    while opname[raw[offset]] in FILLERS:
         offset += 2
     return offset
 
@@ -102,7 +111,7 @@ def is_argument(code: "CodeType", offset: int) -> bool:
     offset = after(raw, offset)
     while opname[raw[offset]] in LOADS or opname[raw[offset]] in ("KW_NAMES", "EXTENDED_ARG"):
         offset = after(raw, offset)
-    return opname[raw[offset]] in ("CALL", "CALL_KW")
+    return opname[raw[offset]] in (*CALLS, "CALL_KW", "CALL_FUNCTION_KW")
 
 
 def drops_result(code: "CodeType", offset: int) -> bool:
@@ -116,8 +125,8 @@ def only_describes(code: "CodeType", offset: int) -> bool:
     raw = code.co_code
     offset = after(raw, offset)
     if opname[raw[offset]] == "LOAD_ATTR":
-        return code.co_names[raw[offset + 1] >> 1] in DESCRIPTIONS
-    return opname[raw[offset]] == "CALL" and code.co_names[1:] == ("add", "__code__")
+        return code.co_names[raw[offset + 1] >> NAME_FLAGS["LOAD_ATTR"]] in DESCRIPTIONS
+    return opname[raw[offset]] in CALLS and code.co_names[1:] == ("add", "__code__")
 
 
 def returns_value(code: "CodeType") -> bool:
@@ -140,5 +149,5 @@ def is_understood() -> bool:
     if not TESTED:
         return False
     code = compile("from .a import b\nimport c.d\ngetattr(c, 'e', None)", "<probe>", "exec")
-    call = 2 * code.co_code[::2].index(opmap["CALL"])
+    call = 2 * [opname[each] in CALLS for each in code.co_code[::2]].index(True)
     return absolute_imports(code) == ["c"] and name_argument(code, call)[0] == "e"

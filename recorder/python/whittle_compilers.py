@@ -11,6 +11,7 @@ function's name, as a cache's is.
 
 from whittle_channel import get_frame, is_stdlib
 from whittle_monitor import identity, is_pytests
+from whittle_names import qualified_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ ANY_USER = ""  # a compiler whose results run with no call of Python's that woul
 
 def runs_dynamos_code(code: "CodeType") -> bool:
     """The wrappers that torch.compile returns; not those of torch.compiler.disable."""
-    name = code.co_qualname
+    name = qualified_name(code)
     is_wrapper = "<locals>" in name and "disable" not in name.lower()
     return is_wrapper and code.co_filename.endswith("/torch/_dynamo/eval_frame.py")
 
@@ -81,7 +82,7 @@ class Compilers:
             return
         self.described(code, compiler + "/")
         self.used.add(compiler)
-        self.names.add(code.co_qualname.partition(".")[0])
+        self.names.add(qualified_name(code).partition(".")[0])
         self.scopes.use(code)
         whose = ANY_USER if identity(code) in self.objects.traced else compiler
         for key in self.objects.roots_of_function(code):

@@ -10,6 +10,7 @@ import os
 
 from whittle_channel import IGNORE_ALL, get_frame, ignoring, is_in_checkout, is_stdlib, send
 from whittle_monitor import is_pytests
+from whittle_names import qualified_name
 from whittle_protocol import CODE_IS_HOOK, Record
 
 TYPE_CHECKING = False
@@ -80,7 +81,7 @@ class Files:
         while frame is not None and not is_pytests(frame.f_code):
             code, frame = frame.f_code, frame.f_back
             if self.scopes.flags_of(code) & CODE_IS_HOOK or code.co_name.startswith("pytest_"):
-                return str(code.co_qualname)
+                return qualified_name(code)
         return None
 
     def is_shared(self, path: str, code: "Any", makes_folder: bool) -> bool:

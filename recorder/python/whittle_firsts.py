@@ -18,6 +18,7 @@ from whittle_channel import get_frame
 from whittle_kinds import ATOMS, Function, Method
 from whittle_library import LIBRARY
 from whittle_monitor import identity
+from whittle_names import qualified_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -127,7 +128,7 @@ class Firsts:
             name = frame.f_code.co_name
             if self.scopes.path_of(frame.f_code.co_filename) and not name.startswith(("<", "test")):
                 self.words.add(
-                    frame.f_code.co_qualname.partition(".")[0] if name[:2] == "__" else name
+                    qualified_name(frame.f_code).partition(".")[0] if name[:2] == "__" else name
                 )
             frame = frame.f_back
 
@@ -171,7 +172,7 @@ class Firsts:
     def finish(self, test: "Test") -> None:
         expected = self.expected
         for code in self.derivers:
-            words = test.name, "the subclasses in " + code.co_qualname, *sorted(code.co_names)
+            words = test.name, "the subclasses in " + qualified_name(code), *sorted(code.co_names)
             expected.note(words)
             if test.is_touched and any(expected.has(("listed", name)) for name in code.co_names):
                 expected.check(words, [LIBRARY])

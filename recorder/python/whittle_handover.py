@@ -15,6 +15,7 @@ from whittle_channel import send
 from whittle_firsts import ALL, ALL_IF_RIVAL, Firsts
 from whittle_library import LIBRARY
 from whittle_monitor import identity
+from whittle_names import qualified_name
 from whittle_protocol import (
     CODE_IS_HOOK,
     CODE_TAKES_DATA,
@@ -102,11 +103,11 @@ class Handover:
             if owner is None or (change.word is None and not self.is_hook(owner)):
                 others.append(change)
                 continue
-            self.leave(change, self.scope_of("what %s keeps" % owner.co_qualname, change.bits))
+            self.leave(change, self.scope_of("what %s keeps" % qualified_name(owner), change.bits))
             if test is not None and not change.is_private:
                 self.add_fill(change, owner, test)
             if test is not None and change.node and not self.is_hook(owner):
-                thing = "%s of %s" % (change.word, owner.co_qualname)
+                thing = "%s of %s" % (change.word, qualified_name(owner))
                 self.firsts.made(test, thing, change.key, marks=not returns_value(owner))
                 self.firsts.words.update((owner.co_name, str(change.word)))
         return others
@@ -131,7 +132,7 @@ class Handover:
             self.leave(change, self.scope_of(about, 0, last if change.time else WHENEVER))
             test.filled = test.filled or change.is_lazy
             if not change.is_lazy:
-                writer = change.nearest.co_qualname if change.nearest else ""
+                writer = qualified_name(change.nearest) if change.nearest else ""
                 self.expected.write_of_test(test.name, (change.word, writer), change.roots)
                 test.leaves = max(test.leaves, self.extent(change.roots))
 
@@ -186,7 +187,7 @@ class Handover:
     def add_fill(self, change: "Change", owner: "CodeType", test: Test) -> None:
         word, used = change.word, self.native.used_since
         file = change.nearest.co_filename if change.nearest else ""
-        self.expected.write((word, owner.co_qualname), change.roots)
+        self.expected.write((word, qualified_name(owner)), change.roots)
         test.filled = test.filled or not self.is_hook(owner)
         if self.expected.has(("needed", word)):
             self.expected.write((test.name, word), change.roots)

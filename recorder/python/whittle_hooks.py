@@ -26,12 +26,12 @@ from whittle_protocol import IGNORE_LOOKS, Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, List, Optional, Set
+    from typing import Any, Callable, Dict, List, Optional, Set
 
     Function = Callable[..., Any]
 
 HOOKS.update(whittle_coverage.HOOKS, **whittle_inspection.HOOKS)
-PLUG_IN = (
+FOR_TESTS = (
     "scopes",
     "kinds",
     "polled",
@@ -48,11 +48,12 @@ PLUG_IN = (
     "handover",
     "compilers",
     "statements",
-    "pytest_order",
-    "pytest_packages",
-    "pytest_scopes",
-    "pytest",
+    "plan",
+    "packages",
+    "recorder",
+    "process",
 )
+RUNNERS = {"pytest": ("pytest_order", "pytest_scopes", "pytest"), "unittest": ("unittest",)}
 
 
 def hook_after_import(loader: "Any", hook: "Function") -> None:
@@ -107,19 +108,23 @@ def hook_frozen_imports() -> None:
         wrap(sys.modules["_frozen_importlib"].FrozenImporter, "exec_module", executing)
 
 
-def hook_pytest(native: "Any", plan: str, load: "Function") -> None:
-    """The plug-in is loaded only in a process that runs pytest."""
-    started: "List[Any]" = []
+def hook_runners(native: "Any", plan: str, load: "Function") -> None:
+    """A plug-in is loaded only in a process that starts its runner."""
+    process: "List[Any]" = []
+    started: "Dict[str, Any]" = {}
 
-    def plug_in(config: "Any") -> None:
+    def plug_in(runner: str, subject: "Any") -> None:
         try:
-            if not started:
-                started.append(None)
+            if not process:
+                process.append(None)
                 if native is None or "t" in sys.abiflags:
-                    raise RuntimeError("it needs CPython 3.12 to 3.15, with the GIL")
-                started[0] = load(PLUG_IN).start(native, plan)
-            if started[0] is not None:
-                started[0].attach(config)
+                    raise RuntimeError("it needs CPython 3.10 to 3.15, with the GIL")
+                process[0] = load(FOR_TESTS).start(native, plan)
+            if process[0] is not None and not process[0].busy and runner not in started:
+                started[runner] = None
+                started[runner] = load(RUNNERS[runner]).start(process[0])
+            if started.get(runner):
+                started[runner](subject)
         except Exception as error:
             why = "its plug-in did not load: %s" % error
             send(Record.NO_TESTS, why)
@@ -134,17 +139,16 @@ def start(plan: "Optional[str]", load: "Function") -> None:
     understood = safely(is_understood)
     native = library() if understood else None
     if plan is not None:
-        hook_pytest(native, plan, load)
-    monitor = safely(Monitor) if understood else None
+        hook_runners(native, plan, load)
+    monitor = safely(Monitor, native) if understood else None
     audit_hook = audited
     if monitor is not None and native is not None:
         audit_hook = native.audited
         native.start_filters(monitor.called, audited, getattr, hasattr, type(sys))
         monitor.slot.hand_over(CALL=native.called)
-        monitor.variable_in = native.variable
     elif (3, 8) <= sys.version_info < (3, 12):
         # There, sys.settrace fails if another thread calls it while a hook in Python is running.
-        filters = library()
+        filters = native or library()
         if filters is not None:
             filters.start_filters(None, audited, None, None, None)
             audit_hook = filters.audited
@@ -159,7 +163,7 @@ def start(plan: "Optional[str]", load: "Function") -> None:
 def await_script() -> None:
     """Opening the script is an import. The monitor ends this as soon as any code starts."""
     monitor, script = Monitor.current, getattr(sys, "argv", [""])[0]
-    if monitor is not None and monitor.slot.tool is not None and script.endswith(".py"):
+    if monitor is not None and monitor.slot.is_active and script.endswith(".py"):
         send(Record.IMPORTED, script)
         monitor.opening_script = True
         ignore(IGNORE_ALL)

@@ -11,6 +11,7 @@ from whittle_bookkeeping import before, quieten
 from whittle_channel import IGNORE_ALL, caller, get_frame, ignoring, is_in_checkout, safely, send
 from whittle_guard import wrap
 from whittle_monitor import Monitor, file_of, is_pytests, note_entered, note_taken
+from whittle_names import qualified_name
 from whittle_protocol import Record, Word
 
 TYPE_CHECKING = False
@@ -56,7 +57,7 @@ def examine(*args: "Any") -> None:
         asker = caller().f_code
         if runner and is_pytests(asker):
             if not code.co_filename.startswith("<"):
-                runner.aside(Record.EXAMINED, code.co_qualname, code.co_filename)
+                runner.aside(Record.EXAMINED, qualified_name(code), code.co_filename)
             continue
         note_entered(code, Record.EXAMINED)
         if runner:
@@ -73,7 +74,7 @@ def ask_kind(*args: "Any") -> None:
     ):
         send(
             Record.EXAMINED,
-            getattr(code, "co_qualname", code.co_name) + Word.KIND,
+            qualified_name(code) + Word.KIND,
             code.co_filename,
         )
 
@@ -133,7 +134,6 @@ def note_source(lines: "List[str]") -> bool:
         return True
     if module.partition(".")[0] == "triton" and is_decorated_as_kernel(code, lines):
         return True
-    # Before 3.11, code has no qualified name.
     if GIVE_OWN_LINES not in functions or Monitor.current is None:
         return False
     if code is not None:

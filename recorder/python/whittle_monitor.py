@@ -11,6 +11,7 @@ variable is recorded as that name of calc.py, and any other as all of its names.
 import atexit
 import sys
 
+import whittle_tracer
 from whittle_bytecode import absolute_imports, is_argument, name_argument, names_loaded
 from whittle_channel import (
     ALL_TESTS,
@@ -23,37 +24,40 @@ from whittle_channel import (
     send,
     send_raw,
 )
+from whittle_names import is_in_function, note_module, qualified_name
 from whittle_protocol import Record, Word
 from whittle_slot import Slot
+from whittle_tracer import Tracer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import Any, Callable, Dict, List, Optional, Set, Tuple
+    from typing import Any, Callable, Dict, List, Optional, Set, Tuple, Union
+
+    Judge = Callable[[CodeType, int, Any, Any], Any]
 
 Module = type(sys)
 MOST_NAMES = 24
-OPTIMIZED = 1  # a function's code has this flag; a class's or a module's does not
 REFLECTIVE = frozenset(("getattr", "hasattr", "vars", "dir", "globals", "locals", "__subclasses__"))
 # The calls of a function that mentions both these names are watched as well.
 PAIR = frozenset(("__import__", "__dict__"))
 APPLYING = ("accumulate", "map", "partial", "reduce", "starmap")  # their first argument
+METADATA = ("/importlib/metadata/__init__.py", "/importlib_metadata/__init__.py")
 IMPORT = __import__
 # Unlike id(), this raises no audit event.
 identity = object.__hash__
-BUILTINS = frozenset(map(identity, (getattr, hasattr, vars, dir, globals, locals)))
 STANDARD = getattr(sys, "stdlib_module_names", ())
 MODULES = sys.modules
 ANY_NAME = START + Record.NAME + "*"
 Builtin, LISTS_SUBCLASSES = type(len), vars(type)["__subclasses__"]
 name_of_class, get_frame = vars(type)["__name__"].__get__, sys._getframe
-DISABLE = getattr(getattr(sys, "monitoring", None), "DISABLE", None)
-MISSING = getattr(getattr(sys, "monitoring", None), "MISSING", None)
+MONITORING: "Any" = getattr(sys, "monitoring", whittle_tracer)
+DISABLE, MISSING = MONITORING.DISABLE, MONITORING.MISSING
 
 
 def note_entered(code: "CodeType", kind: str = Record.PYTHON) -> None:
     if not code.co_filename.startswith("<"):
-        send(kind, getattr(code, "co_qualname", code.co_name), code.co_filename)
+        send(kind, qualified_name(code), code.co_filename)
 
 
 def note_taken(code: "CodeType") -> None:
@@ -76,15 +80,17 @@ def is_own_class(kind: "Any") -> bool:
     return file is not None and is_in_checkout(file)
 
 
-def is_in_function(code: "CodeType") -> bool:
-    return bool(code.co_flags & OPTIMIZED)
+def frame_of(code: "CodeType") -> "Any":
+    """The innermost that runs it on this thread, or None."""
+    frame: "Any" = get_frame(1)
+    while frame is not None and frame.f_code is not code:
+        frame = frame.f_back
+    return frame
 
 
 def names_of_unfiled(code: "CodeType") -> "List[str]":
     """The records for code that exec or eval is running. A bare name is that of its globals."""
-    frame: "Any" = get_frame(1)
-    while frame is not None and frame.f_code is not code:
-        frame = frame.f_back
+    frame = frame_of(code)
     file = frame and frame.f_globals.get("__file__")
     bare = names_loaded(code, "LOAD_GLOBAL", "LOAD_NAME") if type(file) is str else set()
     bare = bare if bare and file[:1] != "<" and not is_stdlib(file) else set()
@@ -102,7 +108,13 @@ def reads_line_number(code: "CodeType") -> bool:
 
 
 def is_pytests(code: "CodeType") -> bool:
-    return "/_pytest/" in code.co_filename or "/pluggy/" in code.co_filename
+    """unittest's loader looks into modules as pytest does."""
+    file = code.co_filename
+    return "/_pytest/" in file or "/pluggy/" in file or file.endswith("/unittest/loader.py")
+
+
+def loads_entry_point(code: "CodeType") -> bool:
+    return code.co_name == "load" and code.co_filename.endswith(METADATA)
 
 
 def watched() -> bool:
@@ -118,7 +130,8 @@ def note_modules() -> None:
 class Monitor:
     current: "Optional[Monitor]" = None
 
-    def __init__(self) -> None:
+    def __init__(self, native: "Any") -> None:
+        self.native = native
         # Each holds its code, so that the id in its key is not reused.
         self.sites: "Dict[Tuple[int, int], Tuple[Optional[str], Optional[str], CodeType]]" = {}
         self.sent: "Set[Tuple[str, Optional[str], bool]]" = set()  # in the present scope
@@ -127,9 +140,19 @@ class Monitor:
         self.opening_script = False
         self.per_scope = False  # the work is not everybody's, so what it finds must be found again
         self.runner: "Any" = None  # the Recorder of a process that tells its tests apart
-        # f_locals would keep every variable of the frame alive, so the library reads the one.
-        self.variable_in: "Callable[[Any, str], Any]" = lambda frame, name: None
-        self.slot = Slot(self.entered, self.called)
+        # By the identity of what is called. A built-in method has a new one each time.
+        self.judges: "Dict[Union[int, str], Judge]" = {
+            **dict.fromkeys(map(identity, (getattr, hasattr, vars, dir, locals)), self.reflects),
+            identity(globals): self.takes_globals,
+            identity(IMPORT): self.imports,
+            identity(LISTS_SUBCLASSES): self.lists_family,
+            "__subclasses__": self.lists_family,
+        }
+        self.slot: "Union[Slot, Tracer]" = (
+            Tracer(native, self.entered, self.called)
+            if MONITORING is whittle_tracer
+            else Slot(self.entered, self.called)
+        )
         atexit.register(safely, note_modules)
         Monitor.current = self
 
@@ -139,7 +162,7 @@ class Monitor:
             file = code.co_filename
             if file.startswith("<frozen "):
                 return DISABLE
-            if self.opening_script:
+            if self.opening_script and not is_stdlib(file):  # 3.10 has not frozen site.py
                 self.opening_script = False
                 ignore(0)
             names = code.co_names
@@ -150,6 +173,7 @@ class Monitor:
                     send(message)
             elif not is_stdlib(file):
                 if code.co_name == "<module>":
+                    note_module(code)
                     send(Record.IMPORTED, file)
                 elif kind and is_in_function(code):
                     note_entered(code, kind)
@@ -160,9 +184,9 @@ class Monitor:
                         send(kind[:-1] + Record.IMPORTER, package, file)
         except RecursionError:
             # The job is about to overflow anyway. The function counts, and is seen again later.
-            send_raw(
-                START + ALL_TESTS + Record.PYTHON + code.co_qualname + "\t" + code.co_filename, 0
-            )
+            name = getattr(code, "co_qualname", None)
+            kind = Record.UNWATCHED if name is None else Record.PYTHON + name + "\t"
+            send_raw(START + ALL_TESTS + kind + code.co_filename, 0)
             return None
         except Exception:
             send_raw(GIVE_UP, 0)
@@ -183,49 +207,49 @@ class Monitor:
             send_raw(GIVE_UP, 0)
             return DISABLE
 
-    def judge_call(self, code: "CodeType", offset: int, function: object, first: object) -> "Any":
-        again = None if self.per_scope else DISABLE
+    def judge_call(self, code: "CodeType", offset: int, function: "Any", first: object) -> "Any":
         # An object that is made with globals(), as a lazy loader is, keeps them to store a name.
         if self.handing_on is code:
             self.handing_on = None
             if not issubclass(type(function), type) or not is_own_class(function):
                 self.note_sought(code.co_filename, None, code)
-        if function is globals and code.co_name == "<module>" and is_argument(code, offset):
-            self.handing_on = code
-            return DISABLE
-        if identity(function) in BUILTINS:
-            if first is not MISSING:
-                return self.look_into(code, offset, first, again)
-            if function is globals or code.co_name == "<module>":
-                self.note_sought(code.co_filename, None, code)
-                return again
-            return DISABLE
-        if function is IMPORT and "__dict__" in code.co_names and type(first) is str:
-            return self.note_imported(first, code)
-        if function is LISTS_SUBCLASSES:
-            return self.note_family(first, code)
-        if type(function) is Builtin and function.__name__ == "__subclasses__":
-            return self.note_family(getattr(function, "__self__", None), code)
-        # As in reduce(getattr, ...). An entry point says by itself which names it takes.
-        if first is getattr and code.co_qualname != "EntryPoint.load":
-            applies = (
-                type(function) in (Builtin, type) and getattr(function, "__name__", "") in APPLYING
-            )
-            if (applies or is_in_checkout(code.co_filename)) and not self.is_librarys_affair():
-                send(Record.NAME, "*")
-            return again
-        return DISABLE if self.runner is None else self.runner.called(code, offset, function, first)
+        judge = self.judges.get(identity(function))
+        if judge is None and type(function) is Builtin:
+            judge = self.judges.get(function.__name__)
+        return (judge or self.calls_other)(code, offset, function, first)
 
-    def note_imported(self, name: str, code: "CodeType") -> None:
+    def again(self) -> "Any":
+        """The answer for a call that would tell the same next time."""
+        return None if self.per_scope else DISABLE
+
+    def reflects(self, code: "CodeType", offset: int, function: object, first: object) -> "Any":
+        if first is not MISSING:
+            return self.look_into(code, offset, first)
+        if function is not globals and code.co_name != "<module>":
+            return DISABLE
+        self.note_sought(code.co_filename, None, code)
+        return self.again()
+
+    def takes_globals(self, code: "CodeType", offset: int, *call: object) -> "Any":
+        if code.co_name != "<module>" or not is_argument(code, offset):
+            return self.reflects(code, offset, *call)
+        self.handing_on = code
+        return DISABLE
+
+    def imports(self, code: "CodeType", offset: int, function: object, name: object) -> "Any":
         """No event shows `__import__(name).__dict__`."""
+        if "__dict__" not in code.co_names or type(name) is not str:
+            return self.calls_other(code, offset, function, name)
         if name not in MODULES and is_in_checkout(code.co_filename):
             send(Record.NAME, "*")
         for module in MODULES.get(name), MODULES.get(name.partition(".")[0]):
             file = file_of(module)
             if file is not None:
                 self.note_sought(file, None, code)
+        return None
 
-    def note_family(self, base: "Any", code: "CodeType") -> None:
+    def lists_family(self, code: "CodeType", offset: int, function: object, first: "Any") -> None:
+        base = first if function is LISTS_SUBCLASSES else getattr(function, "__self__", None)
         if issubclass(type(base), type):
             send(Record.NAME, Word.SUBCLASSES)
             send(Record.NAME, Word.SUBCLASSES + name_of_class(base))
@@ -235,7 +259,18 @@ class Monitor:
             if is_in_checkout(code.co_filename) and not is_own_class(base):
                 send(Record.NAME, Word.SUBCLASSES + "*")
 
-    def look_into(self, code: "CodeType", offset: int, subject: object, again: "Any") -> "Any":
+    def calls_other(self, code: "CodeType", offset: int, function: object, first: object) -> "Any":
+        # As in reduce(getattr, ...). An entry point says by itself which names it takes.
+        if first is getattr and not loads_entry_point(code):
+            applies = (
+                type(function) in (Builtin, type) and getattr(function, "__name__", "") in APPLYING
+            )
+            if (applies or is_in_checkout(code.co_filename)) and not self.is_librarys_affair():
+                send(Record.NAME, "*")
+            return self.again()
+        return DISABLE if self.runner is None else self.runner.called(code, offset, function, first)
+
+    def look_into(self, code: "CodeType", offset: int, subject: object) -> "Any":
         key = identity(code), offset
         if key not in self.sites:
             self.sites[key] = (*name_argument(code, offset), code)
@@ -244,7 +279,7 @@ class Monitor:
         if constant is not None and (constant != "__dict__" or is_stdlib(code.co_filename)):
             if file is not None:
                 self.note_sought(file, constant, code)
-            return DISABLE if file is None else again
+            return DISABLE if file is None else self.again()
         if file is not None:
             self.note_sought(file, self.value_of(variable, code, file), code)
         return None
@@ -259,10 +294,8 @@ class Monitor:
             return None
         if is_pytests(code) and not code.co_filename.endswith("monkeypatch.py"):
             return None
-        frame: "Any" = get_frame(1)
-        while frame.f_code is not code:
-            frame = frame.f_back
-        name = self.variable_in(frame, variable)
+        # f_locals would keep every variable of the frame alive, so the library reads the one.
+        name = self.native and self.native.variable(frame_of(code), variable)
         return name if type(name) is str and name != "__dict__" else None
 
     def note_sought(self, file: str, name: "Optional[str]", caller: "CodeType") -> None:

@@ -17,6 +17,7 @@ from gc import get_referents
 
 from whittle_kinds import ATOMS, WRAPPERS, Function, class_dict, module_of, own_dict
 from whittle_monitor import identity
+from whittle_names import qualified_name
 from whittle_polled import Polled
 from whittle_probes import Probe
 from whittle_protocol import CODE_IS_WRITER
@@ -88,7 +89,7 @@ class Objects:
         return self.roots[node]
 
     def roots_of_function(self, code: "CodeType") -> "Set[Key]":
-        outermost = code.co_filename, code.co_qualname.partition(".")[0]
+        outermost = code.co_filename, qualified_name(code).partition(".")[0]
         return self.roots_of(identity(code)) | {outermost}
 
     def node_of(self, value: "Any") -> "Optional[int]":

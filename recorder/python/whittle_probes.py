@@ -7,7 +7,7 @@ name `WEIGHTS`, so at its end the tensor is asked for its version, and that has 
 import sys
 from zlib import crc32
 
-from whittle_kinds import Function, class_dict, defines, mro_of, name_of
+from whittle_kinds import Function, class_dict, mro_of, name_of
 from whittle_monitor import identity
 
 TYPE_CHECKING = False
@@ -66,7 +66,7 @@ def how_to_probe(kind: type, base: type, library: "Any") -> "Tuple[bool, Ask]":
     # What is hashed by its value does not change.
     if members.get("__hash__") is not None or name in CONSTANTS:
         return False, None
-    if defines(base, "__buffer__"):
+    if library.has_buffer(base):
         return True, buffer_state
     acts = any(
         key[:1] != "_" and callable(member) and not issubclass(type(member), (Function, type))

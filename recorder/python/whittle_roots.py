@@ -7,6 +7,7 @@ enters `total` follows the work that left it. A root with nothing behind it cost
 from whittle_bytecode import names_loaded
 from whittle_channel import send
 from whittle_monitor import identity
+from whittle_names import qualified_name
 from whittle_protocol import Record
 from whittle_scopes import texts_of
 
@@ -71,7 +72,7 @@ class Roots:
 
     def add_function(self, code: "CodeType") -> None:
         """A method also reaches its class, and a function its own defaults and closure."""
-        for word in {*code.co_names, *texts_of(code), code.co_qualname.partition(".")[0]}:
+        for word in {*code.co_names, *texts_of(code), qualified_name(code).partition(".")[0]}:
             self.mentioners.setdefault(word, []).append(code)
             for root in self.by_name.get(word, ()):
                 self.link(code, root)

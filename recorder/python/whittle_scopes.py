@@ -30,12 +30,12 @@ from whittle_monitor import (
     DISABLE,
     Monitor,
     identity,
-    is_in_function,
     is_pytests,
     names_of_unfiled,
     note_entered,
     reads_line_number,
 )
+from whittle_names import is_in_function, qualified_name
 from whittle_protocol import (
     CODE_IS_CACHED,
     CODE_IS_FUNCTION,
@@ -96,7 +96,7 @@ def traits_of(code: "CodeType") -> "List[str]":
     docstring = "__doc__" in code.co_names + texts_of(code) and not copies
     # What a log's formatter makes matters only to a test that reads what was printed.
     numbers = reads_line_number(code)
-    if numbers and "Formatter." in code.co_qualname:
+    if numbers and "Formatter." in qualified_name(code):
         numbers = False
         FORMATTERS.append(code)
     found = zip(
@@ -161,7 +161,7 @@ class Scopes:
         slot.hand_over(PY_RETURN=native.returned)
         slot.hand_over(PY_START=native.entered, PY_RESUME=native.entered, RAISE=native.raised)
         # A library's function that ran before now would never show its traits.
-        slot.real.restart_events()
+        slot.restart()
 
     def forked(self) -> None:
         """All of a child's work is that of the test which started it."""
@@ -294,7 +294,7 @@ class Scopes:
         # What a function has cached must be watched before its caller can change it.
         if flags & CODE_RETURNS_VALUE and (flags & CODE_IS_CACHED or may_store(code)):
             self.monitor.slot.watch(code, "PY_RETURN")
-        name = encode(code.co_qualname if path else "%x" % identity(code))
+        name = encode(qualified_name(code) if path else "%x" % identity(code))
         if not self.native.bind(code, name, path or b"<elsewhere>", flags):
             note_entered(code, ALL_TESTS + Record.PYTHON)
             give_up("it has too many functions")

@@ -8,7 +8,8 @@ leaves it changed. That ends once a test seeds it for itself.
 import sys
 from zlib import crc32
 
-from whittle_channel import get_frame
+from whittle_channel import is_stdlib
+from whittle_monitor import frame_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class Seeds:
     def add_code(self, code: "CodeType") -> bool:
         """True if it seeds one. NumPy's function is native, so its callers stand for it."""
         file, names = code.co_filename, code.co_names
-        if code.co_qualname == "Random.seed" and file.endswith("/random.py"):
+        if code.co_name == "seed" and is_stdlib(file) and file.endswith("/random.py"):
             self.scopes.on_entry(code, self.seeds_instance, code)
         elif code.co_name == "manual_seed" and file.endswith("/torch/random.py"):
             self.scopes.on_entry(code, self.seeds, "torch")
@@ -60,9 +61,7 @@ class Seeds:
         return True
 
     def seeds_instance(self, code: "CodeType") -> None:
-        frame: "Any" = get_frame(1)
-        while frame.f_code is not code:
-            frame = frame.f_back
+        frame = frame_of(code)
         if self.scopes.native.variable(frame, "self") is frame.f_globals.get("_inst"):
             self.seeds("random")
 

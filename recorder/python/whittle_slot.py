@@ -22,10 +22,15 @@ class Slot:
         self.callbacks = {monitoring.events.PY_START: entered, monitoring.events.CALL: called}
         self.watched: "Dict[int, Tuple[CodeType, int]]" = {}
         self.tool: "Optional[int]" = None
+        self.restart = self.real.restart_events
         self.take(None)
         monitoring.use_tool_id = self.use_tool_id
         monitoring.get_tool = self.get_tool
         monitoring.get_events = self.get_events
+
+    @property
+    def is_active(self) -> bool:
+        return self.tool is not None
 
     def take(self, but: "Optional[int]") -> None:
         real = self.real

@@ -11,7 +11,7 @@ import sys
 
 from whittle_bytecode import drops_result
 from whittle_changes import Change
-from whittle_channel import ALL_TESTS, IGNORE_ALL, get_frame, ignoring, send
+from whittle_channel import ALL_TESTS, IGNORE_ALL, ignoring, send
 from whittle_kinds import (
     ATOMS,
     SEQUENCES,
@@ -24,7 +24,8 @@ from whittle_kinds import (
     native_base,
 )
 from whittle_library import LIBRARY
-from whittle_monitor import DISABLE, MISSING, identity
+from whittle_monitor import DISABLE, MISSING, frame_of, identity
+from whittle_names import qualified_name
 from whittle_protocol import SCOPE_BITS, SCOPES_OF_IMPORT, Record, Word
 
 TYPE_CHECKING = False
@@ -129,9 +130,7 @@ class Statements:
 
     def start(self, code: "CodeType") -> bool:
         """False if its lines cannot be told apart."""
-        frame: "Any" = get_frame(1)
-        while frame.f_code is not code:
-            frame = frame.f_back
+        frame = frame_of(code)
         first = FIRST_SCOPE + self.count * SCOPES_OF_IMPORT
         if frame.f_globals.get("__file__") != code.co_filename or first >> SCOPE_BITS:
             return False
@@ -154,7 +153,7 @@ class Statements:
         """Some of the project's code runs for the first time."""
         if not self.stack:
             return
-        has_lines = not is_function and "<locals>" not in code.co_qualname
+        has_lines = not is_function and "<locals>" not in qualified_name(code)
         if has_lines and code.co_filename == self.stack[-1].file:
             self.scopes.monitor.slot.watch(code, "LINE", "PY_RETURN")
         self.scopes.monitor.slot.watch(code, "CALL")

@@ -64,7 +64,7 @@ std::string describe_recording(const std::string& path, const InspectOptions& op
     return "its recording is usable, but all its tests will run, since " + suite->problem;
   return (recording.covers & evidence::kPythonFunctions) != 0
              ? "its recording is usable"
-             : "its recording is usable, with Python by whole files; 3.12 to 3.15 give functions";
+             : "its recording is usable, with Python by whole files; 3.10 to 3.15 give functions";
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace whittle::collect {
 
 // Turns a job's records into the names by which installed packages are known: `numpy` for any file
 // of that folder among the packages, and `/ruff` for a program or data that is kept elsewhere.
-// whittle_pytest_packages.py names what each package provides in the same way.
+// whittle_packages.py names what each package provides in the same way.
 class ReachedNames {
  public:
   explicit ReachedNames(const RecordingFile& file);

@@ -105,8 +105,8 @@ void SuiteTally::conclude(size_t recording, evidence::EvidenceBuilder& draft) co
   if (!suite.problem.empty()) return;
   suite.problem = !problem.empty()     ? problem
                   : suite.runners == 0 ? "its last run was cut short"
-                  : ids_.empty()       ? "no test of pytest, ctest or GoogleTest ran in it"
-                                       : "";
+                  : ids_.empty() ? "no test of pytest, unittest, ctest or GoogleTest ran in it"
+                                 : "";
 }
 
 }  // namespace whittle::collect

@@ -44,7 +44,7 @@ constexpr std::array<Advice, 14> kAdvice{{
      "configuring-macro unnamed-use all-kernels",
      "Compiled code counts for all that load it",
      "Keep symbols in the binaries, and in CI map the build; see builds.md"},
-    {"python-by-file", "Python counts by whole files", "Use CPython 3.12 to 3.15"},
+    {"python-by-file", "Python counts by whole files", "Use CPython 3.10 to 3.15"},
     {"history-read", "The command reads git's history",
      "List that git command under `harmless`, if it cannot fail a test"},
     {"", "An edit could not be followed", "narrowing.md explains this code"},

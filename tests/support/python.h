@@ -8,7 +8,7 @@
 
 namespace whittle::test {
 
-// Python 3.12 or later, with pytest, pytest-xdist, coverage.py, pip and setuptools, and a space
+// Python 3.10 or later, with pytest, pytest-xdist, coverage.py, pip and setuptools, and a space
 // after it. WHITTLE_TEST_PYTHON names another than the one with the newest pytest.
 inline std::string test_python() {
   const std::string chosen = environment("WHITTLE_TEST_PYTHON");

@@ -1,5 +1,5 @@
 // The part of CPython's C API that the library calls. It is looked up in the running interpreter,
-// and no object's layout is assumed, so one build serves every version.
+// so one build serves every version. Only frames.c knows a layout, for 3.10 and 3.11.
 #pragma once
 
 #include <link.h>
@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 typedef struct PythonObject* Object;
+typedef Object (*Evaluator)(void* thread, void* frame, int throwing);
 typedef int (*DictWatcher)(int event, Object dict, Object key, Object value);
 
 // clang-format off
@@ -42,15 +43,44 @@ typedef int (*DictWatcher)(int event, Object dict, Object key, Object value);
   F(void, PyErr_Clear, (void))                                     \
   F(void, Py_IncRef, (Object))                                     \
   F(void, Py_DecRef, (Object))
+#define WHITTLE_PYTHON_3_10_API(F)                                 \
+  F(Object, PyFrame_GetBack, (Object))                             \
+  F(Object, PyFrame_GetCode, (Object))                             \
+  F(int, PyObject_IS_GC, (Object))
+#define WHITTLE_PYTHON_BEFORE_3_12_API(F)                          \
+  F(void*, PyThreadState_Get, (void))                              \
+  F(void*, PyInterpreterState_Get, (void))                         \
+  F(Evaluator, _PyInterpreterState_GetEvalFrameFunc, (void*))      \
+  F(void, _PyInterpreterState_SetEvalFrameFunc, (void*, Evaluator))\
+  F(Object, _PyEval_EvalFrameDefault, (void*, void*, int))         \
+  F(intptr_t, _PyEval_RequestCodeExtraIndex, (void (*)(void*)))    \
+  F(int, _PyCode_GetExtra, (Object, intptr_t, void**))             \
+  F(int, _PyCode_SetExtra, (Object, intptr_t, void*))              \
+  F(int, PyCode_Addr2Line, (Object, int))                          \
+  F(int, PyFrame_GetLineNumber, (Object))                          \
+  F(Object*, _PyObject_GetDictPtr, (Object))                       \
+  F(int, _PyTrash_begin, (void*, Object))                          \
+  F(void, _PyTrash_end, (void*))                                   \
+  F(void, PyObject_GC_UnTrack, (Object))                           \
+  F(Object, PyObject_VectorcallDict, (Object, Object const*, size_t, Object))\
+  F(Object, PyCFunction_GetSelf, (Object))                         \
+  F(Object, PyCell_Get, (Object))                                  \
+  F(Object, PyLong_FromSize_t, (size_t))                           \
+  F(char*, PyBytes_AsString, (Object))                             \
+  F(intptr_t, PySequence_Index, (Object, Object))                  \
+  F(Object, PyErr_Occurred, (void))                                \
+  F(void, PyErr_Fetch, (Object*, Object*, Object*))                \
+  F(void, PyErr_Restore, (Object, Object, Object))                 \
+  F(size_t, PyThread_get_stacksize, (void))                        \
+  F(int, Py_AddPendingCall, (int (*)(void*), void*))               \
+  F(void*, PyMem_Calloc, (size_t, size_t))                         \
+  F(void, PyMem_Free, (void*))
 #define WHITTLE_PYTHON_3_12_API(F)                                 \
   F(int, PyDict_AddWatcher, (DictWatcher))                         \
   F(int, PyDict_Watch, (int, Object))                              \
   F(Object, PyException_GetArgs, (Object))                         \
-  F(Object, PyFrame_GetBack, (Object))                             \
-  F(Object, PyFrame_GetCode, (Object))                             \
   F(Object, PyFrame_GetVar, (Object, Object))                      \
   F(Object, PyCode_GetVarnames, (Object))                          \
-  F(int, PyObject_IS_GC, (Object))                                 \
   F(Object, PyErr_GetRaisedException, (void))                      \
   F(void, PyErr_SetRaisedException, (Object))
 // clang-format on
@@ -59,9 +89,13 @@ struct Python {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define DECLARE(result, name, parameters) result(*name) parameters;
   WHITTLE_PYTHON_API(DECLARE)
+  WHITTLE_PYTHON_3_10_API(DECLARE)
+  WHITTLE_PYTHON_BEFORE_3_12_API(DECLARE)
   WHITTLE_PYTHON_3_12_API(DECLARE)
 #undef DECLARE
-  Object none;  // immortal from 3.12 on, so only what older ones call counts its references
+  Object none;  // the library's functions return it uncounted; see bridge.c
+  int minor;    // 10 or 11 for those versions, and otherwise 0
+  Object tuple, list, builtin, method_of_type, slot_of_type;  // types, only for those
 };
 extern struct Python g_python;
 
@@ -95,5 +129,5 @@ static inline const char* text_of(Object object) {
 }
 
 // Fills in g_python, and says how much of it the interpreter has.
-enum PythonApi { kNoApi, kOlderApi, kApiOf312 };
+enum PythonApi { kNoApi, kOlderApi, kApiOf310, kApiOf312 };
 enum PythonApi find_python_api(struct link_map* interpreter);

@@ -10,7 +10,9 @@
 #include "library/program/activity.h"
 #include "library/python/api.h"
 #include "library/python/codes.h"
+#include "library/python/events.h"
 #include "library/python/filters.h"
+#include "library/python/frames.h"
 #include "library/python/polled.h"
 #include "library/python/writers.h"
 #include "library/python/writes.h"
@@ -39,7 +41,8 @@ static Object entered(Object self, Object const* arguments, intptr_t count) {
 static Object returned(Object self, Object const* arguments, intptr_t count) {
   (void)self;
   if (count != 3) return g_python.none;
-  const struct WatchedCode* code = watched_code(arguments[0]);
+  struct WatchedCode* code = watched_code(arguments[0]);
+  if (code != NULL && (code->flags & kCodeIsCached) != 0) writes_announce_result(code);
   const bool is_function = code != NULL && (code->flags & kCodeIsFunction) != 0;
   if (!is_function || (code->flags & kCodeIsCached) != 0)
     return g_python.PyObject_CallFunctionObjArgs(g_left, arguments[0], arguments[2], NULL);
@@ -175,6 +178,14 @@ static Object variable(Object self, Object arguments) {
   return g_python.PyFrame_GetVar(frame, name);
 }
 
+static Object has_buffer(Object self, Object arguments) {
+  (void)self;
+  Object object = NULL;
+  if (!g_python.PyArg_ParseTuple(arguments, "O", &object)) return NULL;
+  enum { kBufferSlot = 1 };
+  return g_python.Py_BuildValue("i", g_python.PyType_GetSlot(object, kBufferSlot) != NULL);
+}
+
 static Object count(Object self, Object arguments) {
   (void)self;
   int which = 0;
@@ -194,7 +205,7 @@ static Object digest(Object self, Object arguments) {
 
 enum { kTakesTuple = 1, kTakesOne = 8, kTakesArray = 0x80 };
 enum { kForAnyVersion = 2 };  // the first of these
-static const struct {
+static const struct Function {
   const char* name;
   void* function;
   int form;
@@ -219,6 +230,7 @@ static const struct {
                   {"end_interval", (void*)end_interval, kTakesTuple, NULL},
                   {"child", (void*)child, kTakesTuple, NULL},
                   {"variable", (void*)variable, kTakesTuple, NULL},
+                  {"has_buffer", (void*)has_buffer, kTakesTuple, NULL},
                   {"count", (void*)count, kTakesTuple, NULL},
                   {"digest", (void*)digest, kTakesTuple, NULL},
                   {"writers", (void*)writers_list, kTakesTuple, NULL},
@@ -227,12 +239,37 @@ static const struct {
                   {"set_floor", (void*)writes_set_floor, kTakesTuple, NULL},
                   {"see_all_writes", (void*)writes_see_all, kTakesTuple, NULL},
                   {"take_writes", (void*)writes_take, kTakesTuple, NULL},
+                  {"start_events", (void*)events_start, kTakesTuple, NULL},
+                  {"hand_over", (void*)events_hand_over, kTakesTuple, NULL},
+                  {"watch_code", (void*)events_watch, kTakesTuple, NULL},
+                  {"restart_events", (void*)events_restart, kTakesTuple, NULL},
                   {"start_polling", (void*)polled_start, kTakesTuple, NULL},
                   {"fill_row", (void*)polled_fill_row, kTakesTuple, NULL},
                   {"anchor", (void*)polled_anchor, kTakesTuple, NULL},
                   {"polled_at", (void*)polled_at, kTakesTuple, NULL},
                   {"token", (void*)polled_token, kTakesOne, NULL},
                   {"compare", (void*)polled_compare, kTakesOne, NULL}};
+
+enum { kFunctionCount = sizeof kFunctions / sizeof *kFunctions };
+
+// None is immortal only from 3.12 on. Before that, Python calls this in each function's place, with
+// the function's index as `self`.
+static Object counting_none(Object self, Object const* arguments, intptr_t count) {
+  // For a function that takes a tuple or one object, `arguments` is that.
+  Object (*function)(Object, Object const*, intptr_t) =
+      kFunctions[g_python.PyObject_Hash(self)].function;
+  Object result = function(NULL, arguments, count);
+  if (result == g_python.none) g_python.Py_IncRef(result);
+  return result;
+}
+
+static Object new_function(size_t index, enum PythonApi api) {
+  static struct Function counting[kFunctionCount];
+  if (api == kApiOf312) return g_python.PyCFunction_NewEx(&kFunctions[index], NULL, NULL);
+  counting[index] = kFunctions[index];
+  counting[index].function = (void*)counting_none;
+  return g_python.PyCFunction_NewEx(&counting[index], g_python.Py_BuildValue("n", index), NULL);
+}
 
 void python_found(struct link_map* object) {
   if (g_interpreter != NULL) return;
@@ -246,12 +283,16 @@ void python_install_functions(void) {
   installed = true;
   const enum PythonApi api = find_python_api(g_interpreter);
   if (api == kNoApi) return;
-  const size_t usable = api == kApiOf312 ? sizeof kFunctions / sizeof *kFunctions : kForAnyVersion;
+  if (api == kApiOf310) {
+    stand_in_for_frames();
+    events_found(g_interpreter);
+  }
+  const size_t usable = api == kOlderApi ? kForAnyVersion : kFunctionCount;
   const int held = g_python.PyGILState_Ensure();
   g_python.none = g_python.Py_BuildValue("");
   Object all = g_python.PyDict_New();
   for (size_t i = 0; all != NULL && i < usable; ++i) {
-    Object function = g_python.PyCFunction_NewEx(&kFunctions[i], NULL, NULL);
+    Object function = new_function(i, api);
     if (function != NULL) g_python.PyDict_SetItemString(all, kFunctions[i].name, function);
     g_python.Py_DecRef(function);
   }

@@ -4,6 +4,7 @@
 
 #include "library/base/table.h"
 #include "library/python/api.h"
+#include "library/python/events.h"
 
 static Object g_called;
 static Object g_audited;
@@ -15,11 +16,6 @@ static struct Table g_sites = {NULL, sizeof(uintptr_t),
 // The code that takes a function's only to describe it.
 static struct Table g_examiners = {NULL, sizeof(uintptr_t), 1 << 10};
 
-static Object counted_none(void) {
-  g_python.Py_IncRef(g_python.none);
-  return g_python.none;
-}
-
 Object filters_start(Object self, Object arguments) {
   (void)self;
   if (!g_python.PyArg_ParseTuple(arguments, "OOOOO", &g_called, &g_audited, &g_getattr, &g_hasattr,
@@ -27,7 +23,7 @@ Object filters_start(Object self, Object arguments) {
     return NULL;
   g_python.Py_IncRef(g_called);
   g_python.Py_IncRef(g_audited);
-  return counted_none();
+  return g_python.none;
 }
 
 // (code, offset, function, first argument)
@@ -55,7 +51,7 @@ static bool is_handled(const char* event) {
   return false;
 }
 
-// Null before Python 3.12.
+// Null before Python 3.10.
 static Object running_code(void) {
   Object frame = g_python.PyFrame_GetCode != NULL ? g_python.PyEval_GetFrame() : NULL;
   Object code = frame != NULL ? g_python.PyFrame_GetCode(frame) : NULL;
@@ -66,13 +62,14 @@ static Object running_code(void) {
 // (event, its arguments)
 Object filter_audit(Object self, Object const* a, intptr_t count) {
   (void)self;
-  if (count != 2) return counted_none();
+  if (count != 2) return g_python.none;
+  if (g_python.minor != 0 && is_text(a[0], "sys.settrace")) events_displaced();
   const bool takes = is_text(a[0], "object.__getattr__");
   if (takes ? !is_text(g_python.PyTuple_GetItem(a[1], 1), "__code__") : !is_handled(text_of(a[0])))
-    return counted_none();
+    return g_python.none;
   Object taker = takes ? running_code() : NULL;
   if (taker != NULL && table_row(&g_examiners, (uintptr_t)taker, false) != NULL)
-    return counted_none();
+    return g_python.none;
   Object answer = g_python.PyObject_CallFunctionObjArgs(g_audited, a[0], a[1], NULL);
   if (taker != NULL && answer != NULL && answer != g_python.none &&
       table_row(&g_examiners, (uintptr_t)taker, true) != NULL)

@@ -7,6 +7,7 @@
 #include "library/base/text.h"
 #include "library/log/scopes.h"
 #include "library/python/codes.h"
+#include "library/python/versions.h"
 #include "library/python/writers.h"
 
 enum Event { kAdded, kModified, kDeleted, kCloned, kCleared, kFreed };
@@ -30,6 +31,10 @@ struct Write {
   bool shown;  // to Python, when its owner returned
   bool fills;  // the entry was absent or held nothing
   bool configures;
+  // Before 3.12, the above is what was announced, and this is what the dictionary then showed.
+  bool found;
+  uint64_t found_before;
+  uint64_t found_after;
 };
 
 struct WatchedDict {
@@ -72,10 +77,12 @@ static Object code_of(Object frame) {
   return code;
 }
 
-static bool is_own(Object frame) {
-  const struct WatchedCode* cell = watched_code(code_of(frame));
+static bool is_own_code(Object code) {
+  const struct WatchedCode* cell = watched_code(code);
   return cell != NULL && (cell->flags & kCodeIsOwn) != 0;
 }
+
+static bool is_own(Object frame) { return is_own_code(code_of(frame)); }
 
 // A library writes its own variables all the time. That is the project's doing if the project makes
 // the write, or calls the function that replaces a setting.
@@ -89,14 +96,20 @@ static bool is_projects_doing(Object frame, int event, Object dict, Object key) 
   return old != NULL && old != g_python.none;
 }
 
-// Such as `yaml.add_representer` or `torch.set_printoptions`, which the project has called.
-static bool is_in_setter(Object frame) {
-  enum { kMostFrames = 3 };
-  Object name = frame != NULL ? g_python.PyObject_GetAttrString(code_of(frame), "co_name") : NULL;
+// Such as `yaml.add_representer` or `torch.set_printoptions`.
+bool writes_is_setter(Object code) {
+  Object name = g_python.PyObject_GetAttrString(code, "co_name");
   const char* text = text_of(name);
   const bool sets =
       starts_with(text, "set_") || starts_with(text, "add_") || starts_with(text, "register");
   g_python.Py_DecRef(name);
+  return sets;
+}
+
+// One that the project has called.
+static bool is_in_setter(Object frame) {
+  enum { kMostFrames = 3 };
+  const bool sets = frame != NULL && writes_is_setter(code_of(frame));
   for (int i = 0; sets && i < kMostFrames && frame != NULL; ++i) {
     frame = g_python.PyFrame_GetBack(frame);
     g_python.Py_DecRef(frame);  // it is running
@@ -206,13 +219,107 @@ static int changing(int event, Object dict, Object key, Object value) {
   return 0;
 }
 
+static bool is_librarys(uint64_t kind) { return kind == kDictOfLibrary || kind == kDictInLibrary; }
+
+static void follow(Object dict, Object code) {
+  if (!versions_follow(dict, code))
+    log_record(kRecordNoTests, NULL, "too many objects outlive its tests");
+}
+
+bool writes_may_count(Object code, bool is_setter, Object caller) {
+  return is_runner() && (g_sees_all != 0 || is_setter || is_own_code(code) || is_own_code(caller));
+}
+
+bool writes_are_watched(Object dict) {
+  const struct WatchedDict* watched = table_row(&g_dicts, (uintptr_t)dict, false);
+  return watched != NULL && watched->kind != 0 && is_runner();
+}
+
+// The libraries' dictionaries are too many to copy, so each is followed from its first such write.
+void writes_announce(Object dict, Object key, Object value, bool only_if_absent) {
+  if (!writes_are_watched(dict)) return;
+  if (key == NULL) {
+    Object frame = g_python.PyEval_GetFrame();
+    if (g_sees_all != 0 || is_own(frame)) follow(dict, code_of(frame));
+    return;
+  }
+  const bool has_key = is_plain(key) && g_python.PyDict_GetItem(dict, key) != NULL;
+  if (has_key && only_if_absent) return;
+  const size_t count = g_write_count;
+  changing(value == NULL ? kDeleted : has_key ? kModified : kAdded, dict, key, value);
+  if (g_write_count != count) follow(dict, NULL);
+}
+
+void writes_announce_result(struct WatchedCode* code) {
+  if (g_python.minor != 0 && is_runner()) open_writer(code);
+}
+
+static void note_difference(const struct Difference* it) {
+  const struct WatchedDict* watched = table_row(&g_dicts, (uintptr_t)it->dict, false);
+  const bool is_cache = watched->kind == kDictOfCache;
+  if (it->after == it->before && !is_cache) return;
+  // An entry that a cache lost stands for its being cleared, whatever then takes the key's address.
+  const uint64_t key = is_cache && it->after == kAbsent ? token_of(g_python.none) : it->key;
+  bool others = false;
+  struct Write* write = earlier_write(it->dict, key, &others);
+  const bool is_note = it->name != NULL && type_of(it->name) == g_types[kText] &&
+                       strncmp(text_of(it->name), "__", 2) == 0;
+  if (write == NULL && it->code == NULL && (is_note || is_librarys(watched->kind))) return;
+  if (write == NULL && g_write_count == kMostWrites) {
+    log_record(kRecordNoTests, NULL, "a test changes too many objects that outlive it");
+    return;
+  }
+  if (write == NULL) {
+    const bool exact = !others || g_write_count < kExactWrites;
+    write = &g_writes[g_write_count++];
+    *write = (struct Write){.dict = it->dict, .key = exact ? key : kUnknown, .after = kUnknown};
+    if (exact) g_python.Py_IncRef(write->name = it->name);
+    g_python.Py_IncRef(write->code = it->code);
+    write->configures = watched->kind == kDictInLibrary;
+  }
+  if (!write->found)
+    write->found_before = write->key == kUnknown || is_cache ? kUnknown : it->before;
+  write->found = true;
+  write->found_after = write->key == kUnknown ? watched->object : it->after;
+  if (is_cache) {
+    write->after = write->found_after;
+    write->fills = it->after != kAbsent;
+    write->time = use_clock();
+    note_writer(watched, write, NULL, NULL, true);
+  }
+}
+
+// What was announced holds only if the entry ended with that value.
+static void confirm(struct Write* write) {
+  if (write->found_after != write->after) {
+    write->writer = (struct Writer){NULL, NULL, NULL};
+    write->bits = write->time = 0;
+    write->fills = false;
+  }
+  if (write->found_after != write->after && write->after != kUnknown) {
+    g_python.Py_DecRef(write->code);
+    write->code = NULL;
+  }
+  write->before = write->found_before;
+  write->after = write->found_after;
+}
+
+static void dict_freed(Object dict) { changing(kFreed, dict, NULL, NULL); }
+
+static void catch_up(void) {
+  if (g_python.minor != 0 && is_runner()) versions_compare();
+}
+
 Object writes_start(Object self, Object arguments) {
   (void)self;
   for (intptr_t i = 0; i < kTypes; ++i) {
     if ((g_types[i] = g_python.PyTuple_GetItem(arguments, i)) == NULL) return NULL;
   }
-  if (g_watcher < 0) g_watcher = g_python.PyDict_AddWatcher(changing);
-  if (g_watcher < 0) return NULL;
+  if (g_python.minor != 0) {
+    versions_start(&(struct Comparer){token_of, is_plain, note_difference, dict_freed});
+  } else if (g_watcher < 0 && (g_watcher = g_python.PyDict_AddWatcher(changing)) < 0) {
+    return NULL;
+  }
   return g_python.Py_BuildValue("i",
                                 lazily((void**)&g_writes, kMostWrites * sizeof *g_writes) != NULL);
 }
@@ -227,7 +334,12 @@ Object writes_watch(Object self, Object arguments) {
   if (cell == NULL) log_record(kRecordNoTests, NULL, "too many objects outlive its tests");
   const bool is_adopted = cell != NULL && cell->kind == kDictInLibrary && kind != kDictInLibrary;
   if (cell == NULL || (cell->kind != 0 && !is_adopted)) return g_python.none;
-  if (g_python.PyDict_Watch(g_watcher, dict) != 0) return NULL;
+  if (g_python.minor != 0) {
+    versions_hear_of_end(dict);
+    if (!is_librarys((uint64_t)kind)) follow(dict, NULL);
+  } else if (g_python.PyDict_Watch(g_watcher, dict) != 0) {
+    return NULL;
+  }
   g_python.Py_IncRef(about);
   g_python.Py_DecRef(cell->about);
   cell->kind = (uint64_t)kind;
@@ -237,6 +349,7 @@ Object writes_watch(Object self, Object arguments) {
 
 Object writes_set_floor(Object self, Object arguments) {
   (void)self;
+  catch_up();
   size_t floor = g_write_count;
   const size_t earlier = g_floor;
   if (!g_python.PyArg_ParseTuple(arguments, "|n", &floor)) return NULL;
@@ -307,10 +420,12 @@ Object writes_dict_at(Object self, Object arguments) {
 Object writes_take(Object self, Object arguments) {
   (void)self;
   (void)arguments;
+  catch_up();
   Object all = g_python.PyList_New(0);
   // Making a tuple may collect garbage, and so add writes.
   for (size_t i = g_floor; all != NULL && i < g_write_count; ++i) {
-    const struct Write* write = &g_writes[i];
+    struct Write* write = &g_writes[i];
+    if (g_python.minor != 0) confirm(write);
     if (write->dict != NULL && write->after != write->before) {
       const int how = write->configures         ? kWriteConfigures
                       : write->after == kAbsent ? kWriteRemoves

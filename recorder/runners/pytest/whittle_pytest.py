@@ -1,23 +1,21 @@
 """The plug-in that leaves tests out, and tells the recorder where each test starts and ends."""
 
 import sys
-from os import write
 from os.path import relpath
 
-from whittle_channel import ALL_TESTS, send
-from whittle_guard import failures, guarded, wrap
-from whittle_monitor import Monitor
-from whittle_protocol import LEAVES_NOTHING, Record, Word
-from whittle_pytest_order import Order, Plan
-from whittle_pytest_packages import Packages
-from whittle_pytest_scopes import Recorder
-from whittle_scopes import Scopes, give_up
+from whittle_guard import failures, guarded
+from whittle_process import Run
+from whittle_protocol import Word
+from whittle_pytest_order import Order
+from whittle_pytest_scopes import PytestScopes
+from whittle_scopes import give_up
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable, Dict, Generator, List, Optional, Tuple
 
     from whittle_handover import Test
+    from whittle_process import Process
 
     Hook = Generator[None, Any, None]
 
@@ -43,47 +41,20 @@ def marked_skip(item: "Any") -> "Optional[Tuple[str, str]]":
     return None
 
 
-class Process:
-    """What the sessions of one process share."""
-
-    def __init__(self, native: "Any", monitor: Monitor, plan: Plan) -> None:
-        self.native, self.plan = native, plan
-        self.busy = False
-        self.failed_imports = 0  # of changed modules, with no error to show for it
-        packages = Packages(native, plan.root, plan.folder)
-        packages.note()
-        self.other_packages = packages.difference(plan.installed, plan.reached)
-        self.recorder = Recorder(Scopes(native, monitor, plan.root), plan)
-        wrap(sys.modules["_frozen_importlib"], "_load_unlocked", self.load)
-
-    def load(self, real: "Any", spec: "Any") -> "Any":
-        try:
-            return self.recorder.load(real, spec)
-        except BaseException:
-            self.failed_imports += str(spec.origin).rpartition("/")[2] in self.plan.doubted
-            raise
-
-    def attach(self, config: "Any") -> None:
-        if not self.busy:  # or it is a test's own pytest
-            config.pluginmanager.register(Session(self), "whittle")
-
-
-class Session:
-    def __init__(self, process: Process) -> None:
-        self.process, self.recorder = process, process.recorder
-        self.number = 0
+class Session(Run):
+    def __init__(self, process: "Process", scopes: PytestScopes) -> None:
+        super().__init__(process)
+        self.scopes = scopes
         self.place = ""  # of pytest's root folder, from which the tests' ids start
         self.digests: "Dict[Any, str]" = {}  # of the tests that are still to run
         self.fixtures: "Dict[Any, str]" = {}
         self.left_out = self.worker = self.distributed = self.broken = False
-        self.outcome, self.seconds = "", 0.0
+        self.outcome = ""
         self.order: "Optional[Order]" = None  # if tests were left out
         self.preparing: "Optional[List[Any]]" = None  # the tests after which it runs again
-        self.notes: "List[str]" = []
         self.test: "Optional[Test]" = None
         self.item: "Any" = None  # that is running
         self.nested = False  # it runs in another test's turn
-        self.failed_imports = 0  # that were acted on
 
     def digest(self, item: "Any") -> str:
         """A test with other fixtures than it had, or under another root folder, is a new test."""
@@ -96,15 +67,7 @@ class Session:
                 for name in sorted(closure)
                 for each in closure[name]
             )
-        text = "%s%s %s" % (self.place, item.nodeid, self.fixtures[key])
-        return str(self.process.native.digest(text.encode("utf-8", "replace").replace(b"\0", b"")))
-
-    def note(
-        self, item: "Any", digest: str, scope: int, outcome: str, leaves: int = LEAVES_NOTHING
-    ) -> None:
-        milliseconds = round(self.seconds * 1000) if scope else 0
-        result = "%s %d %s %d %d" % (digest, scope, outcome, milliseconds, leaves)
-        send(ALL_TESTS + Record.TEST, result, str(item.nodeid))
+        return self.digest_of("%s%s %s" % (self.place, item.nodeid, self.fixtures[key]))
 
     @hook(tryfirst=True)
     def pytest_sessionstart(self, session: "Any") -> None:
@@ -114,8 +77,7 @@ class Session:
             given is not None and given.get("workercount", 1) > 1
         )
         if given is None:
-            self.number = self.process.native.count(True)
-            send(ALL_TESTS + Record.RUNNER, Word.STARTED, str(self.number))
+            self.start()
         else:
             self.number = given.get("whittle", sys.maxsize)
 
@@ -132,7 +94,7 @@ class Session:
     @hook(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: "Any") -> "Hook":
         failed_imports = self.process.failed_imports
-        work = self.recorder.start_collecting(collector)
+        work = self.scopes.start_collecting(collector)
         result = yield
         self.recorder.end_collecting(work)
         if result.excinfo is None and result.get_result().failed:
@@ -152,20 +114,12 @@ class Session:
         self.place = "" if place == "." else place + "/"
         self.digests = {item: self.digest(item) for item in items}
         self.fixtures.clear()
-        plan, expected = self.process.plan, self.recorder.expected
-        surprised = [key for keys in expected.surprises for key in keys]
-        expected.surprises.clear()
-        if self.number > plan.runners or self.process.failed_imports or not plan.leave_out:
-            return
-        if self.process.other_packages:
-            self.notes.append("running every test, since " + self.process.other_packages)
-            return
-        if self.recorder.roots.is_wide(surprised):
-            self.notes.append("running every test, since " + expected.why)
+        whole_files = self.files_that_run_whole()
+        if whole_files is None:
             return
         skipped = self.drop_skipped(items)
-        order = Order(plan, items, self.digests, self.recorder.firsts)
-        kept = order.choose({file for file, _ in surprised if file})
+        order = Order(self.process.plan, items, self.digests, self.recorder.firsts)
+        kept = order.choose(whole_files)
         gone = [item for item in items if item in order.waiting]
         for item in gone:
             digest = self.digests.pop(item, "")
@@ -193,18 +147,6 @@ class Session:
         items[:] = rest
         return skipped
 
-    def check_plan(self, order: Order, item: "Any") -> None:
-        """The test may have left what the plan did not expect."""
-        expected = self.recorder.expected
-        if self.failed_imports != self.process.failed_imports:
-            self.failed_imports = self.process.failed_imports
-            order.widen(item, False, "a changed module could not be imported")
-        while expected.surprises:
-            only_its_file = not self.recorder.roots.is_wide(expected.surprises.pop())
-            order.widen(item, only_its_file, expected.why)
-        while self.recorder.firsts.news:
-            order.add_rivals(item, self.recorder.firsts.news.pop())
-
     @hook(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: "Any", call: "Any") -> "Hook":
         result = yield
@@ -218,7 +160,7 @@ class Session:
             give_up("its tests run side by side in one process")
         self.process.busy, self.outcome, self.seconds = True, "", 0.0
         is_touched = self.order is not None and self.order.is_touched(item)
-        self.test = self.recorder.start_test(item, str(item.nodeid), is_touched)
+        self.test = self.scopes.start_test(item, is_touched)
         yield
         self.process.busy = False
         self.recorder.end_test(self.test)
@@ -276,19 +218,16 @@ class Session:
 
     @hook(hookwrapper=True, tryfirst=True)
     def pytest_fixture_setup(self, fixturedef: "Any", request: "Any") -> "Hook":
-        left = self.recorder.start_fixture(fixturedef)
+        left = self.scopes.start_fixture(fixturedef)
         yield
         if left:
-            self.recorder.end_fixture(fixturedef, str(request.node.nodeid), left)
+            self.scopes.end_fixture(fixturedef, str(request.node.nodeid), left)
 
     @hook(tryfirst=True)
     def pytest_sessionfinish(self, session: "Any", exitstatus: int) -> None:
-        if failures:
-            self.notes.append("standing aside, since " + failures[0])
-        if self.order is not None and self.order.added:
-            self.notes.append("ran %d more tests, since %s" % (self.order.added, self.order.why))
-        for note in self.notes:  # only now, since pytest swallows what is written during a test
-            write(2, ("\nwhittle: %s\n" % note).encode("utf-8", "replace"))
+        self.print_notes(
+            self.order
+        )  # only now, since pytest swallows what is written during a test
         if self.worker:
             session.config.workeroutput["whittle"] = self.left_out
             return
@@ -299,11 +238,15 @@ class Session:
         # Nobody says which tests a worker never got.
         cut_short = self.distributed and exitstatus == 1 and session.config.option.maxfail
         if exitstatus in (0, 1, NO_TESTS) and not (self.broken or cut_short or failures):
-            send(ALL_TESTS + Record.RUNNER, Word.ENDED, str(self.number))
+            self.end()
 
 
-def start(native: "Any", text: str) -> "Optional[Process]":
-    """None in a process that a test started, which leaves nothing out."""
-    if Monitor.current is None:
-        raise RuntimeError("sys.monitoring has no free slot")
-    return Process(native, Monitor.current, Plan(text)) if native.become_runner() else None
+def start(process: "Process") -> "Callable[[Any], None]":
+    """Returns what is given each new config of pytest's."""
+    scopes = PytestScopes(process.recorder)
+
+    def attach(config: "Any") -> None:
+        if not process.busy:  # or it is a test's own pytest
+            config.pluginmanager.register(Session(process, scopes), "whittle")
+
+    return attach

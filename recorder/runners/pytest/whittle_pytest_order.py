@@ -12,50 +12,17 @@ These happen inside b's turn, so they work in an xdist worker too.
 
 import sys
 
-from whittle_firsts import ALL, ALL_IF_RIVAL, ANY_KEY
 from whittle_guard import wrap
-from whittle_protocol import LEAVES_FOR_ALL, LEAVES_FOR_ITS_FILE
+from whittle_plan import Choice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Dict, Iterable, List, Optional, Set, Tuple
+    from typing import Any, Dict, List, Optional, Set, Tuple
 
-    from whittle_firsts import First, Firsts
+    from whittle_firsts import Firsts
+    from whittle_plan import Plan
 
 HELD_HOOKS = ("pytest_runtest_logreport", "pytest_runtest_logfinish")
-
-
-class Plan:
-    """Lines of a word and its text. `whittle run` writes all but the root and the folder."""
-
-    def __init__(self, text: str) -> None:
-        lines = dict(line.partition(" ")[::2] for line in text.split("\n"))
-
-        def digests(name: str) -> "Set[str]":
-            joined = lines.get(name, "")
-            return {joined[at : at + 16] for at in range(0, len(joined), 16)}
-
-        self.root = lines["root"]
-        self.folder = lines["folder"]  # in which the job started
-        self.runners = int(lines.get("runners", sys.maxsize))
-        self.doubted = set(lines.get("imports", "").split("/"))
-        self.pure = lines.get("pure", "").split()
-        self.installed = [set(each.split(",")) for each in lines.get("installed", "").split()]
-        self.reached = set(lines.get("reached", "").split())
-        self.leave_out = digests("leave_out")
-        self.importers, self.fillers = digests("importers"), digests("fillers")
-        self.expected, self.assumed = digests("expected"), digests("assumed")
-        self.leaves = dict.fromkeys(digests("leave_state_in_file"), LEAVES_FOR_ITS_FILE)
-        self.leaves.update(dict.fromkeys(digests("leave_state"), LEAVES_FOR_ALL))
-
-
-def file_of(item: "Any") -> str:
-    return str(item.nodeid).partition("::")[0]
-
-
-def function_of(item: "Any") -> "Any":
-    """pytest has looked it up already, if the test has one."""
-    return vars(item).get("_obj")
 
 
 def raised_by_plug_in(error: "Any") -> bool:
@@ -64,75 +31,19 @@ def raised_by_plug_in(error: "Any") -> bool:
     return "/pluggy/" in str(entries[-2].path) and "/_pytest/" not in str(entries[-1].path)
 
 
-class Order:
+class Order(Choice):
     def __init__(
-        self, plan: Plan, items: "List[Any]", digests: "Dict[Any, str]", firsts: "Firsts"
+        self, plan: "Plan", items: "List[Any]", digests: "Dict[Any, str]", firsts: "Firsts"
     ) -> None:
-        self.firsts = firsts
-        self.plan, self.items, self.digests = plan, items[:], digests.copy()
-        self.places = {item: place for place, item in enumerate(items)}
-        self.waiting: "Set[Any]" = set()  # left out, and not run since
+        super().__init__(plan, items, digests, firsts)
         self.wanted: "List[Any]" = []  # those of them that now run in their turn
         self.preparing: "List[Any]" = []  # for the present test
         self.held: "List[Tuple[Any, ...]]" = []
         self.real_hook: "Any" = None
         self.red = False  # a failure stands, so no other need be tried again
-        self.added = 0
-        self.why = ""
 
-    def choose(self, whole_files: "Set[str]") -> "List[Any]":
-        """The tests that run. Those that leave state run before any that may use it."""
-        kept: "List[Any]" = []
-        files = set()
-        words: "Set[str]" = set()  # that a later test with new code mentions
-        for item in reversed(self.items):
-            digest, file = self.digests[item], file_of(item)
-            leaves = self.plan.leaves.get(digest)
-            for_its_file = leaves == LEAVES_FOR_ITS_FILE and file in files
-            needed = kept if leaves == LEAVES_FOR_ALL else for_its_file
-            needed = needed or (bool(words) and self.firsts.prepares(str(item.nodeid), words))
-            if digest not in self.plan.leave_out:
-                words.update(self.firsts.needs(str(item.nodeid), function_of(item)))
-            if needed or digest not in self.plan.leave_out or str(item.path) in whole_files:
-                kept.append(item)
-                files.add(file)
-            else:
-                self.waiting.add(item)
-        return kept[::-1]
-
-    def is_touched(self, item: "Any") -> bool:
-        """False if it runs only for another test's sake."""
-        return self.digests.get(item) not in self.plan.leave_out
-
-    def widen(self, item: "Any", only_its_file: bool, why: str) -> None:
-        later = self.items[self.places.get(item, -1) + 1 :]
-        more = {
-            each
-            for each in self.waiting.intersection(later)
-            if not only_its_file or each.path == item.path
-        }
-        self.want(more, why)
-
-    def want(self, items: "Iterable[Any]", why: str) -> None:
-        self.wanted = sorted({*items, *self.wanted}, key=self.places.__getitem__)
-        if self.wanted:
-            self.why = self.why or why
-
-    def add_rivals(self, item: "Any", first: "First") -> None:
-        """The test did something first, which it did not in the recording."""
-        place, waiting = (
-            self.places.get(item, -1),
-            self.waiting if self.firsts.had_rivals(first) else (),
-        )
-        rivals = [each for each in waiting if self.firsts.is_rival(str(each.nodeid), first)]
-        later = [each for each in rivals if self.places[each] > place]
-        # It only took the place of a test that was left out.
-        if len(later) < len(rivals) and not (first.only_marks and first.key == ANY_KEY):
-            return
-        why = "%s came first to %s" % (item.nodeid, first.thing)
-        if first.widens == ALL or (first.widens == ALL_IF_RIVAL and later and first.key != ANY_KEY):
-            self.widen(item, False, why)
-        self.want(later, why)
+    def run_after_all(self, more: "Set[Any]") -> None:
+        self.wanted = sorted(more.union(self.wanted), key=self.places.__getitem__)
 
     def next_after(self, kept: "Any") -> "Any":
         """`kept` is the next test that pytest itself will start, or None."""
@@ -183,7 +94,7 @@ class Order:
                 for each in earlier
                 if (self.digests[each] in self.plan.fillers and each.path == item.path)
                 or (self.digests[each] in self.plan.importers and lacks_module)
-                or self.firsts.expected.has((str(each.nodeid), "may help"))
+                or self.may_help(each)
             ]
         if self.preparing:
             manager = item.config.pluginmanager

@@ -1,0 +1,125 @@
+"""The plan that a job is given, and the tests that a runner leaves out by it.
+
+An item is a runner's object for one test. It has a `nodeid`, which starts with its file and "::",
+and a `path`. Its `_obj`, if it has one, is the test's function.
+"""
+
+import sys
+
+from whittle_firsts import ALL, ALL_IF_RIVAL, ANY_KEY
+from whittle_protocol import LEAVES_FOR_ALL, LEAVES_FOR_ITS_FILE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Dict, Iterable, List, Set
+
+    from whittle_firsts import First, Firsts
+
+
+class Plan:
+    """Lines of a word and its text. `whittle run` writes all but the root and the folder."""
+
+    def __init__(self, text: str) -> None:
+        lines = dict(line.partition(" ")[::2] for line in text.split("\n"))
+
+        def digests(name: str) -> "Set[str]":
+            joined = lines.get(name, "")
+            return {joined[at : at + 16] for at in range(0, len(joined), 16)}
+
+        self.root = lines["root"]
+        self.folder = lines["folder"]  # in which the job started
+        self.runners = int(lines.get("runners", sys.maxsize))
+        self.doubted = set(lines.get("imports", "").split("/"))
+        self.pure = lines.get("pure", "").split()
+        self.installed = [set(each.split(",")) for each in lines.get("installed", "").split()]
+        self.reached = set(lines.get("reached", "").split())
+        self.leave_out = digests("leave_out")
+        self.importers, self.fillers = digests("importers"), digests("fillers")
+        self.expected, self.assumed = digests("expected"), digests("assumed")
+        self.leaves = dict.fromkeys(digests("leave_state_in_file"), LEAVES_FOR_ITS_FILE)
+        self.leaves.update(dict.fromkeys(digests("leave_state"), LEAVES_FOR_ALL))
+
+
+def file_of(item: "Any") -> str:
+    return str(item.nodeid).partition("::")[0]
+
+
+def function_of(item: "Any") -> "Any":
+    return vars(item).get("_obj")
+
+
+class Choice:
+    def __init__(
+        self, plan: Plan, items: "List[Any]", digests: "Dict[Any, str]", firsts: "Firsts"
+    ) -> None:
+        self.firsts = firsts
+        self.plan, self.items, self.digests = plan, items[:], digests.copy()
+        self.places = {item: place for place, item in enumerate(items)}
+        self.leaves = plan.leaves
+        self.waiting: "Set[Any]" = set()  # left out, and not run since
+        self.added = 0
+        self.why = ""
+
+    def choose(self, whole_files: "Set[str]") -> "List[Any]":
+        """The tests that run. Those that leave state run before any that may use it."""
+        kept: "List[Any]" = []
+        files = set()
+        words: "Set[str]" = set()  # that a later test with new code mentions
+        for item in reversed(self.items):
+            digest, file = self.digests[item], file_of(item)
+            leaves = self.leaves.get(digest)
+            for_its_file = leaves == LEAVES_FOR_ITS_FILE and file in files
+            needed = kept if leaves == LEAVES_FOR_ALL else for_its_file
+            needed = needed or (bool(words) and self.firsts.prepares(str(item.nodeid), words))
+            if digest not in self.plan.leave_out:
+                words.update(self.firsts.needs(str(item.nodeid), function_of(item)))
+            if needed or digest not in self.plan.leave_out or str(item.path) in whole_files:
+                kept.append(item)
+                files.add(file)
+            else:
+                self.waiting.add(item)
+        return kept[::-1]
+
+    def is_touched(self, item: "Any") -> bool:
+        """False if it runs only for another test's sake."""
+        return self.digests.get(item) not in self.plan.leave_out
+
+    def widen(self, item: "Any", only_its_file: bool, why: str) -> None:
+        later = self.items[self.places.get(item, -1) + 1 :]
+        more = {
+            each
+            for each in self.waiting.intersection(later)
+            if not only_its_file or each.path == item.path
+        }
+        self.want(more, why)
+
+    def may_help(self, item: "Any") -> bool:
+        """True if it left a file or a library's setting, without which another test may fail."""
+        return self.firsts.expected.has((str(item.nodeid), "may help"))
+
+    def add_rivals(self, item: "Any", first: "First") -> None:
+        """The test did something first, which it did not in the recording."""
+        place, waiting = (
+            self.places.get(item, -1),
+            self.waiting if self.firsts.had_rivals(first) else (),
+        )
+        rivals = [each for each in waiting if self.firsts.is_rival(str(each.nodeid), first)]
+        later = [each for each in rivals if self.places[each] > place]
+        # It only took the place of a test that was left out.
+        if len(later) < len(rivals) and not (first.only_marks and first.key == ANY_KEY):
+            return
+        why = "%s came first to %s" % (item.nodeid, first.thing)
+        if first.widens == ALL or (first.widens == ALL_IF_RIVAL and later and first.key != ANY_KEY):
+            self.widen(item, False, why)
+        self.want(later, why)
+
+    def want(self, items: "Iterable[Any]", why: str) -> None:
+        more = set(items)
+        if more:
+            self.why = self.why or why
+            self.run_after_all(more)
+
+    def run_after_all(self, more: "Set[Any]") -> None:
+        """These were left out, and now run in their turn."""
+        self.waiting -= more
+        self.added += len(more)
