@@ -62,7 +62,7 @@ void FileEvidence::find_hits(const lang::Touch& touch) {
   const auto users = recorded_.users_in(
       touch.recordings ? *touch.recordings : facts.who(touch.fact, touch.subject, touch.name));
   std::vector<size_t> hit_steps = recorded_.steps_with(touch, users.recordings);
-  if (file.can_only_raise && touch.fact == Fact::Imported)
+  if (touch.fact == Fact::Imported && !applies(Rule::ImportMayAct, !file.can_only_raise))
     std::erase_if(hit_steps, [&](size_t step) { return at_.spare_importers.test(step); });
   const auto note = [&](size_t step, size_t seen_by) {
     if (!applies(seen_by == step ? Rule::StepHit : Rule::ProducerHit)) return;

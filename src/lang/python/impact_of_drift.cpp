@@ -7,9 +7,8 @@
 // The bound: whoever ran any code that mentions what changed, or that mentions such code, and so
 // on. `add` is edited, and `mean` calls it in a branch that no test took. `test_mean` entered
 // `mean`, so it could reach `add` if drift sent it down that branch. `test_round` could not,
-// whatever drifted. A class counts as one thing, since libraries and computed names call its
-// methods. A module that no recording imported counts as one thing too, which whoever could load it
-// can reach.
+// whatever drifted. A module that no recording imported counts as one thing, which whoever could
+// load it can reach.
 #include <fmt/core.h>
 
 #include "base/path.h"
