@@ -109,7 +109,7 @@ std::optional<CommandLine> parse_command_line(const Words& argv) {
     return std::nullopt;
   if (take("container")) ++at;
   line.command = at < argv.size() ? (compose ? "compose " : "") + argv[at++] : "help";
-  if (line.command == "run" || line.command == "exec" || line.command == "compose run") {
+  if (is_among(line.command, "run create exec") || line.command == "compose run") {
     if (!read_flags(kStart, argv, at, line.flag_words, line.flags) || at == argv.size())
       return std::nullopt;
     line.subject = argv[at++];

@@ -104,7 +104,8 @@ class Follower {
     const bool compose = command.starts_with("compose ");
     if (compose) read_compose_files();
     for (const std::string& file : line_.values_of("--env-file")) tell(kRecordPath, file);
-    if (command == "run") return follow_run();
+    if (command == "run" || command == "create") return follow_run();
+    if (command == "start") return follow_start();
     if (command == "exec") return follow_exec();
     if (command == "compose run") return follow_service();
     if (command == "commit") return without_recorder();
@@ -228,7 +229,8 @@ class Follower {
                                      std::optional<Words> words) const {
     if (const Words given = line_.values_of("--entrypoint"); !given.empty()) {
       // Compose splits it, and podman reads a list.
-      if (given.back().find_first_of(line_.command == "run" ? "[" : " '\"\\") != std::string::npos)
+      if (given.back().find_first_of(line_.command == "compose run" ? " '\"\\" : "[") !=
+          std::string::npos)
         throw NotFollowed("is given an entry point of several words");
       entry = given.back().empty() ? Words() : Words{given.back()};
       words.reset();
@@ -244,7 +246,8 @@ class Follower {
   Words inside(size_t entry_words) const {
     outline_checkout(job_);
     const std::string folder = new_visit(job_);
-    Visit{line_.subject, mounts_, getpid(), line_.has("--detach")}.save(folder);
+    const bool detached = line_.has("--detach") || line_.command == "create";
+    Visit{line_.subject, mounts_, getpid(), detached}.save(folder);
     // A container that a test starts works for that test.
     const char* scope = std::getenv(WHITTLE_SCOPE_VARIABLE);
     return {WHITTLE_INSIDE_FLAG, kJobInside + folder.substr(job_.size()),
@@ -253,8 +256,9 @@ class Follower {
 
   Words started_with(const std::pair<Words, Words>& command) const {
     const auto& [entry, words] = command;
-    return line_.client + Words{"run"} + line_.flag_words + own_mounts(false) +
-           Words{"--entrypoint", recorder_, line_.subject} + inside(entry.size()) + entry + words;
+    return line_.client + Words{line_.command == "create" ? "create" : "run"} + line_.flag_words +
+           own_mounts(false) + Words{"--entrypoint", recorder_, line_.subject} +
+           inside(entry.size()) + entry + words;
   }
 
   Json config_of(const Words& engine, const std::string& image) const {
@@ -269,6 +273,29 @@ class Follower {
     try_recorder(line_.client + Words{"run", "--rm"} + own_mounts(true) + flags_for_trial() +
                  Words{"--entrypoint", recorder_, line_.subject});
     return started_with(command_in(config_of(line_.client, line_.subject), {}, {}));
+  }
+
+  // `create` has put the recorder in. Only now is it known who prints what the command does.
+  std::optional<Words> follow_start() const {
+    const auto attaches = [](const std::string& word) {
+      return is_among(word, "-a -i -ai -ia --attach --interactive");
+    };
+    for (const std::string& name : line_.rest) {
+      if (attaches(name)) continue;
+      if (name.starts_with('-')) throw NotFollowed("has a flag that whittle does not know");
+      const Json container = ask_for_json(line_.client + Words{"container", "inspect", name}).at(0);
+      const Words words = words_in(container.at("Config").value("Cmd", Json()));
+      const bool has_recorder = words.size() > kWordsInside && words[0] == WHITTLE_INSIDE_FLAG;
+      const fs::path folder = has_recorder ? job_ / fs::path(words[1]).filename() : fs::path();
+      if (!has_recorder || !fs::exists(folder / "visit"))
+        throw NotFollowed("starts " + name + ", which the job did not create");
+      if (fs::exists(folder / WHITTLE_LOG_NAME)) throw NotFollowed("starts " + name + " again");
+      Visit visit = Visit::load(folder);
+      visit.client = getpid();
+      visit.detached = std::ranges::none_of(line_.rest, attaches);
+      visit.save(folder);
+    }
+    return std::nullopt;
   }
 
   Words follow_exec() {

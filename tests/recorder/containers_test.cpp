@@ -97,13 +97,18 @@ TEST_F(Engine, WhatCannotBeFollowedRunsAsItDidAndSaysWhy) {
            {"docker run --novel value linux true", "has a flag that whittle does not know"},
            {"docker build .", "builds an image"},
            {"docker load", "has its work done elsewhere"},
+           {"docker create --name c linux true", "the recorder in linux never reported"},
+           {"docker run --name c linux true; docker start -a c", "starts c again"},
+           {"docker start -a made", "starts made, which the job did not create"},
            {"docker exec early true", "enters early, which it was not followed into"},
            {"docker run -d --name c linux sleep 60\n"
             "docker exec c sh -c '(sleep 0.5; cat /app/used.txt) > /dev/null 2>&1 &'\n"
             "sleep 1.5; docker rm c",
             "a process in c went on after its recorder had ended"}}) {
     const Recorded repo(kJobAndBystander, files);
-    repo.must(with_engine() + "docker run -d --name early linux sleep 60");
+    repo.must(with_engine() +
+              "docker create --name made linux true\n"
+              "docker run -d --name early linux sleep 60");
     record(repo, script);
     repo.must(with_engine() + "docker rm early");
     const std::string said = collect(repo);
@@ -140,6 +145,22 @@ TEST_F(Engine, TestsAreLeftOutInEachOfAJobsContainers) {
   EXPECT_EQ(run.failed, Keys{"test_mul"}) << run.output;
   EXPECT_EQ(run.passed, Keys{});
   EXPECT_NE(run.status, 0);
+}
+
+TEST_F(Engine, TestsAreLeftOutInAContainerThatIsCreatedAndThenStarted) {
+  const auto job = [](const std::string& start) {
+    return in_engine("docker create --name c -v $PWD:/src -w /src linux PYTEST; " + start);
+  };
+  const PytestProject project(python, kTwoFunctions, job("docker start -a c"));
+  project.edit("lib/calc.py", "a * b", "a - b");
+  const PytestProject::Run run = project.build();
+  EXPECT_EQ(run.failed, Keys{"test_mul"}) << run.output;
+  EXPECT_EQ(run.passed, Keys{});
+  EXPECT_NE(run.status, 0);
+
+  const PytestProject counted(python, kTwoFunctions, job("docker start -a c | grep '3 passed'"));
+  counted.edit("lib/calc.py", "a * b", "b * a");
+  EXPECT_EQ(counted.build().status, 0);
 }
 
 TEST_F(Engine, TestsOfAnInstalledPackageAreToldApartWithNoCheckoutMounted) {
