@@ -111,6 +111,23 @@ TEST_F(Unittest, AWriteThatThePlanDidNotExpectRunsTheLaterTests) {
   EXPECT_TRUE(contains(run.output, "ran 1 more tests")) << run.output;
 }
 
+TEST_F(Unittest, AFailureIsTriedAgainAfterATestThatLeftAFile) {
+  const PytestProject repo =
+      project({{"lib/shop.py", "import os\n" + functions({"ready(): return 1"})},
+               {"tests/test_a.py", cases("A", {"test_leaves(self): open('../left', 'w').close()"})},
+               {"tests/test_b.py",
+                "from lib import shop\n" + cases("B", {"test_needs(self): assert shop.ready()"})}},
+              "-m unittest discover -s tests -t . && rm -f ../left");
+  repo.edit("lib/shop.py", "return 1", "return 2");
+  EXPECT_EQ(repo.build().passed, Keys{"test_needs"});
+  repo.edit("lib/shop.py", "return 2", "return os.path.exists('../left')");
+  const auto run = repo.build();
+  EXPECT_EQ(run.passed, (Keys{"test_leaves", "test_needs"})) << run.output;
+  EXPECT_EQ(run.status, 0);
+  repo.edit("lib/shop.py", "../left", "../absent");
+  EXPECT_EQ(repo.build().status, 1);
+}
+
 TEST_F(Unittest, AScriptThatGoesOnAfterTheRunGetsAllItsTests) {
   for (const bool exits : {true, false}) {
     const PytestProject repo = project(

@@ -4,8 +4,9 @@ A suite's run() goes through its tests, and sets up each one's module and class 
 So this stands in that loop. It hands over an empty suite for a test that is left out, whose class
 is then not set up, and gives all that the loop does with any other to that test's scope.
 
-A test's turn cannot be repeated, as it can under pytest. So a test that may have prepared another,
-by a cache, an import or a file, runs before it in any case.
+A test that filled a cache or imported a module runs before those that it may have prepared. One
+that only left a file or a library's setting is left out, as a helper. A later test then runs in a
+suite of its own. If it fails, that is taken back, and the suite gains the helpers and a copy of it.
 """
 
 import sys
@@ -23,7 +24,7 @@ from whittle_scopes import give_up
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict, Generator, Iterable, Iterator, List, Optional
+    from typing import Any, Callable, Dict, Generator, Iterable, Iterator, List, Optional, Tuple
 
     from whittle_process import Process
 
@@ -53,6 +54,26 @@ class Item:
             own_id = own_id[len(self.kind.__module__) + 1 :].replace(".", "::", 1)
         self.nodeid = "%s::%s" % (relpath(self.path or folder, folder), own_id)
 
+    def shares_set_up(self) -> bool:
+        return "setUpModule" in getattr(MODULES.get(self.kind.__module__), "__dict__", ()) or any(
+            "setUpClass" in vars(base) and base.__module__ != "unittest.case"
+            for base in self.kind.__mro__
+        )
+
+
+def copy_of(test: "Any") -> "Any":
+    """Some kinds of test can run only once."""
+    copy = object.__new__(type(test))
+    vars(copy).update(vars(test))
+    return copy
+
+
+def take_back_failure(result: "Any", test: "Any") -> None:
+    for entries in result.failures, result.errors:
+        entries[:] = [it for it in entries if getattr(it[0], "test_case", it[0]) is not test]
+    result.testsRun -= 1
+    result.shouldStop = False
+
 
 class Session(Run):
     def __init__(self, process: "Process") -> None:
@@ -62,7 +83,10 @@ class Session(Run):
         self.choice: "Optional[Choice]" = None
         self.outcome = ""
         self.test: "Any" = None  # that is running
-        self.broken = False
+        self.result: "Any" = None  # that was told how it ended
+        self.helpers: "List[Tuple[Item, Any]]" = []  # that were left out so far
+        self.turn: "Optional[Tuple[Any, Any]]" = None  # the present test's own suite, and its copy
+        self.broken = self.red = False
 
     @guarded
     def choose(self, tests: "Iterable[Any]", may_leave_out: bool) -> None:
@@ -83,8 +107,10 @@ class Session(Run):
         choice = Choice(plan, list(self.digests), self.digests, self.recorder.firsts)
         choice.leaves = dict.fromkeys(plan.fillers, LEAVES_FOR_ITS_FILE)
         choice.leaves.update(plan.leaves, **dict.fromkeys(plan.importers, LEAVES_FOR_ALL))
-        for item in filter(choice.may_help, self.digests):
-            choice.leaves[self.digests[item]] = LEAVES_FOR_ALL
+        # A set-up that several tests share cannot be tried again.
+        if any(choice.is_touched(item) and item.shares_set_up() for item in self.digests):
+            for item in filter(choice.may_help, self.digests):
+                choice.leaves[self.digests[item]] = LEAVES_FOR_ALL
         # What a library's class runs, such as a doctest, is not defined where its id says.
         path_of = self.recorder.scopes.path_of
         choice.choose(whole_files | {item.path for item in self.digests if not path_of(item.path)})
@@ -93,14 +119,19 @@ class Session(Run):
     def take_turns(self, tests: "Iterator[Any]") -> "Iterator[Any]":
         for test in tests:
             turns = self.items.get(identity(test))
-            item = turns.pop(0) if turns else None
-            if item is None or failures or not self.recorder.scopes.is_runner():
+            if not turns or failures or not self.recorder.scopes.is_runner():
                 yield test
-            elif self.choice is not None and item in self.choice.waiting:
+            elif self.choice is not None and turns[0] in self.choice.waiting:
+                item = turns.pop(0)
                 self.note(item, self.digests.pop(item), 0, Word.LEFT_OUT)
+                self.helpers += [(item, test)] if self.choice.may_help(item) else []
                 yield MODULES["unittest.suite"].TestSuite()
+            elif self.helpers and self.turn is None and not self.red:
+                self.turn = MODULES["unittest.suite"].TestSuite([test]), copy_of(test)
+                yield self.turn[0]
+                self.turn = None
             else:
-                watching = self.watch_test(item, test)
+                watching = self.watch_test(turns.pop(0), test)
                 next(watching)
                 yield test
                 next(watching, None)
@@ -120,8 +151,24 @@ class Session(Run):
         recorder.end_test(test)
         if choice is not None:
             self.check_plan(choice, item)
+        # A test that changed something might pass only because it ran before.
+        if self.outcome == Word.FAILED and not test.changed and self.try_again(item, case):
+            return
+        self.red = self.red or self.outcome == Word.FAILED
         outcome = self.outcome or Word.SKIPPED
         self.note(item, self.digests.pop(item), test.owner.scope, outcome, test.leaves)
+
+    def try_again(self, item: Item, case: "Any") -> bool:
+        if self.turn is None or self.choice is None or not self.helpers or self.broken:
+            return False
+        (suite, copy), helpers, self.helpers = self.turn, self.helpers, []
+        take_back_failure(self.result, case)
+        self.choice.want([each for each, _ in helpers], item.nodeid + " did not pass without them")
+        for each, test in (*helpers, (item, copy)):
+            self.items.setdefault(identity(test), []).insert(0, each)
+            self.digests[each] = self.choice.digests[each]
+            suite.addTest(test)
+        return True
 
     def finish(self, ended_well: bool) -> bool:
         """True if it left tests out."""
@@ -264,7 +311,7 @@ class PlugIn:
                 return
             if method != "addSubTest" or details[-1] is not None:
                 if self.session.outcome in ("", Word.PASSED):
-                    self.session.outcome = OUTCOMES[method]
+                    self.session.outcome, self.session.result = OUTCOMES[method], result
 
         return note
 
