@@ -39,11 +39,19 @@ struct Options {
   std::function<Strings()> drifted = [] { return Strings(); };
   // If the recordings' code has drifted: their commits and the evidence's, each with those paths.
   std::vector<std::pair<Sources&, Strings>> pasts{};
-  std::set<std::string, std::less<>> drifted_imports{};  // modules whose statements may now differ
+  // The modules whose statements may now do something else; none if that may be any.
+  std::optional<std::set<std::string, std::less<>>> drifted_imports{};
   // True for a file that can matter only to those who open it.
   std::function<bool(const std::string&)> is_data{};
+  // It matters only who is touched, and not by which file. So an edit of a module whose importers
+  // are all touched already is not followed.
+  bool is_drift = false;
   // What the drift added is taken for all that is new, unless no recording used a file's change.
   bool trusts_gains = false;
+
+  bool import_has_drifted(std::string_view module) const {
+    return !drifted_imports || drifted_imports->contains(module);
+  }
 };
 
 struct SourcePair {
@@ -76,6 +84,9 @@ struct Language {
 // These go through every language.
 
 FileKind file_kind_of(std::string_view path);
+
+// The recordings and tests that the file's touches hold for, whatever their step.
+Bitmap touched_by(const evidence::StoredFacts& facts, const FileImpact& file);
 
 // None for a file that cannot be outlined.
 Definitions definitions(Sources& sources, const std::string& path);

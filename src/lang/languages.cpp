@@ -43,6 +43,16 @@ FileKind file_kind_of(std::string_view path) {
   return FileKind::Data;
 }
 
+Bitmap touched_by(const evidence::StoredFacts& facts, const FileImpact& file) {
+  Bitmap all;
+  for (const Touch& touch : file.touches) {
+    if (touch.unless_covered == 0 && !touch.map && touch.fact != Fact::ModulePackaged)
+      all |=
+          touch.recordings ? *touch.recordings : facts.who(touch.fact, touch.subject, touch.name);
+  }
+  return all;
+}
+
 Definitions definitions(Sources& sources, const std::string& path) {
   for (const Language* language : kLanguages) {
     if (language->definitions != nullptr && language->file_kind_of(path) != FileKind::Data)

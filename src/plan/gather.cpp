@@ -44,7 +44,7 @@ void add_drift(Project& project, const GatherRequest& question, const std::strin
   try {
     Warnings ignored;  // about files as they were at the base
     const Budget budget;
-    const lang::Options options{.whole_files = question.whole_files};
+    const lang::Options options{.whole_files = question.whole_files, .is_drift = true};
     if (problem.empty() || question.drift == GatherRequest::Drift::Always)
       drift.changes =
           changes_between(project, *commit, question.base, {question.evidence, options}, ignored);
@@ -75,6 +75,18 @@ auto pasts_of(Project& project, const GatherRequest& question, const select::Inp
   return pasts;
 }
 
+decltype(lang::Options::drifted_imports) drifted_imports(const select::Inputs& inputs) {
+  std::set<std::string, std::less<>> modules;
+  for (const auto& [name, drift] : inputs.drifts) {
+    for (const lang::FileImpact& file : drift.changes.files) {
+      if (!file.is_followed) return std::nullopt;
+      modules.insert(file.change.path);
+      modules.insert(file.may_raise.begin(), file.may_raise.end());
+    }
+  }
+  return modules;
+}
+
 // Any config may differ; the paths, if they can be listed, show a pipeline that moved.
 select::ChangeSet untrusted_changes(Project& project, const std::string& base) {
   select::ChangeSet change_set;
@@ -100,12 +112,7 @@ select::Inputs gather(Project& project, const GatherRequest& question, Warnings&
     for (const std::string& name : commits_of(*question.evidence, warnings))
       add_drift(project, question, name, inputs, warnings);
     diff.options.pasts = pasts_of(project, question, inputs);
-    for (const auto& [name, drift] : inputs.drifts) {
-      for (const lang::FileImpact& file : drift.changes.files) {
-        diff.options.drifted_imports.insert(file.change.path);
-        diff.options.drifted_imports.insert(file.may_raise.begin(), file.may_raise.end());
-      }
-    }
+    diff.options.drifted_imports = drifted_imports(inputs);
     diff.options.is_data = [&config = inputs.config](const std::string& path) {
       return !config.ignores(path) && config.inert.match(path) != nullptr;
     };

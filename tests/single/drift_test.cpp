@@ -8,14 +8,15 @@ namespace {
 
 // Both tests enter `enabled`, which main then makes true. Only `test_start` goes on to `way`.
 Files with_way(const std::string& way, const Files& more) {
-  return merged({{"lib/flag.py", functions({"enabled(): return False"})},
-                 {"lib/engine.py", "from lib.flag import enabled\n" + way +
-                                       "\ndef start():\n    return way() if enabled() else 41\n"},
-                 {"tests/test_engine.py",
-                  "from lib.engine import start\n" + functions({"test_start(): assert start() == 41"})},
-                 {"tests/test_flag.py", "from lib.flag import enabled\n" +
-                                            functions({"test_flag(): assert enabled() in (0, 1)"})}},
-                more);
+  return merged(
+      {{"lib/flag.py", functions({"enabled(): return False"})},
+       {"lib/engine.py", "from lib.flag import enabled\n" + way +
+                             "\ndef start():\n    return way() if enabled() else 41\n"},
+       {"tests/test_engine.py",
+        "from lib.engine import start\n" + functions({"test_start(): assert start() == 41"})},
+       {"tests/test_flag.py",
+        "from lib.flag import enabled\n" + functions({"test_flag(): assert enabled() in (0, 1)"})}},
+      more);
 }
 
 struct Way {
@@ -54,21 +55,25 @@ const std::vector<Way> kWays{
      "from lib.target import Box\ndef way(): return len(Box())",
      {{"lib/target.py", "class Box:\n    def __len__(self):\n        return 41\n"}}},
     {"ALibrarysCallback",
-     "import json\nfrom lib.target import Writer\ndef way(): return int(json.dumps({1}, cls=Writer))",
+     "import json\nfrom lib.target import Writer\ndef way(): return int(json.dumps({1}, "
+     "cls=Writer))",
      {{"lib/target.py",
-       "import json\nclass Writer(json.JSONEncoder):\n    def default(self, o):\n        return 41\n"
+       "import json\nclass Writer(json.JSONEncoder):\n    def default(self, o):\n        return "
+       "41\n"
        "def other(x): return x.default\n"}}},
-    {"AComputedAttribute", "from lib import target\ndef way(): return getattr(target, 'val' + 'ue')()",
-     kFunction},
+    {"AComputedAttribute",
+     "from lib import target\ndef way(): return getattr(target, 'val' + 'ue')()", kFunction},
     {"ALateImport", "def way():\n    from lib.target import value\n    return value()", kFunction},
     {"AChainOfUnloadedModules", "def way():\n    from .middle import call\n    return call()",
-     merged(kFunction, {{"lib/middle.py", "from . import target\ndef call(): return target.value()\n"}})},
+     merged(kFunction,
+            {{"lib/middle.py", "from . import target\ndef call(): return target.value()\n"}})},
     {"AModuleInATable",
      "import importlib\nT = {'a': 'lib.target:value'}\ndef way():\n    m, f = T['a'].split(':')\n"
      "    return getattr(importlib.import_module(m), f)()",
      kFunction},
     {"AComputedModule",
-     "import importlib\ndef way(name='tar' + 'get'): return importlib.import_module(f'lib.kinds.{name}').value()",
+     "import importlib\ndef way(name='tar' + 'get'): return "
+     "importlib.import_module(f'lib.kinds.{name}').value()",
      {{"lib/kinds/__init__.py", ""}, {"lib/kinds/target.py", functions({"value(): return 41"})}},
      "lib/kinds/target.py"},
     {"ARegistry",
@@ -76,7 +81,8 @@ const std::vector<Way> kWays{
      {{"lib/known.py", "KNOWN = []\n" + functions({"keep(f): KNOWN.append(f); return f"})},
       {"lib/target.py", "from lib.known import keep\n@keep\ndef value():\n    return 41\n"}}},
     {"AScript",
-     "import subprocess, sys\ndef way(): return int(subprocess.check_output([sys.executable, 'tools/say.py']))",
+     "import subprocess, sys\ndef way(): return int(subprocess.check_output([sys.executable, "
+     "'tools/say.py']))",
      {{"tools/say.py", "print(41)\n"}},
      "tools/say.py"},
     {"ADataFile",
@@ -105,16 +111,17 @@ class Drift : public PythonTest {};
 const Files kThreeFunctions{
     {"lib/calc.py", functions({"add(): return 1", "mul(): return 2", "rest(): return 3"})},
     {"tests/test_calc.py",
-     "from lib import calc\n" + functions({"test_add(): assert calc.add() == 1",
-                                           "test_mul(): assert calc.mul() == 2",
-                                           "test_rest(): assert calc.rest() == 3"})}};
+     "from lib import calc\n" +
+         functions({"test_add(): assert calc.add() == 1", "test_mul(): assert calc.mul() == 2",
+                    "test_rest(): assert calc.rest() == 3"})}};
 const Files kLenient{{".whittle.yaml", "tests: true\nevidence: {drift: lenient}\n"}};
 
 TEST_F(Drift, ANewTestOfMainStartsItsStep) {
   for (const Files& mode : {Files{}, kLenient}) {
     PytestProject repo(python, merged(merged(kThreeFunctions, mode), kFunction));
-    repo.base = repo.commit({{"tests/test_new.py", "from lib.target import value\n" +
-                                                       functions({"test_new(): assert value() == 41"})}});
+    repo.base =
+        repo.commit({{"tests/test_new.py", "from lib.target import value\n" +
+                                               functions({"test_new(): assert value() == 41"})}});
     EXPECT_EQ(repo.runs_for("lib/aside.py", "text.lower()", "text.lower()  # why"), Keys{});
     repo.edit("lib/target.py", "41", "42");
     EXPECT_EQ(repo.build().failed, Keys{"test_new"});
@@ -128,8 +135,10 @@ TEST_F(Drift, LenientFollowsWhatWasAddedThroughNewCodeAndNoOldBranch) {
     repo.edit("lib/calc.py", "return 2", old_branch);
     repo.merge();
     repo.edit("lib/calc.py", "if True", "if 1");
-    repo.commit({{"lib/new.py", "import lib.calc\n" + functions({"one(): return lib.calc.add()"})}});
-    repo.base = repo.edit("lib/calc.py", "return 3", "from lib.new import one\n    return one() + 2");
+    repo.commit(
+        {{"lib/new.py", "import lib.calc\n" + functions({"one(): return lib.calc.add()"})}});
+    repo.base =
+        repo.edit("lib/calc.py", "return 3", "from lib.new import one\n    return one() + 2");
     const Keys always{"test_add", "test_rest"};
     EXPECT_EQ(repo.selects("lib/calc.py", "return 1", "return 0"),
               lenient ? always : (Keys{"test_add", "test_mul", "test_rest"}));
@@ -157,7 +166,8 @@ TEST_F(Drift, AFullRunReportsAPredictionThatMissed) {
 }
 
 TEST_F(Drift, ABuildFileDoesNotVoidARecording) {
-  PytestProject repo(python, merged(kThreeFunctions, {{"requirements.txt", "a==1\n"}, {"CMakeLists.txt", ""}}));
+  PytestProject repo(
+      python, merged(kThreeFunctions, {{"requirements.txt", "a==1\n"}, {"CMakeLists.txt", ""}}));
   repo.base = repo.commit({{"requirements.txt", "a==2\n"}, {"CMakeLists.txt", "project(x)\n"}});
   EXPECT_EQ(repo.selects("lib/calc.py", "return 1", "return 0"), Keys{"test_add"});
 }
@@ -171,15 +181,16 @@ TEST_F(Drift, ARecordedBuildRunsAllThatHasDrifted) {
 }
 
 TEST_F(Drift, TryEstimatesBothModes) {
-  const Sandbox repo(merged(kThreeFunctions, {{"lib/__init__.py", ""}, {"pytest.ini", "[pytest]\n"}}));
+  const Sandbox repo(
+      merged(kThreeFunctions, {{"lib/__init__.py", ""}, {"pytest.ini", "[pytest]\n"}}));
   repo.edit("lib/calc.py", "return 2", "return 2 if True else add()");
   for (const char* condition : {"if 1", "if 2"}) {
     repo.must(std::string("sed -i 's/if [^ ]* else/") + condition + " else/' lib/calc.py");
     repo.commit();
   }
   repo.edit("lib/calc.py", "return 1", "return 0 + 1");
-  const Json found = parse_json(repo.must("whittle try --commits 2 --every 2 --format json -- " +
-                                          python + "-m pytest"));
+  const Json found = parse_json(
+      repo.must("whittle try --commits 2 --every 2 --format json -- " + python + "-m pytest"));
   const Json& old = found.at("old_evidence");
   EXPECT_GT(old.at("strict_time_share"), found.at("time_share"));
   EXPECT_EQ(old.at("lenient_time_share"), found.at("time_share"));

@@ -6,18 +6,11 @@ namespace whittle::lang::python {
 namespace {
 
 // A search that takes this many steps nearly always ends by finding every test.
-constexpr size_t kSteps = 3000;
+constexpr size_t kSteps = 500;
 // A prediction uses the bound only if it is this small, and otherwise the start of it.
 constexpr size_t kStepsOfSmallBound = 100;
 constexpr size_t kTestsOfSmallBound = 100;
 constexpr size_t kNearSteps = 10;
-
-bool is_used(const evidence::StoredFacts& facts, const FileImpact& file) {
-  return any(file.touches, [&](const Touch& touch) {
-    return touch.unless_covered == 0 &&
-           (touch.recordings ? *touch.recordings : facts.who(touch.fact, touch.subject)).any();
-  });
-}
 
 bool can_be_bounded(const Impact::Setting& setting, const FileImpact& file) {
   const Change& change = file.change;
@@ -72,8 +65,9 @@ void add_bounds(Impact::Setting setting, std::vector<FileImpact>& files) {
   for (FileImpact& file : files) {
     if (!can_be_bounded(setting, file)) continue;
     if (setting.options.trusts_gains) {
-      file.could_use =
-          is_used(setting.evidence.facts, file) ? Bitmap() : predict(setting, file, recordings);
+      file.could_use = touched_by(setting.evidence.facts, file).any()
+                           ? Bitmap()
+                           : predict(setting, file, recordings);
       continue;
     }
     search_from(setting, file, search);
@@ -81,7 +75,7 @@ void add_bounds(Impact::Setting setting, std::vector<FileImpact>& files) {
     file.could_use = search.touched();
     // A drifted import that reaches the change may leave anything, which the job must check.
     for (const std::string& module : std::exchange(found.may_raise, {})) {
-      if (setting.options.drifted_imports.contains(module) && !has(file.may_raise, module))
+      if (setting.options.import_has_drifted(module) && !has(file.may_raise, module))
         file.may_raise.push_back(module);
     }
   }

@@ -82,7 +82,9 @@ bool Impact::used(Fact fact, std::string_view subject, std::string_view name,
   if (!has_tests() || trait_ == kNoTest) return true;
   for (const auto& use : facts_.names(Fact::UsedAtImport, evidence::use_of(fact, subject, name))) {
     if (done()) break;
-    if (setting_.is_bound && !has_drifted(evidence::parts_of(use.name).first)) continue;
+    if (setting_.is_bound &&
+        !setting_.options.import_has_drifted(evidence::parts_of(use.name).first))
+      continue;
     if ((trait_.empty() || has_trait(use.name, trait_)) &&
         (table == nullptr || !wrote(use.name, *table)))
       run_again(use.name, detail());

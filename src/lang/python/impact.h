@@ -189,10 +189,6 @@ class Impact {
   bool is_recorded(std::string_view module) const {
     return who(evidence::Fact::Imported, module).any();
   }
-  // False if its import still does what was recorded.
-  bool has_drifted(std::string_view module) const {
-    return setting_.options.drifted_imports.contains(module);
-  }
   void visit(const Reader& reader, const std::string& clause);
   void start_new_tests(std::string_view module);
   void follow_callers(std::string_view module, const std::string& function);

@@ -143,7 +143,7 @@ void Impact::run_again(Resolver& side, const std::string& module, const Entity& 
   const std::string statement = evidence::joined(module, statement_id(entity));
   if (!facts_.names(Fact::LeftAtImport, statement).empty()) follow_keys(entity);
   follow_left(Fact::LeftAtImport, statement);
-  if (!entity.inert && (!setting_.is_bound || has_drifted(module)))
+  if (!entity.inert && (!setting_.is_bound || setting_.options.import_has_drifted(module)))
     follow_left(Fact::LeftAtImport, evidence::joined(module, ""));
 }
 

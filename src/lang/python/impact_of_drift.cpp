@@ -195,7 +195,7 @@ void Impact::could_load(const std::string& module) {
         visit(reader, "");
       } else {
         const Bitmap others = facts_.recordings_in(who(Fact::Imported, reader.module)) - importers;
-        if (has_drifted(reader.module) && others.any()) {
+        if (setting_.options.import_has_drifted(reader.module) && others.any()) {
           found |= others;
           could_import(std::string(reader.module), path);
         }

@@ -224,6 +224,17 @@ void add_new_readers(const Impact::Setting& setting, FileImpact& file) {
   for (const std::string& key : keys_of_file(file.change.path, false)) impact.gained(key, name);
 }
 
+// False if the edit could touch nobody but these.
+bool may_touch_more(const evidence::Evidence& evidence, const std::string& module,
+                    const Bitmap& touched) {
+  Bitmap users = evidence.facts.who(evidence::Fact::Imported, module);
+  users |= evidence.facts.who(evidence::Fact::ModulePackaged, module);
+  // A table of launches does not say who imported a kernel's module.
+  return !users.subset_of(touched) || any(evidence.recordings, [](auto& recording) {
+    return (recording.covers & evidence::kFiles) == 0;
+  });
+}
+
 void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
   auto& before = comparison.before.cache<OutlineCache>();
   auto& after = comparison.after.cache<OutlineCache>();
@@ -237,8 +248,10 @@ void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
         !options.whole_files && file_kind(change.path) == FileKind::Module)
       edited.push_back(change.path);
   }
-  before.prepare(edited);
-  after.prepare(edited);
+  if (!options.is_drift) {
+    before.prepare(edited);
+    after.prepare(edited);
+  }
   std::optional<NameIndex> names;
   const Impact::Index index = [&]() -> NameIndex& {
     return names ? *names
@@ -249,7 +262,15 @@ void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
   const std::optional<Gains> gains = gains_of(comparison);
   const Impact::Setting setting{comparison.evidence, index,   old_names,
                                 new_names,           options, gains ? &*gains : nullptr};
+  const evidence::StoredFacts& facts = comparison.evidence.facts;
+  Bitmap touched;
   for (FileImpact& file : files) {
+    const std::string& path = file.change.path;
+    if (options.is_drift && has(edited, path) &&
+        !may_touch_more(comparison.evidence, path, touched)) {
+      file.is_followed = !facts.who(evidence::Fact::Imported, path).any();
+      continue;
+    }
     if (name_of(file.change.path) == "pyproject.toml") add_pyproject_impact(comparison, file);
     add_pins_impact(comparison, file);
     if (file_kind(file.change.path) == FileKind::Module || file.change.hides_files()) {
@@ -257,6 +278,7 @@ void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
     } else if (gains) {
       add_new_readers(setting, file);
     }
+    if (options.is_drift) touched |= touched_by(facts, file);
   }
   if (gains) add_bounds(setting, files);
 }
