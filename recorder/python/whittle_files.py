@@ -15,7 +15,7 @@ from whittle_protocol import CODE_IS_HOOK, Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Dict, List, Optional, Set
+    from typing import Any, Dict, List, Optional, Set, Tuple
 
     from whittle_scopes import Owner, Scopes
 
@@ -51,7 +51,9 @@ class Files:
         # Of the present test.
         self.own: "Set[str]" = set()
         self.before: "Dict[str, Any]" = {}  # the kind of each file; None if it was absent
-        self.by_hooks: "Set[str]" = set()  # that wrote some, such as a log
+        self.by_hooks: "Set[Tuple[str, str]]" = (
+            set()
+        )  # a hook, and the name of a file such as a log
 
     def start(self, test: "Owner") -> None:
         self.test, self.own, self.before, self.by_hooks = test, set(), {}, set()
@@ -71,7 +73,7 @@ class Files:
             if hook is None:
                 self.before[path] = state_of(path)
             else:
-                self.by_hooks.add(hook)
+                self.by_hooks.add((hook, path.rpartition("/")[2]))
         if code is None or makes_folder:
             self.own.add(path)
 

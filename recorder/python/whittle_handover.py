@@ -141,8 +141,12 @@ class Handover:
         for place, what in work.configured:
             self.firsts.made(test, place, what, ALL)
         files = disk.finish()
-        for hook in disk.by_hooks:
-            self.expected.write((hook, "a file"), [LIBRARY])
+        # Another hook may add to a known log, and a known hook may name its file at random.
+        for hook, name in disk.by_hooks:
+            log = "a hook", "the file " + name.translate(NO_DIGITS)
+            self.expected.write(log if self.expected.has(log) else (hook, "a file"), [LIBRARY])
+            self.expected.note(log)
+            self.expected.note((hook, "a file"))
         # A name often has the time in it.
         names = ["the file " + name.translate(NO_DIGITS) for name in files]
         for name in names + work.cleared:

@@ -44,7 +44,7 @@ struct Options {
   // True for a file that can matter only to those who open it.
   std::function<bool(const std::string&)> is_data{};
   // It matters only who is touched, and not by which file. So an edit of a module whose importers
-  // are all touched already is not followed.
+  // are nearly all touched already is not followed, and counts for them all.
   bool is_drift = false;
   // What the drift added is taken for all that is new, unless no recording used a file's change.
   bool trusts_gains = false;
@@ -85,7 +85,8 @@ struct Language {
 
 FileKind file_kind_of(std::string_view path);
 
-// The recordings and tests that the file's touches hold for, whatever their step.
+// The recordings and tests that the file's touches hold for, whatever their step. A read does not
+// count, since it may be a compiler's.
 Bitmap touched_by(const evidence::StoredFacts& facts, const FileImpact& file);
 
 // None for a file that cannot be outlined.

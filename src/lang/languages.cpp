@@ -46,7 +46,8 @@ FileKind file_kind_of(std::string_view path) {
 Bitmap touched_by(const evidence::StoredFacts& facts, const FileImpact& file) {
   Bitmap all;
   for (const Touch& touch : file.touches) {
-    if (touch.unless_covered == 0 && !touch.map && touch.fact != Fact::ModulePackaged)
+    if (touch.unless_covered == 0 && !touch.map && touch.fact != Fact::ModulePackaged &&
+        touch.fact != Fact::Read)
       all |=
           touch.recordings ? *touch.recordings : facts.who(touch.fact, touch.subject, touch.name);
   }

@@ -140,6 +140,19 @@ TEST_F(FirstToAct, OnALogThatAHookKeepsTiesNoTests) {
   EXPECT_EQ(repo.build().passed, (Keys{"test_a", "test_new"}));
 }
 
+TEST_F(FirstToAct, NorDoesAnotherHookThatAddsToThatLog) {
+  const PytestProject repo(
+      python, {{"conftest.py",
+                "import os\n" +
+                    functions({"log(): open('../log', 'a').close()",
+                               "pytest_runtest_logreport(report): log()",
+                               "pytest_runtest_call(item): os.path.exists('../on') and log()"})},
+               {"tests/test_a.py", functions({"test_a(): 1", "test_b(): pass"})}});
+  repo.edit("tests/test_a.py", "1", "2");
+  repo.must("touch ../on");
+  EXPECT_EQ(repo.build().passed, Keys{"test_a"});
+}
+
 TEST_F(FirstToAct, CallsALibrarysSetter) {
   EXPECT_EQ(
       first_does("shop.shutil.register_archive_format('x', print)", "import shutil\n",

@@ -1,4 +1,4 @@
-// Says how far to search for the work that could come to use a change. impact_of_drift.cpp
+// Says how far to search for the work that could come to use a change. impact_bound.cpp
 // searches.
 #include "lang/python/bounds.h"
 

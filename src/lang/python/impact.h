@@ -193,6 +193,8 @@ class Impact {
   void start_new_tests(std::string_view module);
   void follow_callers(std::string_view module, const std::string& function);
   bool is_too_far() { return ++steps_ > setting_.most_steps; }
+
+  // impact_bound.cpp.
   void could_run(const std::string& module, const std::string& function);
   std::vector<Reader> callers_of(std::string_view method);
   bool is_called_by_name(const std::string& module, const std::string& owner,

@@ -224,15 +224,15 @@ void add_new_readers(const Impact::Setting& setting, FileImpact& file) {
   for (const std::string& key : keys_of_file(file.change.path, false)) impact.gained(key, name);
 }
 
-// False if the edit could touch nobody but these.
-bool may_touch_more(const evidence::Evidence& evidence, const std::string& module,
-                    const Bitmap& touched) {
+// True if it is not worth finding which of the module's other importers an edit spares.
+bool is_nearly_all(const evidence::Evidence& evidence, const std::string& module,
+                   const Bitmap& touched) {
   Bitmap users = evidence.facts.who(evidence::Fact::Imported, module);
   users |= evidence.facts.who(evidence::Fact::ModulePackaged, module);
+  const Bitmap rest = users - touched;
   // A table of launches does not say who imported a kernel's module.
-  return !users.subset_of(touched) || any(evidence.recordings, [](auto& recording) {
-    return (recording.covers & evidence::kFiles) == 0;
-  });
+  return !evidence.facts.recordings_in(rest).any() && rest.count() * 10 <= users.count() &&
+         !any(evidence.recordings, [](auto& it) { return (it.covers & evidence::kFiles) == 0; });
 }
 
 void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
@@ -248,10 +248,8 @@ void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
         !options.whole_files && file_kind(change.path) == FileKind::Module)
       edited.push_back(change.path);
   }
-  if (!options.is_drift) {
-    before.prepare(edited);
-    after.prepare(edited);
-  }
+  before.prepare(edited);
+  after.prepare(edited);
   std::optional<NameIndex> names;
   const Impact::Index index = [&]() -> NameIndex& {
     return names ? *names
@@ -267,8 +265,10 @@ void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
   for (FileImpact& file : files) {
     const std::string& path = file.change.path;
     if (options.is_drift && has(edited, path) &&
-        !may_touch_more(comparison.evidence, path, touched)) {
+        is_nearly_all(comparison.evidence, path, touched)) {
       file.is_followed = !facts.who(evidence::Fact::Imported, path).any();
+      file.touches.push_back(
+          {.fact = evidence::Fact::Imported, .subject = path, .detail = "imported it"});
       continue;
     }
     if (name_of(file.change.path) == "pyproject.toml") add_pyproject_impact(comparison, file);
