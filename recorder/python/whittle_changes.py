@@ -12,6 +12,7 @@ The library's functions for this are:
     writers()            the code and the bit of each function whose calls were told apart
 """
 
+import sys
 from gc import get_referents
 
 from whittle_bytecode import returns_value
@@ -47,6 +48,7 @@ NOTES = frozenset(
 )
 UNDOING = (("undo", "monkeypatch.py"), ("__exit__", "mock.py"))
 MOST_FOLLOWED_CHANGES = 1000  # of one list, after which it cannot be seen into
+SYS, STREAMS = vars(sys), ("stderr", "stdin", "stdout")
 LOGGER_SETTINGS = ("disabled", "filters", "handlers", "level", "propagate")
 
 
@@ -84,6 +86,7 @@ class Work:
         self.outer_reached = reached
         self.floor = self.started = 0
         self.settings: "List[Any]" = []
+        self.streams = {name: identity(SYS.get(name)) for name in STREAMS}  # as it found them
         self.polled: "Dict[int, Tuple[int, int]]" = {}  # the first and last token of each node
         self.probes: "Set[Probe]" = set()  # beside those of the roots that it reached
         # No test inherits the work behind these, but a pruned run must expect them.
@@ -255,6 +258,12 @@ class Changes:
         for table, key, value, how, *writer in self.native.take_writes():
             if type(key) is str and is_pythons(table, key, value):
                 continue
+            if (
+                table is SYS
+                and key in STREAMS
+                and self.stack[-1].streams[key] == identity(SYS.get(key))
+            ):
+                continue  # the runner's capture swaps them too, so the write was not seen undone
             code, node = writer[0], identity(table)
             if how == WRITE_CONFIGURES:
                 what = "%s = %s" % (describe(key), describe(value))

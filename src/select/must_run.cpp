@@ -65,6 +65,24 @@ bool outlasts_build_drift(const Context& at, size_t step) {
          !applies(Rule::BuildDriftReachesProducts, !at.recorded.runs_only_python(step));
 }
 
+// Those of the steps whose job neither read the build file nor used anything built. It can reach
+// their tests only through the installed packages, which the job compares with the recording's.
+StepSet without_build(const Context& at, const Change& change, const StepSet& steps) {
+  StepSet found;
+  if (at.in.config.build_files.names(change) == nullptr &&
+      whittle::name_of(change.path) != "setup.py")
+    return found;
+  for (const size_t i : steps.members()) {
+    const auto saw = [&](Fact fact) { return at.recorded.saw(i, fact, change.path); };
+    if (at.in.selects_tests(i) && at.recorded.own(i).has_tests() &&
+        at.recorded.runs_only_python(i) &&
+        !applies(Rule::BuildFileSeen,
+                 any(std::array{Fact::Read, Fact::Imported, Fact::LookedFor}, saw)))
+      found.set(i);
+  }
+  return found;
+}
+
 // `steps` have recorded single tests, and the file is one that only says what to install.
 void run_installers(const Context& at, const FileImpact& file, const StepSet& steps,
                     StepResults& out) {
@@ -123,8 +141,14 @@ bool runs_everything(const Context& at, const FileEvidence& seen, StepResults& o
     const std::string how = sentence(Rule::RunAllPattern, pattern->text());
     const bool by_user = config.user_run_all.names(file.change) != nullptr;
     const bool by_key = file.by_key && !applies(Rule::UserRunAllPattern, by_user);
-    const StepSet concerned = StepSet::range(0, at.in.pipeline.steps.size()) -
-                              (by_user ? StepSet() : users_of_other_images(at, seen));
+    StepSet concerned = StepSet::range(0, at.in.pipeline.steps.size());
+    if (!by_user) {
+      concerned = concerned - users_of_other_images(at, seen);
+      const StepSet idle = without_build(at, file.change, concerned);
+      for (const size_t i : idle.members())
+        out.run_hit_tests(i, Code::RunAllRule, path, [&] { return path + " " + how; });
+      concerned = concerned - idle;
+    }
     // Only a recording of single tests shows who reads which key.
     const StepSet chosen =
         concerned & steps_where(at, [&](auto& /*step*/, size_t i) {

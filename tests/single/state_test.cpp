@@ -234,5 +234,24 @@ TEST_F(CheckedPlan, TriesAFailureAgainAfterTheTestThatImportedWhatItLacks) {
   EXPECT_EQ(repo.build().failed, Keys{"test_root"});
 }
 
+class Streams : public PythonTest {};
+
+TEST_F(Streams, ATestLeavesOneOnlyIfItStaysReplaced) {
+  const Files files{{"lib/calc.py", functions({"one(): return 1"})},
+                    {"tests/test_a.py", R"(import contextlib, io, sys
+from lib.calc import one
+def test_redirects():
+    with contextlib.redirect_stdout(io.StringIO()):
+        print()
+def test_replaces():
+    sys.stdin = io.StringIO()
+def test_one():
+    assert one()
+)"}};
+  const PytestProject repo(python, files);
+  repo.edit("lib/calc.py", "1", "2");
+  EXPECT_EQ(repo.build().passed, (Keys{"test_replaces", "test_one"}));
+}
+
 }  // namespace
 }  // namespace whittle::test

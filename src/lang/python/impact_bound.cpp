@@ -2,8 +2,9 @@
 // mentions such code, and so on. A module that no recording imported counts as one thing, which
 // whoever could load it can reach.
 //
-// `add` is edited, and `mean` calls it in a branch that no test took. `test_mean` entered `mean`, so
-// it could reach `add` if drift sent it down that branch. `test_round` could not, whatever drifted.
+// `add` is edited, and `mean` calls it in a branch that no test took. `test_mean` entered `mean`,
+// so it could reach `add` if drift sent it down that branch. `test_round` could not, whatever
+// drifted.
 #include "base/path.h"
 #include "lang/python/impact.h"
 

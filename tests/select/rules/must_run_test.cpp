@@ -138,6 +138,13 @@ TEST_F(Rules, InstallsBesideImage) {
   step_runs_if([&] { step().work.command = "pip install ."; });
 }
 
+TEST_F(Rules, BuildFileSeen) {
+  edit("Makefile");
+  config.run_all = config.build_files = paths("Makefile");
+  saw(kUnit, Fact::Trait, evidence::kRanPytest);
+  test_runs_if([&] { saw(kUnit, Fact::LookedFor, "Makefile"); });
+}
+
 TEST_F(Rules, BuildDriftReachesProducts) {
   edit_function();
   drift().files = {{{"CMakeLists.txt"}}};
