@@ -8,6 +8,7 @@ leaves it changed. That ends once a test seeds it for itself.
 import sys
 from zlib import crc32
 
+from whittle_bytecode import names_loaded
 from whittle_channel import is_stdlib
 from whittle_monitor import frame_of
 
@@ -21,13 +22,18 @@ if TYPE_CHECKING:
 MODULES = sys.modules
 
 
+def takes_random(code: "CodeType") -> bool:
+    """From another module. A bare `random.seed()` is Python's own."""
+    return "random" in names_loaded(code, "LOAD_ATTR", "IMPORT_FROM")
+
+
 class Seeds:
     def __init__(self, library: "Library", is_shared: "Callable[[], bool]") -> None:
         """`is_shared` tells whether the present work is more than one test's."""
         self.scopes, self.is_shared = library.objects.scopes, is_shared
         self.shared: "Set[str]" = set()
         self.states: "Dict[str, Callable[[], Any]]" = {
-            "random": lambda: hash(MODULES["random"].getstate()),
+            "random": lambda: hash(MODULES["random"].getstate()[1]),
             "numpy": self.numpy_state,
             "torch": self.torch_state,
         }
@@ -54,7 +60,7 @@ class Seeds:
             self.scopes.on_entry(code, self.seeds_instance, code)
         elif code.co_name == "manual_seed" and file.endswith("/torch/random.py"):
             self.scopes.on_entry(code, self.seeds, "torch")
-        elif "seed" in names and "random" in names and ("np" in names or "numpy" in names):
+        elif "seed" in names and ("np" in names or "numpy" in names) and takes_random(code):
             self.scopes.on_entry(code, self.seeds, "numpy")
         else:
             return False

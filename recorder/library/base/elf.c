@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -52,6 +53,11 @@ const ElfW(Shdr) * sections_of(const struct MappedElf* elf, size_t* count) {
 }
 
 const ElfW(Phdr) * segments_of(const struct link_map* object, size_t* count) {
+  // A program that was linked for a fixed address, as Debian's Python is.
+  if (object->l_addr == 0 && object->l_name[0] == '\0') {
+    *count = getauxval(AT_PHNUM);
+    return (const ElfW(Phdr)*)getauxval(AT_PHDR);
+  }
   const ElfW(Ehdr)* header = (const ElfW(Ehdr)*)object->l_addr;
   unsigned char resident = 0;
   if (header == NULL || mincore((void*)header, 1, &resident) != 0 ||
