@@ -66,6 +66,7 @@ struct FileImpact {
   Strings may_raise{};                // the modules whose import may now fail
   Strings assumed{};  // a module and a name in it, whose users are touched; "*" for any name
   bool can_only_raise = false;  // what is new at its import can fail, but leaves only its names
+  bool holds_tests = false;     // by its name
   bool is_followed = true;      // see Options::is_drift
   bool by_key = false;          // a build file in which nothing that steers the build changed
   // If it says what to install, and only that changed: the packages whose entries differ.

@@ -70,14 +70,24 @@ std::string drift_problem(const StepResults& results, size_t step, Subject subje
   return reason.path + (tests ? " changed since its tests were recorded" : " changed since");
 }
 
-// Who read a drifted file that may name any code, such as a script or a table of classes.
+// Who read or found a drifted file that may name any code, such as a script or a table of classes.
 Bitmap readers_of_drift(const Inputs& inputs, const ChangeSet& drift, Subject subject) {
   Bitmap readers;
   for (const lang::FileImpact& file : drift.files) {
+    const evidence::StoredFacts& facts = inputs.evidence->facts;
+    const Change& change = file.change;
     // A build file may give the step other commands, but each test stays what it was.
-    if (file.file_kind != lang::FileKind::Compiled && !file.packages &&
-        (subject == Subject::Steps || inputs.config.run_all.names(file.change) == nullptr))
-      readers |= inputs.evidence->facts.who(evidence::Fact::Read, file.change.path);
+    if (file.file_kind == lang::FileKind::Compiled || file.packages ||
+        (subject == Subject::Tests && inputs.config.run_all.names(change) != nullptr))
+      continue;
+    readers |= facts.who(evidence::Fact::Read, change.path);
+    if (!file.by_key) readers |= facts.who(evidence::Fact::Settings, change.path);
+    // The reach of a new file of tests is known from its code.
+    if (change.added() && !file.holds_tests && !inputs.config.ignores(change.path)) {
+      for (const lang::Touch& touch : file.touches) {
+        if (touch.fact == evidence::Fact::Listed) readers |= facts.who(touch.fact, touch.subject);
+      }
+    }
   }
   return applies(Rule::DriftedFileRead) ? readers : Bitmap();
 }
@@ -102,6 +112,27 @@ std::optional<Bitmap> within_reach(const Inputs& inputs) {
     const bool matters =
         inputs.is_lenient() ? is_code && !any(file.touches, is_used) : !inputs.config.ignores(path);
     if (applies(Rule::DriftMayReachAnyFile, matters)) return std::nullopt;
+  }
+  return found;
+}
+
+// A test within reach may hand what it holds to any later one that can see what it leaves.
+TestSet out_of_reach(const Inputs& inputs, size_t recording, const Bitmap& reach) {
+  const auto& tests = inputs.evidence->recordings[recording].suite->tests;
+  const auto ids = inputs.evidence->ids_of_tests(recording);
+  const size_t first = inputs.evidence->facts.bits_of_tests(recording).first;
+  std::set<std::string_view> files;
+  TestSet found;
+  for (size_t i = 0; i < tests.size(); ++i) {
+    const std::string_view file = ids[i].substr(0, ids[i].find("::"));
+    if (!reach.test(first + i)) {
+      if (!files.contains(file)) found.set(i);
+    } else if (!inputs.is_lenient() &&
+               applies(Rule::ReachIsHandedOn, tests[i].leaves != evidence::Leaves::Nothing)) {
+      // With several processes, the order of the recording is not that of the next run.
+      if (tests[i].leaves == evidence::Leaves::State) return {};
+      files.insert(file);
+    }
   }
   return found;
 }
@@ -192,10 +223,7 @@ std::vector<Freshness> freshness_for_change(const Inputs& inputs, Subject subjec
     Freshness& fresh = all[i];
     if (!fresh.is_bounded || (subject == Subject::Steps && reach->test(i))) continue;
     fresh.problem.clear();
-    const auto [first, end] = inputs.evidence->facts.bits_of_tests(i);
-    for (size_t test = first; test < end && subject == Subject::Tests; ++test) {
-      if (!reach->test(test)) fresh.out_of_reach.set(test - first);
-    }
+    if (subject == Subject::Tests) fresh.out_of_reach = out_of_reach(inputs, i, *reach);
     fresh.tests |= fresh.bounded & fresh.out_of_reach;
   }
   return all;

@@ -6,6 +6,7 @@
 // starts.
 #include "select/importers.h"
 
+#include "select/freshness.h"
 #include "select/packages.h"
 
 namespace whittle::select {
@@ -26,6 +27,14 @@ std::map<size_t, size_t> spare_importers(const Inputs& inputs, const StepRecordi
     if (!applies(Rule::ImportMayAct, !file.can_only_raise)) tables.push_back(file.change.path);
   }
   std::map<size_t, decltype(environment_of(inputs, {}, {}))> environments;
+  const auto fresh = tables.empty() || inputs.is_lenient() ? std::vector<Freshness>()
+                                                           : freshness(inputs, Subject::Steps);
+  // Only a job whose failure counts can stand in for others.
+  const auto can_stand_in = [&](size_t i) {
+    return !decision.steps[i].soft_fail &&
+           !applies(Rule::ImporterDrifted,
+                    !fresh.empty() && !fresh[recorded.own(i).index].problem.empty());
+  };
   std::vector<size_t> busy;
   std::vector<size_t> idle;
   for (size_t i = 0; i < decision.steps.size() && !tables.empty(); ++i) {
@@ -35,8 +44,7 @@ std::map<size_t, size_t> spare_importers(const Inputs& inputs, const StepRecordi
     const auto is_used = [](auto& group) { return group.reason.code != Code::Unproven; };
     const bool only_imports = step.tests && !step.tests->all && !any(step.tests->groups, is_used) &&
                               !recorded.consumers(i).any();
-    // Only a job whose failure counts can stand in for others.
-    if (only_imports || !step.soft_fail) (only_imports ? idle : busy).push_back(i);
+    if (only_imports || can_stand_in(i)) (only_imports ? idle : busy).push_back(i);
   }
   std::ranges::stable_sort(idle, {}, [&](size_t i) { return decision.steps[i].jobs; });
   std::map<size_t, size_t> spare;
@@ -53,7 +61,7 @@ std::map<size_t, size_t> spare_importers(const Inputs& inputs, const StepRecordi
     const auto other = std::ranges::find_if(busy, shows_as_much);
     if (other != busy.end()) {
       spare[step] = *other;
-    } else if (!decision.steps[step].soft_fail) {
+    } else if (can_stand_in(step)) {
       busy.push_back(step);
     }
   }

@@ -71,6 +71,14 @@ TEST_F(RealCompilers, AndTheirTensorsSettingsAndSeedsAreState) {
   }
 }
 
+TEST_F(RealCompilers, PythonsOwnSeedIsNotTakenForNumPys) {
+  const PytestProject repo =
+      with_bystander(python, "import random, numpy as np\nN = len('a')\nrandom.seed(0)\n",
+                     functions({"test_n(): assert shop.N"}));
+  repo.edit("lib/shop.py", "'a'", "'ab'");
+  EXPECT_EQ(repo.build().passed, Keys{"test_n"});
+}
+
 TEST_F(RealCompilers, CountTheEarlierCompilesOfAFunctionThatANewTestMentions) {
   const std::string test =
       "@torch._dynamo.config.patch(cache_size_limit=1)\ntest_X(): "

@@ -80,6 +80,13 @@ const std::vector<Way> kWays{
      "import lib.target\nfrom lib.known import KNOWN\ndef way(): return KNOWN[0]()",
      {{"lib/known.py", "KNOWN = []\n" + functions({"keep(f): KNOWN.append(f); return f"})},
       {"lib/target.py", "from lib.known import keep\n@keep\ndef value():\n    return 41\n"}}},
+    {"ASubclass",
+     "import lib.target\nfrom lib.base import Base\ndef way(): return "
+     "len(Base.__subclasses__()[0]())",
+     {{"lib/base.py", "class Base: pass\n"},
+      {"lib/target.py",
+       "from lib.base import Base\nclass Box(Base):\n    def __len__(self):\n        return "
+       "41\n"}}},
     {"AScript",
      "import subprocess, sys\ndef way(): return int(subprocess.check_output([sys.executable, "
      "'tools/say.py']))",
@@ -126,6 +133,79 @@ TEST_F(Drift, ANewTestOfMainStartsItsStep) {
     repo.edit("lib/target.py", "41", "42");
     EXPECT_EQ(repo.build().failed, Keys{"test_new"});
   }
+}
+
+// Main's drift, after which `test_use` fails once the 41 of `target` is 42.
+struct Move {
+  const char* name;
+  Files recorded;
+  Files drift;
+  const char* target;
+};
+
+Files with_use(const std::string& imports, const std::string& value, const Files& more) {
+  return merged({{"tests/test_use.py",
+                  imports + "\n" + functions({"test_use(): assert " + value + " == 41"})}},
+                more);
+}
+
+const std::string kValue = functions({"value(): return 41"});
+const std::string kKeep =
+    "KNOWN = []\n" + functions({"keep(f): KNOWN.append(f); return f",
+                                "last(): return KNOWN[-1]() if KNOWN else 41"});
+
+const std::vector<Move> kMoves{
+    {"AModuleBecomesAPackage",
+     with_use("from lib.target import value", "value()", kFunction),
+     {{"lib/target.py", std::nullopt}, {"lib/target/__init__.py", kValue}},
+     "lib/target/__init__.py"},
+    {"ARegistryGainsAnEntry",
+     with_use("import lib.target\nfrom lib.known import last", "last()",
+              {{"lib/known.py", kKeep}, {"lib/target.py", ""}}),
+     {{"lib/target.py", "from lib.known import keep\n@keep\n" + kValue}},
+     "lib/target.py"},
+    {"AListedFolderGainsAFile",
+     with_use("import glob, json, pkgutil",
+              "max(pkgutil.resolve_name(json.load(open(p)))() for p in glob.glob('cases/*'))",
+              {{"cases/a.json", "\"lib.first:value\""},
+               {"lib/first.py", kValue},
+               {"lib/target.py", kValue}}),
+     {{"cases/b.json", "\"lib.target:value\""}},
+     "lib/target.py"},
+    {"AConstantPicksAnotherFile",
+     with_use("import runpy\nfrom lib.name import NAME",
+              "runpy.run_path('lib/' + NAME + '.py')['value']()",
+              {{"lib/name.py", "NAME = 'fir' + 'st'\n"},
+               {"lib/first.py", kValue},
+               {"lib/target.py", kValue}}),
+     {{"lib/name.py", "NAME = 'tar' + 'get'\n"}},
+     "lib/target.py"},
+    {"AnEarlierTestSetsAVariable",
+     with_use(
+         "import os\nfrom lib.target import value", "(value() if os.environ.get('ON') else 41)",
+         merged(kFunction, {{"tests/test_a.py", "import os\n" + functions({"test_a(): pass"})}})),
+     {{"tests/test_a.py", "import os\n" + functions({"test_a(): os.environ['ON'] = '1'"})}},
+     "lib/target.py"},
+};
+
+class DriftOfMain : public PythonTest, public testing::WithParamInterface<size_t> {};
+
+TEST_P(DriftOfMain, DoesNotHideAFailure) {
+  const Move& move = kMoves[GetParam()];
+  PytestProject repo(python, move.recorded);
+  repo.base = repo.commit(move.drift);
+  ASSERT_EQ(repo.tally(repo.command).status, 0);
+  repo.edit(move.target, "41", "42");
+  EXPECT_EQ(repo.build().failed, Keys{"test_use"});
+}
+
+INSTANTIATE_TEST_SUITE_P(Where, DriftOfMain, testing::Range<size_t>(0, kMoves.size()),
+                         [](const auto& info) { return kMoves[info.param].name; });
+
+TEST_F(Drift, ANewTestFileInAFolderThatPytestNeverListsSelectsNothing) {
+  const PytestProject repo(python, merged(kThreeFunctions, {{"bench/run.py", ""}}), "PYTEST tests");
+  EXPECT_EQ(repo.selects({{"bench/speed_test.py", "import sys\nsys.path.insert(0, 'x')\n"}}),
+            Keys{});
 }
 
 TEST_F(Drift, LenientFollowsWhatWasAddedThroughNewCodeAndNoOldBranch) {
@@ -232,11 +312,20 @@ ROWS = [Row('a')]
     steps[key] = python + "-B -m pytest -p no:cacheprovider tests/test_" + key + ".py";
     files["tests/test_" + key + ".py"] = functions({"test_it(): pass"});
   }
-  const Recorded repo(steps, files);
-  for (const auto& [key, command] : steps) repo.record(key, command, "--tests");
-  repo.collect();
+  Recorded repo(steps, files);
+  const auto record = [&] {
+    for (const auto& [key, command] : steps) repo.record(key, command, "--tests");
+    repo.collect();
+  };
+  record();
   EXPECT_EQ(repo.runs_for("lib/table.py", "Row('a')", "Row('a'), Row()"), Keys{"a"});
   EXPECT_EQ(repo.runs_for("lib/table.py", "Row('a')", "Row(make('a'))"), (Keys{"a", "b", "c"}));
+  // Only some steps may take a warning for an error, or let the import's error through.
+  EXPECT_EQ(repo.runs_for("lib/table.py", "'a'", R"('\d')"), (Keys{"a", "b", "c"}));
+  repo.base =
+      repo.commit({{"conftest.py", "try:\n    import lib.table\nexcept TypeError:\n    pass\n"}});
+  record();
+  EXPECT_EQ(repo.runs_for("lib/table.py", "Row('a')", "Row('a'), Row()"), (Keys{"a", "b", "c"}));
 }
 
 }  // namespace

@@ -38,18 +38,28 @@ void search_from(const Impact::Setting& setting, const FileImpact& file, Impact&
   if (acts_at_import || !names.empty()) search.could_use(file, names, acts_at_import);
 }
 
-Bitmap predict(Impact::Setting setting, const FileImpact& file, const Bitmap& recordings) {
-  FileImpact unused;
+// A drifted import that reaches the change may leave anything, which the job must check.
+void take_bound(const Impact::Setting& setting, const Impact& search, FileImpact& found,
+                FileImpact& file) {
+  file.could_use = search.bound();
+  for (const std::string& module : std::exchange(found.may_raise, {})) {
+    if (setting.options.import_has_drifted(module) && !has(file.may_raise, module))
+      file.may_raise.push_back(module);
+  }
+}
+
+void predict(Impact::Setting setting, FileImpact& file, const Bitmap& recordings) {
+  FileImpact found;
   setting.most_steps = kStepsOfSmallBound;
-  Impact whole(setting, unused, recordings);
+  Impact whole(setting, found, recordings);
   search_from(setting, file, whole);
-  if (!whole.was_cut_short() && whole.touched().count() <= kTestsOfSmallBound)
-    return whole.touched();
+  if (!whole.was_cut_short() && whole.bound().count() <= kTestsOfSmallBound)
+    return take_bound(setting, whole, found, file);
   setting.most_steps = kNearSteps;
   setting.is_near = true;
-  Impact near(setting, unused, recordings);
+  Impact near(setting, found, recordings);
   search_from(setting, file, near);
-  return near.touched();
+  file.could_use = near.bound();
 }
 
 }  // namespace
@@ -62,21 +72,17 @@ void add_bounds(Impact::Setting setting, std::vector<FileImpact>& files) {
   // One search serves all the files, so each is given what it and those before it found.
   FileImpact found;
   Impact search(setting, found, recordings);
+  if (!setting.options.trusts_gains) search.could_use_anything();
   for (FileImpact& file : files) {
     if (!can_be_bounded(setting, file)) continue;
-    if (setting.options.trusts_gains) {
-      file.could_use = touched_by(setting.evidence.facts, file).any()
-                           ? Bitmap()
-                           : predict(setting, file, recordings);
-      continue;
-    }
-    search_from(setting, file, search);
-    if (search.was_cut_short()) return;
-    file.could_use = search.touched();
-    // A drifted import that reaches the change may leave anything, which the job must check.
-    for (const std::string& module : std::exchange(found.may_raise, {})) {
-      if (setting.options.import_has_drifted(module) && !has(file.may_raise, module))
-        file.may_raise.push_back(module);
+    if (!setting.options.trusts_gains) {
+      search_from(setting, file, search);
+      if (search.was_cut_short()) return;
+      take_bound(setting, search, found, file);
+    } else if (touched_by(setting.evidence.facts, file).any()) {
+      file.could_use.emplace();
+    } else {
+      predict(setting, file, recordings);
     }
   }
 }

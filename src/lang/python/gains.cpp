@@ -1,6 +1,7 @@
 #include "lang/python/gains.h"
 
 #include "base/path.h"
+#include "lang/python/acts.h"
 #include "lang/python/loaders.h"
 
 namespace whittle::lang::python {
@@ -36,12 +37,20 @@ class Excerpts {
     const size_t first = indented ? 5 : 0;
     const Range range{first, std::min(first + own.second - own.first, code.size() - 1)};
     find_module_keys(module, code, range, emit);
+    const auto is_global = [&](std::string_view name) {
+      return any(outline_.entities,
+                 [&](auto& it) { return it.owners.empty() && has(it.names, name); });
+    };
+    for (const Act& act : acts_in(code, range)) {
+      if (act.kind == Act::Kind::Store && is_global(act.dotted.front())) emit(Gains::kStores);
+    }
     for (size_t at = range.first; at < range.second && entity.loads.module.empty(); ++at) {
       const Token& token = code[at];
       const bool defines = at > 0 && (code[at - 1].is("def") || code[at - 1].is("class"));
       // A parameter, a keyword or a variable that is given a value.
       if (token.is(Token::Kind::Name) && !defines && !code[at + 1].is("="))
         emit(Gains::word_key(token.text));
+      if (token.is("global")) emit(Gains::kStores);
       if (token.is(Token::Kind::String) && (!is_docstring(code, at) || contains(token.text, ">>>")))
         find_keys_in_string(token.text, emit);
       if (const std::string_view word = plain_string(token); !word.empty())
@@ -69,7 +78,11 @@ class Excerpts {
 Gains::Gains(const evidence::StoredFacts& facts, const std::vector<Past>& pasts, OutlineCache& base)
     : facts_(facts), base_(base.tree()) {
   for (const Past& past : pasts) {
+    past_trees_.push_back(&past.outlines.tree());
     Strings modules = past.paths;
+    for (const std::string& path : modules) {
+      if (path.ends_with(".py") && !base.tree().exists(path)) gone_.push_back(path);
+    }
     std::erase_if(modules,
                   [&](auto& path) { return !path.ends_with(".py") || !base.tree().exists(path); });
     base.prepare(modules);
@@ -119,13 +132,22 @@ const std::vector<Reader>& Gains::of(const std::string& key) const {
   return found != gained_.end() ? found->second : kNone;
 }
 
+Strings Gains::replaced_by(std::string_view module) const {
+  const auto dotted = [](std::string_view path) {
+    return name_of(path) == "__init__.py" ? parent_of(path) : path.substr(0, path.rfind('.'));
+  };
+  Strings found = gone_;
+  std::erase_if(found, [&](auto& path) { return !is_at_or_below(dotted(module), dotted(path)); });
+  return found;
+}
+
 Bitmap Gains::loaders(const std::string& module) const {
   Bitmap found;
   Strings pending{module};
   for (size_t next = 0; next < pending.size(); ++next) {
     const std::string path = pending[next];
     if (modules_.contains(path) && !facts_.who(Fact::Imported, path).any())
-      found |= collectors_of(facts_, path);
+      found |= collectors(path);
     for (const std::string& key : keys_of_module(Access::Loads, path, base_)) {
       for (const Reader& reader : of(key)) {
         const bool is_old_function = reader.use == Use::Read && !is_new(reader.module, reader.name);
@@ -138,11 +160,19 @@ Bitmap Gains::loaders(const std::string& module) const {
   return facts_.recordings_in(found - facts_.who(Fact::Imported, module));
 }
 
-Bitmap collectors_of(const evidence::StoredFacts& facts, std::string_view path) {
+Bitmap Gains::collectors(std::string_view module) const {
   Bitmap found;
-  for (bool goes_on = is_test_file(path); goes_on; goes_on = !found.any() && !path.empty()) {
+  for (const Tree* tree : past_trees_) found |= collectors_of(facts_, *tree, module);
+  return found;
+}
+
+Bitmap collectors_of(const evidence::StoredFacts& facts, const Tree& recorded,
+                     std::string_view path) {
+  Bitmap found;
+  for (bool goes_on = is_test_file(path); goes_on;
+       goes_on = !path.empty() && recorded.kind(path) != EntryKind::Folder) {
     path = parent_of(path);
-    found = facts.recordings_in(facts.who(Fact::Listed, path));
+    found |= facts.recordings_in(facts.who(Fact::Listed, path));
   }
   return found;
 }

@@ -23,6 +23,9 @@ class Gains {
   // Of a string that is just this word.
   static std::string string_key(std::string_view word) { return "s" + std::string(word); }
 
+  // Of an assignment to a part of what a module holds, or of a library's.
+  static constexpr const char* kStores = "=";
+
   // The code that has gained one of these keys, or of those of loaders.h. A function's use is Read,
   // an import's is Alias, and any other statement's is Evaluated.
   const std::vector<Reader>& of(const std::string& key) const;
@@ -30,6 +33,9 @@ class Gains {
   bool is_new(std::string_view module, std::string_view name) const {
     return new_.contains(evidence::joined(module, name));
   }
+  // The modules that have gone, and whose name now leads to this one or to its package.
+  Strings replaced_by(std::string_view module) const;
+  Bitmap collectors(std::string_view module) const;
   // The recordings that did not import the module, and have come to.
   Bitmap loaders(const std::string& module) const;
 
@@ -41,9 +47,13 @@ class Gains {
   std::set<std::string> modules_;  // which the readers are views of
   ReaderTable gained_;
   std::set<std::string> new_;
+  Strings gone_;
+  std::vector<const Tree*> past_trees_;
 };
 
-// The recordings in which pytest would come across this file, if it is one of tests.
-Bitmap collectors_of(const evidence::StoredFacts& facts, std::string_view path);
+// The recordings in which pytest would come across this file, if it is one of tests. They listed
+// its folder, or the nearest above it that the `recorded` tree has.
+Bitmap collectors_of(const evidence::StoredFacts& facts, const Tree& recorded,
+                     std::string_view path);
 
 }  // namespace whittle::lang::python

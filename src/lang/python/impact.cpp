@@ -301,7 +301,7 @@ void Impact::member_gone(std::string_view name) {
 }
 
 void Impact::visit(const PendingName& changed) {
-  if (const size_t dot = changed.name.find('.'); dot != std::string::npos) {
+  if (const size_t dot = changed.name.find('.'); setting_.is_bound && dot != std::string::npos) {
     for (const Reader& caller : callers_of(changed.name.substr(dot + 1))) visit(caller, "");
     return;
   }

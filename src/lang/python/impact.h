@@ -129,11 +129,12 @@ class Impact {
   // For a bound: these names of the module have changed.
   void could_use(const FileImpact& file, const Strings& names, bool acts_at_import);
   void could_read(const std::string& path);
+  void could_use_anything();
+  Bitmap bound() const;
 
   // True if an import ran some of the edited code.
   bool ran_statements() const { return !statements_.empty(); }
   bool was_cut_short() const { return steps_ > setting_.most_steps; }
-  const Bitmap& touched() const { return touched_; }
   bool done() const { return importers_.subset_of(touched_); }
 
  private:
@@ -202,6 +203,8 @@ class Impact {
   std::vector<Reader> with_access(Access access, const std::string& module);
   std::vector<Reader> with_any_of(const Strings& keys, bool only_gains = false);
   void could_import(const std::string& importer, const std::string& module);
+  Bitmap entered_any(const std::vector<Reader>& functions) const;
+  Bitmap loaders_of_neighbours(const std::string& module);
   void could_load(const std::string& module);
   // Whoever could come by the name without mentioning it.
   void could_find(const PendingName& changed);

@@ -142,9 +142,12 @@ void Impact::run_again(Resolver& side, const std::string& module, const Entity& 
   if (!trait_.empty()) return;
   const std::string statement = evidence::joined(module, statement_id(entity));
   if (!facts_.names(Fact::LeftAtImport, statement).empty()) follow_keys(entity);
-  follow_left(Fact::LeftAtImport, statement);
-  if (!entity.inert && (!setting_.is_bound || setting_.options.import_has_drifted(module)))
-    follow_left(Fact::LeftAtImport, evidence::joined(module, ""));
+  // To a bound, what a statement stored holds the code that it names, whatever value the job sees.
+  const bool holds = setting_.is_bound && !setting_.is_near;
+  follow_left(Fact::LeftAtImport, statement, holds);
+  if (!entity.inert &&
+      (!setting_.is_bound || setting_.options.import_has_drifted(module) || entity.names.empty()))
+    follow_left(Fact::LeftAtImport, evidence::joined(module, ""), holds && entity.names.empty());
 }
 
 void Impact::run_again(std::string_view statement, const std::string& why) {

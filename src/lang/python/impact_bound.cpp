@@ -19,6 +19,11 @@ constexpr size_t kCommonName = 40;
 // Bases and decorators that call no method by a plain name.
 constexpr std::string_view kCallNothing =
     "abc.ABC abc.ABCMeta dataclasses.dataclass typing.Generic typing.NamedTuple typing.Protocol";
+// Code that has come to mention one of these may open any file, or run what a file names.
+constexpr std::string_view kOpensOrRuns =
+    "entry_points exec glob iglob iterdir listdir open pickle read_bytes read_text resolve_name "
+    "rglob "
+    "runpy subprocess walk";
 // What the standard library calls on any object that it is given.
 constexpr std::string_view kCalledByLibraries =
     "close fileno filter flush format keys read readinto readline seek send tell throw write";
@@ -106,11 +111,26 @@ void Impact::could_import(const std::string& importer, const std::string& module
   }
   for (const std::string& loaded : std::set{unloaded_.front(), module}) {
     if (!setting_.after.exists(loaded)) continue;
+    file_.may_raise.push_back(loaded);
     for (const Entity& entity : setting_.after.outline(loaded).outline.entities) {
       if (!entity.nested && (entity.role != Entity::Role::Opaque || entity.names.empty()))
         follow_visible(setting_.after, loaded, entity);
     }
   }
+}
+
+Bitmap Impact::entered_any(const std::vector<Reader>& functions) const {
+  Bitmap found;
+  for (const Reader& function : functions)
+    found |= facts_.who(Fact::EnteredPython, function.module, function.name);
+  return found;
+}
+
+// What loaded one of them by a computed name may now be given this module's.
+Bitmap Impact::loaders_of_neighbours(const std::string& module) {
+  if (is_test_file(module) || setting_.is_near) return {};
+  return entered_any(readers(kLoadsByName)) &
+         facts_.with_all_tests(who(Fact::Imported, std::string(parent_of(module)) + "/"));
 }
 
 void Impact::could_load(const std::string& module) {
@@ -123,7 +143,7 @@ void Impact::could_load(const std::string& module) {
     const Bitmap importers = facts_.with_all_tests(facts_.recordings_in(who(Fact::Imported, path)));
     if (importers_.subset_of(importers)) continue;
     const auto outer = std::exchange(within_, std::nullopt);
-    Bitmap found = collectors_of(facts_, path);
+    Bitmap found = setting_.gains->collectors(path);
     if (name_of(path) == "conftest.py") found = facts_.with_all_tests(found);
     for (const Reader& reader : with_access(Access::Loads, path)) {
       if (reader.use <= Use::Kernel) {
@@ -138,6 +158,7 @@ void Impact::could_load(const std::string& module) {
       }
     }
     for (const Reader& reader : with_access(Access::Names, path)) visit(reader, "");
+    found |= loaders_of_neighbours(path);
     touch(Fact::Imported, path, "", found - importers, [] { return ""; });
     within_ = outer;
   }
@@ -146,21 +167,33 @@ void Impact::could_load(const std::string& module) {
 void Impact::could_find(const PendingName& changed) {
   const std::string& module = changed.module;
   if (accessed_.emplace(Access::Names, module).second) {
+    touch(Fact::Imported, module, "", loaders_of_neighbours(module), [] { return ""; });
     for (const Reader& reader : with_access(Access::Names, module)) visit(reader, "");
     for (const Reader& reader : with_access(Access::Imports, module)) {
       if (!is_recorded(reader.module)) could_load(std::string(reader.module));
     }
     for (const Reader& reader : setting_.gains->of(value_key(module))) visit(reader, "");
   }
-  if (!setting_.after.exists(module)) return;
+  if (!setting_.after.exists(module) || setting_.is_near) return;
   const Bitmap importers = facts_.who(Fact::Imported, module);
   for (const Entity* entity : setting_.after.outline(module).definitions_of(changed.name)) {
-    if (!entity->owners.empty() || !entity->escapes) continue;
+    if (!entity->owners.empty()) continue;
+    if (entity->derived ||
+        (entity->role == Entity::Role::Class && !entity->head.mentions.empty())) {
+      family(module, changed.name);
+      for (const Reader& reader : callers_of("__subclasses__")) visit(reader, "");
+    }
+    if (!entity->escapes) continue;
+    could_load(module);
     // A decorator may keep it anywhere. Only a recording of single tests shows where.
     Bitmap found;
     for (const size_t recording : facts_.recordings_in(importers).members()) {
       const auto [first, end] = facts_.bits_of_tests(recording);
       if (first == end) found.set(recording);
+    }
+    if (setting_.options.import_has_drifted(module)) {
+      found |= facts_.recordings_in(importers);
+      file_.may_raise.push_back(module);
     }
     const bool is_fixture =
         any(entity->decorators, [](const Names& name) { return name.back() == "fixture"; });
@@ -188,13 +221,30 @@ void Impact::could_use(const FileImpact& file, const Strings& names, bool acts_a
     const size_t space = changed.rfind(' ');
     could_run(std::string(changed.substr(0, space)), std::string(changed.substr(space + 1)));
   }
-  // New code that starts a program or a plug-in may run anything.
-  for (const char* word : {"entry_points", "runpy", "subprocess"}) {
-    for (const Reader& reader : setting_.gains->of(Gains::word_key(word)))
-      touch(Fact::EnteredPython, module, "",
-            facts_.who(Fact::EnteredPython, reader.module, reader.name), [] { return ""; });
+  drain();
+}
+
+void Impact::could_use_anything() {
+  for (const std::string_view word : split(kOpensOrRuns, " ")) {
+    for (const Reader& reader : setting_.gains->of(Gains::word_key(word))) {
+      if (is_test_file(reader.module)) start_new_tests(reader.module);
+      if (reader.use == Use::Read && !setting_.gains->is_new(reader.module, reader.name)) {
+        touch(Fact::EnteredPython, "", "", entered_any({reader}), [] { return ""; });
+      } else if (!is_test_file(reader.module)) {
+        visit(reader, "");
+      }
+    }
   }
   drain();
+}
+
+Bitmap Impact::bound() const {
+  Bitmap found = touched_;
+  // What such a test now leaves may send any of the others down a new branch. Its job will see
+  // that.
+  if (!setting_.options.trusts_gains && !found.subset_of(facts_.recordings_in(found)))
+    found |= entered_any(setting_.gains->of(Gains::kStores));
+  return found;
 }
 
 }  // namespace whittle::lang::python

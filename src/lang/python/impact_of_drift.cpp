@@ -33,8 +33,9 @@ void Impact::visit(const Reader& reader, const std::string& clause) {
 
 void Impact::gained(const std::string& key, std::string_view what) {
   if (setting_.gains == nullptr || !gained_.emplace(key, trait_).second) return;
+  const std::string clause = fmt::format(", which has come to use {}", what);
   for (const Reader& reader : setting_.gains->of(key)) {
-    if (!done()) visit(reader, fmt::format(", which has come to use {}", what));
+    if (!done()) visit(reader, clause);
   }
   drain();
 }

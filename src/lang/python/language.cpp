@@ -16,7 +16,8 @@ namespace {
 // pytest will find it in a folder that it lists, and import it for all the process's tests.
 void add_new_test_file(const Impact::Setting& setting, FileImpact& file) {
   if (!is_test_file(file.change.path)) return;
-  Impact impact(setting, file, collectors_of(setting.evidence.facts, file.change.path));
+  Impact impact(setting, file,
+                collectors_of(setting.evidence.facts, setting.before.tree(), file.change.path));
   if (name_of(file.change.path) == "conftest.py")
     return impact.widen(kWholeFile, "its hooks may apply to any test");
   impact.loads(file.change.path);
@@ -137,7 +138,8 @@ bool can_only_raise(const Impact::Setting& setting, const std::vector<Edit>& edi
   // An edit of a test's file may add a test.
   return file.may_raise == Strings{path} && file.widened.code.empty() &&
          !setting.evidence.facts.who(evidence::Fact::Collected, path).any() &&
-         std::ranges::all_of(edits, is_harmless);
+         std::ranges::all_of(edits, is_harmless) &&
+         !may_fail_unseen(setting.index(), setting.after, path);
 }
 
 void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCache& after,
@@ -148,6 +150,12 @@ void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCac
                   .subject = path,
                   .detail = "imported it",
                   .widening = kWholeFile};
+  for (const std::string& old :
+       setting.gains != nullptr ? setting.gains->replaced_by(path) : Strings()) {
+    file.touches.push_back(importers);
+    file.touches.back().subject = old;
+    file.touches.back().detail = "imported " + old + ", whose place it has taken";
+  }
   const bool both_sides =
       file.change.before == EntryKind::File && file.change.after == EntryKind::File;
   // To pack a module or report its coverage is to parse it, and no more.
@@ -183,7 +191,8 @@ void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCac
   judge_edits(setting, old_side, after, path, edits, impact);
   add_source_readers(evidence.facts, path, old_side.outline, new_side, impact);
   impact.finish();
-  file.can_only_raise = can_only_raise(setting, edits, file) && !impact.ran_statements();
+  file.can_only_raise = new_side.doubts == old_side.outline.doubts && !impact.ran_statements() &&
+                        can_only_raise(setting, edits, file);
   add_moved_lines(evidence.facts, old_side.outline, new_side, file);
   add_removed_tests(evidence.facts, edits, after.get(path), file);
   if (edits.empty()) return;
@@ -264,6 +273,7 @@ void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
   Bitmap touched;
   for (FileImpact& file : files) {
     const std::string& path = file.change.path;
+    file.holds_tests = file.file_kind == FileKind::Module && is_test_file(path);
     if (options.is_drift && has(edited, path) &&
         is_nearly_all(comparison.evidence, path, touched)) {
       file.is_followed = !facts.who(evidence::Fact::Imported, path).any();

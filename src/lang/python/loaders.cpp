@@ -151,6 +151,10 @@ class Finder {
   }
 
   void call(size_t at) {
+    if (is_one_of(
+            code_[at].text,
+            "__import__ import_module resolve_name run_module run_path spec_from_file_location"))
+      emit_(kLoadsByName);
     if (is_one_of(code_[at].text, "iter_modules walk_packages")) return emit_below(folder_of(1));
     if (at > 0 && code_[at - 1].is(".") && code_[at].text != "getmembers") return;
     const bool reads_globals = code_[at].is("globals") && code_[at + 2].is(")") &&
@@ -206,7 +210,8 @@ Strings keys_of_file(std::string_view path, bool by_folder) {
 }
 
 bool is_key_of_path(std::string_view key) {
-  return !key.starts_with(own_member_key("")) && !key.starts_with(value_key("").front());
+  return key != kLoadsByName && !key.starts_with(own_member_key("")) &&
+         !key.starts_with(value_key("").front());
 }
 
 std::string own_member_key(std::string_view name) { return "o" + std::string(name); }

@@ -25,6 +25,9 @@ Strings keys_of_module(Access access, std::string_view path, const Tree& tree);
 // lies in that folder and uses `__file__`.
 Strings keys_of_file(std::string_view path, bool by_folder);
 
+// Of code that loads a module by a name or a path that it is given.
+constexpr const char* kLoadsByName = "L";
+
 // True for the keys of those two.
 bool is_key_of_path(std::string_view key);
 

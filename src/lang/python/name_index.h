@@ -27,6 +27,7 @@ class NameIndex {
             const Strings& changed, OutlineCache& after);
 
   bool exists() const { return !modules_.empty(); }
+  bool has(std::string_view module) const { return std::ranges::binary_search(modules_, module); }
   std::vector<Reader> readers(const std::string& key) const;
   // The code that no recording ran. An index of 2.0 lacks it.
   bool has_other_readers() const;

@@ -1,5 +1,7 @@
 #include "lang/python/tables.h"
 
+#include "lang/python/loaders.h"
+
 namespace whittle::lang::python {
 namespace {
 
@@ -37,6 +39,30 @@ bool only_makes_data(Resolver& side, const std::string& module, const Entity& st
       return false;
   }
   return !statement.names.empty() && !statement.conditional;
+}
+
+bool may_fail_unseen(NameIndex& index, Resolver& side, const std::string& module) {
+  constexpr size_t kMostImporters = 100;
+  Strings pending{module};
+  for (size_t next = 0; next < pending.size(); ++next) {
+    const std::string path = pending[next];
+    std::vector<Reader> importers;
+    for (const std::string& key : keys_of_module(Access::Loads, path, side.tree()))
+      index.add_other_readers(key, importers);
+    for (const Reader& reader : importers) {
+      const std::string importer(reader.module);
+      if (!index.has(importer) || !side.exists(importer)) continue;
+      const auto is_guarded = [&](const Entity& entity) {
+        const std::string loaded = submodule(entity.loads.module, entity.loads.name);
+        return entity.guarded && has(split(loaded, "."), stem_of(path));
+      };
+      if (reader.use == Use::Read || any(side.outline(importer).outline.entities, is_guarded) ||
+          pending.size() > kMostImporters)
+        return true;
+      if (!has(pending, importer)) pending.push_back(importer);
+    }
+  }
+  return !index.has_other_readers();
 }
 
 }  // namespace whittle::lang::python

@@ -36,6 +36,12 @@ TEST_F(Rules, DriftMayReach) {
   step_runs_if([&] { file().could_use->set(kUnit); });
 }
 
+TEST_F(Rules, ReachIsHandedOn) {
+  edit_function_after_drift();
+  file().could_use->set(kBitOfSecondTest);
+  test_runs_if([&] { recording().suite->tests[1].leaves = evidence::Leaves::State; });
+}
+
 TEST_F(Rules, DriftMayReachAnyFile) {
   edit_function_after_drift();
   test_runs_if([&] { file().could_use.reset(); });

@@ -141,6 +141,7 @@ TEST_F(Rules, InstallsBesideImage) {
 TEST_F(Rules, BuildFileSeen) {
   edit("Makefile");
   config.run_all = config.build_files = paths("Makefile");
+  recording().covers |= evidence::kPythonStatements;
   saw(kUnit, Fact::Trait, evidence::kRanPytest);
   test_runs_if([&] { saw(kUnit, Fact::LookedFor, "Makefile"); });
 }

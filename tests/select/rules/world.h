@@ -25,6 +25,7 @@ class Rules : public testing::Test {
   static constexpr size_t kBuild = 0;
   static constexpr size_t kUnit = 1;
   static constexpr size_t kOther = 2;
+  static constexpr size_t kBitOfSecondTest = 17;  // of `unit`; each recording's tests start a byte
   static constexpr int64_t kNow = 2'000'000'000;
   static constexpr int64_t kMonth = 30 * 86400;
   using OneFact = std::function<void()>;
