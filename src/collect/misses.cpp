@@ -174,12 +174,12 @@ std::vector<Failure> find_failures(select::Inputs inputs, const evidence::Eviden
   return failures;
 }
 
-std::vector<Miss> account_for(std::vector<Failure> failures, const evidence::Evidence& older,
+std::vector<Miss> account_for(const std::vector<Failure>& failures, const evidence::Evidence& older,
                               const evidence::EvidenceBuilder& draft, plan::Project& project) {
   std::vector<Miss> misses;
   if (failures.empty()) return misses;
   const evidence::Evidence now = evidence::decode(evidence::encode(draft));
-  for (auto& [miss, had_drifted] : failures) {
+  for (auto [miss, had_drifted] : failures) {
     try {
       miss.account = MissExplainer(older, now, project).account(miss, had_drifted);
     } catch (const Error& error) {

@@ -20,7 +20,7 @@ std::vector<Failure> find_failures(select::Inputs inputs, const evidence::Eviden
 
 // Those that were missed, each with the commit behind it, what links the two, and its paths. It
 // moves `project` to earlier commits.
-std::vector<evidence::Miss> account_for(std::vector<Failure> failures,
+std::vector<evidence::Miss> account_for(const std::vector<Failure>& failures,
                                         const evidence::Evidence& older,
                                         const evidence::EvidenceBuilder& draft,
                                         plan::Project& project);

@@ -203,7 +203,7 @@ int publish(const CollectOptions& options) {
     // On a laptop a test may fail for a file that git ignores, and its author is there to see it.
     if (older && !options.local) {
       plan::Project past(checkout, options.project, fresh.commit, ignored);
-      misses = account_for(std::move(made->failures), *older, draft, past);
+      misses = account_for(made->failures, *older, draft, past);
       draft.misses = older->misses;
       draft.misses.insert(draft.misses.end(), misses.begin(), misses.end());
       apply_misses(draft, context.commit_time, project.config().evidence.max_days);

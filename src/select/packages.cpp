@@ -6,8 +6,6 @@
 // packages were used, and runs every test unless it finds just those behind the same names.
 #include "select/packages.h"
 
-#include <ranges>
-
 namespace whittle::select {
 namespace {
 
@@ -44,8 +42,9 @@ bool RecordedPackages::may_use(const std::string& package) const {
 }
 
 std::set<std::string_view> RecordedPackages::environments() const {
-  const auto digests = used_ | std::views::keys;
-  return {digests.begin(), digests.end()};
+  std::set<std::string_view> digests;
+  for (const auto& [digest, used] : used_) digests.insert(digest);
+  return digests;
 }
 
 void RecordedPackages::tell(TestChoice& choice) const {

@@ -1,4 +1,6 @@
 // What could go wrong only on CPython 3.10 and 3.11, where the library makes the events itself.
+#include <fmt/core.h>
+
 #include "support/python.h"
 #include "support/suite.h"
 
@@ -19,16 +21,16 @@ class OlderPythons : public testing::TestWithParam<const char*> {
 INSTANTIATE_TEST_SUITE_P(, OlderPythons, testing::Values("3.10", "3.11"));
 
 TEST_P(OlderPythons, SeeEachWayIntoAFunction) {
-  const PytestProject repo =
-      project("class Row:\n    def __getitem__(self, at): return 7\nROW = Row()\n" +
-                  functions({"first(): return ROW[0]", "count(): yield 8; yield 9"}),
-              "import _thread, time\nCOUNT = shop.count()\n" +
-                  functions({"test_warms(): [shop.first() for _ in range(999)]",
-                             "test_warm(): shop.first()", "test_starts(): next(COUNT)",
-                             "test_resumes(): next(COUNT)",
-                             "test_thread(): done = _thread.allocate_lock(); done.acquire(); "
-                             "_thread.start_new_thread(lambda: (sums.one(), done.release()), ()); "
-                             "done.acquire()"}));
+  const PytestProject repo = project(
+      "class Row:\n    def __getitem__(self, at): return 7\nROW = Row()\n" +
+          functions({"first(): return ROW[0]", "count(): yield 8; yield 9"}),
+      "import _thread, time\nCOUNT = shop.count()\n" +
+          functions(
+              {"test_warms(): [shop.first() for _ in range(999)]", "test_warm(): shop.first()",
+               "test_starts(): next(COUNT)", "test_resumes(): next(COUNT)",
+               std::string("test_thread(): done = _thread.allocate_lock(); done.acquire(); ") +
+                   "_thread.start_new_thread(lambda: (sums.one(), done.release()), ()); "
+                   "done.acquire()"}));
   EXPECT_EQ(repo.selects("lib/shop.py", "7", "6"), (Keys{"test_warms", "test_warm"}));
   EXPECT_EQ(repo.selects("lib/shop.py", "9", "6"), (Keys{"test_starts", "test_resumes"}));
   EXPECT_TRUE(has(repo.selects("lib/sums.py", "1", "3"), "test_thread"));
