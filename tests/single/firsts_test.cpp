@@ -153,6 +153,21 @@ TEST_F(FirstToAct, NorDoesAnotherHookThatAddsToThatLog) {
   EXPECT_EQ(repo.build().passed, Keys{"test_a"});
 }
 
+TEST_F(FirstToAct, ATestThatAPlugInPassesOverIsNotTakenToLeaveLess) {
+  const PytestProject repo(
+      python, {{"conftest.py",
+                "import os\n" + functions({"pytest_runtest_protocol(item): "
+                                           "return item.name == os.getenv('PASS') or None"})},
+               {"tests/test_a.py", "import os\n" + functions({"test_a(): os.environ['A'] = 'a'; 1",
+                                                              "test_b(): pass"})}});
+  repo.edit("tests/test_a.py", "1", "2");
+  repo.build();
+  EXPECT_EQ(
+      repo.tally("PASS=test_a whittle run --step t --decision ../decision.json -- " + repo.command)
+          .passed,
+      Keys{});
+}
+
 TEST_F(FirstToAct, CallsALibrarysSetter) {
   EXPECT_EQ(
       first_does("shop.shutil.register_archive_format('x', print)", "import shutil\n",

@@ -50,6 +50,7 @@ class Session(Run):
         self.fixtures: "Dict[Any, str]" = {}
         self.left_out = self.worker = self.distributed = self.broken = False
         self.outcome = ""
+        self.has_report = False  # of the present test
         self.order: "Optional[Order]" = None  # if tests were left out
         self.preparing: "Optional[List[Any]]" = None  # the tests after which it runs again
         self.test: "Optional[Test]" = None
@@ -150,6 +151,7 @@ class Session(Run):
     @hook(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: "Any", call: "Any") -> "Hook":
         result = yield
+        self.has_report = True
         if self.order and item is self.item and not self.nested and result.excinfo is None:
             if self.recorder.scopes.is_runner():
                 self.order.doubt(item, result.get_result(), call.excinfo)
@@ -160,8 +162,11 @@ class Session(Run):
             give_up("its tests run side by side in one process")
         self.process.busy, self.outcome, self.seconds = True, "", 0.0
         is_touched = self.order is not None and self.order.is_touched(item)
-        self.test = self.scopes.start_test(item, is_touched)
+        self.test, self.has_report = self.scopes.start_test(item, is_touched), False
         yield
+        # A plug-in may take a test's turn and run nothing, which then says nothing of the change.
+        if self.test is not None and not self.has_report:
+            self.test.is_touched = False
         self.process.busy = False
         self.recorder.end_test(self.test)
 
@@ -208,6 +213,7 @@ class Session(Run):
     @hook()
     def pytest_runtest_logreport(self, report: "Any") -> None:
         self.seconds += report.duration
+        self.has_report = True
         ran = report.when == "call" and (report.passed or hasattr(report, "wasxfail"))
         if report.outcome not in ("passed", "skipped"):
             self.outcome = Word.FAILED
