@@ -168,7 +168,7 @@ std::vector<Names> bases_in(Code code, Range head) {
   std::vector<Names> bases;
   for (int depth = 0; ++at < head.second; depth += nesting(code[at])) {
     const bool starts = code[at - 1].is("(") || code[at - 1].is(",") || code[at - 1].is("*") ||
-                        code[at - 2].text == "metaclass";
+                        (at > 1 && code[at - 2].text == "metaclass");
     if (depth != 1 || !starts || !code[at].is(Kind::Name) || code[at + 1].is("=")) continue;
     bases.push_back(dotted_at(code, at));
   }
