@@ -51,6 +51,10 @@ const std::vector<Way> kWays{
     def value(self):
         return 41
 )"}}},
+    {"AMethodThatOthersFindByAComputedName",
+     "from lib.target import Box\ndef way(): return getattr(Box(), 'val' + 'ue')()",
+     {{"lib/target.py",
+       "class Box:\n    def value(self):\n        return 41\ndef other(x): return x.value()\n"}}},
     {"AnOperator",
      "from lib.target import Box\ndef way(): return len(Box())",
      {{"lib/target.py", "class Box:\n    def __len__(self):\n        return 41\n"}}},
@@ -154,6 +158,16 @@ const std::string kKeep =
     "KNOWN = []\n" + functions({"keep(f): KNOWN.append(f); return f",
                                 "last(): return KNOWN[-1]() if KNOWN else 41"});
 
+Files after_test_a(const std::string& test) {
+  return with_use(
+      "from lib import state\nfrom lib.target import value", "(value() if state.ON else 41)",
+      merged(
+          kFunction,
+          {{"tests/test_a.py", test},
+           {"lib/state.py",
+            "ON = []\ndef switch_on():\n    alias = ON\n    alias.append(1)\n    return True\n"}}));
+}
+
 const std::vector<Move> kMoves{
     {"AModuleBecomesAPackage",
      with_use("from lib.target import value", "value()", kFunction),
@@ -185,6 +199,16 @@ const std::vector<Move> kMoves{
          "import os\nfrom lib.target import value", "(value() if os.environ.get('ON') else 41)",
          merged(kFunction, {{"tests/test_a.py", "import os\n" + functions({"test_a(): pass"})}})),
      {{"tests/test_a.py", "import os\n" + functions({"test_a(): os.environ['ON'] = '1'"})}},
+     "lib/target.py"},
+    {"AnEarlierTestCallsWhatSetsState",
+     after_test_a("from lib import state\ndef test_a(): pass\n"),
+     {{"tests/test_a.py", "from lib import state\ndef test_a(): assert state.switch_on()\n"}},
+     "lib/target.py"},
+    {"AnEarlierTestTakesAnOldBranchThatSetsState",
+     merged(after_test_a("from lib import flag, state\n"
+                         "def test_a(): assert not flag.enabled() or state.switch_on()\n"),
+            {{"lib/flag.py", functions({"enabled(): return False"})}}),
+     {{"lib/flag.py", functions({"enabled(): return True"})}},
      "lib/target.py"},
 };
 

@@ -48,6 +48,23 @@ void take_bound(const Impact::Setting& setting, const Impact& search, FileImpact
   }
 }
 
+// What a drifted test has come to leave may send a later one down a new branch, to the change. So
+// it counts as within reach if that one is. Its job sees what it leaves.
+void add_leavers(const Impact::Setting& setting, const Bitmap& recordings, Bitmap& reach) {
+  const evidence::StoredFacts& facts = setting.evidence.facts;
+  Bitmap earlier;
+  for (const size_t recording : recordings.members()) {
+    const auto [first, end] = facts.bits_of_tests(recording);
+    const std::vector<size_t> tests = (reach & Bitmap::range(first, end)).members();
+    if (!tests.empty()) earlier |= Bitmap::range(first, tests.back());
+  }
+  if (earlier.subset_of(reach)) return;
+  FileImpact found;
+  Impact search(setting, found, recordings);
+  search.could_leave_state();
+  reach |= search.was_cut_short() ? earlier : earlier & search.bound();
+}
+
 void predict(Impact::Setting setting, FileImpact& file, const Bitmap& recordings) {
   FileImpact found;
   setting.most_steps = kStepsOfSmallBound;
@@ -85,6 +102,10 @@ void add_bounds(Impact::Setting setting, std::vector<FileImpact>& files) {
       predict(setting, file, recordings);
     }
   }
+  const auto last = std::find_if(files.rbegin(), files.rend(),
+                                 [](auto& file) { return file.could_use.has_value(); });
+  if (!setting.options.trusts_gains && last != files.rend() && last->could_use)
+    add_leavers(setting, recordings, *last->could_use);
 }
 
 }  // namespace whittle::lang::python

@@ -1,7 +1,6 @@
 #include "lang/python/gains.h"
 
 #include "base/path.h"
-#include "lang/python/acts.h"
 #include "lang/python/loaders.h"
 
 namespace whittle::lang::python {
@@ -37,20 +36,12 @@ class Excerpts {
     const size_t first = indented ? 5 : 0;
     const Range range{first, std::min(first + own.second - own.first, code.size() - 1)};
     find_module_keys(module, code, range, emit);
-    const auto is_global = [&](std::string_view name) {
-      return any(outline_.entities,
-                 [&](auto& it) { return it.owners.empty() && has(it.names, name); });
-    };
-    for (const Act& act : acts_in(code, range)) {
-      if (act.kind == Act::Kind::Store && is_global(act.dotted.front())) emit(Gains::kStores);
-    }
     for (size_t at = range.first; at < range.second && entity.loads.module.empty(); ++at) {
       const Token& token = code[at];
       const bool defines = at > 0 && (code[at - 1].is("def") || code[at - 1].is("class"));
       // A parameter, a keyword or a variable that is given a value.
       if (token.is(Token::Kind::Name) && !defines && !code[at + 1].is("="))
         emit(Gains::word_key(token.text));
-      if (token.is("global")) emit(Gains::kStores);
       if (token.is(Token::Kind::String) && (!is_docstring(code, at) || contains(token.text, ">>>")))
         find_keys_in_string(token.text, emit);
       if (const std::string_view word = plain_string(token); !word.empty())

@@ -23,9 +23,6 @@ class Gains {
   // Of a string that is just this word.
   static std::string string_key(std::string_view word) { return "s" + std::string(word); }
 
-  // Of an assignment to a part of what a module holds, or of a library's.
-  static constexpr const char* kStores = "=";
-
   // The code that has gained one of these keys, or of those of loaders.h. A function's use is Read,
   // an import's is Alias, and any other statement's is Evaluated.
   const std::vector<Reader>& of(const std::string& key) const;

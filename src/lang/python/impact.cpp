@@ -301,10 +301,6 @@ void Impact::member_gone(std::string_view name) {
 }
 
 void Impact::visit(const PendingName& changed) {
-  if (const size_t dot = changed.name.find('.'); setting_.is_bound && dot != std::string::npos) {
-    for (const Reader& caller : callers_of(changed.name.substr(dot + 1))) visit(caller, "");
-    return;
-  }
   if (changed.depth >= Depth::Altered) {
     used_ = any_member(Fact::EnteredPython, changed.module, changed.name, "entered") || used_;
     collected(changed);

@@ -130,7 +130,8 @@ class Impact {
   void could_use(const FileImpact& file, const Strings& names, bool acts_at_import);
   void could_read(const std::string& path);
   void could_use_anything();
-  Bitmap bound() const;
+  void could_leave_state();
+  const Bitmap& bound() const { return touched_; }
 
   // True if an import ran some of the edited code.
   bool ran_statements() const { return !statements_.empty(); }
@@ -197,9 +198,6 @@ class Impact {
 
   // impact_bound.cpp.
   void could_run(const std::string& module, const std::string& function);
-  std::vector<Reader> callers_of(std::string_view method);
-  bool is_called_by_name(const std::string& module, const std::string& owner,
-                         const std::string& method);
   std::vector<Reader> with_access(Access access, const std::string& module);
   std::vector<Reader> with_any_of(const Strings& keys, bool only_gains = false);
   void could_import(const std::string& importer, const std::string& module);

@@ -13,65 +13,20 @@ namespace {
 
 using evidence::Fact;
 
-// Of more code than this that mentions a method's name, most means a dict's or a tensor's.
-constexpr size_t kCommonName = 40;
-
-// Bases and decorators that call no method by a plain name.
-constexpr std::string_view kCallNothing =
-    "abc.ABC abc.ABCMeta dataclasses.dataclass typing.Generic typing.NamedTuple typing.Protocol";
 // Code that has come to mention one of these may open any file, or run what a file names.
 constexpr std::string_view kOpensOrRuns =
     "entry_points exec glob iglob iterdir listdir open pickle read_bytes read_text resolve_name "
     "rglob "
     "runpy subprocess walk";
-// What the standard library calls on any object that it is given.
-constexpr std::string_view kCalledByLibraries =
-    "close fileno filter flush format keys read readinto readline seek send tell throw write";
 
 }  // namespace
 
 void Impact::could_run(const std::string& module, const std::string& function) {
   if (!is_recorded(module)) return could_load(module);
   if (function.empty()) return;
-  const std::string top = function.substr(0, function.find('.'));
-  const std::string member = function.substr(0, function.find('.', top.size() + 1));
-  push(
-      module,
-      member != top && is_called_by_name(module, top, member.substr(top.size() + 1)) ? member : top,
-      Depth::Altered);
+  // Whoever holds an object may call any of its methods, also by a name that it computes.
+  push(module, function.substr(0, function.find('.')), Depth::Altered);
   drain();
-}
-
-std::vector<Reader> Impact::callers_of(std::string_view method) {
-  std::vector<Reader> all = readers(attribute_key(method));
-  for (const auto& more :
-       {readers(own_member_key(method)), setting_.gains->of(Gains::word_key(method))})
-    all.insert(all.end(), more.begin(), more.end());
-  return all;
-}
-
-// To run a method, code must both hold an object of its class and name the method. Either can be
-// followed, but the name only if nothing calls the method without spelling it.
-bool Impact::is_called_by_name(const std::string& module, const std::string& owner,
-                               const std::string& method) {
-  if (method.starts_with("__") || is_one_of(method, kCalledByLibraries) || is_test_file(module) ||
-      !setting_.after.exists(module))
-    return false;
-  const size_t callers = callers_of(method).size();
-  if (callers == 0 || callers > kCommonName) return false;
-  const IndexedOutline& outline = setting_.after.outline(module);
-  const auto is_kept = [](const Entity* entity) { return entity->escapes || entity->nested; };
-  const auto is_class = [](const Entity* entity) { return entity->role == Entity::Role::Class; };
-  if (!any(outline.definitions_of(owner), is_class) || any(outline.definitions_of(method), is_kept))
-    return false;
-  const Resolver::Lineage lineage = setting_.after.lineage(module, owner);
-  const auto looks_up_members = [&](const Reader& reader) {
-    const std::string name = reader.name.substr(0, reader.name.find('.'));
-    return name == owner || lineage.names.contains(name);
-  };
-  return !any(readers(own_member_key("")), looks_up_members) &&
-         std::ranges::all_of(lineage.foreign,
-                             [](auto& base) { return is_one_of(base, kCallNothing); });
 }
 
 std::vector<Reader> Impact::with_access(Access access, const std::string& module) {
@@ -181,7 +136,9 @@ void Impact::could_find(const PendingName& changed) {
     if (entity->derived ||
         (entity->role == Entity::Role::Class && !entity->head.mentions.empty())) {
       family(module, changed.name);
-      for (const Reader& reader : callers_of("__subclasses__")) visit(reader, "");
+      for (const Reader& reader :
+           with_any_of({attribute_key("__subclasses__"), Gains::word_key("__subclasses__")}))
+        visit(reader, "");
     }
     if (!entity->escapes) continue;
     could_load(module);
@@ -238,13 +195,13 @@ void Impact::could_use_anything() {
   drain();
 }
 
-Bitmap Impact::bound() const {
-  Bitmap found = touched_;
-  // What such a test now leaves may send any of the others down a new branch. Its job will see
-  // that.
-  if (!setting_.options.trusts_gains && !found.subset_of(facts_.recordings_in(found)))
-    found |= entered_any(setting_.gains->of(Gains::kStores));
-  return found;
+void Impact::could_leave_state() {
+  for (const Reader& reader : with_any_of({kMayLeaveState})) {
+    if (was_cut_short() || is_too_far()) return;
+    if (reader.use > Use::Kernel) continue;
+    visit(reader, "");
+    drain();
+  }
 }
 
 }  // namespace whittle::lang::python

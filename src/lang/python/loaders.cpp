@@ -1,6 +1,7 @@
 #include "lang/python/loaders.h"
 
 #include "base/path.h"
+#include "lang/python/acts.h"
 #include "lang/python/readers.h"
 
 namespace whittle::lang::python {
@@ -40,6 +41,10 @@ class Finder {
     makes_paths_ =
         is_constant_ ||
         has_any("Path __file__ files glob joinpath listdir open path rglob scandir walk");
+    const auto has_effect = [](const Act& act) {
+      return act.kind == Act::Kind::Store || act.discarded || act.augments;
+    };
+    if (has_any("global nonlocal") || any(acts_in(code_, range), has_effect)) emit_(kMayLeaveState);
     for (size_t at = range.first; at < range.second; ++at) {
       const Token& token = code_[at];
       if (token.is("from") || token.is("import")) {
@@ -48,8 +53,6 @@ class Finder {
         string(at);
       } else if (token.is("__file__")) {
         emit_(file_key(folder_of(1) + "/"));
-      } else if (token.is("self") && code_[at + 1].is(".")) {
-        if (!code_[at + 3].is("=")) emit_(own_member_key(code_[at + 2].text));
       } else if (token.is(Kind::Name) && code_[at + 1].is("(")) {
         call(at);
       }
@@ -166,9 +169,8 @@ class Finder {
     const size_t end = after_dotted(code_, at + 2);
     const bool is_literal = code_[end].is(",") && !plain_string(code_[end + 1]).empty() &&
                             (code_[end + 2].is(",") || code_[end + 2].is(")"));
-    if (is_literal) return;
-    emit_(is_one_of(code_[end - 1].text, "cls self") ? own_member_key("")
-                                                     : value_key(code_[end - 1].text));
+    if (!is_literal && !is_one_of(code_[end - 1].text, "cls self"))
+      emit_(value_key(code_[end - 1].text));
   }
 
   std::string_view path_;
@@ -210,11 +212,8 @@ Strings keys_of_file(std::string_view path, bool by_folder) {
 }
 
 bool is_key_of_path(std::string_view key) {
-  return key != kLoadsByName && !key.starts_with(own_member_key("")) &&
-         !key.starts_with(value_key("").front());
+  return key != kLoadsByName && key != kMayLeaveState && !key.starts_with(value_key("").front());
 }
-
-std::string own_member_key(std::string_view name) { return "o" + std::string(name); }
 
 void find_module_keys(std::string_view path, Code code, Range range,
                       const std::function<void(const std::string&)>& emit) {

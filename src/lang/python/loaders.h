@@ -28,11 +28,11 @@ Strings keys_of_file(std::string_view path, bool by_folder);
 // Of code that loads a module by a name or a path that it is given.
 constexpr const char* kLoadsByName = "L";
 
-// True for the keys of those two.
-bool is_key_of_path(std::string_view key);
+// Of code that stores into an object or a variable outside it, or calls something for its effect.
+constexpr const char* kMayLeaveState = "=";
 
-// Of `self.name`. With no name, of code that looks up a member of `self` by a computed name.
-std::string own_member_key(std::string_view name);
+// True for those of keys_of_module() and keys_of_file().
+bool is_key_of_path(std::string_view key);
 
 // Gives such keys for some tokens of the module `path`, and value_key()s for the modules that they
 // look into by a computed name.
