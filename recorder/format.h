@@ -1,4 +1,4 @@
-// The recording format, which docs/recording.md describes. Valid as both C and C++.
+// The recording format, which docs/dev/formats.md describes. Valid as both C and C++.
 #pragma once
 
 #include <stddef.h>

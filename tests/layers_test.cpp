@@ -1,4 +1,4 @@
-// The layers of docs/architecture.md, checked by what each file includes.
+// The layers of docs/dev/architecture.md, checked by what each file includes.
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-// The most that whittle takes of each kind of input. docs/limits.md says what happens beyond each.
+// The most that whittle takes of each kind of input. docs/security.md says what happens beyond.
 #pragma once
 
 #include <cstddef>

@@ -4,7 +4,7 @@
 
 #include "evidence/evidence.h"
 
-// A generation's bytes. docs/evidence.md describes them.
+// A generation's bytes. docs/dev/formats.md describes them.
 namespace whittle::evidence {
 
 constexpr uint32_t kFormatVersion = 1;

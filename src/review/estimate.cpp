@@ -47,7 +47,7 @@ constexpr std::array<Advice, 14> kAdvice{{
     {"python-by-file", "Python counts by whole files", "Use CPython 3.10 to 3.15"},
     {"history-read", "The command reads git's history",
      "List that git command under `harmless`, if it cannot fail a test"},
-    {"", "An edit could not be followed", "narrowing.md explains this code"},
+    {"", "An edit could not be followed", "selection.md explains this code"},
 }};
 
 const Advice& advice_for(std::string_view code) {

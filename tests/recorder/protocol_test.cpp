@@ -13,8 +13,8 @@ TEST(Protocol, TheManualListsEveryStoredRecord) {
 #define RECORD(name, letter, form, meaning) \
   if (((form)&kFormUnsaved) == 0) table += fmt::format("| `{}` | {} |\n", letter, meaning);
 #include "recorder/protocol.def"
-  const auto manual = DiskTree(WHITTLE_SOURCE).read("docs/recording.md", SIZE_MAX);
-  EXPECT_TRUE(contains(manual.value_or(""), table + "\n")) << "Put this in docs/recording.md:\n"
+  const auto manual = DiskTree(WHITTLE_SOURCE).read("docs/dev/formats.md", SIZE_MAX);
+  EXPECT_TRUE(contains(manual.value_or(""), table + "\n")) << "Put this in docs/dev/formats.md:\n"
                                                            << table;
 }
 

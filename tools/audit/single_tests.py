@@ -11,7 +11,7 @@ from scratch_clone import ScratchClone
 
 
 def outcomes_in(recording: bytes) -> Iterator[tuple[str, str]]:
-    """Each test's id and outcome. docs/recording.md has the format."""
+    """Each test's id and outcome. docs/dev/formats.md has the format."""
     subject = ""
     for record in recording.decode("utf-8", "replace").split("\0"):
         if record.startswith("@"):

@@ -57,7 +57,7 @@ class ElfFile {
   std::vector<Relocation> relocations() const;
   // Each one's type and flags.
   std::vector<std::pair<uint32_t, uint32_t>> segments() const;
-  // Marks by which the recorder knows a copy, even a stripped one. See docs/kernel-map.md.
+  // Marks by which the recorder knows a copy, even a stripped one.
   Strings identities() const;
 
  private:

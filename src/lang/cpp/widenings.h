@@ -1,4 +1,4 @@
-// The codes of this language's widenings, which docs/narrowing.md explains.
+// The codes of this language's widenings, which docs/selection.md explains.
 #pragma once
 
 #include <string_view>
