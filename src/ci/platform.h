@@ -57,6 +57,7 @@ struct Adoption {
     std::string action;  // a published one; "" for the copy in the project
     bool in_job = false;
     std::string repository{};  // "owner/name", if the clone tells
+    Strings beside{};          // all the files that are adopted at once
   };
   // Why, by a job's file and id.
   using LeftAlone = std::map<std::pair<std::string, std::string>, std::string>;
@@ -64,6 +65,12 @@ struct Adoption {
   std::map<std::string, std::string> texts;  // of the files that it changes
   LeftAlone left_alone;
   Strings notes;
+};
+
+// What a build asks of the generator whose dialect the pipeline is in.
+struct Demand {
+  std::string how;  // as in "NIGHTLY is set"
+  bool optional_too;
 };
 
 // Each part is optional. Those that read or write throw InputError.
@@ -76,6 +83,9 @@ struct Platform {
 
   // What the environment says of this build; none outside the platform. `repository` may be null.
   std::optional<Build> (*build)(const git::Repository* repository, Warnings& warnings) = nullptr;
+
+  // The ways in which this build asks for every step. `labels` are its pull request's.
+  std::vector<Demand> (*demands)(const Strings& labels) = nullptr;
 
   std::optional<ThisJob> (*this_job)(const pipeline::Pipeline& pipeline, bool after_map) = nullptr;
 

@@ -135,6 +135,13 @@ class Planner {
     ask(options_.run_all, "--run-all was given");
     ask(has(ci_.labels, "ci-all"), "the label ci-all is set");
     ask(ci_.scheduled, "this is a scheduled build");
+    const auto demands = ci::platform_named(plan_.project->pipeline().platform)->demands;
+    if (demands != nullptr && !options_.pretend) {
+      for (const ci::Demand& demand : demands(ci_.labels)) {
+        ask(true, demand.how);
+        request.optional = request.optional || demand.optional_too;
+      }
+    }
     // With no merge base, the target still shows which filters are new.
     return {base_.empty() ? target_ : base_, evidence, request, options_.pretend,
             options_.whole_files};

@@ -67,6 +67,32 @@ TEST(Vllm, AKeyThatIsNotKnownRunsWhatItMayConcern) {
   }
 }
 
+TEST(Vllm, ABuildThatAsksItsGeneratorForEverythingGetsIt) {
+  const Sandbox repo(area("- {label: Soak, commands: [t], optional: true}\n"));
+  repo.commit({{"v/other", "1"}});
+  const std::string all = R"(["lint","attention","soak"])";
+  for (const auto& [setting, keys] : std::map<std::string, std::string>{
+           {"RUN_ALL=0", R"(["lint"])"},
+           {"RUN_ALL=1", R"(["lint","attention"])"},
+           {"TORCH_NIGHTLY=1", R"(["lint","attention"])"},
+           {"NIGHTLY=1", all},
+           {"VLLM_CI_ONLY_STEP_KEYS='[\"soak\"]'", all},
+           {"BUILDKITE=true BUILDKITE_PULL_REQUEST_LABELS=ready-run-all-tests", all}})
+    EXPECT_EQ(repo.must(setting + " whittle generate --format keys --base " + repo.base), keys);
+}
+
+TEST(Vllm, AnOptionalStepThatItsGeneratorStartsIsNotSkipped) {
+  const Sandbox repo(area("- {label: Soak, commands: [t], optional: true}\n"));
+  repo.commit({{"v/other", "1"}});
+  const auto skipped = [&](const std::string& more) {
+    repo.write({{"../theirs.yml", "- {key: attention, command: t}\n" + more}});
+    return repo.must("whittle generate --apply-to ../theirs.yml --base " + repo.base +
+                     " | grep -c skip: || true");
+  };
+  EXPECT_EQ(skipped("- {key: soak, command: t, depends_on: attention}"), "0");
+  EXPECT_EQ(skipped("- {block: Run, key: b}\n- {key: soak, command: t, depends_on: b}"), "1");
+}
+
 TEST(Vllm, AnOptionalStepCanAskToRunOnMain) {
   const Sandbox repo(area("  optional: true\n  autorun_on_main: true\n"));
   repo.commit({{"v/own", "1"}});

@@ -12,6 +12,7 @@
 #include "ci/buildkite/jobs.h"
 #include "ci/buildkite/later.h"
 #include "ci/buildkite/pipeline_builder.h"
+#include "ci/buildkite/platform.h"
 #include "ci/buildkite/write.h"
 
 namespace whittle::ci::buildkite {
@@ -77,12 +78,15 @@ class Marker {
   }
 
   // The decision has weighed the waits of the steps that it knows, but not of the others.
+  // Where `optional` is the generator's own word, it starts such a step only if it was asked to.
   void keep_what_is_needed() {
+    const bool in_their_dialect = applying_.pipeline.platform != kPlatform.name;
     std::vector<size_t> pending;
     for (size_t i = 0; i < steps_.size(); ++i) {
-      steps_[i].needed =
-          steps_[i].needed || (steps_[i].decided != nullptr && steps_[i].decided->run);
-      if (steps_[i].needed) pending.push_back(i);
+      Theirs& step = steps_[i];
+      step.needed = step.needed || (step.decided != nullptr && step.decided->run) ||
+                    (in_their_dialect && is_optional(step) && !step.held);
+      if (step.needed) pending.push_back(i);
     }
     while (!pending.empty()) {
       const Theirs& step = steps_[pending.back()];
@@ -164,9 +168,8 @@ class Marker {
       const bool shadow = applying_.tests.shadow;
       if (step.decided != nullptr && !shadow) node = node.without("if_changed");
       // Their generator may offer an optional step behind a block.
-      const bool skip =
-          step.decided != nullptr && !shadow && !step.needed && !node["skip"].has_value() &&
-          !(step.decided->reasons.front().code == select::Code::Optional && behind_block(step));
+      const bool skip = step.decided != nullptr && !shadow && !step.needed &&
+                        !node["skip"].has_value() && !(is_optional(step) && behind_block(step));
       if (!skip && step.decided != nullptr && !step.held && !is_skipped(node))
         node = awaited(applying_.wraps ? wrapped(node, *step.decided, root) : node);
       items.push_back(skip ? node.with("skip", skip_reason(*step.decided)) : node);
@@ -199,6 +202,11 @@ class Marker {
     bool barrier = false;
     bool held = false;
   };
+
+  static bool is_optional(const Theirs& step) {
+    return step.decided != nullptr && !step.decided->run &&
+           step.decided->reasons.front().code == select::Code::Optional;
+  }
 
   // A block that asks nothing, and holds back only the steps that name it.
   const Theirs* offer_named(const std::string& key) const {

@@ -1,5 +1,6 @@
 #include "ci/vllm/platform.h"
 
+#include "base/files.h"
 #include "base/path.h"
 #include "ci/vllm/job_files.h"
 
@@ -41,8 +42,21 @@ pipeline::Pipeline read(const Documents& documents, ReadContext& reading) {
   return pipeline;
 }
 
+std::vector<Demand> demands(const Strings& labels) {
+  std::vector<Demand> found;
+  for (const std::string name : {"NIGHTLY", "RUN_ALL", "TORCH_NIGHTLY"}) {
+    if (environment(name.c_str()) == "1") found.push_back({name + " is set", name == "NIGHTLY"});
+  }
+  // The generator then writes only the steps that were asked for.
+  if (!environment("VLLM_CI_ONLY_STEP_KEYS").empty())
+    found.push_back({"VLLM_CI_ONLY_STEP_KEYS is set", true});
+  if (has(labels, "ready-run-all-tests"))
+    found.push_back({"the label ready-run-all-tests is set", true});
+  return found;
+}
+
 }  // namespace
 
-const Platform kPlatform{.name = "vllm", .claims = is_index, .read = read};
+const Platform kPlatform{.name = "vllm", .claims = is_index, .read = read, .demands = demands};
 
 }  // namespace whittle::ci::vllm
