@@ -18,6 +18,8 @@
 #define WHITTLE_RELAY_FLAG "--relay"
 // In place of a container's client, and of a container's command. containers/follow.h tells how.
 #define WHITTLE_CLIENT_FLAG "--client"
+// With no other flag than these, sudo runs a client in the same folder, and leaves its input alone.
+#define WHITTLE_PLAIN_SUDO_FLAGS "-E --preserve-env -H --set-home -n --non-interactive"
 #define WHITTLE_INSIDE_FLAG "--inside"
 #define WHITTLE_LOG_NAME "log"
 

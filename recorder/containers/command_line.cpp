@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "log_layout.h"
+
 namespace whittle::recorder {
 namespace {
 
@@ -95,10 +97,14 @@ Words CommandLine::values_of(std::string_view name) const {
 
 std::optional<CommandLine> parse_command_line(const Words& argv) {
   CommandLine line;
-  line.client = {argv.at(0)};
-  size_t at = 1;
+  size_t at = 0;
+  if (std::filesystem::path(argv.at(0)).filename() == "sudo") {
+    while (is_among(argv.at(++at), WHITTLE_PLAIN_SUDO_FLAGS)) continue;
+  }
+  line.engine = at++;
+  line.client.assign(argv.begin(), argv.begin() + static_cast<std::ptrdiff_t>(at));
   const auto take = [&](std::string_view word) { return at < argv.size() && argv[at] == word; };
-  bool compose = std::filesystem::path(argv[0]).filename() == "docker-compose";
+  bool compose = std::filesystem::path(argv[line.engine]).filename() == "docker-compose";
   if (!compose && !read_flags(kClient, argv, at, line.client, line.client_flags))
     return std::nullopt;
   if (!compose && take("compose")) {

@@ -22,6 +22,7 @@ struct CommandLine {
   };
 
   Words client;         // the program and its own flags; for Compose, that with its flags too
+  size_t engine = 0;    // where `client` names the program, which is after any `sudo`
   std::string command;  // without a leading `container`, and with "compose " in front for Compose
   std::vector<Flag> client_flags;
 

@@ -102,6 +102,8 @@ class Follower {
   std::optional<Words> run() {
     const std::string& command = line_.command;
     const bool compose = command.starts_with("compose ");
+    const std::string& engine = line_.client[line_.engine];
+    if (line_.engine != 0 && engine.find('/') != std::string::npos) tell(kRecordPath, engine);
     if (compose) read_compose_files();
     for (const std::string& file : line_.values_of("--env-file")) tell(kRecordPath, file);
     if (command == "run" || command == "create") return follow_run();
@@ -114,6 +116,8 @@ class Follower {
     if (is_among(verb, "build bake")) throw NotFollowed(WHITTLE_BUILDS_IMAGE);
     if (command == "cp") {
       note_copied();
+    } else if (compose && is_among(verb, "up start create exec")) {
+      throw NotFollowed("uses `" + command + "`; of Compose, only `run` is followed");
     } else if (!is_among(verb, kOnlyManage)) {
       throw NotFollowed("has its work done elsewhere");
     }
@@ -344,9 +348,12 @@ class Follower {
     };
     // docker-compose is a program of its own, with the engine's client beside it.
     const auto compose = std::ranges::find(line_.client, "compose");
-    const Words engine =
-        compose == line_.client.end() ? Words{"docker"} : Words(line_.client.begin(), compose);
-    const Follower client(compose == line_.client.end()
+    Words engine(line_.client.begin(), compose);
+    if (compose == line_.client.end()) {
+      engine.resize(line_.engine);
+      engine.emplace_back("docker");
+    }
+    const Follower client(compose == line_.client.end() && line_.engine == 0
                               ? fs::path(program_).replace_filename("docker").string()
                               : program_,
                           line_, job_);

@@ -77,6 +77,48 @@ TEST_F(Engine, AnImagesCopyOfTheSourcesCountsAsTheOriginal) {
   EXPECT_EQ(repo.runs_for({{"data/spare.txt", "2"}}), Keys{"bystander"});
 }
 
+// As the real one, it cannot be followed, and gives its command few of the job's variables.
+constexpr const char* kSudo = R"(#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+int main(int argc, char** argv) {
+  char *path = strdup(getenv("PATH")), *engine = strdup(getenv("ENGINE"));
+  while (**++argv == '-') argv += strcmp(*argv, "-u") == 0;
+  clearenv();
+  setenv("PATH", path, 1), setenv("ENGINE", engine, 1), setenv("ALLOWED", "yes", 1);
+  return execvp(*argv, argv);
+})";
+
+TEST_F(Engine, APlainSudoIsFollowedAndStillStartsTheClient) {
+  const std::string container =
+      " -e ALLOWED -v $PWD:/src linux sh -c 'echo $ALLOWED; cat /src/used.txt'";
+  for (const auto& [script, followed] : std::map<std::string, bool>{
+           {"sudo docker pull linux; sudo -E -n docker run" + container, true},
+           {"sudo docker run -d --name c -v $PWD:/src linux sleep 60\n"
+            "sudo docker exec -e ALLOWED c sh -c 'echo $ALLOWED; cat /src/used.txt'\n"
+            "sudo docker rm -f c",
+            true},
+           {"sudo -u other docker run" + container, false}}) {
+    const Recorded repo(kJobAndBystander, files);
+    repo.write({{"../sudo.c", kSudo}});
+    repo.must("mkdir ../bin; cc -static ../sudo.c -o ../bin/sudo");
+    EXPECT_EQ(record(repo, "PATH=$PWD/../bin:$PATH\n" + script), "yes\n1") << script;
+    const std::string said = collect(repo);
+    EXPECT_EQ(contains(said, "sudo, which"), !followed) << said;
+    EXPECT_TRUE(repo.runs_for({{"used.txt", "2"}}).contains("a")) << script;
+    EXPECT_EQ(repo.runs_for({{"spare.txt", "2"}}).contains("a"), !followed) << script;
+  }
+}
+
+TEST_F(Engine, ComposeUpRunsAsItWasWrittenAndSaysWhy) {
+  const Recorded repo(kJobAndBystander, files);
+  repo.write({{"../bin/docker", "#!/bin/sh\necho \"$@\" ${LD_AUDIT:-plain}; exit 3\n"}});
+  EXPECT_EQ(record(repo, "chmod +x ../bin/docker; ../bin/docker compose up -d db || echo $?"),
+            "compose up -d db plain\n3");
+  EXPECT_TRUE(contains(collect(repo), "uses `compose up`; of Compose, only `run` is followed"));
+  EXPECT_TRUE(repo.runs_for({{"spare.txt", "2"}}).contains("a"));
+}
+
 TEST_F(Engine, AServerThatIsKilledOrOutlivesTheJobStillReports) {
   for (const std::string end : {"docker rm -f c", "true"}) {
     const Recorded repo(kJobAndBystander, files);

@@ -8,6 +8,7 @@
 #include "format.h"
 #include "library/base/text.h"
 #include "library/program/paths.h"
+#include "log_layout.h"
 
 // `pipeline upload` is not among these, since the file that it reads changes the build.
 static bool only_talks_to_buildkite(char* const* argv) {
@@ -15,9 +16,20 @@ static bool only_talks_to_buildkite(char* const* argv) {
          is_one_of(argv[1], "annotate annotation artifact env lock meta-data oidc redactor secret");
 }
 
+static bool is_engine(const char* path) {
+  return is_one_of(name_of(path), "docker docker-compose podman");
+}
+
+static bool starts_engine(char* const* argv) {
+  size_t at = 1;
+  while (at < count_of(argv) && is_one_of(argv[at], WHITTLE_PLAIN_SUDO_FLAGS)) ++at;
+  return at + 1 < count_of(argv) && is_engine(argv[at]);
+}
+
 enum Client client_of(const char* path, char* const* argv) {
   const char* name = name_of(path);
-  if (is_one_of(name, "docker docker-compose podman")) return kClientOfContainers;
+  if (is_engine(path) || (strcmp(name, "sudo") == 0 && starts_engine(argv)))
+    return kClientOfContainers;
   if (strcmp(name, "sccache") == 0) return kClientOfCompiles;
   if (strcmp(name, "buildkite-agent") == 0 && only_talks_to_buildkite(argv)) return kClientOfTheCi;
   return is_one_of(name,
