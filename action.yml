@@ -37,6 +37,9 @@ inputs:
   inputs:
     description: For job, in a workflow that others call - toJSON(inputs)
     default: ""
+  path:
+    description: For job, the folder that the project is checked out into
+    default: ""
   file:
     description: For job, where two called workflows have a job of this id - the name of this one's file
     default: ""

@@ -90,14 +90,17 @@ int adopt_workflows(const InitOptions& options, const git::Checkout& checkout,
   const ci::Platform* platform = nullptr;
   Strings notes;
   ci::Adoption::LeftAlone left_alone;
-  for (const std::string& given : options.workflows) {
-    const std::string file = path_in(checkout, draft, given);
+  Strings workflows;
+  for (const std::string& given : options.workflows)
+    workflows.push_back(path_in(checkout, draft, given));
+  for (const std::string& file : workflows) {
     draft.texts[config_file] = config_with(draft, file, files);
     const pipeline::Pipeline pipeline = read_draft(draft).second;
     platform = ci::platform_named(pipeline.platform);
     if (platform->adopt == nullptr) throw InputError(file, 1, "this is not a workflow");
     ci::Adoption adoption = platform->adopt(
-        {file, options.action, options.in_job, own_name(*checkout.repository)}, pipeline, draft);
+        {file, options.action, options.in_job, own_name(*checkout.repository), workflows}, pipeline,
+        draft);
     left_alone.merge(adoption.left_alone);
     for (auto& [path, text] : adoption.texts) draft.texts[path] = std::move(text);
     for (const std::string& note : adoption.notes)

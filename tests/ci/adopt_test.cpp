@@ -313,6 +313,98 @@ TEST(Adopt, MainsWorkflowRecordsForTheJobsOfPullRequestsThatAreDefinedAlike) {
   EXPECT_EQ(repo.runs_for({{"spare.txt", "2"}}), Keys{"slow"});
 }
 
+TEST(Adopt, AWorkflowThatMainStartsRecordsForThePullRequestsThatCallIt) {
+  const std::string adopt = kAdopt + std::string(" --workflow .github/workflows/main.yml");
+  Sandbox repo(Files{
+      {kOwnFile,
+       "on: pull_request\njobs:\n  unit:\n    uses: ./.github/workflows/main.yml\n"
+       "    with: {level: '1'}\n"},
+      {".github/workflows/main.yml",
+       "on: {push: {branches: [main]}, workflow_call: {inputs: {level: {type: string}}}}\njobs:\n" +
+           plain_job("t", "", "      - run: pytest -m ${{ inputs.level || '3' }}\n")},
+      {"used.txt", "1"},
+      {"spare.txt", "1"}});
+  EXPECT_TRUE(contains(repo.must(adopt),
+                       "unit is recorded, but always runs in full: what it does depends on its"));
+  const auto status_after_main = [&] {
+    repo.base = repo.commit();
+    repo.must(
+        "rm -rf ../r; GITHUB_JOB=t GITHUB_WORKFLOW_REF=o/r/.github/workflows/main.yml@x "
+        "WHITTLE_INPUTS={} whittle job --head " +
+        repo.base + " --record ../r -- cat used.txt; whittle collect --evidence ../evidence ../r");
+    repo.commit({{"used.txt", repo.base}});
+    return std::string(repo.decide().steps.at(0).status.code());
+  };
+  EXPECT_EQ(status_after_main(), "event-expression");
+  repo.must("echo 'jobs: {unit: {same_on_main: true}}' >> .whittle.yaml");
+  EXPECT_EQ(status_after_main(), "whole");
+}
+
+TEST(Adopt, AWorkflowThatMainNeverRunsGetsAScheduleOnlyIfThatDoesNoMore) {
+  const std::string by_hand = "\n  pull_request:\n  workflow_dispatch:";
+  const std::string run = "      - run: pytest\n";
+  const std::string unknown = run + "      - uses: acme/other@v1\n";
+  const std::string off_pull = "github.event_name != 'pull_request'";
+  for (const auto& [on, keys, steps, scheduled] :
+       std::vector<std::tuple<std::string, std::string, std::string, bool>>{
+           {" pull_request", "", run, true},
+           {" [pull_request, merge_group]", "", run, true},
+           {"\n  push: {branches: ['pull-request/*']}", "", run, true},
+           {by_hand, "    if: " + off_pull + " || !github.event.pull_request.draft\n", run, true},
+           {by_hand, "", unknown, true},
+           {" pull_request", "", unknown, false},
+           {" [push, pull_request]", "", run, false},
+           {by_hand, "", unknown + "        with: {push: \"${{ " + off_pull + " }}\"}\n", false},
+           {by_hand, "", run + "      - {run: publish, if: \"" + off_pull + "\"}\n", false},
+           {by_hand, "", run + plain_job("b", "    if: github.ref_name == 'main'\n"), false},
+           {by_hand, "", run + plain_job("b", "    environment: live\n"), false},
+           {by_hand, "", run + "  b: {uses: acme/other/.github/workflows/w.yml@v1}\n", false}}) {
+    const Sandbox repo(Files{{kOwnFile, "on:" + on + "\njobs:\n" + plain_job("a", keys, steps)}});
+    const std::string said = repo.must(kAdopt);
+    EXPECT_EQ(yaml::parse("", own_text(repo))["on"]["schedule"].present(), scheduled) << said;
+    EXPECT_FALSE(scheduled && contains(said, "nothing runs it on main")) << said;
+    EXPECT_EQ(errors_of_edit(repo), "");
+    EXPECT_TRUE(repo.must(kAdopt).starts_with("Nothing to change"));
+  }
+}
+
+TEST(Adopt, TheActionFollowsItsCheckoutsFolderAndCondition) {
+  const auto adopted = [](const std::string& checkout, const std::string& command) {
+    const Sandbox repo(
+        Files{{kOwnFile, "on: [push, pull_request]\njobs:\n" +
+                             plain_job("a", "", checkout + "      - run: pytest\n")}});
+    const std::string said = repo.must(command);
+    EXPECT_EQ(errors_of_edit(repo), "");
+    return std::pair(said, yaml::parse("", own_text(repo))["jobs"]["a"]["steps"].items().at(1));
+  };
+  const std::string vendored = std::string("whittle init --workflow ") + kOwnFile;
+  const auto [said, step] =
+      adopted("        if: \"'a: b' != runner.name\"\n        with: {path: ./my lib/}\n", vendored);
+  EXPECT_TRUE(contains(said, "a can be skipped")) << said;
+  EXPECT_EQ(step["if"].text(), "'a: b' != runner.name");
+  EXPECT_EQ(step["uses"].text(), "./my lib/.whittle/github/action");
+  EXPECT_EQ(step["with"]["path"].text(), "my lib");
+
+  const std::string computed = "        with: {path: '${{ github.event.repository.name }}'}\n";
+  for (const auto& [checkout, command, verdict] : std::vector<std::array<std::string, 3>>{
+           {computed, kAdopt, "a can be skipped"},
+           {computed, vendored, "To mend that, pass --action"},
+           {"        if: github.event_name == 'push'\n", kAdopt, "depends on github.event_name"},
+           {"        if: env.A\n      - uses: actions/checkout@v6\n", kAdopt, "has a condition"},
+           {"        with: {sparse-checkout: a}\n", kAdopt, "takes only a part"}})
+    EXPECT_TRUE(contains(adopted(checkout, command).first, verdict)) << checkout;
+}
+
+TEST(Adopt, AJobThatOnlyPullRequestsStartIsNotSaidToBeRecorded) {
+  const Sandbox repo(
+      Files{{kOwnFile, "on: [push, pull_request]\njobs:\n" + plain_job("a") +
+                           plain_job("b", "    if: github.event_name == 'pull_request'\n")}});
+  const std::string said = repo.must(kAdopt);
+  EXPECT_TRUE(contains(said, "1 of 2 will be recorded") &&
+              contains(said, "b is not recorded: its `if` keeps it from running on main"))
+      << said;
+}
+
 TEST(Adopt, CalledJobsOfOneIdAreToldTheirFiles) {
   Files files{{kOwnFile,
                "on: [push, pull_request]\njobs:\n  a: {uses: ./.github/workflows/a.yml}\n"

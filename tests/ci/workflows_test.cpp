@@ -194,6 +194,46 @@ TEST(WorkflowJobs, WhatASetUpActionReadsCounts) {
   EXPECT_EQ(repo.runs_for({{"src/a", "2"}}), (Keys{"a", "c", "d", "e", "f"}));
 }
 
+TEST(WorkflowJobs, PathsOfTheWorkspaceLeadIntoTheProjectsFolder) {
+  const auto in_folder = [](const std::string& id, const std::string& step) {
+    return "  " + id +
+           ": {runs-on: ubuntu-latest, steps: [{uses: actions/checkout@v6, with: {path: in/p}}, "
+           "{uses: acme/whittle@v2, with: {command: job, path: in/p}}, " +
+           step + ", {run: x}]}\n";
+  };
+  const auto given = [](const std::string& input) {
+    return "{uses: actions/setup-python@v6, with: {cache-dependency-path: \"" + input + "\"}}";
+  };
+  const WorkflowProject repo(
+      in_folder("b", given("in/p/src/a")) +
+          in_folder("c", given("${{ hashFiles('in/p/src/*') }}")) +
+          in_folder("d", given("${{ github.workspace }}/in/p/src")) +
+          in_folder("e", "{uses: ./in/p/plain}") + in_folder("foreign", "{uses: ./plain}") +
+          in_folder("twice", "{uses: actions/checkout@v6, with: {sparse-checkout: lib}}"),
+      {{"plain/action.yml", "runs: {using: composite, steps: [{run: x, shell: bash}]}"}});
+  repo.record({"--step b", "--step c", "--step d", "--step e", "--step foreign", "--step twice"});
+  EXPECT_EQ(repo.runs_for({{"src/a", "2"}}), (Keys{"a", "b", "c", "d", "foreign", "twice"}));
+  EXPECT_TRUE(repo.runs_for({{"plain/helper", "1"}}).contains("e"));
+}
+
+TEST(WorkflowJobs, ASecondCheckoutMayNameTheProject) {
+  const auto second = [](const std::string& id, const std::string& name) {
+    return job_of(id, "{uses: actions/checkout@v6, with: {repository: '" + name +
+                          "', path: copy}}, {run: x}");
+  };
+  const WorkflowProject repo(second("b", "acme/lib") + second("c", "acme/other") +
+                             second("d", "${{ github.repository_owner }}/lib"));
+  repo.must(
+      "export GITHUB_REPOSITORY=Acme/Lib; whittle record --step a --out ../r -- cat src/a\n"
+      "for s in b c d; do whittle record --step $s --out ../r -- cat lib/b; done\n"
+      "whittle collect --evidence ../evidence ../r");
+  repo.commit({{"src/a", "2"}});
+  EXPECT_EQ(repo.must("GITHUB_REPOSITORY=Acme/Lib whittle generate --format keys --evidence "
+                      "../evidence --base " +
+                      repo.base),
+            R"(["a","b","d"])");
+}
+
 TEST(WorkflowJobs, EachKnownActionReadsItsOwnFilesAndAListedOneTheRoots) {
   const auto uses = [](const std::string& id, const std::string& action) {
     return job_of(id, "{uses: " + action + "}, {run: x}");

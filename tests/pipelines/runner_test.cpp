@@ -78,6 +78,22 @@ TEST(GithubRunner, WhatEarlierJobsLeftInItsFolderChangesNothing) {
   EXPECT_TRUE(contains(read_file(repo.scratch + "/state/outputs"), "skip="));
 }
 
+TEST(GithubRunner, AProjectInAFolderOfTheWorkspaceIsRecorded) {
+  for (const std::string script : {"cd @; sh check.sh", "mv @ moved; cat moved/d?ta; mv moved @",
+                                   "cp -r @ copy; cat copy/d?ta"}) {
+    const RunnerProject repo;
+    const std::string folder = repo.must("basename $PWD");
+    const std::string said = repo.play(
+        "unit", {{"path", folder}, {"steps", {{{"run", replace_all(script, "@", folder)}}}}});
+    repo.play("notes", R"({"steps": [{"run": "cat notes data"}]})"_json);
+    repo.collect();
+    EXPECT_TRUE(repo.runs_for({{"data", "2"}}).contains("unit")) << script << said;
+    if (script.starts_with("cd")) {
+      EXPECT_EQ(repo.runs_for({{"notes", "2"}}), Keys{"notes"}) << said;
+    }
+  }
+}
+
 TEST(GithubRunner, ItsOwnJobsDoNotTakeAnOldWorkspaceForTheirs) {
   const RunnerProject repo;
   repo.must("git commit -q --allow-empty -m new && git push -q origin main");

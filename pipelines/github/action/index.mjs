@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 
 const env = { ...process.env };
 const inputs =
-  "COMMAND ARGS LABEL RESULTS COMMENT TOKEN URL SHA256 SOURCE REF INPUTS FILE MATRIX STATUS";
+  "COMMAND ARGS LABEL RESULTS COMMENT TOKEN URL SHA256 SOURCE REF INPUTS PATH FILE MATRIX STATUS";
 for (const name of inputs.split(" ")) env[`WHITTLE_${name}`] = env[`INPUT_${name}`] ?? "";
 env.WHITTLE_BUILD_DIR = env["INPUT_BUILD-DIR"] ?? "";
 env.WHITTLE_NODE = process.execPath;

@@ -53,11 +53,13 @@ start_part() {
 }
 
 run_job() {
+  cd -- "${WHITTLE_PATH:-.}" || return
+  project=$PWD
   echo "WHITTLE_JOB_STATE=$state" >> "$GITHUB_ENV"
   mkfifo "$state/ended"
   plan=$state/plan
   head=$(git rev-parse HEAD 2> /dev/null || grep -sx '[0-9a-f]*' .git/HEAD || echo "$GITHUB_SHA")
-  declare -p head folder args plan > "$state/settings"
+  declare -p head folder args plan project > "$state/settings"
   # After a failure, what did arrive may not be the latest.
   if whittle proposed; then transfer download whittle-decision- "$plan" || rm -rf "$plan"; fi
   start_part

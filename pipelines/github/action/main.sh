@@ -174,6 +174,7 @@ if [[ $WHITTLE_COMMAND == job && $state ]]; then
 elif [[ $WHITTLE_COMMAND == map ]]; then
   # shellcheck source=/dev/null
   source "$state/settings"
+  cd "$project"
   PATH=$folder:$PATH
   authorise_git
 elif [[ $WHITTLE_COMMAND != after-job ]]; then

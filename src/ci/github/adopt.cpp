@@ -20,16 +20,18 @@ using yaml::Node;
 
 constexpr const char* kInTheWay = "an anchor or a one-line mapping is in the way of the edit";
 
-// The index of the step that checks the project out: the first that takes all of it, to the root.
+// The index of the step that checks the project out: the first that takes all of it, and to the
+// root if any does.
 std::optional<size_t> checkout_of(const Node& job, std::string_view own_name) {
   const auto& steps = job["steps"].items();
-  std::optional<size_t> partial;
+  const auto rank = [&](size_t i) {
+    return std::pair(steps[i]["with"]["sparse-checkout"].present(), !folder_of(steps[i]).empty());
+  };
+  std::optional<size_t> best;
   for (size_t i = 0; i < steps.size(); ++i) {
-    if (!checks_out_project(steps[i], own_name)) continue;
-    if (!steps[i]["with"].first_of({"path", "sparse-checkout"}).present()) return i;
-    if (!partial) partial = i;
+    if (checks_out_project(steps[i], own_name) && (!best || rank(i) < rank(*best))) best = i;
   }
-  return partial;
+  return best;
 }
 
 bool asks_plan(const Node& job) { return contains(job["if"].text(), kSkipOutput); }
@@ -99,6 +101,25 @@ std::string advice_on_gate(const Node& workflow) {
                          : "");
 }
 
+// True if a scheduled run would do just what a pull request's does, and so publish nothing. An
+// unknown action may need a pull request, unless the workflow can also be started by hand.
+bool may_be_scheduled(const std::string& file, const pipeline::Pipeline& pipeline) {
+  const std::vector<WorkflowPosition>& all = *origins(pipeline);
+  for (size_t i = 0; i < all.size(); ++i) {
+    const WorkflowPosition& leg = all[i];
+    const auto differs = [&](const Node& step) {
+      return !holds_whatever_the_event(step["if"], leg.started);
+    };
+    const bool unknown = pipeline.steps[i].work.unseen == pipeline::Work::NotRecorded::Plugin;
+    if (leg.file == file && (!leg.whatever_the_event || leg.hook_info.reads_event ||
+                             (unknown && !has_trigger(leg.started, "workflow_dispatch")) ||
+                             leg.inner_job.first_of({"environment", "uses"}).present() ||
+                             any(steps_of(leg.inner_job), differs)))
+      return false;
+  }
+  return true;
+}
+
 bool seems_to_test(const Node& job, const Node& workflow) {
   const auto tests = [](const Node& step) {
     return any(Strings{"test", "tox", "nox", "check", "ci/"},
@@ -134,6 +155,8 @@ class Adopter {
     }
     if (!recorded_.empty()) narrow_downloads(options_.file);
     add_own_jobs(editor);
+    if (!recorded_.empty() && !runs_elsewhere() && may_be_scheduled(options_.file, pipeline_))
+      add_schedule(editor);
     for (const auto& [file, edited] : editors_) {
       if (yaml::digest(edited.root()) != yaml::digest(Editor(file, text_of(file)).root()))
         out_.texts[file] = edited.text();
@@ -216,10 +239,18 @@ class Adopter {
     }
   }
 
-  std::string own_step(std::string_view inputs, bool has_id) const {
+  // It starts when `checkout` does, and finds a copy of the action where that puts it.
+  std::string own_step(std::string_view inputs, bool has_id, const Node& checkout = {}) const {
+    const std::string folder = folder_of(checkout);
+    const std::string uses = folder.empty() || !options_.action.empty()
+                                 ? action_
+                                 : dump_json("./" + folder + action_.substr(1));
     const bool needs_id = has_id || !is_own_action(Node::map().with("uses", Node::string(action_)));
-    return fmt::format("{{{}uses: {}, with: {{{}}}, continue-on-error: true}}",
-                       needs_id ? "id: whittle, " : "", action_, inputs);
+    return fmt::format(
+        "{{{}{}uses: {}, with: {{{}{}}}, continue-on-error: true}}",
+        needs_id ? "id: whittle, " : "",
+        checkout["if"].present() ? "if: " + dump_json(checkout["if"].text()) + ", " : "", uses,
+        inputs, folder.empty() ? "" : ", path: " + dump_json(folder));
   }
 
   // Adds the action to a job, or to those that it calls. `called` is the job's file, if another
@@ -230,10 +261,17 @@ class Adopter {
     if (any(steps_of(job), is_hook)) return "";
     const size_t index = checkout_of(job, options_.repository).value_or(0);
     const Node& checkout = job["steps"].items().at(index);
-    if (checkout["if"].present()) return "its checkout has a condition";
+    const auto is_own = [&](const Node& step) {
+      return checks_out_project(step, options_.repository);
+    };
+    // The action takes the same condition, which must then mean the same.
+    if (checkout["if"].present() &&
+        (checkout["env"].present() || std::ranges::count_if(steps_of(job), is_own) > 1))
+      return "its checkout has a condition";
     if (checkout["background"].present()) return "its checkout runs in the background";
-    if (checkout["with"]["path"].present() || checkout["with"]["sparse-checkout"].present())
-      return "it checks out into a folder, or only a part";
+    if (checkout["with"]["sparse-checkout"].present()) return "its checkout takes only a part";
+    if (options_.action.empty() && contains(folder_of(checkout), "${{"))
+      return "its checkout's folder is an expression, which `uses` cannot hold";
     std::string inputs = "command: job";
     if (!called.empty()) inputs += ", inputs: \"${{ toJSON(inputs) }}\"";
     // A job is told its id, but not which file it is of.
@@ -241,7 +279,7 @@ class Adopter {
           return other.inner == id && other.inner_file != called;
         }))
       inputs += ", file: " + dump_json(name_of(called));
-    const std::string step = own_step(inputs, false);
+    const std::string step = own_step(inputs, false, checkout);
     return editor.insert_after({"jobs", id, "steps"}, index, step) ? "" : kInTheWay;
   }
 
@@ -323,6 +361,33 @@ class Adopter {
     return "ubuntu-latest";
   }
 
+  bool runs_elsewhere() const {
+    Strings files = options_.beside;
+    for (const WorkflowPosition& origin : *origins(pipeline_)) {
+      if (!has(files, origin.file)) files.push_back(origin.file);
+    }
+    return runs_on_main(started_) || !counterparts_on_main(started_, tree_).empty() ||
+           any(files, [&](const std::string& file) {
+             const Node other = config::read_file(tree_, file);
+             return runs_on_main(other) && !runs_for_proposed_changes(other);
+           });
+  }
+
+  // A daily run costs less than one for each push, to a project that had chosen neither.
+  void add_schedule(Editor& editor) {
+    constexpr const char* kDaily = "[{cron: \"17 3 * * *\"}]";
+    const Node on = editor.root()["on"];
+    Strings events;
+    for (const std::string& event : on.is_map() ? Strings() : on.as_strings("on"))
+      events.push_back(event + ": {}");
+    const std::string entry = std::string("schedule: ") + kDaily;
+    if (!on.is_map() ? editor.set({"on"}, "{" + join(events, ", ") + ", " + entry + "}")
+                     : editor.append({"on"}, entry))
+      out_.notes.emplace_back(
+          "Nothing ran this workflow on main, so it now has a daily `schedule`, which records it. "
+          "A `push` to main would keep the evidence fresher.");
+  }
+
   void add_own_jobs(Editor& editor) {
     if (recorded_.empty()) return;
     const std::string runs_on = "  runs-on: " + own_runner(editor.root()["jobs"]) + "\n";
@@ -336,7 +401,8 @@ class Adopter {
     };
     if (!may_ask)
       out_.notes.emplace_back(
-          "Others call this workflow too, so give whittle-collect `contents: write` by hand.");
+          "Others call this workflow too, so give `contents: write` by hand: first to each job "
+          "that calls it, and then to whittle-collect.");
     // A planner that failed has skipped nothing, but a cancelled one has stopped every job.
     Strings gated{std::string(kPlanJob)};
     for (const auto& [id, job] : editor.root()["jobs"].entries()) {

@@ -1,5 +1,6 @@
 #include "ci/github/job_steps.h"
 
+#include "base/files.h"
 #include "base/path.h"
 #include "base/shell_words.h"
 #include "base/yaml/write.h"
@@ -80,6 +81,7 @@ class JobStepsReader {
       set_up_ += text_of(service["volumes"], ignored) + text_of(service["options"], ignored);
     const std::vector<Node> steps = steps_of(job);
     for (size_t i = 0; i < steps.size(); ++i) {
+      if (is_hook(steps[i])) project_ = place_of(steps[i]);
       if (is_work(steps[i]) && !is_off_in_proposed_changes(steps[i]["if"], leg_.started))
         last_work_ = i;
     }
@@ -90,10 +92,14 @@ class JobStepsReader {
     if (step_.work.unseen != NotRecorded::Nothing || job["outputs"].present())
       hook_info_.only_scripts = false;
     step_.work.soft_fail = evaluate(job["continue-on-error"], context_, ignored) == true;
-    step_.paths.named = pipeline::Mentions(step_.work.command, "", "");
-    step_.paths.also_named = pipeline::Mentions(settings_, "", "");
-    step_.paths.set_up_with = pipeline::Mentions(set_up_, "", "");
-    for (const std::string& pattern : hashed_) step_.paths.set_up_with.add_pattern(pattern);
+    step_.paths.named = mentions_in(step_.work.command);
+    step_.paths.also_named = mentions_in(settings_);
+    step_.paths.set_up_with = mentions_in(set_up_);
+    for (const std::string& pattern : hashed_) {
+      step_.paths.set_up_with.add_pattern(pattern);
+      for (size_t at = 0; !project_.empty() && (at = pattern.find('/', at) + 1) != 0;)
+        step_.paths.set_up_with.add_pattern(pattern.substr(at));
+    }
     hook_info_.hooked = watching_;
     return hook_info_;
   }
@@ -103,9 +109,37 @@ class JobStepsReader {
     return leg_.workflow["defaults"]["run"].overlaid(leg_.job["defaults"]["run"]);
   }
 
+  std::string place_of(const Node& step) const {
+    References ignored;
+    const std::string path = interpolate(folder_of(step), context_, ignored);
+    return normal_path(path).value_or(path);
+  }
+
+  // None if a path of the workspace is not the project's.
+  std::optional<std::string> in_project(const std::string& written) const {
+    const std::string path = clamped_path(written);
+    if (!is_at_or_below(path, project_)) return std::nullopt;
+    return std::string(relative_to(path, project_));
+  }
+
+  // The folder of a local action; none if another checkout has it.
+  std::optional<std::string> home_of(const Node& step) const {
+    return step["uses"].text().starts_with('$') ? clamped_path(uses_of(step))
+                                                : in_project(uses_of(step));
+  }
+
+  // A project in a folder is reached by many spellings, so each tail of a path counts there.
+  pipeline::Mentions mentions_in(std::string text) const {
+    for (const std::string& word : project_.empty() ? Strings() : shell_words(text).words) {
+      if (contains(word, "/") && !word.starts_with('/')) text += "\n" + shell_quoted("/" + word);
+    }
+    return {text, "", ""};
+  }
+
   // The gravest stands.
   void unseen(NotRecorded kind, const std::string& what) {
     pipeline::Work& work = step_.work;
+    hook_info_.reads_event |= kind == NotRecorded::EventValue;
     if (kind == NotRecorded::Nothing || (kind == NotRecorded::EventValue && leg_.same_on_main) ||
         (work.unseen != NotRecorded::Nothing && work.unseen != NotRecorded::RunTimeValue))
       return;
@@ -203,7 +237,7 @@ class JobStepsReader {
     const bool outer = std::exchange(certain_, certain_ && starts.has_value());
     if (action.empty()) {
       read_script(step, depth == 0 ? defaults().overlaid(step) : step);
-    } else if (action.starts_with("./") && depth < kDeepestAction) {
+    } else if (action.starts_with("./") && depth < kDeepestAction && home_of(step)) {
       read_local_action(step, depth);
     } else {
       note_settings(step["with"]);
@@ -215,12 +249,16 @@ class JobStepsReader {
   void read_checkout(const Node& step, References& references) {
     const Node& with = step["with"];
     checked_out_ = true;
-    const bool own = !contains(with["repository"].text(), "/") || checks_out_project(step);
+    const std::string& repository = with["repository"].text();
+    const bool own = !contains(repository, "/") || contains(repository, "${{") ||
+                     checks_out_project(step, environment("GITHUB_REPOSITORY"));
+    const bool elsewhere = place_of(step) != project_;
     // The first is of the commit under test, however it names that.
-    if (own && !std::exchange(has_project_, true)) return;
-    text_of(with, references);
+    const bool first =
+        own && !(elsewhere && !project_.empty()) && !std::exchange(has_project_, true);
+    if (!first) text_of(with, references);
     note_references(references);
-    if (own && with["path"].present())
+    if (own && !first && elsewhere)
       unseen(NotRecorded::Steps, "its second checkout of the project");
   }
 
@@ -229,7 +267,8 @@ class JobStepsReader {
     const Node& with = step["with"];
     if (scripted_ || !action.quiet || with["cache"].present()) hook_info_.only_scripts = false;
     if (action_of(step) == "actions/checkout") return read_checkout(step, references);
-    if (action_of(step).starts_with("./")) define_by(clamped_path(uses_of(step)));
+    if (const auto home = home_of(step); home && action_of(step).starts_with("./"))
+      define_by(*home);
     set_up_ += text_of(with, references) + text_of(step["env"], references);
     if (!action.reads.include.empty()) step_.paths.set_up_reads.push_back(action.reads);
     // A cache's key and an upload's name change nothing that the job does.
@@ -253,7 +292,8 @@ class JobStepsReader {
     const std::string shell = interpolate(settings["shell"].text(), context_, references);
     note_references(references);
     // The runner cannot start even a skipped step in a folder that an earlier one would have made.
-    if (const std::string path = clamped_path(folder); !path.empty() && !reading_.tree.exists(path))
+    if (const auto path = in_project(folder);
+        !folder.empty() && (!path || (!path->empty() && !reading_.tree.exists(*path))))
       hook_info_.only_scripts = false;
     if (!folder.empty()) step_.work.command += "cd " + shell_quoted(folder) + "\n";
     step_.work.command += script + "\n";
@@ -288,7 +328,7 @@ class JobStepsReader {
     settings_ += text_of(step["with"], given_references);
     note_files(given_references);
     if (scripted_) hook_info_.only_scripts = false;
-    const std::string folder = clamped_path(uses_of(step));
+    const std::string folder = home_of(step).value_or("");
     const Node action = define_by(folder);
     if (action["runs"]["using"].text() != "composite")
       unseen(NotRecorded::Plugin, step["uses"].text());
@@ -311,7 +351,8 @@ class JobStepsReader {
     }
     std::swap(sources_, sources);
     context_["inputs"] = std::move(inputs);
-    context_["github"] = {{"action_path", folder.empty() ? "." : folder}, {kOthers, unknown()}};
+    const std::string path = clamped_path(uses_of(step));
+    context_["github"] = {{"action_path", path.empty() ? "." : path}, {kOthers, unknown()}};
     // The job goes on if the action fails part of the way through.
     if (step["continue-on-error"].present()) certain_ = false;
     for (const Node& inner : steps_of(action["runs"])) read_step(inner, depth + 1);
@@ -325,6 +366,7 @@ class JobStepsReader {
   Json context_;
   InputSources sources_;
   HookInfo hook_info_;
+  std::string project_;  // the folder of the workspace that holds it
   std::string settings_;
   std::string set_up_;
   std::set<std::string> hashed_;

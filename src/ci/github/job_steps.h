@@ -46,9 +46,10 @@ struct HookInfo {
   size_t scripts = 0;        // the scripts after it that every passing job starts
   bool only_scripts = true;  // nothing would miss what they make
   bool reports_coverage = false;
-  std::string runner{};  // its labels, if the workflow tells them
-  std::string file{};    // what the action is told, where two called workflows share a job's id
-  bool hooked = false;   // it has the action
+  bool reads_event = false;  // whatever the config says of that
+  std::string runner{};      // its labels, if the workflow tells them
+  std::string file{};        // what the action is told, where two called workflows share a job's id
+  bool hooked = false;       // it has the action
 };
 
 // Fills in the step's work and the paths that it names, and adds its local actions to its

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/path.h"
 #include "ci/github/expression.h"
 
 namespace whittle::ci::github {
@@ -43,7 +44,7 @@ std::string action_of(const yaml::Node& step) {
 
 bool is_own_action(const yaml::Node& step) {
   const std::string action = action_of(step);
-  return action == kVendoredAction || (!action.starts_with('.') && action.ends_with("/whittle")) ||
+  return action.ends_with(action.starts_with('.') ? kVendoredAction.substr(1) : "/whittle") ||
          (!action.empty() && step["id"].text() == "whittle");
 }
 
@@ -75,6 +76,11 @@ bool checks_out_project(const yaml::Node& step, std::string_view own_name) {
   References ignored;
   const std::string named = interpolate(step["with"]["repository"].text(), context, ignored);
   return action_of(step) == "actions/checkout" && (named.empty() || lower(named) == own);
+}
+
+std::string folder_of(const yaml::Node& step) {
+  const std::string& path = step["with"]["path"].text();
+  return contains(path, "${{") ? path : normal_path(path).value_or(path);
 }
 
 std::string idle_legs(std::string_view id) {

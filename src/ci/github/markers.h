@@ -32,6 +32,9 @@ bool is_own_job(std::string_view id, const yaml::Node& job);
 // `own_name` is "owner/repo", if that is known.
 bool checks_out_project(const yaml::Node& step, std::string_view own_name = "");
 
+// The `path` of a checkout or of whittle's action, as it is written; "" for the workspace.
+std::string folder_of(const yaml::Node& step);
+
 // The entry of a matrix's `exclude` by which the plan keeps single legs from starting.
 std::string idle_legs(std::string_view id);
 // A job's matrix without that entry.

@@ -115,8 +115,9 @@ class Prospector {
     if (found == left_alone_.end()) return {.why = "it does not have whittle's action"};
     const std::string& why = found->second;
     return {.why = why,
-            .mend = contains(why, "its checkout") || contains(why, "checks out into")
-                        ? "check all of the project out at the root, in a step with no condition"
+            .mend = contains(why, "`uses` cannot") ? "pass --action"
+                    : contains(why, "its checkout")
+                        ? "check all of the project out, in one step with no condition"
                     : contains(why, "anchor") ? "write the job out as a block"
                                               : ""};
   }
@@ -133,7 +134,11 @@ class Prospector {
     if (!stand_in_among(pipeline_, mistakable_for(pipeline_, i)))
       return Prospect{.why = "a run cannot tell it from another call of the same workflow",
                       .mend = "give each call an input with a value of its own"};
-    if (twinned_.test(i) || runs_on_main(origin.started)) return std::nullopt;
+    if (twinned_.test(i)) return std::nullopt;
+    if (is_off_on_main(origin.inner_job["if"]) ||
+        is_off_on_main(origin.started["jobs"][origin.job]["if"]))
+      return Prospect{.why = "its `if` keeps it from running on main", .mend = "let it run there"};
+    if (runs_on_main(origin.started)) return std::nullopt;
     if (paired_files_.contains(origin.file))
       return Prospect{.why = "no job of main's workflow is defined alike", .mend = "add one there"};
     auto [others, is_new] = counterparts_.try_emplace(origin.file);

@@ -144,6 +144,31 @@ bool is_off_in_proposed_changes(const Node& condition, const Node& workflow) {
          });
 }
 
+bool holds_whatever_the_event(const Node& condition, const Node& workflow) {
+  const Json ready{{"pull_request", {{"draft", false}, {kOthers, unknown()}}},
+                   {kOthers, unknown()}};
+  const Json event = has_trigger(workflow, "pull_request") ? Json("pull_request") : unknown();
+  const Json github{{"event_name", event}, {"event", ready}, {kOthers, unknown()}};
+  References references;
+  const auto in_pull_request =
+      holds(condition, {{"github", github}, {kOthers, unknown()}}, references);
+  const auto tells_event = [](const std::string& name) {
+    return name.starts_with("inputs") ||
+           (name.starts_with("github") && !name.starts_with("github.repository"));
+  };
+  return in_pull_request == true ||
+         (!any(references.contexts, tells_event) &&
+          (in_pull_request != false || !contains(lower(condition.text()), "github.event")));
+}
+
+bool is_off_on_main(const Node& condition) {
+  return !any(std::array{"push", "schedule"}, [&](const char* event) {
+    References ignored;
+    const Json github{{"event_name", event}, {kOthers, unknown()}};
+    return holds(condition, {{"github", github}, {kOthers, unknown()}}, ignored) != false;
+  });
+}
+
 bool is_only_for_releases(const Node& condition, const Node& workflow) {
   // Any branch may be the one that is recorded.
   return is_off_in_proposed_changes(condition, workflow) &&

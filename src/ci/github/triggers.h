@@ -32,5 +32,9 @@ pipeline::Paths paths_of(const yaml::Node& workflow);
 bool is_off_in_proposed_changes(const yaml::Node& condition, const yaml::Node& workflow);
 // True if it also keeps it from running on main, as one that asks for a tag does.
 bool is_only_for_releases(const yaml::Node& condition, const yaml::Node& workflow);
+// True if it keeps it from running on a push and on a schedule.
+bool is_off_on_main(const yaml::Node& condition);
+// False if it may keep for other events what no ready pull request runs.
+bool holds_whatever_the_event(const yaml::Node& condition, const yaml::Node& workflow);
 
 }  // namespace whittle::ci::github

@@ -12,6 +12,7 @@ namespace whittle::ci::github {
 namespace {
 
 using yaml::Node;
+using NotRecorded = pipeline::Work::NotRecorded;
 
 // Those of a context's values that `text` may read.
 Json values_read(const std::string& text, const std::string& context, const Json& values) {
@@ -23,6 +24,18 @@ Json values_read(const std::string& text, const std::string& context, const Json
     if (contains(text, context + "." + lower(name))) read[lower(name)] = canonical(value);
   }
   return read;
+}
+
+// The leg by which a pull request's workflow calls the job that main starts directly.
+std::optional<size_t> called_as(const WorkflowPosition& own, const pipeline::StepSet& candidates,
+                                const std::vector<WorkflowPosition>& origins) {
+  for (const size_t i : candidates.members()) {
+    const WorkflowPosition& other = origins[i];
+    if (other.inner_file == own.file && own.inner_file == own.file && other.inner == own.inner &&
+        other.after_map == own.after_map && is_known(own.matrix) && other.matrix == own.matrix)
+      return i;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -58,10 +71,13 @@ uint64_t likeness_of(const Node& workflow, const Node& job, const WorkflowPositi
 void pair_twins(std::vector<pipeline::Step>& steps, std::vector<WorkflowPosition>& origins) {
   std::map<std::string, bool> proposes;  // by file
   std::map<uint64_t, std::vector<size_t>> wanted;
+  pipeline::StepSet single;  // of those
   for (size_t i = 0; i < steps.size(); ++i) {
     const auto [known, is_new] = proposes.try_emplace(origins[i].file);
     if (is_new) known->second = runs_for_proposed_changes(origins[i].started);
-    if (known->second && !steps[i].work.main_only) wanted[origins[i].likeness].push_back(i);
+    if (!known->second || steps[i].work.main_only) continue;
+    wanted[origins[i].likeness].push_back(i);
+    single.set(i);
   }
   std::set<std::string> serving;
   for (WorkflowPosition& origin : origins) {
@@ -71,6 +87,20 @@ void pair_twins(std::vector<pipeline::Step>& steps, std::vector<WorkflowPosition
     origin.twin = found->second.front();
     std::rotate(found->second.begin(), found->second.begin() + 1, found->second.end());
     serving.insert(origin.file);
+    single = single - pipeline::StepSet::range(*origin.twin, *origin.twin + 1);
+  }
+  for (WorkflowPosition& origin : origins) {
+    if (proposes[origin.file] || !origin.hook_info.hooked || origin.twin) continue;
+    origin.twin = called_as(origin, single, origins);
+    if (!origin.twin) continue;
+    serving.insert(origin.file);
+    // The two are not alike, so it reads inputs that main's run does not get.
+    pipeline::Step& called = steps[*origin.twin];
+    if (!called.options.same_on_main && (called.work.unseen == NotRecorded::Nothing ||
+                                         called.work.unseen == NotRecorded::RunTimeValue)) {
+      called.work.unseen = NotRecorded::EventValue;
+      called.work.unseen_name = "its inputs";
+    }
   }
   const bool elsewhere = environment("GITHUB_EVENT_NAME").empty() || in_proposed_change();
   for (size_t i = 0; i < steps.size(); ++i) {

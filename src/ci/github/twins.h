@@ -7,6 +7,9 @@
 // If tests.yml makes a matrix of `pythons`, the leg `nightly (3.12)` does just what `unit` does.
 // What only says whether and when a job starts does not count, nor do the jobs that it needs: a
 // pull request's own need that has no recording runs, and so runs all that follows it.
+//
+// Main may also start tests.yml itself. Its jobs are then twins of those that pull.yml calls, but
+// one that reads its inputs may do other work there.
 #pragma once
 
 #include "ci/github/workflows.h"

@@ -164,6 +164,7 @@ class WorkflowReader {
     const std::string& condition = job["if"].text();
     const Node& started = scope.origin.started;
     scope.origin.inner_job = job;
+    scope.origin.whatever_the_event &= holds_whatever_the_event(job["if"], started);
     step.work.main_only = step.work.main_only || is_off_in_proposed_changes(job["if"], started);
     scope.for_releases = scope.for_releases || is_only_for_releases(job["if"], started);
     if (!scope.for_releases) check_downloads(job, scope.origin);

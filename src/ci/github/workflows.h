@@ -14,8 +14,9 @@ struct WorkflowPosition {
   Json matrix;
   Json inputs;
   HookInfo hook_info{};
-  bool may_upload = true;  // no job of its run would take whittle's artifacts for its own
-  bool after_map = false;  // it is the rest of a job that maps its build
+  bool may_upload = true;          // no job of its run would take whittle's artifacts for its own
+  bool after_map = false;          // it is the rest of a job that maps its build
+  bool whatever_the_event = true;  // see holds_whatever_the_event(); also of the jobs that call it
 
   yaml::Node started{};          // the text of `file`
   std::string inner_file{};      // that holds the job that runs

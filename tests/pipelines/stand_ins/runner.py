@@ -5,7 +5,8 @@ usage: unshare -rn python3 runner.py STATE
 STATE/job.json has the action's `command`, the job's `env`, and its `steps`: each has a `run`, and
 may have `env` and `shell`. It may also have `faults`, with which the servers answer the first
 requests whose paths hold a word: a status, or 0 to hang up. With `url`, that is how the action is
-told to reach them. STATE/_temp is never cleaned, and STATE/blobs holds the artifacts.
+told to reach them. With `path`, the name of the checkout, the workspace is the folder above that.
+STATE/_temp is never cleaned, and STATE/blobs holds the artifacts.
 """
 
 import base64
@@ -126,8 +127,11 @@ env = {
     "GITHUB_WORKSPACE": os.getcwd(),
     **JOB["env"],
 }
-action = ["node", ".whittle/github/action/index.mjs"]
+action = ["node", Path(".whittle/github/action/index.mjs").resolve()]
 inputs = {"INPUT_COMMAND": JOB["command"], "INPUT_STATUS": "success", "INPUT_COMMENT": "true"}
+if "path" in JOB:
+    os.chdir("..")
+    env["GITHUB_WORKSPACE"], inputs["INPUT_PATH"] = os.getcwd(), JOB["path"]
 inputs.update(ACTIONS_RUNTIME_TOKEN=f"x.{claims}.x", ACTIONS_RESULTS_URL=URL)
 failed = play(action, inputs)
 for step in JOB.get("steps", []):
