@@ -129,12 +129,15 @@ class Handover:
         last = max((change.time for change in others), default=0)
         for change in others:
             about = "%s as %s left it" % (change.word or "an object", test.name)
-            self.leave(change, self.scope_of(about, 0, last if change.time else WHENEVER))
+            scope = self.scope_of(about, 0, last if change.time else WHENEVER)
+            self.leave(change, scope)
             test.filled = test.filled or change.is_lazy
             if not change.is_lazy:
                 writer = qualified_name(change.nearest) if change.nearest else ""
                 self.expected.write_of_test(test.name, (change.word, writer), change.roots)
                 test.leaves = max(test.leaves, self.extent(change.roots))
+                if change.roots and LIBRARY not in change.roots:  # which every test reaches
+                    send(Record.NEEDED, str(self.extent(change.roots)), str(scope))
 
     def of_side_effects(self, work: "Work", disk: "Files", test: Test) -> None:
         """These tie no test to another until a pruned run finds one new, or fails without it."""

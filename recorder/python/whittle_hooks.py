@@ -48,6 +48,7 @@ FOR_TESTS = (
     "handover",
     "compilers",
     "statements",
+    "share",
     "plan",
     "packages",
     "recorder",

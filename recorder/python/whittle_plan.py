@@ -8,10 +8,11 @@ import sys
 
 from whittle_firsts import ALL, ALL_IF_RIVAL, ANY_KEY
 from whittle_protocol import LEAVES_FOR_ALL, LEAVES_FOR_ITS_FILE
+from whittle_share import file_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Dict, Iterable, List, Set
+    from typing import Any, Dict, Iterable, List, Optional, Set
 
     from whittle_firsts import First, Firsts
 
@@ -22,9 +23,12 @@ class Plan:
     def __init__(self, text: str) -> None:
         lines = dict(line.partition(" ")[::2] for line in text.split("\n"))
 
-        def digests(name: str) -> "Set[str]":
+        def listed(name: str) -> "List[str]":
             joined = lines.get(name, "")
-            return {joined[at : at + 16] for at in range(0, len(joined), 16)}
+            return [joined[at : at + 16] for at in range(0, len(joined), 16)]
+
+        def digests(name: str) -> "Set[str]":
+            return set(listed(name))
 
         self.root = lines["root"]
         self.folder = lines["folder"]  # in which the job started
@@ -38,10 +42,12 @@ class Plan:
         self.expected, self.assumed = digests("expected"), digests("assumed")
         self.leaves = dict.fromkeys(digests("leave_state_in_file"), LEAVES_FOR_ITS_FILE)
         self.leaves.update(dict.fromkeys(digests("leave_state"), LEAVES_FOR_ALL))
-
-
-def file_of(item: "Any") -> str:
-    return str(item.nodeid).partition("::")[0]
+        self.writers = digests("writers")
+        # For whittle_share.py.
+        self.share = [int(word) for word in lines.get("share", "").split()]
+        self.own, self.others = digests("own"), digests("others")
+        self.everywhere = digests("everywhere")
+        self.first, self.last, self.stay = listed("first"), digests("last"), digests("stay")
 
 
 def function_of(item: "Any") -> "Any":
@@ -57,28 +63,40 @@ class Choice:
         self.places = {item: place for place, item in enumerate(items)}
         self.leaves = plan.leaves
         self.waiting: "Set[Any]" = set()  # left out, and not run since
+        self.elsewhere: "Set[Any]" = set()  # that other jobs run, and this one has not
         self.added = 0
         self.why = ""
 
-    def choose(self, whole_files: "Set[str]") -> "List[Any]":
-        """The tests that run. Those that leave state run before any that may use it."""
+    def choose(self, whole_files: "Optional[Set[str]]", of_others: "Set[Any]") -> "List[Any]":
+        """The tests that run. Those that leave state run before any that may use it.
+
+        With None for `whole_files`, it runs all but those of other jobs.
+        """
         kept: "List[Any]" = []
         files = set()
         words: "Set[str]" = set()  # that a later test with new code mentions
         for item in reversed(self.items):
             digest, file = self.digests[item], file_of(item)
+            must_run = whole_files is None or str(item.path) in whole_files
+            must_run = must_run or digest not in self.plan.leave_out
+            if item in of_others:
+                (self.elsewhere if must_run else self.waiting).add(item)
+                continue
             leaves = self.leaves.get(digest)
             for_its_file = leaves == LEAVES_FOR_ITS_FILE and file in files
             needed = kept if leaves == LEAVES_FOR_ALL else for_its_file
             needed = needed or (bool(words) and self.firsts.prepares(str(item.nodeid), words))
             if digest not in self.plan.leave_out:
                 words.update(self.firsts.needs(str(item.nodeid), function_of(item)))
-            if needed or digest not in self.plan.leave_out or str(item.path) in whole_files:
+            if needed or must_run:
                 kept.append(item)
                 files.add(file)
             else:
                 self.waiting.add(item)
         return kept[::-1]
+
+    def is_out(self, item: "Any") -> bool:
+        return item in self.waiting or item in self.elsewhere
 
     def is_touched(self, item: "Any") -> bool:
         """False if it runs only for another test's sake."""
@@ -94,8 +112,12 @@ class Choice:
         self.want(more, why)
 
     def may_help(self, item: "Any") -> bool:
-        """True if it left a file or a library's setting, without which another test may fail."""
-        return self.firsts.expected.has((str(item.nodeid), "may help"))
+        """True if it left a file or a library's setting, without which another test may fail.
+
+        So may any state, which runs first anyway unless another job has the test that leaves it.
+        """
+        is_writer = bool(self.plan.share) and self.digests[item] in self.plan.writers
+        return is_writer or self.firsts.expected.has((str(item.nodeid), "may help"))
 
     def add_rivals(self, item: "Any", first: "First") -> None:
         """The test did something first, which it did not in the recording."""
@@ -122,4 +144,5 @@ class Choice:
     def run_after_all(self, more: "Set[Any]") -> None:
         """These were left out, and now run in their turn."""
         self.waiting -= more
+        self.elsewhere -= more
         self.added += len(more)

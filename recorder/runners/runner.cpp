@@ -82,6 +82,24 @@ void keep(std::vector<Case>& cases, size_t first) {
   }
 }
 
+// As whittle_share.py does. The cases of a suite that the plan does not know stay together.
+void deal(std::map<std::string, std::string>& plan, std::vector<Case>& cases) {
+  uint64_t index = 0;
+  uint64_t jobs = 0;
+  if (!(std::istringstream(plan["share"]) >> index >> jobs)) return;
+  const auto own = digests_in(plan["own"]);
+  const auto others = digests_in(plan["others"]);
+  const auto everywhere = digests_in(plan["everywhere"]);
+  for (Case& test : cases) {
+    const std::string name = digest_of_text(test.id);
+    const uint64_t hash =
+        std::stoull(test.suite.empty() ? name : digest_of_text(test.suite), nullptr, 16);
+    test.everywhere = everywhere.contains(name);
+    test.elsewhere =
+        !test.everywhere && !own.contains(name) && (others.contains(name) || hash % jobs != index);
+  }
+}
+
 Words words_of(char** list) {
   Words words;
   while (*list != nullptr) words.emplace_back(*list++);
@@ -101,7 +119,7 @@ Runner::Runner(const char* kind, char** words)
   if (scope == nullptr || outer_run == nullptr) return;
   ambient_ = std::strtoull(scope, nullptr, 10);
   outer_ = std::string(outer_run) + "." + scope;
-  std::ifstream(outer_) >> outer_test_ >> may_leave_out_;
+  std::ifstream(outer_) >> outer_test_ >> may_leave_out_ >> may_deal_;
 }
 
 std::string Runner::path() const { return std::filesystem::absolute(program).lexically_normal(); }
@@ -151,15 +169,15 @@ std::string Runner::any_output_with(const Words& own_arguments) const {
   return WIFEXITED(status) ? text_of_file(scratch + ".out") : "";
 }
 
-size_t Runner::choose(std::vector<Case>& cases) {
+size_t Runner::choose(std::vector<Case>& cases, bool is_dealt) {
   auto plan = read_plan();
   if (ambient_ == 0) {
     number_ = send_message(kCommandNumberRunner);
     send_for_all_tests(kRecordRunner, kWordStarted + std::string("\t") + std::to_string(number_));
     may_leave_out_ = !plan.contains("runners") || number_ <= std::atoll(plan["runners"].c_str());
   }
-  if (!may_leave_out_) return 0;
-  const auto leave_out = digests_in(plan["leave_out"]);
+  if (may_deal_ && !is_dealt) deal(plan, cases);
+  const auto leave_out = digests_in(may_leave_out_ ? plan["leave_out"] : "");
   const auto for_any = digests_in(plan["leave_state"]);
   const auto for_its_own = digests_in(plan["leave_state_in_file"]);
   const auto writers = digests_in(plan["writers"]);
@@ -168,11 +186,12 @@ size_t Runner::choose(std::vector<Case>& cases) {
   for (const bool for_state : {false, true}) {
     for (size_t i = 0; i < cases.size(); ++i) {
       const std::string digest = digest_of(cases[i]);
-      cases[i].may_write = writers.contains(digest);
+      cases[i].may_write = leave_out.empty() || writers.contains(digest);
+      cases[i].selected = !leave_out.contains(digest);
       // Another test of the outer runner may read its files.
       const bool runs = for_state ? (any_runs && for_its_own.contains(digest)) ||
                                         ((any_runs || ambient_ != 0) && for_any.contains(digest))
-                                  : !leave_out.contains(digest);
+                                  : cases[i].selected && !cases[i].elsewhere;
       if (!runs) continue;
       keep(cases, i);
       any_runs = true;
@@ -196,7 +215,7 @@ void Runner::announce_programs(const std::vector<Case>& cases,
     std::ofstream(job_folder() + "/" + std::to_string(scope)).flush();
     if (divisible[i])
       std::ofstream(scratch + "." + std::to_string(scope | 1U))
-          << digest_of(cases[i]) << ' ' << may_leave_out_;
+          << digest_of(cases[i]) << ' ' << may_leave_out_ << ' ' << cases[i].everywhere;
   }
 }
 
@@ -253,11 +272,12 @@ int Runner::run_cases(const Words& own_arguments, std::vector<Case>& cases) cons
 bool Runner::must_widen(std::vector<Case>& cases) const {
   const auto writer = std::ranges::find_if(
       cases, [](auto& test) { return (test.flags & kCaseWritesFirst) != 0 && !test.may_write; });
-  if (writer == cases.end() || std::ranges::all_of(cases, &Case::kept)) return false;
+  const auto runs_somewhere = [](const Case& test) { return test.kept || test.selected; };
+  if (writer == cases.end() || std::ranges::all_of(cases, runs_somewhere)) return false;
   std::fprintf(stderr,
                "whittle: running every test, since %s leaves state that it did not before\n",
                writer->id.c_str());
-  for (Case& test : cases) test.kept = true;
+  for (Case& test : cases) test.kept = test.kept || !test.selected;
   return true;
 }
 
@@ -303,13 +323,18 @@ void Runner::report(const std::vector<Case>& cases, bool complete) const {
       for (const std::string& file : test.files) (void)access(file.c_str(), F_OK);
       send_message(kCommandSetScope, std::to_string(ambient_));
     }
-    if (!test.whole) continue;
+    if (!test.whole) {
+      send_for_all_tests(kRecordDivided, test.id);
+      continue;
+    }
     const int leaves = (test.flags & kCaseLeavesState) != 0 ? kLeavesForItsFile : kLeavesNothing;
     send_for_all_tests(kRecordTest, digest_of(test) + " " +
                                         std::to_string(test.kept ? scopes[i] : 0) + " " +
-                                        (test.kept ? test.outcome : kWordLeftOut) + " " +
-                                        std::to_string(std::lround(test.seconds * 1000)) + " " +
-                                        std::to_string(leaves) + "\t" + test.id);
+                                        (test.kept        ? test.outcome
+                                         : test.elsewhere ? kWordElsewhere
+                                                          : kWordLeftOut) +
+                                        " " + std::to_string(std::lround(test.seconds * 1000)) +
+                                        " " + std::to_string(leaves) + "\t" + test.id);
   }
   if (ambient_ != 0) {
     std::ofstream(outer_ + kDividedSuffix).flush();

@@ -22,9 +22,12 @@ struct Case {
   Words files{};                 // that must exist for it to start
   std::string suite{};           // its cases share a set-up
   bool kept = true;
-  bool whole = true;      // false for a program whose own cases were told apart, and stand for it
-  uint64_t flags = 0;     // of case_table.h
-  bool may_write = true;  // the plan allows for the state that it leaves
+  bool elsewhere = false;   // it is dealt to another job
+  bool selected = true;     // the plan does not leave it out
+  bool everywhere = false;  // every job runs it, with its own share of the program's cases
+  bool whole = true;        // false for a program whose own cases were told apart, and stand for it
+  uint64_t flags = 0;       // of case_table.h
+  bool may_write = true;    // the plan allows for the state that it leaves
   std::string outcome = kWordUnreached;
   double seconds = 0;
 };
@@ -47,8 +50,8 @@ class Runner {
   std::optional<std::string> output_with(const Words& own_arguments) const;
   std::string any_output_with(const Words& own_arguments) const;
 
-  // Sets `kept`. Returns how many are left out.
-  size_t choose(std::vector<Case>& cases);
+  // Sets `kept`. Returns how many are left out. With `is_dealt`, the cases are one job's already.
+  size_t choose(std::vector<Case>& cases, bool is_dealt = false);
   // Returns the status as wait() gives it.
   int run_with(const Words& own_arguments) const;
 
@@ -61,7 +64,7 @@ class Runner {
   // Announces and runs them, and sets their flags and times.
   int run_cases(const Words& own_arguments, std::vector<Case>& cases) const;
   // True if a case left state that no recording had, so that any other may now behave differently.
-  // All are then kept.
+  // All are then kept, but for those that other jobs run.
   bool must_widen(std::vector<Case>& cases) const;
 
   // `complete`: every test that it was to run had its turn.
@@ -80,6 +83,7 @@ class Runner {
   std::string outer_;       // the file by which that runner allows it
   std::string outer_test_;  // its digest
   bool may_leave_out_ = true;
+  bool may_deal_ = true;  // the other jobs start this runner too
   mutable bool in_one_process_ = false;
   int number_ = 0;
 };

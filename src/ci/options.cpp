@@ -25,7 +25,7 @@ pipeline::Options read_options(const yaml::Node& block, pipeline::Options inheri
   if (!block.has_value()) return inherited;
   block.expect_keys("whittle",
                     {"watch", "always", "gate", "optional", "image", "targets", "requires", "level",
-                     "batch", "record", "map", "tests", "same_on_main"});
+                     "batch", "record", "map", "tests", "split", "same_on_main"});
   pipeline::Options options = std::move(inherited);
   for (auto& pattern :
        config::read_patterns(block["watch"], "watch", PathPattern::glob_or_folder)) {
@@ -37,6 +37,8 @@ pipeline::Options read_options(const yaml::Node& block, pipeline::Options inheri
   options.record = block["record"].as_bool("record", options.record);
   options.same_on_main = block["same_on_main"].as_bool("same_on_main", options.same_on_main);
   if (block["tests"].has_value()) options.tests = block["tests"].as_bool("tests", false);
+  options.split = block["split"].as_bool("split", options.split);
+  if (options.split && !options.tests) options.tests = true;
   options.level = block["level"].as_int("level", options.level, 1, pipeline::kHighestLevel);
   if (block["batch"].has_value()) options.batch = block["batch"].as_string("batch");
   if (!std::all_of(options.batch.begin(), options.batch.end(),

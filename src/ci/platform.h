@@ -48,6 +48,8 @@ struct ThisJob {
   std::string leg;      // tells it from the step's other legs, if those are open
   size_t scripts;       // how many it must be seen to run
   bool may_be_emptied;  // nothing would miss what they make
+  std::string shard;    // "I/N" if its tests are dealt; or ""
+  bool follows_plan;    // it starts after the build is decided
 };
 
 // What `init` makes of a pipeline that a project has already.

@@ -96,7 +96,7 @@ void add_plan_flags(CLI::App& command, plan::PlanOptions& plan) {
 void add_generate_flags(CLI::App& command, plan::GenerateOptions& options) {
   add_plan_flags(command, options.plan);
   choice(command, "--format", options.format, formats(), "What to print");
-  command.add_flag("--shadow", options.shadow,
+  command.add_flag("--shadow", options.plan.shadow,
                    "Let the declared paths decide; only the report shows whittle's choice");
   command.add_flag("--record", options.record,
                    "Record each step that runs, and add a step that collects the recordings");
@@ -117,6 +117,8 @@ void add_generate_flags(CLI::App& command, plan::GenerateOptions& options) {
          "Also write the report as Markdown");
   option(command, "--later", "FILE", options.later_file,
          "Under the Buildkite plugin: hold the steps after a mapped build back in this file");
+  option(command, "--first-decision", "FILE", options.first_decision,
+         "When a build is decided again: deal the tests of split steps as this decision did");
   option(command, "--pick", "KEYS", options.pick,
          "Print only these steps, one a line, for a second upload");
   option(command, "--ran", "KEY", options.ran,
@@ -145,7 +147,7 @@ void add_run_flags(CLI::App& command, job::RunOptions& options) {
   option(command, "--record", "DIR", options.record, "Record the command into this folder")
       ->envname("WHITTLE_RECORD_TO");
   option(command, "--shard", "I/N", options.shard,
-         "With --record: which of the step's jobs this is, from 0");
+         "Which of the step's jobs this is, from 0 (default: Buildkite's parallel job)");
   command.add_flag("--tests", options.tests,
                    "With --record: record single tests, even if the decision is missing");
   add_plan_flags(command, options.plan);
@@ -158,7 +160,8 @@ void add_job_flags(CLI::App& command, job::JobOptions& options) {
   option(command, "--build-dir", "DIR", options.build_folders,
          "Only map these folders, into that of --record; may be repeated");
   command.add_flag("--after-map", options.after_map, "This is the part of the job after its map");
-  command.add_flag("--shadow", options.shadow, "Leave nothing out, and record for `score`");
+  command.add_flag("--shadow", options.run.plan.shadow,
+                   "Leave nothing out, and record for `score`");
   add_plan_flags(command, options.run.plan);
   command.get_option("--head")->required();
 }

@@ -12,7 +12,9 @@ FactWriter::FactWriter(const RecordingFile& file, evidence::EvidenceBuilder& dra
                        size_t recording, SuiteTally& suite)
     : file_(file), draft_(draft), recording_(recording) {
   suite.add(file);
-  if (file.tests) suite.hand_on(attribution_.emplace(file, suite).handing_on());
+  if (!file.tests) return;
+  suite.hand_on(attribution_.emplace(file, suite).handing_on());
+  suite.tie(attribution_->ties());
 }
 
 void FactWriter::for_each(

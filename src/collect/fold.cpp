@@ -20,12 +20,15 @@ void conclude(const Tally& tally, size_t visible_files, evidence::EvidenceBuilde
   const auto& [index, asks_matter, files_read, only_compiled, suite, handover, builds_image] =
       tally.reading;
   evidence::Recording& recording = draft.recordings[index];
-  const std::string missing = tally.attempts.conclude(tally.step.work.jobs, recording);
+  // The jobs of a split step say how many of them there were.
+  const pipeline::Work& work = tally.step.work;
+  const std::string missing = tally.attempts.conclude(
+      tally.step.options.split ? work.jobs / work.shards : work.jobs, recording);
   if (!missing.empty()) recording.mark_unusable(evidence::UnusableReason::JobsMissing, missing);
   if (suite.any_skipped && !suite.any_ran)
     recording.mark_unusable(evidence::UnusableReason::TestsSkipped,
                             "all its tests skipped themselves");
-  suite.conclude(index, draft);
+  suite.conclude(index, tally.step.options.split, draft);
   // After its suite, since what the other runs' tests used is known.
   if (suite.a_run_skipped)
     recording.mark_unusable(evidence::UnusableReason::TestsSkipped,

@@ -501,6 +501,7 @@ class Reader {
       case kRecordFollows:
       case kRecordAbout:
       case kRecordNeeded:
+      case kRecordDivided:
       case kRecordGraph:
       case kRecordRunner:
       case kRecordNoTests:

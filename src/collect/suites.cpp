@@ -23,6 +23,7 @@ TestRun::TestRun(std::string_view fields, std::string_view test_id) : id(test_id
   outcome = words[2] == kWordPassed && scope != 0 ? Outcome::Passed
             : words[2] == kWordFailed             ? Outcome::Failed
             : words[2] == kWordSkipped            ? Outcome::Skipped
+            : words[2] == kWordElsewhere          ? Outcome::Elsewhere
             : words[2] == kWordLeftOut            ? Outcome::LeftOut
                                                   : Outcome::NotRun;
   milliseconds = static_cast<uint32_t>(number(3, INT32_MAX));
@@ -35,20 +36,26 @@ void SuiteTally::mark_unusable(const std::string& why) {
   if (suite_.problem.empty()) suite_.problem = why;
 }
 
-void SuiteTally::add(const TestRun& run) {
+size_t SuiteTally::add(const TestRun& run) {
   const auto [slot, inserted] = indexes_.try_emplace(run.digest, ids_.size());
   if (inserted) {
     suite_.tests.push_back({.digest = run.digest, .passed = true});
     ids_.emplace_back(run.id);
   }
+  if (run.outcome == TestRun::Outcome::Elsewhere) return slot->second;
+  owned_.set(slot->second);
   if (run.outcome != TestRun::Outcome::NotRun)
     (run.outcome == TestRun::Outcome::Skipped ? any_skipped : any_ran) = true;
-  if (run.outcome == TestRun::Outcome::LeftOut) return left_out_.set(slot->second);
+  if (run.outcome == TestRun::Outcome::LeftOut) {
+    left_out_.set(slot->second);
+    return slot->second;
+  }
   evidence::Test& test = suite_.tests[slot->second];
   test.passed = test.passed && run.outcome == TestRun::Outcome::Passed;
   if (run.outcome == TestRun::Outcome::Failed) test.failed = true;
   test.milliseconds += run.milliseconds;
   test.leaves = std::max(test.leaves, run.leaves);
+  return slot->second;
 }
 
 void SuiteTally::add(const RecordingFile& file) {
@@ -56,8 +63,10 @@ void SuiteTally::add(const RecordingFile& file) {
   wanted_ = true;
   std::set<std::string_view> started;
   std::set<std::string_view> ended;
+  Bitmap collected;
   file.for_each([&](char kind, std::string_view first, std::string_view text) {
-    if (kind == kRecordTest) add(TestRun(first, text));
+    if (kind == kRecordTest) collected.set(add(TestRun(first, text)));
+    if (kind == kRecordDivided) divided_.emplace(text);
     if (kind == kRecordRunner) (first == kWordEnded ? ended : started).insert(text);
     if (kind == kRecordNoTests) mark_unusable(std::string(text));
   });
@@ -65,7 +74,10 @@ void SuiteTally::add(const RecordingFile& file) {
     mark_unusable(
         "its result may depend on all its tests, as under a coverage threshold or a check of its "
         "report");
-  if (file.passed && started == ended) return;
+  if (file.passed && started == ended) {
+    collected_.push_back(std::move(collected));
+    return;
+  }
   uint32_t whole = 0;
   while (ended.contains(std::to_string(whole + 1))) ++whole;
   suite_.runners = std::min(suite_.runners, whole);
@@ -97,11 +109,41 @@ void SuiteTally::hand_on(const std::map<size_t, evidence::Leaves>& tests) {
     suite_.tests[index].leaves = std::max(suite_.tests[index].leaves, leaves);
 }
 
-void SuiteTally::conclude(size_t recording, evidence::EvidenceBuilder& draft) const {
+void SuiteTally::tie(std::vector<Bitmap> groups) {
+  std::ranges::move(groups, std::back_inserter(tied_));
+}
+
+void SuiteTally::add_facts(size_t recording, bool is_split,
+                           evidence::EvidenceBuilder& draft) const {
+  using evidence::Fact;
+  const auto add = [&](Fact fact, std::string_view subject, std::string_view name,
+                       const Bitmap& tests) {
+    draft.facts.at(fact, subject, name).set(recording);
+    if (tests.any()) draft.test_facts.add(recording, fact, subject, name, tests);
+  };
+  for (const Bitmap& group : tied_) add(Fact::Tied, "", ids_[group.members().front()], group);
+  for (const std::string& id : divided_) add(Fact::InEveryJob, evidence::kDivided, id, {});
+  Bitmap failed;
+  for (size_t test = 0; test < ids_.size(); ++test) {
+    if (suite_.tests[test].failed) failed.set(test);
+  }
+  if (failed.any()) add(Fact::Trait, evidence::kFailedTest, "", failed);
+  // The first time that a program is found to have cases, only the job that was dealt it has them.
+  if (!is_split || any(ids_, [&](const std::string& id) { return divided_.contains(id); })) return;
+  Bitmap uneven;
+  for (const Bitmap& of_job : collected_) uneven |= Bitmap::range(0, ids_.size()) - of_job;
+  for (const size_t test : uneven.members())
+    add(Fact::InEveryJob, evidence::kUneven, ids_[test], {});
+}
+
+void SuiteTally::conclude(size_t recording, bool is_split, evidence::EvidenceBuilder& draft) const {
   if (!wanted_) return;
   const std::string problem = draft.recordings[recording].problem;
   evidence::Suite& suite = draft.recordings[recording].suite.emplace(suite_);
   draft.test_ids[recording] = ids_;
+  for (const size_t test : (Bitmap::range(0, ids_.size()) - owned_).members())
+    suite.tests[test].passed = false;
+  add_facts(recording, is_split, draft);
   if (!suite.problem.empty()) return;
   suite.problem = !problem.empty()     ? problem
                   : suite.runners == 0 ? "its last run was cut short"

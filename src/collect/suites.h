@@ -9,7 +9,7 @@ namespace whittle::collect {
 
 // A kRecordTest.
 struct TestRun {
-  enum class Outcome : uint8_t { Passed, Failed, Skipped, NotRun, LeftOut };
+  enum class Outcome : uint8_t { Passed, Failed, Skipped, NotRun, LeftOut, Elsewhere };
 
   // Throws Error.
   TestRun(std::string_view fields, std::string_view test_id);
@@ -33,10 +33,12 @@ class SuiteTally {
   // The first problem stands.
   void mark_unusable(const std::string& why);
   void hand_on(const std::map<size_t, evidence::Leaves>& tests);
+  // Each of these is some tests that must run in one job.
+  void tie(std::vector<Bitmap> groups);
 
   // Gives the recording its suite, if its jobs recorded tests. Its `problem` must not yet say that
   // a job failed.
-  void conclude(size_t recording, evidence::EvidenceBuilder& draft) const;
+  void conclude(size_t recording, bool is_split, evidence::EvidenceBuilder& draft) const;
 
   const Bitmap& left_out() const { return left_out_; }
 
@@ -48,12 +50,17 @@ class SuiteTally {
   bool any_ran = false;  // now, or in the recording that it was left out by
 
  private:
-  void add(const TestRun& run);
+  size_t add(const TestRun& run);
+  void add_facts(size_t recording, bool is_split, evidence::EvidenceBuilder& draft) const;
 
   evidence::Suite suite_;
   Strings ids_;
   std::unordered_map<uint64_t, size_t> indexes_;
   Bitmap left_out_;
+  Bitmap owned_;                   // that some job took for its own
+  std::vector<Bitmap> collected_;  // by each job that came to its end
+  std::vector<Bitmap> tied_;
+  std::set<std::string, std::less<>> divided_;
   std::set<std::string> logs_;
   bool wanted_ = false;
 };

@@ -45,6 +45,7 @@ TestAttribution::TestAttribution(const RecordingFile& file, const SuiteTally& su
     Scope& own = scopes_[scope(run.scope)];
     own.test = suite.index_of(run.digest);
     own.about = run.id;
+    own.leaves_state = run.leaves != evidence::Leaves::Nothing;
   });
   for (const Record& record : records_) {
     if (record.kind == kRecordPython && is_below(record.text, file.root) &&
@@ -245,6 +246,26 @@ TestAttribution::Of TestAttribution::of(size_t record) const {
       add_tests_of(scopes_[user], candidate ? char{kRecordLook} : kind, attribution);
   }
   return attribution;
+}
+
+std::vector<Bitmap> TestAttribution::ties() const {
+  std::vector<Bitmap> groups;
+  const auto add = [&](const Scope& state, const std::vector<uint32_t>& others) {
+    Bitmap group = state.followers.tests;
+    if (state.test) group.set(*state.test);
+    for (const uint32_t other : others) {
+      if (const auto test = scopes_[other].test) group.set(*test);
+    }
+    if (group.count() > 1) groups.push_back(std::move(group));
+  };
+  for (const Scope& each : scopes_) {
+    if (each.test && (each.leaves_state || handing_on_.contains(*each.test))) add(each, {});
+  }
+  for (const Record& record : records_) {
+    if (record.kind == kRecordNeeded)
+      add(scopes_[indexes_.at(number_in(record.text))], record.users);
+  }
+  return groups;
 }
 
 std::vector<TestAttribution::Inheritance> TestAttribution::inherited(size_t record) const {

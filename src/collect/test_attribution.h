@@ -41,6 +41,8 @@ class TestAttribution {
   const Bitmap& all() const { return all_; }
   // The tests that were found to have left something only when another used it, as a file.
   const std::map<size_t, evidence::Leaves>& handing_on() const { return handing_on_; }
+  // Each test that left state, with the tests that used it.
+  std::vector<Bitmap> ties() const;
 
  private:
   struct Record {
@@ -53,6 +55,7 @@ class TestAttribution {
     uint64_t id;
     std::vector<uint32_t> follows{};
     std::optional<size_t> test{};
+    bool leaves_state = false;  // its test does
     Of followers{};
     std::string_view about{};
     bool is_copy = false;     // of a part of other scopes' work

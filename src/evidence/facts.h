@@ -66,7 +66,9 @@ enum class Fact : uint8_t {
   SetsUp = 49,  // a module, one of whose statements changed what any test may meet
   // With no subject, a Distribution record: its two parts, with a space between them.
   Installed = 60,
-  Reached = 61,  // with no subject, a name that an installed package provides, or might
+  Reached = 61,     // with no subject, a name that an installed package provides, or might
+  Tied = 70,        // with no subject, the first of some tests that hand state to each other
+  InEveryJob = 71,  // kUneven or kDivided, with a test that is not dealt to one job
 };
 
 // In place of the module of a LeftAtImport, for what any test may meet.
@@ -92,8 +94,12 @@ constexpr std::string_view kImportedModule = "imported";
 constexpr std::string_view kFilledCache = "filled";
 constexpr std::string_view kRanPytest = "pytest";  // and told its tests apart
 constexpr std::string_view kLeftValue = "sets up";
+constexpr std::string_view kFailedTest = "failed";
 constexpr std::string_view kRanTest = "test ran";
 constexpr std::string_view kSkippedTest = "test skipped";
+
+constexpr std::string_view kUneven = "uneven";    // only some of the step's jobs collected it
+constexpr std::string_view kDivided = "divided";  // it is a program whose own cases are dealt
 
 // The step used a file that the producer may have made of any source, in a way that no map follows.
 constexpr std::string_view kDerived = "derived";

@@ -1,7 +1,9 @@
 #include "job/instruction.h"
 
 #include "base/console.h"
+#include "job/share.h"
 #include "recorder/format.h"
+#include "report/deal_json.h"
 #include "report/json.h"
 #include "report/summary.h"
 
@@ -10,7 +12,7 @@ namespace {
 
 StepInstruction instruction_of(const Json& decision, const Json& step) {
   const std::string variant = std::to_string(decision.value("level", 1));
-  const Json all_tests = step.contains("tests") ? Json::object() : Json();
+  const Json all_tests = with_all_tests(step.value("tests", Json()));
   if (decision.value("shadow", false))
     return {step.at("baseline"), "its declared paths decide", variant, all_tests, true};
   if (step.contains("systems") && !has(step.at("systems").get<Strings>(), WHITTLE_SYSTEM))
@@ -28,12 +30,21 @@ StepInstruction instruction_in(const Json& decision, const std::string& key) {
     if (keys.back() != key) continue;
     StepInstruction instruction = instruction_of(decision, *step);
     instruction.checkers = decision.value("checkers", Strings());
+    if (step->contains("split")) instruction.deal = report::read_deal(step->at("split"));
     return instruction;
   }
   return {true, "the decision has no such step" + suggest(key, keys)};
 }
 
 }  // namespace
+
+Json with_all_tests(const Json& choice) {
+  if (!choice.is_object()) return {};
+  Json tests = Json::object();
+  for (const char* list : {"writers", "importers", "fillers", "expected"})
+    tests[list] = choice.value(list, "");
+  return tests;
+}
 
 std::optional<StepInstruction> saved_instruction(const std::string& file, const std::string& key,
                                                  const std::string& head) {
@@ -42,11 +53,12 @@ std::optional<StepInstruction> saved_instruction(const std::string& file, const 
   return instruction_in(decision, key);
 }
 
-StepInstruction fresh_instruction(const plan::PlanOptions& options, const std::string& key,
-                                  bool shadow) {
+StepInstruction fresh_instruction(const plan::PlanOptions& options, const std::string& key) {
   plan::Plan plan = plan::make_plan(options);
-  plan.decision.shadow = shadow;
   warn(plan.decision.warnings);
+  for (select::StepDecision& step : plan.decision.steps) {
+    if (step.deal) step.deal = without_evidence(std::move(*step.deal));
+  }
   return instruction_in(parse_json(report::json(plan.decision)), key);
 }
 

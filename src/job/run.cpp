@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/unicode.h"
+#include "job/share.h"
 #include "report/summary.h"
 
 namespace whittle::job {
@@ -48,16 +49,20 @@ void record(Strings words) {
   become({dashes + 1, words.end()});
 }
 
-Strings leaving_out(const Json& tests) {
-  if (!tests.is_object() || tests.value("leave_out", "").empty()) return {};
+Strings leaving_out(const Json& choice, const std::string& share) {
+  const Json tests = choice.is_object() ? choice : Json::object();
+  const bool leaves_out = !tests.value("leave_out", "").empty();
+  if (!leaves_out && share.empty()) return {};
   Strings names;
   for (const std::string& path : tests.value("imports", Strings()))
     names.push_back(printable(name_of(path)));
-  std::string plan = "imports " + join(names, "/") + "\n";
+  std::string plan = share + "imports " + join(names, "/") + "\n";
   if (tests.contains("runners"))
     plan += fmt::format("runners {}\n", tests.at("runners").get<uint32_t>());
-  for (const char* list : {"leave_out", "leave_state", "leave_state_in_file"})
-    plan += fmt::format("{} {}\n", list, printable(tests.at(list).get<std::string>()));
+  for (const char* list : {"leave_out", "leave_state", "leave_state_in_file"}) {
+    if (leaves_out)
+      plan += fmt::format("{} {}\n", list, printable(tests.at(list).get<std::string>()));
+  }
   // Without these, the job takes every write for a surprise.
   for (const char* list : {"writers", "importers", "fillers", "assumed", "expected", "pure"})
     plan += fmt::format("{} {}\n", list, printable(tests.value(list, "")));
@@ -85,8 +90,13 @@ int start(const RunOptions& options, const std::string& key, const StepInstructi
           Strings flags) {
   Strings plan;
   try {
-    if (!instruction.tests.empty()) log(key + ": " + describe_tests(instruction.tests));
-    plan = leaving_out(instruction.tests);
+    if (instruction.tests.contains("total")) log(key + ": " + describe_tests(instruction.tests));
+    const Shard shard = instruction.deal ? Shard::of(options.shard) : Shard();
+    if (shard.count > 1)
+      log(fmt::format("{}: this is job {} of {}, and runs its share", key, shard.index + 1,
+                      shard.count));
+    plan =
+        leaving_out(instruction.tests, instruction.deal ? share_of(*instruction.deal, shard) : "");
   } catch (const std::exception& error) {
     log(key + ": every test runs, since the decision cannot be used: " + error.what());
   }

@@ -24,7 +24,7 @@ int start(const RunOptions& options, const std::string& key, const StepInstructi
 
 // The words that make the recorder leave out what a decision's `tests` says; none if that is
 // nothing. They name a descriptor that the next program inherits.
-Strings leaving_out(const Json& tests);
+Strings leaving_out(const Json& choice, const std::string& share = "");
 // "running 3 of 90 tests, ...", or why all run.
 std::string describe_tests(const Json& tests);
 

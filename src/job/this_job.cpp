@@ -7,8 +7,30 @@
 #include "base/console.h"
 #include "build/map_build.h"
 #include "ci/platform.h"
+#include "job/share.h"
 
 namespace whittle::job {
+
+namespace {
+
+// All the shards must go by one deal. So a shard that should have had the plan's, and lacks it,
+// runs every test. Where there is no plan, none has evidence to deal by.
+void take_deal(const RunOptions& run, const pipeline::Step& step, const ci::ThisJob& job,
+               StepInstruction& instruction) {
+  instruction.deal.reset();
+  if (job.shard.empty()) return;
+  if (!job.follows_plan) {
+    instruction.deal = without_evidence({step.work.shards});
+  } else if (const auto saved =
+                 run.decision_file.empty()
+                     ? std::nullopt
+                     : saved_instruction(run.decision_file, step.key, run.plan.head)) {
+    instruction.deal = saved->deal;
+    if (instruction.tests.is_null()) instruction.tests = with_all_tests(saved->tests);
+  }
+}
+
+}  // namespace
 
 int run_this_job(JobOptions options) {
   RunOptions& run = options.run;
@@ -50,7 +72,9 @@ int run_this_job(JobOptions options) {
     instruction = saved_instruction(run.decision_file, step.key, run.plan.head);
   }
   if (!instruction && run.plan.project.repo == ".") return kNeedsHistory;
-  if (!instruction) instruction = fresh_instruction(run.plan, step.key, options.shadow);
+  if (!instruction) instruction = fresh_instruction(run.plan, step.key);
+  take_deal(run, step, *job, *instruction);
+  run.shard = job->shard;
   instruction->checkers = project.config().more_checkers;
   if (instruction->shadow) instruction->why = "this is shadow mode";
   const bool skipped = !instruction->run && !instruction->shadow && job->may_be_emptied;

@@ -7,7 +7,6 @@ namespace whittle::job {
 
 struct JobOptions {
   RunOptions run;
-  bool shadow = false;
   Strings build_folders{};
   bool after_map = false;
 };

@@ -26,6 +26,7 @@ struct Options {
   bool record = true;
   bool same_on_main = false;    // the user declares that the event changes nothing that it does
   std::optional<bool> tests;    // as the config says, if not set
+  bool split = false;           // whittle deals its tests to its shards
   bool wanted_on_main = false;  // on the default branch it is not optional
   int level = 1;
   std::string image;
@@ -62,6 +63,8 @@ struct Work {
 
   std::string command;
   size_t jobs = 1;
+  size_t shards = 1;              // those of its jobs that are defined alike
+  bool resizable_shards = false;  // whittle can start fewer of them
   bool soft_fail = false;
   std::set<std::string> conditions;  // the platform's own, by which it may not start
   NotRecorded unseen = NotRecorded::Nothing;

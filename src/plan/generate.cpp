@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "ci/platform.h"
 #include "plan/stores.h"
+#include "report/deal_json.h"
 #include "report/json.h"
 #include "report/report.h"
 
@@ -22,6 +23,26 @@ select::Decision baseline_only(select::Decision decision) {
   return decision;
 }
 
+// The jobs of one step may each get another of the build's decisions, so all have one deal. A job
+// that gets none runs every test.
+void keep_deals(const std::string& file, select::Decision& decision) {
+  std::map<std::string, select::StepDecision*> dealt;
+  for (select::StepDecision& step : decision.steps) {
+    if (std::exchange(step.deal, std::nullopt)) dealt[step.key] = &step;
+  }
+  if (dealt.empty()) return;
+  try {
+    const Json first = read_json_file(file);
+    for (const Json* step : report::entries_of(first)) {
+      if (const auto found = dealt.find(step->at("key")); found != dealt.end())
+        found->second->deal = report::read_deal(step->at("split"));
+    }
+  } catch (const std::exception& error) {
+    decision.warnings.push_back(std::string("each job of a split step runs all its tests: ") +
+                                error.what());
+  }
+}
+
 std::optional<Strings> project_flags(const ProjectOptions& options) {
   if (has(options.pipelines, "-")) return std::nullopt;
   Strings flags;
@@ -34,7 +55,8 @@ std::optional<Strings> project_flags(const ProjectOptions& options) {
 std::optional<Strings> flags_to_decide_again(const Plan& plan, const GenerateOptions& options) {
   const PlanOptions& asked = options.plan;
   auto flags = project_flags(asked.project);
-  if (!flags || options.later_file.empty() || options.shadow || options.record || !plan.evidence ||
+  if (!flags || options.later_file.empty() || options.plan.shadow || options.record ||
+      !plan.evidence ||
       !any(plan.evidence->maps,
            [](auto& map) { return map.problem.empty() && !map.fingerprints.empty(); }) ||
       any(plan.decision.causes, [](const select::Reason& cause) {
@@ -56,6 +78,8 @@ std::optional<Strings> flags_to_decide_again(const Plan& plan, const GenerateOpt
   add("--evidence", asked.evidence);
   add("--variant", asked.variant);
   for (const std::string& label : asked.labels) add("--label", label);
+  if (any(plan.decision.steps, [](auto& step) { return step.deal.has_value(); }))
+    add("--first-decision", "whittle-decision.json");
   if (asked.optional) flags->emplace_back("--optional");
   if (asked.whole_files) flags->emplace_back("--whole-files");
   return flags;
@@ -64,10 +88,10 @@ std::optional<Strings> flags_to_decide_again(const Plan& plan, const GenerateOpt
 ci::Output output_for(const Plan& plan, const GenerateOptions& options, std::string& later) {
   ci::Output output{.config = &plan.project->config(),
                     .project_flags = project_flags(options.plan.project),
-                    .shadow = options.shadow,
+                    .shadow = options.plan.shadow,
                     .omit_skipped = options.omit_skipped,
                     .picker = options.picker,
-                    .score = options.score && options.shadow,
+                    .score = options.score && options.plan.shadow,
                     .job_limit = options.job_limit};
   if (options.record) {
     const std::string& variant = options.plan.variant;
@@ -90,7 +114,8 @@ std::string render(const Plan& plan, const GenerateOptions& options, std::string
     std::swap(summary.headline, summary.why.front());
     return report::markdown(summary);
   }
-  const select::Decision enforced = options.shadow ? baseline_only(plan.decision) : plan.decision;
+  const select::Decision enforced =
+      options.plan.shadow ? baseline_only(plan.decision) : plan.decision;
   if (format == "keys") return report::keys(enforced);
   return ci::platform_named(format)->write(plan.project->pipeline(), enforced,
                                            output_for(plan, options, later), warnings);
@@ -118,7 +143,7 @@ int generate(GenerateOptions options) {
   options.plan.project.applied = options.apply_to;
   // Never freed: tearing down a large pipeline takes a twentieth of a run.
   static Plan& plan = *new Plan(make_plan(options.plan));
-  plan.decision.shadow = options.shadow;
+  if (!options.first_decision.empty()) keep_deals(options.first_decision, plan.decision);
   Warnings warnings = plan.decision.warnings;
   std::string out;
   std::string later;

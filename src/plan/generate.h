@@ -7,7 +7,6 @@ namespace whittle::plan {
 struct GenerateOptions {
   PlanOptions plan;
   std::string format;
-  bool shadow = false;
   bool omit_skipped = false;
   bool record = false;
   bool picker = false;
@@ -17,7 +16,8 @@ struct GenerateOptions {
   std::string decision_file{};
   std::string report_file{};
   std::string later_file{};
-  std::string pick{};  // keys, one a line
+  std::string first_decision{};  // of the same build
+  std::string pick{};            // keys, one a line
   Strings ran{};
 };
 

@@ -10,6 +10,7 @@
 #include "plan/gather.h"
 #include "plan/stores.h"
 #include "select/select.h"
+#include "select/split.h"
 
 namespace whittle::plan {
 namespace {
@@ -51,11 +52,11 @@ class Planner {
       throw;
     } catch (const std::exception& error) {
       warnings_.emplace_back(error.what());
-      plan_.decision =
-          select::decide(gather_without_diff(*plan_.project, question(nullptr), error));
+      plan_.decision = decide_without_diff(error);
     }
     plan_.decision.base = base_;
     plan_.decision.head = head_;
+    plan_.decision.shadow = options_.shadow;
     for (std::string& warning : warnings_) {
       if (!has(plan_.decision.warnings, warning))
         plan_.decision.warnings.push_back(std::move(warning));
@@ -126,6 +127,7 @@ class Planner {
         (options_.recording && ci_.pushed) ||
         (ci_.base_is_ancestor && (options_.recording || options_.base.empty()));
     request.is_recorded = options_.recording;
+    request.is_shadow = options_.shadow;
     request.on_main = ci_.on_default_branch();
     request.of_branch = !ci_.branch.empty() && !ci_.is_proposed_change;
     const auto ask = [&](bool asked, const std::string& how) {
@@ -151,7 +153,9 @@ class Planner {
     const Budget budget;
     select::Inputs inputs = gather(*plan_.project, question(evidence), warnings_);
     compare_builds(options_.maps, on_disk_ ? "" : head_, inputs, warnings_);
-    return select::decide(inputs);
+    select::Decision decision = select::decide(inputs);
+    select::deal_tests(inputs, decision);
+    return decision;
   }
 
   select::Decision decide_with_evidence() {
@@ -169,6 +173,30 @@ class Planner {
     }
     plan_.evidence.reset();
     return decide(nullptr);
+  }
+
+  // Everything runs, as in a scheduled build. Evidence then serves only to deal the tests.
+  select::Decision decide_without_diff(const std::exception& cause) {
+    select::Inputs inputs = gather_without_diff(*plan_.project, question(nullptr), cause);
+    select::Decision decision = select::decide(inputs);
+    select::deal_tests(inputs, decision);
+    if (!problem_.empty() || !any(decision.steps, [](auto& step) { return step.deal.has_value(); }))
+      return decision;
+    try {
+      plan_.evidence =
+          read_evidence(options_.evidence, plan_.project->config(), *plan_.checkout, head_);
+      inputs.evidence = plan_.evidence.get();
+      select::Decision dealt = select::decide(inputs);
+      select::deal_tests(inputs, dealt);
+      for (size_t i = 0; i < dealt.steps.size(); ++i) {
+        if (!dealt.steps[i].deal) continue;
+        decision.steps[i].tests = std::move(dealt.steps[i].tests);
+        decision.steps[i].deal = std::move(dealt.steps[i].deal);
+      }
+    } catch (const Error& error) {
+      warnings_.push_back(std::string("dealing the tests without evidence: ") + error.what());
+    }
+    return decision;
   }
 
   const PlanOptions& options_;

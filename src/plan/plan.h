@@ -19,6 +19,7 @@ struct PlanOptions {
   bool run_all = false;
   bool optional = false;
   bool whole_files = false;
+  bool shadow = false;
   bool worktree = false;
   bool tracked_edits = false;  // count them if the head is the checkout's, as `run` does
   bool recording = false;      // so each build of the branch leaves evidence that marks its end

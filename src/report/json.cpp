@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/unicode.h"
+#include "report/deal_json.h"
 
 namespace whittle::report {
 namespace {
@@ -38,7 +39,7 @@ OrderedJson change_json(const select::ChangedFile& file) {
   return out;
 }
 
-OrderedJson tests_json(const select::TestChoice& choice, size_t jobs) {
+OrderedJson tests_json(const select::TestChoice& choice, size_t jobs, bool is_dealt) {
   OrderedJson out = object_for(16);
   out["total"] = choice.total();
   out["selected"] = choice.total() - choice.left_out.count();
@@ -50,7 +51,7 @@ OrderedJson tests_json(const select::TestChoice& choice, size_t jobs) {
     reason["tests"] = group.tests.size();
     return reason;
   });
-  if (!choice.left_out.any()) return out;
+  if (!choice.left_out.any() && !is_dealt) return out;
   if (jobs > 1) out["shards"] = jobs;
   if (choice.suite.runners != evidence::Suite::kEveryRunner) out["runners"] = choice.suite.runners;
   out["imports"] = array_of(choice.may_raise, valid_utf8);
@@ -59,10 +60,13 @@ OrderedJson tests_json(const select::TestChoice& choice, size_t jobs) {
     if (test.leaves != evidence::Leaves::Nothing) writers += fmt::format("{:016x}", test.digest);
   }
   out["writers"] = std::move(writers);
+  // A test that runs may be another job's.
+  const select::TestSet absent =
+      is_dealt ? select::TestSet::range(0, choice.total()) : choice.left_out;
   const auto digests = [&](const select::TestSet& tests,
                            std::optional<evidence::Leaves> leaves = {}) {
     std::string joined;
-    for (const size_t index : (tests & choice.left_out).members()) {
+    for (const size_t index : (tests & absent).members()) {
       const evidence::Test& test = choice.suite.tests[index];
       if (!leaves || test.leaves == leaves) joined += fmt::format("{:016x}", test.digest);
     }
@@ -82,7 +86,7 @@ OrderedJson tests_json(const select::TestChoice& choice, size_t jobs) {
 }
 
 OrderedJson step_json(const select::StepDecision& step) {
-  OrderedJson out = object_for(15);
+  OrderedJson out = object_for(16);
   out["key"] = step.key;
   out["label"] = step.label;
   out["target"] = step.target;
@@ -100,7 +104,8 @@ OrderedJson step_json(const select::StepDecision& step) {
   standing["code"] = step.status.code();
   standing["cause"] = valid_utf8(step.status.cause);
   if (!step.systems.empty()) out["systems"] = array_of(step.systems, valid_utf8);
-  if (step.tests) out["tests"] = tests_json(*step.tests, step.jobs);
+  if (step.tests) out["tests"] = tests_json(*step.tests, step.jobs, step.deal.has_value());
+  if (step.deal) out["split"] = deal_json(*step.deal);
   return out;
 }
 
@@ -111,9 +116,11 @@ OrderedJson job_json(std::span<const select::StepDecision> legs) {
   job.key = job.job;
   job.label.clear();
   job.tests.reset();
-  job.jobs = legs.size();
+  job.deal.reset();
+  job.jobs = 0;
   job.milliseconds = 0;
   for (const select::StepDecision& leg : legs) {
+    job.jobs += leg.jobs;
     job.milliseconds += leg.milliseconds;
     job.baseline = job.baseline || leg.baseline;
     for (const std::string& system : leg.systems) {

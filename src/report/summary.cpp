@@ -45,7 +45,7 @@ std::string headline(const Decision& decision) {
   for (const StepDecision& step : decision.steps) {
     all_jobs += step.jobs;
     steps += step.run ? 1 : 0;
-    jobs += step.starts() ? step.jobs : 0;
+    jobs += step.starts() ? step.jobs_started() : 0;
     baseline += step.baseline ? 1 : 0;
   }
   const std::string tests = tests_of(decision.steps);
@@ -134,7 +134,7 @@ Summary::Row row_of(const StepDecision& step) {
   if (step.run && step.tests && step.tests->all && *step.tests->all != step.reasons.front())
     note += "; all its tests, since " + describe(*step.tests->all);
   if (!step.run && step.starts_anyway) note += "; it still starts, with the job's other legs";
-  return {step.jobs == 1 ? step.key : fmt::format("{} x{}", step.key, step.jobs), note};
+  return {step.jobs == 1 ? step.key : fmt::format("{} x{}", step.key, step.jobs_started()), note};
 }
 
 Summary summary_of(const Decision& decision, bool hypothetical) {

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "evidence/suite.h"
 #include "select/codes.h"
+#include "select/deal.h"
 
 namespace whittle::select {
 
@@ -46,6 +47,7 @@ struct TestChoice {
   Strings pure{};       // as in the config
   TestSet importers{};  // that were the first to import some module
   TestSet fillers{};    // that filled a cache which other code can read
+  TestSet failed{};     // the last time that they ran
 
   size_t total() const { return suite.tests.size(); }
   // Of all the tests, or of those that run.
@@ -68,11 +70,14 @@ struct StepDecision {
   RecordingStatus status{};
   Strings systems{};  // if set, its skip rests on a recording, and holds only on these
   std::optional<TestChoice> tests{};  // if it selects single tests
+  std::optional<Deal> deal{};         // if it has `split`
 
   bool is_leg = false;
   bool starts_anyway = false;  // with another leg of its job
 
   bool starts() const { return run || starts_anyway; }
+  bool chooses_tests() const { return tests || deal; }
+  size_t jobs_started() const { return jobs - (deal ? deal->full_jobs - deal->jobs.size() : 0); }
 };
 
 struct ChangedFile {

@@ -66,6 +66,7 @@ struct RunRequest {
   bool of_branch = false;             // of any branch or tag, and not of a proposed change
   bool base_may_have_failed = false;  // so only a usable recording shows that a step has passed
   bool is_recorded = false;           // its recordings become evidence
+  bool is_shadow = false;             // no test is really left out
   int level = 1;
   std::string variant{};
   std::optional<bool> lenient{};  // in place of the config's `drift`

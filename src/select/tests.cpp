@@ -96,13 +96,17 @@ void choose_tests(const Inputs& inputs, Strings stale, Decision& decision) {
     const std::string& why = own.recording != nullptr ? fresh[own.index].problem : own.status.cause;
     const bool unproven = !why.empty() && inputs.request.run_everything.empty();
     choice.all = unproven ? Reason{Code::Unproven, "", why} : results.all_tests(step);
-    if (choice.all) continue;
-    decision.steps[step].systems = own.recording->systems;
-    leave_out(step, recorded, results, fresh[own.index].tests, choice);
-    choice.may_raise = imports_to_check(inputs, fresh[own.index], choice.left_out);
-    choice.assumed = assumed;
-    RecordedPackages(inputs.evidence->facts, choice.recording).tell(choice);
-    choice.pure = inputs.config.pure;
+    if (!choice.all) {
+      decision.steps[step].systems = own.recording->systems;
+      leave_out(step, recorded, results, fresh[own.index].tests, choice);
+      choice.may_raise = imports_to_check(inputs, fresh[own.index], choice.left_out);
+      choice.assumed = assumed;
+      RecordedPackages(inputs.evidence->facts, choice.recording).tell(choice);
+      choice.pure = inputs.config.pure;
+    }
+    // A job that lacks some tests must know which of them may have prepared its own.
+    if (choice.total() == 0 || (choice.all && !inputs.pipeline.steps[step].options.split)) continue;
+    choice.failed = with_trait(choice, evidence::kFailedTest);
     choice.expected = expected_writes(recorded, choice);
     choice.importers = with_trait(choice, evidence::kImportedModule);
     choice.fillers = with_trait(choice, evidence::kFilledCache);

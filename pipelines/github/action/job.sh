@@ -61,7 +61,7 @@ run_job() {
   head=$(git rev-parse HEAD 2> /dev/null || grep -sx '[0-9a-f]*' .git/HEAD || echo "$GITHUB_SHA")
   declare -p head folder args plan project > "$state/settings"
   # After a failure, what did arrive may not be the latest.
-  if whittle proposed; then transfer download whittle-decision- "$plan" || rm -rf "$plan"; fi
+  transfer download whittle-decision- "$plan" || rm -rf "$plan"
   start_part
 }
 
@@ -72,6 +72,7 @@ decide_again() {
   add_labels
   clone_history "$head" &&
     whittle generate --repo "$history" --head "$head" --map "$1" --format github "${args[@]}" \
+      --first-decision "$plan/decision.json" \
       --save-decision "$state/decision.json" --save-report "$state/report.md" > "$state/outputs" || return
   cp "$state/decision.json" "$plan"
   cat "$state/outputs" >> "$GITHUB_OUTPUT"

@@ -93,6 +93,13 @@ share_decision() {
     transfer upload "whittle-decision-${GITHUB_RUN_ATTEMPT:-1}${2:-}" "$plan/decision.json" || true
 }
 
+# Main runs every test, and needs a decision only to deal them.
+share_deals() {
+  grep -q '"split": {' "$plan/decision.json" || return 0
+  whittle generate --format json --run-all "${args[@]}" > "$plan/decision.json"
+  share_decision "$plan/outputs"
+}
+
 run_plan() {
   # The workflows upload this folder by name. One that cannot be deleted can still be renamed.
   [[ ! -e $plan ]] || mv -T "$plan" "$state.old"
@@ -108,7 +115,7 @@ run_plan() {
     echo "run=$(jq -Rnc '[inputs | capture("^(?<key>run_[^=]*|[^=]*_any)=(?<value>true|false)$") | .value |= . == "true"] | from_entries' "$plan/outputs")"
   } >> "$GITHUB_OUTPUT"
   if grep -q ^skip= "$plan/outputs"; then
-    whittle proposed || return 0
+    whittle proposed || { share_deals; return; }
     share_decision "$plan/outputs"
   fi
   publish "$plan/report.md"

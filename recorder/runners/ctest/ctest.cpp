@@ -231,7 +231,11 @@ int run_ctest(Runner runner) {
     runner.exec_unmodified();
   }
   if (!flags || cases.empty() || !add_preset(runner, *flags)) runner.exec_unmodified();
-  size_t left_out = runner.choose(cases);
+  // Only by numbers does a job deal the tests by itself.
+  const auto takes_numbers = [](const std::string& word) {
+    return is_among(word.substr(0, word.find('=')), "-I --tests-information");
+  };
+  size_t left_out = runner.choose(cases, std::ranges::any_of(flags->filters, takes_numbers));
   Words arguments = runner.arguments;
   // A report of the user's own must still be written.
   if (left_out == cases.size() && !flags->junit.empty()) {

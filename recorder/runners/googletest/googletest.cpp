@@ -142,7 +142,9 @@ int run_googletest(Runner runner) {
   std::vector<Case> cases = listed_with(runner, arguments, program);
   drop_other_shards(runner, cases);
   if (cases.empty()) runner.exec_unmodified();
-  size_t left_out = runner.choose(cases);
+  const std::string shards = setting(runner, "total_shards", "GTEST_TOTAL_SHARDS");
+  const std::string shard = setting(runner, "shard_index", "GTEST_SHARD_INDEX");
+  size_t left_out = runner.choose(cases, std::atol(shards.c_str()) > 1);
   // main() may refuse to run no test. It must still start if it is to write a report.
   if (left_out == cases.size() && own_report.empty()) {
     std::fprintf(stderr, "whittle: leaving out all %zu tests\n", left_out);
@@ -153,8 +155,6 @@ int run_googletest(Runner runner) {
     cases.front().kept = true;
     --left_out;
   }
-  const std::string shards = setting(runner, "total_shards", "GTEST_TOTAL_SHARDS");
-  const std::string shard = setting(runner, "shard_index", "GTEST_SHARD_INDEX");
   if (const auto fewer = left_out > 0 ? with_filter(runner, cases) : std::nullopt) {
     arguments = *fewer;
     // A filter changes the dealing, and another shard's job may have left nothing out.
@@ -170,9 +170,11 @@ int run_googletest(Runner runner) {
   if (own_report.empty()) setenv("GTEST_OUTPUT", ("xml:" + report).c_str(), 1);
   int status = runner.run_cases(arguments, cases);
   if (status == 0 && runner.must_widen(cases)) {
-    if (!shards.empty()) setenv("GTEST_TOTAL_SHARDS", shards.c_str(), 1);
-    if (!shard.empty()) setenv("GTEST_SHARD_INDEX", shard.c_str(), 1);
-    status = runner.run_cases(runner.arguments, cases);
+    const bool runs_all = std::ranges::all_of(cases, &Case::kept);
+    if (runs_all && !shards.empty()) setenv("GTEST_TOTAL_SHARDS", shards.c_str(), 1);
+    if (runs_all && !shard.empty()) setenv("GTEST_SHARD_INDEX", shard.c_str(), 1);
+    const auto more = runs_all ? std::nullopt : with_filter(runner, cases);
+    status = runner.run_cases(more.value_or(runner.arguments), cases);
   }
 
   std::map<std::string, Case*> by_id;

@@ -9,10 +9,11 @@ from whittle_protocol import Word
 from whittle_pytest_order import Order
 from whittle_pytest_scopes import PytestScopes
 from whittle_scopes import give_up
+from whittle_share import likeliest_first, tests_of_others
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict, Generator, List, Optional, Tuple
+    from typing import Any, Callable, Dict, Generator, List, Optional, Set, Tuple
 
     from whittle_handover import Test
     from whittle_process import Process
@@ -39,6 +40,14 @@ def marked_skip(item: "Any") -> "Optional[Tuple[str, str]]":
         if mark.name == "skip" or (mark.name == "skipif" and any(it is True for it in mark.args)):
             return str(item.nodeid).partition("[")[0], "is skipped by a mark"
     return None
+
+
+def is_dealt_by_another(config: "Any") -> bool:
+    """As by pytest-shard or pytest-split. The other jobs then lack this one's tests."""
+    return any(
+        type(value) is int and value > 1 and any(it in name for it in ("shard", "split", "group"))
+        for name, value in vars(config.option).items()
+    )
 
 
 class Session(Run):
@@ -115,28 +124,35 @@ class Session(Run):
         self.place = "" if place == "." else place + "/"
         self.digests = {item: self.digest(item) for item in items}
         self.fixtures.clear()
+        plan, collected = self.process.plan, items[:]
         whole_files = self.files_that_run_whole()
-        if whole_files is None:
+        of_others: "Set[Any]" = set()
+        if plan.share and not is_dealt_by_another(config):
+            of_others = tests_of_others(plan, items, self.digest_of)
+            items[:] = likeliest_first(plan, items, self.digest_of)
+        elif whole_files is None:
             return
-        skipped = self.drop_skipped(items)
-        order = Order(self.process.plan, items, self.digests, self.recorder.firsts)
-        kept = order.choose(whole_files)
-        gone = [item for item in items if item in order.waiting]
+        skipped = [] if whole_files is None else self.drop_skipped(items, of_others)
+        order = Order(plan, items, self.digests, self.recorder.firsts)
+        order.collected = [item for item in collected if item in order.places]
+        kept = order.choose(whole_files, of_others)
+        gone = [item for item in items if order.is_out(item)]
         for item in gone:
             digest = self.digests.pop(item, "")
             if digest:
-                self.note(item, digest, 0, Word.LEFT_OUT)
-        if gone or skipped:
+                self.note(item, digest, 0, Word.ELSEWHERE if item in of_others else Word.LEFT_OUT)
+        if gone or skipped or items != collected:
             config.hook.pytest_deselected(items=gone + skipped)
             self.left_out, self.order = True, order
             order.hook_teardown()
             items[:] = kept
 
-    def drop_skipped(self, items: "List[Any]") -> "List[Any]":
+    def drop_skipped(self, items: "List[Any]", of_others: "Set[Any]") -> "List[Any]":
         """Those whose marks skip them, as in the recording. To say so for thousands takes time."""
         expected, rest, skipped = self.recorder.expected, [], []
         for item in items:
-            words = None if self.digests[item] in self.process.plan.leave_out else marked_skip(item)
+            is_out = item in of_others or self.digests[item] in self.process.plan.leave_out
+            words = None if is_out else marked_skip(item)
             if words is None or not expected.has(words):
                 rest.append(item)
                 continue

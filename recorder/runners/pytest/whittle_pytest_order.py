@@ -36,6 +36,7 @@ class Order(Choice):
         self, plan: "Plan", items: "List[Any]", digests: "Dict[Any, str]", firsts: "Firsts"
     ) -> None:
         super().__init__(plan, items, digests, firsts)
+        self.collected = self.items  # in the order that they would have had without whittle
         self.wanted: "List[Any]" = []  # those of them that now run in their turn
         self.preparing: "List[Any]" = []  # for the present test
         self.held: "List[Tuple[Any, ...]]" = []
@@ -83,7 +84,11 @@ class Order(Choice):
             return
         if report.passed or hasattr(report, "wasxfail") or error is None:
             return
-        earlier = [each for each in self.items[: self.places[item]] if each in self.waiting]
+        earlier = [
+            each
+            for each in self.collected[: self.collected.index(item)]
+            if self.is_out(each) or self.places[each] > self.places[item]
+        ]
         if report.skipped:
             self.preparing = earlier if raised_by_plug_in(error) else []
         else:
@@ -124,8 +129,9 @@ class Order(Choice):
         session = item.session
         if session.shouldfail or session.shouldstop:
             return
-        if item in self.waiting:
-            self.waiting.remove(item)
+        if self.is_out(item):
+            self.waiting.discard(item)
+            self.elsewhere.discard(item)
             self.added += 1
             session.testscollected += 1
         self.finish_teardown(host, item)

@@ -21,10 +21,22 @@ from whittle_plan import Choice
 from whittle_process import Run
 from whittle_protocol import LEAVES_FOR_ALL, LEAVES_FOR_ITS_FILE, Word
 from whittle_scopes import give_up
+from whittle_share import tests_of_others
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict, Generator, Iterable, Iterator, List, Optional, Tuple
+    from typing import (
+        Any,
+        Callable,
+        Dict,
+        Generator,
+        Iterable,
+        Iterator,
+        List,
+        Optional,
+        Set,
+        Tuple,
+    )
 
     from whittle_process import Process
 
@@ -81,6 +93,7 @@ class Session(Run):
         self.items: "Dict[int, List[Item]]" = {}  # by the test's identity, for each of its turns
         self.digests: "Dict[Item, str]" = {}  # of the tests that are still to run
         self.choice: "Optional[Choice]" = None
+        self.of_others: "Set[Item]" = set()  # that are dealt to other jobs
         self.outcome = ""
         self.test: "Any" = None  # that is running
         self.result: "Any" = None  # that was told how it ended
@@ -102,7 +115,8 @@ class Session(Run):
             # It stands for a module that could not be loaded, whose tests are unknown.
             self.broken = self.broken or item.kind.__name__ == "_FailedTest"
         whole_files = self.files_that_run_whole()
-        if whole_files is None or not may_leave_out:
+        self.of_others = tests_of_others(plan, list(self.digests), self.digest_of)
+        if (whole_files is None and not self.of_others) or not may_leave_out:
             return
         choice = Choice(plan, list(self.digests), self.digests, self.recorder.firsts)
         choice.leaves = dict.fromkeys(plan.fillers, LEAVES_FOR_ITS_FILE)
@@ -113,7 +127,9 @@ class Session(Run):
                 choice.leaves[self.digests[item]] = LEAVES_FOR_ALL
         # What a library's class runs, such as a doctest, is not defined where its id says.
         path_of = self.recorder.scopes.path_of
-        choice.choose(whole_files | {item.path for item in self.digests if not path_of(item.path)})
+        if whole_files is not None:
+            whole_files |= {item.path for item in self.digests if not path_of(item.path)}
+        choice.choose(whole_files, self.of_others)
         self.choice = choice
 
     def take_turns(self, tests: "Iterator[Any]") -> "Iterator[Any]":
@@ -121,9 +137,10 @@ class Session(Run):
             turns = self.items.get(identity(test))
             if not turns or failures or not self.recorder.scopes.is_runner():
                 yield test
-            elif self.choice is not None and turns[0] in self.choice.waiting:
+            elif self.choice is not None and self.choice.is_out(turns[0]):
                 item = turns.pop(0)
-                self.note(item, self.digests.pop(item), 0, Word.LEFT_OUT)
+                outcome = Word.ELSEWHERE if item in self.of_others else Word.LEFT_OUT
+                self.note(item, self.digests.pop(item), 0, outcome)
                 self.helpers += [(item, test)] if self.choice.may_help(item) else []
                 yield MODULES["unittest.suite"].TestSuite()
             elif self.helpers and self.turn is None and not self.red:
@@ -172,10 +189,11 @@ class Session(Run):
 
     def finish(self, ended_well: bool) -> bool:
         """True if it left tests out."""
-        left_out = self.choice.waiting.difference(self.digests) if self.choice else ()
-        if left_out and self.choice:
-            self.notes.append("left out %d of %d tests" % (len(left_out), len(self.choice.items)))
-        self.print_notes(self.choice)
+        choice = self.choice
+        left_out = (choice.waiting | choice.elsewhere).difference(self.digests) if choice else ()
+        if left_out and choice:
+            self.notes.append("left out %d of %d tests" % (len(left_out), len(choice.items)))
+        self.print_notes(choice)
         for item, digest in self.digests.items():
             self.note(item, digest, 0, Word.UNREACHED)
         if ended_well and not (self.broken or self.process.busy or failures):

@@ -222,10 +222,10 @@ class Marker {
     const SingleTestOptions& tests = applying_.tests;
     const size_t index = applying_.pipeline.index.at(decided.key);
     const bool maps = tests.options.decided_again && followed_.test(index);
-    if (!tests.recording && !decided.tests && !maps) return node;
+    if (!tests.recording && !decided.chooses_tests() && !maps) return node;
     Step step = as_written_elsewhere(applying_.pipeline.steps[index], node, root, applying_.config);
     if (!step.wrappable) return node;
-    if (decided.run && decided.tests) wrap_for_tests(step, decided, tests);
+    if (decided.run && decided.chooses_tests()) wrap_for_tests(step, decided, tests);
     if (!decided.run) step.records_tests = step.options.tests.value_or(applying_.config.tests);
     if (std::string key = maps ? map_build(step, tests.options) : ""; !key.empty())
       builds_.push_back(std::move(key));

@@ -143,6 +143,12 @@ void add_step(PipelineBuilder& draft, Step step, const Item& item, std::vector<I
 
   const std::vector<Job> jobs = expand_jobs(written);
   step.work.jobs = jobs.size();
+  step.work.resizable_shards = parse_int(written["parallelism"].text()).has_value();
+  if (step.work.resizable_shards) step.work.shards = jobs.size();
+  if (step.options.split && contains(step.work.command, "PARALLEL_JOB_COUNT"))
+    written.fail(
+        "with `split`, whittle deals the tests, so each job's command must name them all; take out "
+        "what goes by BUILDKITE_PARALLEL_JOB_COUNT");
   std::string script = step.work.command;
   if (written["matrix"].has_value() && jobs.size() <= 256) {
     script.clear();

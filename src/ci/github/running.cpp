@@ -54,7 +54,9 @@ Json idle_entries(const pipeline::Pipeline& pipeline, const select::Decision& de
     if (!is_running(origin) || !origin.outer_leg.is_object()) continue;
     Legs& legs = jobs[origin.job];
     legs.matrix = origin.outer_matrix;
-    (decision.steps[i].run || wanted.test(i) ? legs.busy : legs.idle).push_back(origin.outer_leg);
+    std::ranges::copy(
+        origin.shards.empty() ? std::vector{origin.outer_leg} : origin.shards,
+        std::back_inserter(decision.steps[i].run || wanted.test(i) ? legs.busy : legs.idle));
   }
   Json entries = Json::object();
   for (auto& [id, legs] : jobs) {
@@ -100,12 +102,18 @@ std::optional<ThisJob> this_job(const pipeline::Pipeline& pipeline, bool after_m
   const std::vector<WorkflowPosition>* all = origins(pipeline);
   const Json matrix = passed_by_action("WHITTLE_MATRIX");
   const Json inputs = passed_by_action("WHITTLE_INPUTS");
+  const auto shard_in = [&](const WorkflowPosition& origin) {
+    return static_cast<size_t>(std::ranges::find(origin.shards, matrix, passed) -
+                               origin.shards.begin());
+  };
   std::vector<size_t> fitting;
   for (size_t i = 0; all != nullptr && i < all->size(); ++i) {
     const WorkflowPosition& origin = (*all)[i];
     if (is_running(origin) && origin.inner == environment("GITHUB_JOB") &&
         origin.hook_info.file == environment("WHITTLE_FILE") && origin.after_map == after_map &&
-        agrees(origin.matrix, matrix) && agrees(origin.inputs, inputs))
+        (origin.shards.empty() ? agrees(origin.matrix, matrix)
+                               : shard_in(origin) < origin.shards.size()) &&
+        agrees(origin.inputs, inputs))
       fitting.push_back(i);
   }
   const std::optional<size_t> found = stand_in_among(pipeline, fitting);
@@ -114,8 +122,13 @@ std::optional<ThisJob> this_job(const pipeline::Pipeline& pipeline, bool after_m
   const size_t step = (*all)[*found].twin.value_or(*found);
   const bool needed = any(
       pipeline.steps, [&](const pipeline::Step& other) { return other.order.upstream.test(step); });
-  return ThisJob{step, fmt::format("{:x}", stable_hash(Json::array({matrix, inputs}).dump())),
-                 hook_info.scripts, hook_info.only_scripts && !needed && fitting.size() == 1};
+  const WorkflowPosition& own = (*all)[*found];
+  return ThisJob{step,
+                 fmt::format("{:x}", stable_hash(Json::array({matrix, inputs}).dump())),
+                 hook_info.scripts,
+                 hook_info.only_scripts && !needed && fitting.size() == 1,
+                 own.shards.empty() ? "" : fmt::format("{}/{}", shard_in(own), own.shards.size()),
+                 has(own.inner_job["needs"].as_strings("needs"), kPlanJob)};
 }
 
 std::string job_outputs(const pipeline::Pipeline& pipeline, const select::Decision& decision) {

@@ -7,6 +7,7 @@
 #include "base/yaml/write.h"
 #include "ci/github/downloads.h"
 #include "ci/github/markers.h"
+#include "ci/github/shards.h"
 #include "ci/github/strategy.h"
 #include "ci/github/triggers.h"
 #include "ci/github/twins.h"
@@ -193,7 +194,14 @@ class WorkflowReader {
     References references;
     const Json matrix = evaluate(own_matrix(job), outer.context, references);
     const auto fixed = legs_of(matrix);
-    const std::vector<Json> legs = fixed.value_or(std::vector<Json>(1, unknown()));
+    std::vector<Json> legs = fixed.value_or(std::vector<Json>(1, unknown()));
+    std::vector<std::vector<Json>> shards;
+    if (reading_.config.jobs[outer.step.job]["split"].as_bool("split", false)) {
+      shards = shards_by_step(job, fixed);
+      legs.clear();
+      for (const std::vector<Json>& alike : shards)
+        legs.emplace_back(alike.front()).erase(kShardKey);
+    }
     const Strings names = names_of(legs);
     pipeline::StepSet steps;
     for (size_t i = 0; i < legs.size(); ++i) {
@@ -203,6 +211,11 @@ class WorkflowReader {
       if (outer.depth == 0) {
         scope.origin.outer_matrix = matrix;
         scope.origin.outer_leg = legs[i];
+      }
+      if (!shards.empty()) {
+        scope.context["matrix"] = shards[i].front();
+        scope.origin.shards = shards[i];
+        scope.step.work.jobs = scope.step.work.shards = shards[i].size();
       }
       scope.step.work.open_legs = scope.step.work.open_legs || !fixed;
       if (legs.size() > 1) scope.step.key += " (" + names[i] + ")";
@@ -278,8 +291,8 @@ class WorkflowReader {
     const Json name = evaluate(job["name"], scope.context, ignored);
     if (name.is_string()) step.label = as_text(name);
     const Node& options = reading_.config.jobs[step.job];
-    options.expect_keys("a job's options",
-                        {"watch", "always", "gate", "record", "tests", "image", "same_on_main"});
+    options.expect_keys("a job's options", {"watch", "always", "gate", "record", "tests", "split",
+                                            "image", "same_on_main"});
     const bool same_on_main = options["same_on_main"].as_bool("same_on_main", false);
     scope.origin.hook_info = read_job_steps(
         {scope.origin.started, workflow, job, scope.context, scope.sources, same_on_main}, reading_,

@@ -23,6 +23,7 @@ struct WorkflowPosition {
   yaml::Node inner_job{};        // as that has it
   Json outer_matrix{};           // of `job`, as GitHub expands it; unknown if only a run can tell
   Json outer_leg{};              // the leg of that matrix
+  std::vector<Json> shards{};    // with `split`: the legs that it stands for, which `matrix` is not
   uint64_t likeness = 0;         // see twins.h
   std::optional<size_t> twin{};  // the step of a pull request's workflow that it is recorded as
 };
