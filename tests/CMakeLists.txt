@@ -64,7 +64,7 @@ if(NOT WHITTLE_SANITIZE)
   # Those that depend on Python's events run on the versions without sys.monitoring too.
   foreach(old python3.10 python3.11)
     gtest_discover_tests(whittle_tests DISCOVERY_MODE PRE_TEST TEST_PREFIX ${old}.
-      TEST_FILTER AtImport.*:CheckedPlan.*:FirstToAct.*:LeftState.*:Narrowing.*:Python.*:Unittest.*:*Caches.*
+      TEST_FILTER AtImport.*:CheckedPlan.*:FirstToAct.*:LeftState.*:Narrowing.*:Python.*:SharedSeed.*:Unittest.*:*Caches.*
       PROPERTIES ENVIRONMENT WHITTLE_TEST_PYTHON=${old}/bin/python3)
   endforeach()
 endif()

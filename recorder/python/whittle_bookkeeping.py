@@ -20,7 +20,15 @@ from whittle_channel import (
 )
 from whittle_guard import failures, look_like, wrap
 from whittle_monitor import watched
-from whittle_protocol import IGNORE_LOOKS, MODULES_ONLY_EXIST, READS_SETTINGS, Command, Record, Word
+from whittle_protocol import (
+    IGNORE_LOOKS,
+    MODULES_ONLY_EXIST,
+    READS_OWN_TABLES,
+    READS_SETTINGS,
+    Command,
+    Record,
+    Word,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -126,9 +134,10 @@ def hook_pytest_config(module: "Any") -> None:
 
 
 def hook_settings(module: "Any") -> None:
-    """pytest, coverage.py and tox read pyproject.toml for their own tables."""
-    for name in ("determine_setup", "read_coverage_config", "discover_source"):
-        quieten(module, name, READS_SETTINGS)
+    """pytest and coverage.py read pyproject.toml for their own tables. tox also installs by it."""
+    for name in "determine_setup", "read_coverage_config":
+        quieten(module, name, READS_OWN_TABLES)
+    quieten(module, "discover_source", READS_SETTINGS)
 
 
 def hook_pytest_runner(module: "Any") -> None:

@@ -7,7 +7,11 @@ The library's functions for this are:
 
     start_writes(types...), watch(dict, kind, about)    true if it is new
     set_floor([floor])   returns the earlier one. take_writes() gives those above it, each as (dict,
-                         key, value, how, code, nearest, owner, guard, bits, time); see writers.h
+                         key, value, how, token before, code, nearest, owner, guard, bits, time);
+                         see writers.h
+    patches()            the project's that are still there and filled no cache,
+                         as (dict, key, value,
+                         whether a hook made it)
     see_all_writes(on)   also those to a library that are not the project's doing
     writers()            the code and the bit of each function whose calls were told apart
 """
@@ -16,7 +20,7 @@ import sys
 from gc import get_referents
 
 from whittle_bytecode import returns_value
-from whittle_kinds import Module, are_atoms, counts, describe, name_of
+from whittle_kinds import Function, Module, are_atoms, counts, describe, name_of
 from whittle_library import LIBRARY, Library
 from whittle_monitor import identity
 from whittle_objects import LOW_HALF, Objects
@@ -33,8 +37,9 @@ from whittle_walk import PRIVATE, Walker, results_in
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import Any, Collection, Dict, Iterable, List, Optional, Set, Tuple
+    from typing import Any, Callable, Collection, Dict, Iterable, List, Optional, Set, Tuple
 
+    from whittle_fills import Entry
     from whittle_objects import Key
     from whittle_polled import Group
     from whittle_probes import Probe
@@ -65,6 +70,17 @@ def is_undoing(code: "Optional[CodeType]") -> bool:
     return code is not None and (code.co_name, code.co_filename.rpartition("/")[2]) in UNDOING
 
 
+def is_set_up_by_instance(value: "Any", nearest: "Optional[CodeType]") -> bool:
+    """A library's base class wraps a method for the first instance, as PyTorch's optimisers do.
+
+    Any instance would have caused that, and the wrapper holds nothing but the method.
+    """
+    if type(value) is not Function or nearest is None or nearest.co_name != "__init__":
+        return False
+    held = get_referents(*value.__closure__ or ())
+    return len(held) == 1 and held[0] is vars(value).get("__wrapped__") and not value.__defaults__
+
+
 class Change:
     def __init__(self, roots: "Collection[Key]", word: "Optional[str]", node: int = 0) -> None:
         self.roots, self.word, self.node = roots, word, node
@@ -75,6 +91,7 @@ class Change:
         self.time = 0  # when it was made; 0 if that is not known
         self.value: "Optional[str]" = None  # describes the key and what it now holds
         self.key: "Optional[str]" = None  # describes the key alone
+        self.entry: "Optional[Entry]" = None  # if it filled one
         self.is_same = False  # an earlier write had left an equal value
         self.is_private = False  # only its owner can take what was stored
         self.is_lazy = False  # a library's function filled in what it went on to return
@@ -100,7 +117,8 @@ class Changes:
         if not self.native.start_writes(str, bytes, int, float, bool, dict, list):
             give_up("there is no memory to watch its state")
         self.objects = Objects(scopes, lambda key, probes: roots.at(key).probes.update(probes))
-        self.walk = Walker(self.objects).walk
+        self.walker = Walker(self.objects)
+        self.walk = self.walker.walk
         self.library = Library(self.objects)
         self.modules: "Dict[int, str]" = {}  # the file of each of the project's namespaces
         self.groups: "Dict[Owner, Group]" = {}
@@ -140,6 +158,15 @@ class Changes:
         self.roots.all.pop(key, None)
         self.objects.given.pop(key, None)
 
+    def let_go(self) -> None:
+        objects, library = self.objects, self.library
+        for held in library.modules, library.asked, self.walker.ways, objects.given:
+            held.clear()
+        for probe in objects.probes.values():
+            probe.kind, probe.last = object, None
+        for work in self.stack:
+            work.settings = []
+
     def watch_cached(self, code: "CodeType", given: "Any") -> None:
         """`given` is the result of a function under lru_cache, or else the write that it made."""
         objects = self.objects
@@ -164,6 +191,15 @@ class Changes:
             now = self.library.settings()
             for work in self.stack:
                 work.settings += now[len(work.settings) :]
+
+    def ask(self, name: str, getter: "Callable[[], Any]") -> None:
+        self.library.asked.append((name, getter))
+        self.look_for_modules()
+
+    def new_settings(self) -> "List[str]":
+        """Those that differ from what the outermost work found."""
+        found = zip(self.library.asked, self.stack[:2][-1].settings, self.library.settings())
+        return ["%s: %s" % (name, describe(now)) for (name, _), was, now in found if was != now]
 
     def groups_of(self, owners: "Iterable[Owner]") -> "List[Group]":
         return [self.groups[owner] for owner in owners if owner in self.groups]
@@ -253,17 +289,20 @@ class Changes:
             self.walk(item, node, change.word, objects.groups.get(node, objects.wide))
         return [change]
 
+    def is_note(self, table: "Any", key: "Any", value: "Any") -> bool:
+        """A write that is neither the project's nor of any use to it."""
+        if type(key) is not str:
+            return False
+        if table is SYS and key in STREAMS:
+            # The runner's capture swaps them too, so the write was not seen undone.
+            return self.stack[-1].streams[key] == identity(SYS.get(key))
+        return is_pythons(table, key, value)
+
     def writes(self) -> "List[Change]":
         changes = []
-        for table, key, value, how, *writer in self.native.take_writes():
-            if type(key) is str and is_pythons(table, key, value):
+        for table, key, value, how, before, *writer in self.native.take_writes():
+            if self.is_note(table, key, value):
                 continue
-            if (
-                table is SYS
-                and key in STREAMS
-                and self.stack[-1].streams[key] == identity(SYS.get(key))
-            ):
-                continue  # the runner's capture swaps them too, so the write was not seen undone
             code, node = writer[0], identity(table)
             if how == WRITE_CONFIGURES:
                 what = "%s = %s" % (describe(key), describe(value))
@@ -277,6 +316,8 @@ class Changes:
             change = self.dict_change(table, key, value, by_library)
             if change is None or (is_undoing(code) and not self.undoes_fixture):
                 continue
+            if by_library and is_set_up_by_instance(value, writer[1]):
+                continue
             if by_library and "/triton/" in code.co_filename:
                 continue  # a tuner of the project's may derive from Triton's, which takes notes
             if code is None or code.co_name != "<module>" or change.node not in self.modules:
@@ -287,6 +328,7 @@ class Changes:
             if by_library and how == WRITE_FILLS and LIBRARY not in change.roots:
                 change.is_lazy = returns_value(code) and not self.objects.is_definition(value)
             if change.owner is not None and value is not table and key is not None:
+                change.entry = (table, key, before) if how == WRITE_FILLS else None
                 change.key = describe(key)
             if self.keeps_cache(change, how):
                 keepers = self.keepers.setdefault(change.word, set())

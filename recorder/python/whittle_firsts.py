@@ -4,9 +4,11 @@
 `old()`. The plan runs `test_new`, which comes earlier, and leaves `test_warns` out. But `test_new`
 now fills the cache that `test_warns` filled in the recording, so that one runs too.
 
-It can go the other way. A new test patches a variable and calls a cached function, which passes
-only while the cache is cold. The job cannot take that back. So a test whose own code is new runs
-after the left-out tests that prepared anything which it mentions.
+It can go the other way. A test patches a variable and calls a cached function, which passes only
+while the cache is cold. If a left-out test would have filled it otherwise, the fill is taken back,
+that test runs, and this one runs again. An import cannot be taken back. So a test that patched and
+used a module runs after the test that imported it, and one whose own code is new runs after those
+that prepared anything which it mentions.
 
 All of this is kept as digests; see whittle_expected.py.
 """
@@ -14,25 +16,35 @@ All of this is kept as digests; see whittle_expected.py.
 from opcode import opmap
 from zlib import crc32
 
+from whittle_bytecode import returns_value
 from whittle_channel import get_frame
+from whittle_fills import PATCHED, UNKNOWN, Fills, take_back
 from whittle_kinds import ATOMS, Function, Method
 from whittle_library import LIBRARY
 from whittle_monitor import identity
 from whittle_names import qualified_name
+from whittle_protocol import CODE_IS_HOOK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
     from typing import Any, Dict, Iterable, List, Optional, Sequence, Set, Tuple
 
+    from whittle_changes import Change, Changes
     from whittle_expected import Expected
     from whittle_handover import Test
+    from whittle_scopes import Owner
 
 MOST_KEYS = 4  # of one cache in one test, that are told apart
 ANY_KEY = "?"
 # What else must run once a test is newly the first: the test that was; also all after it; or all
 # the later tests, even if none was.
 RIVAL, ALL_IF_RIVAL, ALL = range(3)
+# A test that has one of these words or fixtures may see what a function says only the first time.
+LISTENERS = frozenset(
+    """assertLogs assertWarns assertWarnsRegex capfd caplog capsys catch_warnings deprecated_call
+    recwarn warns""".split()
+)
 
 
 def parts_of(code: "CodeType") -> "List[Any]":
@@ -67,14 +79,19 @@ class Source:
 
 
 class First:
-    def __init__(self, thing: str, key: str, widens: int, only_marks: bool) -> None:
+    def __init__(self, thing: str, key: str, widens: int) -> None:
         self.thing, self.key, self.widens = thing, key, widens
-        self.only_marks = only_marks  # so that another's unknown key says nothing of this one
+        self.only_marks = False  # so that another's unknown key says nothing of this one
+        self.is_new = False  # the change may have made this test the first
+        self.owner: "Optional[CodeType]" = None  # the function, if it filled a cache
+        self.is_patched = False
+        self.likenesses: "List[str]" = []  # another's fill that has one of these is as good
 
 
 class Firsts:
-    def __init__(self, expected: "Expected") -> None:
-        self.expected, self.scopes = expected, expected.roots.scopes
+    def __init__(self, expected: "Expected", changes: "Changes") -> None:
+        self.expected, self.scopes, self.fills = expected, expected.roots.scopes, Fills(changes)
+        self.importers: "Dict[Owner, Tuple[str, List[str]]]" = {}  # a test, and its patches
         self.sources: "Dict[int, Tuple[Source, Any]]" = {}
         self.prepared: "Set[str]" = set()  # by this run's tests so far
         self.news: "List[First]" = []  # that the recording lacks, for the plug-in to act on
@@ -83,7 +100,8 @@ class Firsts:
         self.words: "Set[str]" = set()
         self.derivers: "List[CodeType]" = []
         self.fillers: "Set[int]" = set()
-        self.patches = False
+        self.patches = self.listens = False
+        self.entries: "List[Change]" = []  # that it filled
 
     def source_of(self, function: "Any") -> Source:
         function = function.__func__ if type(function) is Method else function
@@ -95,6 +113,9 @@ class Firsts:
         source = self.source_of(function)
         self.keys, self.words, self.derivers, self.patches = {}, set(), [], source.patches
         self.fillers.clear()
+        self.fills.start()
+        self.entries = []
+        self.listens = not LISTENERS.isdisjoint(source.words)
         if not self.prepared.isdisjoint(source.words) or self.prepared_for(source):
             self.expected.note((test.name, "code", str(source.checksum)))
 
@@ -106,17 +127,26 @@ class Firsts:
     def needs(self, name: str, function: "Any") -> "Sequence[str]":
         """The words whose preparers must run before this test."""
         source = self.source_of(function)
-        words = self.prepared_for(source)
-        return () if not words or self.expected.has((name, "code", str(source.checksum))) else words
+        words, has = self.prepared_for(source), self.expected.has
+        words = [] if not words or has((name, "code", str(source.checksum))) else words
+        return [*words, name] if has((name, "needs an import")) else words
 
     def prepares(self, name: str, words: "Iterable[str]") -> bool:
         has = self.expected.has
         return has((name, "prepares")) and any(has((name, "prepares", word)) for word in words)
 
-    def imported(self, test: "Test", module: str) -> None:
+    def imported(self, test: "Test", module: str, work: "Owner") -> None:
+        self.importers[work] = test.name, self.fills.patches()
         self.made(test, "the import of " + module, "")
         self.words.add(module.rpartition(".")[2])
         self.add_callers(None)
+
+    def uses_import(self, test: "Test", work: "Owner") -> None:
+        """The module is there already. Imported under this test's patch, it might be another."""
+        importer, patches = self.importers.get(work, (test.name, []))
+        if importer != test.name and (self.patches or self.fills.patches() != patches):
+            self.expected.note((test.name, "needs an import"))
+            self.expected.note((importer, "prepares", test.name))
 
     def add_callers(self, filler: "Optional[CodeType]") -> None:
         """Something is being filled. A new test may get here through any function on the stack."""
@@ -132,24 +162,75 @@ class Firsts:
                 )
             frame = frame.f_back
 
-    def made(
-        self,
-        test: "Test",
-        thing: str,
-        key: "Optional[str]",
-        widens: int = RIVAL,
-        marks: bool = False,
-    ) -> None:
+    def made(self, test: "Test", thing: str, key: "Optional[str]", widens: int = RIVAL) -> None:
+        first = self.add(test, thing, key, max(widens, ALL_IF_RIVAL if self.patches else RIVAL))
+        if first is not None and first.is_new:
+            self.news.append(first)
+
+    def add(self, test: "Test", thing: str, key: "Optional[str]", widens: int) -> "Optional[First]":
+        """None if the test has been noted for that key."""
         keys = self.keys.setdefault(thing, set())
         key = ANY_KEY if key is None or (len(keys) >= MOST_KEYS and key not in keys) else key
         if key in keys:
-            return
+            return None
         keys.add(key)
         for words in (thing,), (test.name, thing), (test.name, thing, key):
             self.expected.note(("first", *words))
-        if test.is_touched and not self.expected.has(("first", test.name, thing, key)):
-            widens = max(widens, ALL_IF_RIVAL if self.patches else RIVAL)
-            self.news.append(First(thing, key, widens, marks))
+        first = First(thing, key, widens)
+        first.is_new = test.is_touched and not self.expected.has(("first", test.name, thing, key))
+        return first
+
+    def filled(self, test: "Test", change: "Change", owner: "CodeType") -> None:
+        self.words.update((owner.co_name, str(change.word)))
+        self.entries.append(change)
+        # Which of the functions on the stack owns it may depend on the way there.
+        thing = "%s of %s" % (change.word, qualified_name(change.nearest or owner))
+        first = self.add(test, thing, change.key, RIVAL)
+        if first is None:
+            return
+        first.owner, first.only_marks = owner, not returns_value(owner)
+        around = self.fills.circumstances(owner, None if first.key == ANY_KEY else first.key)
+        # What a test's own patch holds is seldom plain data, so no other test's is like it.
+        first.is_patched = self.patches or PATCHED in around
+        around += [test.name] if first.is_patched or UNKNOWN in around else []
+        result = self.fills.result(owner)
+        first.likenesses = ["under %s" % around] + (["gave " + result] if result else [])
+        for likeness in first.likenesses:
+            self.expected.note(("first", test.name, first.thing, first.key, likeness))
+        if self.expected.writes and not self.is_like(test.name, first):
+            # The tests that found its entry inherited only the work inside that function.
+            if test.is_touched and not first.is_new and self.is_unlike(test.name, first):
+                first.is_new, first.widens = True, ALL
+            self.news.append(first)
+
+    def may_have_filled(self) -> bool:
+        """The present test, so far."""
+        flags_of = self.scopes.flags_of
+        return any(not flags_of(code) & CODE_IS_HOOK for code, _ in self.scopes.native.writers())
+
+    def is_like(self, name: str, first: First) -> bool:
+        """True if that test filled the entry as well in the recording."""
+        words = "first", name, first.thing, first.key
+        return any(self.expected.has((*words, likeness)) for likeness in first.likenesses)
+
+    def is_unlike(self, name: str, first: First) -> bool:
+        """Under xdist, only a patch counts, since it is chance which test comes first."""
+        is_chance = self.expected.any_order and not first.is_patched
+        return first.owner is not None and not is_chance and not self.is_like(name, first)
+
+    def take_back(self, owners: "Iterable[Optional[CodeType]]") -> None:
+        """The present test's fills by these functions, and all that only keep a result.
+
+        A function that sets something up and marks that as done may not bear a second run.
+        """
+        chosen = {identity(each) for each in owners}
+        take_back(
+            each.entry
+            for each in self.entries
+            if each.entry
+            and each.owner
+            and (identity(each.owner) in chosen or returns_value(each.owner))
+        )
 
     def had_rivals(self, first: First) -> bool:
         return self.expected.has(("first", first.thing))

@@ -50,6 +50,7 @@ class Test:
         self.fixtures = ""  # the names of those that it has
         self.leaves = LEAVES_NOTHING
         self.changed = False  # anything at all, be it a cache
+        self.left_state = False  # more than what a cache or a hook holds
         self.sets_up = False  # it left a value that every later test meets
         self.filled = False  # something that other code could take without making it
 
@@ -66,7 +67,7 @@ class Fill(Sources):
 
 class Handover:
     def __init__(self, changes: "Changes", expected: "Expected") -> None:
-        self.changes, self.expected, self.firsts = changes, expected, Firsts(expected)
+        self.changes, self.expected, self.firsts = changes, expected, Firsts(expected, changes)
         self.scopes, self.roots, self.native = changes.scopes, changes.roots, changes.native
         # Under xdist, it is chance whether a test of another file runs before one in its process.
         self.any_order = False
@@ -107,9 +108,7 @@ class Handover:
             if test is not None and not change.is_private:
                 self.add_fill(change, owner, test)
             if test is not None and change.node and not self.is_hook(owner):
-                thing = "%s of %s" % (change.word, qualified_name(owner))
-                self.firsts.made(test, thing, change.key, marks=not returns_value(owner))
-                self.firsts.words.update((owner.co_name, str(change.word)))
+                self.firsts.filled(test, change, owner)
         return others
 
     def of_collection(self, changes: "List[Change]", file: "Owner") -> None:
@@ -120,6 +119,7 @@ class Handover:
     def of_test(self, changes: "List[Change]", test: Test) -> None:
         test.changed = test.changed or bool(changes)
         others = self.repeatable(changes, test)
+        test.left_state = test.left_state or any(not change.is_lazy for change in others)
         checked = [it for it in others if it.is_same or (it.value and LIBRARY in it.roots)]
         values = ["%s: %s" % (change.word, change.value) for change in checked]
         self.expected.values(test.name, values, test.is_touched)
@@ -156,7 +156,7 @@ class Handover:
             self.expected.write_of_test(test.name, (name,), [LIBRARY])
         self.firsts.words.update(files)
         if files or work.configured:
-            test.changed = True
+            test.changed = test.left_state = True
             self.expected.note((test.name, "may help"))
         if test.is_touched and self.expected.has((test.name, "set up for others")):
             self.expected.check((test.name, "its fixtures", test.fixtures), [LIBRARY])
@@ -194,7 +194,7 @@ class Handover:
     def add_fill(self, change: "Change", owner: "CodeType", test: Test) -> None:
         word, used = change.word, self.native.used_since
         file = change.nearest.co_filename if change.nearest else ""
-        self.expected.write((word, qualified_name(owner)), change.roots)
+        self.expected.write((word, qualified_name(owner), "fills"), change.roots)
         test.filled = test.filled or not self.is_hook(owner)
         if self.expected.has(("needed", word)):
             self.expected.write((test.name, word), change.roots)

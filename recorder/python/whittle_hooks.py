@@ -9,7 +9,7 @@ from os import write
 import whittle_coverage
 import whittle_inspection
 from whittle_audit import audited
-from whittle_bookkeeping import HOOKS, PLUG_INS
+from whittle_bookkeeping import HOOKS, PLUG_INS, quieten
 from whittle_bytecode import is_understood
 from whittle_channel import (
     IGNORE_ALL,
@@ -42,9 +42,12 @@ FOR_TESTS = (
     "roots",
     "changes",
     "expected",
+    "fills",
     "firsts",
     "files",
     "seeds",
+    "chains",
+    "settings",
     "handover",
     "compilers",
     "statements",
@@ -73,7 +76,7 @@ def hook_imports() -> None:
     missed: "Set[Any]" = set()
 
     def finding(self: "Any", fullname: str, target: "Any" = None) -> "Any":
-        # Optional imports fail over and over in hot code. At worst this notes one listing too many.
+        # Optional imports fail over and over in hot code.
         if (self, fullname) in missed and self._path_mtime != -1:
             return find_spec(self, fullname, target)
         # A failed import consults only a cached listing, so the library would never see the name.
@@ -93,6 +96,7 @@ def hook_imports() -> None:
                 send(Record.UNWATCHED, str(self.path))
         return ignoring(IGNORE_ALL, get_code, self, fullname)
 
+    quieten(machinery.FileFinder, "_fill_cache")  # it lists the folder again once that has changed
     machinery.FileFinder.find_spec = finding
     machinery.SourceFileLoader.get_code = loading
 

@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Iterable, Optional, Tuple
 
+MODULES = sys.modules
 MOST_DESCRIBED = 16  # items of a container
 Function, Module, Method = type(lambda: 0), type(sys), type((lambda: 0).__get__(0))
 Builtin, Slot = type(len), type(object.__init__)
@@ -27,6 +28,12 @@ def are_atoms(items: "Iterable[Any]") -> bool:
 def module_of(kind: type) -> str:
     name = class_dict(kind).get("__module__") if flags_of(kind) & IS_HEAP_TYPE else kind.__module__
     return name if type(name) is str else ""
+
+
+def members_of(name: str) -> "Any":
+    """Of a module; none if it is not loaded."""
+    module = MODULES.get(name)
+    return Module.__getattribute__(module, "__dict__") if issubclass(type(module), Module) else {}
 
 
 def defines(kind: type, name: str) -> bool:
@@ -70,6 +77,8 @@ def describe(value: "Any", depth: int = 3) -> "Optional[str]":
         return None if "<locals>" in name_of(value) else module_of(value) + "." + name_of(value)
     if kind is Function:
         return None if value.__closure__ else "%s.%s" % (value.__module__, value.__qualname__)
+    if module_of(kind) == "torch" and name_of(kind) in ("dtype", "device", "Size"):
+        return repr(value)
     if depth == 0:
         return None
     if kind is tuple or kind is list:

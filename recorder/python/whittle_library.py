@@ -14,15 +14,25 @@ looks only for what says how they behave from now on:
 import os
 import sys
 from collections import OrderedDict
+from functools import partial
 from gc import get_referents
 
-from whittle_kinds import SEQUENCES, Method, Module, class_dict, module_of, own_dict
+from whittle_kinds import (
+    SEQUENCES,
+    Method,
+    Module,
+    class_dict,
+    describe,
+    module_of,
+    name_of,
+    own_dict,
+)
 from whittle_monitor import identity
 from whittle_protocol import DICT_IN_LIBRARY, DICT_OF_ENTRIES, DICT_OF_LIBRARY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict, List, Tuple
+    from typing import Any, Callable, Dict, List, Optional, Tuple
 
     from whittle_objects import Key, Objects
     from whittle_polled import Group
@@ -56,11 +66,17 @@ def lacks_loop(events: "Dict[str, Any]") -> bool:
     return bool(getattr(local, "_set_called", False) if loop is None else loop.is_closed())
 
 
+def setting_in(variable: "Any") -> "Optional[str]":
+    """Of a context variable, as NumPy's options for printing are kept in."""
+    try:
+        return describe(variable.get())
+    except LookupError:
+        return None
+
+
 class Library:
     def __init__(self, objects: "Objects") -> None:
         self.objects, self.native = objects, objects.native
-        # Held, so that Python empties each at its end. Our classes keep their globals alive, and a
-        # file that is open there would never be flushed.
         self.modules: "Dict[str, Any]" = {}
         self.names: "Dict[int, str]" = {}  # of each watched module and class, and each empty table
         self.tables: "Group" = {}  # that were empty, and are compared by their sizes
@@ -106,6 +122,8 @@ class Library:
                 if module_of(value) == name:
                     self.add_class(value, "%s.%s" % (name, key))
                 continue
+            if module_of(kind) == "_contextvars" and name_of(kind) == "ContextVar":
+                self.asked.append(("%s.%s" % (name, key), partial(setting_in, value)))
             if kind is dict or (module_of(kind) == name):
                 self.watch(
                     value if kind is dict else own_dict(value),

@@ -6,6 +6,7 @@ and a `path`. Its `_obj`, if it has one, is the test's function.
 
 import sys
 
+from whittle_chains import Chains
 from whittle_firsts import ALL, ALL_IF_RIVAL, ANY_KEY
 from whittle_protocol import LEAVES_FOR_ALL, LEAVES_FOR_ITS_FILE
 from whittle_share import file_of
@@ -14,7 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Dict, Iterable, List, Optional, Set
 
-    from whittle_firsts import First, Firsts
+    from whittle_firsts import First
+    from whittle_recorder import Recorder
 
 
 class Plan:
@@ -55,10 +57,12 @@ def function_of(item: "Any") -> "Any":
 
 
 class Choice:
+    repeats_tests = False  # its runner can run a test again, even one that has passed
+
     def __init__(
-        self, plan: Plan, items: "List[Any]", digests: "Dict[Any, str]", firsts: "Firsts"
+        self, plan: Plan, items: "List[Any]", digests: "Dict[Any, str]", recorder: "Recorder"
     ) -> None:
-        self.firsts = firsts
+        self.firsts, self.chains = recorder.firsts, Chains(recorder.seeds, items, bool(plan.share))
         self.plan, self.items, self.digests = plan, items[:], digests.copy()
         self.places = {item: place for place, item in enumerate(items)}
         self.leaves = plan.leaves
@@ -86,11 +90,15 @@ class Choice:
             for_its_file = leaves == LEAVES_FOR_ITS_FILE and file in files
             needed = kept if leaves == LEAVES_FOR_ALL else for_its_file
             needed = needed or (bool(words) and self.firsts.prepares(str(item.nodeid), words))
+            needed = needed or self.places[item] in self.chains.needed
             if digest not in self.plan.leave_out:
                 words.update(self.firsts.needs(str(item.nodeid), function_of(item)))
             if needed or must_run:
                 kept.append(item)
                 files.add(file)
+                self.chains.keep(
+                    self.places[item], self.is_touched(item) and not self.repeats_tests
+                )
             else:
                 self.waiting.add(item)
         return kept[::-1]
@@ -120,20 +128,31 @@ class Choice:
         return is_writer or self.firsts.expected.has((str(item.nodeid), "may help"))
 
     def add_rivals(self, item: "Any", first: "First") -> None:
-        """The test did something first, which it did not in the recording."""
-        place, waiting = (
-            self.places.get(item, -1),
-            self.waiting if self.firsts.had_rivals(first) else (),
-        )
-        rivals = [each for each in waiting if self.firsts.is_rival(str(each.nodeid), first)]
+        """The test did something first, which it did not do so in the recording."""
+        firsts, place = self.firsts, self.places.get(item, -1)
+        waiting = self.waiting if firsts.had_rivals(first) else ()
+        rivals = [each for each in waiting if firsts.is_rival(str(each.nodeid), first)]
         later = [each for each in rivals if self.places[each] > place]
-        # It only took the place of a test that was left out.
-        if len(later) < len(rivals) and not (first.only_marks and first.key == ANY_KEY):
+        unlike = [each for each in rivals if firsts.is_unlike(str(each.nodeid), first)]
+        if len(later) < len(rivals):
+            self.took_place(first, [each for each in unlike if self.places[each] < place])
+            if not (first.only_marks and first.key == ANY_KEY):
+                return
+        if not first.is_new:
             return
         why = "%s came first to %s" % (item.nodeid, first.thing)
-        if first.widens == ALL or (first.widens == ALL_IF_RIVAL and later and first.key != ANY_KEY):
+        by_patch = first.widens == ALL_IF_RIVAL and later and first.key != ANY_KEY
+        if first.widens == ALL or by_patch or set(unlike).intersection(later):
             self.widen(item, False, why)
         self.want(later, why)
+
+    def took_place(self, first: "First", unlike: "List[Any]") -> None:
+        """Of earlier tests that were left out, of which these would have filled it otherwise."""
+
+    def follow_chains(self, item: "Any") -> None:
+        later = self.chains.after(self.places[item]) if item in self.places else []
+        more = self.waiting.intersection(self.items[place] for place in later)
+        self.want(more, "%s left other random numbers" % item.nodeid)
 
     def want(self, items: "Iterable[Any]", why: str) -> None:
         more = set(items)

@@ -92,6 +92,7 @@ class Run:
             choice.widen(item, only_its_file, expected.why)
         while self.recorder.firsts.news:
             choice.add_rivals(item, self.recorder.firsts.news.pop())
+        choice.follow_chains(item)
 
     def print_notes(self, choice: "Optional[Choice]") -> None:
         if failures:

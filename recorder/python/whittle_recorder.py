@@ -1,10 +1,11 @@
 """Says which of a runner's work is whose: a test's, a file's, a fixture's, or everybody's."""
 
+import atexit
 import sys
 
-from whittle_bookkeeping import HOOKS, before
+from whittle_bookkeeping import HOOKS, PLUG_INS, before
 from whittle_changes import Change, Changes
-from whittle_channel import ALL_TESTS, caller, send
+from whittle_channel import ALL_TESTS, caller, safely, send
 from whittle_compilers import Compilers
 from whittle_expected import Expected
 from whittle_files import Files
@@ -19,6 +20,7 @@ from whittle_protocol import CODE_IS_HOOK, Command, Record, Word
 from whittle_roots import Roots
 from whittle_scopes import FORMATTERS, Owner, Scopes, imports_modules, texts_of
 from whittle_seeds import Seeds
+from whittle_settings import Settings
 from whittle_statements import Statements
 
 TYPE_CHECKING = False
@@ -65,11 +67,12 @@ class Recorder:
         self.handover = Handover(self.changes, self.expected)
         self.compilers = Compilers(self.changes)
         self.firsts, self.disk = self.handover.firsts, Files(scopes)
-        self.seeds = Seeds(self.changes.library, self.seeds_for_several)
+        self.seeds = Seeds(self.changes.library, self.expected, lambda: self.in_library)
+        self.settings = Settings(self.changes)
         self.statements = Statements(
             self.changes, self.compilers, self.expected, plan.doubted, plan.pure
         )
-        self.called, self.sought = self.statements.called, self.roots.reach_in
+        self.sought = self.roots.reach_in
         self.taken, self.described = self.compilers.taken, self.compilers.described
         self.files: "Dict[str, Owner]" = {}
         self.fixtures: "Dict[Any, Owner]" = {}  # those that several tests share
@@ -86,6 +89,19 @@ class Recorder:
         if "logging" in MODULES:
             self.hook_logging(MODULES["logging"])
         self.watch()
+        atexit.register(safely, self.let_go)
+
+    def let_go(self) -> None:
+        """Of the job's modules, classes and functions, each of which keeps some globals alive.
+
+        Python would otherwise empty those before it frees what they hold, and a `__del__` would
+        find its module's names gone.
+        """
+        self.changes.let_go()
+        for held in self.classes, self.firsts.sources, self.firsts.entries, PLUG_INS:
+            held.clear()
+        for generator in self.seeds.generators.values():
+            generator.first = None
 
     def hook_logging(self, logging: "Any") -> None:
         for logger in (logging.root, *logging.root.manager.loggerDict.values()):
@@ -109,6 +125,8 @@ class Recorder:
 
     def first_entry(self, code: "CodeType", is_own: bool) -> bool:
         seeds = self.seeds.add_code(code)
+        if is_in_function(code):
+            self.settings.add_function(code)
         if not is_own:
             return self.compilers.add_code(code) or seeds
         if code.co_name == "<module>":
@@ -122,10 +140,10 @@ class Recorder:
             self.scopes.on_entry(code, self.reach_modules, words)
         return True
 
-    def seeds_for_several(self) -> bool:
-        """Under xdist, it is chance which tests have drawn from a worker's generator."""
-        is_tests = self.test is not None and self.scopes.current is self.test.owner
-        return not (is_tests or self.in_library or self.handover.any_order)
+    def called(self, code: "CodeType", offset: int, function: "Any", first: "Any") -> "Any":
+        answer = self.statements.called(code, offset, function, first)
+        sets = self.seeds.called(function) or self.settings.called(code, function, first)
+        return None if sets else answer
 
     def start_module(self, code: "CodeType") -> None:
         """Whoever runs a module by other means than its first import depends on all of it."""
@@ -142,8 +160,10 @@ class Recorder:
         if not is_in_function(code):
             self.statements.returned(code)
         elif self.test is not None and self.scopes.is_runner():
+            self.firsts.fills.returned(code, value)
             self.changes.watch_cached(code, value)
-            self.firsts.add_callers(code)
+            if not self.handover.is_hook(code):
+                self.firsts.add_callers(code)
 
     def aside(self, *message: str) -> None:
         """A runner looks into a module to find tests. Each test says by itself what was found."""
@@ -189,6 +209,8 @@ class Recorder:
             for owner in self.by_name.get(name, ()):
                 owner.wide = owner.wide or owner is not self.scopes.current
                 self.scopes.reach(owner)
+                if self.test is not None:
+                    self.firsts.uses_import(self.test, owner)
 
     def importer(self, spec: "Any") -> Owner:
         """Whose work it is to import one of the project's modules."""
@@ -198,7 +220,7 @@ class Recorder:
         if self.test is not None:
             owner = Owner(scopes.new_scope(), wide=True)
             scopes.within(self.test.owner, send, Record.FIRST_IMPORT, path)
-            scopes.within(self.test.owner, self.firsts.imported, self.test, spec.name)
+            scopes.within(self.test.owner, self.firsts.imported, self.test, spec.name, owner)
             if is_test:
                 scopes.within(owner, send, Record.COLLECTED, path)
         elif is_test and self.collected and scopes.current is not scopes.everybody:
@@ -301,6 +323,7 @@ class Recorder:
             if self.roots.owners.setdefault(key, file) is not file:
                 self.roots.owners[key] = scopes.everybody
             self.changes.add_value(value, key, file)
+        self.seeds.start()
         work = self.changes.begin(scopes.visible_to(owner), self.after_test)
         test = self.test = Test(owner, str(item.nodeid), work.started, is_touched)
         test.fixtures = " ".join(sorted(fixtures))
@@ -334,6 +357,7 @@ class Recorder:
         self.handover.of_side_effects(self.changes.stack[-1], self.disk, test)
         self.firsts.words |= self.compilers.names
         self.firsts.finish(test)
+        self.seeds.finish(test.name)
         if self.statements.left_late:
             test.leaves = self.handover.extent([LIBRARY])
         if self.imported:

@@ -292,7 +292,7 @@ class Scopes:
         if path and code.co_flags & SUSPENDS:
             self.monitor.slot.watch(code, "PY_RESUME")  # a later test may be the one to resume it
         # What a function has cached must be watched before its caller can change it.
-        if flags & CODE_RETURNS_VALUE and (flags & CODE_IS_CACHED or may_store(code)):
+        if flags & CODE_IS_FUNCTION and (flags & CODE_IS_CACHED or may_store(code)):
             self.monitor.slot.watch(code, "PY_RETURN")
         name = encode(qualified_name(code) if path else "%x" % identity(code))
         if not self.native.bind(code, name, path or b"<elsewhere>", flags):

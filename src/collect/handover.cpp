@@ -143,7 +143,8 @@ void Handover::add(const RecordingFile& file, const Snapshot& snapshot, const Lo
     const bool runs =
         kind == kRecordBinary || kind == kRecordImported || kind == kRecordImportedByRunner;
     const bool reads = runs || kind == kRecordPath || kind == kRecordToolRead;
-    const bool handles = kind == kRecordMoved || kind == kRecordLook || kind == kRecordSettings;
+    const bool handles = kind == kRecordMoved || kind == kRecordLook || kind == kRecordSettings ||
+                         kind == kRecordRunnerSettings;
     if (!writes && !reads && !handles) return;
     const std::string path = clamped_path(text);
     // A build may be installed among the system's files.

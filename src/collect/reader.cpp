@@ -352,10 +352,11 @@ class Reader {
                               folder.substr(0, std::min(folder.find('-'), folder.rfind('.')))));
   }
 
-  void settings_read(const std::string& path) {
-    sought(path);
-    if (!context_.snapshot.files.contains(path)) return;
-    add(Fact::Settings, path);
+  void settings_read(const std::string& path, bool by_runner) {
+    const bool exists = context_.snapshot.files.contains(path);
+    if (!exists || !by_runner) sought(path);
+    if (!exists) return;
+    add(Fact::Settings, path, by_runner ? evidence::kOfRunner : "");
     // A cached build of the package opens none of the files that it names, and a cold one needs
     // them.
     const std::string text = text_of(path);
@@ -417,7 +418,9 @@ class Reader {
           add(Fact::Wrote, "");
         break;
       case kRecordSettings:
-        for (const std::string& path : locator_.locate(text)) settings_read(follow(path));
+      case kRecordRunnerSettings:
+        for (const std::string& path : locator_.locate(text))
+          settings_read(follow(path), kind == kRecordRunnerSettings);
         break;
       case kRecordImported:
       case kRecordCollected:
@@ -458,6 +461,8 @@ class Reader {
       case kRecordTrait:
         if (text == evidence::kRanTest || text == evidence::kSkippedTest) {
           (text == evidence::kRanTest ? reading_.suite.any_ran : reading_.suite.any_skipped) = true;
+        } else if (text.starts_with(kWordDraws)) {
+          add(Fact::Trait, evidence::kDrewNumbers, text);
         } else if (text == kWordRunSkipped) {
           reading_.suite.a_run_skipped = true;
         } else {

@@ -46,9 +46,9 @@ enum class Fact : uint8_t {
   // from it.
   // "?" if the binary was not watched.
   EnteredPatched = 26,
-  Settings = 22,        // a pyproject.toml that a runner or a packager read for its own tables
-  Metadata = 23,        // distribution_name() of an installed package whose metadata was read
-  Received = 27,        // a producer's key, with kDerived, kDerivedOutside or kShipped
+  Settings = 22,  // a file that says what to build or install; with no name, a packager read it
+  Metadata = 23,  // distribution_name() of an installed package whose metadata was read
+  Received = 27,  // a producer's key, with kDerived, kDerivedOutside or kShipped
   BuiltElsewhere = 28,  // with no subject, the name of a product that no recorded step made
   // These three are like EnteredPython, for a function or a class; LookedUp by name_digest().
   DocstringRead = 40,
@@ -84,6 +84,10 @@ std::string use_of(Fact fact, std::string_view subject, std::string_view name);
 constexpr std::string_view kAnyName = "*";
 // As the name of a LookedUp: the module was imported by a computed name, and so kept as a value.
 constexpr std::string_view kByName = "(module)";
+// As the name of a Settings: a test runner took its own tables from this pyproject.toml.
+constexpr std::string_view kOfRunner = "runner";
+// Or the job's packages had the versions that this file pins, and so may have come from it.
+constexpr std::string_view kAgreed = "agreed";
 // After the name of a SignatureRead: it was only asked whether it is a generator or a coroutine.
 constexpr std::string_view kOnlyKind = "?";
 constexpr std::string_view kReadDocstring = "docstring";
@@ -95,6 +99,8 @@ constexpr std::string_view kFilledCache = "filled";
 constexpr std::string_view kRanPytest = "pytest";  // and told its tests apart
 constexpr std::string_view kLeftValue = "sets up";
 constexpr std::string_view kFailedTest = "failed";
+// With a name: its chain of tests that draw from one seed, a space, and its place there.
+constexpr std::string_view kDrewNumbers = "draws";
 constexpr std::string_view kRanTest = "test ran";
 constexpr std::string_view kSkippedTest = "test skipped";
 

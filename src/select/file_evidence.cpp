@@ -42,7 +42,9 @@ void FileEvidence::classify() {
   const bool imported =
       seen(Fact::Imported, change.path) ||
       (new_module && seen(Fact::Imported, std::string(parent_of(change.path)) + "/"));
-  const bool read = seen(Fact::Read, change.path) || seen(Fact::Settings, change.path);
+  const bool read =
+      seen(Fact::Read, change.path) || seen(Fact::Settings, change.path) ||
+      recorded_.evidence()->facts.who(Fact::Settings, change.path, evidence::kOfRunner).any();
   const auto listed = [&](auto& t) { return t.fact == Fact::Listed && seen(t.fact, t.subject); };
   const bool used =
       read || seen(Fact::LookedFor, change.path) || (change.added() && any(file.touches, listed));

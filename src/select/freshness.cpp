@@ -81,7 +81,9 @@ Bitmap readers_of_drift(const Inputs& inputs, const ChangeSet& drift, Subject su
         (subject == Subject::Tests && inputs.config.run_all.names(change) != nullptr))
       continue;
     readers |= facts.who(evidence::Fact::Read, change.path);
-    if (!file.by_key) readers |= facts.who(evidence::Fact::Settings, change.path);
+    for (const std::string_view reader : {std::string_view(), evidence::kOfRunner}) {
+      if (!file.by_key) readers |= facts.who(evidence::Fact::Settings, change.path, reader);
+    }
     // The reach of a new file of tests is known from its code.
     if (change.added() && !file.holds_tests && !inputs.config.ignores(change.path)) {
       for (const lang::Touch& touch : file.touches) {

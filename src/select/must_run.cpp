@@ -68,16 +68,25 @@ bool outlasts_build_drift(const Context& at, size_t step) {
 // Those of the steps whose job neither read the build file nor used anything built. It can reach
 // their tests only through the installed packages, which the job compares with the recording's.
 StepSet without_build(const Context& at, const Change& change, const StepSet& steps) {
+  const std::string_view name = whittle::name_of(change.path);
+  const bool packs_project = is_one_of(name, "setup.py setup.cfg pyproject.toml MANIFEST.in");
+  const bool lists_packages =
+      is_one_of(name, "uv.lock poetry.lock pdm.lock") || is_one_of(extension_of(name), ".txt .in");
   StepSet found;
-  if (at.in.config.build_files.names(change) == nullptr &&
-      whittle::name_of(change.path) != "setup.py")
+  if (at.in.config.build_files.names(change) == nullptr && !packs_project && !lists_packages)
     return found;
   for (const size_t i : steps.members()) {
+    if (!at.in.selects_tests(i) || !at.recorded.own(i).has_tests() ||
+        !at.recorded.runs_only_python(i))
+      continue;
     const auto saw = [&](Fact fact) { return at.recorded.saw(i, fact, change.path); };
-    if (at.in.selects_tests(i) && at.recorded.own(i).has_tests() &&
-        at.recorded.runs_only_python(i) &&
-        !applies(Rule::BuildFileSeen,
-                 any(std::array{Fact::Read, Fact::Imported, Fact::LookedFor}, saw)))
+    // pytest looks at every file in the folders that it searches.
+    const bool read = saw(Fact::Read) && at.recorded.read_at_work(change.path);
+    const RecordedPackages packages(at.in.evidence->facts, at.recorded.own(i).index);
+    if (!first_of({{Rule::BuildFileSeen,
+                    read || any(std::array{Fact::Imported, Fact::LookedFor, Fact::Settings}, saw)},
+                   {Rule::PackagesNotCompared, packages.environments().empty()},
+                   {Rule::ProjectInstalled, packs_project && packages.has_local()}}))
       found.set(i);
   }
   return found;
@@ -147,7 +156,11 @@ bool runs_everything(const Context& at, const FileEvidence& seen, StepResults& o
       const StepSet idle = without_build(at, file.change, concerned);
       for (const size_t i : idle.members())
         out.run_hit_tests(i, Code::RunAllRule, path, [&] { return path + " " + how; });
-      concerned = concerned - idle;
+      // A job that will find other packages is planned to run every test from the start.
+      const StepSet pinned = steps_where(at, [&](auto& /*step*/, size_t i) {
+        return idle.test(i) && at.recorded.saw(i, Fact::Settings, path, evidence::kAgreed);
+      });
+      concerned = concerned - (idle - pinned);
     }
     // Only a recording of single tests shows who reads which key.
     const StepSet chosen =

@@ -28,6 +28,7 @@ RecordedPackages::RecordedPackages(const evidence::StoredFacts& facts, size_t re
     const auto words = split(row.name, " ");
     if (words.size() != 3 || !is_own(row)) continue;
     auto& used = used_[words[0]];
+    has_local_ = has_local_ || words[1].ends_with("==local");
     if (words[2] == kActsUnasked || reached_.contains(words[2])) used.insert(words[1]);
   }
 }

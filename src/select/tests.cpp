@@ -1,5 +1,7 @@
 #include "select/tests.h"
 
+#include <ranges>
+
 #include "base/path.h"
 #include "select/freshness.h"
 #include "select/packages.h"
@@ -40,6 +42,26 @@ Strings expected_writes(const StepRecordings& recorded, const TestChoice& choice
   return digests;
 }
 
+// The tests that seed or draw random numbers before one that runs draws from the same seed. The
+// job would add them by itself, but then no report would count them.
+TestSet drawing_earlier(const StepRecordings& recorded, const TestChoice& choice) {
+  const evidence::StoredFacts& facts = recorded.evidence()->facts;
+  const auto rows = facts.names(evidence::Fact::Trait, evidence::kDrewNumbers);
+  const size_t first = facts.bits_of_tests(choice.recording).first;
+  Bitmap running;
+  for (const size_t test : (TestSet::range(0, choice.total()) - choice.left_out).members())
+    running.set(first + test);
+  Bitmap found;
+  std::string_view needed;
+  for (const auto& row : rows | std::views::reverse) {
+    const std::string_view chain = row.name.substr(0, row.name.rfind(' '));
+    const Bitmap who = facts.who(row);
+    if (chain == needed) found |= who;
+    if (who.intersects(running)) needed = chain;
+  }
+  return recorded.in_suite(choice.recording, recorded.users_in(found).tests);
+}
+
 // Each test that runs goes into the group of the first reason that it has.
 void leave_out(size_t step, const StepRecordings& recorded, const StepResults& results,
                const TestSet& fresh, TestChoice& choice) {
@@ -55,6 +77,8 @@ void leave_out(size_t step, const StepRecordings& recorded, const StepResults& r
   run({Code::Unproven, "",
        "it did not pass the last time, or has drifted and could now reach the change"},
       rest - fresh);
+  run({Code::Dependency, "", "it sets or moves the random numbers that a selected test draws"},
+      drawing_earlier(recorded, choice));
   if (!applies(Rule::TestWritesOutput, recorded.consumers(step).any())) return;
   const auto writers = recorded.users_in(recorded.evidence()->facts.who(evidence::Fact::Wrote, ""));
   run({Code::Dependency, "", sentence(Rule::TestWritesOutput)},

@@ -34,6 +34,39 @@ TEST_F(RealCompilers, OfPyTorchGiveAFunctionToEachTestThatRunsIt) {
   EXPECT_EQ(repo.selects("lib/graph.py", "33", "3"), (Keys{"test_trace", "test_trace_again"}));
 }
 
+TEST_F(RealCompilers, KeepSeedsAndSettingsOutsidePython) {
+  const PytestProject repo = with_bystander(
+      python, "",
+      "import numpy as np, torch\n" +
+          functions({"test_first(): 0", "test_seeds(): torch.manual_seed(0); np.random.seed(0)",
+                     "test_fork(): fork = torch.random.fork_rng(); fork.__enter__(); "
+                     "torch.manual_seed(5); fork.__exit__(None, None, None)",
+                     "test_torch(): sums.one(); assert 0.496 < torch.rand(1) < 0.497",
+                     "test_numpy(): sums.two(); assert 0.548 < np.random.rand() < 0.549",
+                     "test_prints(): assert str(np.ones(1) / 3) == '[0.33333333]'",
+                     "test_mkldnn(): assert torch.backends.mkldnn.enabled"}));
+  ASSERT_EQ(repo.first.status, 0) << repo.first.output;
+  EXPECT_EQ(repo.selects("lib/sums.py", "1", "3"), (Keys{"test_seeds", "test_torch"}));
+  EXPECT_EQ(repo.selects("lib/sums.py", "2", "3"), (Keys{"test_seeds", "test_numpy"}));
+  repo.edit("tests/test_shop.py", "    0\n", "    np.set_printoptions(precision=2)\n");
+  EXPECT_EQ(repo.build().failed, Keys{"test_prints"});
+  repo.edit("tests/test_shop.py", "np.set_printoptions(precision=2)",
+            "torch.backends.mkldnn.enabled = False");
+  EXPECT_EQ(repo.build().failed, Keys{"test_mkldnn"});
+}
+
+TEST_F(RealCompilers, AnOptimiserOwesNothingToTheTestThatMadeItsFirstInstance) {
+  const PytestProject repo = with_bystander(
+      python,
+      "import torch\nclass Plain(torch.optim.Optimizer):\n"
+      "    def __init__(self): super().__init__([torch.ones(1)], {})\n"
+      "    def step(self): return two()\n",
+      functions({"test_makes(): sums.one(); shop.Plain()", "test_steps(): shop.Plain().step()"}));
+  EXPECT_EQ(repo.selects("lib/sums.py", "1", "3"), Keys{"test_makes"});
+  repo.edit("lib/sums.py", "2", "3");
+  EXPECT_EQ(repo.build().passed, Keys{"test_steps"});
+}
+
 // numba reads all of a function's file, so it has its own.
 TEST_F(RealCompilers, OfJaxAndNumbaDoTheSame) {
   const PytestProject repo(

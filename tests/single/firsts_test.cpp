@@ -23,6 +23,9 @@ class FirstToAct : public PythonTest {
       "import functools, os\n" +
       functions({"@functools.cache\nlevel(): return os.environ.get('LEVEL', 'low')",
                  "shown(): return level()"});
+  const std::string kGrid =
+      "GRIDS = {}\n" + functions({"grid(size, scale): GRIDS.setdefault(size, size * scale + 1); "
+                                  "return GRIDS[size]"});
 };
 
 TEST_F(FirstToAct, OnAMarkRunsOnlyTheTestThatUsedToMakeIt) {
@@ -204,17 +207,111 @@ TEST_F(FirstToAct, StartsOrStopsAskingForAFixtureThatSetsAVariable) {
   EXPECT_EQ(repo.build().failed, Keys{"test_after"});
 }
 
-TEST_F(FirstToAct, DrawsFromAGeneratorThatWasSeededOnce) {
+TEST_F(FirstToAct, OnACacheUnderAHelpersPatchRunsAllWhoMayFindIt) {
+  const std::string helper =
+      "from unittest import mock\n" +
+      functions({"high(): patch = mock.patch.dict(os.environ, LEVEL='high'); patch.start(); "
+                 "level(); patch.stop()"});
+  EXPECT_EQ(first_does("shop.high()", kLevel + helper,
+                       {"test_fills(): shop.level()", "test_low(): assert shop.level() == 'low'"})
+                .failed,
+            Keys{"test_low"});
+}
+
+TEST_F(FirstToAct, OnACacheWhoseKeyLacksAnArgumentRunsAllWhoMayFindIt) {
+  const Strings later{"test_fills(): shop.grid(2, 1)", "test_two(): assert shop.grid(2, 1) == 3"};
+  EXPECT_EQ(first_does("shop.grid(2, 5)", kGrid, later).failed, Keys{"test_two"});
+  EXPECT_EQ(first_does("shop.grid(2, 1)", kGrid, later).passed, (Keys{"test_first", "test_fills"}));
+}
+
+TEST_F(FirstToAct, AsInTheRecordingButWithAnotherArgumentRunsAllWhoMayFindIt) {
+  const PytestProject repo = with_bystander(python, kGrid,
+                                            functions({"test_fills(): shop.grid(2, sums.one())",
+                                                       "test_two(): assert shop.grid(2, 1) == 3"}));
+  repo.edit("lib/sums.py", "1", "5");
+  EXPECT_EQ(repo.build().failed, Keys{"test_two"});
+}
+
+TEST_F(FirstToAct, OnlySinceAnotherIsLeftOutRunsAgainAfterThatOne) {
+  const std::string slot =
+      "import os\nclass Box: kept = None\n" +
+      functions({"level(): Box.kept = Box.kept or os.environ.get('LEVEL', 'low'); "
+                 "return Box.kept"});
+  for (const std::string& library : {kLevel, replace_all(kLevel, "cache", "lru_cache(9)"), slot}) {
+    const PytestProject repo = with_bystander(
+        python, library + functions({"wanted(): return 'high'", "stored(): two(); return level()"}),
+        functions({"test_fills(): shop.level()",
+                   "test_wants(monkeypatch): monkeypatch.setenv('LEVEL', 'high'); "
+                   "assert shop.wanted() == 'high'",
+                   "test_stored(monkeypatch): monkeypatch.setenv('LEVEL', 'high'); "
+                   "assert shop.stored() == 'low'"}));
+    ASSERT_EQ(repo.first.status, 0) << repo.first.output;
+    repo.edit("lib/sums.py", "2", "3");
+    const PytestProject::Run green = repo.build();
+    EXPECT_EQ(std::tuple(green.status, green.passed),
+              std::tuple(0, Keys{"test_fills", "test_stored"}))
+        << green.output;
+    repo.edit("lib/shop.py", "return 'high'", "return level()");
+    EXPECT_EQ(repo.build().failed, Keys{"test_wants"}) << library;
+  }
+}
+
+TEST_F(FirstToAct, ToBeWarnedOnlySinceAnotherIsLeftOutRunsAgain) {
   const PytestProject repo = with_bystander(
-      python, "import random\nrandom.seed(0)\n" + functions({"draw(): return random.random()"}),
-      "import random\n" + functions({"test_draws(): shop.draw()", "test_none(): pass",
-                                     "test_second(): assert 0.75 < random.random() < 0.76",
-                                     "test_seeds(): random.seed(1)", "test_free(): random.random()",
-                                     "test_late(): random.random(); sums.two()"}));
-  repo.edit("lib/sums.py", "2", "3");
-  EXPECT_EQ(repo.build().passed, (Keys{"test_draws", "test_second", "test_seeds", "test_late"}));
-  repo.edit("lib/shop.py", "random.random()", "random.random() * random.random()");
-  EXPECT_EQ(repo.build().failed, Keys{"test_second"});
+      python,
+      "import functools, warnings\n" + functions({"@functools.cache\nold(): warnings.warn('old')",
+                                                  "new(): warnings.warn('new')"}),
+      functions({"test_old(): shop.old()", "test_new(): pytest.warns(UserWarning, shop.new)"}));
+  repo.edit("lib/shop.py", "warnings.warn('new')", "old()");
+  EXPECT_EQ(repo.build().failed, Keys{"test_new"});
+}
+
+TEST_F(FirstToAct, OnAModuleRunsBeforeATestThatUsesItUnderAPatch) {
+  const PytestProject repo(
+      python, {{"lib/level.py", "import os\nLEVEL = os.environ.get('LEVEL')\n"},
+               {"lib/shop.py",
+                functions({"get(): from lib import level; return level.LEVEL", "one(): return 1"})},
+               {"tests/test_a.py",
+                "from lib import shop\n" +
+                    functions({"test_imports(): shop.get()",
+                               "test_set(monkeypatch): monkeypatch.setenv('LEVEL', 'x'); "
+                               "assert shop.one() and not shop.get()"})}});
+  repo.edit("lib/shop.py", "return 1", "return 2");
+  const PytestProject::Run run = repo.build();
+  EXPECT_EQ(std::tuple(run.status, run.passed), std::tuple(0, Keys{"test_imports", "test_set"}));
+}
+
+TEST_F(FirstToAct, LeavesAFileByAChildOrByNativeCode) {
+  const Strings later{"test_clean(): assert not os.path.exists('out.txt')"};
+  for (const char* write : {"os.system('echo >out.txt')", "os.system('mkdir out.txt')",
+                            "os.system('echo >.x && mv .x out.txt')",
+                            "import sqlite3; sqlite3.connect('out.txt').execute('vacuum')"})
+    EXPECT_EQ(first_does(write, "", later).failed, Keys{"test_clean"}) << write;
+  EXPECT_EQ(
+      first_does("os.system('echo >x && rm x && echo >$(mktemp -d -p ..)/out.txt')", "", later)
+          .passed,
+      Keys{"test_first"});
+}
+
+TEST_F(FirstToAct, RenamesAFileOutsideTheCheckoutForWhoReadsIt) {
+  const PytestProject repo = with_bystander(
+      python, "",
+      "import os\n" +
+          functions({"test_saves(): os.system(f'echo {sums.one()} >../new && mv ../new ../saved')",
+                     "test_loads(): assert open('../saved').read() == '1\\n'"}));
+  EXPECT_EQ(repo.selects("lib/sums.py", "1", "3"), (Keys{"test_saves", "test_loads"}));
+}
+
+TEST_F(FirstToAct, ChangesASettingThatIsKeptOutsidePython) {
+  const std::string library = "import csv, sys\n";
+  const Strings later{"test_same(): assert shop.sys.getswitchinterval() == 0.005",
+                      "test_limit(): assert shop.csv.field_size_limit() > 9"};
+  EXPECT_EQ(first_does("shop.sys.setswitchinterval(1)", library, later).failed, Keys{"test_same"});
+  EXPECT_EQ(first_does("shop.csv.field_size_limit(9)", library, later).failed, Keys{"test_limit"});
+  EXPECT_EQ(
+      first_does("shop.sys.setswitchinterval(1); shop.sys.setswitchinterval(0.005)", library, later)
+          .passed,
+      Keys{"test_first"});
 }
 
 }  // namespace

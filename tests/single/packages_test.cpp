@@ -9,6 +9,9 @@ namespace {
 
 using InstalledPackages = PythonTest;
 
+constexpr const char* kInstalls =
+    "bash -c 'exec -a uv cat uv.lock requirements.txt pyproject.toml' >/dev/null; ";
+
 std::string lock_of(const std::string& used, const std::string& idle) {
   return "version = 1\n[[package]]\nname = 'big-vendor'\nversion = '" + used +
          "'\n[[package]]\nname = 'idle'\nversion = '" + idle + "'\n";
@@ -49,7 +52,7 @@ struct WithPackages : PytestProject {
 };
 
 TEST_F(InstalledPackages, OnlyAPackageThatTheJobUsedSelectsTests) {
-  const WithPackages repo(python);
+  const WithPackages repo(python, kInstalls);
   ASSERT_EQ(repo.first.passed.size(), 4U) << repo.first.output;
   for (const char* text :
        {"# Held back.\nidle == 1  # too\n\nBig_Vendor==\\\n1\n", "big-vendor==1\nidle==2\n",
@@ -67,6 +70,30 @@ TEST_F(InstalledPackages, OnlyAPackageThatTheJobUsedSelectsTests) {
     EXPECT_EQ(repo.selects({{"uv.lock", text}}), repo.first.passed) << text;
   EXPECT_EQ(repo.selects("pyproject.toml", "'idle'", "'idle>1'"), Keys{});
   EXPECT_EQ(repo.selects("pyproject.toml", "vendor'", "vendor>1'"), repo.first.passed);
+}
+
+TEST_F(InstalledPackages, AJobThatInstallsNothingGoesByWhatItFindsInstalled) {
+  WithPackages repo(python);
+  EXPECT_EQ(repo.selects("pyproject.toml", "[project]", "[tool.hatch]\nx = 1\n[project]"), Keys{});
+  EXPECT_EQ(repo.selects({{"poetry.lock", lock_of("2", "1")}}), Keys{});
+  // Its packages may have come from the lock file, but only while the two agree.
+  EXPECT_EQ(repo.selects({{"uv.lock", lock_of("2", "1")}}), repo.first.passed);
+  repo.install("idle", "7", "idle.py");
+  repo.merge("--run-all");
+  EXPECT_EQ(repo.selects("requirements.txt", "idle==1", "idle==1\n-r more.txt"), Keys{});
+  repo.commit({{"uv.lock", lock_of("2", "1")}});
+  EXPECT_EQ(repo.build().passed, Keys{});
+  repo.install("big_vendor", "2", "vendor.py");
+  EXPECT_EQ(repo.build().failed, Keys{"test_vendor"});
+}
+
+TEST_F(InstalledPackages, AnyKeyMayShapeAProjectThatIsInstalledItself) {
+  WithPackages repo(python);
+  repo.install("lib", "1", "tool.py");
+  repo.must(R"(echo '{"url": "file:///lib"}' >../site/lib-1.dist-info/direct_url.json)");
+  repo.merge("--run-all");
+  EXPECT_EQ(repo.selects("pyproject.toml", "[project]", "[project]\nscripts.a = 'b:c'"),
+            repo.first.passed);
 }
 
 TEST_F(InstalledPackages, AModuleThatNoPackageListsMayBeOfAny) {
@@ -87,7 +114,7 @@ TEST_F(InstalledPackages, AnEggIsKnownByItsTopLevelNames) {
 }
 
 TEST_F(InstalledPackages, AnInstallersReadStartsTheStepAndSelectsNoTest) {
-  WithPackages repo(python, "bash -c 'exec -a uv cat uv.lock requirements.txt' >/dev/null; ");
+  WithPackages repo(python, kInstalls);
   EXPECT_EQ(repo.selects("requirements.txt", "idle==1", "idle==2"), Keys{});
   EXPECT_EQ(repo.selects({{"uv.lock", lock_of("1", "2")}}), Keys{});
   EXPECT_EQ(repo.selects({{"uv.lock", lock_of("2", "1")}}), repo.first.passed);

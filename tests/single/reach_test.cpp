@@ -50,6 +50,15 @@ TEST_F(Reaches, NoFileThatPytestOnlyPassedOver) {
   EXPECT_TRUE(repo.selects({{"tests/flag.py", std::nullopt}}).contains("test_a"));
 }
 
+TEST_F(Reaches, NoFolderThatARepeatedImportListsAgain) {
+  const PytestProject repo(
+      python, {{"tests/test_a.py", "import os\nfrom importlib.util import find_spec\n" +
+                                       functions({"test_seeks(): find_spec('absent'); "
+                                                  "os.utime('.', (1, 1)); find_spec('absent')"})}});
+  EXPECT_EQ(repo.selects({{"NOTES.md", "x"}}), Keys{});
+  EXPECT_TRUE(has(repo.selects({{"absent.py", ""}}), "test_seeks"));
+}
+
 TEST_F(Reaches, WhatACollectionHookLookedFor) {
   const PytestProject repo(
       python,

@@ -116,6 +116,19 @@ TEST_F(LeftState, IsFreedWhenTheJobLetsGoOfIt) {
   EXPECT_TRUE(run.passed.contains("test_frees"));
 }
 
+TEST_F(LeftState, IsFreedAtTheEndWhileItsModuleIsWhole) {
+  const PytestProject repo = with_bystander(
+      python,
+      "import os\nclass Till:\n    def __del__(self): os.mkdir('../closed')\nTILL = Till()\n"
+      "LOG = open('../log', 'w')\n",
+      "class TestShop:\n    def test_logs(self): shop.LOG.write('x')\n");
+  EXPECT_EQ(repo.must("cat ../log; ls -d ../closed"), "x../closed") << repo.first.output;
+  repo.must("rm -r ../log ../closed");
+  repo.edit("tests/test_shop.py", "'x'", "'y'");
+  EXPECT_EQ(repo.build().passed, Keys{"test_logs"});
+  EXPECT_EQ(repo.must("cat ../log; ls -d ../closed"), "y../closed");
+}
+
 TEST_F(LeftState, OfAListThatKeepsGrowingTiesAllWhoReachIt) {
   const PytestProject repo = with_bystander(
       python, "ROWS = []\n",

@@ -36,6 +36,11 @@ static void note_argument(char kind, uintptr_t ignored_during, const struct Site
     note_path(kind, site->hook->b < 0 ? AT_FDCWD : (int)a[site->hook->b], path);
 }
 
+static void note_changing(enum Change change, const struct Site* site, const Word* a) {
+  note_change(change, site->hook->b < 0 ? AT_FDCWD : (int)a[site->hook->b],
+              (const char*)a[site->hook->a]);
+}
+
 static char kind_of_open(Word flags) {
   const bool reads =
       (flags & O_ACCMODE) != O_WRONLY && (flags & (O_PATH | O_DIRECTORY | O_TRUNC)) == 0;
@@ -61,6 +66,7 @@ static Word on_open(const struct Site* site, Word* a) {
   if ((flags & O_ACCMODE) == O_RDONLY) {
     note_reading(path);
   } else if ((flags & O_TMPFILE) != O_TMPFILE) {  // which names only a folder
+    note_changing((flags & O_EXCL) != 0 ? kChangeOwnName : kChangeWrites, site, a);
     note_writing(site, a, (flags & (O_TRUNC | O_EXCL)) != 0);
   }
   const char announced = take_next_open();
@@ -75,6 +81,7 @@ static Word on_open(const struct Site* site, Word* a) {
 static Word on_fopen(const struct Site* site, Word* a) {
   const char* mode = (const char*)a[1];
   if (mode != NULL && strpbrk(mode, "wa+") != NULL) {
+    note_changing(kChangeWrites, site, a);
     note_writing(site, a, mode[0] == 'w');
   } else {
     note_reading((const char*)a[0]);
@@ -91,6 +98,7 @@ static void note_new_name(const struct Site* site, const Word* a) {
   const int at = folder < 0 ? 1 : 3;
   if (a[at] != 0 && !doing(kIgnoreOpens))
     note_path(kRecordLook, folder < 0 ? AT_FDCWD : (int)a[folder], (const char*)a[at]);
+  note_change(kChangeRenames, folder < 0 ? AT_FDCWD : (int)a[folder], (const char*)a[at]);
   note_made(a, at, folder);
 }
 
@@ -104,6 +112,7 @@ static Word on_link(const struct Site* site, Word* a) {
 // It may move a whole folder.
 static Word on_rename(const struct Site* site, Word* a) {
   note_argument(kRecordTree, kIgnoreOpens, site, a);
+  note_changing(kChangeWrites, site, a);
   note_new_name(site, a);
   if (site->hook->b < 0 && ctest_renames((const char*)a[0], (const char*)a[1]))
     note_path(kRecordTestLog, AT_FDCWD, (const char*)a[1]);
@@ -112,9 +121,14 @@ static Word on_rename(const struct Site* site, Word* a) {
 
 // For what makes or empties a path, and fails with -1. A temporary's name is known only afterwards.
 static Word on_make(const struct Site* site, Word* a) {
+  const bool is_temporary = strstr(site->hook->name, "temp") != NULL;
+  const bool writes = is_one_of(site->hook->name, "creat* truncate*");
   note_argument(kRecordLook, kIgnoreOpens, site, a);
+  if (!is_temporary) note_changing(writes ? kChangeWrites : kChangeOwnName, site, a);
   const Word result = call_real(site, a);
-  if ((int)result != -1) note_made(a, site->hook->a, site->hook->b);
+  if ((int)result == -1) return result;
+  if (is_temporary) note_changing(kChangeTemporary, site, a);
+  note_made(a, site->hook->a, site->hook->b);
   return result;
 }
 
@@ -122,6 +136,11 @@ static Word on_make(const struct Site* site, Word* a) {
 static Word on_change(const struct Site* site, Word* a) {
   note_argument(kRecordLook, kIgnoreOpens, site, a);
   return call_real(site, a);
+}
+
+static Word on_remove(const struct Site* site, Word* a) {
+  note_changing(kChangeWrites, site, a);
+  return on_change(site, a);
 }
 
 static Word on_look(const struct Site* site, Word* a) {
@@ -212,8 +231,8 @@ static const struct Hook kHooks[] = {
   {"openat", on_open, 1, 0}, {"openat64", on_open, 1, 0}, {"__openat_2", on_open, 1, 0},
   {"__openat64_2", on_open, 1, 0}, {"fopen", on_fopen, 0, -1}, {"fopen64", on_fopen, 0, -1},
   {"freopen", on_fopen, 0, -1}, {"freopen64", on_fopen, 0, -1}, {"link", on_link, 0, -1},
-  {"linkat", on_link, 1, 0}, {"unlink", on_change, 0, -1}, {"unlinkat", on_change, 1, 0},
-  {"remove", on_change, 0, -1}, {"chmod", on_change, 0, -1}, {"fchmodat", on_change, 1, 0},
+  {"linkat", on_link, 1, 0}, {"unlink", on_remove, 0, -1}, {"unlinkat", on_remove, 1, 0},
+  {"remove", on_remove, 0, -1}, {"chmod", on_change, 0, -1}, {"fchmodat", on_change, 1, 0},
   {"chdir", on_change, 0, -1}, {"mkdir", on_make, 0, -1}, {"truncate", on_make, 0, -1},
   {"posix_spawn_file_actions_addopen", on_open, 2, -1},
   {"stat", on_look, 0, -1}, {"stat64", on_look, 0, -1}, {"lstat", on_look, 0, -1},
@@ -233,7 +252,7 @@ static const struct Hook kHooks[] = {
   {"symlink", on_symlink, 1, -1}, {"symlinkat", on_symlink, 2, 1}, {"utime", on_change, 0, -1},
   {"utimes", on_change, 0, -1}, {"utimensat", on_change, 1, 0},
   {"chown", on_change, 0, -1}, {"lchown", on_change, 0, -1}, {"fchownat", on_change, 1, 0},
-  {"lchmod", on_change, 0, -1}, {"rmdir", on_change, 0, -1}, {"mkdirat", on_make, 1, 0},
+  {"lchmod", on_change, 0, -1}, {"rmdir", on_remove, 0, -1}, {"mkdirat", on_make, 1, 0},
   {"creat", on_make, 0, -1}, {"creat64", on_make, 0, -1}, {"truncate64", on_make, 0, -1},
   {"mkfifo", on_make, 0, -1}, {"mkstemp", on_make, 0, -1}, {"mkstemp64", on_make, 0, -1},
   {"mkostemp", on_make, 0, -1}, {"mkostemp64", on_make, 0, -1}, {"mkdtemp", on_make, 0, -1},

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "format.h"
@@ -56,12 +57,15 @@ static bool resolve(char* path) {
   return found;
 }
 
+// These caches go by their inputs, and would make most of a GPU job's records.
+static bool is_in_cache(const char* path) {
+  return strstr(path, "/.triton/cache/") != NULL || strstr(path, "/torchinductor_") != NULL ||
+         strstr(path, "/.nv/ComputeCache/") != NULL;
+}
+
 void note_named(char kind, const char* first, int folder_fd, const char* path) {
   char full[PATH_MAX];
-  if (!make_absolute(folder_fd, path, full) || starts_with(full, "/sys/")) return;
-  // These caches go by their inputs, and would make most of a GPU job's records.
-  if (strstr(full, "/.triton/cache/") != NULL || strstr(full, "/torchinductor_") != NULL ||
-      strstr(full, "/.nv/ComputeCache/") != NULL)
+  if (!make_absolute(folder_fd, path, full) || starts_with(full, "/sys/") || is_in_cache(full))
     return;
   // Whether git's store was read depends on the reader, so an earlier record says nothing.
   const bool may_be_git =
@@ -70,9 +74,11 @@ void note_named(char kind, const char* first, int folder_fd, const char* path) {
   if (kind == kRecordPath && is_loaded(full)) kind = kRecordLook;
   // A linker tries each library in every folder, and an archive that it reads may be the project's.
   if (kind == kRecordPath && ends_with(full, ".a") && access(full, F_OK) != 0) kind = kRecordLook;
-  if ((kind == kRecordPath || kind == kRecordLook) && ends_with(full, "/pyproject.toml") &&
-      (doing(kReadsSettings) || (is_collecting() && kind == kRecordLook)))
-    kind = kRecordSettings;
+  if ((kind == kRecordPath || kind == kRecordLook) && ends_with(full, "/pyproject.toml")) {
+    if (doing(kReadsOwnTables) || (is_collecting() && kind == kRecordLook))
+      kind = kRecordRunnerSettings;
+    if (doing(kReadsSettings)) kind = kRecordSettings;
+  }
   kind = kind_for_tool(kind, full, &first);
   // With no hooks, nothing says which modules Python takes from an archive that the job packed.
   if (is_python_waiting() && kind == kRecordPath && starts_with(full, g_log->root) &&
@@ -95,6 +101,28 @@ void note_named(char kind, const char* first, int folder_fd, const char* path) {
 
 void note_path(char kind, int folder_fd, const char* path) {
   note_named(kind, NULL, folder_fd, path);
+}
+
+void note_change(enum Change change, int folder_fd, const char* path) {
+  const uint64_t runner = current_scope() >> kScopeBits;
+  char full[PATH_MAX];
+  if (path == NULL || runner == 0 || runner > g_log->counters[0] || doing(kIgnoreOpens) ||
+      !make_absolute(folder_fd, path, full) || starts_with(full, "/dev/") ||
+      starts_with(full, "/proc/") || strstr(full, "/__pycache__") != NULL || is_in_cache(full))
+    return;
+  char head[32] = "";
+  append_number(head, sizeof head, current_scope());
+  append(head, sizeof head, (char[]){' ', access(full, F_OK) == 0 ? '+' : '-', (char)change, 0});
+  char file[PATH_MAX] = "";
+  append(file, sizeof file, g_folder);
+  append(file, sizeof file, kWordChangedFiles);
+  append_number(file, sizeof file, runner);
+  if (!log_first_time(head, full)) return;
+  const int fd = open(file, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+  const struct iovec parts[] = {{head, strlen(head)}, {full, strlen(full) + 1}};
+  if (fd < 0 || writev(fd, parts, 2) < 0)
+    log_record(kRecordNoTests, NULL, "the files that a test changed could not be noted");
+  if (fd >= 0) close(fd);
 }
 
 // A program opens its own counts of coverage to add to them. Whoever only reads them, as gcov does,

@@ -14,6 +14,16 @@ void paths_start(int argc, char** argv);
 // part, or null.
 void note_named(char kind, const char* first, int folder_fd, const char* path);
 void note_path(char kind, int folder_fd, const char* path);
+// The work of a Python runner's test is about to change this path. No audit event tells the runner
+// what a child or native code does, so this is added to a file that it reads: the scope, a space,
+// `+` if the path is there or else `-`, the kind of change, the path and a NUL.
+enum Change {
+  kChangeWrites = 'w',  // or removes
+  kChangeRenames = 'r',
+  kChangeOwnName = 'o',    // makes it in a way that fails if it is there, as for a folder
+  kChangeTemporary = 't',  // has made it, under a name that libc chose
+};
+void note_change(enum Change change, int folder_fd, const char* path);
 // For a file that is opened only to be read, besides its own record. `path` may be null.
 void note_reading(const char* path);
 // A link to `target` was made at `path`.

@@ -194,6 +194,12 @@ static Object count(Object self, Object arguments) {
                                 __atomic_add_fetch(&g_log->counters[which], 1, __ATOMIC_RELAXED));
 }
 
+static Object folder(Object self, Object arguments) {
+  (void)self;
+  (void)arguments;
+  return g_python.Py_BuildValue("y", g_folder);
+}
+
 static Object digest(Object self, Object arguments) {
   (void)self;
   const char* text = NULL;
@@ -233,6 +239,8 @@ static const struct Function {
                   {"has_buffer", (void*)has_buffer, kTakesTuple, NULL},
                   {"count", (void*)count, kTakesTuple, NULL},
                   {"digest", (void*)digest, kTakesTuple, NULL},
+                  {"folder", (void*)folder, kTakesTuple, NULL},
+                  {"patches", (void*)writes_patches, kTakesTuple, NULL},
                   {"writers", (void*)writers_list, kTakesTuple, NULL},
                   {"start_writes", (void*)writes_start, kTakesTuple, NULL},
                   {"watch", (void*)writes_watch, kTakesTuple, NULL},

@@ -70,6 +70,11 @@ static bool is_nothing(Object value) {
   return value == g_python.none || (type == g_types[kFlag] && g_python.PyObject_Hash(value) == 0);
 }
 
+// Python and libraries keep notes of their own under such names. `key` may be null.
+static bool is_special(Object key) {
+  return key != NULL && type_of(key) == g_types[kText] && strncmp(text_of(key), "__", 2) == 0;
+}
+
 // A borrowed reference, or null.
 static Object code_of(Object frame) {
   Object code = frame != NULL ? g_python.PyFrame_GetCode(frame) : NULL;
@@ -167,9 +172,7 @@ static void note_write(const struct WatchedDict* watched, int event, Object key,
                        Object old) {
   Object frame = g_python.PyEval_GetFrame();
   Object dict = (Object)watched->object;
-  // Python and libraries keep notes of their own under such names.
-  if (type_of(key) == g_types[kText] && strncmp(text_of(key), "__", 2) == 0 && !is_own(frame))
-    return;
+  if (is_special(key) && !is_own(frame)) return;
   bool others = false;
   struct Write* write = earlier_write(dict, token_of(key), &others);
   const bool first = write == NULL;
@@ -262,9 +265,8 @@ static void note_difference(const struct Difference* it) {
   const uint64_t key = is_cache && it->after == kAbsent ? token_of(g_python.none) : it->key;
   bool others = false;
   struct Write* write = earlier_write(it->dict, key, &others);
-  const bool is_note = it->name != NULL && type_of(it->name) == g_types[kText] &&
-                       strncmp(text_of(it->name), "__", 2) == 0;
-  if (write == NULL && it->code == NULL && (is_note || is_librarys(watched->kind))) return;
+  if (write == NULL && it->code == NULL && (is_special(it->name) || is_librarys(watched->kind)))
+    return;
   if (write == NULL && g_write_count == kMostWrites) {
     log_record(kRecordNoTests, NULL, "a test changes too many objects that outlive it");
     return;
@@ -392,16 +394,37 @@ static Object code_in(const struct WatchedCode* code) {
 }
 
 Object writes_fill_of(const struct WatchedCode* owner) {
+  Object fill = NULL;
   for (size_t i = g_write_count; i-- > g_floor;) {
     struct Write* write = &g_writes[i];
     if (write->writer.owner != owner || write->shown || write->dict == NULL) continue;
     write->shown = true;
     Object key = NULL;
     Object value = write->key != kUnknown ? value_written(write, &key) : NULL;
-    if (value != NULL && !is_plain(value))
-      return g_python.Py_BuildValue("(OOO)", write->dict, or_none(key), value);
+    if (value == NULL || (is_special(key) && ends_with(text_of(key), "__"))) continue;
+    g_python.Py_DecRef(fill);
+    fill = g_python.Py_BuildValue("(OOO)", write->dict, or_none(key), value);
+    if (!is_plain(value)) break;
   }
-  return NULL;
+  return fill;
+}
+
+Object writes_patches(Object self, Object arguments) {
+  (void)self;
+  (void)arguments;
+  Object all = g_python.PyList_New(0);
+  for (size_t i = 0; all != NULL && i < g_write_count; ++i) {
+    const struct Write* write = &g_writes[i];
+    const struct WatchedCode* owner = write->writer.owner;
+    const bool by_hook = owner != NULL && (owner->flags & kCodeIsHook) != 0;
+    if (write->dict == NULL || write->after == write->before || write->writer.nearest == NULL ||
+        (owner != NULL && !by_hook))
+      continue;
+    Object value = write->name != NULL ? g_python.PyDict_GetItem(write->dict, write->name) : NULL;
+    append_new(all, g_python.Py_BuildValue("(OOOi)", write->dict, or_none(write->name),
+                                           or_none(value), by_hook));
+  }
+  return all;
 }
 
 Object watched_dict(uint64_t node) {
@@ -433,11 +456,11 @@ Object writes_take(Object self, Object arguments) {
                                                 : kWriteReplaces;
       Object key = NULL;
       Object value = value_written(write, &key);
-      append_new(all,
-                 g_python.Py_BuildValue("(OOOiOOOOKK)", write->dict, or_none(key), or_none(value),
-                                        how, or_none(write->code), code_in(write->writer.nearest),
-                                        code_in(write->writer.owner), code_in(write->writer.guard),
-                                        write->bits, write->time));
+      append_new(
+          all, g_python.Py_BuildValue("(OOOiKOOOOKK)", write->dict, or_none(key), or_none(value),
+                                      how, write->before, or_none(write->code),
+                                      code_in(write->writer.nearest), code_in(write->writer.owner),
+                                      code_in(write->writer.guard), write->bits, write->time));
     }
     g_python.Py_DecRef(write->name);
     g_python.Py_DecRef(write->code);

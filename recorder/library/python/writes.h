@@ -10,7 +10,8 @@
 #include "library/python/api.h"
 #include "library/python/codes.h"
 
-// A new (dict, key, value) of a write that this function owns, each only once; or null.
+// A new (dict, key, value) of a write that this function owns, each only once; or null. One whose
+// value can change comes first.
 Object writes_fill_of(const struct WatchedCode* owner);
 // The dictionary that has this identity; null unless it is watched and alive.
 Object watched_dict(uint64_t node);
@@ -34,4 +35,5 @@ Object writes_watch(Object self, Object arguments);
 Object writes_set_floor(Object self, Object arguments);
 Object writes_see_all(Object self, Object arguments);
 Object writes_dict_at(Object self, Object arguments);
+Object writes_patches(Object self, Object arguments);
 Object writes_take(Object self, Object arguments);

@@ -61,7 +61,6 @@ class Session(Run):
         self.outcome = ""
         self.has_report = False  # of the present test
         self.order: "Optional[Order]" = None  # if tests were left out
-        self.preparing: "Optional[List[Any]]" = None  # the tests after which it runs again
         self.test: "Optional[Test]" = None
         self.item: "Any" = None  # that is running
         self.nested = False  # it runs in another test's turn
@@ -115,7 +114,9 @@ class Session(Run):
         self.broken = self.broken or report.failed
 
     @hook(hookwrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(self, config: "Any", items: "List[Any]") -> "Hook":
+    def pytest_collection_modifyitems(
+        self, session: "Any", config: "Any", items: "List[Any]"
+    ) -> "Hook":
         """It comes last, so that it changes no other plug-in's order or shards."""
         yield
         if config.option.collectonly:
@@ -133,7 +134,7 @@ class Session(Run):
         elif whole_files is None:
             return
         skipped = [] if whole_files is None else self.drop_skipped(items, of_others)
-        order = Order(plan, items, self.digests, self.recorder.firsts)
+        order = Order(plan, items, self.digests, self.recorder)
         order.collected = [item for item in collected if item in order.places]
         kept = order.choose(whole_files, of_others)
         gone = [item for item in items if order.is_out(item)]
@@ -144,7 +145,7 @@ class Session(Run):
         if gone or skipped or items != collected:
             config.hook.pytest_deselected(items=gone + skipped)
             self.left_out, self.order = True, order
-            order.hook_teardown()
+            order.hook_teardown(session._setupstate)
             items[:] = kept
 
     def drop_skipped(self, items: "List[Any]", of_others: "Set[Any]") -> "List[Any]":
@@ -168,7 +169,7 @@ class Session(Run):
     def pytest_runtest_makereport(self, item: "Any", call: "Any") -> "Hook":
         result = yield
         self.has_report = True
-        if self.order and item is self.item and not self.nested and result.excinfo is None:
+        if self.order and item is self.item and result.excinfo is None:
             if self.recorder.scopes.is_runner():
                 self.order.doubt(item, result.get_result(), call.excinfo)
 
@@ -191,12 +192,12 @@ class Session(Run):
         test, order = self.test, self.order
         if test is None or failures:
             return
+        again = False
         if order is not None:
             self.check_plan(order, item)
-            # A test that changed something might pass only because it ran before.
-            self.preparing = order.release(item, ended_well and not test.changed)
-            order.red = order.red or self.outcome == Word.FAILED
-        if self.preparing is None:
+            again = order.release(item, test if ended_well else None)
+            order.red = order.red or (self.outcome == Word.FAILED and not again)
+        if not again:
             outcome = self.outcome if self.outcome and ended_well else Word.SKIPPED
             digest = self.digests.pop(item, "") or self.digest(item)
             self.note(item, digest, test.owner.scope, outcome, test.leaves)
@@ -211,16 +212,15 @@ class Session(Run):
         next(watching)
         result = yield
         next(watching, None)
-        self.preparing = None
         self.conclude(item, result.excinfo is None)
-        order, preparing = self.order, self.preparing
+        order = self.order
         if order is not None and failures:
-            order.release(item, False)
+            order.release(item, None)
             order.widen(item, False, failures[0])
         if order is not None and not self.nested and result.excinfo is None:
             self.nested = True
             try:
-                order.run_others(item, nextitem, preparing)
+                order.run_others(item, nextitem)
             finally:
                 self.nested = False
 

@@ -118,13 +118,17 @@ class Session(Run):
         self.of_others = tests_of_others(plan, list(self.digests), self.digest_of)
         if (whole_files is None and not self.of_others) or not may_leave_out:
             return
-        choice = Choice(plan, list(self.digests), self.digests, self.recorder.firsts)
+        choice = Choice(plan, list(self.digests), self.digests, self.recorder)
         choice.leaves = dict.fromkeys(plan.fillers, LEAVES_FOR_ITS_FILE)
         choice.leaves.update(plan.leaves, **dict.fromkeys(plan.importers, LEAVES_FOR_ALL))
         # A set-up that several tests share cannot be tried again.
         if any(choice.is_touched(item) and item.shares_set_up() for item in self.digests):
             for item in filter(choice.may_help, self.digests):
                 choice.leaves[self.digests[item]] = LEAVES_FOR_ALL
+        # Nor can one that passed only because its patch met a cold cache.
+        source_of = self.recorder.firsts.source_of
+        if any(choice.is_touched(item) and source_of(item._obj).patches for item in self.digests):
+            choice.leaves.update(dict.fromkeys(plan.fillers, LEAVES_FOR_ALL))
         # What a library's class runs, such as a doctest, is not defined where its id says.
         path_of = self.recorder.scopes.path_of
         if whole_files is not None:

@@ -295,6 +295,7 @@ void compare(const SourcePair& comparison, std::vector<FileImpact>& files) {
 
 void index_names(const Tree& tree, const Strings& paths, evidence::EvidenceBuilder& draft) {
   draft.names = build_name_index(tree, paths, draft.facts);
+  note_agreed_pins(tree, paths, draft.facts);
 }
 
 Definitions own_definitions(Sources& sources, const std::string& path) {

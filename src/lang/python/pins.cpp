@@ -11,6 +11,7 @@ namespace {
 struct PinFile {
   Pins pins;
   Json rest;
+  Pins versions{};  // those that it names exactly
 };
 
 std::string single_spaced(std::string_view text) {
@@ -57,6 +58,13 @@ PinFile read_requirements(std::string_view text) {
     if (!goes_on) finish();
   }
   finish();
+  for (const auto& [name, entries] : file.pins) {
+    for (const std::string& pin : entries) {
+      if (pin.starts_with("==") && !contains(pin, "*"))
+        file.versions[name].insert(
+            pin.substr(2, std::min(pin.find_first_of(";, "), pin.find("--")) - 2));
+    }
+  }
   return file;
 }
 
@@ -75,8 +83,10 @@ PinFile read_lock(std::string_view text) {
     if (package.contains("wheels")) {
       for (Json& wheel : package.at("wheels")) wheel.erase("upload-time");
     }
-    file.pins[evidence::distribution_name(package.at("name").get<std::string>())].insert(
-        package.dump());
+    const std::string name = evidence::distribution_name(package.at("name").get<std::string>());
+    file.pins[name].insert(package.dump());
+    if (package.contains("version"))
+      file.versions[name].insert(package.at("version").get<std::string>());
   }
   file.rest.erase("package");
   file.rest.erase("revision");  // of the format, which decides whether it has upload times
@@ -148,6 +158,32 @@ Strings changed_packages(const Pins& before, const Pins& after) {
     if (!before.contains(name)) names.push_back(name);
   }
   return names;
+}
+
+void note_agreed_pins(const Tree& tree, const Strings& paths, evidence::FactTable& facts) {
+  const Strings installed = facts.names(evidence::Fact::Installed, "");
+  for (const std::string& path : paths) {
+    if (installed.empty() || !(is_lock(path) || is_requirements(path))) continue;
+    const auto file = read_pins(tree, path);
+    const Pins versions = file ? file->versions : Pins();
+    Bitmap agree;
+    Bitmap differ;
+    for (const std::string& entry : installed) {
+      // ENVIRONMENT NAME==VERSION MODULE. What follows a plus or a dash is the kind of build.
+      const auto words = split(entry, " ");
+      const auto parts = split(words.size() == 3 ? words[1] : "", "=+-");
+      const auto pinned = parts.size() < 2 || parts[1] == "local"
+                              ? versions.end()
+                              : versions.find(std::string(parts[0]));
+      const auto is_it = [&](auto& version) {
+        return version.substr(0, version.find('+')) == parts[1];
+      };
+      const bool fits = pinned == versions.end() || any(pinned->second, is_it);
+      (fits ? agree : differ) |= facts.at(evidence::Fact::Installed, "", entry);
+    }
+    if (!agree.subset_of(differ))
+      facts.at(evidence::Fact::Settings, path, evidence::kAgreed) |= agree - differ;
+  }
 }
 
 void add_pins_impact(const SourcePair& comparison, FileImpact& file) {

@@ -15,6 +15,9 @@ using Pins = std::map<std::string, std::set<std::string>>;
 Pins take_dependencies(Json& document);
 Strings changed_packages(const Pins& before, const Pins& after);
 
+// Notes which recordings had no package in another version than a lock or requirements file pins.
+void note_agreed_pins(const Tree& tree, const Strings& paths, evidence::FactTable& facts);
+
 // Names the packages that an edit of a lock or requirements file is about, if that is all of it.
 void add_pins_impact(const SourcePair& comparison, FileImpact& file);
 

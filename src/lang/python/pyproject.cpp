@@ -10,6 +10,7 @@ using evidence::Fact;
 
 const Strings kMetadata{"authors",       "classifiers", "description", "keywords", "license",
                         "license-files", "maintainers", "readme",      "urls",     "version"};
+const Strings kRunnerTables{"coverage", "pytest"};
 
 std::optional<Json> read(const Tree& tree, const std::string& path) {
   try {
@@ -38,26 +39,34 @@ Json take(Json& document, const char* table, const Strings& keys) {
 void add_pyproject_impact(const SourcePair& comparison, FileImpact& file) {
   const std::string& path = file.change.path;
   const evidence::StoredFacts& facts = comparison.evidence.facts;
-  Touch settings{.fact = Fact::Settings, .subject = path, .detail = "took its settings from it"};
+  Touch packager{.fact = Fact::Settings, .subject = path, .detail = "took its settings from it"};
+  Touch runner = packager;
+  runner.name = evidence::kOfRunner;
   const bool wanted =
       facts.has_tests() && !comparison.options.whole_files && !file.change.hides_files();
   auto before = wanted ? read(comparison.before.tree, path) : std::nullopt;
   auto after = wanted ? read(comparison.after.tree, path) : std::nullopt;
-  if (!before || !after) return file.touches.push_back(settings);
+  if (!before || !after) {
+    file.touches.insert(file.touches.end(), {packager, runner});
+    return;
+  }
   const bool described = take(*before, "project", kMetadata) != take(*after, "project", kMetadata);
   take(*before, "tool", comparison.options.lint_tables);
   take(*after, "tool", comparison.options.lint_tables);
   const Strings packages = changed_packages(take_dependencies(*before), take_dependencies(*after));
-  file.by_key = *before == *after;
-  if (!file.by_key) return file.touches.push_back(settings);
-  if (!packages.empty()) file.packages = packages;
-  if (!described && packages.empty()) return;
-  // A packager may refuse the new value, which fails the job with no test's help.
-  settings.recordings = facts.recordings_in(facts.who(Fact::Settings, path));
-  file.touches.push_back(settings);
   const Json name = after->value("/project/name"_json_pointer, Json());
-  file.by_key = name.is_string();
-  if (file.by_key)
+  const bool same_rest = *before == *after;
+  if (take(*before, "tool", kRunnerTables) != take(*after, "tool", kRunnerTables))
+    file.touches.push_back(runner);
+  file.by_key = same_rest;
+  if (same_rest && !described && packages.empty()) return;
+  // Nothing shows who read the metadata of a package whose name is not known.
+  file.by_key = same_rest && name.is_string();
+  if (file.by_key && !packages.empty()) file.packages = packages;
+  // A packager may refuse the new value, which fails the job with no test's help.
+  if (file.by_key) packager.recordings = facts.recordings_in(facts.who(Fact::Settings, path));
+  file.touches.push_back(packager);
+  if (name.is_string())
     file.touches.push_back({.fact = Fact::Metadata,
                             .subject = evidence::distribution_name(name.get<std::string>()),
                             .detail = "read the package's installed metadata"});

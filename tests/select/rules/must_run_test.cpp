@@ -143,7 +143,26 @@ TEST_F(Rules, BuildFileSeen) {
   config.run_all = config.build_files = paths("Makefile");
   recording().covers |= evidence::kPythonStatements;
   saw(kUnit, Fact::Trait, evidence::kRanPytest);
+  saw(kUnit, Fact::Installed, "", "environment pyyaml==6 yaml");
   test_runs_if([&] { saw(kUnit, Fact::LookedFor, "Makefile"); });
+}
+
+TEST_F(Rules, PackagesNotCompared) {
+  edit("uv.lock");
+  config.run_all = paths("uv.lock");
+  recording().covers |= evidence::kPythonStatements;
+  saw(kUnit, Fact::Trait, evidence::kRanPytest);
+  saw(kUnit, Fact::Installed, "", "environment pyyaml==6 yaml");
+  test_runs_if([&] { saw(kUnit, Fact::Reached, "", "*"); });
+}
+
+TEST_F(Rules, ProjectInstalled) {
+  edit("pyproject.toml");
+  config.run_all = paths("pyproject.toml");
+  recording().covers |= evidence::kPythonStatements;
+  saw(kUnit, Fact::Trait, evidence::kRanPytest);
+  saw(kUnit, Fact::Installed, "", "environment pyyaml==6 yaml");
+  test_runs_if([&] { saw(kUnit, Fact::Installed, "", "environment shop==local shop"); });
 }
 
 TEST_F(Rules, BuildDriftReachesProducts) {

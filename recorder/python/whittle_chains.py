@@ -1,0 +1,76 @@
+"""Gives each test of a pruned run the random numbers that it gets in a full one.
+
+The tests a, b, c and d draw from the seed that a sets; see whittle_seeds.py. The plan keeps c.
+
+    before c    a and b run
+    after c     d runs, if c has left the generator otherwise than in the recording
+    b is gone   c runs, whatever the plan says
+
+A test that the recording did not see drawing shows that only as it runs. Its runner may then put
+the generator back, run the rest of the chain, and run the test again.
+"""
+
+from bisect import bisect_left
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable, Dict, List, Set
+
+    from whittle_seeds import Generator, Seeds
+
+
+class Chains:
+    def __init__(self, seeds: "Seeds", items: "List[Any]", is_dealt: bool) -> None:
+        """Tests go by their places. `is_dealt`: to several jobs, so that no order is fixed."""
+        self.seeds = seeds
+        self.users: "Dict[Generator, List[int]]" = {}  # in order
+        self.drawers: "Dict[Generator, Set[int]]" = {}  # those that have no seed of their own
+        self.needed: "Set[int]" = set()
+        has = seeds.expected.has
+        for generator in seeds.watched():
+            users, drawers = self.users[generator], self.drawers[generator] = [], set()
+            name, last = generator.name, ""
+            for place, item in enumerate(items):
+                test = str(item.nodeid)
+                if not has((test, "uses", name)):
+                    continue
+                if has((test, "draws from", name)):
+                    drawers.add(place)
+                    if not (is_dealt or has((test, "draws from", name, last))):
+                        self.needed.add(place)
+                users.append(place)
+                last = test
+
+    def keep(self, place: int, may_draw: bool) -> None:
+        """`may_draw`: it must get its numbers even if it did not draw in the recording."""
+        for generator, users in self.users.items():
+            at = bisect_left(users, place)
+            is_user = users[at : at + 1] == [place]
+            if place in self.drawers[generator] or (may_draw and not is_user):
+                self.needed.update(users[:at][-1:])
+
+    def lacking(self, place: int, is_out: "Callable[[int], bool]") -> "Dict[Generator, List[int]]":
+        """Of each generator that the running test has drawn from, the chain's left-out end."""
+        found = {}
+        for generator, users in self.users.items():
+            start = end = bisect_left(users, place)
+            while start > 0 and is_out(users[start - 1]):
+                start -= 1
+                if users[start] not in self.drawers[generator]:
+                    break
+            if start < end and generator.has_drawn():
+                found[generator] = users[start:end]
+        return found
+
+    def after(self, place: int) -> "List[int]":
+        """The test has run. These later ones will now get other numbers than in the recording."""
+        shifted: "List[int]" = []
+        for generator, users in self.users.items():
+            drew, drawers = self.seeds.uses.get(generator), self.drawers[generator]
+            at = bisect_left(users, place)
+            users[at : bisect_left(users, place + 1)] = [] if drew is None else [place]
+            (drawers.add if drew else drawers.discard)(place)
+            if generator in self.seeds.shifted:
+                at += drew is not None
+                shifted += drawers.intersection(users[at : at + 1])
+        return shifted
