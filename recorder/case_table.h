@@ -18,6 +18,8 @@ enum WhittleCaseFlag {
   kCaseLeavesState = 16,
   kCaseWritesFirst = 32,  // it changed something that no case before it had
   kCaseEndsSuite = 64,    // unless they are shuffled
+  kCaseIsChecked = 128,   // its code has changed since the recording, whose writes are expected
+  kCaseSurprises = 256,   // it made another
 };
 
 struct WhittleCase {
@@ -26,12 +28,14 @@ struct WhittleCase {
   uint64_t suite;  // a scope
   uint64_t flags;
   uint64_t microseconds;
+  uint64_t digest;
 };
 
-// The cases follow it, sorted by their hashes.
+// The cases follow it, sorted by their hashes, and then the sorted digests of the expected writes.
 struct WhittleCases {
   uint64_t ambient;  // the scope of the work that serves all of them
   uint64_t count;
   char root[4096];  // of the checkout
   uint64_t forked;  // since the last case ended
+  uint64_t expected;
 };

@@ -83,6 +83,18 @@ static inline int whittle_starts_up(const char* symbol) {
          strstr(symbol, "_Test13AddToRegistryEv");
 }
 
+// Where the part of a symbol starts that Catch2 numbers afresh in each file; or null. A record has
+// such a function's address after its name.
+static inline const char* whittle_numbered_part(const char* symbol) {
+  const char* old = strstr(symbol, "C_A_T_C_H_");
+  return old ? old : strstr(symbol, "CATCH2_INTERNAL_TE");
+}
+
+// A function of a stripped binary goes by this mark and its address, in hexadecimal. The address 0
+// stands for all those whose places the recorder could not know.
+#define WHITTLE_ADDRESS_MARK "@"
+#define WHITTLE_NO_ADDRESS WHITTLE_ADDRESS_MARK "0"
+
 // The cause of a kRecordUnfollowed for `docker build`, whose inputs the Dockerfile tells.
 #define WHITTLE_BUILDS_IMAGE "builds an image"
 

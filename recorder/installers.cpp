@@ -5,6 +5,8 @@
 #include <functional>
 #include <string_view>
 
+#include "local_package.h"
+
 namespace whittle::recorder {
 namespace {
 
@@ -22,18 +24,13 @@ void for_each_in(const std::string& folder, std::string_view suffix,
   }
 }
 
-bool mentions(const fs::path& file, std::string_view word) {
-  std::string text;
-  std::getline(std::ifstream(file), text, '\0');
-  return text.find(word) != std::string::npos;
-}
-
 // Each NAME-VERSION.dist-info has a RECORD, whose lines start with a path and a comma.
 void add_wheels(const std::string& site, const Inside& wanted, Packages& packages) {
   for_each_in(site, ".dist-info", [&](const fs::path& info) {
-    // conda's own packages were installed from a folder of the machine that built them.
-    if (mentions(info / "direct_url.json", "\"file:") && !mentions(info / "INSTALLER", "conda"))
-      return;
+    const int folder = open(info.c_str(), O_PATH | O_CLOEXEC);
+    const bool local = whittle_is_local_package(folder) != 0;
+    close(folder);
+    if (local) return;
     const std::string name = info.filename();
     std::ifstream record(info / "RECORD");
     for (std::string line; std::getline(record, line);) {

@@ -72,6 +72,8 @@ std::set<std::string> digests_in(const std::string& joined) {
   return digests;
 }
 
+uint64_t value_of(const std::string& digest) { return std::strtoull(digest.c_str(), nullptr, 16); }
+
 void keep(std::vector<Case>& cases, size_t first) {
   for (std::vector<size_t> pending{first}; !pending.empty();) {
     Case& test = cases[pending.back()];
@@ -181,6 +183,10 @@ size_t Runner::choose(std::vector<Case>& cases, bool is_dealt) {
   const auto for_any = digests_in(plan["leave_state"]);
   const auto for_its_own = digests_in(plan["leave_state_in_file"]);
   const auto writers = digests_in(plan["writers"]);
+  const auto touched = digests_in(plan["touched"]);
+  for (const std::string& write : digests_in(plan["expected"]))
+    expected_.push_back(value_of(write));
+  std::ranges::sort(expected_);
   for (Case& test : cases) test.kept = false;
   bool any_runs = false;
   for (const bool for_state : {false, true}) {
@@ -188,6 +194,7 @@ size_t Runner::choose(std::vector<Case>& cases, bool is_dealt) {
       const std::string digest = digest_of(cases[i]);
       cases[i].may_write = leave_out.empty() || writers.contains(digest);
       cases[i].selected = !leave_out.contains(digest);
+      cases[i].touched = touched.contains(digest);
       // Another test of the outer runner may read its files.
       const bool runs = for_state ? (any_runs && for_its_own.contains(digest)) ||
                                         ((any_runs || ambient_ != 0) && for_any.contains(digest))
@@ -232,23 +239,26 @@ void Runner::announce(const std::vector<Case>& cases) const {
   std::vector<WhittleCase> rows;
   rows.reserve(cases.size());
   for (const Case& test : cases)
-    rows.push_back({test.hash, scope_of(test),
-                    scope_of({test.suite, "suite " + test.definition}) | 1U,
-                    test.kept ? 0U : uint64_t{kCaseLeftOut}, 0});
+    rows.push_back(
+        {test.hash, scope_of(test), scope_of({test.suite, "suite " + test.definition}) | 1U,
+         (test.kept ? 0U : uint64_t{kCaseLeftOut}) | (test.touched ? uint64_t{kCaseIsChecked} : 0U),
+         0, value_of(digest_of(test))});
   for (size_t i = rows.size(), next = i; i-- > 0;) {
     if (!cases[i].kept) continue;
     if (next == rows.size() || rows[next].suite != rows[i].suite) rows[i].flags |= kCaseEndsSuite;
     next = i;
   }
   std::ranges::sort(rows, {}, &WhittleCase::hash);
-  WhittleCases head{ambient_, rows.size(), {}, 0};
+  WhittleCases head{ambient_, rows.size(), {}, 0, expected_.size()};
   checkout_root().copy(head.root, sizeof head.root - 1);
   // A process of the last run may still have the old one mapped.
   unlink((scratch + WHITTLE_CASES_SUFFIX).c_str());
   std::ofstream(scratch + WHITTLE_CASES_SUFFIX, std::ios::binary)
       .write(reinterpret_cast<const char*>(&head), sizeof head)
       .write(reinterpret_cast<const char*>(rows.data()),
-             static_cast<std::streamsize>(rows.size() * sizeof(WhittleCase)));
+             static_cast<std::streamsize>(rows.size() * sizeof(WhittleCase)))
+      .write(reinterpret_cast<const char*>(expected_.data()),
+             static_cast<std::streamsize>(expected_.size() * sizeof(uint64_t)));
 }
 
 int Runner::run_cases(const Words& own_arguments, std::vector<Case>& cases) const {
@@ -256,7 +266,8 @@ int Runner::run_cases(const Words& own_arguments, std::vector<Case>& cases) cons
   const int status = run_with(own_arguments);
   const std::string table = text_of_file(scratch + WHITTLE_CASES_SUFFIX);
   std::map<uint64_t, WhittleCase> rows;
-  for (size_t at = sizeof(WhittleCases); at + sizeof(WhittleCase) <= table.size();
+  for (size_t at = sizeof(WhittleCases);
+       at + sizeof(WhittleCase) + expected_.size() * sizeof(uint64_t) <= table.size();
        at += sizeof(WhittleCase)) {
     WhittleCase row{};
     std::memcpy(&row, table.data() + at, sizeof row);
@@ -270,8 +281,10 @@ int Runner::run_cases(const Words& own_arguments, std::vector<Case>& cases) cons
 }
 
 bool Runner::must_widen(std::vector<Case>& cases) const {
-  const auto writer = std::ranges::find_if(
-      cases, [](auto& test) { return (test.flags & kCaseWritesFirst) != 0 && !test.may_write; });
+  const auto writer = std::ranges::find_if(cases, [](auto& test) {
+    return (test.flags & kCaseSurprises) != 0 ||
+           ((test.flags & kCaseWritesFirst) != 0 && !test.may_write);
+  });
   const auto runs_somewhere = [](const Case& test) { return test.kept || test.selected; };
   if (writer == cases.end() || std::ranges::all_of(cases, runs_somewhere)) return false;
   std::fprintf(stderr,

@@ -28,6 +28,7 @@ struct Case {
   bool whole = true;        // false for a program whose own cases were told apart, and stand for it
   uint64_t flags = 0;       // of case_table.h
   bool may_write = true;    // the plan allows for the state that it leaves
+  bool touched = false;     // it was recorded, and the change reaches it
   std::string outcome = kWordUnreached;
   double seconds = 0;
 };
@@ -86,6 +87,7 @@ class Runner {
   bool may_deal_ = true;  // the other jobs start this runner too
   mutable bool in_one_process_ = false;
   int number_ = 0;
+  std::vector<uint64_t> expected_;  // the digests of the recording's writes, sorted
 };
 
 std::string replaced(std::string text, const std::string& from, const std::string& to);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/path.h"
-#include "evidence/fingerprints.h"
 #include "recorder/format.h"
 
 namespace whittle::collect {
@@ -41,9 +40,39 @@ Products::Products(const Maps& maps, const config::Known& known) : known_(known)
       if (!object.product.empty()) objects_.emplace(name_of(object.product), object.product);
     }
     if (map->fingerprints.empty()) continue;
-    for (const auto& [path, hash] : evidence::unpack_fingerprints(map->fingerprints).files)
-      names_.emplace(name_of(path));
+    evidence::Fingerprints fingerprints = evidence::unpack_fingerprints(map->fingerprints);
+    for (const auto& [path, hash] : fingerprints.files) names_.emplace(name_of(path));
+    add_places(*map, std::move(fingerprints));
   }
+}
+
+// Binaries of one name count as one, so all of them must have been taken apart.
+void Products::add_places(const evidence::BuildMap& map, evidence::Fingerprints fingerprints) {
+  std::map<std::string_view, Places*> by_name;
+  std::set<std::string_view> unexplained;
+  for (auto& [path, binary] : fingerprints.binaries) {
+    Places*& places = by_name[binary.name];
+    if (places == nullptr) places = &places_.emplace_back();
+    if (binary.places.empty()) unexplained.insert(binary.name);
+    for (auto& place : binary.places) places->insert(places->end(), std::move(place));
+  }
+  for (const auto& binary : map.binaries) {
+    if (!by_name.contains(binary.name) || unexplained.contains(binary.name)) continue;
+    for (const std::string& id : binary.ids)
+      places_by_id_.emplace(binary.name + " " + id, by_name.at(binary.name));
+  }
+}
+
+std::vector<const Products::Places*> Products::places_in(std::string_view name,
+                                                         std::string_view ids) const {
+  std::vector<const Places*> found;
+  for (const std::string_view id : split(ids, " ")) {
+    for (auto [at, end] = places_by_id_.equal_range(std::string(name) + " " + std::string(id));
+         at != end; ++at) {
+      if (!has(found, at->second)) found.push_back(at->second);
+    }
+  }
+  return found;
 }
 
 Strings Products::named_by(std::string_view ids) const {

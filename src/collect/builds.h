@@ -1,11 +1,13 @@
 // What a job did with the sources and products of the mapped builds.
 #pragma once
 
+#include <list>
 #include <map>
 #include <set>
 
 #include "collect/locator.h"
 #include "config/config.h"
+#include "evidence/fingerprints.h"
 
 namespace whittle::collect {
 
@@ -19,6 +21,10 @@ class Products {
   // The mapped binaries that have one of these ids.
   Strings named_by(std::string_view ids) const;
 
+  // The functions of the mapped binaries with this name and one of these ids, by their addresses.
+  using Places = std::multimap<uint64_t, std::string>;
+  std::vector<const Places*> places_in(std::string_view name, std::string_view ids) const;
+
   // The name of a file that a build made; "" for an object or archive that may hold mapped code; or
   // none.
   std::optional<std::string_view> at(std::string_view path) const;
@@ -26,10 +32,14 @@ class Products {
   std::optional<std::string_view> build_folder_of(std::string_view path) const;
 
  private:
+  void add_places(const evidence::BuildMap& map, evidence::Fingerprints fingerprints);
+
   const config::Known& known_;
   std::set<std::string, std::less<>> names_;
   std::multimap<std::string, std::string, std::less<>> by_id_;
-  std::set<std::string, std::less<>> stems_;                   // of the sources
+  std::list<Places> places_;
+  std::multimap<std::string, const Places*> places_by_id_;  // after the binary's name and a space
+  std::set<std::string, std::less<>> stems_;                // of the sources
   std::multimap<std::string_view, std::string_view> objects_;  // their paths, by name
 };
 

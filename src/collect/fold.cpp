@@ -80,6 +80,11 @@ void add_handovers(const Tally& tally, const Tallies& all, const pipeline::Pipel
   for (const auto& [key, theirs] : producers) {
     for (const std::string_view kind : received(own, theirs, seen))
       add(evidence::Fact::Received, key, kind);
+    // What it took from there counts by itself. No comparison shows what else is packed.
+    for (const std::string& name : theirs != nullptr ? unpacked(own, *theirs) : Strings()) {
+      add(evidence::Fact::Received, key, evidence::kShipped);
+      add(evidence::Fact::Received, name, evidence::kUnpacked);
+    }
   }
   if (const std::string name = built_elsewhere(own, seen); !name.empty())
     add(evidence::Fact::BuiltElsewhere, "", name);

@@ -146,6 +146,7 @@ void Handover::add(const RecordingFile& file, const Snapshot& snapshot, const Lo
     const bool handles = kind == kRecordMoved || kind == kRecordLook || kind == kRecordSettings ||
                          kind == kRecordRunnerSettings;
     if (!writes && !reads && !handles) return;
+    runs_mapped_code = runs_mapped_code || (runs && mapped.contains(text));
     const std::string path = clamped_path(text);
     // A build may be installed among the system's files.
     const bool installed = writer == WHITTLE_COPIED || mapped.contains(text);
@@ -236,6 +237,18 @@ std::set<std::string_view> received(const Handover& consumer, const Handover* pr
     if (product.outside) kinds.insert(evidence::kShipped);
   }
   return kinds;
+}
+
+Strings unpacked(const Handover& consumer, const Handover& producer) {
+  Strings names;
+  for (const auto& [name, use] : consumer.used) {
+    const bool is_archive =
+        is_one_of(extension_of(name), ".whl .zip .tar .tgz") || contains(name, ".tar.");
+    if (is_archive && consumer.runs_mapped_code && !use.content && producer.made.contains(name) &&
+        !consumer.made.contains(name))
+      names.push_back(name);
+  }
+  return names;
 }
 
 std::string built_elsewhere(const Handover& consumer,

@@ -38,7 +38,8 @@ struct Handover {
   std::map<std::string, Made, std::less<>> made;
   std::map<std::string, Used, std::less<>> used;
   std::map<std::string, std::string> made_by_hash;  // their names
-  int64_t started = INT64_MAX;                      // its first job
+  bool runs_mapped_code = false;
+  int64_t started = INT64_MAX;  // its first job
 
   void add(const RecordingFile& file, const Snapshot& snapshot, const Locator& locator,
            const Products& products, const config::Known& known);
@@ -50,6 +51,9 @@ struct Handover {
 // `producers` are all that were.
 std::set<std::string_view> received(const Handover& consumer, const Handover* producer,
                                     const std::vector<const Handover*>& producers);
+
+// The producer's archives and wheels that the consumer only unpacked, to run mapped code.
+Strings unpacked(const Handover& consumer, const Handover& producer);
 
 // A file that the step was given and that none of `producers` made, so that nothing says what went
 // into it; or "".

@@ -51,6 +51,7 @@ class Reader {
                                locator_.dirty + " was not as the commit has it");
     file_.for_each([&](char kind, std::string_view symbol, std::string_view path) {
       if (kind == kRecordEntry && symbol == "*") watched_.insert(path);
+      if (kind == kRecordEntry && symbol == WHITTLE_NO_ADDRESS) stripped_.insert(path);
       if (kind == kRecordBranch) branch_asked_by(path);
     });
     reading_.handover.add(file_, context_.snapshot, locator_, products_, context_.config.known);
@@ -329,7 +330,36 @@ class Reader {
     }
     for (const std::string& name : names) {
       add(Fact::Loaded, name);
-      if (file_.entries && !watched_.contains(path)) add(Fact::EnteredPatched, name, "?");
+      const auto all = products_.places_in(name, ids);
+      for (const Products::Places* places : all) places_[{path, name}].insert(places);
+      if (all.empty()) unplaced_.emplace(path, name);
+      if (file_.entries && (stripped_.contains(path) ? all.empty() : !watched_.contains(path)))
+        add(Fact::EnteredPatched, name, "?");
+    }
+  }
+
+  // False if the map has no function at that address of the binary.
+  bool entered_at(std::string_view hex, std::string_view path, const std::string& name) {
+    const uint64_t address = std::strtoull(std::string(hex).c_str(), nullptr, 16);
+    bool found = false;
+    for (const Products::Places* places : places_[{path, name}]) {
+      for (auto [at, end] = places->equal_range(address); at != end; ++at, found = true)
+        add(Fact::EnteredPatched, name, at->second);
+    }
+    return found && !unplaced_.contains({path, name});
+  }
+
+  void entered_binary(std::string_view symbol, std::string_view path) {
+    const bool numbered = !evidence::numbered_part(symbol).empty();
+    const size_t mark = numbered || symbol.starts_with(WHITTLE_ADDRESS_MARK)
+                            ? symbol.find(WHITTLE_ADDRESS_MARK)
+                            : std::string_view::npos;
+    for (const std::string& name : symbol == "*" ? Strings() : binaries_[std::string(path)]) {
+      if (mark != 0)
+        add(Fact::EnteredPatched, name, evidence::normal_kernel_name(symbol.substr(0, mark)));
+      const bool placed =
+          mark != std::string_view::npos && entered_at(symbol.substr(mark + 1), path, name);
+      if (numbered && !placed) add(Fact::EnteredPatched, name, evidence::kNamedCase);
     }
   }
 
@@ -486,8 +516,7 @@ class Reader {
           add(Fact::EnteredInstrumented, name, first);
         break;
       case kRecordEntry:
-        for (const std::string& name : first == "*" ? Strings() : binaries_[std::string(text)])
-          add(Fact::EnteredPatched, name, evidence::normal_kernel_name(first));
+        entered_binary(first, text);
         break;
       case kRecordCudaKernel:
       case kRecordRocmKernel:
@@ -550,6 +579,10 @@ class Reader {
   bool asked_for_branch_ = false;
   std::map<std::string, Strings> binaries_;
   std::unordered_set<std::string_view> watched_;
+  std::unordered_set<std::string_view> stripped_;  // and watched
+  // By a binary's path and one of its names: the mapped binaries that it is a copy of.
+  std::map<std::pair<std::string_view, std::string>, std::set<const Products::Places*>> places_;
+  std::set<std::pair<std::string_view, std::string>> unplaced_;  // at some time it was of none
   std::unordered_map<std::string_view, std::vector<Module*>> modules_;  // by where they ran
   std::unordered_set<std::string_view> packages_;                       // of those
 };

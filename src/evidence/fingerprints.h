@@ -10,6 +10,10 @@
 
 namespace whittle::evidence {
 
+// The name of a Fact::Received whose subject is an archive of the producer's that was only
+// unpacked.
+constexpr std::string_view kUnpacked = "unpacked";
+
 struct Fingerprints {
   using Table = std::map<std::string, uint64_t>;
   struct Binary {
@@ -17,6 +21,9 @@ struct Fingerprints {
     uint64_t load = 0;                // what can matter to whoever loads it
     Table functions{};                // what matters only to whoever enters one
     std::set<std::string> exports{};  // that are not weak, and that anyone may bind to by name
+    // Where each of those functions lies, by which a stripped copy is recorded. The address is 0 if
+    // only its symbol tells it.
+    std::vector<std::pair<uint64_t, std::string>> places{};
   };
 
   // A path starts with the number of its build folder, or with "." for the sources' root.

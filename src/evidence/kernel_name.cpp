@@ -67,6 +67,17 @@ bool is_initialiser(std::string_view symbol) {
   return whittle_starts_up(std::string(symbol).c_str()) != 0;
 }
 
+std::string_view numbered_part(std::string_view symbol) {
+  if (!contains(symbol, "C_A_T_") && !contains(symbol, "CATCH2_")) return "";  // as most do not
+  const std::string text(symbol);
+  const char* part = whittle_numbered_part(text.c_str());
+  if (part == nullptr) return "";
+  const auto inside = static_cast<size_t>(part - text.c_str());
+  // The name may start with underscores. Its length has two digits.
+  const size_t start = symbol.substr(0, inside).find_last_not_of('_') + 1;
+  return start >= 2 ? counted_name(symbol, start - 2) : "";
+}
+
 std::vector<std::string_view> qualified_name(std::string_view symbol) {
   if (!symbol.starts_with("_Z")) return {symbol};
   const bool nested = symbol.starts_with("_ZN");

@@ -12,6 +12,12 @@ std::string normal_kernel_name(std::string_view symbol);
 
 // An initialiser, and the name under which WHITTLE_START_UP has them all.
 bool is_initialiser(std::string_view symbol);
+
+// The identifier in a symbol that Catch2 numbers afresh in each file; or "".
+std::string_view numbered_part(std::string_view symbol);
+// A map gives such an identifier a name that starts with this. It is also what counts as entered
+// where a recording does not say which of them it was.
+constexpr std::string_view kNamedCase = "CATCH2_CASE_";
 extern const char* const kStartUp;
 
 // The scopes and name of a mangled function, less anonymous namespaces and template arguments:

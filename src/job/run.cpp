@@ -64,7 +64,8 @@ Strings leaving_out(const Json& choice, const std::string& share) {
       plan += fmt::format("{} {}\n", list, printable(tests.at(list).get<std::string>()));
   }
   // Without these, the job takes every write for a surprise.
-  for (const char* list : {"writers", "importers", "fillers", "assumed", "expected", "pure"})
+  for (const char* list :
+       {"writers", "touched", "importers", "fillers", "assumed", "expected", "pure"})
     plan += fmt::format("{} {}\n", list, printable(tests.value(list, "")));
   for (const char* list : {"installed", "reached"})
     plan += fmt::format("{} {}\n", list, printable(tests.value(list, "")));

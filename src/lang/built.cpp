@@ -29,6 +29,12 @@ std::string readable(std::string_view symbol) {
   return join({parts.begin(), parts.end()}, "::");
 }
 
+// The constructors and destructors of what Catch2 keeps for a case with a fixture.
+bool makes_catch2_case(std::string_view symbol) {
+  return symbol.starts_with("_ZN5Catch15makeTestInvoker") ||
+         (symbol.starts_with("_ZN5Catch") && contains(symbol, "TestInvokerAsMethod"));
+}
+
 class Differ {
  public:
   Differ(const Fingerprints& before, const Fingerprints& after, const evidence::StoredFacts& facts)
@@ -80,9 +86,14 @@ class Differ {
     const auto functions = changed_in(was.functions, now->functions);
     for (const std::string_view function : functions) {
       // A case's factory goes with it, though it ran at the start. Its caller has changed too.
-      if (function.starts_with("_ZN7testing8internal") &&
+      const bool of_case = contains(function, evidence::kNamedCase);
+      if ((function.starts_with("_ZN7testing8internal") ||
+           (of_case && makes_catch2_case(function))) &&
           !now->functions.contains(std::string(function)))
         continue;
+      if (of_case)
+        add({Fact::EnteredPatched, name, std::string(evidence::kNamedCase),
+             "entered a case that may be " + readable(function) + ", whose code changed"});
       add({Fact::EnteredPatched, name, std::string(function),
            "entered " + readable(function) + ", whose code changed"});
     }
@@ -101,13 +112,14 @@ class Differ {
     add(std::move(unwatched));
   }
 
-  // A step that loaded its copy shows more exactly what it used.
+  // A step that loaded its copy, or only unpacked it, shows more exactly what it used.
   void used_as_file(const std::string& name, const std::string& what) {
     add({Fact::ProductRead, name, "", "read " + what});
     add({.fact = Fact::ProductCopied,
          .subject = name,
          .detail = "copied or linked " + what,
-         .recordings = facts_.who(Fact::ProductCopied, name) - facts_.who(Fact::Loaded, name)});
+         .recordings = facts_.who(Fact::ProductCopied, name) - facts_.who(Fact::Loaded, name) -
+                       facts_.who(Fact::Received, name, evidence::kUnpacked)});
   }
 
   // Where in the repository a path of the build `before` lay.

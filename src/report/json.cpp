@@ -56,10 +56,14 @@ OrderedJson tests_json(const select::TestChoice& choice, size_t jobs, bool is_de
   if (choice.suite.runners != evidence::Suite::kEveryRunner) out["runners"] = choice.suite.runners;
   out["imports"] = array_of(choice.may_raise, valid_utf8);
   std::string writers;
-  for (const evidence::Test& test : choice.suite.tests) {
+  std::string touched;
+  for (size_t i = 0; i < choice.suite.tests.size(); ++i) {
+    const evidence::Test& test = choice.suite.tests[i];
+    if (!choice.left_out.test(i)) touched += fmt::format("{:016x}", test.digest);
     if (test.leaves != evidence::Leaves::Nothing) writers += fmt::format("{:016x}", test.digest);
   }
   out["writers"] = std::move(writers);
+  out["touched"] = std::move(touched);
   // A test that runs may be another job's.
   const select::TestSet absent =
       is_dealt ? select::TestSet::range(0, choice.total()) : choice.left_out;

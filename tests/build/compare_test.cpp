@@ -139,6 +139,26 @@ TEST(Compare, ABinaryThatCannotBeTakenApartCountsWhole) {
   }
 }
 
+TEST(Compare, AStrippedCopyIsComparedByTheMapsFunctions) {
+  Files files{{"a.c", R"(#include <stdlib.h>
+static __attribute__((noinline)) int inner(int n) { return n * 77; }
+__attribute__((cold, noinline)) void rare(int n) { exit(n); }
+int one(int n) { if (n == 55) rare(n + 1000); return n + 11; }
+int two(int n) { return inner(n) + 1; }
+__asm__(".text; .globl bare; .type bare, @function; bare: mov $33, %eax; ret; .size bare, 6");
+)"}};
+  Commands steps = calling({"one", "two", "bare"}, files);
+  for (auto& [key, command] : steps) command = replace_all(command, "build/", "shipped/");
+  files[".gitignore"] = "build\nshipped\n";
+  const BuiltProject repo(
+      kPlainBuild + std::string(" && rm -rf shipped && cp -r build shipped && strip shipped/app"),
+      steps, files);
+  EXPECT_EQ(repo.compared("a.c", "11", "12"), Keys{"one"});
+  EXPECT_EQ(repo.compared("a.c", "1000", "1001"), Keys{"one"});
+  EXPECT_EQ(repo.compared("a.c", "77", "78"), Keys{"two"});
+  EXPECT_EQ(repo.compared("a.c", "33", "34"), (Keys{"one", "two", "bare"}));
+}
+
 Files two_programs() {
   return {{"CMakeLists.txt", cmake_lists(R"(add_library(fast STATIC fast.c)
 add_library(slow STATIC slow.c)

@@ -116,6 +116,8 @@ TEST(Map, ConfigureTimeProductsNeedProvenance) {
         "project(p C)\nconfigure_file(k.in ${CMAKE_SOURCE_DIR}/k.c)\nadd_library(k SHARED k.c)\n"},
        {"k.in", "int k;\n"}});
   build(repo);
+  EXPECT_EQ(own_deps(map_of(repo).at("objects").at(0)), (Keys{"CMakeLists.txt", "k.in"}));
+  repo.must("touch -d yesterday k.c");  // it was there before the build began
   EXPECT_TRUE(contains(map_of(repo).value("reason", ""), "nothing says what it is made from"));
   repo.write({{".whittle.yaml", "generated: {'*.c': [k.in]}\n"}});
   EXPECT_EQ(own_deps(object_of(map_of(repo), "k.in")), Keys{"k.in"});

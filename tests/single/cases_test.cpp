@@ -151,6 +151,38 @@ CASE(Ops, reads, level == 0)
             (Keys{"edited", "reads", "failed"}));
 }
 
+TEST(Cases, OneThatWritesMoreThanBeforeRunsTheRest) {
+  const BuiltProject repo(kCMake, {{"t", "build/t"}}, googletest_files(R"(int level, count, other;
+CASE(Ops, writes, level = 5)
+CASE(Ops, edited, twice(3) == 6)
+CASE(Ops, counts, count = square(3))
+CASE(Ops, reads, level == 5 && other == 0)
+)"));
+  const auto after = [&](const char* path, const char* from, const char* to) {
+    return outcome_of(repo.step_after("t", path, from, to));
+  };
+  EXPECT_TRUE(after("t.cpp", "twice(3) == 6", "(level = twice(3))").contains("failed"));
+  EXPECT_TRUE(after("t.cpp", "count = square(3)", "other = count = square(3)").contains("failed"));
+  EXPECT_EQ(after("ops.cpp", "n * n", "n * 4"), (Keys{"writes", "counts", "passed"}));
+}
+
+TEST(Cases, ThoseThatShareTheirParameterRunTogether) {
+  const BuiltProject repo(kCMake, {{"t", "build/t"}}, googletest_files(R"(
+struct Db : testing::TestWithParam<std::shared_ptr<int>> {};
+static const auto shared = std::make_shared<int>();
+INSTANTIATE_TEST_SUITE_P(One, Db, testing::Values(shared));
+TEST_P(Db, writes) { puts("RAN writes"); *GetParam() = twice(3); }
+TEST_P(Db, reads) { puts("RAN reads"); EXPECT_EQ(negate(*GetParam()), 94); }
+struct Plain : testing::TestWithParam<int> {};
+INSTANTIATE_TEST_SUITE_P(One, Plain, testing::Values(3));
+TEST_P(Plain, aside) { puts("RAN aside"); EXPECT_EQ(square(GetParam()), 9); }
+)"));
+  EXPECT_EQ(outcome_of(repo.step_after("t", "ops.cpp", "n + n", "n + 1")),
+            (Keys{"writes", "reads", "failed"}));
+  EXPECT_EQ(outcome_of(repo.step_after("t", "ops.cpp", "100 - n", "88 + n")),
+            (Keys{"writes", "reads", "passed"}));
+}
+
 TEST(Cases, AThreadTiesThemOnlyIfItRunsTheProjectsCode) {
   const BuiltProject repo(
       kCMake,
@@ -204,14 +236,16 @@ TEST(Cases, AreToldApartInACopyThatWasInstalledOrPacked) {
   const BuiltProject repo(
       std::string(kCMake) +
           " && rm -rf ../stage && cmake --install build --prefix ../stage && tar -C .. -cf "
-          "../stage.tar stage",
+          "../stage.tar stage && tar -C .. -czf stage.tgz stage",
       {{"installed", "../stage/bin/t"},
        {"packed",
         "rm -rf ../far; mkdir ../far; tar -C ../far -xf ../stage.tar; ctest -V --test-dir "
-        "../far/stage/bin"}},
+        "../far/stage/bin"},
+       {"inside", "rm -rf ../far; mkdir ../far; tar -C ../far -xf stage.tgz; ../far/stage/bin/t"}},
       merged(googletest_files(
                  "CASE(Ops, doubles, twice(3) == 6)\nCASE(Ops, squares, square(3) == 9)\n"),
-             {{"CMakeLists.txt", cmake_lists(R"(find_package(GTest)
+             {{".gitignore", "build\nstage.tgz\n"},
+              {"CMakeLists.txt", cmake_lists(R"(find_package(GTest)
 add_library(ops SHARED ops.cpp)
 add_executable(t t.cpp)
 target_link_libraries(t ops GTest::gtest_main)
@@ -220,10 +254,38 @@ file(WRITE ${CMAKE_BINARY_DIR}/shipped.cmake "add_test(all ./t)\n")
 install(FILES ${CMAKE_BINARY_DIR}/shipped.cmake DESTINATION bin RENAME CTestTestfile.cmake)
 install(TARGETS ops t)
 )")}}));
-  for (const char* key : {"installed", "packed"}) {
+  for (const char* key : {"installed", "packed", "inside"}) {
     const Result result = repo.step_after(key, "ops.cpp", "n + n", "n + 1");
     EXPECT_EQ(outcome_of(result), (Keys{"doubles", "failed"})) << key << result.err;
   }
+  EXPECT_EQ(outcome_of(repo.step_after("inside", "CMakeLists.txt", "TARGETS ops t", "TARGETS t")),
+            Keys{"failed"});
+}
+
+TEST(Cases, AreToldApartInALibraryThatWasStripped) {
+  const BuiltProject repo(
+      std::string(kCMake) +
+          " && mkdir -p ../stage && cp build/t build/libops.so ../stage && strip "
+          "../stage/libops.so",
+      {{"plain", "LD_LIBRARY_PATH=../stage ../stage/t --gtest_filter='Ops.*'"},
+       {"state", "LD_LIBRARY_PATH=../stage ../stage/t --gtest_filter='State.*'"}},
+      merged(googletest_files(R"(void set(int); int get();
+CASE(Ops, doubles, twice(3) == 6)
+CASE(Ops, squares, square(3) == 9)
+CASE(State, writes, (set(bump(1)), true))
+CASE(State, reads, get() == 18)
+)"),
+             {{"level.cpp",
+               "static int level;\nvoid set(int n) { level = n; }\nint get() { return level; }\n"},
+              {"CMakeLists.txt", cmake_lists(R"(find_package(GTest)
+add_library(ops SHARED ops.cpp level.cpp)
+add_executable(t t.cpp)
+target_link_libraries(t ops GTest::gtest_main)
+)")}}));
+  EXPECT_EQ(outcome_of(repo.step_after("plain", "ops.cpp", "n + n", "n + 1")),
+            (Keys{"doubles", "failed"}));
+  EXPECT_EQ(outcome_of(repo.step_after("state", "t.cpp", "bump(1)", "bump(2)")),
+            (Keys{"writes", "reads", "failed"}));
 }
 
 TEST(Cases, OnALaptopAreNarrowedByComparingBuilds) {
@@ -289,6 +351,43 @@ catch_discover_tests(t TEST_PREFIX found.)
   EXPECT_EQ(after("state", "100 - n", "99 - n"), (Keys{"writes", "reads", "failed"}));
   for (const char* key : {"whole", "found"})
     EXPECT_EQ(after(key, "n + n", "n + 3"), (Keys{"doubles", "slow", "failed"})) << key;
+}
+
+TEST_P(CasesOfEachBuild, OneOfCatch2ThatIsEditedOrNewRunsAlone) {
+  const std::string head =
+      "#include <catch2/catch.hpp>\nint twice(int), square(int);\n#define RAN(name) puts(\"RAN \" "
+      "name)\n";
+  const BuiltProject repo(
+      build(), {{"t", "build/t"}, {"found", "ctest -V --test-dir build"}},
+      {{".whittle.yaml", "tests: true\n"},
+       {"ops.cpp", kCaseOps},
+       {"main.cpp", "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n"},
+       {"a.cpp", head + R"(// first
+TEST_CASE("one", "[ops]") { RAN("one"); CHECK(twice(1) == 2); }
+TEST_CASE("two", "[ops]") { RAN("two"); SECTION("a") { REQUIRE(twice(2) == 4); } }
+struct Three { int n = 3; };
+TEST_CASE_METHOD(Three, "three") { RAN("three"); CHECK(twice(n) == 6); }
+)"},
+       {"b.cpp", head + "TEST_CASE(\"other\") { RAN(\"other\"); CHECK(square(3) == 9); }\n"},
+       {"CMakeLists.txt", cmake_lists(R"(find_package(Catch2)
+include(Catch)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+add_executable(t main.cpp a.cpp b.cpp ops.cpp)
+catch_discover_tests(t)
+)")}});
+  const auto after = [&](const char* key, const char* from, const char* to) {
+    return outcome_of(repo.step_after(key, "a.cpp", from, to));
+  };
+  EXPECT_EQ(after("t", "== 2);", "== 2);\n  CHECK(twice(5) == 9);"), (Keys{"one", "failed"}));
+  for (const char* key : {"t", "found"})
+    EXPECT_EQ(after(key, "// first", "TEST_CASE(\"new\") {\n  RAN(\"new\");\n  CHECK(false);\n}"),
+              (Keys{"new", "failed"}))
+        << key;
+  // Its function is the same, but now another case has its name.
+  EXPECT_EQ(after("t", "TEST_CASE(\"two\"",
+                  "TEST_CASE(\"two\") { RAN(\"taken\"); FAIL(); }\nTEST_CASE(\"moved\""),
+            (Keys{"taken", "two", "failed"}));
+  EXPECT_TRUE(after("t", "\"two\", \"[ops]", "\"two\", \"[!shouldfail]").contains("failed"));
 }
 
 }  // namespace

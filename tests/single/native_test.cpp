@@ -166,6 +166,31 @@ TEST_F(NativeUnderPytest, CountsForEachTestThatEnteredIt) {
   EXPECT_EQ(ran("+ 11", "+ 12").size(), 4U);
 }
 
+TEST_F(NativeUnderPytest, IsFollowedThroughAWheelThatHoldsItStripped) {
+  const BuiltProject repo(
+      "rm -rf build dist; mkdir -p build/wheel/ops dist && cc -O2 -fPIC -c ops.c -o build/ops.o && "
+      "cc -shared build/ops.o -o build/ops.so && strip build/ops.so -o build/wheel/ops/ops.so && "
+      "cp -r info build/wheel/ops-1.dist-info && cd build/wheel && " +
+          python + "-B ../../setup.py && cd ../..",
+      {{"t", "rm -rf ../site-packages; " + python +
+                 "-Bm pip install -q --no-index --target ../site-packages dist/*.whl && " + python +
+                 "-Bm pytest -q -rA -p no:cacheprovider"}},
+      {{".whittle.yaml", "tests: true\n"},
+       {".gitignore", "build\ndist\n"},
+       {"ops.c", kNativeOps},
+       {"info/METADATA", "Metadata-Version: 2.1\nName: ops\nVersion: 1\n"},
+       {"info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"},
+       {"info/RECORD", ""},
+       {"setup.py",
+        "import zipfile\nzipfile.main(['-c', '../../dist/ops-1-py3-none-any.whl', 'ops', "
+        "'ops-1.dist-info'])\n"},
+       {"test_a.py",
+        "import ctypes\nops = ctypes.CDLL('../site-packages/ops/ops.so')\nops.twice, ops.square\n"
+        "def test_twice(): ops.twice(1)\ndef test_square(): ops.square(1)\n"}});
+  EXPECT_EQ(named_after(repo.step_after("t", "ops.c", "n + n", "n + 1"), "PASSED test_a.py::test_"),
+            Keys{"twice"});
+}
+
 TEST(GoogleTest, TheFilterAndTheReportThatMainSetsStillHold) {
   const BuiltProject repo(
       kCMake,

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { kJump = 5 };
+enum { kJump = 5, kMostFunctions = 200000 };
 
 // It lies apart from the stubs, since a write near code that has run is slow.
 struct Function {

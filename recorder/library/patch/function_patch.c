@@ -11,12 +11,13 @@
 #include "library/patch/own_binaries.h"
 #include "library/patch/prologue.h"
 #include "library/patch/references.h"
+#include "library/patch/stripped.h"
 #include "library/patch/threads.h"
 
 #if defined(__x86_64__)
 #include <cpuid.h>
 
-enum { kLine = 64, kPage = 4096, kMostFunctions = 200000, kUsesAtOnce = 1024, kStreak = 3 };
+enum { kLine = 64, kPage = 4096, kUsesAtOnce = 1024, kStreak = 3 };
 
 struct Stub {
   unsigned char code[28];
@@ -252,6 +253,15 @@ static void never_watch(struct Function* function) {
   if (g_quick != NULL && function->size > kJump) add_entered(function);
 }
 
+static void add_address(struct Function* function, uintptr_t address) {
+  char name[4096] = "";
+  if (!append(name, sizeof name - 32, function->name)) return;
+  append(name, sizeof name, WHITTLE_ADDRESS_MARK);
+  append_hex(name, sizeof name, address, 8);
+  const char* kept = keep_string(name);
+  if (kept != NULL) function->name = kept;
+}
+
 static void patch(const struct SymbolTable* table, uintptr_t base, struct Stub* stubs,
                   struct Function* functions, const char* names, const char* path,
                   unsigned char* starts) {
@@ -272,6 +282,7 @@ static void patch(const struct SymbolTable* table, uintptr_t base, struct Stub* 
                                   .name = names + symbol->st_name,
                                   .path = path,
                                   .size = symbol->st_size < left ? symbol->st_size : left};
+    if (whittle_numbered_part(function->name) != NULL) add_address(function, symbol->st_value);
     memcpy(function->original, entry, left < kJump ? left : kJump);
     const char* suffix = strstr(function->name, ".cold");
     if (suffix != NULL) {
@@ -286,7 +297,7 @@ static void patch(const struct SymbolTable* table, uintptr_t base, struct Stub* 
     if (entry[0] == 0xE9 && first > stubs && first < next) {
       function->alias = function_of((uintptr_t)first)->alias;
       function_of((uintptr_t)first)->alias = function;
-    } else if (has_room(table, symbol, entry, starts) &&
+    } else if (may_patch(table, symbol) && has_room(table, symbol, entry, starts) &&
                (!spans_two_lines(symbol) || (moved > 0 && moved <= kMostMoved))) {
       next = write_stub(function, next, stubs, moved);
     } else {
@@ -353,14 +364,20 @@ void patch_functions(struct link_map* object, const char* path) {
   }
   const struct MappedElf elf = map_elf(path);
   struct SymbolTable table = {0};
-  const bool watched = !relocates_code(object) && read_symbol_table(&elf, &table) &&
+  const bool watched = !relocates_code(object) &&
+                       (read_symbol_table(&elf, &table) ||
+                        (!is_likely_a_tool(path) && infer_symbol_table(&elf, &table))) &&
                        watch(object, &elf, &table, path);
-  if (watched) {
+  if (watched && !table.inferred) {
     keep_only_names(&elf, &table);
   } else {
     unmap_elf(&elf);
   }
-  log_record((char)(kRecordEntry | (is_runner() ? kForAllTests : 0)), watched ? "*" : "?", path);
+  log_record((char)(kRecordEntry | (is_runner() ? kForAllTests : 0)),
+             !watched         ? "?"
+             : table.inferred ? WHITTLE_NO_ADDRESS
+                              : "*",
+             path);
 }
 
 // They are never armed again, so they count for all tests from now on.

@@ -79,6 +79,11 @@ size_t movable_length(const unsigned char* entry, size_t size, size_t least) {
   return length < size ? length : 0;
 }
 
+bool saves_a_register(const unsigned char* entry) {
+  if (memcmp(entry, kForms[0].bytes, kForms[0].size) == 0) entry += kForms[0].size;
+  return entry[0] == 0x55 || entry[0] == 0x53 || (entry[0] == 0x41 && (entry[1] & 0xFCU) == 0x54);
+}
+
 void move_instructions(unsigned char* to, const unsigned char* entry, size_t length) {
   memcpy(to, entry, length);
   for (size_t at = 0; at < length;) {

@@ -10,6 +10,8 @@
 size_t movable_length(const unsigned char* entry, size_t size, size_t least);
 // Copies them, and keeps an address that the last one takes.
 void move_instructions(unsigned char* to, const unsigned char* entry, size_t length);
+// True if the code starts as only a function does. It must have more than five bytes.
+bool saves_a_register(const unsigned char* entry);
 
 // True if the function gets to the call that returns to `after` with none of its arguments kept. So
 // what it does next cannot depend on its caller. `first` holds its first five bytes, as built.

@@ -59,7 +59,7 @@ struct Variable** references_of(struct Function* function) {
   add_references_of(function, search);
   for (const struct Function* name = function; name != NULL && function->size > 0;
        name = name->alias) {
-    const struct Cold* cold = cold_parts(name, strlen(name->name), false);
+    const struct Cold* cold = cold_parts(name, strcspn(name->name, WHITTLE_ADDRESS_MARK), false);
     for (const struct Function* part = cold != NULL ? cold->parts : NULL; part != NULL;
          part = part->alias)
       add_references_of(part, search);

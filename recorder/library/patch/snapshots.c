@@ -34,6 +34,7 @@ static struct Span* g_spans;
 static size_t g_spans_used;
 static size_t g_bytes_in_all;
 static struct Visit* g_visits;
+static uint64_t g_last_search;
 
 // The linker defines these.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
@@ -78,15 +79,20 @@ static uint64_t hash_of_bytes(uintptr_t start, size_t size) {
   return hash;
 }
 
-static bool is_first_visit(uintptr_t start, uint64_t search) {
+// Its row in this search, or a free one.
+static struct Visit* visit_of(uintptr_t start, uint64_t search) {
   const size_t room = 2 * (size_t)kMostSpans;
   for (size_t at = (start * 0x9e3779b97f4a7c15U) >> 40U;; ++at) {
     struct Visit* visit = &g_visits[at % room];
-    if (visit->search == search && visit->start == start) return false;
-    if (visit->search == search) continue;
-    *visit = (struct Visit){start, search};
-    return true;
+    if (visit->search != search || visit->start == start) return visit;
   }
+}
+
+static bool is_first_visit(uintptr_t start, uint64_t search) {
+  struct Visit* visit = visit_of(start, search);
+  const bool first = visit->search != search;
+  *visit = (struct Visit){start, search};
+  return first;
 }
 
 // False if the word points to memory that cannot be seen into.
@@ -121,7 +127,7 @@ static bool walk(struct Variable* root) {
       lazily((void**)&g_visits, 2 * (size_t)kMostSpans * sizeof *g_visits) == NULL ||
       lazily((void**)&g_spans, kMostSpansInAll * sizeof *g_spans) == NULL)
     return false;
-  const uint64_t search = new_search();
+  const uint64_t search = g_last_search = new_search();
   is_first_visit(root->start, search);
   g_found[g_found_count++] =
       (struct Span){.start = root->start, .size = root->size, .variable = root};
@@ -195,4 +201,11 @@ void for_each_held(const struct Variable* variable, void (*each)(struct Variable
   for (size_t i = 0; i < variable->span_count; ++i) {
     if (variable->spans[i].variable != NULL) each(variable->spans[i].variable);
   }
+}
+
+bool overlaps_last_snapshot(const struct Variable* variable) {
+  for (size_t i = 0; g_last_search != 0 && i < variable->span_count; ++i) {
+    if (visit_of(variable->spans[i].start, g_last_search)->search == g_last_search) return true;
+  }
+  return false;
 }

@@ -22,5 +22,7 @@ void set_runners_frame(uintptr_t frame);
 void take_snapshot(struct Variable* variable, bool provisional);
 bool differs_from_snapshot(struct Variable* variable);
 bool own_bytes_differ(const struct Variable* variable);
+// True if it led to some of the same memory as the variable whose snapshot was just taken.
+bool overlaps_last_snapshot(const struct Variable* variable);
 // Calls `each` for the variables that it led to, itself among them.
 void for_each_held(const struct Variable* variable, void (*each)(struct Variable*));

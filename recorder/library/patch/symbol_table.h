@@ -12,6 +12,7 @@ struct SymbolTable {
   uintptr_t end;
   const ElfW(Shdr) * sections;
   size_t section_count;
+  bool inferred;  // by stripped.h
 };
 
 // False if it is stripped, or has several segments of code.

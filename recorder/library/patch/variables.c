@@ -13,6 +13,13 @@ enum { kMostStateBytes = 16 << 20, kIndexSlack = 16, kDeepestConstant = 64 };
 struct Variables g_variables[kMostBinaries];
 size_t g_binary_count;
 
+// nvcc's stub for a kernel keeps the kernel's address or its handle, which any launch makes alike.
+static bool is_of_launch_stub(const char* name) {
+  return ends_with(name, "E3__f") ||
+         (strstr(name, "__device_stub__") != NULL &&
+          (ends_with(name, "E8__handle") || ends_with(name, "E5__tmp")));
+}
+
 // What a test framework, a GPU's runtime or an instrumented build keeps for itself, and what the
 // linker copied from libc. These change with every test, and no test's result depends on that.
 static bool is_bookkeeping(const char* name) {
@@ -22,7 +29,8 @@ static bool is_bookkeeping(const char* name) {
          is_one_of(name,
                    "_ZTV* _ZTI* _ZTT* _ZTC* DW.ref.* __gcov* __prof* __llvm* __asan* __odr_asan* "
                    "libcudart_static_* __cudart* __hip_* __dso_handle") ||
-         (mangled ? ends_with(name, "10test_info_E") || ends_with(name, "E3__f")
+         (mangled ? ends_with(name, "10test_info_E") || strstr(name, "autoRegistrar") != NULL ||
+                        is_of_launch_stub(name)
                   : strchr(name, '@') != NULL);
 }
 
@@ -52,6 +60,12 @@ static bool is_made_from_nothing(const char* name) {
     name = word + length;
   }
   return is_free && starts_with(name, nested ? "EvE" : "vE");
+}
+
+// `name` follows `_Z` or `_ZGV`.
+static bool is_of_one_case(const char* name) {
+  return name[0] == 'Z' &&
+         (strstr(name, "_Test8TestBodyEvE") != NULL || whittle_numbered_part(name) != NULL);
 }
 
 // libc's qsort would allocate.
@@ -84,9 +98,14 @@ bool add_variables(struct link_map* object, const struct MappedElf* elf,
       lazily((void**)&added.all, (count + 1) * sizeof *added.all) == NULL)
     return false;
   size_t file = 0;
+  uint64_t name_of_file = 0;
   for (size_t i = 0; i < table->count; ++i) {
     const ElfW(Sym)* symbol = &table->symbols[i];
-    if (ELF64_ST_TYPE(symbol->st_info) == STT_FILE) file = i;
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_FILE && symbol->st_name < table->names_size) {
+      file = i;
+      name_of_file =
+          whittle_checksum(table->names + symbol->st_name, strlen(table->names + symbol->st_name));
+    }
     if (!is_variable(table, symbol)) continue;
     const char* name = table->names + symbol->st_name;
     name += starts_with(name, "_ZGV") ? 4 : starts_with(name, "_Z") ? 2 : 0;
@@ -96,12 +115,14 @@ bool add_variables(struct link_map* object, const struct MappedElf* elf,
         .size = symbol->st_size,
         .family = whittle_checksum(name, strlen(name)) + object->l_addr +
                   (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ? file : 0),
+        .name = whittle_checksum(name, strlen(name)) +
+                (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ? name_of_file : 0),
         .offset_in_thread = symbol->st_value,
         .of_thread = of_thread,
         .constant = !of_thread && symbol->st_value - constants.p_vaddr < constants.p_memsz,
         .made_from_nothing = is_made_from_nothing(name),
-        .of_one_case = name[0] == 'Z' && strstr(name, "_Test8TestBodyEvE") != NULL,
-        .reached_by_all = of_thread};
+        .of_one_case = is_of_one_case(name),
+        .reached_by_all = of_thread || table->inferred};
   }
   sort_by_address(added.all, added.count);
   g_variables[g_binary_count++] = added;

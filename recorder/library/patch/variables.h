@@ -14,6 +14,7 @@ struct Variable {
   uintptr_t start;
   size_t size;
   uint64_t family;  // the same for a function's static and its guard
+  uint64_t name;    // a hash, which another build gives it too
   uintptr_t offset_in_thread;
   bool of_thread;
   bool constant;

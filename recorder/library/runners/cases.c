@@ -39,7 +39,8 @@ static bool g_process_changed;    // by a case
 static uint64_t g_process_writer;
 static uint64_t g_batch;  // the scope of the boilerplate that a few cases of one suite share
 static bool g_reached_any;
-static size_t g_known_binaries;  // those with snapshots
+static size_t g_known_binaries;                                       // those with snapshots
+static struct Variable g_parameter = {.name = 1, .of_thread = true};  // it lies in no binary
 
 static struct {
   int (*acquire)(void*);
@@ -48,6 +49,20 @@ static struct {
   int (*at_exit)(void (*)(void*), void*, void*);
   int (*mprotect)(void*, size_t, int);
 } g_real;
+
+// The index of the first row that starts with `key` or more.
+static size_t lower_bound(const void* rows, size_t row_size, size_t count, uint64_t key) {
+  size_t low = 0;
+  for (size_t high = count; low < high;) {
+    const size_t middle = (low + high) / 2;
+    if (*(const uint64_t*)((const char*)rows + middle * row_size) < key) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
 
 uint64_t scope_of_registration(uint64_t ambient) {
   return whittle_test_scope(whittle_add_word(ambient, "registration")) | 1U;
@@ -101,7 +116,23 @@ static void reach(struct Variable* variable) {
   if (g_depth > 1) inherit(variable);
 }
 
+static bool is_expected(uint64_t write) {
+  const uint64_t* writes = (const uint64_t*)((struct WhittleCase*)(g_table + 1) + g_table->count);
+  const size_t at = lower_bound(writes, sizeof *writes, g_table->expected, write);
+  return at < g_table->expected && writes[at] == write;
+}
+
+// The plan knows who reads after the writes of the recording, and after no other.
+static void check_write(uint64_t name) {
+  const uint64_t write = g_case->digest * 0x9e3779b97f4a7c15U + name;
+  char text[24] = "";
+  append_hex(text, sizeof text, write, 16);
+  log_record(kRecordExpected, text, "");
+  if ((g_case->flags & kCaseIsChecked) != 0 && !is_expected(write)) g_case->flags |= kCaseSurprises;
+}
+
 static void note_case_wrote(struct Variable* variable) {
+  if (!variable->being_made && !variable->of_one_case) check_write(variable->name);
   // A write that went by way of no variable may be read in the same way.
   if (!variable->reached && own_bytes_differ(variable)) variable->reached_by_all = true;
   if (variable->writer != 0) follow(variable->writer);
@@ -194,7 +225,33 @@ static void begin_case(struct WhittleCase* test) {
   arm_entered(kBeforeCase);
 }
 
-uintptr_t run_case(struct WhittleCase* test, WrappedFunction real, const uintptr_t* arguments) {
+// What all the cases were given counts as one variable, since it is seldom written.
+static void reach_parameter(const void* holder) {
+  hold_heap(true);
+  const struct Block block = block_at((uintptr_t)holder);
+  g_parameter.start = block.size > sizeof holder ? block.start : 0;
+  g_parameter.size = block.size;
+  take_snapshot(&g_parameter, false);
+  g_parameter.reached = g_parameter.span_count > 1 || g_parameter.opaque;
+  if (g_parameter.reached) {
+    inherit(&g_parameter);
+    for_each_held(&g_parameter, note_reached);
+    FOR_EACH_VARIABLE(variable) {
+      if (variable->left_by_case && overlaps_last_snapshot(variable)) variable->reached = true;
+    }
+  }
+  hold_heap(false);
+}
+
+static void find_write_to_parameter(void) {
+  hold_heap(true);
+  if (g_parameter.reached && (g_parameter.opaque || differs_from_snapshot(&g_parameter)))
+    note_case_wrote(&g_parameter);
+  hold_heap(false);
+}
+
+uintptr_t run_case(struct WhittleCase* test, const void* parameter, WrappedFunction real,
+                   const uintptr_t* arguments) {
   if (test == NULL || g_case != NULL || !is_main_thread())
     return real(arguments[0], arguments[1], arguments[2]);
   set_runners_frame((uintptr_t)__builtin_frame_address(0));
@@ -207,6 +264,7 @@ uintptr_t run_case(struct WhittleCase* test, WrappedFunction real, const uintptr
   follow(test->suite);
   follow(g_batch);
   if (g_process_writer != 0) follow(g_process_writer);
+  reach_parameter(parameter);
   g_process_state = state_of_process();
   const uint64_t loads = g_loads;
   set_in_case(true);
@@ -226,10 +284,12 @@ uintptr_t run_case(struct WhittleCase* test, WrappedFunction real, const uintptr
   if (__atomic_exchange_n(&g_table->forked, 0, __ATOMIC_ACQ_REL) != 0) {
     FOR_EACH_VARIABLE(variable) inherit(variable);
   }
+  find_write_to_parameter();
   find_writes(NULL);
   const bool changed_process = state_of_process() != g_process_state;
   if (changed_process || g_loads != loads) {
     test->flags |= kCaseLeavesState | (changed_process ? kCaseWritesFirst : 0);
+    if (changed_process) check_write(0);
     g_process_changed |= changed_process;
     g_process_writer = test->scope;
   }
@@ -386,14 +446,6 @@ bool cases_start(const char* run, uint64_t scope, char** argv) {
 
 struct WhittleCase* find_case(uint64_t hash) {
   struct WhittleCase* cases = (struct WhittleCase*)(g_table + 1);
-  size_t low = 0;
-  for (size_t high = g_table->count; low < high;) {
-    const size_t middle = (low + high) / 2;
-    if (cases[middle].hash < hash) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
+  const size_t low = lower_bound(cases, sizeof *cases, g_table->count, hash);
   return low < g_table->count && cases[low].hash == hash ? &cases[low] : NULL;
 }

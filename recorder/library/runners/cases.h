@@ -19,7 +19,9 @@
 bool cases_start(const char* run, uint64_t scope, char** argv);
 // Null if the supervisor did not list it.
 struct WhittleCase* find_case(uint64_t hash);
-// Runs a case, which may be null, by a call of `real`.
-uintptr_t run_case(struct WhittleCase* test, WrappedFunction real, const uintptr_t* arguments);
+// Runs a case, which may be null, by a call of `real`. `parameter` is the block of the heap that
+// holds what the framework gives to it, or null.
+uintptr_t run_case(struct WhittleCase* test, const void* parameter, WrappedFunction real,
+                   const uintptr_t* arguments);
 // The work of listing a process's cases, and of putting them in order.
 uint64_t scope_of_registration(uint64_t ambient);

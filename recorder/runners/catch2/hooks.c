@@ -3,6 +3,7 @@
 // and reporters then work as they always do.
 #include <string.h>
 
+#include "library/base/text.h"
 #include "library/runners/cases.h"
 #include "library/runners/runners.h"
 
@@ -38,7 +39,7 @@ static uintptr_t around_case(WrappedFunction real, size_t symbol, const uintptr_
     test->flags |= kCaseStarted;
     return arguments[0];
   }
-  const uintptr_t result = run_case(test, real, arguments);
+  const uintptr_t result = run_case(test, NULL, real, arguments);
   if (test != NULL)
     test->flags |= totals[layout.passed + 1] != 0                           ? kCaseFailed
                    : totals[layout.passed] + totals[layout.passed + 2] != 0 ? kCasePassed
@@ -52,4 +53,24 @@ static bool start(char** argv, const char* run, uint64_t scope) {
   return true;
 }
 
-const struct RunnerHooks catch2_hooks = {is_catch2, start, NULL, NULL};
+static bool is_plain_name(const char* word) {
+  if (word[0] == '-' || word[0] == '\0') return false;
+  for (; *word != '\0'; ++word) {
+    if (strchr(",*[~", *word) != NULL) return false;
+    if (*word == '\\' && word[1] != '\0') ++word;
+  }
+  return true;
+}
+
+// As catch_discover_tests starts it, for a case that it has found there.
+static bool runs_one_case(char* const* argv) {
+  if (count_of(argv) < 2 || !is_plain_name(argv[1])) return false;
+  for (char* const* word = argv + 2; *word != NULL; ++word) {
+    if (!is_one_of(*word, "--reporter* --out* --order* --rng-seed*") &&
+        !is_one_of(word[-1], "--reporter --out --order --rng-seed"))
+      return false;
+  }
+  return is_catch2("/proc/self/exe");
+}
+
+const struct RunnerHooks catch2_hooks = {is_catch2, start, NULL, runs_one_case};

@@ -14,7 +14,9 @@ static uintptr_t around_case(WrappedFunction real, size_t symbol, const uintptr_
   (void)symbol;
   const char* const* names = (const char* const*)arguments[0];  // two std::string, of four words
   struct WhittleCase* test = find_case(whittle_add_word(whittle_add_word(0, names[0]), names[4]));
-  return run_case(test != NULL && (test->flags & kCaseLeftOut) == 0 ? test : NULL, real, arguments);
+  enum { kFactory = 17 };  // the word that points to it. It holds the result of GetParam()
+  return run_case(test != NULL && (test->flags & kCaseLeftOut) == 0 ? test : NULL, names[kFactory],
+                  real, arguments);
 }
 
 static bool start(char** argv, const char* run, uint64_t scope) {

@@ -137,7 +137,10 @@ std::optional<Strings> Provenance::inputs_of(const std::string& real) const {
 // that it was configured from may have gone into that.
 bool Provenance::add_configuration(const std::string& real, FileSources& origin) const {
   for (const BuildTree& build : builds_) {
-    if (!is_below(real, build.folder) || is_at_or_below(sources_.root, build.folder) ||
+    const bool in_build =
+        is_below(real, build.folder) && !is_at_or_below(sources_.root, build.folder);
+    // Among the sources, an older file may be anybody's.
+    if (!(in_build || (is_below(real, sources_.root) && build.begun_before(real))) ||
         !build.made_while_configuring(real))
       continue;
     origin.configured = true;

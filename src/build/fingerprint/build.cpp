@@ -32,6 +32,7 @@ struct Product {
   Strings identities{};
   std::set<std::string> compilers{};
   std::vector<buildmap::DeviceImage> images{};
+  uint64_t unread_kernels = 0;  // a hash of it, for each image that could not be taken apart
 };
 
 bool is_object(std::string_view path) { return is_one_of(extension_of(path), ".o .obj .a"); }
@@ -182,7 +183,7 @@ class BuildReader {
       const auto& [product, image] = images[i];
       const auto& table = tables[i];
       if (!table) {
-        if (auto& host = product->host) host->binary.load += product->hash;
+        product->unread_kernels += product->hash;
         continue;
       }
       for (const auto& [name, hash] : *table) {
@@ -197,23 +198,53 @@ class BuildReader {
     return key.substr(0, version == std::string_view::npos ? version : version + 3);
   }
 
+  // The index among `originals` of the binary that this is a copy of, and the copy's settings.
+  std::optional<std::pair<size_t, uint64_t>> copied_from(
+      const Product& product, const std::vector<const Product*>& originals) const {
+    for (size_t i = 0; i < originals.size() && !product.identities.empty(); ++i) {
+      if (originals[i]->identities != product.identities) continue;
+      if (const auto settings = settings_of_copy(ElfFile(product.file->bytes()),
+                                                 ElfFile(originals[i]->file->bytes()), normalizer_))
+        return std::pair(i, *settings);
+    }
+    return std::nullopt;
+  }
+
+  // A copy is explained by its original, and is no rival of it for a symbol.
   void add_binaries() {
+    std::vector<Product*> binaries;
+    for (Product& product : products_) {
+      if (product.host) binaries.push_back(&product);
+    }
+    std::ranges::sort(binaries, {}, [](const Product* product) {
+      return std::pair(product->host->binary.functions.empty(), std::string_view(product->key));
+    });
     std::vector<Host> hosts;
     std::vector<const Product*> owners;
+    std::vector<std::tuple<const Product*, size_t, uint64_t>> copies;
     std::set<std::string> compilers;
-    for (Product& product : products_) {
-      if (!product.host) continue;
-      hosts.push_back(std::move(*product.host));
-      owners.push_back(&product);
-      compilers.merge(product.compilers);
-      out_.identities[product.key.substr(product.key.find('/') + 1)] = product.identities;
+    for (Product* product : binaries) {
+      compilers.merge(product->compilers);
+      out_.identities[product->key.substr(product->key.find('/') + 1)] = product->identities;
+      if (const auto copy = copied_from(*product, owners)) {
+        copies.emplace_back(product, copy->first, copy->second);
+        continue;
+      }
+      hosts.push_back(std::move(*product->host));
+      owners.push_back(product);
     }
     relate(hosts);
+    for (const auto& [product, original, settings] : copies) {
+      hosts.push_back({hosts[original].binary});
+      hosts.back().binary.load += settings;
+      owners.push_back(product);
+    }
     std::map<std::string_view, size_t> versions;
     for (const Product* owner : owners) ++versions[unversioned(owner->key)];
     for (size_t i = 0; i < hosts.size(); ++i) {
       const std::string& key = owners[i]->key;
       hosts[i].binary.name = name_of(key);
+      hosts[i].binary.load += owners[i]->unread_kernels;
       out_.fingerprints
           .binaries[versions[unversioned(key)] == 1 ? std::string(unversioned(key)) : key] =
           std::move(hosts[i].binary);

@@ -1,6 +1,7 @@
 #include "build/fingerprint/code.h"
 
 #include "build/fingerprint/hash.h"
+#include "build/fingerprint/lines.h"
 #include "build/fingerprint/x86.h"
 
 namespace whittle::fingerprint {
@@ -11,6 +12,8 @@ namespace {
 bool reports_failure(std::string_view symbol) {
   // GoogleTest makes one for a check that passes too.
   if (contains(symbol, "15AssertionResult") && !contains(symbol, "Fail")) return false;
+  // Catch2 calls its handler for every check.
+  if (contains(symbol, "5Catch")) return false;
   for (const std::string_view part :
        {"abort", "Abort", "assert", "Assert", "_fail", "Fail", "_error"}) {
     if (contains(symbol, part)) return true;
@@ -91,6 +94,10 @@ Code read_code(const LinkedBinary& image, const LinkedBinary::Piece& piece) {
     }
     bytes.replace(field, instruction->field_size, instruction->field_size, '\0');
   }
+  if (image.uses_catch2 && any(code.references, [&](const Reference& reference) {
+        return image.callee_at(reference.target).starts_with("_ZN5Catch");
+      }))
+    rank_catch2_lines(image, piece, bytes);
   code.hash = hash_of(bytes);
   return code;
 }

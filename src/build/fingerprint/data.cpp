@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "evidence/kernel_name.h"
 
 namespace whittle::fingerprint {
 namespace {
@@ -147,6 +148,11 @@ size_t Data::add_unnamed(const Reference& reference) {
   std::string_view rest = bytes.substr(0, end - start).substr(length);
   rest = rest.substr(0, rest.find_last_not_of('\0') + 1);
   if (rest.empty()) return text;
+  // A long text is aligned, so the zeros before it come and go with each edit above.
+  constexpr size_t kLongText = 32;
+  if (const size_t zeros = rest.find_first_not_of('\0');
+      zeros <= 8 && (start + length + zeros) % 8 == 0 && rest.size() - zeros >= kLongText - 1)
+    rest.remove_prefix(zeros);
   nodes_.push_back({normalizer_.text(rest), {text}});
   return nodes_.size() - 1;
 }
@@ -203,6 +209,10 @@ void Data::read_span(Span span, size_t index) {
     if (pointer.value && *pointer.value != start)
       node.parts.push_back(add({Use::Takes, 0, *pointer.value}));
   }
+  // The name of a type has the counter of the case that it is in.
+  if (object != nullptr && object->names.front().starts_with("_ZTS") &&
+      contains(object->names.front(), evidence::kNamedCase))
+    bytes = object->names.front();
   bytes.resize(bytes.find_last_not_of('\0') + 1);
   node.hash = combine(node.hash, normalizer_.name(bytes));
   if (!bytes.empty() && std::all_of(bytes.begin(), bytes.end(), is_word))

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "base/bytes.h"
+#include "build/fingerprint/catch2.h"
 #include "build/fingerprint/data.h"
 #include "build/fingerprint/start_up.h"
 #include "build/fingerprint/unwinding.h"
@@ -50,8 +51,9 @@ class HostReader {
   }
 
   Host run() {
+    const std::set<uint64_t> with_named_cases = name_catch2_cases(image_);
     for (const LinkedBinary::Piece& piece : image_.code) code_.push_back(read_code(image_, piece));
-    const StartUp start_up(image_, code_);
+    const StartUp start_up(image_, code_, with_named_cases);
     Data data(image_, code_, normalizer_, start_up.understood);
     std::vector<std::vector<size_t>> uses(code_.size());
     for (size_t i = 0; i < code_.size(); ++i) {
@@ -62,6 +64,7 @@ class HostReader {
       const auto index = index_at(unwinding.function);
       if (!index) continue;
       hashes[*index] += unwinding.hash;
+      unwound_.insert(unwinding.function);
       for (const uint64_t slot : unwinding.slots)
         uses[*index].push_back(data.add({Reference::Kind::Accesses, 0, slot}));
     }
@@ -151,10 +154,13 @@ class HostReader {
       if (names.empty()) out_.binary.load += hash;
       for (const std::string_view name : names) {
         // Static functions of two files may share a name.
-        out_.binary.functions[evidence::normal_kernel_name(owner_of(name))] += hash;
+        std::string owner = evidence::normal_kernel_name(owner_of(name));
+        out_.binary.functions[owner] += hash;
         for (const auto& [callee, constant] : code_[i].handed_over)
-          out_.handed_over.emplace_back(evidence::normal_kernel_name(callee),
-                                        evidence::normal_kernel_name(owner_of(name)), constant);
+          out_.handed_over.emplace_back(evidence::normal_kernel_name(callee), owner, constant);
+        const uint64_t start = image_.code[i].start;
+        if (owner_of(name) == name)
+          out_.binary.places.emplace_back(unwound_.contains(start) ? start : 0, std::move(owner));
       }
       for (const auto& [callee, constant] :
            names.empty() ? code_[i].handed_over : decltype(Code::handed_over)())
@@ -168,6 +174,7 @@ class HostReader {
   const Normalizer& normalizer_;
   uint64_t whole_;
   std::vector<Code> code_;
+  std::set<uint64_t> unwound_;  // where the unwinder takes a function to start
   Host out_;
 };
 
@@ -189,6 +196,23 @@ Host read_host(const ElfFile& elf, uint64_t whole, const Normalizer& normalizer)
     return {{"", whole}};
   }
   return {{"", whole}};
+}
+
+std::optional<uint64_t> settings_of_copy(const ElfFile& copy, const ElfFile& original,
+                                         const Normalizer& normalizer) try {
+  const auto contents = [](const ElfFile& elf) {
+    std::map<uint64_t, std::string_view> by_address;
+    for (const ElfFile::Section& section : elf.sections()) {
+      if ((section.flags & SHF_ALLOC) != 0 && !holds_kernels(section.name) &&
+          (section.type == SHT_PROGBITS || section.type == SHT_RELA))
+        by_address[section.address] = section.bytes;
+    }
+    return by_address;
+  };
+  if (contents(copy) != contents(original)) return std::nullopt;
+  return loader_settings(copy, LinkedBinary(copy), normalizer);
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 void relate(std::vector<Host>& hosts) {

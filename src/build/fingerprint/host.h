@@ -33,6 +33,11 @@ struct Host {
 // `whole` is a hash of the file. A binary that cannot be taken apart has that as its `load`.
 Host read_host(const buildmap::ElfFile& elf, uint64_t whole, const Normalizer& normalizer);
 
+// If `copy` is `original` as it was installed or stripped, a hash of how it is loaded.
+std::optional<uint64_t> settings_of_copy(const buildmap::ElfFile& copy,
+                                         const buildmap::ElfFile& original,
+                                         const Normalizer& normalizer);
+
 // Adds to each binary's fingerprints what depends on the others.
 void relate(std::vector<Host>& hosts);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "base/path.h"
 #include "build/fingerprint/x86.h"
 
 namespace whittle::fingerprint {
@@ -100,6 +101,8 @@ void LinkedBinary::add_packed_pointers(std::string_view table) {
 
 void LinkedBinary::add_pieces() {
   for (const ElfFile::Symbol& symbol : symbols) {
+    uses_catch2 = uses_catch2 || symbol.name.starts_with("_ZN5Catch");
+    if (symbol.type == STT_FILE) source_files_.insert(name_of(symbol.name));
     const ElfFile::Section* section =
         symbol.defined && !symbol.dynamic ? section_at(symbol.value) : nullptr;
     if (section == nullptr || is_stubs(*section) || symbol.name.empty()) continue;
@@ -158,6 +161,19 @@ std::string_view LinkedBinary::bytes_from(uint64_t address) const {
   return section == nullptr || section->bytes.empty()
              ? ""
              : section->bytes.substr(address - section->address);
+}
+
+std::string_view LinkedBinary::text_at(uint64_t address) const {
+  const ElfFile::Section* section = section_at(address);
+  if (section == nullptr || (section->flags & (SHF_WRITE | SHF_EXECINSTR)) != 0 ||
+      piece_at(objects, address) != nullptr)
+    return "";
+  const std::string_view bytes = bytes_from(address);
+  return bytes.substr(0, bytes.find('\0'));
+}
+
+bool LinkedBinary::is_source_file(std::string_view text) const {
+  return !text.empty() && !text.ends_with('/') && source_files_.contains(name_of(text));
 }
 
 const LinkedBinary::Piece* LinkedBinary::piece_at(const std::vector<Piece>& pieces,

@@ -5,8 +5,9 @@
 // "puts".
 #pragma once
 
+#include <deque>
 #include <map>
-#include <unordered_map>
+#include <unordered_set>
 
 #include "build/buildmap/elf.h"
 
@@ -34,6 +35,8 @@ class LinkedBinary {
   std::vector<Piece> code;  // these two are sorted, and their pieces do not overlap
   std::vector<Piece> objects;
   std::map<uint64_t, ElfFile::Relocation> pointers;  // by place; `value` is where one leads
+  bool uses_catch2 = false;
+  std::deque<std::string> made_names;  // of pieces that were renamed
 
   // Each is null or empty if there is none.
   const ElfFile::Section* section_at(uint64_t address) const;
@@ -44,11 +47,17 @@ class LinkedBinary {
   std::optional<uint64_t> slot_of_stub(uint64_t address) const;
   // The symbol that a call to `address`, or through the slot there, reaches.
   std::string_view callee_at(uint64_t address) const;
+  // Up to the next NUL, if the address is that of constant data with no symbol.
+  std::string_view text_at(uint64_t address) const;
+  // True for the path of one of the files that it was compiled from.
+  bool is_source_file(std::string_view text) const;
 
  private:
   void add_packed_pointers(std::string_view table);
   void add_pieces();
   void add_unnamed_code();
+
+  std::unordered_set<std::string_view> source_files_;  // their names
 };
 
 }  // namespace whittle::fingerprint

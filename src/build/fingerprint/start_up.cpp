@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "build/fingerprint/catch2.h"
 #include "build/fingerprint/data.h"
 #include "evidence/kernel_name.h"
 
@@ -85,7 +86,7 @@ struct Effects {
 };
 
 std::optional<Effects> effects_of(const LinkedBinary& image, const std::vector<Code>& code,
-                                  size_t first) {
+                                  const std::set<uint64_t>& with_named_cases, size_t first) {
   Effects effects;
   bool indirect = false;
   bool may_find_a_callee = false;
@@ -101,6 +102,13 @@ std::optional<Effects> effects_of(const LinkedBinary& image, const std::vector<C
       const Target target = target_of(image, reference.target);
       const bool harmless = is_part_of_registering(target.name) || only_constructs(target.name);
       if (harmless) continue;
+      if (with_named_cases.contains(image.code[index].start) &&
+          (registers_catch2_case(target.name) ||
+           (reference.kind == Reference::Kind::Takes && target.function != nullptr &&
+            contains(target.name, evidence::kNamedCase))))
+        continue;
+      // Which case this registers is in no function's name.
+      if (target.name.starts_with("_ZN5Catch")) return std::nullopt;
       if (reference.kind == Reference::Kind::Goes) {
         if (target.function == nullptr) return std::nullopt;
         const auto callee = static_cast<size_t>(target.function - image.code.data());
@@ -139,15 +147,17 @@ std::set<uint64_t> exposed_in(const LinkedBinary& image) {
 
 }  // namespace
 
-StartUp::StartUp(const LinkedBinary& image, const std::vector<Code>& code)
+StartUp::StartUp(const LinkedBinary& image, const std::vector<Code>& code,
+                 const std::set<uint64_t>& with_named_cases)
     : image_(image), code_(code) {
-  if (!any(image.symbols, [](auto& symbol) {
+  if (!image.uses_catch2 && !any(image.symbols, [](auto& symbol) {
         return symbol.name.starts_with("_ZN7testing8internal23MakeAndRegisterTestInfo");
       }))
     return;
   const std::set<uint64_t> exposed = exposed_in(image);
   for (size_t i = 0; i < code.size(); ++i) {
-    const auto effects = starts_up(image.code[i]) ? effects_of(image, code, i) : std::nullopt;
+    const auto effects =
+        starts_up(image.code[i]) ? effects_of(image, code, with_named_cases, i) : std::nullopt;
     if (!effects || any(effects->variables, [&](uint64_t at) { return exposed.contains(at); }))
       continue;
     understood.insert(image.code[i].start);

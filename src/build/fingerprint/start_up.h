@@ -1,4 +1,4 @@
-// Sorts out the initialisers of a GoogleTest program, which every case has entered.
+// Sorts out the initialisers of a GoogleTest or Catch2 program, which every case has entered.
 //
 //   static const std::string kPath = "a.txt";
 //   TEST(Io, Reads) { ... }
@@ -17,7 +17,9 @@ namespace whittle::fingerprint {
 
 struct StartUp {
   // `code` has an entry for each of the image's pieces, and so has `hashes` below.
-  StartUp(const LinkedBinary& image, const std::vector<Code>& code);
+  // `with_named_cases` is the result of name_catch2_cases().
+  StartUp(const LinkedBinary& image, const std::vector<Code>& code,
+          const std::set<uint64_t>& with_named_cases);
 
   // The addresses of the functions that only register cases and construct variables.
   std::set<uint64_t> understood;

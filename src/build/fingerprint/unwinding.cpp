@@ -1,5 +1,7 @@
 #include "build/fingerprint/unwinding.h"
 
+#include <set>
+
 #include "base/bytes.h"
 #include "build/fingerprint/hash.h"
 
@@ -23,6 +25,14 @@ class Cursor : public ByteReader {
     return offset == 0 ? 0 : place + offset;
   }
 
+  int64_t signed_number() {
+    const size_t before = rest().size();
+    const uint64_t value = number();
+    const size_t bits = 7 * (before - rest().size());
+    return static_cast<int64_t>(
+        bits < 64 && (value >> (bits - 1)) != 0 ? value | ~uint64_t{0} << bits : value);
+  }
+
   void expect_relative() {
     if ((fixed(1) & ~kIndirect) != kRelative)
       throw Error("its unwinding tables have an unknown form");
@@ -44,25 +54,51 @@ bool has_handlers(Cursor in) {
   return contains(letters, "L");
 }
 
-// The types lie last, in reverse, and their number is not given.
+// The first action of each call site, counted from 1.
+std::set<uint64_t> actions_of(std::string_view sites, uint64_t encoding) {
+  constexpr uint64_t kNumbers = 1;
+  constexpr uint64_t kWords = 3;
+  if (encoding != kNumbers && encoding != kWords)
+    throw Error("its call sites have an unknown form");
+  std::set<uint64_t> actions;
+  for (ByteReader in(sites); !in.done();) {
+    for (int i = 0; i < 3; ++i) encoding == kWords ? in.fixed(4) : in.number();
+    actions.insert(in.number());
+  }
+  actions.erase(0);
+  return actions;
+}
+
+// The types lie last, in reverse. Only the actions say how many there are.
 void read_handlers(const LinkedBinary& image, uint64_t start, Unwinding& out) {
-  const std::string_view bytes = image.bytes_from(start);
-  Cursor in(bytes, start);
+  const auto at = [&](uint64_t address) { return Cursor(image.bytes_from(address), address); };
+  Cursor in = at(start);
   if (in.fixed(1) != kOmitted) throw Error("its handlers lie outside their functions");
   const bool typed = static_cast<uint8_t>(in.rest().empty() ? 0 : in.rest()[0]) != kOmitted;
   typed ? in.expect_relative() : void(in.take(1));
   const uint64_t distance = typed ? in.number() : 0;
-  uint64_t end = in.address() + distance;
-  in.take(1);
-  out.hash = hash_of(in.take(in.number()), out.hash);
+  const uint64_t end = in.address() + distance;
+  const uint64_t encoding = in.fixed(1);
+  const std::string_view sites = in.take(in.number());
+  out.hash = hash_of(sites, out.hash);
   if (!typed) return;
-  for (; end >= in.address() + 4; end -= 4) {
-    const uint64_t slot = Cursor(image.bytes_from(end - 4), end - 4).pointer();
-    if (slot != 0 && !image.pointers.contains(slot)) break;
-    out.slots.push_back(slot);
+  const auto add_type = [&](uint64_t number) {
+    out.slots.push_back(at(end - 4 * number).pointer());
+  };
+  for (std::set<uint64_t> pending = actions_of(sites, encoding), seen; !pending.empty();) {
+    const uint64_t offset = pending.extract(pending.begin()).value();
+    if (!seen.insert(offset).second) continue;
+    Cursor action = at(in.address() + offset - 1);
+    const int64_t filter = action.signed_number();
+    const uint64_t link = action.address();
+    const int64_t next = action.signed_number();
+    out.hash = combine(combine(out.hash, filter), next);
+    if (next != 0) pending.insert(link + next - in.address() + 1);
+    if (filter > 0) add_type(filter);
+    // A list of the types that may be thrown.
+    Cursor allowed = at(end - filter - 1);
+    for (uint64_t type = 0; filter < 0 && (type = allowed.number()) != 0;) add_type(type);
   }
-  const std::string_view actions = in.take(end - std::min(end, in.address()));
-  out.hash = hash_of(actions.substr(0, actions.find_last_not_of('\0') + 1), out.hash);
 }
 
 }  // namespace
