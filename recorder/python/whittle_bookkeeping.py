@@ -11,12 +11,13 @@ import sys
 
 from whittle_channel import (
     ALL_TESTS,
+    GIVE_UP,
     IGNORE_ALL,
     caller,
     ignoring,
     is_in_checkout,
-    safely,
     send,
+    send_raw,
 )
 from whittle_guard import failures, look_like, wrap
 from whittle_monitor import watched
@@ -49,8 +50,11 @@ def before(owner: "Any", name: str, note: "Function") -> None:
     real: "Any" = getattr(owner, name, None)
 
     def wrapper(*args: "Any", **named: "Any") -> "Any":
-        if not failures:
-            safely(note, *args)
+        try:
+            if not failures:
+                note(*args)
+        except Exception:
+            send_raw(GIVE_UP, 0)
         return real(*args, **named)
 
     if real is not None:

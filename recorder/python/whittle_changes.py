@@ -160,7 +160,13 @@ class Changes:
 
     def let_go(self) -> None:
         objects, library = self.objects, self.library
-        for held in library.modules, library.asked, self.walker.ways, objects.given:
+        for held in (
+            library.modules,
+            library.asked,
+            library.variables.texts,
+            self.walker.ways,
+            objects.given,
+        ):
             held.clear()
         for probe in objects.probes.values():
             probe.kind, probe.last = object, None

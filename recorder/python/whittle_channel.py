@@ -79,14 +79,17 @@ def is_in_checkout(path: str) -> bool:
     return path[:1] != "<" and "-packages/" not in path and not is_stdlib(path)
 
 
-def caller() -> "Any":
-    """The nearest frame that is neither ours nor the standard library's."""
-    frame: "Any" = get_frame(1)
-    while frame.f_back is not None:
+def caller(depth: int = 1) -> "Any":
+    """The nearest frame that is neither ours nor the standard library's.
+
+    Each step out makes an object of a frame, so a hot hook says how many it knows to be such.
+    """
+    frame: "Any" = get_frame(depth)
+    while True:
         file = frame.f_code.co_filename
         if file not in _passed:
             _passed[file] = file[:1] == "<" or is_stdlib(file)
-        if not _passed[file]:
+        if not _passed[file] or frame.f_back is None:
             break
         frame = frame.f_back
     return frame

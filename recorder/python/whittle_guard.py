@@ -71,6 +71,22 @@ def wrap(owner: "Any", name: str, around: "Function") -> None:
     setattr(owner, name, look_like(wrapper, real, name))
 
 
+def after(owner: "Any", name: str, note: "Function") -> None:
+    """Costs less than wrap(), for a hook that needs only the result."""
+    real = getattr(owner, name)
+
+    def wrapper(*args: "Any", **named: "Any") -> "Any":
+        result = real(*args, **named)
+        try:
+            if not failures:
+                note(result)
+        except Exception as error:
+            stand_aside(name, error)
+        return result
+
+    setattr(owner, name, look_like(wrapper, real, name))
+
+
 def guarded(hook: "Function") -> "Function":
     """For a hook that is called by itself. A generator must yield once."""
 

@@ -10,7 +10,7 @@ import sys
 from whittle_bookkeeping import before, quieten
 from whittle_channel import IGNORE_ALL, caller, get_frame, ignoring, is_in_checkout, safely, send
 from whittle_guard import wrap
-from whittle_monitor import Monitor, file_of, is_pytests, note_entered, note_taken
+from whittle_monitor import Monitor, file_of, identity, is_pytests, note_entered, note_taken
 from whittle_names import qualified_name
 from whittle_protocol import Record, Word
 
@@ -27,6 +27,7 @@ PASSING = ("linecache", "inspect", *QUOTING)
 FRAME_INFO = ("getframeinfo", "getouterframes", "getinnerframes")
 GIVE_WHOLE_FILE = "findsource"
 GIVE_OWN_LINES = "getsourcelines"
+HOOK_FRAMES = 3  # from caller() to the function that called a hooked one
 of_class = type.__getattribute__
 
 
@@ -50,13 +51,25 @@ def note_definition(kind: str, subject: "Any") -> bool:
     return code is not None or issubclass(type(subject), type)
 
 
+def is_new_in_scope(code: "Any", question: str) -> bool:
+    """A runner and its plug-ins ask the same of each fixture several times in a test."""
+    monitor, key = Monitor.current, (identity(code), question)
+    if monitor is None or not monitor.per_scope:
+        return True
+    is_new = key not in monitor.examined
+    monitor.examined[key] = code
+    return is_new
+
+
 def examine(*args: "Any") -> None:
     """Whoever asks for a function's signature depends on it as a caller does."""
     runner = Monitor.current and Monitor.current.runner
-    for code in filter(None, map(code_of, args[:2])):
-        asker = caller().f_code
+    for code in map(code_of, args[:2]):
+        if code is None or code.co_filename[:1] == "<":
+            continue
+        asker = caller(HOOK_FRAMES).f_code
         if runner and is_pytests(asker):
-            if not code.co_filename.startswith("<"):
+            if is_new_in_scope(code, ""):
                 runner.aside(Record.EXAMINED, qualified_name(code), code.co_filename)
             continue
         note_entered(code, Record.EXAMINED)
@@ -64,19 +77,12 @@ def examine(*args: "Any") -> None:
             runner.described(code, asker.co_filename)
 
 
-def ask_kind(*args: "Any") -> None:
-    """Whether it is a generator or a coroutine."""
-    code = code_of(args[0])
-    if (
-        code is not None
-        and not code.co_filename.startswith("<")
-        and not is_pytests(caller().f_code)
-    ):
-        send(
-            Record.EXAMINED,
-            qualified_name(code) + Word.KIND,
-            code.co_filename,
-        )
+def ask_kind(function: "Any", *_: "Any") -> None:
+    """Whether it is a generator or a coroutine. pytest asks that many times for each fixture."""
+    code = function.__code__ if type(function) is PLAIN else code_of(function)
+    if code is not None and not is_pytests(caller(HOOK_FRAMES + 1).f_code):
+        if code.co_filename[:1] != "<" and is_new_in_scope(code, Word.KIND):
+            send(Record.EXAMINED, qualified_name(code) + Word.KIND, code.co_filename)
 
 
 def note_docstring(subject: "Any") -> None:
@@ -116,18 +122,18 @@ def note_source(lines: "List[str]") -> bool:
     """False if the read counts for all of the file."""
     frame: "Any" = get_frame(1)
     module, functions, subject = "", set(), None
-    quoting = False
     while frame is not None:
         module = str(frame.f_globals.get("__name__"))
         if module not in PASSING and not module.startswith("whittle_"):
             break
+        if module in QUOTING:
+            return True
         functions.add(frame.f_code.co_name)
-        quoting = quoting or module in QUOTING
         if frame.f_code.co_name == GIVE_WHOLE_FILE:
             subject = frame.f_locals.get("object")
         frame = frame.f_back
     code = code_of(subject)
-    if quoting or not functions.isdisjoint(FRAME_INFO) or module.startswith("_pytest._code"):
+    if not functions.isdisjoint(FRAME_INFO) or module.startswith("_pytest._code"):
         return True
     # These two have hooks below, which say what they run.
     if module.startswith("torch._dynamo") and TRANSLATING:
@@ -145,7 +151,10 @@ def hook_linecache(module: "Any") -> None:
     def getlines(real: "Function", filename: "Any", *args: "Any", **named: "Any") -> "Any":
         if type(filename) is not str or not filename.endswith(".py"):
             return real(filename, *args, **named)
-        lines = ignoring(IGNORE_ALL, real, filename, *args, **named)
+        if len(module.cache.get(filename, ())) > 1:  # it will open nothing
+            lines = real(filename, *args, **named)
+        else:
+            lines = ignoring(IGNORE_ALL, real, filename, *args, **named)
         # The cache would hide a real read that follows a forgiven one.
         if not safely(note_source, lines):
             send(Record.PATH, filename)

@@ -13,8 +13,8 @@ looks only for what says how they behave from now on:
 
 import os
 import sys
+from _contextvars import ContextVar, copy_context
 from collections import OrderedDict
-from functools import partial
 from gc import get_referents
 
 from whittle_kinds import (
@@ -24,7 +24,6 @@ from whittle_kinds import (
     class_dict,
     describe,
     module_of,
-    name_of,
     own_dict,
 )
 from whittle_monitor import identity
@@ -32,7 +31,7 @@ from whittle_protocol import DICT_IN_LIBRARY, DICT_OF_ENTRIES, DICT_OF_LIBRARY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict, List, Optional, Tuple
+    from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
     from whittle_objects import Key, Objects
     from whittle_polled import Group
@@ -66,12 +65,25 @@ def lacks_loop(events: "Dict[str, Any]") -> bool:
     return bool(getattr(local, "_set_called", False) if loop is None else loop.is_closed())
 
 
-def setting_in(variable: "Any") -> "Optional[str]":
-    """Of a context variable, as NumPy's options for printing are kept in."""
-    try:
-        return describe(variable.get())
-    except LookupError:
-        return None
+class Variables:
+    """The libraries' context variables, as NumPy's options for printing are kept in."""
+
+    def __init__(self) -> None:
+        self.known: "Set[int]" = set()
+        self.texts: "Dict[int, Tuple[Any, Optional[str]]]" = {}  # the last value of each
+
+    def __call__(self) -> "List[str]":
+        found = []
+        for variable, value in copy_context().items():
+            key = identity(variable)
+            if key in self.known:
+                if key not in self.texts or self.texts[key][0] is not value:
+                    text = describe(value)
+                    self.texts[key] = text and value, text
+                found += (
+                    ["%s = %s" % (variable.name, self.texts[key][1])] if self.texts[key][1] else []
+                )
+        return sorted(found)
 
 
 class Library:
@@ -80,12 +92,14 @@ class Library:
         self.modules: "Dict[str, Any]" = {}
         self.names: "Dict[int, str]" = {}  # of each watched module and class, and each empty table
         self.tables: "Group" = {}  # that were empty, and are compared by their sizes
+        self.variables = Variables()
         self.asked: "List[Tuple[str, Callable[[], Any]]]" = [
             ("the working folder", working_folder),
             ("sys.path", lambda: set(sys.path)),  # pytest keeps moving a folder to its front
             ("the recursion limit", recursion_limit),
             ("sys.argv", lambda: tuple(sys.argv)),
             ("logging.disable()", lambda: MODULES["logging"].root.manager.disable),
+            ("a context variable", self.variables),
         ]
         self.watch(MODULES, "sys.modules")
         environment = vars(os.environ).get("_data")
@@ -122,8 +136,8 @@ class Library:
                 if module_of(value) == name:
                     self.add_class(value, "%s.%s" % (name, key))
                 continue
-            if module_of(kind) == "_contextvars" and name_of(kind) == "ContextVar":
-                self.asked.append(("%s.%s" % (name, key), partial(setting_in, value)))
+            if kind is ContextVar:
+                self.variables.known.add(identity(value))
             if kind is dict or (module_of(kind) == name):
                 self.watch(
                     value if kind is dict else own_dict(value),

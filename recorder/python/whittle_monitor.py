@@ -136,6 +136,7 @@ class Monitor:
         self.sites: "Dict[Tuple[int, int], Tuple[Optional[str], Optional[str], CodeType]]" = {}
         self.sent: "Set[Tuple[str, Optional[str], bool]]" = set()  # in the present scope
         self.names_sought: "Dict[str, int]" = {}  # likewise, in each file
+        self.examined: "Dict[Tuple[int, str], CodeType]" = {}  # likewise, with the question
         self.handing_on: "Optional[CodeType]" = None  # whose next call is given its globals
         self.opening_script = False
         self.per_scope = False  # the work is not everybody's, so what it finds must be found again

@@ -402,7 +402,7 @@ class Recorder:
     def flag_hook(self, function: "Any") -> None:
         """It runs for each test that has it, as a fixture of one test does."""
         function = function.__func__ if type(function) is Method else function
-        if type(function) is Function:
+        if type(function) is Function and not self.handover.is_hook(function.__code__):
             self.scopes.flag(function.__code__, CODE_IS_HOOK)
 
     def finish_fixture(self, key: "Any", real: "Any", *args: "Any") -> "Any":

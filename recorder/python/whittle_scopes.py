@@ -198,6 +198,7 @@ class Scopes:
     def enter(self, scope: int) -> None:
         self.native.enter(scope)
         self.monitor.sent.clear()
+        self.monitor.examined.clear()
         self.monitor.names_sought.clear()
         self.monitor.per_scope = scope > SCOPE_OF_FOLDERS
 

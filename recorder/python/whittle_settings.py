@@ -14,7 +14,7 @@ from whittle_monitor import frame_of, identity
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import Any, Optional, Set
+    from typing import Any, Dict, List, Optional, Set, Tuple
 
     from whittle_changes import Changes
 
@@ -38,16 +38,20 @@ def is_native(function: "Any") -> bool:
     return is_free or name_of(type(holder)).startswith(("PyCapsule", "pybind11_"))
 
 
-def getter_of(members: "Any", name: str) -> "Optional[Any]":
+def getters_of(setter: "Any") -> "List[Any]":
+    name, members = setter.__name__, members_of(str(setter.__module__))
+    names = [
+        name.replace(old, new, 1) for old, new in (("set", "get"), ("set_", "is_")) if old in name
+    ]
+    return list(filter(is_native, map(members.get, names)))
+
+
+def tells_setting(getter: "Any") -> bool:
     """It takes no argument, and gives the same plain data twice."""
-    for old, new in ("set", "get"), ("set_", "is_"):
-        getter: "Any" = members.get(name.replace(old, new, 1)) if old in name else None
-        try:
-            if is_native(getter) and describe(getter()) == (describe(getter()) or ""):
-                return getter
-        except Exception:
-            continue
-    return None
+    try:
+        return describe(getter()) == (describe(getter()) or "")
+    except Exception:
+        return False
 
 
 class Settings:
@@ -55,7 +59,8 @@ class Settings:
         self.changes, self.scopes = changes, changes.scopes
         self.names: "Set[str]" = set()  # that any code has mentioned
         self.setters: "Set[str]" = set()  # among those
-        self.asked: "Set[int]" = set()  # the setters whose settings are
+        # Each native setter, with what may be its getters; None once one of those is asked.
+        self.getters: "Dict[int, Tuple[Any, Optional[List[Any]]]]" = {}
 
     def add_function(self, code: "CodeType") -> None:
         if not self.names.issuperset(code.co_names):
@@ -77,17 +82,21 @@ class Settings:
         """True if the next call at this place matters too."""
         if not (is_native(function) and is_setter(function.__name__)):
             return False
-        name = function.__name__
-        if identity(function) in self.asked:
+        name, key = function.__name__, identity(function)
+        if key not in self.getters:
+            self.getters[key] = function, getters_of(function)
+        getters = self.getters[key][1]
+        by_setter = self.scopes.path_of(code.co_filename) or is_setter(code.co_name)
+        if getters is None or not (getters or by_setter):
             return name not in code.co_names  # or it may call another the next time
         depth = self.depth_of_project(code) if self.scopes.is_runner() else None
         if depth is None:
             return True
-        module = str(function.__module__)
-        getter = getter_of(members_of(module), name)
+        getter = next(filter(tells_setting, getters), None)
+        self.getters[key] = function, [] if getter is None else None
         if getter is not None:
-            self.asked.add(identity(function))
-            self.changes.ask("%s.%s()" % (module, getter.__name__), getter)
-        elif depth == 0 or (depth == 1 and is_setter(code.co_name)):
-            self.changes.stack[-1].configured.append((module + "." + name, str(describe(first))))
+            self.changes.ask("%s.%s()" % (function.__module__, getter.__name__), getter)
+        elif by_setter and depth <= 1:
+            place = "%s.%s" % (function.__module__, name)
+            self.changes.stack[-1].configured.append((place, str(describe(first))))
         return True

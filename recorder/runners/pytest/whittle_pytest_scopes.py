@@ -2,7 +2,7 @@
 
 import sys
 
-from whittle_guard import wrap
+from whittle_guard import after, wrap
 from whittle_monitor import identity
 from whittle_recorder import Recorder
 
@@ -26,7 +26,6 @@ class PytestScopes:
         fixtures = MODULES["_pytest.fixtures"]
         plug_ins = MODULES["_pytest.config"].PytestPluginManager
         for owner, name, around in (
-            (fixtures.FixtureRequest, "_get_active_fixturedef", self.use_fixture),
             (fixtures.FixtureDef, "finish", self.finish_fixture),
             (plug_ins, "_set_initial_conftests", recorder.look),
             # With --import-mode=importlib, it would pass for a hook that runs during the search.
@@ -34,6 +33,7 @@ class PytestScopes:
         ):
             getattr(owner, name)  # a pytest without it is not understood
             wrap(owner, name, around)
+        after(fixtures.FixtureRequest, "_get_active_fixturedef", self.use_fixture)
 
     def start_collecting(self, collector: "Any") -> "Owner":
         file = collector.getparent(self.file_kind)
@@ -67,10 +67,9 @@ class PytestScopes:
             definition.argname, place, (definition.cached_result or ())[:1], left
         )
 
-    def use_fixture(self, real: "Any", *args: "Any") -> "Any":
-        definition = real(*args)
-        self.recorder.use_fixture(identity(definition))
-        return definition
+    def use_fixture(self, definition: "Any") -> None:
+        if identity(definition) in self.recorder.fixtures:
+            self.recorder.use_fixture(identity(definition))
 
     def finish_fixture(self, real: "Any", definition: "Any", request: "Any") -> "Any":
         return self.recorder.finish_fixture(identity(definition), real, definition, request)
