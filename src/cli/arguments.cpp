@@ -182,6 +182,10 @@ void add_trial_flags(CLI::App& command, job::TryOptions& options) {
   option(command, "--build-dir", "DIR", options.build_folders,
          "A finished build that the command uses (default: those that it is seen to); may be "
          "repeated");
+  option(command, "--build-seconds", "N", options.build_seconds,
+         "How long to build past commits, in order to compare their builds; 0 for not at all")
+      ->capture_default_str()
+      ->check(CLI::Range(0, 1000000));
 }
 
 void add_score_flags(CLI::App& command, review::ScoreOptions& options) {

@@ -2,9 +2,11 @@
 
 #include <filesystem>
 
+#include "base/console.h"
 #include "base/files.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "build/buildmap/paths.h"
 #include "build/map_build.h"
 #include "evidence/fingerprints.h"
 #include "plan/builds.h"
@@ -14,6 +16,9 @@
 
 namespace whittle::job {
 
+namespace {
+
+// The outermost folders that CMake or Ninja made, and that hold a binary which the command loaded.
 Strings builds_used(const OneCommand& command) {
   std::set<std::string> folders;
   for (const std::string& binary : command.recorded(kRecordBinary)) {
@@ -36,6 +41,8 @@ void map_builds(const OneCommand& command, const Strings& folders, const std::st
                     .target = "",
                     .commit = command.commit});
 }
+
+}  // namespace
 
 LocalBuilds::LocalBuilds(const OneCommand& command)
     : command_(command), list_(command.folder + "builds"), map_(command.folder + "map.json.gz") {
@@ -75,20 +82,34 @@ std::set<std::string> LocalBuilds::compare(select::Inputs& inputs) const {
   return files;
 }
 
-Strings LocalBuilds::update() {
+void LocalBuilds::update() {
   // A run that left tests out may not have loaded all that they use.
   std::erase_if(folders_, [](auto& folder) { return !std::filesystem::exists(folder); });
   for (const std::string& folder : builds_used(command_)) {
     if (!has(folders_, folder)) folders_.push_back(folder);
   }
+  keep_and_map();
+}
+
+void LocalBuilds::start_anew(const Strings& folders) {
+  folders_ = folders.empty() ? builds_used(command_) : Strings();
+  for (const std::string& folder : folders) folders_.push_back(buildmap::real_path(folder));
+  if (!folders_.empty()) log("mapping " + join(folders_, " and "));
+  keep_and_map();
+}
+
+Strings LocalBuilds::maps() const {
+  return !folders_.empty() && std::filesystem::exists(map_) ? Strings{map_} : Strings();
+}
+
+void LocalBuilds::keep_and_map() const {
   write_file_atomically(list_, join(folders_, "\n"));
   write_pipeline();
-  if (folders_.empty()) return {};
+  if (folders_.empty()) return;
   Strings words = command_.recorder();
   words.insert(words.end(), {"--step=build", "--", "true"});
   status_in_foreground(words);
   map_builds(command_, folders_, map_);
-  return std::filesystem::exists(map_) ? Strings{map_} : Strings();
 }
 
 }  // namespace whittle::job

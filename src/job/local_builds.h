@@ -11,10 +11,6 @@
 
 namespace whittle::job {
 
-// The outermost folders that CMake or Ninja made, and that hold a binary which the command loaded.
-Strings builds_used(const OneCommand& command);
-void map_builds(const OneCommand& command, const Strings& folders, const std::string& out);
-
 class LocalBuilds {
  public:
   // Takes those of the command's last run, and adds their step to its pipeline.
@@ -22,11 +18,18 @@ class LocalBuilds {
 
   // Maps them as they are now, and adds the comparison. Returns the files that it speaks for.
   std::set<std::string> compare(select::Inputs& inputs) const;
-  // Takes those of the new recordings. Returns the maps to collect with them.
-  Strings update();
+  // Adds those of the new recordings, and maps them all.
+  void update();
+  // Takes just these, or if there are none those of the new recordings, and maps them.
+  void start_anew(const Strings& folders);
+
+  const Strings& folders() const { return folders_; }
+  // To collect with the new recordings.
+  Strings maps() const;
 
  private:
   void write_pipeline() const;
+  void keep_and_map() const;
 
   const OneCommand& command_;
   const std::string list_;

@@ -95,7 +95,8 @@ bool ran_to_the_end(const OneCommand& command) {
 }
 
 void keep_recording(const OneCommand& command, LocalBuilds& builds, const Unsaved& unsaved) {
-  command.collect(builds.update());
+  builds.update();
+  command.collect(builds.maps());
   command.drop_recordings();
   const std::set<std::string> lines = variables();
   write_file_atomically(command.folder + "variables", join({lines.begin(), lines.end()}, "\n"));

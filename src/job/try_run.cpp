@@ -9,10 +9,10 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "build/map_build.h"
 #include "git/snapshot.h"
 #include "job/local_builds.h"
 #include "job/one_command.h"
+#include "job/past_builds.h"
 #include "plan/gather.h"
 #include "recorder/format.h"
 #include "report/report.h"
@@ -24,10 +24,8 @@
 namespace whittle::job {
 namespace {
 
-// In the folder that keeps a recording: HEAD and the commit with the files that ran; the builds'
-// map.
+// In the folder that keeps a recording: HEAD and the commit with the files that ran.
 constexpr const char* kCommits = "commits";
-constexpr const char* kMap = "build.map.json.gz";
 const Strings kCiFiles{".github/**", ".buildkite/**", ".whittle/**", ".circleci/**",
                        ".gitlab-ci.yml"};
 
@@ -52,17 +50,6 @@ int record_once(const OneCommand& one, const Strings& command) {
   return status;
 }
 
-void map_builds(const OneCommand& one, const Strings& folders) {
-  if (folders.empty()) return;
-  log("mapping " + join(folders, " and "));
-  build::map_build({.repo = one.checkout.root,
-                    .config = one.project.config,
-                    .build_folders = folders,
-                    .out = one.folder + kMap,
-                    .target = "",
-                    .commit = one.commit});
-}
-
 // Returns 0, or the status of a command that could not run to its end.
 int record_anew(const git::Checkout& checkout, const std::string& folder,
                 const TryOptions& options) {
@@ -75,11 +62,12 @@ int record_anew(const git::Checkout& checkout, const std::string& folder,
   const std::set<std::string> unsaved = unsaved_files(repository, head);
   const bool edited = !unsaved.empty() && !repository.diff_to_work_tree(head, false).empty();
   const OneCommand one(checkout, folder, edited ? git::snapshot(repository) : head, kCiFiles);
-  for (const char* name : {kCommits, kMap}) std::filesystem::remove(folder + name);
+  std::filesystem::remove(folder + kCommits);
+  PastBuilds::forget(one);
   one.drop_recordings();
   const int status = record_once(one, options.command);
   if (status == 126 || status == 127 || status > 128) return status;
-  map_builds(one, options.build_folders.empty() ? builds_used(one) : options.build_folders);
+  LocalBuilds(one).start_anew(options.build_folders);
   write_file_atomically(folder + kCommits, head + " " + one.commit + "\n");
   Strings written;
   std::ranges::set_difference(unsaved_files(repository, head), unsaved,
@@ -99,7 +87,10 @@ class TryRun {
         project_(one.checkout, one.project, one.commit, ignored_),
         recorded_tree_(one.checkout.tree(one.commit)),
         recorded_(*recorded_tree_) {
-    if (evidence_.recordings.empty()) throw Error("the command left no recording");
+    own_ = static_cast<size_t>(
+        std::ranges::find(evidence_.recordings, "tests", &evidence::Recording::step) -
+        evidence_.recordings.begin());
+    if (own_ == evidence_.recordings.size()) throw Error("the command left no recording");
     take_as_passed();
     recorded_tree_->walk("", [&](const std::string& path, EntryKind /*kind*/) {
       if (project_.config().ignores(path) && evidence_.facts.who(evidence::Fact::Read, path).any())
@@ -107,9 +98,34 @@ class TryRun {
     });
   }
 
+  // The newest come first, since the time may not last.
+  void compare_builds(const Strings& commits, PastBuilds&& builds) {
+    if (evidence_.maps.empty() || !evidence_.maps.front().problem.empty()) return;
+    const auto is_built = [&](const Change& change) {
+      return lang::file_kind_of(change.path) == lang::FileKind::Compiled || change.hides_files() ||
+             evidence_.maps.front().file(change.path) ||
+             project_.config().build_files.match(change.path) != nullptr;
+    };
+    size_t wanted = 0;
+    for (size_t i = commits.size() - 1; i > 0; --i) {
+      const Budget budget;
+      if (!any(project_.revisions.diff(commits[i - 1], commits[i]), is_built)) continue;
+      ++wanted;
+      if (auto diff = builds.compare(commits[i - 1], commits[i], evidence_))
+        build_diffs_[commits[i]] = std::move(diff);
+    }
+    if (wanted == 0) return;
+    out_.notes.push_back(
+        fmt::format("The builds were compared for {} of the {} that changed their sources",
+                    build_diffs_.size(), counted(wanted, "commit")));
+    if (build_diffs_.size() < wanted)
+      out_.notes.back() +=
+          ". The others were judged from their text, which runs more, since " + builds.problem();
+  }
+
   review::Estimate over(const Strings& commits, size_t every) {
     decide_each(commits, 1, false, [&](auto& commit, auto& base, auto& decision) {
-      add(commit, base, decision.steps.at(0));
+      add(commit, base, decision.steps.back());
     });
     if (out_.commits.empty())
       throw Error("each of these commits edits something that has since been renamed or deleted");
@@ -124,10 +140,14 @@ class TryRun {
   void decide_each(const Strings& commits, size_t every, bool lenient, const Take& take) {
     plan::GatherRequest question{.base = "", .evidence = &evidence_, .request = request()};
     question.request.lenient = lenient;
-    review::decide_each(project_, commits, question, every, take, [&](lang::FileImpact& file) {
-      drop_later_looks(file);
-      return !is_of_no_build(file);
-    });
+    review::decide_each(
+        project_, commits, question, every, take,
+        [&](const std::string& commit, select::ChangeSet& change) {
+          for (lang::FileImpact& file : change.files) drop_later_looks(file);
+          std::erase_if(change.files, [&](auto& file) { return is_of_no_build(file); });
+          if (const auto found = build_diffs_.find(commit); found != build_diffs_.end())
+            change.build_diff = found->second;
+        });
   }
 
   // Of the time, over the commits that the estimate counts.
@@ -135,21 +155,22 @@ class TryRun {
     review::Estimate old{.tests = out_.tests};
     decide_each(commits, every, lenient, [&](auto& commit, auto& /*base*/, auto& decision) {
       if (any(out_.commits, [&](auto& counted) { return counted.id == commit.id; }))
-        old.add(commit, {}, decision.steps.at(0));
+        old.add(commit, {}, decision.steps.back());
     });
     return old.mean().duration;
   }
 
   // A test that fails on this machine would pass on main.
   void take_as_passed() {
-    evidence::Recording& recording = evidence_.recordings.front();
+    evidence::Recording& recording = evidence_.recordings[own_];
     const bool by_test = recording.suite && recording.suite->problem.empty();
     if (by_test && recording.flaw == evidence::UnusableReason::JobFailed) {
       recording.problem.clear();
       out_.notes.emplace_back("The command failed here. Tests that did not pass are not counted");
     }
     const select::Inputs inputs{project_.config(), project_.pipeline(), request(), &evidence_};
-    const select::RecordingStatus status = select::own_recordings(inputs, {""}).front().status;
+    const select::RecordingStatus status =
+        select::own_recordings(inputs, Strings(evidence_.recordings.size())).back().status;
     if (recording.flaw == evidence::UnusableReason::JobFailed && !by_test)
       throw Error("the command failed before it had run its tests; try again once it passes");
     if (!status.usable()) throw Error(fmt::format("{}; {}", status.cause, status.remedy()));
@@ -250,8 +271,8 @@ class TryRun {
         add(evidence::Fact::Launched, name, "");
       }
     }
-    const auto& suite = evidence_.recordings.front().suite->tests;
-    const size_t first = facts.bits_of_tests(0).first;
+    const auto& suite = evidence_.recordings[own_].suite->tests;
+    const size_t first = facts.bits_of_tests(own_).first;
     double spent = 0;
     for (size_t i = 0; i < suite.size(); ++i) {
       if (suite[i].passed && tests.test(first + i)) spent += review::weight_of(suite[i]);
@@ -261,6 +282,8 @@ class TryRun {
 
   Warnings ignored_;
   evidence::Evidence evidence_;
+  size_t own_ = 0;  // the index of the command's recording
+  std::map<std::string, std::shared_ptr<const select::BuildDiff>> build_diffs_;  // by commit
   plan::Project project_;
   std::unique_ptr<Tree> recorded_tree_;
   lang::Sources recorded_;
@@ -290,11 +313,14 @@ int try_out(const TryOptions& options) {
   if (ids.size() != 2 || !repository.resolve(std::string(ids[1])))
     throw InputError("the recording in " + folder + " is of a commit that this clone lacks");
   const OneCommand one(checkout, folder, std::string(ids[1]), kCiFiles);
-  const std::string map = folder + kMap;
+  const LocalBuilds builds(one);
   one.drop_evidence();
-  one.collect(std::filesystem::exists(map) ? Strings{map} : Strings());
-  const review::Estimate estimate = TryRun(one).over(
-      review::first_parents(repository, std::string(ids[0]), "", options.commits), options.every);
+  one.collect(builds.maps());
+  const Strings commits =
+      review::first_parents(repository, std::string(ids[0]), "", options.commits);
+  TryRun run(one);
+  run.compare_builds(commits, PastBuilds(one, builds.folders(), options.build_seconds));
+  const review::Estimate estimate = run.over(commits, options.every);
   print(options.format == "json"
             ? dump_json(to_json(estimate), 1) + "\n"
             : report::render(summarise(estimate), options.format, wants_colour()));

@@ -7,7 +7,8 @@ namespace whittle::job {
 
 struct TryOptions {
   size_t commits = 50;
-  size_t every = 1;  // commits between recordings
+  size_t every = 1;            // commits between recordings
+  size_t build_seconds = 300;  // for building past commits
   std::string format = "text";
   std::string page;
   std::string kept;  // the folder that keeps the recording; "" for the usual one

@@ -9,6 +9,17 @@ namespace {
 
 using evidence::BuildMap;
 
+// `index` is that of the evidence's map of the same target.
+void add_difference(const BuildMap& was, const BuildMap& now, std::vector<lang::Touch> touches,
+                    size_t index, select::BuildDiff& out) {
+  for (lang::Touch& touch : touches) {
+    touch.map = index;
+    out.difference.touches.push_back(std::move(touch));
+  }
+  out.maps.set(index);
+  for (const BuildMap* map : {&was, &now}) out.sources.insert(map->files.begin(), map->files.end());
+}
+
 // Throws Error with the reason why it cannot.
 void add_comparison(const BuildMap& now, const std::vector<BuildMap>& others,
                     const evidence::Evidence& evidence, select::BuildDiff& out) {
@@ -26,14 +37,17 @@ void add_comparison(const BuildMap& now, const std::vector<BuildMap>& others,
   const evidence::Fingerprints before = evidence::unpack_fingerprints(was->fingerprints);
   const evidence::Fingerprints after = evidence::unpack_fingerprints(now.fingerprints);
   if (before.compilers != after.compilers) throw Error("it is of another compiler");
-  const auto index = static_cast<size_t>(was - evidence.maps.begin());
-  for (lang::Touch& touch : lang::touches_between(before, after, evidence.facts)) {
-    touch.map = index;
-    out.difference.touches.push_back(std::move(touch));
-  }
-  out.maps.set(index);
-  for (const BuildMap* map : {&*was, &now})
-    out.sources.insert(map->files.begin(), map->files.end());
+  add_difference(*was, now, lang::touches_between(before, after, evidence.facts),
+                 static_cast<size_t>(was - evidence.maps.begin()), out);
+}
+
+// Today's recording has also the work that the commit added, which no earlier one could have.
+bool is_of_new_code(const lang::Touch& touch, const evidence::Fingerprints& before) {
+  using evidence::Fact;
+  return touch.fact == Fact::Launched ||
+         (touch.fact == Fact::EnteredPatched && touch.name != "?") ||
+         (touch.fact == Fact::Loaded &&
+          !any(before.binaries, [&](auto& binary) { return binary.second.name == touch.subject; }));
 }
 
 }  // namespace
@@ -74,6 +88,19 @@ void compare_builds(const Strings& files, const std::string& head, select::Input
   build_diff.difference.touches.clear();
   for (auto& [commit, drift] : inputs.drifts)
     drift.changes.build_diff = std::make_shared<const select::BuildDiff>(build_diff);
+}
+
+select::BuildDiff compare_past_builds(const BuildMap& was, const BuildMap& now,
+                                      const evidence::Evidence& today) {
+  const evidence::Fingerprints before = evidence::unpack_fingerprints(was.fingerprints);
+  const evidence::Fingerprints after = evidence::unpack_fingerprints(now.fingerprints);
+  std::vector<lang::Touch> touches = lang::touches_between(before, after, today.facts);
+  for (lang::Touch& touch : lang::touches_between(after, before, today.facts)) {
+    if (is_of_new_code(touch, before)) touches.push_back(std::move(touch));
+  }
+  select::BuildDiff out;
+  add_difference(was, now, std::move(touches), 0, out);
+  return out;
 }
 
 void compare_drift(const std::vector<BuildMap>& maps, select::Inputs& inputs) {

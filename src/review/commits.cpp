@@ -46,17 +46,13 @@ Strings first_parents(const git::Repository& repository, const std::string& tip,
 void decide_each(
     plan::Project& project, const Strings& commits, plan::GatherRequest question, size_t every,
     const std::function<void(const PastCommit&, const std::string&, const select::Decision&)>& take,
-    const std::function<bool(lang::FileImpact&)>& keep) {
-  const auto decide = [&] {
+    const std::function<void(const std::string&, select::ChangeSet&)>& amend) {
+  const auto decide = [&](const std::string& commit) {
     try {
       const Budget budget;
       Warnings ignored;
       select::Inputs inputs = plan::gather(project, question, ignored);
-      std::vector<lang::FileImpact> kept;
-      for (lang::FileImpact& file : inputs.change.files) {
-        if (!keep || keep(file)) kept.push_back(std::move(file));
-      }
-      inputs.change.files = std::move(kept);
+      if (amend) amend(commit, inputs.change);
       return select::decide(inputs);
     } catch (const Error& error) {
       return select::decide(plan::gather_without_diff(project, question, error));
@@ -68,7 +64,7 @@ void decide_each(
     question.base = commits[i - 1];
     if (every > 0) question.recorded_at = commits[(i - 1) / every * every];
     project.move_to(commits[i]);
-    take({commits[i], commit.subject, commit.time}, question.base, decide());
+    take({commits[i], commit.subject, commit.time}, question.base, decide(commits[i]));
     show_progress(i, commits.size() - 1);
   }
 }

@@ -19,11 +19,11 @@ struct PastCommit {
 
 // Decides each of `commits` but the first as a change to the one before, and shows the progress.
 // Unless `every` is 0, the evidence is taken to be recorded anew after that many commits.
-// `keep` may refuse or amend changed files. `take` gets the commit, its base and the decision,
+// `amend` gets each commit with its change. `take` gets the commit, its base and the decision,
 // while the project is at that commit.
 void decide_each(
     plan::Project& project, const Strings& commits, plan::GatherRequest question, size_t every,
     const std::function<void(const PastCommit&, const std::string&, const select::Decision&)>& take,
-    const std::function<bool(lang::FileImpact&)>& keep = nullptr);
+    const std::function<void(const std::string&, select::ChangeSet&)>& amend = nullptr);
 
 }  // namespace whittle::review

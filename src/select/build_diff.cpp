@@ -58,8 +58,12 @@ bool BuildDiffScope::can_decide(size_t step) const {
 
 bool BuildDiffScope::covers(const lang::FileImpact& file) const {
   const std::string& path = file.change.path;
-  return file.file_kind == lang::FileKind::Compiled || build_diff_.sources.contains(path) ||
-         replaces_rule(file) || any(builders.members(), [&](size_t step) {
+  // Who looked for a file in a new one has no record of the submodule itself.
+  const bool is_submodule =
+      file.change.before == EntryKind::Submodule && file.change.after == EntryKind::Submodule;
+  return file.file_kind == lang::FileKind::Compiled || is_submodule ||
+         build_diff_.sources.contains(path) || replaces_rule(file) ||
+         any(builders.members(), [&](size_t step) {
            return recorded_.saw(step, Fact::Read, path) ||
                   recorded_.saw(step, Fact::Imported, path);
          });

@@ -159,6 +159,25 @@ __asm__(".text; .globl bare; .type bare, @function; bare: mov $33, %eax; ret; .s
   EXPECT_EQ(repo.compared("a.c", "33", "34"), (Keys{"one", "two", "bare"}));
 }
 
+TEST(Compare, ASubmoduleThatMovesCountsOnlyForWhatLookedIntoIt) {
+  Files files{{"a.c", "int one(int n) { return n + 11; }\n"}};
+  Commands steps = calling({"one"}, files);
+  steps["looks"] = "build/app none && test ! -e sub/data.txt";
+  BuiltProject repo(kPlainBuild, steps, files);
+  const std::string pin =
+      "mkdir -p sub && git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub";
+  repo.must(pin);
+  EXPECT_TRUE(repo.compared({}).contains("looks"));
+  repo.must(pin);
+  repo.base = repo.commit();
+  repo.record("build", kPlainBuild);
+  repo.must("whittle map --build-dir build --out ../main.gz");
+  for (const auto& [key, command] : steps) repo.record(key, command);
+  repo.collect("--map ../main.gz");
+  repo.must(pin);
+  EXPECT_EQ(repo.compared({}), Keys{"looks"});
+}
+
 Files two_programs() {
   return {{"CMakeLists.txt", cmake_lists(R"(add_library(fast STATIC fast.c)
 add_library(slow STATIC slow.c)

@@ -192,15 +192,20 @@ static int started = pthread_create(&idle, nullptr, (void* (*)(void*))pause, nul
 CASE(Idle, first, twice(3) == 6)
 CASE(Idle, second, square(3) == 9)
 CASE(Idle, third, twice(2) == 4)
+CASE(Busy, earlier, square(2) == 4)
 TEST(Busy, starts) {
   std::thread([] { for (;; usleep(100)) bump(1); }).detach();
   usleep(50000);
 }
 CASE(Busy, later, usleep(5000) == 0)
+CASE(Busy, last, true)
 )"));
   EXPECT_EQ(outcome_of(repo.step_after("idle", "ops.cpp", "n + n", "n + 1")),
             (Keys{"first", "third", "failed"}));
   EXPECT_TRUE(outcome_of(repo.step_after("busy", "ops.cpp", "17", "18")).contains("later"));
+  const Keys ran = outcome_of(repo.step_after("busy", "t.cpp", "usleep(5000)", "usleep(6000)"));
+  EXPECT_TRUE(ran.contains("later"));
+  EXPECT_FALSE(ran.contains("earlier"));
 }
 
 TEST(Cases, AProgramThatIsOneTestOfCTestIsDivided) {

@@ -122,7 +122,8 @@ TEST(TryCompiled, LeavesOutAnEditOfAFunctionThatWasRenamed) {
   repo.must("sed -i s/old/new/ a.c");
   repo.commit();
   repo.must(kCMake);
-  const Json answer = parse_json(repo.must("whittle try --format json -- ctest --test-dir build"));
+  const Json answer = parse_json(
+      repo.must("whittle try --format json --build-seconds 0 -- ctest --test-dir build"));
   for (const Json& commit : answer["commits"]) EXPECT_EQ(commit["test_share"], 1);
 }
 
@@ -137,9 +138,34 @@ TEST(TryCompiled, FindsAndMapsTheBuild) {
   repo.edit("a.c", "11", "12");
   repo.commit({{"other.cu", "__global__ void k() {}\n"}});
   repo.must(kCMake);
-  EXPECT_EQ(
-      parse_json(repo.must("whittle try --format json -- ctest --test-dir build"))["test_share"],
-      0.25);
+  for (const std::string flag : {"", "--build-seconds 0"})
+    EXPECT_EQ(parse_json(repo.must("whittle try --format json " + flag +
+                                   " -- ctest --test-dir build"))["test_share"],
+              0.25)
+        << flag;
+}
+
+TEST(TryCompiled, ComparesTheBuildsOfPastCommits) {
+  const Sandbox repo(
+      {{".gitignore", "build\n"},
+       {"CMakeLists.txt", cmake_lists("add_executable(t t.c)\nadd_test(a t)\nadd_test(b t b)\n"
+                                      "target_compile_definitions(t PRIVATE N=${N})\n")},
+       {"t.c",
+        "#include <stdio.h>\nint a(void) { return N - 5; }\nint b(void) { return fflush(0); }\n"
+        "int main(int n, char** v) { return n == 1 ? a() : b(); }\n"}});
+  repo.edit("t.c", "int a(", "#include <string.h>\nint a(");
+  repo.edit("CMakeLists.txt", "add_test(a", "# why\nadd_test(a");
+  repo.edit("t.c", "fflush(0)", "fflush(stdout)");
+  repo.must("cmake -B build -G Ninja -DN=5 && ninja -C build");
+  const auto shares = [&](const std::string& words) {
+    std::multiset<double> all;
+    const Json answer = parse_json(repo.must("whittle try --format json " + words));
+    for (const Json& commit : answer["commits"]) all.insert(commit["test_share"].get<double>());
+    return all;
+  };
+  EXPECT_EQ(shares("-- ctest --test-dir build"), (std::multiset<double>{0, 0, 0.5}));
+  EXPECT_EQ(repo.must("git status --porcelain; ls .git/whittle/try | grep -c clone || :"), "0");
+  EXPECT_EQ(shares("--build-seconds 0 -- ctest --test-dir build").count(1), 3U);
 }
 
 }  // namespace

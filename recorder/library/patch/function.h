@@ -24,4 +24,5 @@ struct Function {
   bool moved;       // its jump stays, and its first instructions run from its stub
   bool serves_all;  // it was entered outside the cases, so it counts for each
   bool stays_entered;
+  bool is_body;  // of a case, so only the runner calls it
 };

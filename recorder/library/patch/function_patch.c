@@ -253,6 +253,13 @@ static void never_watch(struct Function* function) {
   if (g_quick != NULL && function->size > kJump) add_entered(function);
 }
 
+static bool is_body(const char* name) {
+  if (starts_with(name, "_ZZ")) return false;  // it lies inside another function
+  const char* part = whittle_numbered_part(name);
+  return part != NULL ? starts_with(name, "_ZL") && part < name + 10
+                      : ends_with(name, "_Test8TestBodyEv");
+}
+
 static void add_address(struct Function* function, uintptr_t address) {
   char name[4096] = "";
   if (!append(name, sizeof name - 32, function->name)) return;
@@ -282,6 +289,7 @@ static void patch(const struct SymbolTable* table, uintptr_t base, struct Stub* 
                                   .name = names + symbol->st_name,
                                   .path = path,
                                   .size = symbol->st_size < left ? symbol->st_size : left};
+    function->is_body = is_body(function->name);
     if (whittle_numbered_part(function->name) != NULL) add_address(function, symbol->st_value);
     memcpy(function->original, entry, left < kJump ? left : kJump);
     const char* suffix = strstr(function->name, ".cold");
@@ -456,19 +464,20 @@ static bool calls_at_once(const struct Function* function) {
 }
 
 bool arm_entered(enum Moment moment) {
-  if (!other_threads_are_idle()) return false;
+  const bool idle = other_threads_are_idle();
+  if (!idle && (moment != kAfterCase || g_quick == NULL)) return false;
   struct Function* function = __atomic_exchange_n(&g_entered, NULL, __ATOMIC_ACQ_REL);
   for (struct Function* next = NULL; function != NULL; function = next) {
     next = function->entered_before;
     const bool may_be_running = moment != kAfterCase && calls_at_once(function);
     function->stays_entered |= may_be_running && moment == kBeforeCase;
-    if (function->stays_entered || may_be_running) {
+    if (function->stays_entered || may_be_running || !(idle || function->is_body)) {
       push_entered(function);
     } else {
       arm(function);
     }
   }
-  return true;
+  return idle;
 }
 
 static uint64_t g_uses[kUsesAtOnce];

@@ -51,7 +51,8 @@ void count_entered(void (*reach)(struct Variable*));
 // several cases in a row have entered counts for the present scope, and is not armed until woken.
 void rest_boilerplate(void);
 void wake_boilerplate(void);
-// Makes them report again. If it cannot, they still count as entered.
+// Makes them report again. If another thread may be inside them, they still count as entered, and
+// it returns false.
 enum Moment { kBeforeCase, kInCase, kAfterCase };
 bool arm_entered(enum Moment moment);
 // See drops_its_arguments(). The caller is among the entered functions.

@@ -39,7 +39,8 @@ static bool g_process_changed;    // by a case
 static uint64_t g_process_writer;
 static uint64_t g_batch;  // the scope of the boilerplate that a few cases of one suite share
 static bool g_reached_any;
-static size_t g_known_binaries;                                       // those with snapshots
+static bool g_armed;             // all the functions were, after the last case
+static size_t g_known_binaries;  // those with snapshots
 static struct Variable g_parameter = {.name = 1, .of_thread = true};  // it lies in no binary
 
 static struct {
@@ -187,6 +188,8 @@ static void find_writes(struct WhittleCase* next) {
 
 // A suite's clean-up may check what its cases left, and the next one's set-up may build on it.
 static void end_gap(struct WhittleCase* next) {
+  // Only the framework runs inside a suite. What is still entered counts for the later cases.
+  if (!g_armed && g_last_case != NULL && g_last_case->suite == next->suite) return;
   g_reached_any = false;
   count_entered(reach);
   if (g_reached_any && g_last_case != NULL) {
@@ -194,7 +197,7 @@ static void end_gap(struct WhittleCase* next) {
       if (!variable->reached || !variable->left_by_case) continue;
       set_scope(g_last_case->scope | 1U);
       inherit(variable);
-      set_scope(next->suite);
+      set_scope(next->suite != g_last_case->suite ? next->suite : next->scope | 1U);
       inherit(variable);
     }
     set_scope(g_table->ambient);
@@ -296,7 +299,7 @@ uintptr_t run_case(struct WhittleCase* test, const void* parameter, WrappedFunct
   set_scope(g_batch);
   rest_boilerplate();
   if ((test->flags & kCaseEndsSuite) != 0) wake_boilerplate();
-  arm_entered(kAfterCase);
+  g_armed = arm_entered(kAfterCase);
   set_scope(g_table->ambient);
   g_last_case = test;
   g_case = NULL;

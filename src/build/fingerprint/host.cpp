@@ -18,6 +18,12 @@ std::string_view owner_of(std::string_view symbol) {
   return symbol.substr(0, cold);
 }
 
+// Every binary runs these two. They subtract two addresses, where by chance its first variable
+// lies.
+bool measures_empty_table(std::string_view symbol) {
+  return symbol == "register_tm_clones" || symbol == "deregister_tm_clones";
+}
+
 // A new version of the project renames its libraries, and so what names them.
 uint64_t loader_settings(const ElfFile& elf, const LinkedBinary& image,
                          const Normalizer& normalizer) {
@@ -57,6 +63,7 @@ class HostReader {
     Data data(image_, code_, normalizer_, start_up.understood);
     std::vector<std::vector<size_t>> uses(code_.size());
     for (size_t i = 0; i < code_.size(); ++i) {
+      if (any(image_.code[i].names, measures_empty_table)) continue;
       for (const Reference& reference : code_[i].references) uses[i].push_back(data.add(reference));
     }
     std::vector<uint64_t> hashes(code_.size());

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/budget.h"
 #include "base/path.h"
 #include "evidence/kernel_name.h"
 #include "git/lines.h"
@@ -438,16 +439,32 @@ void add_build_impacts(const evidence::Evidence& evidence, OutlineCache& before,
                        std::vector<FileImpact>& files) {
   HostFunctions host(evidence.facts);
   std::map<size_t, Survey> surveys;
-  for (FileImpact& file : files) {
+  const auto analyse = [&](FileImpact& file, const Widening& failure) {
     Sides sides;
+    sides.failure = failure;
     for (size_t i = 0; i < evidence.maps.size(); ++i) {
       const BuildMap& map = evidence.maps[i];
       const auto range = mapped_range(map, file.change);
       if (range.first == range.second) continue;
-      if (file.builds.empty()) read_sides(before, after, options, file, sides);
+      if (file.builds.empty() && failure.code.empty())
+        read_sides(before, after, options, file, sides);
       Survey& survey = surveys.try_emplace(i, map, before.tree(), files).first->second;
       BuildAnalysis(map, i, sides, host, survey, before, file).run(range);
     }
+  };
+  // A header of many objects may take too long to follow. That must not cost the whole decision,
+  // which a comparison of builds may not even need it for.
+  size_t done = 0;
+  try {
+    for (const Budget own; done < files.size(); ++done) {
+      FileImpact file = files[done];
+      analyse(file, {});
+      files[done] = std::move(file);
+    }
+  } catch (const UntrustedDiff& error) {
+    Budget::spend(limits::kWork / 4);
+    surveys.clear();
+    for (; done < files.size(); ++done) analyse(files[done], {kNotOutlined, error.what()});
   }
 }
 
