@@ -138,6 +138,7 @@ class Monitor:
         self.names_sought: "Dict[str, int]" = {}  # likewise, in each file
         self.examined: "Dict[Tuple[int, str], CodeType]" = {}  # likewise, with the question
         self.handing_on: "Optional[CodeType]" = None  # whose next call is given its globals
+        self.clients: "Set[str]" = set()  # other projects' files that import this one
         self.opening_script = False
         self.per_scope = False  # the work is not everybody's, so what it finds must be found again
         self.runner: "Any" = None  # the Recorder of a process that tells its tests apart
@@ -180,9 +181,7 @@ class Monitor:
                     note_entered(code, kind)
                     if reads_line_number(code):
                         send(Record.TRAIT, Word.LINE_NUMBER)
-                for package in absolute_imports(code):
-                    if package not in STANDARD:
-                        send(kind[:-1] + Record.IMPORTER, package, file)
+                self.note_imports(code, kind[:-1])
         except RecursionError:
             # The job is about to overflow anyway. The function counts, and is seen again later.
             name = getattr(code, "co_qualname", None)
@@ -192,6 +191,20 @@ class Monitor:
         except Exception:
             send_raw(GIVE_UP, 0)
         return DISABLE
+
+    def note_imports(self, code: "CodeType", whose: str) -> None:
+        """Another project's file that imports this one may use any name, unless its own are known.
+
+        Those are in the code that is entered from here on, since an import binds a name only there.
+        """
+        file = code.co_filename
+        for package in absolute_imports(code):
+            if self.runner is not None and self.runner.is_client(code, package):
+                self.clients.add(file)
+            elif package not in STANDARD:
+                send(whose + Record.IMPORTER, package, file)
+        for name in names_loaded(code, "LOAD_ATTR", "IMPORT_FROM") if file in self.clients else ():
+            send(ALL_TESTS + Record.NAME + name)
 
     def is_librarys_affair(self) -> bool:
         """While it is imported, a library may look over all modules, and means none of ours."""
@@ -303,7 +316,8 @@ class Monitor:
         by_pytest = is_pytests(caller)
         if (file, name, by_pytest) in self.sent or file[:1] == "<" or is_stdlib(file):
             return
-        if self.is_librarys_affair() and not is_in_checkout(caller.co_filename):
+        means_ours = is_in_checkout(caller.co_filename) or caller.co_filename in self.clients
+        if self.is_librarys_affair() and not means_ours:
             return
         self.sent.add((file, name, by_pytest))
         self.names_sought[file] = self.names_sought.get(file, 0) + 1

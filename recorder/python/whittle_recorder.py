@@ -2,6 +2,7 @@
 
 import atexit
 import sys
+from opcode import opmap
 
 from whittle_bookkeeping import HOOKS, PLUG_INS, before
 from whittle_changes import Change, Changes
@@ -139,6 +140,12 @@ class Recorder:
         if words := imported_words(code):
             self.scopes.on_entry(code, self.reach_modules, words)
         return True
+
+    def is_client(self, code: "CodeType", package: str) -> bool:
+        """It is another project's code that imports this one, and spells what it takes."""
+        if package not in self.changes.objects.own_modules or self.scopes.path_of(code.co_filename):
+            return False
+        return ("*",) not in code.co_consts and opmap["STORE_GLOBAL"] not in code.co_code[::2]
 
     def called(self, code: "CodeType", offset: int, function: "Any", first: "Any") -> "Any":
         answer = self.statements.called(code, offset, function, first)

@@ -59,6 +59,24 @@ TEST_F(Reaches, NoFolderThatARepeatedImportListsAgain) {
   EXPECT_TRUE(has(repo.selects({{"absent.py", ""}}), "test_seeks"));
 }
 
+TEST_F(Reaches, OnlyTheNamesThatALibrarySpellsIfItImportsTheProject) {
+  PytestProject repo(
+      python,
+      {{"lib/shop.py", "SIZE = 1\nCOUNT = 2\n"},
+       {"tests/test_a.py", "import lib.shop\n" + functions({"test_size(): import vendor; "
+                                                            "assert vendor.size() == 1"})}},
+      "PYTHONPATH=../site-packages PYTEST");
+  const auto install = [&](const std::string& text) {
+    repo.must("mkdir -p ../site-packages; printf '" + text + "' >../site-packages/vendor.py");
+    repo.merge("--run-all");
+  };
+  install("import lib.shop\ndef size(): return lib.shop.SIZE\n");
+  EXPECT_TRUE(has(repo.selects("lib/shop.py", "1", "3"), "test_size"));
+  EXPECT_EQ(repo.selects("lib/shop.py", "2", "3"), Keys{});
+  install("from lib.shop import *\ndef size(): return SIZE\n");
+  EXPECT_TRUE(has(repo.selects("lib/shop.py", "1", "3"), "test_size"));
+}
+
 TEST_F(Reaches, WhatACollectionHookLookedFor) {
   const PytestProject repo(
       python,
