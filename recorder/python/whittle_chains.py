@@ -6,8 +6,8 @@ The tests a, b, c and d draw from the seed that a sets; see whittle_seeds.py. Th
     after c     d runs, if c has left the generator otherwise than in the recording
     b is gone   c runs, whatever the plan says
 
-A test that the recording did not see drawing shows that only as it runs. Its runner may then put
-the generator back, run the rest of the chain, and run the test again.
+A test with new code is taken to draw. An old one that starts to shows that only as it runs. Its
+runner then puts the generator back, runs the rest of the chain, and runs the test again.
 """
 
 from bisect import bisect_left
@@ -40,6 +40,10 @@ class Chains:
                         self.needed.add(place)
                 users.append(place)
                 last = test
+
+    def is_unknown(self, code: int) -> bool:
+        """True unless a test with this checksum, or every test, did without others' numbers."""
+        return any(self.drawers.values()) and not self.seeds.expected.has(("no draws", str(code)))
 
     def keep(self, place: int, may_draw: bool) -> None:
         """`may_draw`: it must get its numbers even if it did not draw in the recording."""

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from whittle_changes import Change, Changes
     from whittle_expected import Expected
     from whittle_handover import Test
+    from whittle_objects import Key
     from whittle_scopes import Owner
 
 MOST_KEYS = 4  # of one cache in one test, that are told apart
@@ -92,6 +93,7 @@ class Firsts:
     def __init__(self, expected: "Expected", changes: "Changes") -> None:
         self.expected, self.scopes, self.fills = expected, expected.roots.scopes, Fills(changes)
         self.importers: "Dict[Owner, Tuple[str, List[str]]]" = {}  # a test, and its patches
+        self.filled_by: "Dict[Key, Set[str]]" = {}  # the tests that filled a cache behind a root
         self.sources: "Dict[int, Tuple[Source, Any]]" = {}
         self.prepared: "Set[str]" = set()  # by this run's tests so far
         self.news: "List[First]" = []  # that the recording lacks, for the plug-in to act on
@@ -101,6 +103,7 @@ class Firsts:
         self.derivers: "List[CodeType]" = []
         self.fillers: "Set[int]" = set()
         self.patches = self.listens = False
+        self.checksum = 0
         self.entries: "List[Change]" = []  # that it filled
 
     def source_of(self, function: "Any") -> Source:
@@ -114,7 +117,7 @@ class Firsts:
         self.keys, self.words, self.derivers, self.patches = {}, set(), [], source.patches
         self.fillers.clear()
         self.fills.start()
-        self.entries = []
+        self.entries, self.checksum = [], source.checksum
         self.listens = not LISTENERS.isdisjoint(source.words)
         if not self.prepared.isdisjoint(source.words) or self.prepared_for(source):
             self.expected.note((test.name, "code", str(source.checksum)))
@@ -129,7 +132,7 @@ class Firsts:
         source = self.source_of(function)
         words, has = self.prepared_for(source), self.expected.has
         words = [] if not words or has((name, "code", str(source.checksum))) else words
-        return [*words, name] if has((name, "needs an import")) else words
+        return [*words, name] if has((name, "needs others")) else words
 
     def prepares(self, name: str, words: "Iterable[str]") -> bool:
         has = self.expected.has
@@ -145,8 +148,11 @@ class Firsts:
         """The module is there already. Imported under this test's patch, it might be another."""
         importer, patches = self.importers.get(work, (test.name, []))
         if importer != test.name and (self.patches or self.fills.patches() != patches):
-            self.expected.note((test.name, "needs an import"))
-            self.expected.note((importer, "prepares", test.name))
+            self.runs_after(test, importer)
+
+    def runs_after(self, test: "Test", earlier: str) -> None:
+        self.expected.note((test.name, "needs others"))
+        self.expected.note((earlier, "prepares", test.name))
 
     def add_callers(self, filler: "Optional[CodeType]") -> None:
         """Something is being filled. A new test may get here through any function on the stack."""
@@ -183,6 +189,8 @@ class Firsts:
     def filled(self, test: "Test", change: "Change", owner: "CodeType") -> None:
         self.words.update((owner.co_name, str(change.word)))
         self.entries.append(change)
+        for key in change.roots:
+            self.filled_by.setdefault(key, set()).add(test.name)
         # Which of the functions on the stack owns it may depend on the way there.
         thing = "%s of %s" % (change.word, qualified_name(change.nearest or owner))
         first = self.add(test, thing, change.key, RIVAL)
@@ -252,6 +260,10 @@ class Firsts:
 
     def finish(self, test: "Test") -> None:
         expected = self.expected
+        if self.patches and test.left_state:  # it could not run again, had it met a cold cache
+            for root in list(expected.roots.reached):
+                for filler in self.filled_by.get(root.key, ()):
+                    self.runs_after(test, filler)
         for code in self.derivers:
             words = test.name, "the subclasses in " + qualified_name(code), *sorted(code.co_names)
             expected.note(words)

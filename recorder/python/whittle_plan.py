@@ -57,8 +57,6 @@ def function_of(item: "Any") -> "Any":
 
 
 class Choice:
-    repeats_tests = False  # its runner can run a test again, even one that has passed
-
     def __init__(
         self, plan: Plan, items: "List[Any]", digests: "Dict[Any, str]", recorder: "Recorder"
     ) -> None:
@@ -96,12 +94,21 @@ class Choice:
             if needed or must_run:
                 kept.append(item)
                 files.add(file)
-                self.chains.keep(
-                    self.places[item], self.is_touched(item) and not self.repeats_tests
-                )
+                self.chains.keep(self.places[item], self.may_draw(item))
             else:
                 self.waiting.add(item)
         return kept[::-1]
+
+    def can_repeat(self, item: "Any") -> bool:
+        """True if its runner can run it again, even after it has passed."""
+        return False
+
+    def may_draw(self, item: "Any") -> bool:
+        """True if it is better given its random numbers beforehand, in case it draws some."""
+        if not self.chains.users or not self.is_touched(item):
+            return False
+        source = self.firsts.source_of(function_of(item))
+        return not self.can_repeat(item) or self.chains.is_unknown(source.checksum)
 
     def is_out(self, item: "Any") -> bool:
         return item in self.waiting or item in self.elsewhere

@@ -364,7 +364,7 @@ class Recorder:
         self.handover.of_side_effects(self.changes.stack[-1], self.disk, test)
         self.firsts.words |= self.compilers.names
         self.firsts.finish(test)
-        self.seeds.finish(test.name)
+        self.seeds.finish(test.name, self.firsts.checksum)
         if self.statements.left_late:
             test.leaves = self.handover.extent([LIBRARY])
         if self.imported:

@@ -185,7 +185,8 @@ class Seeds:
         for each in self.watched():
             each.first = each.state()
 
-    def finish(self, test: str) -> None:
+    def finish(self, test: str, code: int) -> None:
+        """`code` is the checksum of the test's function."""
         self.in_test, self.after_test, self.uses, self.shifted = False, True, {}, []
         for each in self.watched():
             state, name = each.state(), each.name
@@ -210,3 +211,5 @@ class Seeds:
                 self.expected.note(words)
             send(Record.TRAIT, "%s %s %07d" % (Word.DRAWS, each.chain or name, each.place))
             each.last = test
+        if self.uses and not any(self.uses.values()):
+            self.expected.note(("no draws", str(code)))

@@ -256,6 +256,16 @@ TEST_F(FirstToAct, OnlySinceAnotherIsLeftOutRunsAgainAfterThatOne) {
   }
 }
 
+TEST_F(FirstToAct, OnACacheRunsBeforeATestThatPatchesAndCannotRunTwice) {
+  const PytestProject repo =
+      with_bystander(python, kLevel + "ROWS = []\n",
+                     functions({"test_fills(): shop.level()",
+                                "test_set(monkeypatch): monkeypatch.setenv('LEVEL', 'high'); "
+                                "shop.ROWS.append(sums.one()); assert shop.level() == 'low'"}));
+  repo.edit("lib/sums.py", "1", "3");
+  EXPECT_EQ(repo.build().failed, Keys{});
+}
+
 TEST_F(FirstToAct, ToBeWarnedOnlySinceAnotherIsLeftOutRunsAgain) {
   const PytestProject repo = with_bystander(
       python,

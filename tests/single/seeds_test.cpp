@@ -58,6 +58,26 @@ TEST_F(SharedSeed, ATestThatStartsToDrawRunsAgainWithItsNumbers) {
       << run.output;
 }
 
+TEST_F(SharedSeed, ANewTestOrDoctestRunsOnceWithItsNumbers) {
+  const PytestProject repo = project();
+  repo.edit("tests/test_shop.py", "def test_level",
+            functions({"test_new(): assert 0.75 < random.random() < 0.76; import os; "
+                       "assert not os.system('mkdir ../.once')"}) +
+                "def test_level");
+  const PytestProject::Run run = repo.build();
+  EXPECT_EQ(std::tuple(run.passed, run.failed),
+            std::tuple(Keys{"test_seeds", "test_draws", "test_new"}, Keys{"test_second"}));
+
+  const PytestProject docs(
+      python,
+      {{"lib/dice.py",
+        "import random\n" + functions({"a(): '>>> random.seed(0)'",
+                                       "b(): '>>> assert level() > 0.8'", "level(): return 0.9"})}},
+      "PYTEST --doctest-modules");
+  docs.edit("lib/dice.py", "0.9", "0.844 < random.random() < 0.845");
+  EXPECT_EQ(docs.build().status, 0);
+}
+
 TEST_F(SharedSeed, ATestThatIsNoLongerRunShiftsTheNumbers) {
   const PytestProject repo = project();
   repo.edit("lib/sums.py", "2", "3");

@@ -38,8 +38,6 @@ def raised_by_plug_in(error: "Any") -> bool:
 
 
 class Order(Choice):
-    repeats_tests = True
-
     def __init__(
         self, plan: "Plan", items: "List[Any]", digests: "Dict[Any, str]", recorder: "Recorder"
     ) -> None:
@@ -56,6 +54,10 @@ class Order(Choice):
         self.held: "List[Tuple[Any, ...]]" = []
         self.real_hook: "Any" = None
         self.red = False  # a failure stands, so no other need be tried again
+
+    def can_repeat(self, item: "Any") -> bool:
+        """A doctest has lost its globals by then."""
+        return hasattr(item, "originalname")
 
     def run_after_all(self, more: "Set[Any]") -> None:
         self.wanted = sorted(more.union(self.wanted), key=self.places.__getitem__)
@@ -99,6 +101,8 @@ class Order(Choice):
         if report.when == "teardown" or (report.when == "setup" and report.passed):
             return
         passed = report.passed or hasattr(report, "wasxfail") or error is None
+        if passed and not self.can_repeat(item):
+            return
         self.preparing = [] if passed else self.could_prepare(item, report, error)
         # Where tests are dealt to jobs, their numbers are no more fixed than under xdist.
         is_out = self.waiting.__contains__ if passed else self.is_out
