@@ -1,7 +1,5 @@
 #include "select/tests.h"
 
-#include <ranges>
-
 #include "base/path.h"
 #include "select/freshness.h"
 #include "select/packages.h"
@@ -46,14 +44,15 @@ Strings expected_writes(const StepRecordings& recorded, const TestChoice& choice
 // job would add them by itself, but then no report would count them.
 TestSet drawing_earlier(const StepRecordings& recorded, const TestChoice& choice) {
   const evidence::StoredFacts& facts = recorded.evidence()->facts;
-  const auto rows = facts.names(evidence::Fact::Trait, evidence::kDrewNumbers);
+  auto rows = facts.names(evidence::Fact::Trait, evidence::kDrewNumbers);
+  std::ranges::reverse(rows);
   const size_t first = facts.bits_of_tests(choice.recording).first;
   Bitmap running;
   for (const size_t test : (TestSet::range(0, choice.total()) - choice.left_out).members())
     running.set(first + test);
   Bitmap found;
   std::string_view needed;
-  for (const auto& row : rows | std::views::reverse) {
+  for (const auto& row : rows) {
     const std::string_view chain = row.name.substr(0, row.name.rfind(' '));
     const Bitmap who = facts.who(row);
     if (chain == needed) found |= who;

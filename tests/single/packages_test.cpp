@@ -87,6 +87,17 @@ TEST_F(InstalledPackages, AJobThatInstallsNothingGoesByWhatItFindsInstalled) {
   EXPECT_EQ(repo.build().failed, Keys{"test_vendor"});
 }
 
+TEST_F(InstalledPackages, OnlyItsRunnersTablesCountForAJobThatInstallsNothing) {
+  const PytestProject repo(
+      python,
+      {{"pytest.ini", std::nullopt},
+       {"pyproject.toml", "[tool.hatch]\nx = 1\n[tool.pytest.ini_options]\nminversion = '6'\n"}});
+  EXPECT_EQ(repo.selects("pyproject.toml", "x = 1", "x = 2"), Keys{});
+  EXPECT_EQ(repo.selects("pyproject.toml", "'6'", "'7'"), Keys{"test_aside"});
+  EXPECT_EQ(repo.selects("pyproject.toml", "x = 1", "x ="), Keys{"test_aside"});
+  EXPECT_EQ(repo.selects({{"pyproject.toml", std::nullopt}}), Keys{"test_aside"});
+}
+
 TEST_F(InstalledPackages, AnyKeyMayShapeAProjectThatIsInstalledItself) {
   WithPackages repo(python);
   repo.install("lib", "1", "tool.py");
