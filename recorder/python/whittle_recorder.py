@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from whittle_plan import Plan
 
 MODULES = sys.modules
+MEASURING = frozenset("getctime getmtime getsize st_ctime st_mtime st_mtime_ns st_size".split())
 
 
 def imported_words(code: "CodeType") -> "List[str]":
@@ -84,7 +85,7 @@ class Recorder:
         self.loading: "Optional[str]" = None  # the file whose code the import system runs next
         self.in_library = False  # another project's module is being imported
         self.test: "Optional[Test]" = None
-        self.imported = self.after_test = self.reads_output = False
+        self.imported = self.after_test = self.reads_output = self.counts_looks = False
         before(MODULES["_frozen_importlib"], "_gcd_import", self.import_by_name)
         HOOKS["logging"] = self.hook_logging
         if "logging" in MODULES:
@@ -137,9 +138,19 @@ class Recorder:
         if is_in_function(code):
             self.roots.add_function(code)
             self.firsts.add_function(code)
+        if not MEASURING.isdisjoint(code.co_names):
+            self.scopes.on_entry(code, self.count_looks, True)
         if words := imported_words(code):
             self.scopes.on_entry(code, self.reach_modules, words)
         return True
+
+    def count_looks(self, counts: bool) -> None:
+        """pytest looks at every module only to find tests. The project may want a size or a date,
+        and its looks cannot be told from those. So all count, until its file has been collected.
+        """
+        if counts != self.counts_looks and self.test is None and "_pytest.runner" in MODULES:
+            self.counts_looks = counts
+            send(Command.END_COLLECTING if counts else Command.BEGIN_COLLECTING)
 
     def is_client(self, code: "CodeType", package: str) -> bool:
         """It is another project's code that imports this one, and spells what it takes."""
@@ -274,6 +285,7 @@ class Recorder:
     def start_collecting(self, path: "Optional[str]", is_test_file: bool = True) -> Owner:
         """With no path, it is the search of a folder."""
         self.after_test = False
+        self.count_looks(False)
         if path is None:
             return self.scopes.switch(self.scopes.folders)
         self.collected = path if is_test_file else ""
@@ -287,6 +299,7 @@ class Recorder:
 
     def end_collecting(self, left: Owner) -> None:
         self.statements.close(0)
+        self.count_looks(False)
         if self.collected is not None and self.test is None:
             self.scopes.note_processes()
             self.handover.of_collection(self.changes.writes(), self.scopes.current)

@@ -77,6 +77,14 @@ TEST_F(Reaches, OnlyTheNamesThatALibrarySpellsIfItImportsTheProject) {
   EXPECT_TRUE(has(repo.selects("lib/shop.py", "1", "3"), "test_size"));
 }
 
+TEST_F(Reaches, TheSizeOfAModuleThatItsFileAskedForAtImport) {
+  const PytestProject repo(
+      python, {{"lib/small.py", "A = 1\n"},
+               {"tests/test_a.py", "import os\nSIZE = os.path.getsize('lib/small.py')\n" +
+                                       functions({"test_small(): assert SIZE < 9"})}});
+  EXPECT_EQ(repo.selects("lib/small.py", "1", "100000"), Keys{"test_small"});
+}
+
 TEST_F(Reaches, WhatACollectionHookLookedFor) {
   const PytestProject repo(
       python,
