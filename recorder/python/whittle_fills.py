@@ -7,12 +7,12 @@ circumstances: the arguments, and the patches and settings that are in force. Tw
 those are the same, or if they stored the same plain data.
 """
 
+import sys
 from gc import get_referrers
 
 from whittle_kinds import describe, name_of
 from whittle_monitor import frame_of, identity
-from whittle_protocol import CODE_IS_CACHED, CODE_TAKES_DATA
-from whittle_scopes import own_flags
+from whittle_protocol import CODE_IS_CACHED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 
 MOST_CALLS = 4  # of one function in one test, whose circumstances are looked at
 NOTHINGS = {id(value): value for value in (None, False)}
-PATCHED, UNKNOWN = "patched", "unknown"
+PATCHED = "patched"
+# Before 3.12 a frame has ended by the time of its return, and a library's writes are found late.
+SEES_CIRCUMSTANCES = sys.version_info >= (3, 12)
 
 
 def take_back(entries: "Iterable[Entry]") -> None:
@@ -78,14 +80,11 @@ class Fills:
             return
         values.append(describe(given if is_cached else given[2]))
         self.around.setdefault(owner, []).extend(self.patches() + self.changes.new_settings())
-        if not is_cached:
+        if SEES_CIRCUMSTANCES and not is_cached:
             self.arguments[owner, describe(given[1])] = " ".join(self.sketch_arguments(code))
 
     def sketch_arguments(self, code: "CodeType") -> "Iterable[str]":
         frame = frame_of(code)
-        if frame is None:  # before 3.12 it has ended by now, so they may have been any
-            yield UNKNOWN if own_flags(code) & CODE_TAKES_DATA else ""
-            return
         for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
             try:
                 yield "" if name in ("self", "cls") else sketch(self.native.variable(frame, name))

@@ -18,7 +18,7 @@ from zlib import crc32
 
 from whittle_bytecode import returns_value
 from whittle_channel import get_frame
-from whittle_fills import PATCHED, UNKNOWN, Fills, take_back
+from whittle_fills import PATCHED, SEES_CIRCUMSTANCES, Fills, take_back
 from whittle_kinds import ATOMS, Function, Method
 from whittle_library import LIBRARY
 from whittle_monitor import identity
@@ -200,9 +200,10 @@ class Firsts:
         around = self.fills.circumstances(owner, None if first.key == ANY_KEY else first.key)
         # What a test's own patch holds is seldom plain data, so no other test's is like it.
         first.is_patched = self.patches or PATCHED in around
-        around += [test.name] if first.is_patched or UNKNOWN in around else []
+        around += [test.name] if first.is_patched or not SEES_CIRCUMSTANCES else []
         result = self.fills.result(owner)
-        first.likenesses = ["under %s" % around] + (["gave " + result] if result else [])
+        first.likenesses = ["gave " + result] if result else []
+        first.likenesses += ["under %s" % around] if SEES_CIRCUMSTANCES or not result else []
         for likeness in first.likenesses:
             self.expected.note(("first", test.name, first.thing, first.key, likeness))
         if self.expected.writes and not self.is_like(test.name, first):
