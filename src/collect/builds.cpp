@@ -40,21 +40,22 @@ Products::Products(const Maps& maps, const config::Known& known) : known_(known)
       if (!object.product.empty()) objects_.emplace(name_of(object.product), object.product);
     }
     if (map->fingerprints.empty()) continue;
-    evidence::Fingerprints fingerprints = evidence::unpack_fingerprints(map->fingerprints);
+    const evidence::Fingerprints fingerprints = evidence::unpack_fingerprints(map->fingerprints);
     for (const auto& [path, hash] : fingerprints.files) names_.emplace(name_of(path));
-    add_places(*map, std::move(fingerprints));
+    add_places(*map, fingerprints);
   }
 }
 
 // Binaries of one name count as one, so all of them must have been taken apart.
-void Products::add_places(const evidence::BuildMap& map, evidence::Fingerprints fingerprints) {
+void Products::add_places(const evidence::BuildMap& map,
+                          const evidence::Fingerprints& fingerprints) {
   std::map<std::string_view, Places*> by_name;
   std::set<std::string_view> unexplained;
-  for (auto& [path, binary] : fingerprints.binaries) {
+  for (const auto& [path, binary] : fingerprints.binaries) {
     Places*& places = by_name[binary.name];
     if (places == nullptr) places = &places_.emplace_back();
     if (binary.places.empty()) unexplained.insert(binary.name);
-    for (auto& place : binary.places) places->insert(places->end(), std::move(place));
+    places->insert(binary.places.begin(), binary.places.end());
   }
   for (const auto& binary : map.binaries) {
     if (!by_name.contains(binary.name) || unexplained.contains(binary.name)) continue;

@@ -32,7 +32,7 @@ class Products {
   std::optional<std::string_view> build_folder_of(std::string_view path) const;
 
  private:
-  void add_places(const evidence::BuildMap& map, evidence::Fingerprints fingerprints);
+  void add_places(const evidence::BuildMap& map, const evidence::Fingerprints& fingerprints);
 
   const config::Known& known_;
   std::set<std::string, std::less<>> names_;

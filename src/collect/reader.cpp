@@ -352,7 +352,7 @@ class Reader {
   void entered_binary(std::string_view symbol, std::string_view path) {
     const bool numbered = !evidence::numbered_part(symbol).empty();
     const size_t mark = numbered || symbol.starts_with(WHITTLE_ADDRESS_MARK)
-                            ? symbol.find(WHITTLE_ADDRESS_MARK)
+                            ? symbol.find(WHITTLE_ADDRESS_MARK[0])
                             : std::string_view::npos;
     for (const std::string& name : symbol == "*" ? Strings() : binaries_[std::string(path)]) {
       if (mark != 0)

@@ -25,7 +25,9 @@ std::vector<std::string_view> changed_in(const Fingerprints::Table& before,
 }
 
 std::string readable(std::string_view symbol) {
-  const auto parts = evidence::qualified_name(symbol);
+  std::string plain(symbol);
+  if (plain.starts_with("_ZNK")) plain.erase(3, 1);  // a const method
+  const auto parts = evidence::qualified_name(plain);
   return join({parts.begin(), parts.end()}, "::");
 }
 

@@ -151,6 +151,25 @@ CASE(Ops, reads, level == 0)
             (Keys{"edited", "reads", "failed"}));
 }
 
+TEST(Cases, AReportOfAnOldGoogleTestTellsThemApart) {
+  const BuiltProject repo(kCMake, {{"t", "build/t"}}, googletest_files(R"x(
+CASE(Ops, doubles, twice(3) == 6)
+CASE(Ops, squares, square(3) == 9)
+int main(int count, char** words) {
+  testing::InitGoogleTest(&count, words);
+  const int status = RUN_ALL_TESTS();
+  const char* output = getenv("GTEST_OUTPUT");
+  if (status == 0 && output != nullptr && *output != 0)
+    fputs("<testsuites><testsuite><testcase name='doubles' status='run' classname='Ops'/>"
+          "<testcase name='squares' status='run' classname='Ops'/></testsuite></testsuites>",
+          fopen(output + 4, "w"));
+  return status;
+}
+)x"));
+  EXPECT_EQ(outcome_of(repo.step_after("t", "ops.cpp", "n + n", "n + 1")),
+            (Keys{"doubles", "failed"}));
+}
+
 TEST(Cases, OneThatWritesMoreThanBeforeRunsTheRest) {
   const BuiltProject repo(kCMake, {{"t", "build/t"}}, googletest_files(R"(int level, count, other;
 CASE(Ops, writes, level = 5)

@@ -185,9 +185,10 @@ int run_googletest(Runner runner) {
   for (const JunitCase& result : results) {
     const auto found = by_id.find(result.classname + "." + result.name);
     if (found == by_id.end()) continue;
-    found->second->outcome = result.failed                  ? kWordFailed
-                             : result.result == "completed" ? kWordPassed
-                                                            : kWordSkipped;
+    // Before version 1.10 no test could skip itself, and a report had no result.
+    const bool completed =
+        result.result.empty() ? result.status == "run" : result.result == "completed";
+    found->second->outcome = result.failed ? kWordFailed : completed ? kWordPassed : kWordSkipped;
     blamed = blamed || result.failed;
   }
   runner.report(cases, blamed);
