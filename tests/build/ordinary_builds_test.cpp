@@ -38,10 +38,9 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST(OrdinaryBuilds, WhatIsNotUnderstoodCostsOnlyItsBinaries) {
   const BuiltProject repo(
-      kCMake, {{"aside", "build/aside"}, {"calc", "build/calc"}, {"odd", "build/odd"}},
-      merged(calculator("file(WRITE ${CMAKE_SOURCE_DIR}/odd.c \"int main(void) { return 0; }\")\n"
-                        "add_executable(odd odd.c)"),
-             {{".gitignore", "build\nodd.c\n"}}));
+      std::string("[ -e odd.c ] || echo 'int main(void) { return 0; }' > odd.c; ") + kCMake,
+      {{"aside", "build/aside"}, {"calc", "build/calc"}, {"odd", "build/odd"}},
+      merged(calculator("add_executable(odd odd.c)"), {{".gitignore", "build\nodd.c\n"}}));
   const Result mapped = repo.shell("whittle map --strict --build-dir build --out ../m.gz");
   EXPECT_EQ(mapped.status, 1);
   EXPECT_TRUE(mapped.err.ends_with("any compiled file counts for odd\n")) << mapped.err;
