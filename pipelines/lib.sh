@@ -19,6 +19,14 @@ whittle_fetch() {
   whittle_fetch_evidence
 }
 
+# A later push or a merge may have left the commits of these recordings on no branch.
+whittle_fetch_recorded() {
+  local commit
+  for commit in $(grep -rzhoP '^.commit\t\K[0-9a-f]{40,64}$' "$1" | sort -zu | tr '\0' ' '); do
+    git cat-file -e "$commit" 2> /dev/null || git fetch -q --no-tags origin "$commit" || true
+  done
+}
+
 # Returns 2 if the remote has none.
 whittle_try_evidence() {
   git fetch -q origin "+$whittle_ref:$whittle_ref" 2> /dev/null && return

@@ -78,13 +78,15 @@ Options parse_options(int argc, char** argv) {
   const std::string shards = variable("BUILDKITE_PARALLEL_JOB_COUNT");
   options.shard = shards.empty() ? "0/1" : variable("BUILDKITE_PARALLEL_JOB") + "/" + shards;
   options.proposed_change = proposed_change("", variable) != nullptr;
+  options.pull_request = pull_request_of(variable);
   std::string plan_fd;  // how `whittle run` hands over its plan
   const std::map<std::string, std::string*> flags{
       {"--step", &options.step},       {"--out", &options.out},
       {"--shard", &options.shard},     {"--job", &options.job},
       {"--variant", &options.variant}, {"--root", &options.root},
       {"--commit", &options.commit},   {"--attempt", &options.attempt},
-      {"--plan-fd", &plan_fd},         {"--checkers", &options.checkers}};
+      {"--plan-fd", &plan_fd},         {"--checkers", &options.checkers},
+      {"--ground", &options.ground}};
   int at = 1;
   for (; at < argc && std::string(argv[at]) != "--"; ++at) {
     const std::string word = argv[at];

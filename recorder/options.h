@@ -17,6 +17,8 @@ struct Options {
   std::string git;  // the folder that holds the checkout's objects; "" if there is none
   std::string commit;
   bool proposed_change = false;
+  std::string pull_request;
+  std::string ground;    // of the plan; see src/select/passed.cpp
   bool tests = false;    // tell single tests apart
   std::string checkers;  // names of programs, with spaces between them
   std::string plan;      // which tests to leave out, as whittle_plan.py reads it

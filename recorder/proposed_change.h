@@ -62,4 +62,11 @@ inline const ProposedChange* proposed_change(std::string_view platform,
   return nullptr;
 }
 
+// Tells a pull request from the project's others; "" outside one.
+inline std::string pull_request_of(std::string (*variable)(const char*)) {
+  const ProposedChange* row = proposed_change("", variable);
+  if (row == nullptr) return "";
+  return variable(row->platform == "github" ? "GITHUB_REF" : row->variable);
+}
+
 }  // namespace whittle::recorder

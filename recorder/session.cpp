@@ -217,6 +217,8 @@ std::string Session::recording(bool passed) const {
   for (const auto& [name, value] : fields)
     add(kRecordField, std::string(name).append("\t").append(value));
   if (options_.proposed_change) add(kRecordField, "proposal\ttrue");
+  if (options_.proposed_change) add(kRecordField, "pull_request\t" + options_.pull_request);
+  if (!options_.ground.empty()) add(kRecordField, "ground\t" + options_.ground);
   add(kRecordField, "statements\ttrue");
   if (options_.tests) add(kRecordField, "tests\ttrue");
   std::ifstream log(folder_ + "/" WHITTLE_LOG_NAME, std::ios::binary);

@@ -140,12 +140,12 @@ TEST(Layers, OnlyPlatformsAndTheConfigHoldYaml) {
 }
 
 TEST(Layers, TheCommandLineCallsOnlyUseCases) {
-  const Strings calls{"base/console",   "base/error",     "base/text",       "build/map_build",
-                      "ci/platform",    "collect/import", "collect/inspect", "collect/publish",
-                      "job/await",      "job/run",        "job/test",        "job/this_job",
-                      "job/audit",      "job/try_run",    "plan/generate",   "review/check",
-                      "review/explain", "review/replay",  "review/score",    "setup/init",
-                      "setup/templates"};
+  const Strings calls{"base/console",    "base/error",     "base/text",       "build/map_build",
+                      "ci/platform",     "collect/import", "collect/inspect", "collect/publish",
+                      "job/await",       "job/run",        "job/test",        "job/this_job",
+                      "job/audit",       "job/try_run",    "plan/generate",   "review/check",
+                      "review/explain",  "review/replay",  "review/score",    "setup/init",
+                      "setup/templates", "collect/pushes"};
   for (const auto& [file, folder, header] : includes()) {
     if (folder != "cli" || header.starts_with('<') || header.starts_with("\"cli/")) continue;
     EXPECT_TRUE(has(calls, header.substr(1, header.size() - 3))) << file << " includes " << header;

@@ -67,6 +67,7 @@ class Choice:
         self.waiting: "Set[Any]" = set()  # left out, and not run since
         self.elsewhere: "Set[Any]" = set()  # that other jobs run, and this one has not
         self.added = 0
+        self.widenings = 0
         self.why = ""
 
     def choose(self, whole_files: "Optional[Set[str]]", of_others: "Set[Any]") -> "List[Any]":
@@ -164,6 +165,7 @@ class Choice:
     def want(self, items: "Iterable[Any]", why: str) -> None:
         more = set(items)
         if more:
+            self.widenings += 1
             self.why = self.why or why
             self.run_after_all(more)
 

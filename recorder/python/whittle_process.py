@@ -66,6 +66,10 @@ class Run:
         result = "%s %d %s %d %d" % (digest, scope, outcome, milliseconds, leaves)
         send(ALL_TESTS + Record.TEST, result, str(item.nodeid))
 
+    def run_every_test(self, why: str) -> None:
+        self.notes.append("running every test, since " + why)
+        send(ALL_TESTS + Record.SURPRISE, "*")
+
     def files_that_run_whole(self) -> "Optional[Set[str]]":
         """By what the collection showed. None if every test runs."""
         plan, expected = self.process.plan, self.recorder.expected
@@ -74,16 +78,16 @@ class Run:
         if self.number > plan.runners or self.process.failed_imports or not plan.leave_out:
             return None
         if self.process.other_packages:
-            self.notes.append("running every test, since " + self.process.other_packages)
+            self.run_every_test(self.process.other_packages)
             return None
         if self.recorder.roots.is_wide(surprised):
-            self.notes.append("running every test, since " + expected.why)
+            self.run_every_test(expected.why)
             return None
         return {file for file, _ in surprised if file}
 
     def check_plan(self, choice: "Choice", item: "Any") -> None:
         """The test may have left what the plan did not expect."""
-        expected = self.recorder.expected
+        expected, widenings = self.recorder.expected, choice.widenings
         if self.failed_imports != self.process.failed_imports:
             self.failed_imports = self.process.failed_imports
             choice.widen(item, False, "a changed module could not be imported")
@@ -93,6 +97,8 @@ class Run:
         while self.recorder.firsts.news:
             choice.add_rivals(item, self.recorder.firsts.news.pop())
         choice.follow_chains(item)
+        if choice.widenings > widenings:
+            send(ALL_TESTS + Record.SURPRISE, str(item.nodeid))
 
     def print_notes(self, choice: "Optional[Choice]") -> None:
         if failures:

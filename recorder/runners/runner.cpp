@@ -336,6 +336,8 @@ void Runner::report(const std::vector<Case>& cases, bool complete) const {
       for (const std::string& file : test.files) (void)access(file.c_str(), F_OK);
       send_message(kCommandSetScope, std::to_string(ambient_));
     }
+    if ((test.flags & kCaseWritesFirst) != 0 && !test.may_write)
+      send_for_all_tests(kRecordSurprise, test.id);
     if (!test.whole) {
       send_for_all_tests(kRecordDivided, test.id);
       continue;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/path.h"
 #include "base/shell_words.h"
 
 namespace whittle::ci {
@@ -30,7 +31,8 @@ std::string through_whittle(const WrappedJob& job) {
   if (!job.decision)
     return fmt::format("  {}whittle-record{}{} -- {}{}", job.tools, step, flags, kRunCommand,
                        inspect);
-  const auto& [file, fetch, clean_up] = *job.decision;
+  const auto& [file, fetch, clean_up, has_attempts_beside] = *job.decision;
+  if (has_attempts_beside) flags += fmt::format(" --passed \"{}\"", parent_of(file));
   return fmt::format("{}  {}whittle run{} --target '' --decision \"{}\"{} -- {}{}{}", fetch,
                      job.tools, step, file, flags, kRunCommand, clean_up, inspect);
 }

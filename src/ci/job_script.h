@@ -36,6 +36,7 @@ struct WrappedJob {
     std::string file;     // as it stands between double quotes
     std::string fetch{};  // lines that put it there, if they can
     std::string clean_up{};
+    bool has_attempts_beside = false;  // the recordings of the job's earlier ones, if it has any
   };
   std::optional<Decision> decision{};
 

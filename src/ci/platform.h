@@ -18,6 +18,7 @@ struct Output {
   struct Recording {
     std::string variant;
     std::string store;
+    bool for_later_pushes = false;  // and not for the store
   };
 
   // The steps after a mapped build, which are held back to be decided again.

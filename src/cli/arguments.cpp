@@ -10,6 +10,7 @@
 #include "collect/import.h"
 #include "collect/inspect.h"
 #include "collect/publish.h"
+#include "collect/pushes.h"
 #include "job/await.h"
 #include "job/run.h"
 #include "job/test.h"
@@ -88,6 +89,9 @@ void add_plan_flags(CLI::App& command, plan::PlanOptions& plan) {
          "What the change will merge into (default: from the CI's environment)");
   option(command, "--map", "FILE", plan.maps,
          "The map of the change's own build, to decide the steps after it; may be repeated");
+  option(command, "--passed", "DIR", plan.passed,
+         "Recordings of this pull request's earlier builds; what passed there need not run again");
+  plan.read_pushes = collect::read_pushes;
   command.add_flag("--run-all", plan.run_all, "Run every step that is not optional");
   command.add_flag("--optional", plan.optional, "Let optional steps run");
   command.add_flag("--whole-files", plan.whole_files, "Do not narrow below the file");
@@ -98,8 +102,10 @@ void add_generate_flags(CLI::App& command, plan::GenerateOptions& options) {
   choice(command, "--format", options.format, formats(), "What to print");
   command.add_flag("--shadow", options.plan.shadow,
                    "Let the declared paths decide; only the report shows whittle's choice");
-  command.add_flag("--record", options.record,
-                   "Record each step that runs, and add a step that collects the recordings");
+  command
+      .add_flag("--record", options.record,
+                "Record each step that runs, and add a step that collects the recordings")
+      ->excludes("--passed");
   auto* omit = command.add_flag("--omit-skipped", options.omit_skipped,
                                 "Delete skipped steps from the pipeline where that is safe");
   auto* picker = command.add_flag("--picker", options.picker,

@@ -28,6 +28,7 @@ class FactWriter {
   bool is_everybodys() { return !attribution_ || present().all_tests; }
   // True for the work of a linter, whose result no test can use.
   bool is_nobodys() { return attribution_ && !present().all_tests && !present().tests.any(); }
+  bool is_of_search() const { return attribution_ && attribution_->is_of_search(record_); }
   bool has_tests() const { return attribution_.has_value(); }
 
  private:

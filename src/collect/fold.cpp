@@ -17,8 +17,8 @@ struct Tally {
 };
 
 void conclude(const Tally& tally, size_t visible_files, evidence::EvidenceBuilder& draft) {
-  const auto& [index, asks_matter, files_read, only_compiled, suite, handover, builds_image] =
-      tally.reading;
+  const auto& [index, asks_matter, files_read, only_compiled, suite, handover, builds_image,
+               only_came_across] = tally.reading;
   evidence::Recording& recording = draft.recordings[index];
   // The jobs of a split step say how many of them there were.
   const pipeline::Work& work = tally.step.work;
@@ -42,6 +42,9 @@ void conclude(const Tally& tally, size_t visible_files, evidence::EvidenceBuilde
   }
   for (const auto& [path, only] : only_compiled) {
     if (only) draft.facts.at(evidence::Fact::Compiled, path).set(index);
+  }
+  for (const auto& [path, only] : only_came_across) {
+    if (only) draft.facts.at(evidence::Fact::CameAcross, path).set(index);
   }
   // In a tiny repository an ordinary step reads half of the files.
   recording.read_most_files = files_read >= 20
@@ -151,8 +154,11 @@ LeftOut fold(const Strings& files, const Context& context, evidence::EvidenceBui
   LeftOut left_out;
   for (const auto& [key, tally] : tallies) {
     conclude(tally, static_cast<size_t>(visible), draft);
-    if (tally.reading.suite.left_out().any())
-      left_out[tally.reading.index] = tally.reading.suite.left_out();
+    const SuiteTally& suite = tally.reading.suite;
+    const pipeline::Work& work = tally.step.work;
+    const bool are_alike = work.jobs == 1 || (tally.step.options.split && work.jobs == work.shards);
+    if (Bitmap tests = are_alike ? suite.never_run() : suite.left_out(); tests.any())
+      left_out[tally.reading.index] = std::move(tests);
   }
   for (const auto& [key, tally] : tallies) add_handovers(tally, tallies, context.pipeline, draft);
   return left_out;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/console.h"
 #include "base/files.h"
@@ -12,46 +11,17 @@
 #include "collect/carry.h"
 #include "collect/carry_tests.h"
 #include "collect/earlier.h"
+#include "collect/found.h"
 #include "collect/misses.h"
 #include "evidence/ref_store.h"
 #include "lang/language.h"
 #include "plan/builds.h"
 #include "plan/gather.h"
 #include "plan/stores.h"
-#include "recorder/format.h"
 #include "report/report.h"
 
 namespace whittle::collect {
 namespace {
-
-namespace fs = std::filesystem;
-
-struct Found {
-  Strings recordings;
-  Strings maps;
-};
-
-Found find_files(const CollectOptions& options, Warnings& warnings) {
-  std::set<std::string> paths;
-  for (const std::string& folder : options.folders) {
-    std::error_code error;
-    for (const auto& entry : fs::recursive_directory_iterator(folder, error)) {
-      if (entry.is_regular_file()) paths.insert(entry.path().string());
-    }
-    if (error) warnings.push_back(folder + ": " + error.message());
-  }
-  Found found{{}, options.maps};
-  for (const std::string& path : paths) {
-    if (path.ends_with(".map.json.gz")) {
-      if (!has(found.maps, path)) found.maps.push_back(path);
-    } else if (path.ends_with(WHITTLE_RECORDING_SUFFIX)) {
-      found.recordings.push_back(path);
-    } else if (!has(found.maps, path)) {
-      warnings.push_back("set " + path + " aside: it is not a finished recording");
-    }
-  }
-  return found;
-}
 
 // The commit that the recordings agree on, if the clone has it, and otherwise HEAD.
 std::string commit_of(const Strings& recordings, const git::Repository& repository) {
@@ -67,23 +37,6 @@ std::string commit_of(const Strings& recordings, const git::Repository& reposito
     }
   }
   return commits.size() == 1 ? *commits.begin() : head;
-}
-
-void add_maps(const Strings& files, evidence::EvidenceBuilder& draft, Warnings& warnings) {
-  for (const std::string& path : files) {
-    try {
-      evidence::BuildMap map = evidence::read_build_map(path);
-      if (map.problem.empty() && (map.commit.size() < 7 || !draft.commit.starts_with(map.commit)))
-        map.problem = "it is of the commit " + map.commit;
-      if (!map.problem.empty())
-        warnings.push_back(
-            fmt::format("{} can add steps but not skip them: {}", path, map.problem));
-      map.commit = draft.commit;
-      draft.maps.push_back(std::move(map));
-    } catch (const Error& error) {
-      warnings.push_back(std::string("set a map aside: ") + error.what());
-    }
-  }
 }
 
 std::string summary(const pipeline::Pipeline& pipeline, const evidence::Generation& generation) {
@@ -154,7 +107,7 @@ int publish(const CollectOptions& options) {
   if (!checkout.repository) throw InputError(checkout.problem);
   const git::Repository& repository = *checkout.repository;
   Warnings warnings;
-  const Found found = find_files(options, warnings);
+  const Found found = find_files(options.folders, options.maps, warnings);
   evidence::EvidenceBuilder fresh;
   fresh.commit = options.commit.empty() ? commit_of(found.recordings, repository)
                                         : repository.resolve(options.commit).value_or("");

@@ -82,6 +82,7 @@ class Reader {
     if (!who.test(reading_.index) && !path.starts_with('.')) ++reading_.files_read;
     who.set(reading_.index);
     notes_.add_to_tests(Fact::Read, path);
+    reading_.only_came_across.try_emplace(path, true).first->second &= notes_.is_of_search();
     const Maps& maps = context_.maps;
     if (!any(maps, [&](auto* map) { return map->file(path).has_value(); })) return;
     bool& only = reading_.only_compiled.try_emplace(path, true).first->second;
@@ -535,6 +536,7 @@ class Reader {
       case kRecordFollows:
       case kRecordAbout:
       case kRecordNeeded:
+      case kRecordSurprise:
       case kRecordDivided:
       case kRecordGraph:
       case kRecordRunner:

@@ -30,6 +30,7 @@ struct RecordingTally {
   SuiteTally suite{};
   Handover handover{};
   bool builds_image = false;
+  std::unordered_map<std::string, bool> only_came_across{};  // of each file that was read
 };
 
 // What all the jobs of a commit share.

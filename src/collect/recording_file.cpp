@@ -45,6 +45,8 @@ void RecordingFile::set_field(std::string_view name, std::string_view value) {
   if (name == "variant") variant = value;
   if (name == "commit") commit = value;
   if (name == "root") root = value;
+  if (name == "pull_request") pull_request = value;
+  if (name == "ground") ground = value;
   if (name == "job") job = value;
   if (name == "passed") passed = value == "true";
   if (name == "python") python_functions = value == "functions";

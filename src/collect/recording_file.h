@@ -23,6 +23,8 @@ class RecordingFile {
   std::string commit;
   std::string root;
   std::string job;
+  std::string pull_request;
+  std::string ground;  // of the plan by which it left tests out; see select/passed.cpp
   int64_t shard = 0;
   int64_t shards = 1;
   bool passed = false;

@@ -50,6 +50,7 @@ size_t SuiteTally::add(const TestRun& run) {
     left_out_.set(slot->second);
     return slot->second;
   }
+  ran_.set(slot->second);
   evidence::Test& test = suite_.tests[slot->second];
   test.passed = test.passed && run.outcome == TestRun::Outcome::Passed;
   if (run.outcome == TestRun::Outcome::Failed) test.failed = true;
@@ -66,10 +67,13 @@ void SuiteTally::add(const RecordingFile& file) {
   Bitmap collected;
   file.for_each([&](char kind, std::string_view first, std::string_view text) {
     if (kind == kRecordTest) collected.set(add(TestRun(first, text)));
+    if (kind == kRecordSurprise) surprising_.emplace(text);
     if (kind == kRecordDivided) divided_.emplace(text);
     if (kind == kRecordRunner) (first == kWordEnded ? ended : started).insert(text);
     if (kind == kRecordNoTests) mark_unusable(std::string(text));
   });
+  has_several_runners_ = has_several_runners_ || started.size() > 1;
+  grounds_.insert(file.ground);
   if (file.every_line)
     mark_unusable(
         "its result may depend on all its tests, as under a coverage threshold or a check of its "
@@ -124,9 +128,15 @@ void SuiteTally::add_facts(size_t recording, bool is_split,
   for (const Bitmap& group : tied_) add(Fact::Tied, "", ids_[group.members().front()], group);
   for (const std::string& id : divided_) add(Fact::InEveryJob, evidence::kDivided, id, {});
   Bitmap failed;
+  Bitmap surprising;
   for (size_t test = 0; test < ids_.size(); ++test) {
     if (suite_.tests[test].failed) failed.set(test);
+    if (surprising_.contains(ids_[test])) surprising.set(test);
   }
+  if (surprising.any()) add(Fact::Trait, evidence::kSurprised, "", surprising);
+  if (surprising_.contains(evidence::kAnyName))
+    add(Fact::Trait, evidence::kSurprised, evidence::kAnyName, {});
+  for (const std::string& ground : grounds_) add(Fact::Trait, evidence::kGround, ground, {});
   if (failed.any()) add(Fact::Trait, evidence::kFailedTest, "", failed);
   // The first time that a program is found to have cases, only the job that was dealt it has them.
   if (!is_split || any(ids_, [&](const std::string& id) { return divided_.contains(id); })) return;

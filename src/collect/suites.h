@@ -41,6 +41,8 @@ class SuiteTally {
   void conclude(size_t recording, bool is_split, evidence::EvidenceBuilder& draft) const;
 
   const Bitmap& left_out() const { return left_out_; }
+  // For jobs that are all alike: those that none of their attempts ran after all.
+  Bitmap never_run() const { return has_several_runners_ ? left_out_ : left_out_ - ran_; }
 
   // The names of the files that hold what a runner printed.
   const std::set<std::string>& logs() const { return logs_; }
@@ -57,6 +59,10 @@ class SuiteTally {
   Strings ids_;
   std::unordered_map<uint64_t, size_t> indexes_;
   Bitmap left_out_;
+  Bitmap ran_;
+  bool has_several_runners_ = false;
+  std::set<std::string, std::less<>> surprising_;
+  std::set<std::string> grounds_;
   Bitmap owned_;                   // that some job took for its own
   std::vector<Bitmap> collected_;  // by each job that came to its end
   std::vector<Bitmap> tied_;

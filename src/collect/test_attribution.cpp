@@ -248,6 +248,12 @@ TestAttribution::Of TestAttribution::of(size_t record) const {
   return attribution;
 }
 
+bool TestAttribution::is_of_search(size_t record) const {
+  const auto& [kind, first, text, users] = records_.at(record);
+  return kind == kRecordLook && !hooked_ && users.size() == 1 &&
+         scopes_[users.front()].id == kScopeOfFolders;
+}
+
 std::vector<Bitmap> TestAttribution::ties() const {
   std::vector<Bitmap> groups;
   const auto add = [&](const Scope& state, const std::vector<uint32_t>& others) {

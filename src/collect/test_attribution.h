@@ -34,6 +34,8 @@ class TestAttribution {
 
   // Records are numbered from 0, not counting fields.
   Of of(size_t record) const;
+  // True if a runner only looked at the path, while it searched for files of tests.
+  bool is_of_search(size_t record) const;
   // The tests that did not use it themselves, each by the shared work through which it counts.
   std::vector<Inheritance> inherited(size_t record) const;
   // Those that used a record of Python's code or names, which of() then leaves out.

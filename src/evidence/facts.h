@@ -69,6 +69,7 @@ enum class Fact : uint8_t {
   Reached = 61,     // with no subject, a name that an installed package provides, or might
   Tied = 70,        // with no subject, the first of some tests that hand state to each other
   InEveryJob = 71,  // kUneven or kDivided, with a test that is not dealt to one job
+  CameAcross = 72,  // a file that has Read only since a runner saw it while it looked for tests
 };
 
 // In place of the module of a LeftAtImport, for what any test may meet.
@@ -101,6 +102,10 @@ constexpr std::string_view kLeftValue = "sets up";
 constexpr std::string_view kFailedTest = "failed";
 // With a name: its chain of tests that draw from one seed, a space, and its place there.
 constexpr std::string_view kDrewNumbers = "draws";
+// These three serve only for a pull request's own recordings.
+constexpr std::string_view kLeftOutTest = "left out";
+constexpr std::string_view kSurprised = "surprised";  // with kAnyName if no one test did
+constexpr std::string_view kGround = "ground";        // with that of a job's plan
 constexpr std::string_view kRanTest = "test ran";
 constexpr std::string_view kSkippedTest = "test skipped";
 

@@ -29,6 +29,10 @@ StepInstruction instruction_in(const Json& decision, const std::string& key) {
     keys.push_back(step->at("key"));
     if (keys.back() != key) continue;
     StepInstruction instruction = instruction_of(decision, *step);
+    instruction.head = decision.value("head", "");
+    instruction.keeps_passes = decision.contains("keeps_passes");
+    if (instruction.keeps_passes)
+      instruction.show_output = decision.at("keeps_passes").at("show_output");
     instruction.checkers = decision.value("checkers", Strings());
     if (step->contains("split")) instruction.deal = report::read_deal(step->at("split"));
     return instruction;

@@ -13,6 +13,9 @@ struct StepInstruction {
   Json tests{};  // null unless the step selects them
   bool shadow = false;
   Strings checkers{};
+  std::string head{};
+  bool keeps_passes = false;
+  Strings show_output{};
   std::optional<select::Deal> deal{};  // if the step's other jobs are sure to have the same
 };
 

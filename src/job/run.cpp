@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/unicode.h"
+#include "job/retry.h"
 #include "job/share.h"
 #include "report/summary.h"
 
@@ -87,11 +88,18 @@ std::string describe_tests(const Json& tests) {
          ", and any that is new" + (reasons.empty() ? "" : ": " + why(*widest));
 }
 
-int start(const RunOptions& options, const std::string& key, const StepInstruction& instruction,
+std::string variant_of(const RunOptions& options, const StepInstruction& instruction) {
+  const std::string& variant =
+      options.plan.variant.empty() ? instruction.variant : options.plan.variant;
+  return variant.empty() ? "1" : variant;
+}
+
+int start(const RunOptions& options, const std::string& key, StepInstruction instruction,
           Strings flags) {
   Strings plan;
   try {
     if (instruction.tests.contains("total")) log(key + ": " + describe_tests(instruction.tests));
+    leave_out_passed(options, key, instruction);
     const Shard shard = instruction.deal ? Shard::of(options.shard) : Shard();
     if (shard.count > 1)
       log(fmt::format("{}: this is job {} of {}, and runs its share", key, shard.index + 1,
@@ -103,10 +111,10 @@ int start(const RunOptions& options, const std::string& key, const StepInstructi
   }
   flags.insert(flags.end(), plan.begin(), plan.end());
   if (!options.record.empty()) {
-    const std::string& variant =
-        options.plan.variant.empty() ? instruction.variant : options.plan.variant;
     flags.insert(flags.end(),
-                 {"--out", options.record, "--variant", variant.empty() ? "1" : variant});
+                 {"--out", options.record, "--variant", variant_of(options, instruction)});
+    if (!plan.empty() && instruction.tests.contains("ground"))
+      flags.insert(flags.end(), {"--ground", instruction.tests.value("ground", "")});
     if (options.tests || !instruction.tests.is_null()) flags.emplace_back("--tests");
     if (!instruction.checkers.empty())
       flags.push_back("--checkers=" + join(instruction.checkers, " "));

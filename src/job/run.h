@@ -19,7 +19,7 @@ struct RunOptions {
 int run(const RunOptions& options);
 
 // Becomes the command, under the recorder with `flags` if it is recorded or leaves tests out.
-int start(const RunOptions& options, const std::string& key, const StepInstruction& instruction,
+int start(const RunOptions& options, const std::string& key, StepInstruction instruction,
           Strings flags);
 
 // The words that make the recorder leave out what a decision's `tests` says; none if that is
@@ -31,5 +31,8 @@ std::string describe_tests(const Json& tests);
 // Becomes the recorder, which is a program of its own so that a container needs none of this one's
 // libraries. `words` follow `whittle record`.
 [[noreturn]] void record(Strings words);
+
+// Under which its job is recorded.
+std::string variant_of(const RunOptions& options, const StepInstruction& instruction);
 
 }  // namespace whittle::job

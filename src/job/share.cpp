@@ -7,15 +7,11 @@
 #include "base/unicode.h"
 
 namespace whittle::job {
-namespace {
 
-// A container is told it under another name, which the job's own tools do not heed.
 std::string buildkite_variable(const std::string& name) {
   const std::string value = environment(name.c_str());
   return value.empty() ? environment(("WHITTLE_" + name).c_str()) : value;
 }
-
-}  // namespace
 
 Shard Shard::of(const std::string& text) {
   const std::string count = buildkite_variable("BUILDKITE_PARALLEL_JOB_COUNT");

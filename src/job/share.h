@@ -5,6 +5,9 @@
 
 namespace whittle::job {
 
+// A container is told it under another name, which the job's own tools do not heed.
+std::string buildkite_variable(const std::string& name);
+
 struct Shard {
   size_t index = 0;
   size_t count = 1;

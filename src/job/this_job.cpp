@@ -81,7 +81,8 @@ int run_this_job(JobOptions options) {
   log((skipped ? "skipping " : "running ") + step.key + ": " + instruction->why);
   if (skipped) return kNothingToRun;
   // Shadow mode is scored by the outcomes of its tests.
-  if (!step.options.record || (build.is_proposed_change && !instruction->shadow))
+  if (!step.options.record ||
+      (build.is_proposed_change && !instruction->shadow && !instruction->keeps_passes))
     run.record.clear();
   setenv("WHITTLE_SCRIPTS", std::to_string(job->scripts).c_str(), 1);
   return start(run, step.key, *instruction, {"--root", ".", "--commit", run.plan.head});

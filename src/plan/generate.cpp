@@ -80,6 +80,7 @@ std::optional<Strings> flags_to_decide_again(const Plan& plan, const GenerateOpt
   for (const std::string& label : asked.labels) add("--label", label);
   if (any(plan.decision.steps, [](auto& step) { return step.deal.has_value(); }))
     add("--first-decision", "whittle-decision.json");
+  if (plan.decision.keeps_passes) flags->emplace_back("--passed");
   if (asked.optional) flags->emplace_back("--optional");
   if (asked.whole_files) flags->emplace_back("--whole-files");
   return flags;
@@ -93,10 +94,11 @@ ci::Output output_for(const Plan& plan, const GenerateOptions& options, std::str
                     .picker = options.picker,
                     .score = options.score && options.plan.shadow,
                     .job_limit = options.job_limit};
-  if (options.record) {
+  if (options.record || plan.decision.keeps_passes) {
     const std::string& variant = options.plan.variant;
     output.record = {variant.empty() ? std::to_string(plan.decision.level) : variant,
-                     store_name(options.plan.evidence, plan.project->config())};
+                     store_name(options.plan.evidence, plan.project->config()),
+                     plan.decision.keeps_passes};
   }
   if (auto flags = flags_to_decide_again(plan, options)) output.later = {std::move(*flags), &later};
   output.applied = plan.project->origin().applied();

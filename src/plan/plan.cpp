@@ -56,6 +56,8 @@ class Planner {
     }
     plan_.decision.base = base_;
     plan_.decision.head = head_;
+    plan_.decision.keeps_passes = takes_passes() && !options_.shadow;
+    plan_.decision.show_output = plan_.project->config().known.show_output;
     plan_.decision.shadow = options_.shadow;
     for (std::string& warning : warnings_) {
       if (!has(plan_.decision.warnings, warning))
@@ -149,10 +151,35 @@ class Planner {
             options_.whole_files};
   }
 
+  // A build of main must show that its own commit passes.
+  bool takes_passes() const {
+    return !options_.passed.empty() && !options_.recording && !ci_.on_default_branch();
+  }
+
+  void add_pushes(select::Inputs& inputs) {
+    if (!takes_passes() || !inputs.request.run_everything.empty()) return;
+    try {
+      plan_.pushes = options_.read_pushes(options_.passed, *plan_.project, warnings_);
+      for (const auto& push : plan_.pushes) {
+        const Budget budget;
+        const int64_t age =
+            repository_->commit(head_)->time - repository_->commit(push->commit)->time;
+        if (age > int64_t{inputs.config.evidence.max_days} * 86400) continue;
+        Warnings ignored;  // the change from the base has given them
+        inputs.pushes.push_back(
+            gather(*plan_.project,
+                   {push->commit, push.get(), inputs.request, {}, options_.whole_files}, ignored));
+      }
+    } catch (const Error& error) {
+      warnings_.push_back(std::string("some tests that passed before run again: ") + error.what());
+    }
+  }
+
   select::Decision decide(const evidence::Evidence* evidence) {
     const Budget budget;
     select::Inputs inputs = gather(*plan_.project, question(evidence), warnings_);
     compare_builds(options_.maps, on_disk_ ? "" : head_, inputs, warnings_);
+    add_pushes(inputs);
     select::Decision decision = select::decide(inputs);
     select::deal_tests(inputs, decision);
     return decision;

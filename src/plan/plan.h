@@ -8,6 +8,8 @@
 
 namespace whittle::plan {
 
+using Pushes = std::vector<std::unique_ptr<evidence::Evidence>>;
+
 struct PlanOptions {
   ProjectOptions project;
   std::string base;
@@ -15,7 +17,9 @@ struct PlanOptions {
   std::string evidence;
   std::string variant;
   Strings labels;
-  Strings maps{};  // of the head's own builds
+  Strings maps{};        // of the head's own builds
+  std::string passed{};  // a folder with the recordings of the pull request's earlier builds
+  Pushes (*read_pushes)(const std::string& folder, Project& project, Warnings& warnings) = nullptr;
   bool run_all = false;
   bool optional = false;
   bool whole_files = false;
@@ -31,6 +35,7 @@ struct Plan {
   std::unique_ptr<Project> project;
   select::Decision decision;
   std::unique_ptr<evidence::Evidence> evidence;  // null if none was used
+  Pushes pushes;
 };
 
 // Reads everything and decides. This is the one place where a failure turns into running more:

@@ -40,11 +40,13 @@ OrderedJson change_json(const select::ChangedFile& file) {
 }
 
 OrderedJson tests_json(const select::TestChoice& choice, size_t jobs, bool is_dealt) {
-  OrderedJson out = object_for(16);
+  OrderedJson out = object_for(24);
   out["total"] = choice.total();
   out["selected"] = choice.total() - choice.left_out.count();
   out["seconds"] = (choice.milliseconds(true) + 999) / 1000;
   out["selected_seconds"] = (choice.milliseconds(false) + 999) / 1000;
+  if (choice.passed.any()) out["passed"] = choice.passed.count();
+  if (choice.is_standalone) out["standalone"] = true;
   if (choice.all) out["all"] = reason_json(*choice.all);
   out["reasons"] = array_of(choice.groups, [](const select::TestChoice::Group& group) {
     OrderedJson reason = reason_json(group.reason);
@@ -54,6 +56,7 @@ OrderedJson tests_json(const select::TestChoice& choice, size_t jobs, bool is_de
   if (!choice.left_out.any() && !is_dealt) return out;
   if (jobs > 1) out["shards"] = jobs;
   if (choice.suite.runners != evidence::Suite::kEveryRunner) out["runners"] = choice.suite.runners;
+  if (choice.left_out.any()) out["ground"] = choice.ground;
   out["imports"] = array_of(choice.may_raise, valid_utf8);
   std::string writers;
   std::string touched;
@@ -148,6 +151,7 @@ std::string json(const select::Decision& decision) {
                   {"run_all", decision.run_all},
                   {"shadow", decision.shadow}};
   if (!decision.checkers.empty()) out["checkers"] = decision.checkers;
+  if (decision.keeps_passes) out["keeps_passes"] = {{"show_output", decision.show_output}};
   out["causes"] = array_of(decision.causes, reason_json);
   out["warnings"] = array_of(decision.warnings, valid_utf8);
   out["changes"] = array_of(decision.changes, change_json);

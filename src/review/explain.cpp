@@ -59,11 +59,15 @@ Summary::Row about_test(const select::StepDecision& step, size_t test, std::stri
     if (std::binary_search(group.tests.begin(), group.tests.end(), test))
       return row("runs", report::describe(group.reason));
   }
-  return row("left out",
-             std::string("it passed, and nothing that it reached has changed") +
-                 (choice.suite.tests[test].leaves == evidence::Leaves::Nothing
-                      ? ""
-                      : "; it still runs before a test that may need the state that it leaves"));
+  return row(
+      "left out",
+      std::string(
+          choice.passed.test(test)
+              ? "it passed for an earlier push, and nothing that it reached has changed since"
+              : "it passed, and nothing that it reached has changed") +
+          (choice.suite.tests[test].leaves == evidence::Leaves::Nothing
+               ? ""
+               : "; it still runs before a test that may need the state that it leaves"));
 }
 
 // An id also stands for its parameters, and for all that is in its class.
@@ -71,7 +75,7 @@ Summary about_tests(const plan::Plan& plan, const std::string& subject) {
   Summary::List tests{"Tests", {}, true};
   for (const select::StepDecision& step : plan.decision.steps) {
     if (!step.tests || step.tests->total() == 0) continue;
-    const auto ids = plan.evidence->ids_of_tests(step.tests->recording);
+    const auto ids = step.tests->evidence->ids_of_tests(step.tests->recording);
     for (size_t i = 0; i < ids.size(); ++i) {
       if (ids[i] == subject || ids[i].starts_with(subject + "[") ||
           ids[i].starts_with(subject + "::"))

@@ -12,6 +12,10 @@
 #include "select/codes.h"
 #include "select/deal.h"
 
+namespace whittle::evidence {
+struct Evidence;
+}
+
 namespace whittle::select {
 
 using TestSet = IndexSet<evidence::Test>;  // by index in one suite
@@ -33,9 +37,13 @@ struct TestChoice {
   };
 
   evidence::Suite suite{};
-  size_t recording = 0;         // its index in the evidence
+  const evidence::Evidence* evidence = nullptr;
+  size_t recording = 0;         // its index there. It lacks the tests that only a push has run
   std::optional<Reason> all{};  // why none is left out
   TestSet left_out{};
+  TestSet passed{};             // those of them that an earlier push has shown to pass
+  std::string ground = "main";  // or the commit of the push that `evidence` is of
+  bool is_standalone = false;   // no other step may use what its tests write
   std::vector<Group> groups{};  // why each of the others runs
   Strings may_raise{};          // if importing one of these fails unseen, none is left out
 
@@ -104,6 +112,8 @@ struct Decision {
   bool run_all = false;
   bool shadow = false;         // the baseline is what runs
   std::vector<Reason> causes;  // of a full run, or of a run of all of an image's users
+  bool keeps_passes = false;   // its jobs record, for the pull request's later builds
+  Strings show_output;         // as in the config, for those jobs
   Strings checkers;            // that the recorder must be told of
   Warnings warnings;
   std::vector<ChangedFile> changes;

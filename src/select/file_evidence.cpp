@@ -61,8 +61,17 @@ void FileEvidence::classify() {
 
 void FileEvidence::find_hits(const lang::Touch& touch) {
   const evidence::StoredFacts& facts = recorded_.evidence()->facts;
-  const auto users = recorded_.users_in(
-      touch.recordings ? *touch.recordings : facts.who(touch.fact, touch.subject, touch.name));
+  const Bitmap who =
+      touch.recordings ? *touch.recordings : facts.who(touch.fact, touch.subject, touch.name);
+  auto users = recorded_.users_in(who);
+  // To see that a file is there is no use of what is in it.
+  if (touch.fact == Fact::Read && file.change.before == file.change.after) {
+    for (const size_t recording : facts.who(Fact::CameAcross, touch.subject).members()) {
+      const auto [first, end] = facts.bits_of_tests(recording);
+      if (first < end && !who.any_in(first, end))
+        users.recordings = users.recordings - RecordingSet::range(recording, recording + 1);
+    }
+  }
   std::vector<size_t> hit_steps = recorded_.steps_with(touch, users.recordings);
   if (touch.fact == Fact::Imported && !applies(Rule::ImportMayAct, !file.can_only_raise))
     std::erase_if(hit_steps, [&](size_t step) { return at_.spare_importers.test(step); });

@@ -82,6 +82,9 @@ struct Inputs {
   std::shared_ptr<const pipeline::Pipeline> before{};
   std::map<std::string, Drift> drifts{};  // by commit; one that the clone lacks has none
   int64_t base_time = 0;
+  // From each earlier push of the pull request to the head, with its recordings as evidence. The
+  // latest is first.
+  std::vector<Inputs> pushes{};
 
   bool is_lenient() const { return request.lenient.value_or(config.evidence.lenient); }
   bool selects_tests(size_t step) const {

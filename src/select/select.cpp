@@ -3,6 +3,7 @@
 #include "select/filters.h"
 #include "select/freshness.h"
 #include "select/importers.h"
+#include "select/passed.h"
 #include "select/results.h"
 #include "select/tests.h"
 
@@ -69,9 +70,10 @@ Reason why_skipped(const Inputs& in, const Step& step, const Skip& skip) {
   return {Code::Ignored, "", "only ignored files changed"};
 }
 
-// `spare` is as spare_importers() gives it.
+// `spare` is as spare_importers() gives it, and `passed` as spare_passed() does.
 Decision decide_steps(const Inputs& inputs, const StepRecordings& recorded,
-                      const std::map<size_t, size_t>& spare) {
+                      const std::map<size_t, size_t>& spare,
+                      const std::map<size_t, std::string>& passed) {
   const auto& steps = inputs.pipeline.steps;
   StepSet spare_steps;
   for (const auto& [step, other] : spare) spare_steps.set(step);
@@ -84,7 +86,7 @@ Decision decide_steps(const Inputs& inputs, const StepRecordings& recorded,
     results.run_all_tests(i, Code::DefinitionChanged, "", [] { return sentence(Rule::NewFilter); });
   StepSet running;
   for (const size_t i : filters.eligible.members()) {
-    if (!results.skip(i)) running.set(i);
+    if (!results.skip(i) && !passed.contains(i)) running.set(i);
   }
   const auto needed_by = add_dependencies(inputs, filters, true, running);
   const StepSet baseline = baseline_of(inputs, filters, unproven);
@@ -130,6 +132,10 @@ Decision decide_steps(const Inputs& inputs, const StepRecordings& recorded,
         out.reasons.front().detail =
             "it would only import what changed, as " + steps[spare.at(i)].key + " does";
       if (skip->by_recording) out.systems = own.recording->systems;
+    } else if (const auto commit = passed.find(i); commit != passed.end()) {
+      out.reasons = {
+          {Code::PassedBefore, "",
+           "it passed at " + commit->second.substr(0, 12) + ", and uses nothing changed since"}};
     }
   }
   start_legs_together(decision);
@@ -141,14 +147,19 @@ Decision decide_steps(const Inputs& inputs, const StepRecordings& recorded,
 Decision decide(const Inputs& inputs) {
   const Strings stale = problems(freshness_for_change(inputs, Subject::Steps));
   const StepRecordings recorded(inputs, stale);
-  Decision decision = decide_steps(inputs, recorded, {});
+  Decision decision = decide_steps(inputs, recorded, {}, {});
   choose_tests(inputs, stale, decision);
   const auto spare = spare_importers(inputs, recorded, decision);
-  if (spare.empty()) return decision;
-  Decision fewer = decide_steps(inputs, recorded, spare);
+  const auto passed = spare_passed(inputs, decision);
+  for (size_t i = 0; i < decision.steps.size(); ++i) {
+    if (auto& tests = decision.steps[i].tests) tests->is_standalone = !recorded.consumers(i).any();
+  }
+  if (spare.empty() && passed.empty()) return decision;
+  Decision fewer = decide_steps(inputs, recorded, spare, passed);
   for (size_t i = 0; i < fewer.steps.size(); ++i) {
     fewer.steps[i].tests = std::move(decision.steps[i].tests);
-    if (fewer.steps[i].run) fewer.steps[i].systems = std::move(decision.steps[i].systems);
+    if (fewer.steps[i].run || passed.contains(i))
+      fewer.steps[i].systems = std::move(decision.steps[i].systems);
   }
   return fewer;
 }

@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "select/balance.h"
+#include "select/tests.h"
 
 namespace whittle::select {
 namespace {
@@ -32,9 +33,9 @@ class Dealer {
  public:
   Dealer(const Inputs& inputs, const TestChoice& choice)
       : inputs_(inputs),
-        facts_(inputs.evidence->facts),
+        facts_(choice.evidence->facts),
         choice_(choice),
-        ids_(inputs.evidence->ids_of_tests(choice.recording)),
+        ids_(choice.evidence->ids_of_tests(choice.recording)),
         leaders_(ids_.size()) {
     std::iota(leaders_.begin(), leaders_.end(), 0);
     // A job knows a test by its id alone.
@@ -42,7 +43,8 @@ class Dealer {
     for (size_t test = 0; test < ids_.size(); ++test)
       tie(by_id.try_emplace(ids_[test], test).first->second, test);
     for (const auto& row : facts_.names(Fact::Tied, "")) {
-      const std::vector<size_t> tests = tests_among(facts_.who(row));
+      const std::vector<size_t> tests =
+          tests_with(facts_, choice.recording, facts_.who(row)).members();
       for (const size_t test : tests) tie(tests.front(), test);
     }
     for (size_t test = 0; test < ids_.size(); ++test) leaders_[test] = leader_of(test);
@@ -91,13 +93,6 @@ class Dealer {
 
   Leaves leaves(size_t test) const { return choice_.suite.tests[test].leaves; }
 
-  std::vector<size_t> tests_among(const Bitmap& who) const {
-    const auto [first, end] = facts_.bits_of_tests(choice_.recording);
-    std::vector<size_t> tests = (who & Bitmap::range(first, end)).members();
-    for (size_t& test : tests) test -= first;
-    return tests;
-  }
-
   // True if there is any such test.
   bool add_everywhere(std::string_view why, Deal& deal) const {
     const size_t before = deal.everywhere.size();
@@ -131,7 +126,8 @@ class Dealer {
       for (const uint32_t test : tests)
         chances[test] = kOfOnlyUser * (is_use ? 1 : kIfOnlyPossible) / std::sqrt(tests.size());
     }
-    for (const size_t test : choice_.failed.members()) chances[test] = 1;
+    for (const size_t test : (choice_.failed & TestSet::range(0, ids_.size())).members())
+      chances[test] = 1;
     return chances;
   }
 

@@ -2,6 +2,7 @@
 
 #include "select/freshness.h"
 #include "select/images.h"
+#include "select/tests.h"
 
 namespace whittle::select {
 
@@ -82,12 +83,7 @@ EvidenceTestSet StepRecordings::tests_of(const std::vector<size_t>& steps) const
 }
 
 TestSet StepRecordings::in_suite(size_t recording, const EvidenceTestSet& tests) const {
-  const auto [first, end] = in_.evidence->facts.bits_of_tests(recording);
-  TestSet found;
-  for (size_t test = first; test < end; ++test) {
-    if (tests.test(test)) found.set(test - first);
-  }
-  return found;
+  return tests_with(in_.evidence->facts, recording, tests.bits());
 }
 
 std::vector<size_t> StepRecordings::steps_with(const lang::Touch& touch,

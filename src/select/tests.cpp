@@ -26,17 +26,13 @@ Strings imports_to_check(const Inputs& inputs, const Freshness& fresh, const Tes
 }
 
 // What tests wrote in the recording, and what the imports did that may now go differently.
-Strings expected_writes(const StepRecordings& recorded, const TestChoice& choice) {
-  std::set<std::string_view> subjects{""};
-  for (const std::string& module : choice.may_raise) subjects.insert(whittle::name_of(module));
+Strings writes_to_expect(const TestChoice& choice) {
+  std::set<std::string_view> modules{""};
+  for (const std::string& path : choice.may_raise) modules.insert(whittle::name_of(path));
   Strings digests;
-  for (const std::string_view subject : subjects) {
-    for (const auto& write :
-         recorded.evidence()->facts.names(evidence::Fact::ExpectedWrite, subject)) {
-      if (Bitmap::from_bytes(write.recordings).test(choice.recording))
-        digests.emplace_back(write.name);
-    }
-  }
+  for (const std::string_view module : modules)
+    std::ranges::move(expected_writes(*choice.evidence, choice.recording, module),
+                      std::back_inserter(digests));
   return digests;
 }
 
@@ -86,6 +82,27 @@ void leave_out(size_t step, const StepRecordings& recorded, const StepResults& r
 
 }  // namespace
 
+TestSet tests_with(const evidence::StoredFacts& facts, size_t recording, const Bitmap& who) {
+  const auto [first, end] = facts.bits_of_tests(recording);
+  TestSet found;
+  for (size_t test = first; test < end; ++test) {
+    if (who.test(test)) found.set(test - first);
+  }
+  return found;
+}
+
+Strings expected_writes(const evidence::Evidence& evidence, size_t recording,
+                        std::string_view module, const TestSet& doubted) {
+  const evidence::StoredFacts& facts = evidence.facts;
+  Strings digests;
+  for (const auto& write : facts.names(evidence::Fact::ExpectedWrite, module)) {
+    if (Bitmap::from_bytes(write.recordings).test(recording) &&
+        !(doubted.any() && tests_with(facts, recording, facts.who(write)).intersects(doubted)))
+      digests.emplace_back(write.name);
+  }
+  return digests;
+}
+
 void choose_tests(const Inputs& inputs, Strings stale, Decision& decision) {
   StepSet choosing;
   for (size_t step = 0; step < decision.steps.size(); ++step) {
@@ -106,15 +123,17 @@ void choose_tests(const Inputs& inputs, Strings stale, Decision& decision) {
   Strings assumed;
   std::ranges::transform(names, std::back_inserter(assumed), evidence::job_digest);
   const auto with_trait = [&](const TestChoice& choice, std::string_view trait) {
-    const Bitmap who = inputs.evidence->facts.who(evidence::Fact::Trait, trait);
-    return recorded.in_suite(choice.recording, recorded.users_in(who).tests);
+    const evidence::StoredFacts& facts = inputs.evidence->facts;
+    return tests_with(facts, choice.recording, facts.who(evidence::Fact::Trait, trait));
   };
   for (const size_t step : choosing.members()) {
     TestChoice& choice = decision.steps[step].tests.emplace();
     const OwnRecording& own = recorded.own(step);
     if (own.recording != nullptr && own.recording->suite) {
       choice.suite = *own.recording->suite;
+      choice.evidence = inputs.evidence;
       choice.recording = own.index;
+      choice.failed = with_trait(choice, evidence::kFailedTest);
     }
     const std::string& why = own.recording != nullptr ? fresh[own.index].problem : own.status.cause;
     const bool unproven = !why.empty() && inputs.request.run_everything.empty();
@@ -129,8 +148,7 @@ void choose_tests(const Inputs& inputs, Strings stale, Decision& decision) {
     }
     // A job that lacks some tests must know which of them may have prepared its own.
     if (choice.total() == 0 || (choice.all && !inputs.pipeline.steps[step].options.split)) continue;
-    choice.failed = with_trait(choice, evidence::kFailedTest);
-    choice.expected = expected_writes(recorded, choice);
+    choice.expected = writes_to_expect(choice);
     choice.importers = with_trait(choice, evidence::kImportedModule);
     choice.fillers = with_trait(choice, evidence::kFilledCache);
   }

@@ -31,7 +31,12 @@ OneStepProject::Build OneStepProject::build(const std::string& generate, const s
                        "../decision.json {}",
                        base, generate));
   const yaml::Node step = yaml::parse("pipeline", pipeline)["steps"].items().at(0);
-  const int jobs = step["skip"].present() ? 0 : step["parallelism"].as_int("jobs", 1, 1, 100);
+  return run_jobs(step["skip"].present() ? 0 : step["parallelism"].as_int("jobs", 1, 1, 100), run,
+                  before_job);
+}
+
+OneStepProject::Build OneStepProject::run_jobs(int jobs, const std::string& run,
+                                               const std::string& before_job) const {
   Build build;
   for (int job = 0; job < jobs; ++job) {
     const Result result = shell(

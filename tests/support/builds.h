@@ -22,6 +22,8 @@ class OneStepProject : public Sandbox {
   // For the change from `base` to HEAD. `before_job` is a script that finds its number in $JOB.
   Build build(const std::string& generate = "", const std::string& run = "",
               const std::string& before_job = "") const;
+  // With the last build's decision.
+  Build run_jobs(int jobs, const std::string& run, const std::string& before_job) const;
   // As main's build: recorded and collected. HEAD is then the base.
   Build merge(const std::string& generate = "");
 

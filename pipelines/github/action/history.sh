@@ -49,3 +49,31 @@ enter_history() {
     cd "$history" || exit
   fi
 }
+
+# The runs of this workflow for the pull request's branch. whittle checks whose each recording is.
+earlier_runs() {
+  local workflow=${GITHUB_WORKFLOW_REF%@*} branch
+  branch=$(jq -rn --arg name "${GITHUB_HEAD_REF:-$GITHUB_REF_NAME}" '$name | @uri')
+  transfer call GET "actions/workflows/${workflow##*/}/runs?per_page=30&branch=$branch" |
+    jq --slurpfile event "$GITHUB_EVENT_PATH" '.workflow_runs[] |
+      select(.head_repository.id == ($event[0] | .pull_request.head.repo // .repository).id) | .id'
+}
+
+# Gives a bare --passed among the arguments a folder with the recordings of those runs.
+add_passed() {
+  local at run id passed=$state/passed
+  for at in "${!args[@]}"; do
+    [[ ${args[at]} == --passed ]] || continue
+    args[at]=--passed=$passed
+    mkdir -p "$passed"
+    whittle proposed || continue
+    for run in $(earlier_runs); do
+      for id in $(api_list "actions/runs/$run/artifacts" '.artifacts[]' |
+        jq 'select((.name | test("^whittle-(job|recordings)-")) and (.expired | not)) | .id'); do
+        { transfer call GET "actions/artifacts/$id/zip" > "$state/zip" && unzip -qo "$state/zip" -d "$passed/$id"; } ||
+          whittle_say "cannot read an earlier recording, so its tests run again"
+      done
+    done
+    whittle_fetch_recorded "$passed"
+  done
+}

@@ -39,6 +39,7 @@ hook_steps() {
 start_part() {
   local status=0 decision=()
   [[ ! -f $plan/decision.json ]] || decision=(--decision "$plan/decision.json")
+  [[ ! -d $state/attempts ]] || decision+=(--passed "$state/attempts")
   start_waiter "${decision[@]}" "$@" || status=$?
   if ((status == 4)); then
     status=0
@@ -62,6 +63,9 @@ run_job() {
   declare -p head folder args plan project > "$state/settings"
   # After a failure, what did arrive may not be the latest.
   transfer download whittle-decision- "$plan" || rm -rf "$plan"
+  if ((${GITHUB_RUN_ATTEMPT:-1} > 1)) && grep -qs '"keeps_passes"' "$plan/decision.json"; then
+    transfer download whittle-job- "$state/attempts" || true
+  fi
   start_part
 }
 

@@ -106,6 +106,7 @@ run_plan() {
   mkdir "$plan"
   enter_history
   add_labels
+  add_passed
   whittle generate --format github --save-decision "$plan/decision.json" \
     --save-report "$plan/report.md" "${args[@]}" > "$plan/outputs"
   {

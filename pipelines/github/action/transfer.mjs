@@ -96,7 +96,7 @@ function fail(error) {
 const commands = {
   async upload(name, file) {
     const body = zipOf(file);
-    const expires_at = new Date(Date.now() + 24 * 3600 * 1000).toISOString();
+    const expires_at = new Date(Date.now() + 7 * 24 * 3600 * 1000).toISOString();
     const { signed_upload_url } = await call("CreateArtifact", { name, version: 4, expires_at });
     const block = Buffer.from("whittle").toString("base64");
     const put = (/** @type {string} */ query, /** @type {string | Buffer} */ body) =>

@@ -46,5 +46,5 @@ jobs:
           path: .whittle-recordings
           include-hidden-files: true
           if-no-files-found: ignore
-          retention-days: 1
+          retention-days: 7
         continue-on-error: true

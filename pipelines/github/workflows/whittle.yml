@@ -9,7 +9,7 @@ concurrency: {group: "whittle-${{ github.ref }}", cancel-in-progress: true}
 jobs:
   plan:
     runs-on: ubuntu-latest
-    permissions: {contents: read, pull-requests: write}
+    permissions: {actions: read, contents: read, pull-requests: write}
     outputs:
       matrices: ${{ steps.whittle.outputs.matrices }}
       stages: ${{ steps.whittle.outputs.stages }}
@@ -20,7 +20,7 @@ jobs:
       - id: whittle
         uses: ./.whittle/github/action
         # To let whittle decide, delete --shadow.
-        with: {args: --shadow}
+        with: {args: --passed --shadow}
       - if: steps.whittle.outputs.stages > 4
         run: echo "The steps need more stages than this workflow has. Add some." && exit 1
       - if: steps.whittle.outputs.commandless != '[]'

@@ -117,6 +117,7 @@ std::string map_build(Step& step, const RecordOptions& options) {
   if (step.options.map.empty() || !is_recorded(step) || !step.options.batch.empty()) return "";
   if (own_key(step.attributes).empty())
     step.attributes = step.attributes.with("key", Node::string("whittle-" + slug(step.key)));
+  if (options.for_later_pushes) return own_key(step.attributes);  // its recording maps it
   step.options.record = false;
   step.attributes = recorded_step(step, step.attributes, options);
   return own_key(step.attributes);

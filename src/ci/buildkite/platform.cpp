@@ -55,13 +55,16 @@ std::vector<yaml::Node> documents_of(const Source& applied) {
   return documents;
 }
 
+bool collects(const Output& output) { return output.record && !output.record->for_later_pushes; }
+
 SingleTestOptions wrapping_for(const select::Decision& decision, const Output& output) {
-  if (output.record && contains(output.record->store, "://"))
+  if (collects(output) && contains(output.record->store, "://"))
     throw InputError("--record needs a store that can be written: a directory or a git ref");
-  const auto& [variant, store] = output.record.value_or(Output::Recording{"1", ""});
+  const auto& [variant, store, for_later_pushes] =
+      output.record.value_or(Output::Recording{"1", ""});
   return {{variant, store,
-           output.record ? project_flags(output) : output.project_flags.value_or(Strings()),
-           own_plugin(), true, decision.head, decision.checkers},
+           collects(output) ? project_flags(output) : output.project_flags.value_or(Strings()),
+           own_plugin(), true, decision.head, decision.checkers, for_later_pushes},
           output.record.has_value(),
           output.shadow};
 }
@@ -69,7 +72,7 @@ SingleTestOptions wrapping_for(const select::Decision& decision, const Output& o
 std::vector<yaml::Node> closing_steps(const SingleTestOptions& tests, const Output& output,
                                       const yaml::Node& root) {
   std::vector<yaml::Node> steps;
-  if (output.record) steps.push_back(like_this_job(collecting_step(tests.options), root));
+  if (collects(output)) steps.push_back(like_this_job(collecting_step(tests.options), root));
   if (output.score) steps.push_back(like_this_job(scoring_step(own_plugin()), root));
   return steps;
 }

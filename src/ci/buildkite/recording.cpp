@@ -38,6 +38,14 @@ WrappedJob job_for(const Step& step, const RecordOptions& options, bool leaves_t
   } else {
     job.decision = {"${RUNNER_TEMP:-}/whittle-plan/decision.json"};
   }
+  if (options.for_later_pushes && options.on_agent) {
+    job.decision->has_attempts_beside = true;
+    if (!job.decision->fetch.empty())
+      job.decision->fetch +=
+          "  [ \"${BUILDKITE_RETRY_COUNT:-0}\" = 0 ] || buildkite-agent artifact download "
+          "'.whittle-recordings/*' \"$whittle_plan\" --include-retried-jobs --step "
+          "\"${BUILDKITE_STEP_KEY:-${BUILDKITE_LABEL:-}}\" || true\n";
+  }
   if (!leaves_tests_out) job.decision.reset();
   return job;
 }

@@ -16,6 +16,7 @@ struct RecordOptions {
   bool on_agent = false;  // Buildkite runs it, so it can upload
   std::string commit{};
   Strings checkers{};
+  bool for_later_pushes = false;
   bool decided_again = false;  // after the builds
 };
 

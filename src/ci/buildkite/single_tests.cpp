@@ -24,7 +24,7 @@ void wrap_for_tests(Step& step, const select::StepDecision& decided,
                     const SingleTestOptions& tests) {
   step.records_tests = decided.tests.has_value();
   const bool may_leave_out =
-      decided.tests && (decided.tests->left_out.any() ||
+      decided.tests && (decided.tests->left_out.any() || tests.options.for_later_pushes ||
                         (tests.options.decided_again && step.order.producers.any()));
   if (!may_leave_out && !decided.deal) return;
   if (decided.deal) {

@@ -412,9 +412,9 @@ class Adopter {
     if (any(editor.root()["jobs"].entries(), [](auto& entry) { return asks_plan(entry.value); })) {
       add_own_job(editor, kPlanJob, {},
                   runs_on + "  continue-on-error: true\n" +
-                      permissions("contents: read, pull-requests: write") +
+                      permissions("actions: read, contents: read, pull-requests: write") +
                       "  outputs: {skip: \"${{ steps.whittle.outputs.skip }}\"}\n" + steps +
-                      "    - " + own_step("command: plan", true) + "\n");
+                      "    - " + own_step("command: plan, args: --passed", true) + "\n");
       const Node outputs = editor.root()["jobs"][kPlanJob]["outputs"];
       if (!outputs["idle"].present() && contains(editor.text(), kIdleOutput)) {
         const Node idle = Node::string("${{ steps.whittle.outputs.idle }}");

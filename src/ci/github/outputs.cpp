@@ -115,7 +115,8 @@ void add_jobs(const Jobs& all, size_t index, const std::vector<size_t>& stages,
          {"target", step.target},
          {"runs_on", to_json(step.runs_on)},
          {"container", to_json(step.container)}});
-    if (step.records_tests || step.leaves_tests_out) list.back()["tests"] = true;
+    if (step.records_tests || step.leaves_tests_out || (record && record->for_later_pushes))
+      list.back()["tests"] = true;
   }
 }
 

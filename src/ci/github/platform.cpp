@@ -18,7 +18,8 @@ std::string write(const pipeline::Pipeline& pipeline, const select::Decision& de
   const buildkite::RecordOptions options{.variant = recording.variant,
                                          .store = recording.store,
                                          .project_flags = output.project_flags.value_or(Strings()),
-                                         .checkers = decision.checkers};
+                                         .checkers = decision.checkers,
+                                         .for_later_pushes = recording.for_later_pushes};
   const buildkite::Pipeline& written = buildkite::native(pipeline);
   const auto wrapped =
       with_single_tests(written, decision, {options, output.record.has_value(), output.shadow});
