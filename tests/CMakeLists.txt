@@ -55,7 +55,7 @@ if(NOT WHITTLE_SANITIZE)
   endforeach()
   list(REMOVE_DUPLICATES suites)
   list(FILTER suites EXCLUDE REGEX ^RealCompilers)  # they have a Python of their own
-  list(FILTER suites EXCLUDE REGEX "Drift|Passed|SplitWorkflow")  # these are about the decision
+  list(FILTER suites EXCLUDE REGEX "Drift|Flaky|Passed|SplitWorkflow")  # these are about the decision
   list(JOIN suites ":" filter)
   foreach(old pytest7 pytest8)
     gtest_discover_tests(whittle_tests DISCOVERY_MODE PRE_TEST TEST_PREFIX ${old}. TEST_FILTER ${filter}

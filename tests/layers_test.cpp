@@ -145,7 +145,7 @@ TEST(Layers, TheCommandLineCallsOnlyUseCases) {
                       "job/await",       "job/run",        "job/test",        "job/this_job",
                       "job/audit",       "job/try_run",    "plan/generate",   "review/check",
                       "review/explain",  "review/replay",  "review/score",    "setup/init",
-                      "setup/templates", "collect/pushes"};
+                      "setup/templates", "collect/pushes", "review/savings"};
   for (const auto& [file, folder, header] : includes()) {
     if (folder != "cli" || header.starts_with('<') || header.starts_with("\"cli/")) continue;
     EXPECT_TRUE(has(calls, header.substr(1, header.size() - 3))) << file << " includes " << header;

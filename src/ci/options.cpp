@@ -31,7 +31,11 @@ pipeline::Options read_options(const yaml::Node& block, pipeline::Options inheri
        config::read_patterns(block["watch"], "watch", PathPattern::glob_or_folder)) {
     options.watch.include.push_back(std::move(pattern));
   }
-  options.always = block["always"].as_bool("always", options.always);
+  if (block["always"].is_list()) {
+    options.always_tests = block["always"].as_strings("always");
+  } else {
+    options.always = block["always"].as_bool("always", options.always);
+  }
   options.gate = block["gate"].as_bool("gate", options.gate);
   options.optional = block["optional"].as_bool("optional", options.optional);
   options.record = block["record"].as_bool("record", options.record);

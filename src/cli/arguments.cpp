@@ -20,6 +20,7 @@
 #include "review/check.h"
 #include "review/explain.h"
 #include "review/replay.h"
+#include "review/savings.h"
 #include "review/score.h"
 #include "setup/init.h"
 #include "setup/templates.h"
@@ -202,8 +203,17 @@ void add_score_flags(CLI::App& command, review::ScoreOptions& options) {
          "One step's outcome: passed, failed or skipped; may be repeated");
   option(command, "--recordings", "DIR", options.recordings,
          "The build's recordings, which say which tests failed");
+  option(command, "--evidence", "STORE", options.evidence,
+         "The evidence store, which says what fails on the base too (default: the config's)");
   choice(command, "--format", options.format, {"text", "markdown", "json", "keys"},
          "What to print; keys lists the jobs whose outcomes are needed");
+}
+
+void add_savings_flags(CLI::App& command, review::SavingsOptions& options) {
+  add_project_flags(command, options.project);
+  option(command, "--evidence", "STORE", options.evidence,
+         "The evidence store (default: the config's)");
+  choice(command, "--format", options.format, {"text", "markdown", "html"}, "What to print");
 }
 
 void add_await_flags(CLI::App& command, job::AwaitOptions& options) {
@@ -379,6 +389,8 @@ class Commands {
         add_check_flags, review::check, "whittle check --worktree");
     add("replay", "Show what past commits would have run", add_replay_flags, review::replay,
         "whittle replay --commits 1000 --format html > replay.html");
+    add("savings", "Show the minutes run and saved by week, the misses and the flaky tests",
+        add_savings_flags, review::savings, "whittle savings --format html > savings.html");
     add("score", "Say whether a step that whittle would have skipped failed", add_score_flags,
         review::score, "whittle score --decision decision.json --result attention=failed");
     add(

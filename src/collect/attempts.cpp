@@ -28,6 +28,9 @@ std::string Attempts::conclude(size_t expected, evidence::Recording& recording) 
   for (const auto& [job, attempts] : jobs_) {
     shards.emplace(std::get<0>(job), std::get<1>(job));
     expected = std::max(expected, static_cast<size_t>(std::get<1>(job)));
+    recording.flaky =
+        recording.flaky || (!attempts.rbegin()->second.failed &&
+                            any(attempts, [](auto& each) { return each.second.failed; }));
     recording.milliseconds += attempts.rbegin()->second.milliseconds;
   }
   recording.systems = {systems_.begin(), systems_.end()};

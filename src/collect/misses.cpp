@@ -8,6 +8,7 @@
 #include "plan/gather.h"
 #include "select/freshness.h"
 #include "select/select.h"
+#include "select/tests.h"
 
 namespace whittle::collect {
 namespace {
@@ -189,6 +190,46 @@ std::vector<Miss> account_for(const std::vector<Failure>& failures, const eviden
     if (!miss.account.empty()) misses.push_back(std::move(miss));
   }
   return misses;
+}
+
+std::string name_of_miss(const Miss& miss, const std::string& commit) {
+  return valid_utf8(fmt::format("{} at {}", miss.step, commit.substr(0, 12)));
+}
+
+Strings find_flaky(const evidence::Evidence* older, evidence::EvidenceBuilder& draft) {
+  Strings names;
+  for (size_t i = 0; i < draft.recordings.size(); ++i) {
+    const Recording& now = draft.recordings[i];
+    const auto index = older != nullptr ? index_in(*older, now.step, now.variant) : std::nullopt;
+    const bool failed_before =
+        index && older->recordings[*index].made_at == draft.commit &&
+        older->recordings[*index].flaw == evidence::UnusableReason::JobFailed;
+    std::set<uint64_t> failed;
+    if (failed_before && older->recordings[*index].suite) {
+      const Bitmap who = older->facts.who(evidence::Fact::Trait, evidence::kFailedTest);
+      for (const size_t test : select::tests_with(older->facts, *index, who).members())
+        failed.insert(older->recordings[*index].suite->tests[test].digest);
+    }
+    std::set<uint64_t> flaky;
+    for (size_t test = 0; now.suite && test < now.suite->tests.size(); ++test) {
+      const evidence::Test& own = now.suite->tests[test];
+      if (!own.flaky && !(own.passed && failed.contains(own.digest))) continue;
+      flaky.insert(own.digest);
+      names.push_back(valid_utf8(now.step + ": " + draft.test_ids[i][test]));
+    }
+    const bool passes = now.flaw != evidence::UnusableReason::JobFailed;
+    if (flaky.empty() && passes && (now.flaky || failed_before))
+      names.push_back(valid_utf8(now.step));
+    std::erase_if(draft.misses, [&](const Miss& miss) {
+      const auto is_flaky = [&](uint64_t digest) { return flaky.contains(digest); };
+      const bool goes = failed_before && miss.step == now.step && miss.variant == now.variant &&
+                        miss.time == draft.time &&
+                        (miss.tests.empty() ? passes : std::ranges::all_of(miss.tests, is_flaky));
+      if (goes) week_of(draft.ledger, miss.time).misses.erase(name_of_miss(miss, draft.commit));
+      return goes;
+    });
+  }
+  return names;
 }
 
 void apply_misses(evidence::EvidenceBuilder& draft, int64_t now, int days) {

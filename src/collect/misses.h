@@ -25,6 +25,14 @@ std::vector<evidence::Miss> account_for(const std::vector<Failure>& failures,
                                         const evidence::EvidenceBuilder& draft,
                                         plan::Project& project);
 
+// The steps and tests, as "step: test", that have both failed and passed at the draft's commit. If
+// an earlier build of it counted one as a miss, that is taken back. `older` may be null. Call it
+// before anything is carried forward.
+Strings find_flaky(const evidence::Evidence* older, evidence::EvidenceBuilder& draft);
+
+// Of a miss in the ledger.
+std::string name_of_miss(const evidence::Miss& miss, const std::string& commit);
+
 // Counts the files of each of `draft.misses` as read by its work, whatever a recording says. First
 // drops those that are mended or too old.
 void apply_misses(evidence::EvidenceBuilder& draft, int64_t now, int days);

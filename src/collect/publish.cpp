@@ -10,6 +10,7 @@
 #include "ci/platform.h"
 #include "collect/carry.h"
 #include "collect/carry_tests.h"
+#include "collect/costs.h"
 #include "collect/earlier.h"
 #include "collect/found.h"
 #include "collect/misses.h"
@@ -76,6 +77,8 @@ std::string summary(const pipeline::Pipeline& pipeline, const evidence::Generati
 struct Assembly {
   evidence::EvidenceBuilder draft;
   std::vector<Failure> failures{};  // that these recordings show
+  Strings flaky{};
+  uint64_t milliseconds = 0;  // that their jobs ran
 };
 
 // The recordings and maps of `fresh`'s commit, with what can be carried forward from `older`.
@@ -86,9 +89,17 @@ Assembly assemble(evidence::EvidenceBuilder fresh, const Strings& recordings, Co
     if (!is_replaced(older->maps[i], fresh.maps)) context.maps.push_back(&older->maps[i]);
   }
   const LeftOut left_out = fold(recordings, context, fresh, warnings);
+  uint64_t milliseconds = 0;
+  for (const evidence::Recording& recording : fresh.recordings)
+    milliseconds += recording.milliseconds;
+  if (older != nullptr) {
+    fresh.misses = older->misses;
+    fresh.ledger = older->ledger;
+  }
+  Strings flaky = find_flaky(older, fresh);
   if (older == nullptr) {
     carry_tests(nullptr, {}, left_out, fresh);
-    return {std::move(fresh)};
+    return {std::move(fresh), {}, std::move(flaky), milliseconds};
   }
   Warnings ignored;  // the summary gives each step's cause
   const plan::GatherRequest question{
@@ -97,7 +108,18 @@ Assembly assemble(evidence::EvidenceBuilder fresh, const Strings& recordings, Co
   plan::compare_drift(fresh.maps, inputs);
   std::vector<Failure> failures = find_failures(inputs, fresh);
   carry_forward(std::move(inputs), left_out, fresh);
-  return {std::move(fresh), std::move(failures)};
+  return {std::move(fresh), std::move(failures), std::move(flaky), milliseconds};
+}
+
+void add_to_ledger(Assembly& made, const std::vector<evidence::Miss>& misses) {
+  evidence::Week& week = week_of(made.draft.ledger, made.draft.time);
+  ++week.builds;
+  week.of_builds.run += made.milliseconds;
+  for (const evidence::Recording& recording : made.draft.recordings)
+    week.of_builds.full += recording.milliseconds;
+  for (const evidence::Miss& miss : misses)
+    week.misses[name_of_miss(miss, made.draft.commit)] = valid_utf8(miss.account);
+  for (const std::string& name : made.flaky) ++week.flaky[name];
 }
 
 }  // namespace
@@ -157,11 +179,15 @@ int publish(const CollectOptions& options) {
     if (older && !options.local) {
       plan::Project past(checkout, options.project, fresh.commit, ignored);
       misses = account_for(made->failures, *older, draft, past);
-      draft.misses = older->misses;
       draft.misses.insert(draft.misses.end(), misses.begin(), misses.end());
       apply_misses(draft, context.commit_time, project.config().evidence.max_days);
+      add_changes(*older, draft.commit, past, draft.ledger);
     }
+    if (!options.local) add_to_ledger(*made, misses);
     text = summary(project.pipeline(), draft);
+    for (const std::string& name : made->flaky)
+      text += fmt::format("{} is flaky: it failed, and then passed at the same commit\n",
+                          printable(name));
     return std::move(draft);
   });
   warn(warnings);

@@ -53,7 +53,6 @@ size_t SuiteTally::add(const TestRun& run) {
   ran_.set(slot->second);
   evidence::Test& test = suite_.tests[slot->second];
   test.passed = test.passed && run.outcome == TestRun::Outcome::Passed;
-  if (run.outcome == TestRun::Outcome::Failed) test.failed = true;
   test.milliseconds += run.milliseconds;
   test.leaves = std::max(test.leaves, run.leaves);
   return slot->second;
@@ -65,8 +64,15 @@ void SuiteTally::add(const RecordingFile& file) {
   std::set<std::string_view> started;
   std::set<std::string_view> ended;
   Bitmap collected;
+  Outcomes& outcomes = attempts_[{file.shard, file.job}][file.attempt];
   file.for_each([&](char kind, std::string_view first, std::string_view text) {
-    if (kind == kRecordTest) collected.set(add(TestRun(first, text)));
+    if (kind == kRecordTest) {
+      const TestRun run(first, text);
+      const size_t test = add(run);
+      collected.set(test);
+      if (run.outcome == TestRun::Outcome::Passed) outcomes.passed.set(test);
+      if (run.outcome == TestRun::Outcome::Failed) outcomes.failed.set(test);
+    }
     if (kind == kRecordSurprise) surprising_.emplace(text);
     if (kind == kRecordDivided) divided_.emplace(text);
     if (kind == kRecordRunner) (first == kWordEnded ? ended : started).insert(text);
@@ -117,6 +123,26 @@ void SuiteTally::tie(std::vector<Bitmap> groups) {
   std::ranges::move(groups, std::back_inserter(tied_));
 }
 
+void SuiteTally::mark_failures(evidence::Suite& suite) const {
+  for (const auto& [job, attempts] : attempts_) {
+    Bitmap failed;
+    for (const auto& [attempt, outcomes] : attempts) {
+      const Bitmap passed = outcomes.passed - outcomes.failed;
+      for (const size_t test : (failed & passed).members()) suite.tests[test].flaky = true;
+      failed = failed - passed;
+      failed |= outcomes.failed;
+    }
+    for (const size_t test : failed.members()) suite.tests[test].failed = true;
+  }
+}
+
+std::pair<std::optional<evidence::Suite>, Strings> SuiteTally::suite_and_ids() const {
+  evidence::EvidenceBuilder draft;
+  draft.recordings.emplace_back();
+  conclude(0, false, draft);
+  return {std::move(draft.recordings[0].suite), ids_};
+}
+
 void SuiteTally::add_facts(size_t recording, bool is_split,
                            evidence::EvidenceBuilder& draft) const {
   using evidence::Fact;
@@ -130,7 +156,7 @@ void SuiteTally::add_facts(size_t recording, bool is_split,
   Bitmap failed;
   Bitmap surprising;
   for (size_t test = 0; test < ids_.size(); ++test) {
-    if (suite_.tests[test].failed) failed.set(test);
+    if (draft.recordings[recording].suite->tests[test].failed) failed.set(test);
     if (surprising_.contains(ids_[test])) surprising.set(test);
   }
   if (surprising.any()) add(Fact::Trait, evidence::kSurprised, "", surprising);
@@ -153,6 +179,7 @@ void SuiteTally::conclude(size_t recording, bool is_split, evidence::EvidenceBui
   draft.test_ids[recording] = ids_;
   for (const size_t test : (Bitmap::range(0, ids_.size()) - owned_).members())
     suite.tests[test].passed = false;
+  mark_failures(suite);
   add_facts(recording, is_split, draft);
   if (!suite.problem.empty()) return;
   suite.problem = !problem.empty()     ? problem

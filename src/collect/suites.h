@@ -44,6 +44,9 @@ class SuiteTally {
   // For jobs that are all alike: those that none of their attempts ran after all.
   Bitmap never_run() const { return has_several_runners_ ? left_out_ : left_out_ - ran_; }
 
+  // That recording's suite, with no other use of the files.
+  std::pair<std::optional<evidence::Suite>, Strings> suite_and_ids() const;
+
   // The names of the files that hold what a runner printed.
   const std::set<std::string>& logs() const { return logs_; }
 
@@ -53,12 +56,18 @@ class SuiteTally {
 
  private:
   size_t add(const TestRun& run);
+  void mark_failures(evidence::Suite& suite) const;
   void add_facts(size_t recording, bool is_split, evidence::EvidenceBuilder& draft) const;
 
   evidence::Suite suite_;
   Strings ids_;
   std::unordered_map<uint64_t, size_t> indexes_;
   Bitmap left_out_;
+  struct Outcomes {
+    Bitmap passed;
+    Bitmap failed;
+  };
+  std::map<std::pair<int64_t, std::string>, std::map<int64_t, Outcomes>> attempts_;  // by job
   Bitmap ran_;
   bool has_several_runners_ = false;
   std::set<std::string, std::less<>> surprising_;

@@ -8,6 +8,7 @@
 
 #include "evidence/build_map.h"
 #include "evidence/facts.h"
+#include "evidence/ledger.h"
 #include "evidence/suite.h"
 
 namespace whittle::evidence {
@@ -65,6 +66,7 @@ struct Recording {
   UnusableReason flaw = UnusableReason::Unstated;  // the kind of `problem`
   Strings systems{std::string(kUsualSystem)};      // that its jobs ran on
   std::optional<Suite> suite{};
+  bool flaky = false;  // a job failed, and then passed; it is not stored
 
   // The first problem stands.
   void mark_unusable(UnusableReason kind, const std::string& why) {
@@ -91,6 +93,7 @@ struct Generation {
   std::vector<BuildMap> maps;
   std::map<std::string, uint64_t> definitions;  // of each step, as `collect` saw it
   std::vector<Miss> misses{};
+  Ledger ledger{};
 };
 
 struct Evidence : Generation {

@@ -334,6 +334,7 @@ std::string encode(const EvidenceBuilder& draft) {
   Sections sections{{"recordings", encode_recordings(draft)},
                     {"standings", encode_standings(draft)}};
   if (!draft.misses.empty()) sections.emplace_back("misses", encode_misses(draft));
+  if (!draft.ledger.empty()) sections.emplace_back("ledger", encode_ledger(draft.ledger));
   for (const BuildMap& map : draft.maps) {
     sections.emplace_back("map", encode_map(map));
     if (any(map.objects, [](auto& object) { return !object.product.empty(); }))
@@ -371,6 +372,7 @@ Evidence decode(std::string bytes) {
     if (section.name == "links" && !evidence.maps.empty())
       decode_links(ListReader(section.unpack(), items), evidence.maps.back());
     if (section.name == "misses") decode_misses(ListReader(section.unpack(), items), evidence);
+    if (section.name == "ledger") evidence.ledger = decode_ledger(section.unpack());
     if (section.name == "suites") decode_suites(ListReader(section.unpack(), items), evidence);
     shards_of[section.name].push_back(section);
   }

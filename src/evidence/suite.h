@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace whittle::evidence {
@@ -14,8 +15,17 @@ struct Test {
   uint32_t milliseconds = 0;
   bool passed = false;  // the last time that it was to run, in every job
   Leaves leaves = Leaves::Nothing;
-  bool failed = false;  // in the recordings that are being collected; it is not stored
+  // In the recordings that are being collected. These are not stored.
+  bool failed = false;  // in the last attempt of a job that ran it
+  bool flaky = false;   // it failed, and then passed in another attempt
 };
+
+// An id also stands for its parameters, and for all that is in its file, class or suite.
+inline bool names_test(std::string_view name, std::string_view id) {
+  if (!id.starts_with(name)) return false;
+  id.remove_prefix(name.size());
+  return id.empty() || id.starts_with("::") || id.find_first_of("[./") == 0;
+}
 
 // The single tests of one recording.
 struct Suite {

@@ -22,10 +22,7 @@ Json passes_of(const collect::RecordingFile& file, const Strings& show_output) {
   tally.follow_output(file, show_output);
   const collect::TestAttribution attribution(file, tally);
   tally.hand_on(attribution.handing_on());
-  evidence::EvidenceBuilder draft;
-  draft.recordings.emplace_back();
-  tally.conclude(0, false, draft);
-  const std::optional<evidence::Suite>& suite = draft.recordings[0].suite;
+  const std::optional<evidence::Suite> suite = tally.suite_and_ids().first;
   if (!suite || !suite->problem.empty()) return {};
 
   std::map<std::string, std::string> lists;

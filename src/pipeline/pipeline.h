@@ -21,6 +21,7 @@ constexpr int kHighestLevel = 9;
 struct Options {
   PathSet watch;
   bool always = false;
+  Strings always_tests;  // ids, each of which also stands for all that is in it
   bool gate = false;
   bool optional = false;
   bool record = true;

@@ -8,6 +8,8 @@
 #include <set>
 #include <span>
 
+#include "report/causes.h"
+
 namespace whittle::report {
 namespace {
 
@@ -126,6 +128,34 @@ Strings why(const Decision& decision) {
   return lines;
 }
 
+// What `whittle savings` says of the last weeks, for one build. None if no time is known.
+Strings costs(const Decision& decision) {
+  uint64_t run = 0;
+  uint64_t full = 0;
+  size_t passed = 0;
+  for (const StepDecision& step : decision.steps) {
+    run += step.milliseconds_run();
+    full += step.is_filtered_out() ? 0 : step.milliseconds;
+    passed += step.tests ? step.tests->passed.count() : 0;
+  }
+  if (full == 0) return {};
+  Strings lines{fmt::format(
+      "By recorded times, this is {} of a full build's {}{}", duration(run), duration(full),
+      passed == 0 ? "" : "; " + counted(passed, "test") + " passed for an earlier push")};
+  const auto causes = causes_of(decision);
+  const auto costliest =
+      std::ranges::max_element(causes, {}, [](auto& cause) { return cause.second.duration; });
+  if (costliest != causes.end())
+    lines.push_back(fmt::format("What costs most: {}. The remedy: {}", costliest->second.what(),
+                                costliest->second.remedy()));
+  lines.push_back(fmt::format(
+      "In the last four weeks, main found {} that whittle had missed, and {} flaky",
+      counted(decision.recent_misses, "failure"),
+      decision.recently_flaky == 1 ? "1 that was"
+                                   : fmt::format("{} that were", decision.recently_flaky)));
+  return lines;
+}
+
 Summary::Row row_of(const StepDecision& step) {
   std::string note = describe(step.reasons.front());
   if (const size_t more = step.reasons.size() - 1 + step.more_reasons; more > 0)
@@ -180,17 +210,22 @@ Summary summary_of(const Decision& decision, bool hypothetical) {
 
 }  // namespace
 
-std::string about(uint64_t milliseconds) {
+std::string duration(uint64_t milliseconds) {
   const uint64_t seconds = (milliseconds + 999) / 1000;
-  return "about " +
-         (seconds >= 120 ? counted((seconds + 30) / 60, "minute") : counted(seconds, "second"));
+  return seconds >= 120 ? with_commas((seconds + 30) / 60) + " minutes"
+                        : counted(seconds, "second");
 }
+
+std::string about(uint64_t milliseconds) { return "about " + duration(milliseconds); }
 
 std::string share_of_tests(size_t selected, size_t total, uint64_t selected_seconds,
                            uint64_t seconds) {
   const uint64_t unit = seconds >= 120 ? 60 : 1;
-  return fmt::format("{} of {} {}, about {} of {}", with_commas(selected), with_commas(total),
-                     total == 1 ? "test" : "tests", (selected_seconds + unit - 1) / unit,
+  const std::string tests = fmt::format("{} of {} {}", with_commas(selected), with_commas(total),
+                                        total == 1 ? "test" : "tests");
+  // Times that round to nothing say nothing.
+  if (selected_seconds == 0 || seconds <= 1) return tests;
+  return fmt::format("{}, about {} of {}", tests, (selected_seconds + unit - 1) / unit,
                      counted((seconds + unit - 1) / unit, unit == 1 ? "second" : "minute"));
 }
 
@@ -203,6 +238,8 @@ Summary summarise(const Decision& decision) { return summary_of(decision, true);
 Summary announce(const Decision& decision) {
   Summary summary = summary_of(decision, decision.shadow);
   const std::string spared = what_is_spared(decision);
+  const Strings lines = costs(decision);
+  summary.why.insert(summary.why.begin(), lines.begin(), lines.end());
   summary.why.insert(summary.why.begin(), summary.headline);
   summary.headline = spared.empty()    ? "whittle found nothing to skip for this change"
                      : decision.shadow ? "whittle would skip " + spared

@@ -32,7 +32,8 @@ Summary summarise(const select::Decision& decision);
 // What this build does, for a contributor who may never have heard of whittle.
 Summary announce(const select::Decision& decision);
 
-// "about 31 minutes", or "about 3 seconds".
+// "31 minutes", or "3 seconds"; and the same after "about".
+std::string duration(uint64_t milliseconds);
 std::string about(uint64_t milliseconds);
 
 // "212 of 9,340 tests, about 4 of 88 minutes".

@@ -5,85 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "base/path.h"
 #include "base/unicode.h"
 
 namespace whittle::review {
-namespace {
 
 using select::Code;
-
-struct Advice {
-  std::string_view codes;
-  std::string_view what;
-  std::string_view remedy;
-};
-
-constexpr std::array<Advice, 14> kAdvice{{
-    {"edited-code", "Tests use what was edited", "Nothing: these are the tests to run"},
-    {"shared-code", "Every test runs what was edited, as it starts or in a shared fixture",
-     "Move that work into the tests that need it"},
-    {"dependency", "Tests leave state, and so run before any that may need it",
-     "Have them put back what they change"},
-    {"dependencies", "Dependencies changed", "Nothing: any test may break"},
-    {"build-files", "A build file changed",
-     "In CI, map the build, so that whittle compares what it made; see builds.md"},
-    {"run-all-rule config-changed read-by-ci", "A file changed that runs everything",
-     "Keep what changes often in a file of its own"},
-    {"unknown-file no-declared-paths unproven", "Nothing shows whether a test uses the file",
-     "If no test reads it or lists its folder, put it under `ignore`; for a compiled source, map "
-     "the build"},
-    {"unknown-effect acts-at-import foreign-decorator class-shape special-name unresolved-name",
-     "Code that runs at import may change anything",
-     "List calls that only give a value under `pure`, or move them into a function"},
-    {"new-import removed-import", "An import came or went",
-     "List the module under `pure`, if importing it changes nothing else"},
-    {"folder-listed name-sought whole-file", "A file came or went where the tests look",
-     "Nothing, if they do need to see it"},
-    {"host-by-binary whole-binary runs-at-load opaque-object opaque-declaration generator-input "
-     "configuring-macro unnamed-use all-kernels",
-     "Compiled code counts for all that load it",
-     "Keep symbols in the binaries, and in CI map the build; see builds.md"},
-    {"python-by-file", "Python counts by whole files", "Use CPython 3.10 to 3.15"},
-    {"history-read", "The command reads git's history",
-     "List that git command under `harmless`, if it cannot fail a test"},
-    {"", "An edit could not be followed", "selection.md explains this code"},
-}};
-
-const Advice& advice_for(std::string_view code) {
-  return *std::find_if(kAdvice.begin(), kAdvice.end() - 1,
-                       [&](const Advice& advice) { return is_one_of(code, advice.codes); });
-}
-
-bool names_dependencies(std::string_view path) {
-  return path.ends_with(".lock") || contains(path, "requirements") || contains(path, "-lock.") ||
-         contains(path, "constraints");
-}
-
-std::string cause_of(const select::Reason& reason, bool of_every_test) {
-  if (!reason.widening.empty()) return std::string(reason.widening);
-  if (reason.code == Code::RunAllRule && names_dependencies(reason.path)) return "dependencies";
-  if (reason.code == Code::RunAllRule &&
-      (name_of(reason.path) == "CMakeLists.txt" || reason.path.ends_with(".cmake")))
-    return "build-files";
-  if (group_of(reason.code) != select::CodeGroup::UsedEditedCode)
-    return std::string(select::name_of(reason.code));
-  return of_every_test ? "shared-code" : "edited-code";
-}
-
-}  // namespace
-
-std::string Estimate::Cause::what() const {
-  std::vector<std::pair<std::string, double>> costliest(paths.begin(), paths.end());
-  std::stable_sort(costliest.begin(), costliest.end(),
-                   [](auto& a, auto& b) { return a.second > b.second; });
-  Strings names;
-  for (size_t i = 0; i < costliest.size() && i < 3; ++i) names.push_back(costliest[i].first);
-  return fmt::format("{} ({}){}{}", advice_for(code).what, code, names.empty() ? "" : ": ",
-                     join(names, ", "));
-}
-
-std::string_view Estimate::Cause::remedy() const { return advice_for(code).remedy; }
 
 bool Estimate::runs_everything(const select::StepDecision& step) const {
   return step.run && (tests == 0 || !step.tests || step.tests->all || !step.tests->left_out.any());
@@ -95,7 +21,7 @@ void Estimate::add(const PastCommit& past, const std::vector<Change>& changes,
   std::set<std::string> charged;
   double costliest = 0;
   const auto charge = [&](const select::Reason& reason, double count, double duration) {
-    const std::string code = cause_of(reason, tests > 1 && count > 0.9);
+    const std::string code = report::cause_of(reason, tests > 1 && count > 0.9);
     Cause& cause = causes.try_emplace(code, Cause{code}).first->second;
     cause.duration += duration;
     cause.commits += charged.insert(code).second ? 1 : 0;
@@ -112,7 +38,7 @@ void Estimate::add(const PastCommit& past, const std::vector<Change>& changes,
   // The reasons name only the first few files.
   commit.new_dependencies =
       any(step.reasons, [](auto& reason) { return reason.code == Code::RunAllRule; }) &&
-      any(changes, [](const Change& change) { return names_dependencies(change.path); });
+      any(changes, [](const Change& change) { return report::names_dependencies(change.path); });
   if (step.run && (tests == 0 || !step.tests || step.tests->all)) {
     charge(tests > 0 && step.tests && step.tests->all ? *step.tests->all : step.reasons.front(), 1,
            1);

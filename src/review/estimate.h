@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/tree.h"
+#include "report/causes.h"
 #include "report/summary.h"
 #include "review/commits.h"
 
@@ -19,15 +20,7 @@ struct Estimate {
     std::string reason{};                                   // the costliest
     std::vector<std::pair<double, std::string>> reasons{};  // each with its share of the duration
   };
-  struct Cause {
-    std::string code;
-    double duration = 0;  // the sum of its commits' shares
-    size_t commits = 0;
-    std::map<std::string, double> paths{};
-
-    std::string what() const;
-    std::string_view remedy() const;
-  };
+  using Cause = report::Cause;  // its duration is a sum of shares of the whole
 
   // The shares of the time with evidence that is recorded only after so many commits.
   struct OldEvidence {

@@ -70,16 +70,13 @@ Summary::Row about_test(const select::StepDecision& step, size_t test, std::stri
                : "; it still runs before a test that may need the state that it leaves"));
 }
 
-// An id also stands for its parameters, and for all that is in its class.
 Summary about_tests(const plan::Plan& plan, const std::string& subject) {
   Summary::List tests{"Tests", {}, true};
   for (const select::StepDecision& step : plan.decision.steps) {
     if (!step.tests || step.tests->total() == 0) continue;
     const auto ids = step.tests->evidence->ids_of_tests(step.tests->recording);
     for (size_t i = 0; i < ids.size(); ++i) {
-      if (ids[i] == subject || ids[i].starts_with(subject + "[") ||
-          ids[i].starts_with(subject + "::"))
-        tests.rows.push_back(about_test(step, i, ids[i]));
+      if (evidence::names_test(subject, ids[i])) tests.rows.push_back(about_test(step, i, ids[i]));
     }
   }
   if (tests.rows.empty())

@@ -48,8 +48,10 @@ bool score_tests(const std::string& key, const std::string& left_out, const Resu
   for (size_t at = 0; at < left_out.size(); at += kDigits) {
     const auto test = failed->second.find(left_out.substr(at, kDigits));
     if (test == failed->second.end()) continue;
-    score.missed_tests.push_back(key + ": " + test->second);
-    score.reasons[score.missed_tests.back()] = "nothing that it reached had changed";
+    const std::string name = key + ": " + test->second;
+    (results.failed_on_base.contains(name) ? score.failed_on_base : score.missed_tests)
+        .push_back(name);
+    score.reasons[name] = "nothing that it reached had changed";
   }
   return true;
 }
@@ -87,6 +89,8 @@ std::optional<Outcome> Results::of(const std::string& key) const {
 
 Score score_decision(const Json& decision, const Results& results) {
   Score score;
+  score.flaky = results.flaky;
+  for (const std::string& name : score.flaky) score.reasons[name] = "it passed on a retry";
   std::string skipped_job;
   for (const Json* entry : report::entries_of(decision)) {
     const Json& step = *entry;
@@ -113,7 +117,10 @@ Score score_decision(const Json& decision, const Results& results) {
         outcome != Outcome::Passed) {
       score.unknown.push_back(key);
     } else if (outcome == Outcome::Failed) {
-      (run ? score.caught : score.missed).push_back(key);
+      (run                                    ? score.caught
+       : results.failed_on_base.contains(key) ? score.failed_on_base
+                                              : score.missed)
+          .push_back(key);
     } else if (!run && ran) {
       (outcome == Outcome::Passed ? score.passed : score.unknown).push_back(key);
     }
@@ -134,6 +141,9 @@ report::Summary summarise(const Score& score) {
                         counted(score.unknown.size(), "step"))
           : fmt::format("No miss: whittle would have skipped {}, and none failed",
                         counted(score.passed.size(), "step"));
+  if (score.missed.empty() && score.missed_tests.empty() && !score.failed_on_base.empty())
+    summary.headline =
+        "No miss: of what whittle would have skipped, only what fails on the base failed";
   if (score.seconds_saved > 0)
     summary.why.push_back("the work that it would have skipped takes " +
                           report::about(score.seconds_saved * 1000));
@@ -149,6 +159,8 @@ report::Summary summarise(const Score& score) {
   };
   add("Failed, and would have been skipped", score.missed, true);
   add("Failed, and would have been left out", score.missed_tests, true);
+  add("Failed, as on the base", score.failed_on_base, true);
+  add("Flaky", score.flaky, true);
   add("No result of their own", score.unknown, false);
   add("Failed, and would have run", score.caught, false);
   add("Passed, and would have been skipped", score.passed, false);
@@ -162,7 +174,9 @@ OrderedJson to_json(const Score& score) {
           {"passed", score.passed},
           {"caught", score.caught},
           {"seconds_saved", score.seconds_saved},
-          {"missed_tests", score.missed_tests}};
+          {"missed_tests", score.missed_tests},
+          {"flaky", score.flaky},
+          {"failed_on_base", score.failed_on_base}};
 }
 
 }  // namespace whittle::review

@@ -2,31 +2,52 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "base/console.h"
 #include "base/files.h"
 #include "base/unicode.h"
+#include "collect/found.h"
 #include "collect/suites.h"
-#include "recorder/format.h"
+#include "plan/stores.h"
 #include "report/report.h"
 #include "review/outcomes.h"
+#include "select/tests.h"
 
 namespace whittle::review {
 namespace {
 
 void add_failed_tests(const std::string& folder, Results& results) {
-  std::error_code missing;  // a build that left nothing out has no recordings
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, missing)) {
-    if (entry.path().extension() != WHITTLE_RECORDING_SUFFIX) continue;
-    const collect::RecordingFile file(entry.path());
-    if (!file.tests || !file.damage.empty()) continue;
-    auto& failed = results.failed_tests[file.step];
-    file.for_each([&](char kind, std::string_view fields, std::string_view id) {
-      if (kind != kRecordTest) return;
-      if (const collect::TestRun run(fields, id); run.outcome == collect::TestRun::Outcome::Failed)
-        failed.emplace(fmt::format("{:016x}", run.digest), id);
-    });
+  std::map<std::string, collect::SuiteTally> tallies;
+  Warnings ignored;  // a build that left nothing out has no recordings
+  for (const std::string& path : collect::find_files({folder}, {}, ignored).recordings) {
+    const collect::RecordingFile file(path);
+    if (file.tests && file.damage.empty()) tallies[file.step].add(file);
+  }
+  for (const auto& [step, tally] : tallies) {
+    const auto [suite, ids] = tally.suite_and_ids();
+    auto& failed = results.failed_tests[step];
+    for (size_t i = 0; suite && i < ids.size(); ++i) {
+      const evidence::Test& test = suite->tests[i];
+      if (test.failed) failed.emplace(fmt::format("{:016x}", test.digest), ids[i]);
+      if (test.flaky && !test.failed) results.flaky.push_back(step + ": " + ids[i]);
+    }
+  }
+}
+
+// The base may have been recorded since the decision was made.
+void add_failures_of_base(const std::string& store, const std::string& base, Results& results) {
+  const git::Checkout checkout(".");
+  Warnings ignored;
+  const plan::Project project(checkout, {}, checkout.head(), ignored);
+  const auto evidence = plan::read_evidence(store, project.config(), checkout, base);
+  for (size_t i = 0; evidence && i < evidence->recordings.size(); ++i) {
+    const evidence::Recording& recording = evidence->recordings[i];
+    if (recording.flaw != evidence::UnusableReason::JobFailed || recording.made_at != base)
+      continue;
+    results.failed_on_base.insert(recording.step);
+    const Bitmap who = evidence->facts.who(evidence::Fact::Trait, evidence::kFailedTest);
+    const auto ids = evidence->ids_of_tests(i);
+    for (const size_t test : select::tests_with(evidence->facts, i, who).members())
+      results.failed_on_base.insert(fmt::format("{}: {}", recording.step, ids[test]));
   }
 }
 
@@ -47,8 +68,17 @@ int score(const ScoreOptions& options) {
     for (const std::string& file : options.results)
       results.add(parse_json(decode_text(read_input(reading = file))));
     add_failed_tests(reading = options.recordings, results);
-    score = score_decision(parse_json(decode_text(read_input(reading = options.decision_file))),
-                           results);
+    const Json decision = parse_json(decode_text(read_input(reading = options.decision_file)));
+    score = score_decision(decision, results);
+    if (!score.missed.empty() || !score.missed_tests.empty()) {
+      try {
+        add_failures_of_base(options.evidence, decision.value("base", ""), results);
+        score = score_decision(decision, results);
+      } catch (const Error& error) {
+        if (!options.evidence.empty())
+          log(std::string("warning: cannot tell what fails on the base: ") + error.what());
+      }
+    }
   } catch (const Error& error) {
     throw InputError(reading + ": " + error.what());
   } catch (const Json::exception&) {

@@ -8,6 +8,7 @@ struct ScoreOptions {
   std::string decision_file;
   std::string format = "text";
   std::string recordings;  // a folder, which says which tests failed
+  std::string evidence;    // a store, which says what failed on the base
   Strings results;         // files
   Strings pairs;           // KEY=OUTCOME
 };

@@ -13,6 +13,15 @@ uint64_t TestChoice::milliseconds(bool all_of_them) const {
   return sum;
 }
 
+uint64_t StepDecision::milliseconds_run() const {
+  const uint64_t all = tests ? tests->milliseconds(true) : 0;
+  if (!run || all == 0) return run ? milliseconds : 0;
+  // Tests that run side by side take longer together than their job does.
+  const double share = static_cast<double>(all - tests->milliseconds(false)) /
+                       static_cast<double>(std::max(all, milliseconds));
+  return static_cast<uint64_t>(static_cast<double>(milliseconds) * (1 - share));
+}
+
 std::vector<std::span<const StepDecision>> by_job(const Decision& decision) {
   std::vector<std::span<const StepDecision>> jobs;
   for (const StepDecision& step : decision.steps) {

@@ -84,6 +84,11 @@ struct StepDecision {
   bool starts_anyway = false;  // with another leg of its job
 
   bool starts() const { return run || starts_anyway; }
+  bool is_filtered_out() const {
+    return !run && group_of(reasons.front().code) == CodeGroup::FilteredOut;
+  }
+  // Of `milliseconds`, without the tests that it leaves out; 0 if it is skipped.
+  uint64_t milliseconds_run() const;
   bool chooses_tests() const { return tests || deal; }
   size_t jobs_started() const { return jobs - (deal ? deal->full_jobs - deal->jobs.size() : 0); }
 };
@@ -114,7 +119,9 @@ struct Decision {
   std::vector<Reason> causes;  // of a full run, or of a run of all of an image's users
   bool keeps_passes = false;   // its jobs record, for the pull request's later builds
   Strings show_output;         // as in the config, for those jobs
-  Strings checkers;            // that the recorder must be told of
+  size_t recent_misses = 0;    // in the four weeks before the base
+  size_t recently_flaky = 0;
+  Strings checkers;  // that the recorder must be told of
   Warnings warnings;
   std::vector<ChangedFile> changes;
   std::vector<UntestedKernel> untested;

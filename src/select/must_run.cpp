@@ -295,6 +295,28 @@ void run_for_untested(const Context& at, const FileImpact& file, StepResults& ou
   }
 }
 
+void run_listed_tests(const Context& at, size_t step, StepResults& out) {
+  const OwnRecording& own = at.recorded.own(step);
+  for (const std::string& name : at.in.pipeline.steps[step].options.always_tests) {
+    if (!applies(Rule::TestAlwaysRuns)) return;
+    const Reason reason{Code::Always, "", sentence(Rule::TestAlwaysRuns, name)};
+    out.run_hit_tests(step, reason.code, "", [&] { return reason.detail; });
+    if (!own.has_tests() || at.recorded.subject() != Subject::Tests) continue;
+    const auto ids = at.in.evidence->ids_of_tests(own.index);
+    EvidenceTestSet tests;
+    for (size_t test = 0; test < ids.size(); ++test) {
+      if (evidence::names_test(name, ids[test]))
+        tests.set(at.in.evidence->facts.bits_of_tests(own.index).first + test);
+    }
+    out.touched_tests.push_back({tests, reason});
+    // It may have been renamed, and must still run.
+    if (!tests.any())
+      out.run_all_tests(step, Code::Always, "", [&] {
+        return "no recorded test is " + name + ", which is listed under `always`";
+      });
+  }
+}
+
 }  // namespace
 
 void run_for_change(const Context& at, StepResults& out) {
@@ -311,6 +333,7 @@ void run_for_change(const Context& at, StepResults& out) {
     const Step& step = at.in.pipeline.steps[i];
     if (applies(Rule::AlwaysRuns, step.options.always && !only_docs_changed(step, at.changes)))
       out.run_all_tests(i, Code::Always, "", [] { return sentence(Rule::AlwaysRuns); });
+    if (!at.is_drift && !only_docs_changed(step, at.changes)) run_listed_tests(at, i, out);
   }
 
   if (!applies(Rule::ReadsHistory, at.in.evidence != nullptr)) return;

@@ -92,7 +92,13 @@ Decision decide_steps(const Inputs& inputs, const StepRecordings& recorded,
   const StepSet baseline = baseline_of(inputs, filters, unproven);
 
   Decision decision;
-  if (inputs.evidence != nullptr) decision.evidence = inputs.evidence->commit;
+  if (inputs.evidence != nullptr) {
+    const evidence::Week recent =
+        sum_of(inputs.evidence->ledger, inputs.base_time - int64_t{28} * 86400);
+    decision.evidence = inputs.evidence->commit;
+    decision.recent_misses = recent.misses.size();
+    decision.recently_flaky = recent.flaky.size();
+  }
   decision.level = inputs.request.level;
   decision.checkers = inputs.config.more_checkers;
   decision.warnings = filters.warnings;

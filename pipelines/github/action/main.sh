@@ -141,6 +141,7 @@ run_score() {
   else
     api_list "actions/runs/$GITHUB_RUN_ID/jobs" '.jobs[]' | jq -s '{jobs: .}'
   fi > "$plan/results.json"
+  if has_checkout; then whittle_fetch_evidence; fi
   whittle score --decision "$plan/decision.json" --results "$plan/results.json" --format markdown \
     --recordings "$recordings" > "$plan/score.md" || status=$?
   ((status < 2)) || return "$status"

@@ -140,7 +140,9 @@ Node collecting_step(const RecordOptions& options) {
       "trap '[ ! -s \"$$misses\" ] || buildkite-agent annotate --context whittle-misses --style "
       "error "
       "< \"$$misses\"; rm -f \"$$misses\"' EXIT",
-      fmt::format("mkdir -p {0} && buildkite-agent artifact download '{0}/*' . || true", kFolder)};
+      fmt::format("mkdir -p {0} && buildkite-agent artifact download '{0}/*' . "
+                  "--include-retried-jobs || true",
+                  kFolder)};
   if (ref.empty()) {
     lines.push_back(fmt::format("{} {}", collect, kFolder));
   } else {

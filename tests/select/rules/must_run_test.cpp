@@ -19,6 +19,11 @@ TEST_F(Rules, AlwaysRuns) {
   step_runs_if([&] { step().options.always = true; });
 }
 
+TEST_F(Rules, TestAlwaysRuns) {
+  edit_undeclared_file();
+  step_runs_if([&] { step().options.always_tests = {"tests/test_net.py"}; });
+}
+
 TEST_F(Rules, ReadsHistory) {
   edit_undeclared_file();
   step_runs_if([&] { saw(kUnit, Fact::History, "", "git log"); });

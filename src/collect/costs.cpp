@@ -1,0 +1,60 @@
+#include "collect/costs.h"
+
+#include "base/budget.h"
+#include "base/unicode.h"
+#include "plan/gather.h"
+#include "report/causes.h"
+#include "select/select.h"
+
+namespace whittle::collect {
+namespace {
+
+constexpr size_t kMostCommits = 100;
+constexpr size_t kPathsKept = 10;
+
+void add(const select::Decision& decision, evidence::Week& week) {
+  ++week.commits;
+  for (const select::StepDecision& step : decision.steps) {
+    if (step.is_filtered_out()) continue;
+    week.of_changes.full += step.milliseconds;
+    week.of_changes.run += step.milliseconds_run();
+  }
+  for (const auto& [code, cost] : report::causes_of(decision)) {
+    evidence::Week::Cause& cause = week.causes[code];
+    cause.milliseconds += static_cast<uint64_t>(cost.duration);
+    for (const auto& [path, time] : cost.paths)
+      cause.paths[valid_utf8(path)] += static_cast<uint64_t>(time);
+    while (cause.paths.size() > kPathsKept)
+      cause.paths.erase(
+          std::ranges::min_element(cause.paths, {}, [](auto& path) { return path.second; }));
+  }
+}
+
+}  // namespace
+
+void add_changes(const evidence::Evidence& older, const std::string& commit, plan::Project& project,
+                 evidence::Ledger& ledger) {
+  const git::Repository& repository = project.checkout.opened();
+  Strings commits{commit};
+  while (!commits.back().starts_with(older.commit)) {
+    const git::Repository::Commit* last = repository.commit(commits.back());
+    // The earlier evidence is not of this branch, or is too old to say what was saved.
+    if (last == nullptr || last->parents.empty() || commits.size() > kMostCommits) return;
+    commits.push_back(last->parents.front());
+  }
+  for (size_t i = commits.size() - 1; i-- > 0;) {
+    try {
+      const Budget budget;
+      Warnings ignored;
+      project.move_to(commits[i]);
+      const plan::GatherRequest question{
+          commits[i + 1], &older, {.variant = std::string(evidence::kDefaultVariant)}};
+      add(select::decide(plan::gather(project, question, ignored)),
+          week_of(ledger, repository.commit(commits[i])->time));
+    } catch (const Error&) {
+      continue;  // it is only missing from the figures
+    }
+  }
+}
+
+}  // namespace whittle::collect
