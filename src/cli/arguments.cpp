@@ -30,6 +30,15 @@ namespace {
 
 constexpr const char* kUsualFormat = "buildkite";
 
+// How --help lists the commands. Only the plugin and the action call those of the last row.
+constexpr std::array<std::pair<const char*, const char*>, 5> kGroups{{
+    {"On your machine", "try test explain"},
+    {"To set it up", "init check completion schema"},
+    {"In CI", "generate run await map record collect import"},
+    {"To see how it does", "report audit replay savings score"},
+    {"", "job proposed inspect"},
+}};
+
 template <class Value>
 CLI::Option* option(CLI::App& command, const char* name, const char* type, Value& value,
                     const char* help) {
@@ -366,8 +375,10 @@ class Commands {
         },
         "whittle try -- pytest\n  whittle try -- ctest --test-dir build\n  whittle try --commits "
         "200");
-    app_.add_subcommand("audit",
-                        "Break the code at random, and check that all that fails is selected");
+    add("init", "Write a first config, and say what to do next", add_init_flags, setup::init,
+        "whittle init --workflow .github/workflows/ci.yml\n  whittle init --platform buildkite");
+    add("check", "Find dead patterns, dangling dependencies and gaps in the evidence",
+        add_check_flags, review::check, "whittle check --worktree");
     add("generate", "Decide which steps run, and print the pipeline", add_generate_flags,
         plan::generate,
         "whittle generate | buildkite-agent pipeline upload\n  whittle generate --format github >> "
@@ -383,10 +394,8 @@ class Commands {
           return review::explain(options);
         },
         "whittle explain --base main attention\n  whittle explain csrc/attention.cu");
-    add("init", "Write a first config, and say what to do next", add_init_flags, setup::init,
-        "whittle init --workflow .github/workflows/ci.yml\n  whittle init --platform buildkite");
-    add("check", "Find dead patterns, dangling dependencies and gaps in the evidence",
-        add_check_flags, review::check, "whittle check --worktree");
+    app_.add_subcommand("audit",
+                        "Break the code at random, and check that all that fails is selected");
     add("replay", "Show what past commits would have run", add_replay_flags, review::replay,
         "whittle replay --commits 1000 --format html > replay.html");
     add("savings", "Show the minutes run and saved by week, the misses and the flaky tests",
@@ -460,6 +469,10 @@ class Commands {
         [](CLI::App& /*command*/, bool& /*none*/) {},
         [](bool /*none*/) { return print(setup::templates().at("schema.json")), 0; },
         "whittle schema > whittle.schema.json");
+    for (const auto& [group, names] : kGroups) {
+      for (const std::string_view name : split(names, " "))
+        app_.get_subcommand(std::string(name))->group(group);
+    }
   }
 
   int run_chosen(int argc, char** argv) {
@@ -476,7 +489,8 @@ class Commands {
     } catch (const CLI::Success& done) {
       return app_.exit(done);
     } catch (const CLI::ParseError& error) {
-      throw InputError(std::string(error.what()) + "; see whittle --help");
+      const std::string command = argc > 1 && has(names, argv[1]) ? argv[1] + std::string(" ") : "";
+      throw InputError(std::string(error.what()) + "; see whittle " + command + "--help");
     }
     if (!chosen_) throw InputError("a command is needed; see whittle --help");
     return chosen_();

@@ -53,7 +53,7 @@ std::string summary(const pipeline::Pipeline& pipeline, const evidence::Generati
     if (recording.problem.empty() &&
         (recording.covers & (evidence::kFiles | evidence::kPythonFunctions)) == evidence::kFiles)
       state += "; Python at file level";
-    if (const auto& suite = recording.suite)
+    if (const auto& suite = recording.suite; suite && suite->problem != evidence::kRanNoTests)
       state += suite->problem.empty()      ? "; " + counted(suite->tests.size(), "single test")
                : recording.problem.empty() ? "; all its tests run, since " + suite->problem
                                            : "";

@@ -184,8 +184,8 @@ void SuiteTally::conclude(size_t recording, bool is_split, evidence::EvidenceBui
   if (!suite.problem.empty()) return;
   suite.problem = !problem.empty()     ? problem
                   : suite.runners == 0 ? "its last run was cut short"
-                  : ids_.empty() ? "no test of pytest, unittest, ctest or GoogleTest ran in it"
-                                 : "";
+                  : ids_.empty()       ? std::string(evidence::kRanNoTests)
+                                       : "";
 }
 
 }  // namespace whittle::collect

@@ -27,6 +27,10 @@ inline bool names_test(std::string_view name, std::string_view id) {
   return id.empty() || id.starts_with("::") || id.find_first_of("[./") == 0;
 }
 
+// The problem of a suite whose step only builds, or has a runner that whittle does not know.
+constexpr std::string_view kRanNoTests =
+    "no test of pytest, unittest, ctest, GoogleTest or Catch2 ran in it";
+
 // The single tests of one recording.
 struct Suite {
   static constexpr uint32_t kEveryRunner = UINT32_MAX;

@@ -85,7 +85,8 @@ std::string describe_tests(const Json& tests) {
   });
   return report::share_of_tests(tests.at("selected"), tests.at("total"),
                                 tests.at("selected_seconds"), tests.at("seconds")) +
-         ", and any that is new" + (reasons.empty() ? "" : ": " + why(*widest));
+         ", with any that is new or that prepares one of them" +
+         (reasons.empty() ? "" : ": " + why(*widest));
 }
 
 std::string variant_of(const RunOptions& options, const StepInstruction& instruction) {

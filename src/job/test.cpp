@@ -167,7 +167,7 @@ void fall_back_on_last_command(plan::PlanOptions& options) {
   options.evidence = last;
   if (!options.base.empty()) return;
   options.base = entries.front().commit;
-  options.worktree = true;
+  options.worktree = options.is_exact_base = true;
 }
 
 }  // namespace whittle::job

@@ -109,7 +109,8 @@ class Planner {
       throw Error(ci_.no_base.empty() ? "there is no base to compare with (pass --base)"
                                       : ci_.no_base);
     target_ = resolve_base(*repository_, revision).value_or("");
-    base_ = merge_base(*repository_, revision, head_, options_.worktree);
+    base_ = options_.is_exact_base ? target_
+                                   : merge_base(*repository_, revision, head_, options_.worktree);
     if (ci_.base_is_ancestor && options_.base.empty() && base_ != target_)
       throw Error("the push rewrote the branch's history");
   }

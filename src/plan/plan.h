@@ -25,6 +25,7 @@ struct PlanOptions {
   bool whole_files = false;
   bool shadow = false;
   bool worktree = false;
+  bool is_exact_base = false;  // and no branch to find the merge base with
   bool tracked_edits = false;  // count them if the head is the checkout's, as `run` does
   bool recording = false;      // so each build of the branch leaves evidence that marks its end
   std::optional<Strings> pretend{};  // decide for a change to these paths of the head

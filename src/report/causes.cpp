@@ -17,7 +17,7 @@ struct Advice {
   std::string_view remedy;
 };
 
-constexpr std::array<Advice, 17> kAdvice{{
+constexpr std::array<Advice, 19> kAdvice{{
     {"edited-code", "Tests use what was edited", "Nothing: these are the tests to run"},
     {"shared-code", "Every test runs what was edited, as it starts or in a shared fixture",
      "Move that work into the tests that need it"},
@@ -25,15 +25,18 @@ constexpr std::array<Advice, 17> kAdvice{{
      "Have them put back what they change"},
     {"dependencies", "Dependencies changed", "Nothing: any test may break"},
     {"build-files", "A build file changed",
-     "In CI, map the build, so that whittle compares what it made; see builds.md"},
+     "In CI, map the build, so that whittle compares what it made; see the manual's builds.md"},
     {"run-all-rule config-changed read-by-ci", "A file changed that runs everything",
      "Keep what changes often in a file of its own"},
     {"unknown-file no-declared-paths unproven", "Nothing shows whether a test uses the file",
      "If no test reads it or lists its folder, put it under `ignore`; for a compiled source, map "
      "the build"},
-    {"unknown-effect acts-at-import foreign-decorator class-shape special-name unresolved-name",
+    {"unknown-effect acts-at-import foreign-decorator unresolved-name",
      "Code that runs at import may change anything",
      "List calls that only give a value under `pure`, or move them into a function"},
+    {"class-shape special-name", "A class changed in a way that any of its users may meet",
+     "Nothing: these are the tests to run"},
+    {"settings", "The test runner reads the file", "Nothing: it may affect any test"},
     {"new-import removed-import", "An import came or went",
      "List the module under `pure`, if importing it changes nothing else"},
     {"folder-listed name-sought whole-file", "A file came or went where the tests look",
@@ -41,7 +44,7 @@ constexpr std::array<Advice, 17> kAdvice{{
     {"host-by-binary whole-binary runs-at-load opaque-object opaque-declaration generator-input "
      "configuring-macro unnamed-use all-kernels",
      "Compiled code counts for all that load it",
-     "Keep symbols in the binaries, and in CI map the build; see builds.md"},
+     "Keep symbols in the binaries, and in CI map the build; see the manual's builds.md"},
     {"declared-path named-in-command", "The step names the file, and has no usable recording",
      "Run `whittle check`, which says how to mend its recording"},
     {"image-input", "An input of an image changed",
@@ -51,7 +54,7 @@ constexpr std::array<Advice, 17> kAdvice{{
     {"python-by-file", "Python counts by whole files", "Use CPython 3.10 to 3.15"},
     {"history-read", "The command reads git's history",
      "List that git command under `harmless`, if it cannot fail a test"},
-    {"", "An edit could not be followed", "selection.md explains this code"},
+    {"", "An edit could not be followed", "The manual's selection.md explains this code"},
 }};
 
 const Advice& advice_for(std::string_view code) {
@@ -74,6 +77,9 @@ std::string cause_of(const select::Reason& reason, bool of_every_test) {
     return "build-files";
   if (group_of(reason.code) != select::CodeGroup::UsedEditedCode)
     return std::string(select::name_of(reason.code));
+  if (of_every_test && reason.code == Code::FileRead &&
+      is_one_of(extension_of(reason.path), ".ini .cfg .toml"))
+    return "settings";
   return of_every_test ? "shared-code" : "edited-code";
 }
 

@@ -100,7 +100,7 @@ Strings savings(const Decision& decision) {
   for (const auto& [target, tally] : targets) {
     if (tally.known == 0) continue;
     lines.push_back(fmt::format(
-        "{} {}{} against declared paths{}", tally.milliseconds < 0 ? "costs" : "saves",
+        "{} {} of job time{} against declared paths{}", tally.milliseconds < 0 ? "costs" : "saves",
         about(static_cast<uint64_t>(std::abs(tally.milliseconds))),
         target.empty() ? "" : " on " + target,
         tally.unknown == 0 ? "" : ", not counting " + counted(tally.unknown, "unrecorded step")));
@@ -161,7 +161,8 @@ Summary::Row row_of(const StepDecision& step) {
   if (const size_t more = step.reasons.size() - 1 + step.more_reasons; more > 0)
     note += fmt::format(" (+{} more)", more);
   if (step.run && step.tests && !step.tests->all) note = tests_of({&step, 1}) + ": " + note;
-  if (step.run && step.tests && step.tests->all && *step.tests->all != step.reasons.front())
+  if (step.run && step.tests && step.tests->all && step.tests->total() > 0 &&
+      *step.tests->all != step.reasons.front())
     note += "; all its tests, since " + describe(*step.tests->all);
   if (!step.run && step.starts_anyway) note += "; it still starts, with the job's other legs";
   return {step.jobs == 1 ? step.key : fmt::format("{} x{}", step.key, step.jobs_started()), note};
@@ -224,7 +225,7 @@ std::string share_of_tests(size_t selected, size_t total, uint64_t selected_seco
   const std::string tests = fmt::format("{} of {} {}", with_commas(selected), with_commas(total),
                                         total == 1 ? "test" : "tests");
   // Times that round to nothing say nothing.
-  if (selected_seconds == 0 || seconds <= 1) return tests;
+  if (selected_seconds == 0 || seconds < 10) return tests;
   return fmt::format("{}, about {} of {}", tests, (selected_seconds + unit - 1) / unit,
                      counted((seconds + unit - 1) / unit, unit == 1 ? "second" : "minute"));
 }

@@ -13,11 +13,11 @@ namespace {
 
 void show_progress(size_t done, size_t total) {
   if (isatty(STDERR_FILENO) != 0) {
-    std::fputs(fmt::format("\rwhittle: replayed {} of {}{}", done, total, done == total ? "\n" : "")
-                   .c_str(),
-               stderr);
+    std::fputs(
+        fmt::format("\rwhittle: judged {} of {}{}", done, total, done == total ? "\n" : "").c_str(),
+        stderr);
   } else if (done * 10 / total != (done - 1) * 10 / total) {
-    log(fmt::format("replayed {} of {}", done, total));
+    log(fmt::format("judged {} of {}", done, total));
   }
 }
 

@@ -93,8 +93,9 @@ std::string Estimate::describe_fixed_cost() const {
                                            counted(tests, "test"), seconds(milliseconds));
   if (test_milliseconds > milliseconds)
     return recorded + ". They ran side by side, so the time to start and collect is not known";
-  return fmt::format("{}. Of those, {:.1f} went to starting and collecting, which every run pays",
-                     recorded, seconds(milliseconds - test_milliseconds));
+  return fmt::format(
+      "{}. Of that time, {:.1f} seconds went to starting and collecting, which every run pays",
+      recorded, seconds(milliseconds - test_milliseconds));
 }
 
 double weight_of(const evidence::Test& test) { return test.milliseconds + 0.5; }
@@ -145,7 +146,7 @@ report::Summary summarise(const Estimate& estimate) {
   }
   if (!estimate.left_out.empty()) {
     summary.why.push_back(
-        fmt::format("Left out: {} that edited a file or function which has since been renamed, "
+        fmt::format("Not counted: {} that edited a file or function which has since been renamed, "
                     "moved or deleted",
                     counted(estimate.left_out.size(), "commit")));
   }

@@ -96,7 +96,7 @@ Summary about_path(plan::PlanOptions options, const std::string& path, const Str
     if (step.worth_running)
       steps.rows.push_back({step.key, "its recording uses it, but " + step.reasons.front().detail});
   }
-  Summary summary{fmt::format("A change to all of {} reaches {} of {}", path.empty() ? "." : path,
+  Summary summary{fmt::format("Rewriting {} would run {} of {}", path.empty() ? "." : path,
                               steps.rows.size(), counted(plan.decision.steps.size(), "step")),
                   {},
                   {},

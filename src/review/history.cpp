@@ -111,7 +111,9 @@ report::Summary summarise(const History& history) {
     report::Summary::List list{title, {}};
     for (const History::Cost& cost : History::ranked(*costs, kListed))
       list.rows.push_back(
-          {fmt::format("{:.0f} jobs in {}", cost.jobs, counted(cost.commits, "commit")),
+          {fmt::format("{} in {}",
+                       cost.jobs < 0.5 ? "under 1 job" : counted(std::lround(cost.jobs), "job"),
+                       counted(cost.commits, "commit")),
            cost.name});
     if (!list.rows.empty()) summary.lists.push_back(std::move(list));
   }

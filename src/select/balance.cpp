@@ -65,7 +65,8 @@ std::vector<uint64_t> fill(std::vector<Bundle>& bundles, size_t jobs) {
   for (const size_t index : order) {
     const size_t job = bundles[index].job = lightest.top().second;
     lightest.pop();
-    lightest.emplace(loads[job] += bundles[index].milliseconds, job);
+    // Bundles that took no time go round too.
+    lightest.emplace(loads[job] += std::max<uint64_t>(bundles[index].milliseconds, 1), job);
   }
   return loads;
 }

@@ -65,7 +65,7 @@ StepSet baseline_of(const Inputs& in, const Filters& filters, const StepSet& unp
 
 Reason why_skipped(const Inputs& in, const Step& step, const Skip& skip) {
   if (in.change.files.empty()) return {Code::NoChanges, "", "no tracked file changed"};
-  if (skip.overrules) return {Code::NotTouched, "", "its recording touches nothing that changed"};
+  if (skip.overrules) return {Code::NotTouched, "", "it uses nothing that this change edits"};
   if (step.paths.declared) return {Code::NotDeclared, "", "none of its declared paths changed"};
   return {Code::Ignored, "", "only ignored files changed"};
 }

@@ -113,7 +113,7 @@ class Dealer {
       const std::string_view id = ids_[test];
       if (is_new) pieces.push_back({0, file_of(id), id.substr(0, id.find('['))});
       if (!left_out.test(test))
-        pieces[slot->second].milliseconds += std::max(choice_.suite.tests[test].milliseconds, 1U);
+        pieces[slot->second].milliseconds += choice_.suite.tests[test].milliseconds;
     }
     return pieces;
   }

@@ -29,9 +29,7 @@ std::string config_text(const Strings& pipelines, const Listing& files, bool has
   std::string text = config::text_naming(pipelines);
   if (has_pack)
     return text + "\n# A built-in rule pack has this project's images and ignored paths.\n";
-  text +=
-      "\n# Run only the tests that a change can reach, in steps that run pytest or "
-      "unittest.\ntests: true\n";
+  text += "\n# Inside a step, run only the tests that a change can affect.\ntests: true\n";
   text +=
       "\n# Paths that no step uses. `whittle check` suggests some once there is evidence.\n# "
       "ignore: [\"notes/**\"]\n";

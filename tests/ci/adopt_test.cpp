@@ -163,8 +163,8 @@ TEST(Adopt, KeepsWhittlesArtifactsFromADownloadOfAll) {
 TEST(Adopt, AdvisesToRequireTheGateOnlyWhereEveryPullRequestGetsIt) {
   const std::string optional = "Leave the check whittle-gate optional: ";
   for (const auto& [on, advice] : std::map<std::string, std::string>{
-           {"{pull_request: ~, push: {paths: [a]}}", "Require the check whittle-gate:"},
-           {"{pull_request: {types: [opened, synchronize]}}", "Require the check whittle-gate:"},
+           {"{pull_request: ~, push: {paths: [a]}}", "Require the check whittle-gate."},
+           {"{pull_request: {types: [opened, synchronize]}}", "Require the check whittle-gate."},
            {"{pull_request: {branches: [main]}}", "only on the branches that `branches`"},
            {"{pull_request: {branches-ignore: [a]}}",
             "only on the branches that `branches-ignore`"},

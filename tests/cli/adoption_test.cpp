@@ -149,7 +149,7 @@ TEST(Replay, AgreesWithGenerateAndKeepsTextAsText) {
   EXPECT_EQ(history.at("causes").at(0).at("cause"), "nothing says which steps use <script>x");
   const Result page = repo.shell("whittle replay --commits 3 --format html");
   EXPECT_TRUE(contains(page.out, "&#60;script&#62;x") && !contains(page.out, "<script"));
-  EXPECT_TRUE(contains(page.err, "replayed 3 of 3"));
+  EXPECT_TRUE(contains(page.err, "judged 3 of 3"));
 }
 
 TEST(Replay, FollowsADockerfileAsItChanges) {

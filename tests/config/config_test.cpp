@@ -54,7 +54,8 @@ TEST(Config, ACheckerOrALintTableOfTheUsersRunsNoTest) {
          {"lint.txt", "1"},
          {"pytest.ini", std::nullopt},
          {"pyproject.toml", "[tool.pytest.ini_options]\n[tool.own]\nwidth = 1\n"}},
-        "ln -sf $(command -v cat) ../own; ../own lint.txt; PYTEST");
+        "ln -sf $(command -v cat) ../own; ../own lint.txt; "
+        "bash -c 'exec -a uv cat pyproject.toml' >/dev/null; PYTEST");
     return std::pair(repo.selects("lint.txt", "1", "2"), repo.selects("pyproject.toml", "1", "2"));
   };
   EXPECT_EQ(selected("checkers: own"), std::pair(Keys{}, Keys{"test_aside"}));

@@ -117,6 +117,40 @@ TEST_F(Plugin, JobsLeaveTestsOutOnMainAndInAPullRequest) {
   EXPECT_TRUE(contains(said(), "1 failed, 1 passed")) << said();
 }
 
+TEST_F(Plugin, ARetryAndALaterPushRunOnlyWhatHasNotPassed) {
+  repo.must("sed -i 's/ --shadow$//' .buildkite/whittle-*.yml");
+  repo.commit(
+      {{kPipelineFile,
+        "- {key: t, command: '" + test_python() + "-Bm pytest -p no:cacheprovider > ../out'}\n"},
+       {"test_a.py", "def test_a(): 1\ndef test_b(): 2\ndef test_c(): pass\n"},
+       {"../api/v2/organizations/o/pipelines/p/builds",
+        R"([{"id": "first", "pull_request": {"id": "7"}}, {"id": "main", "pull_request": null}])"}});
+  build_main();
+  const std::string env = in_pull_request +
+                          " WHITTLE_BUILDKITE_TOKEN=t WHITTLE_BUILDKITE_API=file://$PWD/../api "
+                          "BUILDKITE_ORGANIZATION_SLUG=o BUILDKITE_PIPELINE_SLUG=p";
+  const auto run_job = [&](const std::string& more) {
+    job(steps_of("../agent/pipeline.yml").at(0), env + more);
+    return read_file(repo.scratch + "/out");
+  };
+  const auto push = [&] {
+    const Result upload = job(steps_of(".buildkite/whittle-pull-request.yml").at(0), env);
+    return upload.err + run_job("");
+  };
+  repo.must("rm -r ../agent; git checkout -qb topic");
+  repo.edit("test_a.py", "1\ndef test_b(): 2", "11\ndef test_b(): assert 0");
+  EXPECT_TRUE(contains(push(), "1 failed, 1 passed, 1 deselected"));
+  EXPECT_TRUE(contains(run_job(" BUILDKITE_RETRY_COUNT=1"), "1 failed, 2 deselected"));
+  // After a forced push, the earlier commit is on the server alone.
+  repo.must(
+      "rm -r ../first; mv ../agent ../first; git push -q origin HEAD:refs/pull/7/head; sed -i "
+      "'s/assert 0/22/' test_a.py\n"
+      "git commit -qa --amend -m again; git reflog expire --expire=now --all; git gc -q "
+      "--prune=now");
+  const std::string second = push();
+  EXPECT_TRUE(contains(second, "1 passed, 2 deselected")) << second;
+}
+
 class MappedBuild : public Plugin {
  protected:
   // Proposes an edit of the Makefile that changes only the program a.

@@ -21,9 +21,7 @@ class Workflows : public testing::Test {
  protected:
   void SetUp() override { repo.must("whittle init --platform github"); }
 
-  void enforce() {
-    repo.must("sed -i 's/args: --shadow/args: \"\"/' .github/workflows/whittle.yml");
-  }
+  void enforce() { repo.must("sed -i 's/ --shadow}/}/' .github/workflows/whittle.yml"); }
 
   void publish() {
     repo.base = repo.commit();

@@ -103,6 +103,27 @@ TEST_F(OwnWorkflow, GoesThroughTheWholeLoop) {
   EXPECT_EQ(outcome(), "3 passed\n3 passed\nnoted") << result.out;
 }
 
+TEST_F(OwnWorkflow, DealsTestsToShardsAndALaterPushRunsOnlyWhatItAffects) {
+  repo.write(
+      {{".whittle.yaml", "pipeline: [.github/workflows/ci.yml]\njobs: {unit: {split: true}}\n"},
+       {"test_calc.py", "import calc\ndef test_add(): assert calc.add()\n"},
+       {"test_more.py", "import calc\ndef test_mul(): assert calc.mul()\n"}});
+  ASSERT_NO_FATAL_FAILURE(
+      adopt_and_record("", "mode: [fast, slow]", "mode: [fast], shard: [1, 2]"));
+  const auto passed = [&] {
+    return repo.must("awk '$2 ~ /^passed/ {n += $1} END {print n}' ../state/ran.txt");
+  };
+  EXPECT_EQ(passed(), "2");
+  Result result = propose("calc.py", "1", "11");
+  EXPECT_EQ(passed(), "1") << result.out;
+  repo.must("cp -r ../state/uploads ../state/earlier");
+  repo.edit("calc.py", "2", "22");
+  repo.must("git push -q origin topic");
+  result = repo.pull_request("ci.yml");
+  EXPECT_EQ(result.status, 0) << result.out;
+  EXPECT_EQ(passed(), "1") << result.out;
+}
+
 TEST_F(OwnWorkflow, APublishedActionDecidesInTheJobForLegsThatOnlyARunCanTell) {
   act_flags =
       "--local-repository acme/whittle@v2=$PWD/../action --env GIT_CONFIG_COUNT=1 --env "

@@ -145,7 +145,7 @@ TEST_F(SingleTests, ReportsCountThemAndExplainTakesAnId) {
   const PytestProject repo(python, kCalc);
   repo.edit("lib/calc.py", "a + b", "b + a");
   const std::string flags = " --evidence ../evidence --base HEAD^ ";
-  EXPECT_TRUE(contains(repo.must("whittle report" + flags), "1 of 3 tests, about "));
+  EXPECT_TRUE(contains(repo.must("whittle report" + flags), "1 of 3 tests"));
   EXPECT_TRUE(contains(repo.must("whittle explain" + flags + "tests/test_calc.py::test_add"),
                        "runs in t: lib/calc.py: entered add"));
   EXPECT_TRUE(contains(repo.must("whittle explain" + flags + "tests/test_calc.py::test_mul"),
@@ -267,7 +267,7 @@ TEST_F(SingleTests, OnALaptopAChangedVariableRunsEveryTestAndTheLogSaysWhy) {
     EXPECT_TRUE(contains(run.output, "the variable STRICT changed")) << run.output;
   }
   repo.edit("lib/calc.py", "a + b", "b + a");
-  EXPECT_TRUE(contains(test("").output, "any that is new: lib/calc.py: entered add"));
+  EXPECT_TRUE(contains(test("").output, "prepares one of them: lib/calc.py: entered add"));
 }
 
 }  // namespace

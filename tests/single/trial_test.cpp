@@ -36,7 +36,7 @@ TEST_F(Try, EstimatesEachCommitAndLeavesTheCheckoutAlone) {
   for (const char* part :
        {"Without the 1 commit that changed dependencies: 16.7%", "25.0% in 1 commit", "uv.lock"})
     EXPECT_TRUE(contains(result.out, part)) << result.out;
-  EXPECT_TRUE(contains(result.err, "4 passed") && contains(result.err, "replayed 4 of 4"));
+  EXPECT_TRUE(contains(result.err, "4 passed") && contains(result.err, "judged 4 of 4"));
   EXPECT_EQ(repo.must(state), before);
   const std::string page = read_file(repo.root + "/.git/whittle/try.html");
   EXPECT_TRUE(contains(page, "<svg") && contains(page, "&#60;script") &&
@@ -91,6 +91,12 @@ TEST_F(Try, LetsExplainAnswerWithNoConfig) {
   EXPECT_TRUE(contains(said, "runs in tests: calc.py: entered add")) << said;
 }
 
+TEST_F(Try, SoDoesTest) {
+  repo.must("whittle test" + command + "; sed -i s/1/12/ calc.py");
+  const std::string said = repo.must("whittle explain test_a.py::test_add");
+  EXPECT_TRUE(contains(said, "runs in tests: calc.py: entered add")) << said;
+}
+
 TEST_F(Try, LeavesOutAnEditOfWhatHasSinceGoneAndSaysSo) {
   repo.commit({{"README.md", "x"}});
   repo.edit("calc.py", "1", "11");
@@ -108,7 +114,7 @@ TEST_F(Try, LeavesOutAnEditOfWhatHasSinceGoneAndSaysSo) {
   repo.commit();
   const std::string said = repo.must("whittle try" + command);
   EXPECT_TRUE(said.starts_with("An estimate: 2 of the last 5 commits") &&
-              contains(said, "Left out: 3 commits"))
+              contains(said, "Not counted: 3 commits"))
       << said;
 }
 

@@ -95,10 +95,11 @@ std::string advice_on_gate(const Node& workflow) {
         filter);
   const Node& event = workflow["on"]["pull_request"];
   const char* key = event["branches"].present() ? "branches" : "branches-ignore";
-  return fmt::format("Require the check whittle-gate{}: a skipped matrix reports none of its legs.",
-                     event[key].present()
-                         ? fmt::format(", only on the branches that `{}` starts it for", key)
-                         : "");
+  return fmt::format(
+      "Require the check whittle-gate{}. It fails if any job fails, and reports even if all are "
+      "skipped.",
+      event[key].present() ? fmt::format(", only on the branches that `{}` starts it for", key)
+                           : "");
 }
 
 // True if a scheduled run would do just what a pull request's does, and so publish nothing. An

@@ -3,7 +3,8 @@
 usage: unshare -rn python3 github.py STATE EVENT WORKFLOW [FLAG OF ACT]...
 
 The folder STATE holds event.json, and api.json with the comments, jobs, labels and `read_only`.
-It gains the number of comments that were `refused`.
+It gains the number of comments that were `refused`. Its folder `earlier` may hold the artifacts of
+an earlier run, as act keeps them.
 """
 
 import json
@@ -24,10 +25,18 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self, status, body):
         self.send_response(status)
         self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
+        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
 
     def do_GET(self):
         url = urlparse(self.path)
+        earlier = sorted((STATE / "earlier").rglob("*.zip"))
+        if url.path.endswith("/runs"):
+            return self.answer(200, {"workflow_runs": [{"id": 1}]})
+        if url.path.endswith("/artifacts"):
+            listed = [{"id": at, "name": file.parent.name} for at, file in enumerate(earlier)]
+            return self.answer(200, {"artifacts": listed})
+        if url.path.endswith("/zip"):
+            return self.answer(200, earlier[int(url.path.split("/")[-2])].read_bytes())
         page = int(parse_qs(url.query)["page"][0])
         items = API[url.path.rpartition("/")[2]][page * 100 - 100 :][:100]
         self.answer(200, {"jobs": items} if url.path.endswith("/jobs") else items)
