@@ -5,10 +5,11 @@
 #include "base/files.h"
 #include "collect/fold.h"
 #include "collect/found.h"
-#include "collect/recording_file.h"
+#include "collect/suites.h"
 #include "evidence/format.h"
 #include "lang/language.h"
 #include "plan/stores.h"
+#include "recorder/format.h"
 #include "recorder/proposed_change.h"
 
 namespace whittle::collect {
@@ -24,6 +25,16 @@ struct Push {
 };
 
 std::string variable(const char* name) { return environment(name); }
+
+// Any of its tests may have caused a crash at exit, or a hook's verdict.
+bool failed_for_no_test(const RecordingFile& file) {
+  bool is_explained = file.passed;
+  file.for_each([&](char kind, std::string_view fields, std::string_view id) {
+    if (kind == kRecordTest && TestRun(fields, id).outcome == TestRun::Outcome::Failed)
+      is_explained = true;
+  });
+  return !is_explained;
+}
 
 evidence::Evidence evidence_of(const Push& push, const Strings& maps, plan::Project& project,
                                Warnings& warnings) {
@@ -64,9 +75,9 @@ Strings own_recordings(const std::string& folder, Warnings& warnings) {
   Strings files = find_files({folder}, {}, ignored).recordings;
   std::erase_if(files, [&](const std::string& path) {
     try {
-      const std::string theirs = RecordingFile(path).pull_request;
-      if (!own.empty() && theirs != own) throw Error("it is not of this pull request");
-      return false;
+      const RecordingFile file(path);
+      if (!own.empty() && file.pull_request != own) throw Error("it is not of this pull request");
+      return file.damage.empty() && failed_for_no_test(file);
     } catch (const Error& error) {
       warnings.push_back(fmt::format("set {} aside: {}", path, error.what()));
       return true;

@@ -222,8 +222,8 @@ std::string about(uint64_t milliseconds) { return "about " + duration(millisecon
 std::string share_of_tests(size_t selected, size_t total, uint64_t selected_seconds,
                            uint64_t seconds) {
   const uint64_t unit = seconds >= 120 ? 60 : 1;
-  const std::string tests = fmt::format("{} of {} {}", with_commas(selected), with_commas(total),
-                                        total == 1 ? "test" : "tests");
+  std::string tests = fmt::format("{} of {} {}", with_commas(selected), with_commas(total),
+                                  total == 1 ? "test" : "tests");
   // Times that round to nothing say nothing.
   if (selected_seconds == 0 || seconds < 10) return tests;
   return fmt::format("{}, about {} of {}", tests, (selected_seconds + unit - 1) / unit,

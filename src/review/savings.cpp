@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <ranges>
+#include <algorithm>
 
 #include "base/console.h"
 #include "plan/stores.h"
@@ -26,7 +26,9 @@ std::string of(const Week::Time& time) {
 std::vector<Summary::Row> largest(
     const std::multimap<uint64_t, Summary::Row, std::greater<>>& rows) {
   std::vector<Summary::Row> shown;
-  for (const auto& [size, row] : rows | std::views::take(kRowsShown)) shown.push_back(row);
+  for (const auto& [size, row] : rows) {
+    if (shown.size() < kRowsShown) shown.push_back(row);
+  }
   return shown;
 }
 
@@ -46,11 +48,12 @@ Summary summarise(const evidence::Ledger& ledger) {
     summary.lists.push_back({title, std::move(rows), true});
   };
   std::vector<Summary::Row> weeks;
-  for (const auto& [start, week] : ledger | std::views::reverse)
+  for (const auto& [start, week] : ledger)
     weeks.push_back(
         {page::date_of(start),
          fmt::format("{} {}; {} of main {}", counted(week.commits, "pull request"),
                      of(week.of_changes), counted(week.builds, "build"), of(week.of_builds))});
+  std::ranges::reverse(weeks);
   add("By week", std::move(weeks));
   std::vector<Summary::Row> misses;
   for (const auto& [name, account] : sum.misses) misses.push_back({name, account});

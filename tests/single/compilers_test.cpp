@@ -39,8 +39,8 @@ TEST_F(RealCompilers, KeepSeedsAndSettingsOutsidePython) {
       python, "",
       "import numpy as np, torch\n" +
           functions({"test_first(): 0", "test_seeds(): torch.manual_seed(0); np.random.seed(0)",
-                     "test_fork(): fork = torch.random.fork_rng(); fork.__enter__(); "
-                     "torch.manual_seed(5); fork.__exit__(None, None, None)",
+                     ("test_fork(): fork = torch.random.fork_rng(); fork.__enter__(); "
+                      "torch.manual_seed(5); fork.__exit__(None, None, None)"),
                      "test_torch(): sums.one(); assert 0.496 < torch.rand(1) < 0.497",
                      "test_numpy(): sums.two(); assert 0.548 < np.random.rand() < 0.549",
                      "test_prints(): assert str(np.ones(1) / 3) == '[0.33333333]'",

@@ -95,6 +95,15 @@ TEST_F(Passed, AFailureIsNotForgottenAndARetryRunsOnlyThat) {
   EXPECT_EQ(repo.retry(), green({"mul"}));
 }
 
+TEST_F(Passed, AJobThatFailedThoughNoTestDidShowsNoPass) {
+  const PullRequest repo(
+      python, {{"lib/end.py",
+                "import atexit, os\n" + functions({"crash(): atexit.register(os._exit, 3)"})}});
+  EXPECT_TRUE(repo.push("return 1", "from lib.end import crash\n    crash()\n    return 1").second);
+  EXPECT_TRUE(repo.retry().second);
+  EXPECT_TRUE(repo.push({{"README.md", "2"}}).second);
+}
+
 TEST_F(Passed, ATestThatAStoppedRunNeverReachedStillRuns) {
   PullRequest repo(python, {});
   repo.command += " -x";
