@@ -68,7 +68,7 @@ TEST(Score, FindsAFailedStepThatWouldHaveBeenSkipped) {
   repo.record_all();
   repo.commit({{"a", "1"}});
   EXPECT_THAT(repo.generate("--shadow --save-decision ../d.json --format text").out,
-              testing::ContainsRegex("saves about [1-9][0-9]* seconds? against"));
+              testing::ContainsRegex("saves about [1-9][0-9]* seconds? of job time against"));
   const auto score = [&](const std::string& results) {
     repo.write({{"../r.json", results}});
     return repo.shell("whittle score --decision ../d.json --results ../r.json");
@@ -131,8 +131,8 @@ TEST(Explain, AnswersForAStepOrAPath) {
   repo.commit({{"a/x", "1"}});
   EXPECT_TRUE(repo.must("whittle explain --base HEAD^ b").starts_with("b is skipped"));
   EXPECT_TRUE(contains(repo.must("whittle explain b/x"),
-                       "reaches 1 of 2 steps\n\nSteps (1)\n  b  b/x: it declares b/**"));
-  EXPECT_TRUE(contains(repo.must("whittle explain new.bin"), "reaches 2 of 2 steps"));
+                       "would run 1 of 2 steps\n\nSteps (1)\n  b  b/x: it declares b/**"));
+  EXPECT_TRUE(contains(repo.must("whittle explain new.bin"), "would run 2 of 2 steps"));
 }
 
 TEST(Replay, AgreesWithGenerateAndKeepsTextAsText) {

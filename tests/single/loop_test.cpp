@@ -109,7 +109,7 @@ TEST_F(SingleTests, AllRunAndSayWhyUnderAThresholdOrWithNoDataOfTheirOwn) {
                                  "; " + python + "-Bm coverage report --fail-under=1'"),
                        "coverage threshold"));
   EXPECT_TRUE(contains(why_after("--tests -- " + replace_all(plain, "-B -m", "-BE -m")),
-                       "no test of pytest, unittest, ctest or GoogleTest ran"));
+                       "no test of pytest, unittest, ctest, GoogleTest or Catch2 ran"));
 }
 
 TEST_F(SingleTests, CoverageDoesNotSeeThePlugIn) {
