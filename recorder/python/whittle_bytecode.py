@@ -5,7 +5,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import List, Optional, Set, Tuple
+    from typing import Callable, Iterator, List, Optional, Set, Tuple
 
 TESTED = sys.implementation.name == "cpython" and (3, 10) <= sys.version_info[:2] <= (3, 15)
 if TESTED:
@@ -47,19 +47,31 @@ def before(raw: bytes, offset: int, count: int) -> "List[Tuple[str, int]]":
     return (found + [("", 0)] * count)[:count]
 
 
-def absolute_imports(code: "CodeType") -> "List[str]":
-    """The first name of each."""
-    raw, packages = code.co_code, []
-    opcodes = raw[::2]
-    at = opcodes.find(opmap["IMPORT_NAME"])
+def places_of(code: "CodeType", kind: str) -> "Iterator[int]":
+    """The offset after each instruction of that kind."""
+    opcodes = code.co_code[::2]
+    at = opcodes.find(opmap[kind])
     while at >= 0:
-        (_, name), _, (load, level) = before(raw, 2 * at + 2, 3)
+        yield 2 * at + 2
+        at = opcodes.find(opmap[kind], at + 1)
+
+
+def imports_of(code: "CodeType") -> "List[Tuple[int, str]]":
+    """The place of each, and its first name, which is "" for a relative one."""
+    raw, found = code.co_code, []
+    for place in places_of(code, "IMPORT_NAME"):
+        (_, name), _, (load, level) = before(raw, place, 3)
         if load == "LOAD_CONST":
             level = code.co_consts[level]
-        if not level or load not in ("LOAD_CONST", "LOAD_SMALL_INT"):
-            packages.append(code.co_names[name >> IMPORT_FLAGS].partition(".")[0])
-        at = opcodes.find(opmap["IMPORT_NAME"], at + 1)
-    return packages
+        is_absolute = not level or load not in ("LOAD_CONST", "LOAD_SMALL_INT")
+        package = code.co_names[name >> IMPORT_FLAGS].partition(".")[0]
+        found.append((place, package if is_absolute else ""))
+    return found
+
+
+def absolute_imports(code: "CodeType") -> "List[str]":
+    """The first name of each."""
+    return [package for _, package in imports_of(code) if package]
 
 
 def name_argument(code: "CodeType", offset: int) -> "Tuple[Optional[str], Optional[str]]":
@@ -87,13 +99,19 @@ def name_argument(code: "CodeType", offset: int) -> "Tuple[Optional[str], Option
 def names_loaded(code: "CodeType", *kinds: str) -> "Set[str]":
     """By instructions of these kinds, each of which must have the index of a name."""
     raw, names = code.co_code, set()
-    opcodes = raw[::2]
     for kind in sum((ALIKE.get(each, ()) for each in kinds), kinds):
         shift = NAME_FLAGS.get(kind, 0)
-        at = opcodes.find(opmap[kind])
-        while at >= 0:
-            names.add(code.co_names[before(raw, 2 * at + 2, 1)[0][1] >> shift])
-            at = opcodes.find(opmap[kind], at + 1)
+        for place in places_of(code, kind):
+            names.add(code.co_names[before(raw, place, 1)[0][1] >> shift])
+    return names
+
+
+def names_taken(code: "CodeType", is_foreign: "Callable[[str], bool]") -> "Set[str]":
+    """The attributes that it loads, and the names that it imports unless from a foreign package."""
+    raw, names, imports = code.co_code, names_loaded(code, "LOAD_ATTR"), imports_of(code)
+    for place in places_of(code, "IMPORT_FROM"):
+        if not is_foreign(max(each for each in imports if each[0] < place)[1]):
+            names.add(code.co_names[before(raw, place, 1)[0][1]])
     return names
 
 

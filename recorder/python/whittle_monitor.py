@@ -12,7 +12,7 @@ import atexit
 import sys
 
 import whittle_tracer
-from whittle_bytecode import absolute_imports, is_argument, name_argument, names_loaded
+from whittle_bytecode import absolute_imports, is_argument, name_argument, names_loaded, names_taken
 from whittle_channel import (
     ALL_TESTS,
     GIVE_UP,
@@ -80,6 +80,11 @@ def is_own_class(kind: "Any") -> bool:
     return file is not None and is_in_checkout(file)
 
 
+def is_standard(package: str) -> bool:
+    """The project may have a module of the same name, so it must have been loaded."""
+    return package in STANDARD and package in MODULES and file_of(MODULES[package]) is None
+
+
 def frame_of(code: "CodeType") -> "Any":
     """The innermost that runs it on this thread, or None."""
     frame: "Any" = get_frame(1)
@@ -94,8 +99,7 @@ def names_of_unfiled(code: "CodeType") -> "List[str]":
     file = frame and frame.f_globals.get("__file__")
     bare = names_loaded(code, "LOAD_GLOBAL", "LOAD_NAME") if type(file) is str else set()
     bare = bare if bare and file[:1] != "<" and not is_stdlib(file) else set()
-    taken = names_loaded(code, "LOAD_ATTR", "IMPORT_FROM")
-    return [Record.NAME + name for name in taken] + [
+    return [Record.NAME + name for name in names_taken(code, is_standard)] + [
         "%s%s\t%s" % (Record.LOOKED_UP, name, file) for name in bare
     ]
 
@@ -203,7 +207,7 @@ class Monitor:
                 self.clients.add(file)
             elif package not in STANDARD:
                 send(whose + Record.IMPORTER, package, file)
-        for name in names_loaded(code, "LOAD_ATTR", "IMPORT_FROM") if file in self.clients else ():
+        for name in names_taken(code, is_standard) if file in self.clients else ():
             send(ALL_TESTS + Record.NAME + name)
 
     def is_librarys_affair(self) -> bool:

@@ -73,6 +73,10 @@ TEST_F(Reaches, OnlyTheNamesThatALibrarySpellsIfItImportsTheProject) {
   install("import lib.shop\ndef size(): return lib.shop.SIZE\n");
   EXPECT_TRUE(has(repo.selects("lib/shop.py", "1", "3"), "test_size"));
   EXPECT_EQ(repo.selects("lib/shop.py", "2", "3"), Keys{});
+  install("import lib.shop\nfrom os import sep\ndef size(): return lib.shop.SIZE\n");
+  EXPECT_EQ(repo.selects("lib/shop.py", "COUNT", "sep = COUNT"), Keys{});
+  install("from lib.shop import SIZE\nfrom os import sep\ndef size(): return SIZE\n");
+  EXPECT_TRUE(has(repo.selects("lib/shop.py", "1", "3"), "test_size"));
   install("from lib.shop import *\ndef size(): return SIZE\n");
   EXPECT_TRUE(has(repo.selects("lib/shop.py", "1", "3"), "test_size"));
 }
