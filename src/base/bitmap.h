@@ -15,7 +15,7 @@ namespace whittle {
 class Bitmap {
  public:
   void set(size_t index) {
-    if (index / 64 >= words_.size()) words_.resize(index / 64 + 1);
+    grow(index / 64 + 1);
     words_[index / 64] |= bit(index);
   }
 
@@ -54,7 +54,13 @@ class Bitmap {
     return false;
   }
 
-  bool subset_of(const Bitmap& other) const { return !(*this - other).any(); }
+  bool subset_of(const Bitmap& other) const {
+    charge(words_.size());
+    for (size_t i = 0; i < words_.size(); ++i) {
+      if ((words_[i] & ~(i < other.words_.size() ? other.words_[i] : 0)) != 0) return false;
+    }
+    return true;
+  }
 
   Bitmap operator-(const Bitmap& other) const {
     charge(50 + words_.size());
@@ -66,7 +72,7 @@ class Bitmap {
 
   Bitmap& operator|=(const Bitmap& other) {
     charge(other.words_.size() / 2);
-    words_.resize(std::max(words_.size(), other.words_.size()));
+    grow(other.words_.size());
     for (size_t i = 0; i < other.words_.size(); ++i) words_[i] |= other.words_[i];
     return *this;
   }
@@ -80,24 +86,26 @@ class Bitmap {
   }
 
   // In rising order.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (size_t i = 0; i < words_.size(); ++i) {
+      for (uint64_t word = words_[i]; word != 0; word &= word - 1)
+        visit(i * 64 + static_cast<size_t>(std::countr_zero(word)));
+    }
+  }
+
   std::vector<size_t> members() const {
     std::vector<size_t> out;
-    for (size_t i = 0; i < words_.size(); ++i) {
-      for (uint64_t word = words_[i]; word != 0; word &= word - 1) {
-        out.push_back(i * 64 + static_cast<size_t>(std::countr_zero(word)));
-      }
-    }
+    for_each([&](size_t index) { out.push_back(index); });
     charge(words_.size() + 10 * out.size());
     return out;
   }
 
-  // Bit i is bit i % 8 of byte i / 8.
-  std::string bytes() const {
-    std::string out;
-    for (size_t i = 0; i < words_.size() * 8; ++i)
-      out += static_cast<char>(words_[i / 8] >> (i % 8 * 8));
-    out.resize(out.find_last_not_of('\0') + 1);
-    return out;
+  // Bit i is bit i % 8 of byte i / 8. The view holds until the set changes.
+  std::string_view bytes() const {
+    static_assert(std::endian::native == std::endian::little);
+    const std::string_view all(reinterpret_cast<const char*>(words_.data()), words_.size() * 8);
+    return all.substr(0, all.find_last_not_of('\0') + 1);
   }
 
   static Bitmap from_bytes(std::string_view bytes) {
@@ -108,9 +116,9 @@ class Bitmap {
 
   // As if `skipped` zero bytes came first.
   void add_bytes(size_t skipped, std::string_view bytes) {
-    words_.resize(std::max(words_.size(), (skipped + bytes.size() + 7) / 8));
-    for (size_t i = skipped; i < skipped + bytes.size(); ++i)
-      words_[i / 8] |= uint64_t{static_cast<unsigned char>(bytes[i - skipped])} << (i % 8 * 8);
+    grow((skipped + bytes.size() + 7) / 8);
+    char* own = reinterpret_cast<char*>(words_.data()) + skipped;
+    for (size_t i = 0; i < bytes.size(); ++i) own[i] = static_cast<char>(own[i] | bytes[i]);
   }
 
   static Bitmap range(size_t first, size_t end) {
@@ -120,11 +128,10 @@ class Bitmap {
   }
 
   void set_range(size_t first, size_t end) {
-    words_.resize(std::max(words_.size(), (end + 63) / 64));
-    for (size_t i = first; i < end;) {
-      const bool whole = i % 64 == 0 && end - i >= 64;
-      words_[i / 64] |= whole ? ~uint64_t{0} : bit(i);
-      i += whole ? 64 : 1;
+    grow((end + 63) / 64);
+    for (size_t i = first; i < end; i = (i / 64 + 1) * 64) {
+      const bool is_last = end - i < 64 - i % 64;
+      words_[i / 64] |= (is_last ? bit(end) - 1 : ~uint64_t{0}) & ~(bit(i) - 1);
     }
   }
 
@@ -136,6 +143,9 @@ class Bitmap {
  private:
   static void charge(size_t words) { Budget::spend(2 + words); }
   static uint64_t bit(size_t index) { return uint64_t{1} << (index % 64); }
+  void grow(size_t words) {
+    if (words > words_.size()) words_.resize(words);
+  }
 
   std::vector<uint64_t> words_;
 };

@@ -76,7 +76,10 @@ std::string gunzip(std::string_view packed, size_t limit) {
 
 std::string zstd(std::string_view plain) {
   std::string out(ZSTD_compressBound(plain.size()), '\0');
-  const size_t size = ZSTD_compress(out.data(), out.size(), plain.data(), plain.size(), 6);
+  thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(),
+                                                                                ZSTD_freeCCtx);
+  const size_t size = ZSTD_compressCCtx(context.get(), out.data(), out.size(), plain.data(),
+                                        plain.size(), ZSTD_CLEVEL_DEFAULT);
   if (ZSTD_isError(size) != 0) throw Error("cannot compress");
   out.resize(size);
   return out;

@@ -73,21 +73,29 @@ void carry_tests(const evidence::Evidence* older, const std::vector<select::Fres
     draft.test_facts.add(move.recording, evidence::Fact::Reached, "", evidence::kAnyName, move.to);
     draft.facts.at(evidence::Fact::Reached, "", evidence::kAnyName).set(move.recording);
   }
-  older->facts.for_each_of_tests([&](size_t recording, evidence::Fact fact,
-                                     std::string_view subject, std::string_view name,
-                                     const Bitmap& who) {
-    const auto move = moves.find(recording);
-    if (move == moves.end()) return;
-    Bitmap carried;
-    for (const size_t test : (who & move->second.from).members())
-      carried.set(move->second.tests[test]);
-    if (!carried.any()) return;
-    draft.test_facts.add(move->second.recording, fact, subject, name, carried);
-    draft.facts.at(fact, subject, name).set(move->second.recording);
-    // A recording that imported a module also imported from its folder.
-    if (fact == evidence::Fact::Imported)
-      draft.facts.at(fact, std::string(parent_of(subject)) + "/").set(move->second.recording);
-  });
+  Bitmap carried;
+  older->facts.for_each_of_tests(
+      [&](evidence::Fact fact, std::string_view subject, std::string_view name, const auto& sets) {
+        evidence::TestFacts::Row& row = draft.test_facts.at(fact, subject, name);
+        Bitmap recordings;
+        for (const auto& [recording, who] : sets) {
+          const auto found = moves.find(recording);
+          if (found == moves.end()) continue;
+          const Move& move = found->second;
+          carried.clear();
+          who.for_each([&](size_t test) {
+            if (move.from.test(test)) carried.set(move.tests[test]);
+          });
+          if (!carried.any()) continue;
+          row.add(move.recording, carried);
+          recordings.set(move.recording);
+        }
+        if (!recordings.any()) return;
+        draft.facts.at(fact, subject, name) |= recordings;
+        // A recording that imported a module also imported from its folder.
+        if (fact == evidence::Fact::Imported)
+          draft.facts.at(fact, std::string(parent_of(subject)) + "/") |= recordings;
+      });
 }
 
 }  // namespace whittle::collect

@@ -45,9 +45,21 @@ void FactWriter::add(Fact fact, std::string_view subject, std::string_view name)
 
 void FactWriter::add_to_tests(Fact fact, std::string_view subject, std::string_view name) {
   if (!attribution_) return;
-  const auto& [tests, all_tests] = present();
-  draft_.test_facts.add(recording_, fact, subject, name, all_tests ? attribution_->all() : tests);
-  if (fact != Fact::EnteredPython && fact != Fact::EnteredPatched && fact != Fact::Launched) return;
+  draft_.test_facts.add(recording_, fact, subject, name, tests_of(present()));
+  if (fact == Fact::EnteredPatched || fact == Fact::Launched) add_heirs(fact, subject, name);
+}
+
+FactWriter::Slot FactWriter::slot(Fact fact, std::string_view subject, std::string_view name) {
+  return {&draft_.facts.at(fact, subject, name), &draft_.test_facts.at(fact, subject, name)};
+}
+
+void FactWriter::add(const Slot& slot) {
+  slot.recordings->set(recording_);
+  if (attribution_) slot.tests->add(recording_, tests_of(present()));
+}
+
+void FactWriter::add_heirs(Fact fact, std::string_view subject, std::string_view name) {
+  if (!attribution_) return;
   for (const auto& [from, heirs] : attribution_->inherited(record_)) {
     const std::string use = evidence::use_of(fact, subject, name);
     draft_.facts.at(Fact::Inherited, use, from).set(recording_);
@@ -62,9 +74,8 @@ std::vector<TestAttribution::Statement> FactWriter::statements() const {
 
 void FactWriter::add_for(const TestAttribution::Statement& statement, Fact fact,
                          std::string_view subject, std::string_view name) {
-  const auto& [tests, all_tests] = *statement.importers;
   draft_.facts.at(fact, subject, name).set(recording_);
-  draft_.test_facts.add(recording_, fact, subject, name, all_tests ? attribution_->all() : tests);
+  draft_.test_facts.add(recording_, fact, subject, name, tests_of(*statement.importers));
 }
 
 }  // namespace whittle::collect

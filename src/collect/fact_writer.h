@@ -19,6 +19,15 @@ class FactWriter {
   void add(evidence::Fact fact, std::string_view subject, std::string_view name = "");
   // For a fact that the recording has already.
   void add_to_tests(evidence::Fact fact, std::string_view subject, std::string_view name = "");
+  // A fact that is added so often that it pays to look it up once.
+  struct Slot {
+    Bitmap* recordings = nullptr;
+    evidence::TestFacts::Row* tests = nullptr;
+  };
+  Slot slot(evidence::Fact fact, std::string_view subject, std::string_view name = "");
+  void add(const Slot& slot);
+  // Notes the shared work through which tests have this fact of the present record.
+  void add_heirs(evidence::Fact fact, std::string_view subject, std::string_view name);
   // The statements of imports that used the present record.
   std::vector<TestAttribution::Statement> statements() const;
   // For the tests in whose process that statement ran.
@@ -33,6 +42,9 @@ class FactWriter {
 
  private:
   const TestAttribution::Of& present();
+  const Bitmap& tests_of(const TestAttribution::Of& of) const {
+    return of.all_tests ? attribution_->all() : of.tests;
+  }
 
   const RecordingFile& file_;
   evidence::EvidenceBuilder& draft_;

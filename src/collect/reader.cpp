@@ -4,7 +4,6 @@
 
 #include "base/limits.h"
 #include "base/path.h"
-#include "collect/fact_writer.h"
 #include "collect/reached.h"
 #include "evidence/kernel_name.h"
 #include "recorder/format.h"
@@ -222,6 +221,7 @@ class Reader {
     module.imported = {&draft_.facts.at(Fact::Imported, std::string(parent_of(path)) + "/"),
                        path.ends_with(".py") ? &draft_.facts.at(Fact::Imported, path)
                                              : &draft_.facts.at(Fact::Named, evidence::kAnyName)};
+    if (path.ends_with(".py")) module.itself = notes_.slot(Fact::Imported, path);
     for (std::string_view part = path; !part.empty(); part = parent_of(part)) {
       if (!context_.snapshot.files.contains(join_path(parent_of(part), "__init__.py")))
         module.packages.emplace_back(name_of(part).substr(0, name_of(part).find('.')));
@@ -230,9 +230,12 @@ class Reader {
   }
 
   const std::vector<Module*>& located_modules(std::string_view file) {
+    // The records of one file lie side by side.
+    if (last_modules_ != nullptr && last_modules_->first == file) return last_modules_->second;
     const auto [found, inserted] = modules_.try_emplace(file);
     if (inserted)
       notes_.for_all_tests([&, &modules = found->second] { find_modules(file, modules); });
+    last_modules_ = &*found;
     return found->second;
   }
 
@@ -240,8 +243,7 @@ class Reader {
   const std::vector<Module*>& modules_at(std::string_view file) {
     const std::vector<Module*>& modules = located_modules(file);
     for (const Module* module : modules) {
-      if (notes_.has_tests() && module->path.ends_with(".py"))
-        notes_.add_to_tests(Fact::Imported, module->path);
+      if (module->itself.tests != nullptr) notes_.add(module->itself);
     }
     return modules;
   }
@@ -262,10 +264,13 @@ class Reader {
   }
 
   void entered(Module& module, std::string_view function) {
-    Bitmap*& who = module.functions[std::string(function)];
-    if (who == nullptr) who = &draft_.facts.at(Fact::EnteredPython, module.path, function);
-    who->set(reading_.index);
-    notes_.add_to_tests(Fact::EnteredPython, module.path, function);
+    auto found = module.functions.find(function);
+    if (found == module.functions.end())
+      found = module.functions
+                  .emplace(function, notes_.slot(Fact::EnteredPython, module.path, function))
+                  .first;
+    notes_.add(found->second);
+    notes_.add_heirs(Fact::EnteredPython, module.path, function);
     if (function != "<module>") used_at_import(Fact::EnteredPython, module.path, function);
   }
 
@@ -586,7 +591,8 @@ class Reader {
   std::map<std::pair<std::string_view, std::string>, std::set<const Products::Places*>> places_;
   std::set<std::pair<std::string_view, std::string>> unplaced_;  // at some time it was of none
   std::unordered_map<std::string_view, std::vector<Module*>> modules_;  // by where they ran
-  std::unordered_set<std::string_view> packages_;                       // of those
+  const decltype(modules_)::value_type* last_modules_ = nullptr;
+  std::unordered_set<std::string_view> packages_;  // of those
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "collect/builds.h"
+#include "collect/fact_writer.h"
 #include "collect/fold.h"
 #include "collect/handover.h"
 #include "collect/suites.h"
@@ -15,8 +16,9 @@ namespace whittle::collect {
 struct Module {
   std::string path;
   std::vector<Bitmap*> imported;  // the facts that importing it sets
+  FactWriter::Slot itself;        // the one of them that tests have too, for a .py file
   Strings packages;               // the first names by which it can be imported
-  std::unordered_map<std::string, Bitmap*> functions;
+  std::map<std::string, FactWriter::Slot, std::less<>> functions;
 };
 using Modules = std::unordered_map<std::string, Module>;
 

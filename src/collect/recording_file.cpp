@@ -22,6 +22,7 @@ RecordingFile::RecordingFile(const std::string& path) : bytes_(read_file(path)) 
                                  std::to_string(whittle_checksum(bytes_.data(), last)) + '\0') {
     damage = "it is torn or damaged";
   }
+  split_records();
   std::set<std::string> reports;
   for_each([&](char kind, std::string_view name, std::string_view value) {
     if (kind == kRecordField) set_field(name, value);
@@ -66,8 +67,7 @@ void RecordingFile::set_field(std::string_view name, std::string_view value) {
   }
 }
 
-void RecordingFile::for_each(
-    const std::function<void(char, std::string_view, std::string_view)>& visit) const {
+void RecordingFile::split_records() {
   std::string_view rest = std::string_view(bytes_).substr(sizeof WHITTLE_RECORDING_MAGIC);
   std::string_view subject;
   for (size_t end = rest.find('\0'); end != std::string_view::npos;
@@ -80,8 +80,8 @@ void RecordingFile::for_each(
     if (kind == kRecordSubject) {
       subject = own;
     } else {
-      visit(kind, tab == std::string_view::npos ? "" : text.substr(0, tab),
-            own.empty() ? subject : own);
+      records_.push_back({kind, tab == std::string_view::npos ? "" : text.substr(0, tab),
+                          own.empty() ? subject : own});
     }
   }
 }

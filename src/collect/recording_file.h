@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "evidence/evidence.h"
 
@@ -14,6 +14,8 @@ class RecordingFile {
  public:
   // Throws Error if it cannot be read at all.
   explicit RecordingFile(const std::string& path);
+  RecordingFile(const RecordingFile&) = delete;
+  RecordingFile& operator=(const RecordingFile&) = delete;
 
   std::string damage;  // if set, only the fields that were read can be believed
   int version = 0;
@@ -39,14 +41,24 @@ class RecordingFile {
   int64_t started = 0;  // in milliseconds
   int64_t milliseconds = 0;
 
-  // `first` is "" for the kinds that have one part.
-  void for_each(const std::function<void(char kind, std::string_view first, std::string_view text)>&
-                    visit) const;
+  struct Record {
+    char kind;
+    std::string_view first;  // "" for the kinds that have one part
+    std::string_view text;
+  };
+
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (const auto& [kind, first, text] : records_) visit(kind, first, text);
+  }
 
  private:
   void set_field(std::string_view name, std::string_view value);
 
+  void split_records();
+
   std::string bytes_;
+  std::vector<Record> records_;  // views of `bytes_`
 };
 
 }  // namespace whittle::collect

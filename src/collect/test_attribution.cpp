@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/path.h"
@@ -33,11 +34,12 @@ bool is_of_code_or_names(char kind) {
 
 TestAttribution::TestAttribution(const RecordingFile& file, const SuiteTally& suite) {
   scopes_[scope(0)].followers.all_tests = true;
+  scopes_[0].is_followed = true;
   scopes_[0].about = "what ran for all tests";
   file.for_each([&](char kind, std::string_view first, std::string_view text) {
     if (kind == kRecordField) return;
     records_.push_back({kind, first, text});
-    if (kind == kRecordScope) add_uses(scope(number_in(first)), text);
+    if (kind == kRecordScope) scope(number_in(first));
     if (kind != kRecordTest) return;
     const TestRun run(first, text);
     all_.set(suite.index_of(run.digest));
@@ -47,8 +49,10 @@ TestAttribution::TestAttribution(const RecordingFile& file, const SuiteTally& su
     own.about = run.id;
     own.leaves_state = run.leaves != evidence::Leaves::Nothing;
   });
+  find_users();
+  const bool searched = indexes_.contains(kScopeOfFolders);
   for (const Record& record : records_) {
-    if (record.kind == kRecordPython && is_below(record.text, file.root) &&
+    if (searched && record.kind == kRecordPython && is_below(record.text, file.root) &&
         !contains(record.text, "/site-packages/")) {
       for (const uint32_t user : record.users)
         hooked_ = hooked_ || scopes_[user].id == kScopeOfFolders;
@@ -78,23 +82,42 @@ uint32_t TestAttribution::scope(uint64_t id) {
   return slot->second;
 }
 
-void TestAttribution::add_uses(uint32_t user, std::string_view gaps) {
-  size_t record = 0;
-  for (const char* at = gaps.begin(); at < gaps.end(); ++at) {
-    uint32_t gap = 0;
-    const auto [end, error] = std::from_chars(at, gaps.end(), gap);
-    if (error != std::errc() || (record += gap) >= records_.size())
-      throw Error("a scope's record is malformed");
-    records_[record].users.push_back(user);
-    if ((at = end) == gaps.end()) break;
+// Each scope lists the records that it used. This turns those lists round.
+void TestAttribution::find_users() {
+  std::vector<std::pair<uint32_t, uint32_t>> uses;  // a record, and a scope
+  size_t most = 0;
+  for (const Record& record : records_)
+    most += record.kind == kRecordScope ? record.text.size() / 2 + 1 : 0;
+  uses.reserve(most);
+  std::vector<size_t> ends(records_.size());
+  for (size_t index = 0; index < records_.size(); ++index) {
+    if (records_[index].kind != kRecordScope) continue;
+    const uint32_t user = scope(number_in(records_[index].first));
+    const std::string_view gaps = records_[index].text;
+    size_t record = 0;
+    for (const char* at = gaps.begin(); at < gaps.end(); ++at) {
+      uint32_t gap = 0;
+      const auto [end, error] = std::from_chars(at, gaps.end(), gap);
+      if (error != std::errc() || (record += gap) > index)
+        throw Error("a scope's record is malformed");
+      uses.emplace_back(record, user);
+      ++ends[record];
+      if ((at = end) == gaps.end()) break;
+    }
   }
+  users_.resize(uses.size());
+  for (size_t index = 0, start = 0; index < records_.size(); ++index) {
+    records_[index].users = std::span(users_).subspan(start, ends[index]);
+    start += std::exchange(ends[index], start);
+  }
+  for (const auto& [record, user] : uses) users_[ends[record]++] = user;
 }
 
 // A scope between the two sides, so that they need not be linked in pairs.
 void TestAttribution::add_join_node(const std::vector<uint32_t>& users,
-                                    const std::vector<uint32_t>& makers) {
+                                    std::vector<uint32_t> makers) {
   const auto index = static_cast<uint32_t>(scopes_.size());
-  scopes_.push_back({UINT64_MAX, makers});
+  scopes_.push_back({UINT64_MAX, std::move(makers)});
   for (const uint32_t user : users) scopes_[user].follows.push_back(index);
 }
 
@@ -127,12 +150,19 @@ void TestAttribution::link_files() {
   for (auto first = records_.begin(); first != records_.end();) {
     const auto end = std::find_if(first, records_.end(),
                                   [&](const Record& other) { return other.text != first->text; });
+    const auto is_write = [](const Record& record) {
+      return record.kind == kRecordCreated || record.kind == kRecordAltered;
+    };
+    if (std::none_of(first, end, is_write) || is_bookkeeping(first->text)) {
+      first = end;
+      continue;
+    }
     std::set<uint32_t> readers;
     std::set<uint32_t> lookers;
     std::set<uint32_t> creators;
     std::set<uint32_t> writers;
-    for (const bool counts = !is_bookkeeping(first->text); first != end; ++first) {
-      const char kind = counts ? first->kind : '\0';
+    for (; first != end; ++first) {
+      const char kind = first->kind;
       for (const uint32_t user : first->users) {
         if (scopes_[user].is_copy) continue;
         // A test and its processes are one.
@@ -142,7 +172,7 @@ void TestAttribution::link_files() {
           readers.insert(owner);
         if (kind == kRecordLook && scopes_[owner].file.empty()) lookers.insert(owner);
         if (kind == kRecordCreated) creators.insert(owner);
-        if (kind == kRecordCreated || kind == kRecordAltered) writers.insert(owner);
+        if (is_write(*first)) writers.insert(owner);
       }
     }
     // To open a file for writing is a look too, and one that comes before any write finds nothing.
@@ -195,12 +225,13 @@ void TestAttribution::link_graphs() {
     for (const uint32_t user : records_[i].users)
       (before_tests(user) && scopes_[user].id > kScopeOfCheckers ? imports : others)
           .push_back(user);
-    std::vector<uint32_t> early = made.users;
+    const std::vector<uint32_t> makers(made.users.begin(), made.users.end());
+    std::vector<uint32_t> early = makers;
     std::erase_if(early, [&](uint32_t maker) {
       return scopes_[maker].id > kScopeOfCheckers && !before_tests(maker);
     });
     add_join_node(imports, early);
-    add_join_node(others, made.users);
+    add_join_node(others, makers);
   }
 }
 
@@ -217,6 +248,7 @@ void TestAttribution::spread() {
                          !from.followers.tests.subset_of(to.tests);
       if (!grows) continue;
       add_tests_of(from, kRecordFollows, to);
+      scopes_[index].is_followed = true;
       pending.emplace(scopes_[index].id, index);
     }
   }
@@ -229,8 +261,10 @@ void TestAttribution::add_tests_of(const Scope& scope, char kind, Of& to) const 
     to.all_tests = to.all_tests ||
                    !(kind == kRecordListed || (kind == kRecordLook && !hooked_) ||
                      kind == kRecordReflected || kind == kRecordExamined || kind == kRecordFollows);
-  to.all_tests = to.all_tests || scope.followers.all_tests;
-  to.tests |= scope.followers.tests;
+  if (scope.is_followed) {
+    to.all_tests = to.all_tests || scope.followers.all_tests;
+    to.tests |= scope.followers.tests;
+  }
   if (scope.test) to.tests.set(*scope.test);
 }
 
@@ -241,9 +275,10 @@ TestAttribution::Of TestAttribution::of(size_t record) const {
   const bool candidate = kind == kRecordModuleSought && text.ends_with(".py") &&
                          !text.ends_with("/__init__.py") && !text.ends_with("/conftest.py");
   const bool by_statement = is_of_code_or_names(kind);
-  for (const uint32_t user : users) {
-    if (!by_statement || scopes_[user].file.empty())
-      add_tests_of(scopes_[user], candidate ? char{kRecordLook} : kind, attribution);
+  // From the last, so that the set grows once.
+  for (auto user = users.rbegin(); user != users.rend(); ++user) {
+    if (!by_statement || scopes_[*user].file.empty())
+      add_tests_of(scopes_[*user], candidate ? char{kRecordLook} : kind, attribution);
   }
   return attribution;
 }
@@ -256,7 +291,7 @@ bool TestAttribution::is_of_search(size_t record) const {
 
 std::vector<Bitmap> TestAttribution::ties() const {
   std::vector<Bitmap> groups;
-  const auto add = [&](const Scope& state, const std::vector<uint32_t>& others) {
+  const auto add = [&](const Scope& state, std::span<const uint32_t> others) {
     Bitmap group = state.followers.tests;
     if (state.test) group.set(*state.test);
     for (const uint32_t other : others) {
@@ -276,10 +311,9 @@ std::vector<Bitmap> TestAttribution::ties() const {
 
 std::vector<TestAttribution::Inheritance> TestAttribution::inherited(size_t record) const {
   constexpr size_t kMostNamed = 6;
-  const std::vector<uint32_t>& users = records_.at(record).users;
+  const auto users = records_.at(record).users;
   const auto is_shared = [&](uint32_t user) {
-    const Scope& each = scopes_[user];
-    return !each.about.empty() && (each.followers.all_tests || each.followers.tests.any());
+    return scopes_[user].is_followed && !scopes_[user].about.empty();
   };
   std::vector<Inheritance> found;
   if (!any(users, is_shared)) return found;

@@ -8,6 +8,8 @@
 // yet: it is kept as that statement's, and a decision follows what the statement binds.
 #pragma once
 
+#include <span>
+
 #include "collect/suites.h"
 
 namespace whittle::collect {
@@ -31,6 +33,8 @@ class TestAttribution {
 
   // Tests go by their indexes in `suite`, which has had the file. Throws Error.
   TestAttribution(const RecordingFile& file, const SuiteTally& suite);
+  TestAttribution(const TestAttribution&) = delete;
+  TestAttribution& operator=(const TestAttribution&) = delete;
 
   // Records are numbered from 0, not counting fields.
   Of of(size_t record) const;
@@ -51,7 +55,7 @@ class TestAttribution {
     char kind;
     std::string_view first;
     std::string_view text;
-    std::vector<uint32_t> users{};
+    std::span<const uint32_t> users{};  // a part of `users_`
   };
   struct Scope {
     uint64_t id;
@@ -59,14 +63,15 @@ class TestAttribution {
     std::optional<size_t> test{};
     bool leaves_state = false;  // its test does
     Of followers{};
+    bool is_followed = false;  // by any test
     std::string_view about{};
     bool is_copy = false;     // of a part of other scopes' work
     std::string_view file{};  // if it is a line of that module
   };
 
   uint32_t scope(uint64_t id);
-  void add_join_node(const std::vector<uint32_t>& users, const std::vector<uint32_t>& makers);
-  void add_uses(uint32_t user, std::string_view gaps);
+  void add_join_node(const std::vector<uint32_t>& users, std::vector<uint32_t> makers);
+  void find_users();
   void link_imports();
   void hand_on(uint32_t writer, evidence::Leaves leaves);
   void link_files();
@@ -75,6 +80,7 @@ class TestAttribution {
   void add_tests_of(const Scope& scope, char kind, Of& to) const;
 
   std::vector<Record> records_;
+  std::vector<uint32_t> users_;
   std::vector<Scope> scopes_;
   std::unordered_map<uint64_t, uint32_t> indexes_;
   Bitmap all_;

@@ -23,10 +23,12 @@ size_t EvidenceBuilder::adopt(const Evidence& older, const Bitmap& wanted) {
     for (const std::string_view id : older.ids_of_tests(index))
       test_ids[moved_to[index]].emplace_back(id);
   }
-  older.facts.for_each_of_tests(
-      [&](size_t index, Fact fact, auto subject, auto name, const Bitmap& who) {
-        if (wanted.test(index)) test_facts.add(moved_to[index], fact, subject, name, who);
-      });
+  older.facts.for_each_of_tests([&](Fact fact, auto subject, auto name, const auto& sets) {
+    TestFacts::Row& row = test_facts.at(fact, subject, name);
+    for (const auto& [index, who] : sets) {
+      if (wanted.test(index)) row.add(moved_to[index], who);
+    }
+  });
   older.facts.for_each(
       [&](Fact fact, std::string_view subject, std::string_view name, const Bitmap& who) {
         const std::vector<size_t> kept = (who & wanted).members();

@@ -22,6 +22,35 @@ std::string key_of(Fact fact, std::string_view subject) {
   return std::string(1, static_cast<char>(fact)).append(subject);
 }
 
+template <class Subjects>
+auto& row_of(Subjects& subjects, Fact fact, std::string_view subject, std::string_view name) {
+  auto& names = subjects[key_of(fact, subject)];
+  const auto found = names.find(name);
+  return found != names.end() ? found->second : names[std::string(name)];
+}
+
+// Rows with no bytes are left out.
+template <class Subjects, class Size, class Encode>
+TableWriter writer_of(const Subjects& subjects, Size size_of, Encode encode) {
+  std::vector<TableWriter::Entry> entries;
+  for (const auto& [key, names] : subjects) {
+    size_t size = 0;
+    for (const auto& [name, row] : names)
+      size += size_of(row) == 0 ? 0 : name.size() + size_of(row);
+    if (size == 0) continue;
+    entries.push_back({key, size, [&rows = names, size_of, encode] {
+                         ByteWriter out;
+                         for (const auto& [name, row] : rows) {
+                           if (size_of(row) == 0) continue;
+                           out.text(name);
+                           out.text(encode(row));
+                         }
+                         return out.bytes();
+                       }});
+  }
+  return TableWriter(std::move(entries));
+}
+
 template <class Visit>
 void for_each_in(const StoredTable& table, const Visit& visit) {
   table.for_each([&](std::string_view key, std::string_view names) {
@@ -60,9 +89,7 @@ std::string name_digest(std::string_view name) {
 }
 
 Bitmap& FactTable::at(Fact fact, std::string_view subject, std::string_view name) {
-  auto& names = subjects_[key_of(fact, subject)];
-  const auto found = names.find(name);
-  return found != names.end() ? found->second : names[std::string(name)];
+  return row_of(subjects_, fact, subject, name);
 }
 
 bool FactTable::has(Fact fact, std::string_view subject, std::string_view name) const {
@@ -78,17 +105,10 @@ std::vector<std::string> FactTable::names(Fact fact, std::string_view subject) c
   return all;
 }
 
-Table FactTable::encode() const {
-  Table table;
-  for (const auto& [key, names] : subjects_) {
-    ByteWriter out;
-    for (const auto& [name, recordings] : names) {
-      out.text(name);
-      out.text(recordings.bytes());
-    }
-    table.emplace(key, out.bytes());
-  }
-  return table;
+TableWriter FactTable::writer() const {
+  return writer_of(
+      subjects_, [](const Bitmap& who) { return 1 + who.bytes().size(); },
+      [](const Bitmap& who) { return who.bytes(); });
 }
 
 void FactTable::for_each(const FactVisitor& visit) const {
@@ -101,49 +121,75 @@ void FactTable::for_each(const FactVisitor& visit) const {
 namespace {
 
 // A bitmap never ends in a zero byte, so one marks the other form: each run's gap and length.
-std::string shortest_form(const Bitmap& tests) {
-  std::string bitmap = tests.bytes();
-  if (2 * tests.runs() >= bitmap.size()) return bitmap;  // each run takes two bytes or more
-  const std::vector<size_t> members = tests.members();
+void put_shortest_form(const Bitmap& tests, ByteWriter& out) {
+  const std::string_view bitmap = tests.bytes();
+  // Each run takes two bytes or more. A small saving is not worth finding.
+  if (4 * tests.runs() >= bitmap.size()) return out.text(bitmap);
   ByteWriter runs;
+  size_t first = 0;
   size_t end = 0;
-  for (size_t i = 0; i < members.size() && runs.bytes().size() < bitmap.size();) {
-    const size_t first = members[i];
-    runs.number(first - end);
-    for (end = first; i < members.size() && members[i] == end; ++i) ++end;
-    runs.number(end - first);
-  }
-  return runs.bytes().size() + 1 < bitmap.size() ? runs.bytes() + '\0' : bitmap;
+  tests.for_each([&](size_t test) {
+    if (end == 0 || test != end) {
+      if (end != 0) runs.number(end - first);
+      runs.number(test - end);
+      first = test;
+    }
+    end = test + 1;
+  });
+  runs.number(end - first);
+  runs.number(0);
+  out.text(runs.bytes().size() < bitmap.size() ? runs.bytes() : bitmap);
 }
 
-// From either form, for a recording of `count` tests.
-std::string bitmap_of(std::string_view form, size_t count) {
+// Adds either form, of a recording of `count` tests, from the bit `offset`, which starts a byte.
+void add_form(std::string_view form, size_t count, size_t offset, Bitmap& to) {
   if (!form.ends_with('\0')) {
     if (form.size() > (count + 7) / 8) throw Error("a fact has more tests than its recording");
-    return std::string(form);
+    return to.add_bytes(offset / 8, form);
   }
-  std::string bitmap;
   size_t end = 0;
   for (ByteReader in(form.substr(0, form.size() - 1)); !in.done();) {
     const size_t first = end + in.index(count - end);
     end = first + in.index(count - first + 1);
-    Budget::spend(end - first);
-    bitmap.resize((end + 7) / 8);
-    for (size_t i = first; i < end; ++i)
-      bitmap[i / 8] = static_cast<char>(bitmap[i / 8] | 1 << i % 8);
+    Budget::spend(2 + (end - first) / 64);
+    to.set_range(offset + first, offset + end);
   }
-  return bitmap;
 }
 
-// As stored: each recording once, in order.
-std::string merge_recordings(std::string_view pairs) {
+}  // namespace
+
+void TestFacts::Row::add(size_t recording, const Bitmap& tests) {
+  if (recording != recording_ && tests_.any()) {
+    constexpr size_t kPieceBytes = 500;
+    ByteWriter pair;
+    pair.number(recording_);
+    put_shortest_form(tests_, pair);
+    if (pieces_.empty() || pieces_.back().size() + pair.bytes().size() > pieces_.back().capacity())
+      pieces_.emplace_back().reserve(
+          std::max(pair.bytes().size(), std::min(4 * size_, kPieceBytes)));
+    pieces_.back() += pair.bytes();
+    size_ += pair.bytes().size();
+    tests_.clear();
+  }
+  recording_ = recording;
+  tests_ |= tests;
+}
+
+std::string TestFacts::Row::encode() const {
+  ByteWriter pairs;
+  for (const std::string& piece : pieces_) pairs.raw(piece);
+  if (tests_.any()) {
+    pairs.number(recording_);
+    put_shortest_form(tests_, pairs);
+  }
   std::vector<std::pair<size_t, std::string_view>> sets;
-  for (ByteReader in(pairs); !in.done();) {
+  for (ByteReader in(pairs.bytes()); !in.done();) {
     const size_t recording = in.number();
     sets.emplace_back(recording, in.text());
   }
-  std::sort(sets.begin(), sets.end());
+  std::ranges::sort(sets, {}, [](const auto& set) { return set.first; });
   ByteWriter out;
+  Bitmap tests;
   for (auto first = sets.begin(); first != sets.end();) {
     const auto end =
         std::find_if(first, sets.end(), [&](auto& set) { return set.first != first->first; });
@@ -152,45 +198,25 @@ std::string merge_recordings(std::string_view pairs) {
       out.text(first++->second);
       continue;
     }
-    Bitmap tests;
-    for (; first != end; ++first) tests.add_bytes(0, bitmap_of(first->second, UINT32_MAX));
-    out.text(shortest_form(tests));
+    for (tests.clear(); first != end; ++first) add_form(first->second, UINT32_MAX, 0, tests);
+    put_shortest_form(tests, out);
   }
   return out.bytes();
 }
 
-}  // namespace
-
-void TestFacts::Row::pack() {
-  if (!tests.any()) return;
-  packed.number(recording);
-  packed.text(shortest_form(tests));
-  tests.clear();
+TestFacts::Row& TestFacts::at(Fact fact, std::string_view subject, std::string_view name) {
+  return row_of(subjects_, fact, subject, name);
 }
 
 void TestFacts::add(size_t recording, Fact fact, std::string_view subject, std::string_view name,
                     const Bitmap& tests) {
-  if (!tests.any()) return;
-  auto& names = subjects_[key_of(fact, subject)];
-  const auto found = names.find(name);
-  Row& row = found != names.end() ? found->second : names[std::string(name)];
-  if (row.recording != recording) row.pack();
-  row.recording = recording;
-  row.tests |= tests;
+  if (tests.any()) at(fact, subject, name).add(recording, tests);
 }
 
-Table TestFacts::encode() const {
-  Table table;
-  for (const auto& [key, names] : subjects_) {
-    ByteWriter out;
-    for (auto [name, row] : names) {
-      row.pack();
-      out.text(name);
-      out.text(merge_recordings(row.packed.bytes()));
-    }
-    table.emplace(key, out.bytes());
-  }
-  return table;
+TableWriter TestFacts::writer() const {
+  return writer_of(
+      subjects_, [](const Row& row) { return row.size(); },
+      [](const Row& row) { return row.encode(); });
 }
 
 StoredFacts::StoredFacts(StoredTable recordings, StoredTable tests,
@@ -208,15 +234,15 @@ void StoredFacts::split(std::string_view tests, const Visit& visit) const {
   for (ByteReader in(tests); !in.done();) {
     const size_t recording = in.index(places_.size());
     const auto [first, end] = places_[recording];
-    visit(recording, bitmap_of(in.text(), end - first));
+    visit(recording, in.text(), end - first);
   }
 }
 
 Bitmap StoredFacts::who(const Named& named) const {
   Budget::spend(named.tests.size());
   Bitmap all = Bitmap::from_bytes(named.recordings);
-  split(named.tests, [&](size_t recording, std::string_view bytes) {
-    all.add_bytes(places_[recording].first / 8, bytes);
+  split(named.tests, [&](size_t recording, std::string_view form, size_t count) {
+    add_form(form, count, places_[recording].first, all);
   });
   return all;
 }
@@ -263,12 +289,15 @@ void StoredFacts::for_each(const FactVisitor& visit) const {
 }
 
 void StoredFacts::for_each_of_tests(
-    const std::function<void(size_t, Fact, std::string_view, std::string_view, const Bitmap&)>&
+    const std::function<void(Fact, std::string_view, std::string_view, const TestsByRecording&)>&
         visit) const {
+  TestsByRecording sets;
   for_each_in(tests_, [&](Fact fact, auto subject, auto name, std::string_view tests) {
-    split(tests, [&](size_t recording, std::string_view bytes) {
-      visit(recording, fact, subject, name, Bitmap::from_bytes(bytes));
+    sets.clear();
+    split(tests, [&](size_t recording, std::string_view form, size_t count) {
+      add_form(form, count, 0, sets.emplace_back(recording, Bitmap()).second);
     });
+    visit(fact, subject, name, sets);
   });
 }
 

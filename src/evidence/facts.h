@@ -134,7 +134,7 @@ class FactTable {
   Bitmap& at(Fact fact, std::string_view subject, std::string_view name = "");
   bool has(Fact fact, std::string_view subject, std::string_view name = "") const;
   std::vector<std::string> names(Fact fact, std::string_view subject) const;
-  Table encode() const;
+  TableWriter writer() const;
   void for_each(const FactVisitor& visit) const;
 
  private:
@@ -145,18 +145,29 @@ class FactTable {
 // so they are kept packed, and cannot be looked up.
 class TestFacts {
  public:
+  class Row {
+   public:
+    void add(size_t recording, const Bitmap& tests);
+    size_t size() const { return size_ + tests_.bytes().size(); }
+    // As stored: each recording once, in order.
+    std::string encode() const;
+
+   private:
+    // Pairs of a recording, which may come more than once, and its tests. They are in small pieces,
+    // since strings that double would waste half of the memory.
+    std::vector<std::string> pieces_;
+    size_t size_ = 0;
+    size_t recording_ = 0;
+    Bitmap tests_;  // the last pair, which is still added to
+  };
+
+  // The recording must have each fact that a test is added to.
+  Row& at(Fact fact, std::string_view subject, std::string_view name = "");
   void add(size_t recording, Fact fact, std::string_view subject, std::string_view name,
            const Bitmap& tests);
-  Table encode() const;
+  TableWriter writer() const;
 
  private:
-  struct Row {
-    ByteWriter packed;  // pairs of a recording, which may come more than once, and its tests
-    size_t recording = 0;
-    Bitmap tests;  // the last pair, which is still added to
-
-    void pack();
-  };
   std::unordered_map<std::string, std::map<std::string, Row, std::less<>>> subjects_;
 };
 
@@ -189,9 +200,10 @@ class StoredFacts {
 
   // These give bits of recordings alone, and of one recording's tests from 0.
   void for_each(const FactVisitor& visit) const;
+  using TestsByRecording = std::vector<std::pair<size_t, Bitmap>>;
   void for_each_of_tests(
-      const std::function<void(size_t recording, Fact, std::string_view subject,
-                               std::string_view name, const Bitmap&)>& visit) const;
+      const std::function<void(Fact, std::string_view subject, std::string_view name,
+                               const TestsByRecording&)>& visit) const;
 
  private:
   template <class Visit>

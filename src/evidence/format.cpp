@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/compress.h"
 #include "base/limits.h"
+#include "base/parallel.h"
 
 namespace whittle::evidence {
 namespace {
@@ -308,26 +309,56 @@ std::vector<Section> read_sections(std::string_view bytes) {
   return sections;
 }
 
+class Packer {
+ public:
+  // Room that is never written takes no memory, while a string that grows is copied.
+  explicit Packer(size_t plain_size) { body_.reserve(plain_size); }
+
+  // Adds `count` sections of one name.
+  void add(std::string_view name, size_t count, const std::function<std::string(size_t)>& make) {
+    constexpr size_t kAtOnce = 64;
+    for (size_t first = 0; first < count; first += kAtOnce) {
+      std::vector<std::pair<size_t, std::string>> sections(std::min(kAtOnce, count - first));
+      parallel_for(sections.size(), [&](size_t index) {
+        const Budget unlimited(UINT64_MAX);  // the draft's size has bounded it
+        const std::string plain = make(first + index);
+        sections[index] = {plain.size(), zstd(plain)};
+      });
+      for (const auto& [plain_size, packed] : sections) {
+        table_.text(name);
+        table_.number(plain_size);
+        table_.number(packed.size());
+        table_.fixed(checksum(packed), 4);
+        body_ += packed;
+      }
+    }
+  }
+
+  void add(const Sections& sections) {
+    for (const auto& section : sections)
+      add(section.first, 1, [&](size_t) { return section.second; });
+  }
+
+  std::string finish() {
+    ByteWriter head;
+    head.raw(kMagic);
+    head.fixed(kFormatVersion, 4);
+    head.fixed(checksum(table_.bytes()), 4);
+    head.text(table_.bytes());
+    return std::move(body_.insert(0, head.bytes()));
+  }
+
+ private:
+  ByteWriter table_;
+  std::string body_;
+};
+
 }  // namespace
 
 std::string pack(const Sections& sections) {
-  ByteWriter table;
-  std::string body;
-  for (const auto& [name, plain] : sections) {
-    const std::string packed = zstd(plain);
-    table.text(name);
-    table.number(plain.size());
-    table.number(packed.size());
-    table.fixed(checksum(packed), 4);
-    body += packed;
-  }
-  ByteWriter out;
-  out.raw(kMagic);
-  out.fixed(kFormatVersion, 4);
-  out.fixed(checksum(table.bytes()), 4);
-  out.text(table.bytes());
-  out.raw(body);
-  return out.bytes();
+  Packer packer(0);
+  packer.add(sections);
+  return packer.finish();
 }
 
 std::string encode(const EvidenceBuilder& draft) {
@@ -342,21 +373,29 @@ std::string encode(const EvidenceBuilder& draft) {
     if (map.knows_members || map.unchecked || map.outside_words)
       sections.emplace_back("links", encode_links(map));
   }
-  const auto add = [&](const char* name, const Table& table) {
-    for (std::string& shard : encode_shards(table)) sections.emplace_back(name, std::move(shard));
-  };
-  add("facts", draft.facts.encode());
-  add("names", draft.names);
+  const Table ids = encode_test_ids(draft);
+  std::map<std::string_view, TableWriter> tables;
+  tables.emplace("facts", draft.facts.writer());
+  tables.emplace("names", draft.names);
   if (std::string suites = encode_suites(draft); !suites.empty()) {
     sections.emplace_back("suites", std::move(suites));
-    add("test-facts", draft.test_facts.encode());
-    add("test-ids", encode_test_ids(draft));
+    tables.emplace("test-facts", draft.test_facts.writer());
+    tables.emplace("test-ids", ids);
   }
-  return pack(sections);
+  size_t size = 0;
+  for (const auto& [name, table] : tables) size += table.size();
+  Packer packer(size);
+  packer.add(sections);
+  for (const auto& [name, table] : tables)
+    packer.add(name, table.shards(), [&of = table](size_t index) { return of.shard(index); });
+  return packer.finish();
 }
 
 Evidence decode(std::string bytes) {
-  const auto file = std::make_shared<const std::string>(std::move(bytes));
+  return decode(std::make_shared<const std::string>(std::move(bytes)));
+}
+
+Evidence decode(const std::shared_ptr<const std::string>& file) {
   Evidence evidence;
   size_t items = 0;
   std::map<std::string_view, std::vector<Section>> shards_of;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "evidence/evidence.h"
@@ -16,5 +17,6 @@ std::string pack(const Sections& sections);
 
 // Checks every checksum at once, but unpacks facts only when they are asked for. Throws Error.
 Evidence decode(std::string bytes);
+Evidence decode(const std::shared_ptr<const std::string>& file);
 
 }  // namespace whittle::evidence

@@ -102,7 +102,7 @@ void publish(Store& store,
     }
     if (entries.empty()) entries = rebuild_index(store);
     const EvidenceBuilder draft = make(entries);
-    std::string bytes = encode(draft);
+    const auto bytes = std::make_shared<std::string>(encode(draft));
     // What no reader would take must not replace what they can.
     try {
       decode(bytes);
@@ -111,11 +111,11 @@ void publish(Store& store,
     }
 
     std::erase_if(entries, [&](const IndexEntry& entry) { return entry.commit == draft.commit; });
-    entries.insert(entries.begin(), {draft.commit, file_name(draft.commit, bytes), draft.time});
+    entries.insert(entries.begin(), {draft.commit, file_name(draft.commit, *bytes), draft.time});
     while (entries.size() > kGenerationsKept) entries.erase(least_needed(entries));
 
     Store::Update update;
-    update.data[entries.front().file] = std::move(bytes);
+    update.data[entries.front().file] = std::move(*bytes);
     OrderedJson generations = OrderedJson::array();
     for (const IndexEntry& entry : entries) {
       generations.push_back({{"commit", entry.commit}, {"file", entry.file}, {"time", entry.time}});

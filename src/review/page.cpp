@@ -48,7 +48,7 @@ std::string escaped(std::string_view raw) {
 
 std::string grouped(double number) {
   std::string digits = fmt::format("{:.0f}", number);
-  for (size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
+  for (size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
   return digits;
 }
 

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "base/files.h"
 #include "evidence/directory_store.h"
 #include "evidence/format.h"
@@ -30,21 +32,48 @@ TEST(Format, RoundTrips) {
   EXPECT_FALSE(read.facts.who(Fact::Read, "a.py").any());
 }
 
+// What is read back of each recording's tests.
+std::vector<std::pair<size_t, std::vector<size_t>>> stored_tests(evidence::EvidenceBuilder draft,
+                                                                 size_t recordings) {
+  for (size_t i = 0; i < recordings; ++i) {
+    draft.recordings.emplace_back().suite.emplace().tests.resize(1000);
+    draft.facts.at(Fact::Read, "f").set(i);
+  }
+  std::vector<std::pair<size_t, std::vector<size_t>>> found;
+  evidence::decode(evidence::encode(draft))
+      .facts.for_each_of_tests([&](Fact, auto, auto, auto& sets) {
+        for (const auto& [recording, who] : sets) found.emplace_back(recording, who.members());
+      });
+  return found;
+}
+
+TEST(Format, ARunOfTestsIsReadBackWhereverItStartsAndEnds) {
+  evidence::EvidenceBuilder draft;
+  std::vector<std::pair<size_t, std::vector<size_t>>> expected;
+  for (const size_t first : {0, 1, 63, 64, 65, 511, 512}) {
+    for (size_t length = 1; length < 140; ++length) {
+      std::vector<size_t> tests(length);
+      std::iota(tests.begin(), tests.end(), first);
+      tests.push_back(999);
+      Bitmap who = Bitmap::range(first, first + length);
+      who.set(999);
+      draft.test_facts.add(expected.size(), Fact::Read, "f", "", who);
+      expected.emplace_back(expected.size(), tests);
+    }
+  }
+  EXPECT_EQ(stored_tests(draft, expected.size()), expected);
+}
+
 TEST(Format, ATestFactGathersAllThatWasAddedInAnyOrder) {
   evidence::EvidenceBuilder draft;
-  for (const char* step : {"a", "b"})
-    draft.recordings.emplace_back(evidence::Recording{step}).suite.emplace().tests.resize(1000);
-  for (const size_t recording : {0, 1}) draft.facts.at(Fact::Read, "f").set(recording);
   Bitmap scattered;
   for (size_t test = 0; test < 64; test += 2) scattered.set(test);
   draft.test_facts.add(1, Fact::Read, "f", "", Bitmap::range(60, 900));
   draft.test_facts.add(0, Fact::Read, "f", "", Bitmap::range(999, 1000));
   draft.test_facts.add(1, Fact::Read, "f", "", scattered);
   std::vector<std::pair<size_t, size_t>> counts;
-  evidence::decode(evidence::encode(draft))
-      .facts.for_each_of_tests([&](size_t recording, Fact, auto, auto, auto& who) {
-        counts.emplace_back(recording, who.count());
-      });
+  for (const auto& [recording, tests] : stored_tests(draft, 2))
+    counts.emplace_back(recording, tests.size());
   EXPECT_EQ(counts, (decltype(counts){{0, 1}, {1, 870}}));
 }
 
