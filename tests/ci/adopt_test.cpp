@@ -313,6 +313,36 @@ TEST(Adopt, MainsWorkflowRecordsForTheJobsOfPullRequestsThatAreDefinedAlike) {
   EXPECT_EQ(repo.runs_for({{"spare.txt", "2"}}), Keys{"slow"});
 }
 
+TEST(Adopt, AJobThatAnothersOutputsDirectIsRecordedOnlyForItsOwnKind) {
+  const auto calling = [](const std::string& gpus) {
+    return "jobs:\n  on-gpu:\n    strategy: {matrix: {gpu: [" + gpus +
+           "]}}\n    uses: ./.github/workflows/called.yml\n    with: {gpu: '${{ matrix.gpu }}'}\n";
+  };
+  const Sandbox repo(Files{
+      {kOwnFile, "on: pull_request\n" + calling("old, new")},
+      {".github/workflows/main.yml",
+       "on: {push: {branches: [main]}}\n" + calling("other, new, old")},
+      {".github/workflows/called.yml",
+       "on: {workflow_call: {inputs: {gpu: {type: string}}}}\njobs:\n" +
+           plain_job("pick", "    outputs: {runner: '${{ steps.s.outputs.runner }}'}\n",
+                     "      - {id: s, run: './pick ${{ inputs.gpu }}'}\n") +
+           plain_job("t", "    needs: pick\n    runs-on: ${{ needs.pick.outputs.runner }}\n")}});
+  const std::string said =
+      repo.must(kAdopt + std::string(" --workflow .github/workflows/main.yml"));
+  EXPECT_TRUE(contains(said, "in 2 legs, always starts, and can leave tests out: t needs it"))
+      << said;
+  for (const std::string gpu : {"other", "new", "old"}) {
+    const std::string log =
+        repo.shell(
+                "GITHUB_JOB=t GITHUB_WORKFLOW_REF=o/r/.github/workflows/main.yml@x "
+                R"(WHITTLE_INPUTS='{"gpu": ")" +
+                gpu + "\"}' whittle job --head 1234567 -- true")
+            .err;
+    EXPECT_EQ(contains(log, "own/on-gpu"), gpu != "other") << log;
+    EXPECT_TRUE(gpu == "other" || contains(log, "own/on-gpu (" + gpu + ") / t")) << log;
+  }
+}
+
 TEST(Adopt, AWorkflowThatMainStartsRecordsForThePullRequestsThatCallIt) {
   const std::string adopt = kAdopt + std::string(" --workflow .github/workflows/main.yml");
   Sandbox repo(Files{
@@ -324,6 +354,7 @@ TEST(Adopt, AWorkflowThatMainStartsRecordsForThePullRequestsThatCallIt) {
            plain_job("t", "", "      - run: pytest -m ${{ inputs.level || '3' }}\n")},
       {"used.txt", "1"},
       {"spare.txt", "1"}});
+  EXPECT_TRUE(contains(repo.must(kAdopt), "add --workflow .github/workflows/main.yml"));
   EXPECT_TRUE(contains(repo.must(adopt),
                        "unit is recorded, but always runs in full: what it does depends on its"));
   const auto status_after_main = [&] {

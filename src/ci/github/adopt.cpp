@@ -454,9 +454,10 @@ class Adopter {
 Strings counterparts_on_main(const Node& workflow, const Tree& tree) {
   Strings files;
   if (runs_on_main(workflow)) return files;
-  for (const auto& [path, kind] : tree.files(kWorkflows)) {
+  for (const auto& entry : tree.files(kWorkflows)) {
+    const std::string& file = entry.first;
     try {
-      const Node other = is_workflow(path) ? config::read_file(tree, path) : Node();
+      const Node other = is_workflow(file) ? config::read_file(tree, file) : Node();
       const auto is_shared = [&](const yaml::Entry& theirs) {
         return any(workflow["jobs"].entries(), [&](const yaml::Entry& own) {
           return seems_to_test(own.value, workflow) &&
@@ -464,9 +465,12 @@ Strings counterparts_on_main(const Node& workflow, const Tree& tree) {
                                               : own.key.text() == theirs.key.text());
         });
       };
+      const auto calls_it = [&](const yaml::Entry& own) {
+        return uses_of(own.value).starts_with("./") && clamped_path(uses_of(own.value)) == file;
+      };
       if (runs_on_main(other) && !runs_for_proposed_changes(other) &&
-          any(other["jobs"].entries(), is_shared))
-        files.push_back(path);
+          (any(other["jobs"].entries(), is_shared) || any(workflow["jobs"].entries(), calls_it)))
+        files.push_back(file);
     } catch (const InputError&) {
       continue;
     }

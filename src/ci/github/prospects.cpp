@@ -109,6 +109,17 @@ class Prospector {
     return fmt::format("set jobs: {{{}: {{{}: true}}}}", pipeline_.steps[step].job, option);
   }
 
+  // Inside one call of a workflow a job goes by its id, so that the legs share their lines.
+  std::string name_for(size_t step, size_t other) const {
+    return in_one_job(step, other) && all_[step].inner != all_[other].inner
+               ? all_[other].inner
+               : pipeline_.steps[other].key;
+  }
+
+  bool in_one_job(size_t step, size_t other) const {
+    return pipeline_.steps[step].job == pipeline_.steps[other].job;
+  }
+
   Prospect unhooked(const WorkflowPosition& origin) const {
     auto found = left_alone_.find({origin.inner_file, origin.inner});
     if (found == left_alone_.end()) found = left_alone_.find({origin.file, origin.job});
@@ -169,10 +180,12 @@ class Prospector {
       return {true, false, false, "what it does depends on " + name,
               setting(i, "same_on_main") + ", if that changes nothing that it tests"};
     for (const size_t need : step.order.producers.members()) {
-      if (!found_[need].usable)
-        return {true, false, false,
-                fmt::format("it needs {}, which does", pipeline_.steps[need].key),
-                "see to that job, or if it builds nothing, " + setting(need, "gate")};
+      if (found_[need].usable) continue;
+      // The setting would hold for every job of a called workflow, and so for its builds.
+      const std::string other_way =
+          in_one_job(i, need) ? "" : ", or if it builds nothing, " + setting(need, "gate");
+      return {true, false, false, fmt::format("it needs {}, which does", name_for(i, need)),
+              "see to that job" + other_way};
     }
     Prospect prospect{true, true, step.options.tests.value_or(tests_)};
     prospect.usable = true;
@@ -201,7 +214,7 @@ class Prospector {
     if (found_[i].skips || step.work.main_only) return;
     for (const size_t need : step.order.upstream.members()) {
       if (!std::exchange(found_[need].skips, false)) continue;
-      found_[need].why = step.key + " needs it, and always starts";
+      found_[need].why = name_for(need, i) + " needs it, and always starts";
       found_[need].mend = fmt::format(
           "see to that job, or if it only sums up results, let {} take its place", kGateJob);
     }

@@ -38,7 +38,32 @@ std::optional<size_t> called_as(const WorkflowPosition& own, const pipeline::Ste
   return std::nullopt;
 }
 
+// Each step's likeness, with those of the steps that tell it what to do and that both sides have.
+std::vector<uint64_t> with_tellers(const std::vector<WorkflowPosition>& origins,
+                                   const std::map<std::string, bool>& proposes) {
+  std::map<uint64_t, std::set<bool>> sides;
+  for (const WorkflowPosition& origin : origins)
+    sides[origin.likeness].insert(proposes.at(origin.file));
+  std::vector<uint64_t> all;
+  for (const WorkflowPosition& origin : origins) {
+    std::set<uint64_t> tellers;
+    for (const size_t i : origin.told_by.members()) {
+      Budget::spend(100);
+      if (sides[origins[i].likeness].size() == 2) tellers.insert(origins[i].likeness);
+    }
+    uint64_t& likeness = all.emplace_back(origin.likeness);
+    for (const uint64_t teller : tellers) likeness = combine(likeness, teller);
+  }
+  return all;
+}
+
 }  // namespace
+
+bool reads_outputs_of(const Node& job, std::string_view need) {
+  const std::string text = lower(yaml::write(job.without("if")));
+  return any(Strings{"." + lower(need), ".*", "[", ")"},
+             [&](const std::string& next) { return contains(text, "needs" + next); });
+}
 
 uint64_t likeness_of(const Node& workflow, const Node& job, const WorkflowPosition& origin,
                      const pipeline::Step& step) {
@@ -70,18 +95,22 @@ uint64_t likeness_of(const Node& workflow, const Node& job, const WorkflowPositi
 
 void pair_twins(std::vector<pipeline::Step>& steps, std::vector<WorkflowPosition>& origins) {
   std::map<std::string, bool> proposes;  // by file
+  for (const WorkflowPosition& origin : origins) {
+    const auto [known, is_new] = proposes.try_emplace(origin.file);
+    if (is_new) known->second = runs_for_proposed_changes(origin.started);
+  }
+  const std::vector<uint64_t> likeness = with_tellers(origins, proposes);
   std::map<uint64_t, std::vector<size_t>> wanted;
   pipeline::StepSet single;  // of those
   for (size_t i = 0; i < steps.size(); ++i) {
-    const auto [known, is_new] = proposes.try_emplace(origins[i].file);
-    if (is_new) known->second = runs_for_proposed_changes(origins[i].started);
-    if (!known->second || steps[i].work.main_only) continue;
-    wanted[origins[i].likeness].push_back(i);
+    if (!proposes[origins[i].file] || steps[i].work.main_only) continue;
+    wanted[likeness[i]].push_back(i);
     single.set(i);
   }
   std::set<std::string> serving;
-  for (WorkflowPosition& origin : origins) {
-    const auto found = wanted.find(origin.likeness);
+  for (size_t i = 0; i < origins.size(); ++i) {
+    WorkflowPosition& origin = origins[i];
+    const auto found = wanted.find(likeness[i]);
     if (proposes[origin.file] || !origin.hook_info.hooked || found == wanted.end()) continue;
     // Several that are alike each get one, as far as main's go round.
     origin.twin = found->second.front();

@@ -146,8 +146,13 @@ class WorkflowReader {
     pipeline::StepSet steps;
     if (!is_own_job(*id, job)) {
       Scope scope = scope_of(*id, workflow, outer);
-      for (const Node& need : job["needs"].as_scalars("needs"))
-        scope.step.order.depends_on |= place(need, workflow, outer, placed, depth + 1);
+      for (const Node& need : job["needs"].as_scalars("needs")) {
+        const pipeline::StepSet needed = place(need, workflow, outer, placed, depth + 1);
+        scope.step.order.depends_on |= needed;
+        if (!reads_outputs_of(job, need.text())) continue;
+        scope.origin.told_by |= needed;
+        for (const size_t i : needed.members()) scope.origin.told_by |= origins_[i].told_by;
+      }
       steps = read_legs(workflow, job, scope);
     }
     return *(placed[*id] = steps);

@@ -25,6 +25,7 @@ struct WorkflowPosition {
   Json outer_leg{};              // the leg of that matrix
   std::vector<Json> shards{};    // with `split`: the legs that it stands for, which `matrix` is not
   uint64_t likeness = 0;         // see twins.h
+  pipeline::StepSet told_by{};   // the steps whose outputs it reads, also by way of others
   std::optional<size_t> twin{};  // the step of a pull request's workflow that it is recorded as
 };
 
