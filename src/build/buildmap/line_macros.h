@@ -5,9 +5,11 @@
 // does the same for the project's.
 #pragma once
 
-#include <map>
+#include <list>
 #include <set>
 #include <string>
+#include <unordered_map>
+#include <vector>
 
 namespace whittle::buildmap {
 
@@ -20,15 +22,16 @@ class LineMacros {
  private:
   // All the definitions of one name.
   struct Macro {
-    std::set<std::string> words;
-    std::set<std::string> prefixes;  // to which it pastes, so it may name any macro that starts so
-    bool makes_name = false;         // it declares what it pastes, or joins two arguments
+    std::vector<std::string_view> words;
+    std::vector<std::string_view> prefixes;  // it pastes to these, so may name what starts so
+    bool makes_name = false;                 // it declares what it pastes, or joins two arguments
   };
 
   void add_definition(std::string_view text);
-  bool hides_line(const std::string& name) const;
+  bool hides_line(std::string_view name) const;
 
-  std::map<std::string, Macro, std::less<>> macros_;
+  std::list<std::string> definitions_;  // which the views are of
+  std::unordered_map<std::string_view, Macro> macros_;
 };
 
 }  // namespace whittle::buildmap

@@ -411,6 +411,7 @@ void add_found_binaries(std::map<std::string, Strings> found, Map& map) {
 }
 
 Map make_map(const SourceTree& sources, const Strings& build_folders, const Progress& progress) {
+  const SteadyFolders steady;
   Map map;
   map.unchecked = !sources.tracked;
   try {

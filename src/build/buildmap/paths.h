@@ -7,6 +7,14 @@
 
 namespace whittle::buildmap {
 
+// While one lives, each folder is resolved only once. Thousands of headers lie in a few folders.
+struct SteadyFolders {
+  SteadyFolders();
+  SteadyFolders(const SteadyFolders&) = delete;
+  SteadyFolders& operator=(const SteadyFolders&) = delete;
+  ~SteadyFolders();
+};
+
 // `path` as seen from `folder`, without `.` and `..`. Links are followed only where `..` needs it.
 std::string absolute_path(std::string_view folder, std::string_view path);
 
