@@ -45,7 +45,7 @@ shutil.copyfileobj(urllib.request.urlopen(sys.argv[1], timeout=60), open(sys.arg
 
 whittle_unpack() {
   local into="$1"
-  [ -n "${WHITTLE_SHA256:-}" ] || { whittle_say "a URL needs its sha256"; return 1; }
+  [ -n "${WHITTLE_SHA256:-}" ] || { whittle_say "a URL needs its sha256, in WHITTLE_SHA256"; return 1; }
   whittle_get "$WHITTLE_URL" "$into/tarball" || return
   if [ "$(sha256sum < "$into/tarball" | cut -d' ' -f1)" != "$(echo "$WHITTLE_SHA256" | tr A-F a-f)" ]; then
     whittle_say "the tarball does not have the sha256 that was given"

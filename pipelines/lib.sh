@@ -10,11 +10,11 @@ source "$whittle_home/install.sh"
 # A failure here only makes more steps run.
 whittle_fetch() {
   if [[ $(git rev-parse --is-shallow-repository) == true ]]; then
-    whittle_retry git fetch -q --no-tags --unshallow origin || whittle_say "cannot fetch the history"
+    whittle_retry git fetch -q --no-tags --unshallow origin || whittle_say "cannot fetch the history, so more may run"
   fi
   if [[ ${1:-} ]]; then
     whittle_retry git fetch -q --no-tags origin "+refs/heads/$1:refs/remotes/origin/$1" ||
-      whittle_say "cannot fetch the base branch"
+      whittle_say "cannot fetch the base branch, so more may run"
   fi
   whittle_fetch_evidence
 }
@@ -37,7 +37,7 @@ whittle_fetch_evidence() {
   local status=0
   whittle_retry whittle_try_evidence || status=$?
   if ((status == 2)); then
-    whittle_say "there is no $whittle_ref yet"
+    whittle_say "there is no $whittle_ref yet; it appears once main is recorded"
   elif ((status != 0)); then
     whittle_say "cannot fetch $whittle_ref, so more will run"
   fi

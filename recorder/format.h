@@ -5,8 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define WHITTLE_RECORDING_MAGIC "whittle-recording 2"
-#define WHITTLE_RECORDING_MAGIC_1 "whittle-recording 1"
+#define WHITTLE_RECORDING_MAGIC "whittle-recording 3"  // ends with the version, in one digit
 #define WHITTLE_RECORDING_SUFFIX ".recording"
 
 #if defined(__x86_64__)

@@ -54,7 +54,7 @@ int record(const Options& options) {
   const std::optional<Ending> ending = supervise([&] { relay(*session, options.command); });
   try {
     std::signal(SIGXFSZ, ending ? SIG_IGN : SIG_DFL);
-    if (ending && !options.out.empty()) session->save(ending->status == 0 && !ending->interrupted);
+    if (ending && !options.out.empty()) session->save(*ending);
     if (ending && options.for_tape) session->save_tape();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "whittle-record: the recording is lost: %s\n", error.what());

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -192,7 +193,7 @@ void Session::enter() const {
   unsetenv(WHITTLE_RUNNER_VARIABLE);
 }
 
-std::string Session::recording(bool passed) const {
+std::string Session::recording(const Ending& ending) const {
   using std::chrono::milliseconds;
   const auto now = std::chrono::system_clock::now();
   std::string out = WHITTLE_RECORDING_MAGIC;
@@ -211,11 +212,14 @@ std::string Session::recording(bool passed) const {
       {"installers", "true"},
       {"commit", options_.commit},
       {"root", options_.root},
-      {"passed", passed ? "true" : "false"},
+      {"passed", ending.status == 0 && !ending.interrupted ? "true" : "false"},
       {"started", std::to_string(started())},
       {"milliseconds", std::to_string(duration_cast<milliseconds>(now - start_).count())}};
   for (const auto& [name, value] : fields)
     add(kRecordField, std::string(name).append("\t").append(value));
+  // A shell gives its command's signal as a status above 128.
+  if (WIFSIGNALED(ending.status) || WEXITSTATUS(ending.status) > 128)
+    add(kRecordField, "crashed\ttrue");
   if (options_.proposed_change) add(kRecordField, "proposal\ttrue");
   if (options_.proposed_change) add(kRecordField, "pull_request\t" + options_.pull_request);
   if (!options_.ground.empty()) add(kRecordField, "ground\t" + options_.ground);
@@ -243,7 +247,7 @@ void Session::save_tape() const {
   fs::rename(part, folder_ + "/tape");
 }
 
-void Session::save(bool passed) const {
+void Session::save(const Ending& ending) const {
   std::string name = options_.step.substr(0, 100);
   std::replace_if(
       name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; },
@@ -252,7 +256,7 @@ void Session::save(bool passed) const {
   const std::string path = options_.out + "/" + name + "-" +
                            std::to_string(start_.time_since_epoch().count()) + "-" +
                            folder_.substr(folder_.size() - 6);
-  write_file(path + ".part", recording(passed));
+  write_file(path + ".part", recording(ending));
   give_to_parents_owner(path + ".part");
   fs::rename(path + ".part", path + WHITTLE_RECORDING_SUFFIX);
 }

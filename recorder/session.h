@@ -5,6 +5,7 @@
 
 #include "log_layout.h"
 #include "options.h"
+#include "supervisor.h"
 
 namespace whittle::recorder {
 
@@ -25,7 +26,7 @@ class Session {
   // Sets the variables that load the library into the next program that this process runs.
   void enter() const;
   // Turns the log into a recording.
-  void save(bool passed) const;
+  void save(const Ending& ending) const;
   // In a container: leaves the log's records so far for the job's recorder.
   void save_tape() const;
 
@@ -34,7 +35,7 @@ class Session {
   void open_log();
   void continue_counting();
   int64_t started() const;
-  std::string recording(bool passed) const;
+  std::string recording(const Ending& ending) const;
 
   Options options_;
   std::string library_;

@@ -18,21 +18,21 @@ add_dependencies(whittle_test_support whittle_outline)
 
 add_library(whittle_fuzz_targets OBJECT fuzz/targets.cpp fuzz/main.cpp)
 target_include_directories(whittle_fuzz_targets PUBLIC . ..)
-target_link_libraries(whittle_fuzz_targets PUBLIC whittle_core whittle_shared)
+target_link_libraries(whittle_fuzz_targets PUBLIC whittle_core whittle_shared whittle_recorder_parsers)
 if(WHITTLE_FUZZ)
   add_executable(whittle_fuzz)
   target_link_libraries(whittle_fuzz PRIVATE whittle_fuzz_targets -fsanitize=fuzzer)
 endif()
 
-# A second copy, which the sanitizers can see.
-add_library(whittle_junit STATIC ../recorder/runners/junit.cpp)
-target_include_directories(whittle_junit PRIVATE ../recorder)
-target_link_libraries(whittle_junit PRIVATE whittle_expat)
+# A second copy of the recorder's parsers, which the sanitizers can see.
+add_library(whittle_recorder_parsers STATIC ../recorder/runners/junit.cpp ../recorder/containers/command_line.cpp)
+target_include_directories(whittle_recorder_parsers PRIVATE ../recorder)
+target_link_libraries(whittle_recorder_parsers PRIVATE whittle_expat)
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(whittle_tests ${tests})
 whittle_unity(whittle_tests)
-target_link_libraries(whittle_tests PRIVATE whittle_test_support whittle_fuzz_targets whittle_junit GTest::gtest_main)
+target_link_libraries(whittle_tests PRIVATE whittle_test_support whittle_fuzz_targets GTest::gtest_main)
 target_precompile_headers(whittle_tests PRIVATE <algorithm> <filesystem> <map> <set> <fmt/core.h>
   <gtest/gtest.h> <nlohmann/json.hpp>)
 if(NOT WHITTLE_SANITIZE)

@@ -102,7 +102,7 @@ class Run:
 
     def print_notes(self, choice: "Optional[Choice]") -> None:
         if failures:
-            self.notes.append("standing aside, since " + failures[0])
+            self.notes.append("neither recording nor leaving out tests, since " + failures[0])
         if choice is not None and choice.added:
             self.notes.append("ran %d more tests, since %s" % (choice.added, choice.why))
         for note in self.notes:

@@ -47,7 +47,7 @@ void add_fingerprints(const buildmap::SourceTree& sources, const Strings& folder
     map.fingerprints = std::move(build.fingerprints);
     buildmap::add_found_binaries(std::move(build.identities), map);
   } catch (const Error& error) {
-    warn({std::string("the map has no fingerprints: ") + error.what()});
+    warn({std::string("the map cannot be compared with another build's: ") + error.what()});
   }
 }
 

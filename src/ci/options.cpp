@@ -34,7 +34,8 @@ pipeline::Options read_options(const yaml::Node& block, pipeline::Options inheri
   if (block["always"].is_list()) {
     options.always_tests = block["always"].as_strings("always");
   } else {
-    options.always = block["always"].as_bool("always", options.always);
+    options.always =
+        block["always"].as_bool("always, unless it is a list of tests,", options.always);
   }
   options.gate = block["gate"].as_bool("gate", options.gate);
   options.optional = block["optional"].as_bool("optional", options.optional);

@@ -104,7 +104,8 @@ void add_plan_flags(CLI::App& command, plan::PlanOptions& plan) {
   plan.read_pushes = collect::read_pushes;
   command.add_flag("--run-all", plan.run_all, "Run every step that is not optional");
   command.add_flag("--optional", plan.optional, "Let optional steps run");
-  command.add_flag("--whole-files", plan.whole_files, "Do not narrow below the file");
+  command.add_flag("--whole-files", plan.whole_files,
+                   "Count an edit as a change of the whole file");
 }
 
 void add_generate_flags(CLI::App& command, plan::GenerateOptions& options) {
@@ -123,7 +124,7 @@ void add_generate_flags(CLI::App& command, plan::GenerateOptions& options) {
   command.add_flag("--score", options.score,
                    "With --shadow, under the Buildkite plugin: add a step that scores the choice");
   option(command, "--apply-to", "FILE", options.apply_to,
-         "Skip, record and narrow the steps of another generator's pipeline; - is stdin")
+         "Apply the decision to another generator's pipeline; - is stdin")
       ->excludes(omit, picker);
   option(command, "--job-limit", "N", options.job_limit,
          "Omit skipped steps, then split, to keep each upload within N jobs");
@@ -299,7 +300,7 @@ void add_map_flags(CLI::App& mapper, build::MapOptions& mapping) {
                       ->type_name("DIR");
   mapper
       .add_option("--reuse", mapping.reuse,
-                  "Stamp this cached map with the commit, if its sources are unchanged")
+                  "Use this cached map for the commit, if its sources are unchanged")
       ->type_name("FILE")
       ->excludes(folders);
   mapper.add_option("--out", mapping.out, "Where to write the map")->type_name("FILE")->required();
@@ -387,7 +388,7 @@ class Commands {
     add("report", "Show what would run, and why", add_report_flags, plan::generate,
         "whittle report --base main --worktree", {.plan = {}, .format = "text"});
     add(
-        "explain", "Say why a step or a test runs or not, or which steps a path reaches",
+        "explain", "Say why a step or a test runs or not, or which steps a file would run",
         add_explain_flags,
         [](review::ExplainOptions options) {
           job::fall_back_on_last_command(options.plan);
@@ -449,8 +450,8 @@ class Commands {
     app_.add_subcommand("record", "Run a command and record what it touches");
     add("inspect", "Say whether a job's recording is usable, and if not, what to do",
         add_inspect_flags, collect::inspect, "whittle inspect --step attention recordings");
-    add("collect", "Fold recordings and maps into evidence, and publish it", add_collect_flags,
-        collect::publish, "whittle collect --map build.map.json.gz recordings");
+    add("collect", "Publish recordings and maps as evidence", add_collect_flags, collect::publish,
+        "whittle collect --map build.map.json.gz recordings");
     add("import", "Publish evidence made by vLLM's tools or by rocprofv3", add_import_flags,
         collect::import,
         "whittle import --evidence store --kernel-map map.json.gz --kernel-table table.json.gz\n  "

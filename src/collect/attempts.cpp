@@ -39,7 +39,7 @@ std::string Attempts::conclude(size_t expected, evidence::Recording& recording) 
   std::erase_if(shards, [&](auto& shard) { return static_cast<size_t>(shard.second) != expected; });
   const size_t reported = sharded ? shards.size() : jobs_.size();
   return reported < expected
-             ? fmt::format("{} of its {} reported", reported, counted(expected, "job"))
+             ? fmt::format("only {} of its {} left a recording", reported, counted(expected, "job"))
              : "";
 }
 

@@ -59,9 +59,9 @@ void carry_tests(const evidence::Evidence* older, const std::vector<select::Fres
     }
     for (const size_t test : missing.members()) now.suite->tests[test].passed = false;
     if (missing.any())
-      now.mark_unusable(evidence::UnusableReason::TestsMissing,
-                        "it left out " + counted(missing.count(), "test") +
-                            " that no earlier recording speaks for");
+      now.mark_unusable(
+          evidence::UnusableReason::TestsMissing,
+          "it left out " + counted(missing.count(), "test") + " that no earlier recording covers");
   }
   if (moves.empty()) return;
   // A recording that lists no packages does not say which of them its tests used.

@@ -2,7 +2,9 @@
 
 #include "base/budget.h"
 #include "base/unicode.h"
+#include "git/history.h"
 #include "plan/gather.h"
+#include "plan/stores.h"
 #include "report/causes.h"
 #include "select/select.h"
 
@@ -32,9 +34,28 @@ void add(const select::Decision& decision, evidence::Week& week) {
 
 }  // namespace
 
-void add_changes(const evidence::Evidence& older, const std::string& commit, plan::Project& project,
+evidence::Ledger latest_ledger(const evidence::Store& store,
+                               const std::vector<evidence::IndexEntry>& entries) {
+  for (const evidence::IndexEntry& entry : entries) {
+    try {
+      evidence::Ledger ledger = evidence::read_generation(store, entry).ledger;
+      if (!ledger.empty()) return ledger;
+    } catch (const evidence::Damaged&) {
+      continue;  // only its own build is lost
+    }
+  }
+  return {};
+}
+
+void add_changes(const evidence::Evidence& older, const std::string& commit,
+                 const std::vector<evidence::IndexEntry>& entries, plan::Project& project,
                  evidence::Ledger& ledger) {
   const git::Repository& repository = project.checkout.opened();
+  // A build of a later commit may have ended first, and counted these.
+  for (const evidence::IndexEntry& entry : entries) {
+    const auto id = plan::find_commit(repository, entry.commit);
+    if (id && git::find_fork(repository, commit, *id).bases == Strings{commit}) return;
+  }
   Strings commits{commit};
   while (!commits.back().starts_with(older.commit)) {
     const git::Repository::Commit* last = repository.commit(commits.back());

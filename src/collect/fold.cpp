@@ -121,11 +121,11 @@ LeftOut fold(const Strings& files, const Context& context, evidence::EvidenceBui
       if (!file.damage.empty()) {
         if (step != nullptr)
           draft.recordings[tally_for(*step, file.variant).reading.index].mark_unusable(
-              evidence::UnusableReason::Torn, "one of its files is torn");
+              evidence::UnusableReason::Torn, "one of its files is cut short or damaged");
         throw Error(file.damage);
       }
       if (file.commit.size() < 7 || !draft.commit.starts_with(file.commit))
-        throw Error("it is of the commit " + file.commit);
+        throw Error("it was made at another commit, " + file.commit);
       if (step == nullptr) throw Error(fmt::format("the pipeline has no step '{}'", file.step));
       Tally& tally = tally_for(*step, file.variant);
       tally.attempts.add(file);
@@ -145,7 +145,7 @@ LeftOut fold(const Strings& files, const Context& context, evidence::EvidenceBui
         throw;
       }
     } catch (const Error& error) {
-      warnings.push_back(fmt::format("set {} aside: {}", path, error.what()));
+      warnings.push_back(fmt::format("ignoring {}: {}", path, error.what()));
     }
   }
   const auto& ids = context.snapshot.ids;

@@ -25,7 +25,7 @@ Found find_files(const Strings& folders, const Strings& maps, Warnings& warnings
     } else if (path.ends_with(WHITTLE_RECORDING_SUFFIX)) {
       found.recordings.push_back(path);
     } else if (!has(found.maps, path)) {
-      warnings.push_back("set " + path + " aside: it is not a finished recording");
+      warnings.push_back("ignoring " + path + ": it is not a finished recording");
     }
   }
   return found;
@@ -36,14 +36,14 @@ void add_maps(const Strings& files, evidence::EvidenceBuilder& draft, Warnings& 
     try {
       evidence::BuildMap map = evidence::read_build_map(path);
       if (map.problem.empty() && (map.commit.size() < 7 || !draft.commit.starts_with(map.commit)))
-        map.problem = "it is of the commit " + map.commit;
+        map.problem = "it was made at another commit, " + map.commit;
       if (!map.problem.empty())
         warnings.push_back(
             fmt::format("{} can add steps but not skip them: {}", path, map.problem));
       map.commit = draft.commit;
       draft.maps.push_back(std::move(map));
     } catch (const Error& error) {
-      warnings.push_back(std::string("set a map aside: ") + error.what());
+      warnings.push_back(std::string("ignoring a map: ") + error.what());
     }
   }
 }

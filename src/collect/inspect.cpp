@@ -64,7 +64,8 @@ std::string describe_recording(const std::string& path, const InspectOptions& op
     return "its recording is usable, but all its tests will run, since " + suite->problem;
   return (recording.covers & evidence::kPythonFunctions) != 0
              ? "its recording is usable"
-             : "its recording is usable, with Python by whole files; 3.10 to 3.15 give functions";
+             : "its recording is usable, with Python by whole files; use CPython 3.10 to 3.15 "
+               "to select by function";
 }
 
 }  // namespace
@@ -74,8 +75,9 @@ int inspect(const InspectOptions& options) {
     if (const std::string path = newest_recording(options); !path.empty())
       log(options.step + ": " + describe_recording(path, options));
   } catch (const std::exception& error) {
-    log(fmt::format("{}: it is recorded, but only collect can say how well: {}", options.step,
-                    error.what()));
+    log(fmt::format(
+        "{}: it is recorded; `whittle collect` will say if that is usable, since here {}",
+        options.step, error.what()));
   }
   return 0;
 }

@@ -68,15 +68,16 @@ class MissExplainer {
         if (link == nullptr) continue;
         if (had_drifted && !was_left_out(miss, commit->parents.front(), id)) return "";
         miss.paths = {file.change.path};
-        return fmt::format("{} after {}, which changed {}; its recording lacked that it {}", what,
-                           commits.back(), file.change.path, link->detail);
+        return fmt::format("{} after {}, which changed {}; its recording did not show that it {}",
+                           what, commits.back(), file.change.path, link->detail);
       }
       id = commit->parents.front();
     }
     if (had_drifted) return "";  // it ran for each change that it is known to use
     miss.paths = {paths.begin(), paths.end()};
     return fmt::format(
-        "{} after {}, and was not seen to use any of {}; it uses one unseen, or depends on "
+        "{} after {}, and was not seen to use any of {}; it uses one in a way that is not "
+        "recorded, or depends on "
         "something outside the repository, or is flaky",
         what, commits.empty() ? "no new commit" : first_few(commits),
         paths.empty() ? "their files" : first_few(miss.paths));
@@ -257,12 +258,13 @@ void apply_misses(evidence::EvidenceBuilder& draft, int64_t now, int days) {
 report::Summary summarise(const std::vector<Miss>& misses) {
   report::Summary::List list{"Missed", {}, true};
   for (const Miss& miss : misses) list.rows.push_back({miss.step, miss.account});
-  return {"Work failed that whittle would have left out",
-          {"It runs for every change until it passes. Then it runs for any change of these files, "
-           "until its step is edited or max_days pass",
-           "If it uses a file unseen, give the step a `watch` for that"},
-          {},
-          {list}};
+  return {
+      "Work failed that whittle would have left out",
+      {"It runs for every change until it passes. Then it runs for any change of these files, "
+       "until its step is edited or max_days pass",
+       "If it uses a file in a way that is not recorded, list that file under the step's `watch`"},
+      {},
+      {list}};
 }
 
 }  // namespace whittle::collect

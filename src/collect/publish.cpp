@@ -52,7 +52,7 @@ std::string summary(const pipeline::Pipeline& pipeline, const evidence::Generati
                             : "usable";
     if (recording.problem.empty() &&
         (recording.covers & (evidence::kFiles | evidence::kPythonFunctions)) == evidence::kFiles)
-      state += "; Python at file level";
+      state += "; Python by whole files";
     if (const auto& suite = recording.suite; suite && suite->problem != evidence::kRanNoTests)
       state += suite->problem.empty()      ? "; " + counted(suite->tests.size(), "single test")
                : recording.problem.empty() ? "; all its tests run, since " + suite->problem
@@ -92,10 +92,7 @@ Assembly assemble(evidence::EvidenceBuilder fresh, const Strings& recordings, Co
   uint64_t milliseconds = 0;
   for (const evidence::Recording& recording : fresh.recordings)
     milliseconds += recording.milliseconds;
-  if (older != nullptr) {
-    fresh.misses = older->misses;
-    fresh.ledger = older->ledger;
-  }
+  if (older != nullptr) fresh.misses = older->misses;
   Strings flaky = find_flaky(older, fresh);
   if (older == nullptr) {
     carry_tests(nullptr, {}, left_out, fresh);
@@ -133,7 +130,9 @@ int publish(const CollectOptions& options) {
   evidence::EvidenceBuilder fresh;
   fresh.commit = options.commit.empty() ? commit_of(found.recordings, repository)
                                         : repository.resolve(options.commit).value_or("");
-  if (fresh.commit.empty()) throw InputError("the commit to collect for is not in the clone");
+  if (fresh.commit.empty())
+    throw InputError(
+        "the commit to collect for is not in the clone; fetch it, or pass another --commit");
   plan::Project project(checkout, options.project, fresh.commit, warnings);
   Warnings ignored;  // about the base, which is not needed here
   const ci::Build build = ci::current_build(&repository, ignored);
@@ -161,6 +160,7 @@ int publish(const CollectOptions& options) {
   std::vector<evidence::Miss> misses;
   evidence::publish(*store, [&](const std::vector<evidence::IndexEntry>& entries) {
     warnings = so_far;  // another publisher may make this run again
+    if (!options.local) fresh.ledger = latest_ledger(*store, entries);
     std::optional<evidence::Evidence> older;
     std::optional<Assembly> made;
     try {
@@ -170,7 +170,9 @@ int publish(const CollectOptions& options) {
       }
     } catch (const evidence::Damaged& error) {
       warnings = so_far;
-      warnings.push_back(std::string("carrying nothing forward: ") + error.what());
+      warnings.push_back(std::string("only this build's recordings are kept, since the earlier "
+                                     "evidence cannot be read: ") +
+                         error.what());
     }
     if (!made) made = assemble(fresh, found.recordings, context, nullptr, project, warnings);
     evidence::EvidenceBuilder& draft = made->draft;
@@ -181,7 +183,7 @@ int publish(const CollectOptions& options) {
       misses = account_for(made->failures, *older, draft, past);
       draft.misses.insert(draft.misses.end(), misses.begin(), misses.end());
       apply_misses(draft, context.commit_time, project.config().evidence.max_days);
-      add_changes(*older, draft.commit, past, draft.ledger);
+      add_changes(*older, draft.commit, entries, past, draft.ledger);
     }
     if (!options.local) add_to_ledger(*made, misses);
     text = summary(project.pipeline(), draft);

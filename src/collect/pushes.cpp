@@ -79,7 +79,7 @@ Strings own_recordings(const std::string& folder, Warnings& warnings) {
       if (!own.empty() && file.pull_request != own) throw Error("it is not of this pull request");
       return file.damage.empty() && failed_for_no_test(file);
     } catch (const Error& error) {
-      warnings.push_back(fmt::format("set {} aside: {}", path, error.what()));
+      warnings.push_back(fmt::format("ignoring {}: {}", path, error.what()));
       return true;
     }
   });

@@ -565,7 +565,7 @@ class Reader {
         break;
       default:
         recording_.mark_unusable(UnusableReason::Unstated,
-                                 "it has a record that this whittle does not know");
+                                 "it has a record that this whittle does not know, so upgrade it");
     }
   }
 

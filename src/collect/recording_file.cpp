@@ -13,14 +13,16 @@ namespace whittle::collect {
 
 RecordingFile::RecordingFile(const std::string& path) : bytes_(read_file(path)) {
   const std::string_view magic(bytes_.c_str());
-  version = magic == WHITTLE_RECORDING_MAGIC ? 2 : magic == WHITTLE_RECORDING_MAGIC_1 ? 1 : 0;
-  if (version == 0 || magic.size() == bytes_.size()) {
-    throw Error("it is not a recording, or is one of a newer whittle");
-  }
+  constexpr std::string_view kNewest = WHITTLE_RECORDING_MAGIC;
+  if (magic.size() != kNewest.size() || magic.size() == bytes_.size() ||
+      !magic.starts_with(kNewest.substr(0, kNewest.size() - 1)) || magic.back() < '1')
+    throw Error("it is not a recording");
+  if (magic > kNewest) throw Error("a newer whittle recorded it, so upgrade this one");
+  version = magic.back() - '0';
   const size_t last = bytes_.rfind('\0', bytes_.size() - 2) + 1;
   if (bytes_.substr(last) != static_cast<char>(kRecordEnd) +
                                  std::to_string(whittle_checksum(bytes_.data(), last)) + '\0') {
-    damage = "it is torn or damaged";
+    damage = "it is cut short or damaged";
   }
   split_records();
   std::set<std::string> reports;
@@ -50,6 +52,7 @@ void RecordingFile::set_field(std::string_view name, std::string_view value) {
   if (name == "ground") ground = value;
   if (name == "job") job = value;
   if (name == "passed") passed = value == "true";
+  if (name == "crashed") crashed = value == "true";
   if (name == "python") python_functions = value == "functions";
   if (name == "tests") tests = value == "true";
   if (name == "statements") statements = value == "true";

@@ -30,6 +30,7 @@ class RecordingFile {
   int64_t shard = 0;
   int64_t shards = 1;
   bool passed = false;
+  bool crashed = false;
   bool python_functions = true;  // version 2 says it of each module instead
   bool entries = false;          // it says which binaries had their functions watched
   bool installers = false;       // it says which binaries came from an index of packages

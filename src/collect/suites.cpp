@@ -84,6 +84,9 @@ void SuiteTally::add(const RecordingFile& file) {
     mark_unusable(
         "its result may depend on all its tests, as under a coverage threshold or a check of its "
         "report");
+  // Any test may have caused that, and not only one that failed.
+  if (file.crashed && !started.empty() && started == ended)
+    mark_unusable("it crashed after its tests had ended");
   if (file.passed && started == ended) {
     collected_.push_back(std::move(collected));
     return;

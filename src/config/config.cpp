@@ -43,7 +43,9 @@ void add_patterns(PathSet& set, const Node& node, std::string_view what) {
 }
 
 void add_names(Strings& names, const Node& layer, const char* key) {
-  for (std::string& name : layer[key].as_strings(key)) names.push_back(std::move(name));
+  for (std::string& name : layer[key].as_strings(key)) {
+    if (!name.empty()) names.push_back(std::move(name));
+  }
 }
 
 template <class T>

@@ -56,7 +56,8 @@ BuildMap convert(const Json& document) {
   if (document.contains("outside_words"))
     map.outside_words = document.at("outside_words").get<std::string>();
 
-  if (document.contains("fingerprints") && document.at("fingerprints").at("version") == 1)
+  if (document.contains("fingerprints") &&
+      document.at("fingerprints").at("version").get<int>() <= 2)
     map.fingerprints = pack(fingerprints_from(document.at("fingerprints")));
 
   std::map<std::string, uint32_t> binaries;
@@ -134,7 +135,7 @@ BuildMap read_build_map(const std::string& path) {
   try {
     return convert(document);
   } catch (const std::exception& error) {
-    throw Error(path + ": not a kernel map: " + error.what());
+    throw Error(path + ": not a map of a build: " + error.what());
   }
 }
 

@@ -65,7 +65,8 @@ Json to_json(const Fingerprints& fingerprints) {
     if (!binary.places.empty()) places[valid_utf8(path)] = places_json(binary, out["functions"]);
     for (const std::string& name : binary.exports) out["exports"].push_back(valid_utf8(name));
   }
-  Json out{{"version", 1},
+  // A reader of version 1 would overlook a change of `exports`.
+  Json out{{"version", 2},
            {"objects", hex_of(fingerprints.objects)},
            {"folders", fingerprints.folders},
            {"compilers", valid_utf8(fingerprints.compilers)}};

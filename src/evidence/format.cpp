@@ -12,6 +12,9 @@ namespace whittle::evidence {
 namespace {
 
 constexpr std::string_view kMagic = "WHITTLE\x1a";
+// It goes up whenever an older reader, which passes over the sections and facts that it does not
+// know, could skip work that it must not.
+constexpr uint32_t kFormatVersion = 2;
 constexpr size_t kMostSections = 100'000;
 
 // Lists are a count and then the items. A count that lies runs into the end of the data.
@@ -284,7 +287,7 @@ std::vector<Section> read_sections(std::string_view bytes) {
     throw Error(over_limit_message("its size", limits::kPackedEvidence));
   ByteReader in(bytes.substr(kMagic.size()));
   const uint64_t version = in.fixed(4);
-  if (version != kFormatVersion) {
+  if (version == 0 || version > kFormatVersion) {
     throw Error("it has format version " + std::to_string(version) +
                 ", which needs a newer whittle");
   }

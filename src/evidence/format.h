@@ -8,8 +8,6 @@
 // A generation's bytes. docs/dev/formats.md describes them.
 namespace whittle::evidence {
 
-constexpr uint32_t kFormatVersion = 1;
-
 std::string encode(const EvidenceBuilder& draft);
 // The container alone: each section's name and plain bytes.
 using Sections = std::vector<std::pair<std::string, std::string>>;

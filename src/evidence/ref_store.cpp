@@ -50,7 +50,7 @@ class RefStore : public Store {
       if (git::replace_ref_files(repository_, ref_, commit_, update->data, update->keep)) return;
       usleep(static_cast<useconds_t>(10000 + getpid() % 50 * 1000));
     }
-    throw Error(ref_ + " is locked or keeps moving");
+    throw Error(ref_ + " is locked, or other jobs keep changing it; try again");
   }
 
  private:

@@ -69,7 +69,8 @@ std::vector<IndexEntry> read_index(const Store& store) {
     if (index.at("version") != kIndexVersion) throw Error("its index needs a newer whittle");
     for (const Json& entry : index.at("generations")) {
       entries.push_back({entry.at("commit"), entry.at("file"), entry.value("time", int64_t{0})});
-      if (!is_generation(entries.back().file)) throw Damaged("its index names a strange file");
+      if (!is_generation(entries.back().file))
+        throw Damaged("its index names a file that is not evidence");
     }
   } catch (const Json::exception&) {
     throw Damaged("its index is damaged");

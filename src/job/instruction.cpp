@@ -14,9 +14,10 @@ StepInstruction instruction_of(const Json& decision, const Json& step) {
   const std::string variant = std::to_string(decision.value("level", 1));
   const Json all_tests = with_all_tests(step.value("tests", Json()));
   if (decision.value("shadow", false))
-    return {step.at("baseline"), "its declared paths decide", variant, all_tests, true};
+    return {step.at("baseline"), "in shadow mode its declared paths decide", variant, all_tests,
+            true};
   if (step.contains("systems") && !has(step.at("systems").get<Strings>(), WHITTLE_SYSTEM))
-    return {true, "its recording is not of this system, " WHITTLE_SYSTEM, variant, all_tests};
+    return {true, "it was not recorded on this system, " WHITTLE_SYSTEM, variant, all_tests};
   const Json& reason = step.at("reasons").at(0);
   return {step.at("run"),
           report::describe({select::Code::Unproven, reason.value("path", ""), reason.at("detail")}),

@@ -90,7 +90,7 @@ void PastBuilds::run(const std::string& script, const std::string& what) const {
   const std::string file = command_.folder + kMaps + "build.log";
   fs::create_directories(command_.folder + kMaps);
   const auto status = status_of({"sh", "-ec", std::string(kHead) + script, file}, deadline_);
-  if (!status) throw Error("the time of --build-seconds was over");
+  if (!status) throw Error("--build-seconds ran out");
   if (*status == 0) return;
   const std::string kept = command_.folder + kMaps + "failed.log";
   if (problem_.empty()) fs::rename(file, kept);
@@ -98,8 +98,7 @@ void PastBuilds::run(const std::string& script, const std::string& what) const {
 }
 
 void PastBuilds::build(const std::string& commit) const {
-  if (std::chrono::steady_clock::now() >= deadline_)
-    throw Error("the time of --build-seconds was over");
+  if (std::chrono::steady_clock::now() >= deadline_) throw Error("--build-seconds ran out");
   const std::string name = commit.substr(0, 12);
   log("building " + name + " in a clone");
   run(fmt::format(kCheckOut, shell_quoted(command_.checkout.root), shell_quoted(clone_), commit),

@@ -13,6 +13,7 @@
 #include "base/unicode.h"
 #include "job/retry.h"
 #include "job/share.h"
+#include "report/json.h"
 #include "report/summary.h"
 
 namespace whittle::job {
@@ -29,8 +30,8 @@ StepInstruction instruction_for(const RunOptions& options, const std::string& ke
           .value_or(StepInstruction{true, "the decision is for another commit"});
     if (const std::string skipped = environment("WHITTLE_SKIPPED"); !skipped.empty())
       return has(parse_json(skipped).get<Strings>(), key)
-                 ? StepInstruction{false, "the plan skips it"}
-                 : StepInstruction{true, "the plan does not skip it"};
+                 ? StepInstruction{false, "WHITTLE_SKIPPED lists it"}
+                 : StepInstruction{true, "WHITTLE_SKIPPED does not list it"};
     plan::PlanOptions here = options.plan;
     here.tracked_edits = true;
     return fresh_instruction(here, key);
@@ -45,14 +46,16 @@ void record(Strings words) {
   words.insert(words.begin(), recorder_path());
   if (std::filesystem::exists(words.front())) become(words);
   const auto dashes = std::find(words.begin(), words.end(), "--");
-  if (words.end() - dashes < 2) throw InputError(words.front() + " is missing");
-  log("running unrecorded: " + words.front() + " is missing");
+  if (words.end() - dashes < 2)
+    throw InputError(words.front() + " is missing; install whittle again");
+  log("running unrecorded: " + words.front() + " is missing; install whittle again");
   become({dashes + 1, words.end()});
 }
 
 Strings leaving_out(const Json& choice, const std::string& share) {
   const Json tests = choice.is_object() ? choice : Json::object();
-  const bool leaves_out = !tests.value("leave_out", "").empty();
+  const std::string left_out = report::left_out_of(tests);
+  const bool leaves_out = !left_out.empty();
   if (!leaves_out && share.empty()) return {};
   Strings names;
   for (const std::string& path : tests.value("imports", Strings()))
@@ -60,7 +63,8 @@ Strings leaving_out(const Json& choice, const std::string& share) {
   std::string plan = share + "imports " + join(names, "/") + "\n";
   if (tests.contains("runners"))
     plan += fmt::format("runners {}\n", tests.at("runners").get<uint32_t>());
-  for (const char* list : {"leave_out", "leave_state", "leave_state_in_file"}) {
+  if (leaves_out) plan += fmt::format("leave_out {}\n", printable(left_out));
+  for (const char* list : {"leave_state", "leave_state_in_file"}) {
     if (leaves_out)
       plan += fmt::format("{} {}\n", list, printable(tests.at(list).get<std::string>()));
   }

@@ -138,7 +138,8 @@ int test(const TestOptions& options) {
     unsaved.add_run(start);
     keep_recording(command, builds, unsaved);
   } catch (const std::exception& error) {
-    log(std::string("this run was not kept: ") + error.what());
+    log(std::string("the next run will repeat these tests, since their recording was not kept: ") +
+        error.what());
   }
   return status;
 }

@@ -16,7 +16,9 @@ std::optional<std::string> resolve_base(const git::Repository& repository,
   auto base = repository.resolve(revision);
   const auto branch = repository.resolve("refs/heads/" + revision);
   if (branch && branch != base)
-    throw Error("the base " + revision + " is both a branch and something else");
+    throw Error("the base " + revision +
+                " is both a branch and a tag or commit; give its full name, such as refs/heads/" +
+                revision);
   return base;
 }
 

@@ -33,10 +33,11 @@ void add_comparison(const BuildMap& now, const std::vector<BuildMap>& others,
     throw Error("another map has the same target");
   if (!was->problem.empty()) throw Error("the evidence's map is incomplete: " + was->problem);
   if (was->fingerprints.empty() || now.fingerprints.empty())
-    throw Error("one of the two maps has no fingerprints");
+    throw Error("one of the two maps does not describe the compiled code, as after --reuse");
   const evidence::Fingerprints before = evidence::unpack_fingerprints(was->fingerprints);
   const evidence::Fingerprints after = evidence::unpack_fingerprints(now.fingerprints);
-  if (before.compilers != after.compilers) throw Error("it is of another compiler");
+  if (before.compilers != after.compilers)
+    throw Error("it was built with another compiler than the evidence's");
   add_difference(*was, now, lang::touches_between(before, after, evidence.facts),
                  static_cast<size_t>(was - evidence.maps.begin()), out);
 }
@@ -71,7 +72,7 @@ void compare_builds(const Strings& files, const std::string& head, select::Input
   for (size_t i = 0; i < maps.size(); ++i) {
     try {
       if (maps[i].commit.size() < 7 || !head.starts_with(maps[i].commit))
-        throw Error("it is of the commit " + maps[i].commit);
+        throw Error("it was made at another commit, " + maps[i].commit);
       if (!any(inputs.pipeline.steps, [](auto& step) { return !step.options.map.empty(); }))
         throw Error("no step says that it makes the build; give that one `whittle: {map: DIR}`");
       if (inputs.evidence == nullptr) throw Error("there is no evidence");

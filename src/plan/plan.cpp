@@ -222,7 +222,8 @@ class Planner {
         decision.steps[i].deal = std::move(dealt.steps[i].deal);
       }
     } catch (const Error& error) {
-      warnings_.push_back(std::string("dealing the tests without evidence: ") + error.what());
+      warnings_.push_back(std::string("splitting the tests without their recorded times: ") +
+                          error.what());
     }
     return decision;
   }

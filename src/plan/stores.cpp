@@ -78,7 +78,8 @@ std::unique_ptr<evidence::Evidence> read_evidence(const std::string& flag,
   const auto store = open_store(flag, config, checkout);
   if (!store) return nullptr;
   const auto entries = evidence::read_index(*store);
-  if (entries.empty()) throw Error("the store is empty or missing");
+  if (entries.empty())
+    throw Error("the store is empty or missing; record a build of main, or check its location");
   const auto& entry =
       checkout.repository ? nearest(entries, *checkout.repository, commit) : entries.front();
   return std::make_unique<evidence::Evidence>(evidence::read_generation(*store, entry));

@@ -8,8 +8,9 @@ namespace whittle::report {
 namespace {
 
 std::string checksum_of(const select::Deal& deal) {
-  return fmt::format("{:016x}", stable_hash(fmt::format("{} {} {}", deal.full_jobs,
-                                                        join(deal.jobs, ","), deal.everywhere)));
+  return fmt::format(
+      "{:016x}", stable_hash(fmt::format("{} {} {} {} {} {}", deal.full_jobs, join(deal.jobs, ","),
+                                         deal.everywhere, deal.first, deal.last, deal.stay)));
 }
 
 }  // namespace
@@ -31,7 +32,7 @@ select::Deal read_deal(const Json& json) {
                     json.at("everywhere"), json.at("first"), json.at("last"),
                     json.at("stay")};
   if (deal.jobs.empty() || json.at("checksum") != checksum_of(deal))
-    throw Error("its deal of the tests is damaged");
+    throw Error("its list of each job's tests is damaged");
   return deal;
 }
 

@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "base/unicode.h"
 #include "report/deal_json.h"
 
 namespace whittle::report {
 namespace {
+
+constexpr int kVersion = 1;
 
 template <class Range, class Convert>
 OrderedJson array_of(const Range& items, Convert convert) {
@@ -79,7 +82,9 @@ OrderedJson tests_json(const select::TestChoice& choice, size_t jobs, bool is_de
     }
     return joined;
   };
-  out["leave_out"] = digests(choice.left_out);
+  // A job of whittle 2 would leave these tests out without the checks that follow.
+  out["leave_out"] = "";
+  out["left_out"] = digests(choice.left_out);
   out["leave_state_in_file"] = digests(choice.left_out, evidence::Leaves::StateInFile);
   out["leave_state"] = digests(choice.left_out, evidence::Leaves::State);
   out["importers"] = digests(choice.importers);
@@ -143,12 +148,9 @@ OrderedJson job_json(std::span<const select::StepDecision> legs) {
 }  // namespace
 
 std::string json(const select::Decision& decision) {
-  OrderedJson out{{"version", 1},
-                  {"base", decision.base},
-                  {"head", decision.head},
-                  {"evidence", decision.evidence},
-                  {"level", decision.level},
-                  {"run_all", decision.run_all},
+  OrderedJson out{{"version", kVersion},      {"base", decision.base},
+                  {"head", decision.head},    {"evidence", decision.evidence},
+                  {"level", decision.level},  {"run_all", decision.run_all},
                   {"shadow", decision.shadow}};
   if (!decision.checkers.empty()) out["checkers"] = decision.checkers;
   if (decision.keeps_passes) out["keeps_passes"] = {{"show_output", decision.show_output}};
@@ -164,7 +166,13 @@ std::string json(const select::Decision& decision) {
   return dump_json(out, 1) + "\n";
 }
 
+std::string left_out_of(const Json& tests) {
+  return tests.value("leave_out", "") + tests.value("left_out", "");
+}
+
 std::vector<const Json*> entries_of(const Json& decision) {
+  if (decision.value("version", kVersion) != kVersion)
+    throw Error("a newer whittle made the decision, so upgrade this one");
   std::vector<const Json*> entries;
   for (const Json& step : decision.at("steps")) {
     entries.push_back(&step);

@@ -12,7 +12,10 @@ std::string json(const select::Decision& decision);
 // A JSON array of the running steps' keys, on one line.
 std::string keys(const select::Decision& decision);
 
-// The steps of a decision that json() wrote, each followed by its legs. Throws Json::exception.
+// The digests of the tests that a step's `tests` leaves out.
+std::string left_out_of(const Json& tests);
+
+// The steps of a decision that json() wrote, each followed by its legs. Throws.
 std::vector<const Json*> entries_of(const Json& decision);
 
 }  // namespace whittle::report

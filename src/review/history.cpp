@@ -107,7 +107,7 @@ report::Summary summarise(const History& history) {
   for (const auto& [title, costs] :
        {std::pair("The causes of full runs", &history.causes),
         std::pair("The files that cost most", &history.files),
-        std::pair("The widenings that cost most", &history.widenings)}) {
+        std::pair("The costliest edits that whittle could not follow", &history.widenings)}) {
     report::Summary::List list{title, {}};
     for (const History::Cost& cost : History::ranked(*costs, kListed))
       list.rows.push_back(

@@ -108,7 +108,8 @@ std::string to_html(const History& history) {
   return out + running_total(history) + per_commit(history) +
          table("The files that cost most", "File", history.files) +
          table("The causes of full runs", "Cause", history.causes) +
-         table("The widenings that cost most", "Widening", history.widenings) + "</html>\n";
+         table("The costliest edits that whittle could not follow", "Widening", history.widenings) +
+         "</html>\n";
 }
 
 }  // namespace whittle::review

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/console.h"
+#include "collect/costs.h"
 #include "plan/stores.h"
 #include "report/causes.h"
 #include "report/report.h"
@@ -44,8 +45,7 @@ Summary summarise(const evidence::Ledger& ledger) {
       {},
       {}};
   const auto add = [&](const char* title, std::vector<Summary::Row> rows) {
-    if (rows.empty()) rows.push_back({"none", ""});
-    summary.lists.push_back({title, std::move(rows), true});
+    if (!rows.empty()) summary.lists.push_back({title, std::move(rows), true});
   };
   std::vector<Summary::Row> weeks;
   for (const auto& [start, week] : ledger)
@@ -57,6 +57,7 @@ Summary summarise(const evidence::Ledger& ledger) {
   add("By week", std::move(weeks));
   std::vector<Summary::Row> misses;
   for (const auto& [name, account] : sum.misses) misses.push_back({name, account});
+  if (misses.empty()) summary.why.emplace_back("Main's builds found no miss");
   add("Misses", std::move(misses));
   std::multimap<uint64_t, Summary::Row, std::greater<>> flaky;
   for (const auto& [name, times] : sum.flaky)
@@ -127,15 +128,15 @@ int savings(const SavingsOptions& options) {
   const plan::Project project(checkout, options.project, checkout.head(), ignored);
   evidence::Ledger ledger;
   try {
-    if (const auto evidence =
-            plan::read_evidence(options.evidence, project.config(), checkout, checkout.head()))
-      ledger = evidence->ledger;
+    if (const auto store = plan::open_store(options.evidence, project.config(), checkout))
+      ledger = collect::latest_ledger(*store, evidence::read_index(*store));
   } catch (const Error& error) {
     throw InputError(std::string("cannot read the evidence: ") + error.what());
   }
   if (ledger.empty())
     throw InputError(
-        "no build has been collected yet; if main is recorded, try: git fetch origin "
+        "the store has no figures, since no build has been collected yet or its files are damaged; "
+        "if main is recorded, try: git fetch origin "
         "+refs/whittle/evidence:refs/whittle/evidence");
   print(options.format == "html"
             ? to_html(ledger)

@@ -237,9 +237,9 @@ TEST(Compare, AMapThatDoesNotFitLeavesTheDecisionToTheSources) {
                 {"jq '.incomplete = true'", "it is incomplete"},
                 {"jq '.commit = \"1234567\"'", "of the commit 1234567"},
                 {"jq '.whittle_target = \"h100\"'", "no map of its target"},
-                {"jq '.fingerprints.compilers = \"other\"'", "of another compiler"},
-                {"jq 'del(.fingerprints)'", "has no fingerprints"},
-                {"jq '.fingerprints.files = 1'", "not a kernel map"}}) {
+                {"jq '.fingerprints.compilers = \"other\"'", "with another compiler"},
+                {"jq 'del(.fingerprints)'", "does not describe the compiled code"},
+                {"jq '.fingerprints.files = 1'", "not a map of a build"}}) {
     repo.must("zcat ../head.gz | " + filter + " > ../bad.json");
     const Result result = repo.generate("--format keys --map ../bad.json");
     EXPECT_EQ(parse_json(result.out).size(), 1 + kTwoPrograms.size()) << filter;

@@ -267,6 +267,16 @@ TEST(WorkflowJobs, EachKnownActionReadsItsOwnFilesAndAListedOneTheRoots) {
   EXPECT_EQ(repo.runs_for({{"lib/spare", "2"}}), (Keys{"all", "db"}));
 }
 
+TEST(WorkflowJobs, AnInputUnderUnlessMatchesInAnyCase) {
+  const WorkflowProject repo(
+      job_of("b", "{uses: acme/tool@v1, with: {runBuild: true}}, {run: x}"),
+      {{".whittle.yaml",
+        std::string("pipeline: ") + kCi + "\nactions: {acme/tool: {unless: [runBuild]}}"}});
+  repo.record({"--step b"});
+  repo.commit({{"src/a", "2"}});
+  EXPECT_EQ(repo.status("b"), "unseen-plugin");
+}
+
 TEST(WorkflowJobs, AnActionsNameDoesNotSayWhatItDoes) {
   const WorkflowProject repo(
       job_of("b", "{uses: acme/warm-cache@v1, with: {for: '${{ github.ref }}'}}, {run: x}") +

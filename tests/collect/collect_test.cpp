@@ -26,7 +26,7 @@ TEST_F(Collect, EveryShardMustPassAndTheLastAttemptCounts) {
   repo.record("a", "cat a", "--shard 1/2");
   repo.record("b", "true", "--shard 0/2");
   repo.record("b", "true", "--shard 0/2 --job again");
-  EXPECT_TRUE(contains(repo.collect(), "unusable: 1 of its 2 jobs reported"));
+  EXPECT_TRUE(contains(repo.collect(), "unusable: only 1 of its 2 jobs left a recording"));
   EXPECT_EQ(repo.runs_for({{"README.md", "x"}}), Keys{"b"});
   EXPECT_EQ(repo.runs_for({{"c", "x"}}), (Keys{"a", "b"}));
 }

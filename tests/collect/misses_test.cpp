@@ -29,9 +29,9 @@ class Net : public testing::Test {
 
 TEST_F(Net, NamesTheCommitAndTheLinkAndKeepsTheLinkUntilTheStepIsEdited) {
   const std::string said = full_run_after_a_skip(std::string("touch ../on; ") + kSwitched);
-  EXPECT_TRUE(
-      contains(said, "it failed after " + culprit +
-                         " (change), which changed data; its recording lacked that it read it"))
+  EXPECT_TRUE(contains(
+      said, "it failed after " + culprit +
+                " (change), which changed data; its recording did not show that it read it"))
       << said;
   EXPECT_TRUE(contains(repo.must("cat ../misses.md"), culprit));
   EXPECT_TRUE(repo.runs_for({{"other", "2"}}).contains("a"));
@@ -77,7 +77,7 @@ TEST_F(NetForTests, OnlyTheTestThatWasMissedKeepsTheLink) {
   repo.commit();
   const std::string said = repo.merge("--run-all").output;
   EXPECT_TRUE(contains(said, "test_rare failed after " + culprit) &&
-              contains(said, "lacked that it entered mul"))
+              contains(said, "did not show that it entered mul"))
       << said;
   repo.must("rm ../on");
   repo.commit();

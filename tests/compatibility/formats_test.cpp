@@ -1,8 +1,9 @@
 // Each numbered folder holds what a release wrote, and never changes. A new format gets a new one.
 #include <gtest/gtest.h>
 
+#include "base/json.h"
 #include "compatibility/fixture.h"
-#include "evidence/format.h"
+#include "support/recorded.h"
 
 namespace whittle::test {
 namespace {
@@ -117,8 +118,94 @@ TEST(StoredBy2, ItsMissesAreCarriedForward) {
   EXPECT_FALSE(repo.runs_for("calc.c", "a + b", "b + a").contains("net"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Version, StoredBy, testing::Range(1U, evidence::kFormatVersion + 1),
-                         testing::PrintToStringParamName());
+// Each edit of shop.py is told apart by another kind of record.
+TEST(StoredBy3, ItsImportsStateAndSeedsOpenWhole) {
+  for (const std::string& open : ways_to_open("")) {
+    const Fixture repo("3");
+    repo.must("F='" + repo.folder + "'; " + open);
+    for (const auto& [from, to, tests] : std::vector<std::array<const char*, 3>>{
+             {"a + b", "b + a", "add"},
+             {"return 3", "return 4", "limit"},
+             {"Shouts", "Yells", "doc"},
+             {"def add", "@register\ndef down(): pass\n\ndef add", "table"},
+             {"0.01", "0.02", "seeds draws second"}}) {
+      repo.edit("shop.py", from, to);
+      EXPECT_EQ(repo.running_tests(), tests) << open;
+      repo.must("git reset -q --hard HEAD^");
+    }
+    repo.edit("shop.py", "len(rows)", "len(rows) + 0");
+    const Json tests = parse_json(repo.generate("--format json").out)["steps"][0]["tests"];
+    EXPECT_EQ(tests["leave_state"].get<std::string>().size(), 16U) << "test_fills";
+  }
+}
+
+TEST(StoredBy3, ItsPullRequestsRecordingSparesWhatPassed) {
+  const Fixture repo("3");
+  repo.must("cp -r '" + repo.folder + "/store' ../evidence; git checkout -q topic");
+  repo.edit("shop.py", "0 - a", "-a");
+  EXPECT_EQ(repo.running_tests(), "add neg");
+  EXPECT_EQ(repo.running_tests("--passed '" + repo.folder + "/passed'"), "neg");
+}
+
+TEST(StoredBy3, ItsLedgerIsCarriedForward) {
+  const Fixture repo("3");
+  repo.must("cp -r '" + repo.folder +
+            "/store' ../evidence; whittle collect --evidence ../evidence");
+  const std::string said = repo.must("whittle savings --evidence ../evidence");
+  for (const char* part : {"1 pull request ran", "3 builds of main", "(edited-code): shop.py"})
+    EXPECT_TRUE(contains(said, part)) << said;
+}
+
+TEST(StoredBy3, ItsLinksAndFingerprintsOpenWhole) {
+  for (const std::string& open : ways_to_open(kItsMap)) {
+    const Fixture repo("3/builds");
+    repo.must("F='" + repo.folder + "'; " + open);
+    const std::string head = repo.edit("CMakeLists.txt", "project", "# A comment\nproject");
+    repo.must("gzip -dc '" + repo.folder + "/build.map.json.gz' | sed s/" + repo.base + "/" + head +
+              "/ > ../head.map");
+    EXPECT_EQ(repo.generate("--format keys --map ../head.map").out, "[\"build\"]\n") << open;
+    // The second edit links a member of an archive, which acts when the program starts.
+    for (const auto& [call, running] : {std::pair("neg(2) != -2", "neg"), {"plug()", "add neg"}}) {
+      repo.must("git reset -q --hard " + repo.base);
+      repo.edit("check.c", "neg(1) != -1", call);
+      EXPECT_EQ(repo.running_among("add neg"), running) << open;
+    }
+  }
+}
+
+// 2.0.0 reads these numbers and `leave_out`, and would pass over what makes their skips safe.
+TEST(NewerFormats, AreNotTakenForThoseOf2) {
+  Recorded repo({{"a", "cat data"}}, {{"data", "1"}});
+  repo.record("a", "cat data");
+  EXPECT_EQ(repo.must("head -c 19 ../recordings/*"), "whittle-recording 3");
+  repo.collect();
+  EXPECT_EQ(repo.must("od -An -j8 -N4 -tu4 ../evidence/*.evidence"), "2");
+  const Fixture tests("3");
+  tests.must("cp -r '" + tests.folder + "/store' ../evidence");
+  tests.edit("shop.py", "a + b", "b + a");
+  const Json choice = parse_json(tests.generate("--format json").out)["steps"][0]["tests"];
+  EXPECT_EQ(choice["leave_out"], "");
+  EXPECT_EQ(choice["left_out"].get<std::string>().size(), 9 * 16U);
+}
+
+TEST(NewerFormats, AreRefused) {
+  const Fixture repo("3");
+  repo.must("cp -r '" + repo.folder + "'/[rs]* ..; chmod -R u+w ..; mv ../store ../evidence");
+  repo.commit({{"notes.md", ""}});
+  repo.generate("--save-decision ../decision.json");
+  for (const char* script :
+       {"jq '.version = 2' ../decision.json > ../newer.json; whittle run --step t --decision "
+        "../newer.json -- true",
+        "sed -i '1s/recording 3/recording 4/' ../recordings/*; whittle collect --evidence ../e "
+        "../recordings",
+        "for f in ../evidence/*.evidence; do printf '\\3' | dd of=$f bs=1 seek=8 conv=notrunc; "
+        "done; whittle report --evidence ../evidence --base HEAD^"}) {
+    const Result result = repo.shell(script);
+    EXPECT_TRUE(contains(result.out + result.err, "newer whittle")) << script << result.err;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Version, StoredBy, testing::Values(1U), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace whittle::test

@@ -3,26 +3,40 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "base/bytes.h"
 #include "base/glob.h"
 #include "base/path.h"
+#include "base/shell_words.h"
 #include "base/toml.h"
+#include "base/yaml/editor.h"
 #include "base/yaml/parse.h"
 #include "base/yaml/write.h"
+#include "build/buildmap/compile_commands.h"
 #include "build/buildmap/device_code.h"
+#include "build/buildmap/members.h"
 #include "build/buildmap/ninja.h"
+#include "build/buildmap/outside_archives.h"
+#include "build/buildmap/outside_words.h"
 #include "build/docker/image.h"
 #include "build/fingerprint/device.h"
 #include "build/fingerprint/host.h"
+#include "ci/github/expression.h"
 #include "ci/loader.h"
 #include "collect/fold.h"
+#include "collect/recording_file.h"
 #include "evidence/build_map.h"
 #include "evidence/format.h"
 #include "evidence/kernel_name.h"
 #include "evidence/rocprof.h"
 #include "git/repository.h"
 #include "lang/cpp/outline.h"
+#include "lang/language.h"
 #include "lang/python/name_index.h"
+#include "pipeline/mentions.h"
+#include "pipeline/script_reach.h"
+#include "recorder/containers/command_line.h"
 #include "recorder/format.h"
 #include "support/files_in_memory.h"
 
@@ -146,7 +160,7 @@ void dependencies(std::string_view bytes) {
 
 // The checksum is put right, or no input would get past it.
 void recording(std::string_view bytes) {
-  static const FilesInMemory tree({{"p.yml", "- {key: tax, command: a}\n"},
+  static const FilesInMemory tree({{"p.yml", "[{key: tax, command: a}, {key: t, command: b}]"},
                                    {"invoices/__init__.py", ""},
                                    {"invoices/tax.py", "x = 1\n"},
                                    {"data/rates.csv", "1\n"}});
@@ -167,11 +181,91 @@ void recording(std::string_view bytes) {
               std::to_string(whittle_checksum(sealed.data(), sealed.size())) + '\0';
   }
   evidence::EvidenceBuilder draft;
-  draft.commit = "7f6b92b09c00d02ebf58da6d32dc65238685e89f";  // that of the seeds
-  collect::fold({file_of(sealed)}, {config, pipeline, snapshot}, draft, warnings);
+  const std::string file = file_of(sealed);
+  draft.commit = collect::RecordingFile(file).commit;
+  collect::fold({file}, {config, pipeline, snapshot}, draft, warnings);
   law(warnings.empty() || draft.recordings.empty() || !draft.recordings[0].problem.empty(),
       "a file that is set aside makes no usable recording");
   if (!warnings.empty()) throw Error(warnings.front());
+  evidence::decode(evidence::encode(draft));
+}
+
+// A file's name, a line feed, its text, a form feed and its next text. One test used the file.
+void edited_file(std::string_view bytes) {
+  const auto [name, texts] = halves(bytes, '\n');
+  const auto [was, now] = halves(texts, '\f');
+  if (!is_one_of(name, "a.py requirements.txt uv.lock pyproject.toml")) throw Error("no such file");
+  const FilesInMemory old_tree({std::pair(name, was)});
+  const FilesInMemory new_tree({std::pair(name, now)});
+  evidence::EvidenceBuilder draft;
+  evidence::Recording& recording = draft.recordings.emplace_back();
+  recording.covers = evidence::kFiles | evidence::kPythonFunctions | evidence::kPythonStatements;
+  recording.suite.emplace().tests.emplace_back();
+  draft.test_ids[0] = {"test"};
+  const auto fact = name == "a.py" ? evidence::Fact::Imported : evidence::Fact::Settings;
+  draft.facts.at(fact, name).set(0);
+  draft.test_facts.add(0, fact, name, "", Bitmap::range(0, 1));
+  lang::index(old_tree, {name}, draft);
+  const evidence::Evidence evidence = evidence::decode(evidence::encode(draft));
+  lang::Sources before(old_tree);
+  lang::Sources after(new_tree);
+  lang::analyse({{name, EntryKind::File, EntryKind::File}}, before, after, &evidence, {});
+  lang::statement_at(after, name, 3);
+}
+
+void shell(std::string_view bytes) {
+  is_one_command(bytes);
+  pipeline::Mentions(bytes, "src", "/w").file_or_folder({"src/a.py"});
+  const FilesInMemory tree({{"ci/a.sh", std::string(bytes)}, {"b.py", ""}});
+  pipeline::ScriptReach reach(tree, true);
+  reach.follow("sh ci/a.sh", "p.yml");
+  reach.names("b.py");
+}
+
+void expression(std::string_view bytes) {
+  namespace github = ci::github;
+  static const Json context{{"matrix", {{"os", "linux"}, {"n", 2}, {"list", {1, "a"}}}},
+                            {"github", {{github::kOthers, github::unknown()}}}};
+  github::References references;
+  github::bare_condition(bytes);
+  github::without_success(bytes);
+  github::interpolate(bytes, context, references);
+  github::holds(yaml::Node::string(std::string(bytes)), context, references);
+}
+
+// The words of `docker`, each on its line.
+void container_command(std::string_view bytes) {
+  recorder::Words words{"docker"};
+  for (const std::string_view word : lines_of(bytes)) words.emplace_back(word);
+  recorder::parse_command_line(words);
+}
+
+void archive(std::string_view bytes) {
+  buildmap::Map map;
+  buildmap::add_outside_members({{file_of(bytes), {"a"}}}, map);
+  buildmap::relate_members(map);
+}
+
+void outside_header(std::string_view bytes) { buildmap::words_in({file_of(bytes)}); }
+
+// A compile_commands.json, or else a build.ninja.
+void build_commands(std::string_view bytes) {
+  const std::string file = file_of(bytes);
+  if (bytes.starts_with('[')) {
+    buildmap::read_compile_commands(file);
+    return;
+  }
+  struct Folder {
+    std::filesystem::path path =
+        std::filesystem::temp_directory_path() / ("whittle-fuzz-" + std::to_string(getpid()));
+    ~Folder() {
+      std::error_code ignored;
+      std::filesystem::remove_all(path, ignored);
+    }
+  } const folder;
+  std::filesystem::create_directory(folder.path);
+  std::filesystem::create_symlink(file, folder.path / "build.ninja");
+  buildmap::read_ninja_edges(folder.path);
 }
 
 // A whole generation, or else pairs of a section's name and plain bytes, which are packed first.
@@ -216,6 +310,14 @@ void yaml_text(std::string_view bytes) {
     law(yaml::digest(yaml::parse("f", yaml::write(read))) == yaml::digest(read),
         "YAML reads back as it was written");
   }
+  // As `init --workflow` does.
+  yaml::Editor editor("f", bytes);
+  const yaml::Node jobs = editor.root()["jobs"];
+  if (!jobs.is_map() || jobs.entries().empty() || !jobs.entries().front().value.is_map()) return;
+  const std::string job = jobs.entries().front().key.text();
+  editor.set({"jobs", job, "if"}, "true");
+  editor.add_to_list({"jobs", job, "needs"}, "a");
+  editor.append({"jobs"}, "b:\n  c: d\n");
 }
 
 void trace(std::string_view bytes) {
@@ -227,18 +329,25 @@ void trace(std::string_view bytes) {
 
 const std::map<std::string, FuzzTarget>& fuzz_targets() {
   static const std::map<std::string, FuzzTarget> all{
+      {"archive", archive},
       {"binary", binary},
       {"bundle", device_code<buildmap::read_bundles, buildmap::images_in_bundles>},
+      {"commands", build_commands},
+      {"container", container_command},
       {"cpp", cpp},
       {"dependencies", dependencies},
       {"dockerfile", dockerfile},
+      {"edit", edited_file},
       {"evidence", generation},
+      {"expression", expression},
       {"fatbin", device_code<buildmap::read_fatbins, buildmap::images_in_fatbins>},
+      {"header", outside_header},
       {"map", map_file},
       {"patterns", patterns},
       {"pipeline", pipeline_file},
       {"python", python},
       {"recording", recording},
+      {"shell", shell},
       {"toml", toml},
       {"trace", trace},
       {"yaml", yaml_text}};

@@ -218,6 +218,16 @@ TEST(Limits, ADockerfileThatMultipliesMakesEveryFileAnInput) {
   }
 }
 
+TEST(Limits, AnEmptyNameInTheConfigMatchesNothing) {
+  const Sandbox repo(
+      {{kPipelineFile, "- {key: a, command: make}"}, {".whittle.yaml", "event_variables: ['']"}});
+  repo.must(
+      "whittle record --step a --out ../r -- true; timeout 20 whittle collect --evidence "
+      "../evidence ../r");
+  repo.commit({{"README.md", ""}});
+  EXPECT_EQ(running_in(capped(repo)), Keys{});
+}
+
 TEST(Limits, EvidenceThatUnpacksTooFarCountsAsNone) {
   const Sandbox repo(gpu_files());
   gpu_evidence().publish(repo);

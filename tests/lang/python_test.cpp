@@ -57,7 +57,7 @@ def unused(): return 51
   for (const char* broken : {"51 +", "await 51", "f(a=1, a=2)", "'\\d'", "51\n  x = 1"})
     EXPECT_EQ(edit("51", broken), everyone) << broken;
   made->edit("lib/m.py", "51", "(51");
-  EXPECT_TRUE(contains(made->decide().changes.at(0).widened, "cannot be outlined"));
+  EXPECT_TRUE(contains(made->decide().changes.at(0).widened, "cannot be parsed"));
 }
 
 TEST_F(Narrowing, ConstantsReachTheirReadersAcrossModules) {

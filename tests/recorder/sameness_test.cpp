@@ -102,7 +102,7 @@ TEST_F(Sameness, TheJobCanHaveEveryMonitoringSlot) {
   EXPECT_TRUE(repo.records('P').contains("limit"));
   EXPECT_FALSE(contains(repo.collect(), "file level"));
   expect_same_script(replace_all(claim, "%s", "range(6)"));
-  EXPECT_TRUE(contains(repo.collect(), "usable; Python at file level"));
+  EXPECT_TRUE(contains(repo.collect(), "usable; Python by whole files"));
 }
 
 TEST_F(Sameness, AnUntestedVersionIsRecordedByWholeFiles) {
@@ -110,7 +110,7 @@ TEST_F(Sameness, AnUntestedVersionIsRecordedByWholeFiles) {
   // starts.
   repo.record("a", "sed -i 's/<= (3, 15)/<= (3, 11)/' $WHITTLE_RECORDING/whittle_bytecode.py; " +
                        python + "-B -c 'import settings'");
-  EXPECT_TRUE(contains(repo.collect(), "usable; Python at file level"));
+  EXPECT_TRUE(contains(repo.collect(), "usable; Python by whole files"));
 }
 
 TEST_F(Sameness, AHookThatFailsRaisesNothing) {
@@ -120,7 +120,7 @@ TEST_F(Sameness, AHookThatFailsRaisesNothing) {
                   "\"<probe>\"\\n&/' $WHITTLE_RECORDING/whittle_bytecode.py; " +
                       python + "-B -c 'import settings; print(settings.limit())'");
   EXPECT_EQ(std::tuple(result.status, result.out, result.err), std::tuple(0, "1\n", ""));
-  EXPECT_TRUE(contains(repo.collect(), "usable; Python at file level"));
+  EXPECT_TRUE(contains(repo.collect(), "usable; Python by whole files"));
 }
 
 TEST(Size, ADataSetOutsideTheCheckoutIsNotReadAgain) {

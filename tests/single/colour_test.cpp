@@ -48,7 +48,7 @@ TEST_F(Colour, AHookThatFailsStandsAsideAndItsRecordingLeavesNoTestOut) {
                              "BREAK=" + method + " PYTEST");
     EXPECT_EQ(std::tuple(repo.first.status, repo.first.passed.size()), std::tuple(0, 3))
         << method << repo.first.output;
-    EXPECT_TRUE(contains(repo.first.output, "whittle: standing aside")) << method;
+    EXPECT_TRUE(contains(repo.first.output, "whittle: neither recording nor")) << method;
     repo.edit("lib/shop.py", "3", "1 + 2");
     EXPECT_EQ(repo.build().passed.size(), 3) << method;
   }

@@ -197,7 +197,7 @@ TEST_F(SingleTests, AStepKeepsItsShardsAndEachOfThemMustReport) {
         " -- " + pytest + " -k " + tests +
         "; rm -rf ../e; cp -r ../evidence ../e; whittle collect --evidence ../e ../r2");
   };
-  EXPECT_TRUE(contains(collected_after("1/2", "calc"), "1 of its 2 jobs reported"));
+  EXPECT_TRUE(contains(collected_after("1/2", "calc"), "only 1 of its 2 jobs left a recording"));
   EXPECT_TRUE(contains(collected_after("0/2", "slow"), "usable; 3 single tests"));
 }
 

@@ -94,7 +94,7 @@ run_map() {
   whittle job --head "$head" --record "$state/maps" "${args[@]}" "${flags[@]}" -- true || true
   for map in "$state"/maps/*.map.json.gz; do
     if [[ -f $map ]] && whittle proposed; then
-      decide_again "$map" || whittle_say "the builds were not compared"
+      decide_again "$map" || whittle_say "the builds were not compared, so the first decision stands"
     elif [[ -f $map && $recorded ]]; then
       transfer upload "whittle-job-${GITHUB_RUN_ATTEMPT:-1}-${map##*/}" "$map" || true
     fi
@@ -123,7 +123,7 @@ run_after-job() {
   if saw_every_step; then whole=true; fi
   rm "$state/waiting" "$state/scripts"
   if [[ -z $whole ]]; then
-    whittle_say "the recorder did not see all the job's steps"
+    whittle_say "the recorder did not see all the job's steps, so its recording is dropped"
     kill -KILL "$pid"
     return 1
   fi

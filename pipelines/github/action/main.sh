@@ -154,7 +154,7 @@ run_collect() {
   gather_recordings
   # A branch that is not trusted records nothing.
   if [[ -z $(ls -A "$recordings") ]] && is_own_job; then
-    whittle_say "no job was recorded"
+    whittle_say "no job was recorded, so there is nothing to publish"
     return
   fi
   enter_history
@@ -178,7 +178,7 @@ name_own_release() {
 
 plan=$RUNNER_TEMP/whittle-plan
 if [[ $WHITTLE_COMMAND == job && $state ]]; then
-  whittle_say "this job has the action already"
+  whittle_say "this job has the action already, so this step does nothing"
   exit
 elif [[ $WHITTLE_COMMAND == map ]]; then
   # shellcheck source=/dev/null

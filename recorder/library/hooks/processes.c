@@ -140,7 +140,7 @@ static Word start_program(const struct Site* site, Word* a, int slot, const char
   const Word result = call_real(site, a);
   // A spawn can enter another folder first.
   if (!runnable && (how & kSpawns) != 0 && (int)result == 0)
-    log_record(kRecordUnfollowed, "was not found, to be examined", path);
+    log_record(kRecordUnfollowed, "whittle could not find, and so could not check", path);
   return result;
 }
 

@@ -93,7 +93,7 @@ void redirect_symbols(struct link_map* object,
   const size_t size = (uintptr_t)(symbols.table + count) - start;
   const int protection = protection_at(object, (uintptr_t)symbols.table);
   if (protection < 0 || mprotect((void*)start, size, PROT_READ | PROT_WRITE) != 0) {
-    log_record(kRecordUnfollowed, "cannot be hooked", object->l_name);
+    log_record(kRecordUnfollowed, "does not let whittle record its calls", object->l_name);
     return;
   }
   for (size_t i = 0; i < count; ++i) {

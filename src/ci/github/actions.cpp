@@ -38,7 +38,8 @@ std::optional<Action> known_action(const Node& step, const config::Config& confi
   for (const auto& [key, entry] : config.actions.entries()) {
     if (lower(key.text()) != name) continue;
     const bool does_more = any(step["with"].entries(), [&, &entry = entry](auto& input) {
-      return has(entry["unless"].as_strings("unless"), lower(input.key.text())) &&
+      const auto names_it = [&](auto& each) { return lower(each) == lower(input.key.text()); };
+      return any(entry["unless"].as_strings("unless"), names_it) &&
              lower(input.value.text()) != "false";
     });
     return does_more && !listed ? std::nullopt : std::optional(read_action(entry));

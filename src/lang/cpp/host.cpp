@@ -104,8 +104,9 @@ void HostTouches::finish(size_t map, FileImpact& file) {
         {.fact = fact,
          .subject = binary,
          .name = "?",
-         .detail = (fact == Fact::EnteredPatched ? "its functions were not watched in "
-                                                 : "entered functions that have no name in ") +
+         .detail = (fact == Fact::EnteredPatched
+                        ? "its recording does not say which functions it entered in "
+                        : "entered functions that have no name in ") +
                    binary,
          .map = map,
          .widening = kHostByBinary});

@@ -69,7 +69,7 @@ class Tracer : UnitQueries {
     out_.all_kernels = true;
     if (strength == Strength::Meaning)
       out_.widen(
-          {kNotOutlined, fmt::format("{} may be used by a file that cannot be outlined", name)});
+          {kNotOutlined, fmt::format("{} may be used by a file that cannot be parsed", name)});
   }
 
   void mark(const Names& names, Strength strength) {

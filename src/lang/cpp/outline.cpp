@@ -28,7 +28,7 @@ std::vector<uint64_t> identities(const Outline& outline) {
 Outline IndexedOutline::parse(std::string_view path, std::string text) {
   if (is_cpp(path)) return outline_with(outliner, std::move(text));
   return {std::make_shared<const std::string>(std::move(text)),
-          "whittle cannot outline its language"};
+          "whittle cannot parse its language"};
 }
 
 IndexedOutline::IndexedOutline(Outline parsed) : Indexed(std::move(parsed)) {

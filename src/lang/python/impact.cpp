@@ -152,7 +152,8 @@ std::vector<Reader> Impact::readers(const std::string& key) {
           table[found].push_back({path_, std::string(name), use});
         });
   }
-  if (!index_().exists()) widen(kNoNameIndex, "the evidence has no index of names");
+  if (!index_().exists())
+    widen(kNoNameIndex, "the evidence does not say which files use which names");
   std::vector<Reader> all = index_().readers(key);
   if (setting_.is_bound) index_().add_other_readers(key, all);
   Budget::spend(1000 + 300 * all.size());

@@ -162,7 +162,7 @@ void Impact::run_again(std::string_view statement, const std::string& why) {
   const Outline* outline =
       setting_.after.exists(module) ? &setting_.after.outline(module).outline : nullptr;
   if (outline != nullptr && !outline->failure.empty())
-    widen(kNotOutlined, module + " cannot be outlined");
+    widen(kNotOutlined, module + " cannot be parsed");
   for (size_t i = 0; outline != nullptr && i < outline->entities.size(); ++i) {
     const Entity& entity = outline->entities[i];
     Budget::spend(20);
@@ -276,7 +276,7 @@ void Impact::loads(const std::string& path) {
     pending.pop_back();
     if (!loaded_.insert(module).second) continue;
     const Outline& outline = setting_.after.outline(module).outline;
-    if (!outline.failure.empty()) return widen(kNotOutlined, module + " cannot be outlined");
+    if (!outline.failure.empty()) return widen(kNotOutlined, module + " cannot be parsed");
     file_.may_raise.push_back(module);
     if (!facts_.who(Fact::Imported, module).any()) file_.assumed.push_back(module + " *");
     cause_ = module;
@@ -317,7 +317,7 @@ void Impact::evaluates(const Reader& reader, std::string_view mention, const std
          [&] { return fmt::format("imported {}{} at import", module, clause); });
   if (!has_tests() || done() || !setting_.after.exists(module)) return;
   const Outline& outline = setting_.after.outline(module).outline;
-  if (!outline.failure.empty()) return widen(kNotOutlined, module + " cannot be outlined");
+  if (!outline.failure.empty()) return widen(kNotOutlined, module + " cannot be parsed");
   for (const Entity& entity : outline.entities) {
     Budget::spend(20);
     if (entity.role == Entity::Role::Import || !goes_by(entity, reader.name) ||

@@ -163,7 +163,7 @@ void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCac
     file.touches.push_back(
         {.fact = still_parses ? evidence::Fact::ModulePackaged : evidence::Fact::Read,
          .subject = path,
-         .detail = "packed or measured it",
+         .detail = "packaged it, or reported its coverage",
          .recordings = evidence.facts.who(evidence::Fact::ModulePackaged, path)});
   };
   // An estimate judges a past commit by a later recording, which found the file where the commit
@@ -186,7 +186,7 @@ void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCac
   if (const std::string& failure =
           new_side.failure.empty() ? old_side.outline.failure : new_side.failure;
       !failure.empty())
-    return impact.widen(kNotOutlined, "it cannot be outlined: " + failure);
+    return impact.widen(kNotOutlined, "it cannot be parsed: " + failure);
   const std::vector<Edit> edits = edits_between(old_side.outline, new_side);
   judge_edits(setting, old_side, after, path, edits, impact);
   add_source_readers(evidence.facts, path, old_side.outline, new_side, impact);
@@ -203,7 +203,7 @@ void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCac
   for (const std::string& subject : {path, std::string()}) {
     file.touches.push_back({.fact = evidence::Fact::Unwatched,
                             .subject = subject,
-                            .detail = "ran it in a Python whose functions cannot be watched",
+                            .detail = "ran it in a Python whose functions cannot be recorded",
                             .recordings = evidence.facts.who(evidence::Fact::Unwatched, subject) &
                                           evidence.facts.who(evidence::Fact::Imported, path),
                             .widening = kPythonByFile});
