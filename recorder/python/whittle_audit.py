@@ -90,6 +90,12 @@ def attribute_taken(arguments: "Tuple[Any, ...]") -> "Optional[bool]":
     return None
 
 
+def attribute_set(arguments: "Tuple[Any, ...]") -> None:
+    runner = Monitor.current and Monitor.current.runner
+    if runner and arguments[1] in ("__class__", "__code__", "__defaults__", "__kwdefaults__"):
+        runner.changes.replacing(*arguments[:2])
+
+
 def renamed(arguments: "Tuple[Any, ...]") -> None:
     """What a library puts in place this way is an entry of its cache, which goes by its inputs."""
     changing(arguments[0], arguments[2])
@@ -107,6 +113,7 @@ def unpickled(arguments: "Tuple[Any, ...]") -> None:
 HANDLERS: "Dict[str, Callable[[Tuple[Any, ...]], Optional[bool]]]" = {
     "open": opened,
     "object.__getattr__": attribute_taken,
+    "object.__setattr__": attribute_set,
     "os.mkdir": lambda arguments: changing(arguments[0], arguments[2], True),
     "os.remove": lambda arguments: changing(*arguments),
     "os.rename": renamed,

@@ -20,7 +20,7 @@ import sys
 from gc import get_referents
 
 from whittle_bytecode import returns_value
-from whittle_kinds import Function, Module, are_atoms, counts, describe, name_of
+from whittle_kinds import Function, Module, are_atoms, counts, describe, describe_key, name_of
 from whittle_library import LIBRARY, Library
 from whittle_monitor import identity
 from whittle_objects import LOW_HALF, Objects
@@ -109,6 +109,8 @@ class Work:
         # No test inherits the work behind these, but a pruned run must expect them.
         self.configured: "List[Tuple[str, str]]" = []  # in a library: where, and what
         self.cleared: "List[str]" = []  # the caches that an import had filled
+        # By node and name, each attribute that no dictionary holds: its object and its first value.
+        self.replaced: "Dict[Tuple[int, str], Tuple[Any, Any]]" = {}
 
 
 class Changes:
@@ -186,6 +188,13 @@ class Changes:
             objects.is_early = False
         self.stack[-1].probes |= objects.probes_in(value)
 
+    def replacing(self, value: "Any", name: str) -> None:
+        """As with a function's `__defaults__`, which it keeps in no dictionary."""
+        node = self.objects.node_of(value) if self.scopes.is_runner() else None
+        if node is not None:
+            first = value, object.__getattribute__(value, name)
+            self.stack[-1].replaced.setdefault((node, name), first)
+
     def add_logger(self, logger: "Any") -> None:
         if self.scopes.is_runner():
             self.walk(logger, 0, None, self.objects.wide)
@@ -248,6 +257,10 @@ class Changes:
             for each in self.stack:
                 if at < len(each.settings):
                     each.settings[at] = now[at]
+        replaced, work.replaced = work.replaced, {}
+        for (node, name), (value, first) in replaced.items():
+            if object.__getattribute__(value, name) is not first:
+                changes.append(self.change_of(node))
         return changes + self.probed(of_tests) + self.traced()
 
     def end(self) -> None:
@@ -335,7 +348,7 @@ class Changes:
                 change.is_lazy = returns_value(code) and not self.objects.is_definition(value)
             if change.owner is not None and value is not table and key is not None:
                 change.entry = (table, key, before) if how == WRITE_FILLS else None
-                change.key = describe(key)
+                change.key = describe_key(key)
             if self.keeps_cache(change, how):
                 keepers = self.keepers.setdefault(change.word, set())
                 keepers.update(map(identity, (change.owner, change.nearest, guard)))

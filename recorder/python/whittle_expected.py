@@ -52,7 +52,10 @@ class Expected:
         )
 
     def check(self, words: "Sequence[Optional[str]]", roots: "Collection[Key]") -> None:
-        if not self.is_checked or self.has(words):
+        if not self.is_checked:
+            return
+        # An earlier push may have passed its tests without this write.
+        if self.has(words) and not self.has(("lost", self.digest(*words))):
             return
         unforeseen = [key for key in roots if not self.is_assumed(key)]
         if unforeseen:

@@ -10,7 +10,7 @@ those are the same, or if they stored the same plain data.
 import sys
 from gc import get_referrers
 
-from whittle_kinds import describe, name_of
+from whittle_kinds import describe, describe_key, name_of
 from whittle_monitor import frame_of, identity
 from whittle_protocol import CODE_IS_CACHED
 
@@ -81,7 +81,7 @@ class Fills:
         values.append(describe(given if is_cached else given[2]))
         self.around.setdefault(owner, []).extend(self.patches() + self.changes.new_settings())
         if SEES_CIRCUMSTANCES and not is_cached:
-            self.arguments[owner, describe(given[1])] = " ".join(self.sketch_arguments(code))
+            self.arguments[owner, describe_key(given[1])] = " ".join(self.sketch_arguments(code))
 
     def sketch_arguments(self, code: "CodeType") -> "Iterable[str]":
         frame = frame_of(code)

@@ -68,6 +68,18 @@ def counts(name: "Any", value: "Any") -> bool:
     return True
 
 
+def describe_key(key: "Any") -> "Optional[str]":
+    """A table takes 1, 1.0 and True for the same key."""
+
+    def plain(part: "Any") -> "Any":
+        kind = type(part)
+        if kind is tuple and len(part) <= MOST_DESCRIBED:
+            return tuple(map(plain, part))
+        return int(part) if kind is bool or (kind is float and part.is_integer()) else part
+
+    return describe(plain(key))
+
+
 def describe(value: "Any", depth: int = 3) -> "Optional[str]":
     """The same text for the same data in any process; None for what is too large or is not data."""
     kind = type(value)

@@ -27,6 +27,7 @@ def tensor_state(tensor: "Any", library: "Any") -> "Any":
     with native.DisableTorchFunction():
         base = native.TensorBase if hasattr(native, "TensorBase") else native._TensorBase
         state = [base.requires_grad.__get__(tensor), base.dtype.__get__(tensor)]
+        state.append(len(base._backward_hooks.__get__(tensor) or ()))
         if not base.is_inference(tensor):
             state.append(base._version.__get__(tensor))
         is_plain = name_of(type(tensor)) in ("Tensor", "Parameter") and native._has_storage(tensor)
@@ -61,6 +62,8 @@ def how_to_probe(kind: type, base: type, library: "Any") -> "Tuple[bool, Ask]":
     members, name = class_dict(base), name_of(base)
     if name.endswith("TensorBase"):
         return True, lambda tensor: tensor_state(tensor, library)
+    if issubclass(base, BaseException):
+        return True, lambda error: identity(vars(BaseException)["args"].__get__(error))
     if name in ASKING:
         return True, ASKING[name]
     # What is hashed by its value does not change.

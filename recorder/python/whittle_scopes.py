@@ -58,7 +58,10 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
-ONLY_COPY_DOCS = ("/contextlib.py", "/dataclasses.py", "/enum.py", "/functools.py", "/typing.py")
+ONLY_COPY_DOCS = tuple(
+    "/%s.py" % name
+    for name in "contextlib dataclasses enum functools typing unittest/case unittest/mock".split()
+)
 SIGNATURE = frozenset(
     "__annotate__ __annotations__ __defaults__ __kwdefaults__ __type_params__".split()
 )
@@ -94,6 +97,7 @@ def traits_of(code: "CodeType") -> "List[str]":
     file = code.co_filename
     copies = is_pytests(code) or (is_stdlib(file) and file.endswith(ONLY_COPY_DOCS))
     docstring = "__doc__" in code.co_names + texts_of(code) and not copies
+    docstring = docstring or code.co_name == "shortDescription"  # which hands out unittest's copy
     # What a log's formatter makes matters only to a test that reads what was printed.
     numbers = reads_line_number(code)
     if numbers and "Formatter." in qualified_name(code):

@@ -8,6 +8,7 @@ What a statement visibly binds is not recorded, since the source shows it.
 """
 
 import sys
+from gc import get_referents
 
 from whittle_bytecode import drops_result
 from whittle_changes import Change
@@ -20,6 +21,7 @@ from whittle_kinds import (
     Method,
     Module,
     defines,
+    describe,
     module_of,
     native_base,
 )
@@ -45,6 +47,7 @@ MUTATORS = frozenset(
     "update".split()
 )
 NAMESPACES = ("globals", "locals", "vars", "setattr", "exec")  # by which a line binds any name
+SEEDS = "torch.random.manual_seed"  # what it leaves is compared; see whittle_seeds.py
 PUBLIC_NAMES = {"posix": "os"}
 MODULES = sys.modules
 
@@ -96,6 +99,7 @@ class Import:
         self.direct: "List[Change]" = []  # that the present line was seen to make
         self.explained: "Set[int]" = set()  # their nodes
         self.values: "List[str]" = []  # that it left for every test
+        self.defining = -1  # the last line that defined an operator
         self.polls = False  # it may have changed more
         self.lines: "Optional[List[str]]" = None
 
@@ -264,6 +268,30 @@ class Statements:
             self.left_late = True
             self.expected.write(("importing " + name, word), older)
 
+    def registers(self, module: Import, function: "Any", bound_to: "Any") -> bool:
+        """True if a library's function adds to a table that tests may meet by no name of ours."""
+        name = function.__name__
+        if function.__module__ == "torch.library":
+            if name in ("custom_op", "define"):
+                module.defining = module.line  # and no test knows that operator yet
+            acts = "impl" in name or "register" in name or name == "fallback"
+            return acts and module.defining != module.line
+        is_method = "." in function.__qualname__.rpartition("<locals>.")[2]
+        if "register" not in name or (is_method and not issubclass(type(bound_to), type)):
+            return False
+        # The table may be that of the project's own class, or of its function under singledispatch.
+        held = bound_to, *get_referents(*function.__closure__ or ())
+        return all(self.objects.node_of(each) is None for each in held)
+
+    def add_registration(self, module: Import, function: "Any", key: "Any") -> None:
+        """An entry under a class of the project's matters only to those who have that class."""
+        if not (issubclass(type(key), type) and self.objects.is_definition(key)):
+            change = Change([LIBRARY], "%s.%s()" % (function.__module__, function.__name__))
+            change.value = str(describe(key))
+            module.direct.append(change)
+        elif (node := self.objects.node_of(key)) is not None:
+            module.direct.append(self.changes.change_of(node))
+
     def called(self, code: "CodeType", offset: int, function: "Any", first: "Any") -> "Any":
         """Sees what no dictionary reports: a call that changes its argument, or acts elsewhere."""
         if not self.stack or not self.scopes.is_runner():
@@ -277,8 +305,11 @@ class Statements:
         if bound_to is not None and type(bound_to) is not Module:
             if name is None or self.objects.node_of(bound_to) is not None:
                 subject = bound_to
-        name = name if is_statement else None
+        name = name if is_statement and name != SEEDS else None
         node = self.objects.node_of(subject)
+        if type(inner) is Function and self.registers(module, inner, bound_to):
+            self.add_registration(module, inner, first)
+            is_statement = True
         if node is not None:
             self.changes.stack[-1].probes |= self.objects.probes_below.get(node, set())
             mutates = type(subject) in SEQUENCES and getattr(function, "__name__", "") in MUTATORS
@@ -292,6 +323,8 @@ class Statements:
                 module.direct.append(self.changes.change_of(node))
                 module.explained.add(node)
                 return None
-        if name is not None and is_value(subject) and type(first) not in (Function, Method):
+        is_foreign = issubclass(type(subject), type) and not self.objects.is_definition(subject)
+        acts_elsewhere = is_value(subject) or is_foreign
+        if name is not None and acts_elsewhere and type(first) not in (Function, Method):
             module.direct.append(Change([LIBRARY], name + "()"))
         return None if is_statement or node is not None else DISABLE

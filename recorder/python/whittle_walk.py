@@ -52,7 +52,7 @@ if TYPE_CHECKING:
 MOST_OBJECTS = 200000  # of one walk; what holds more cannot be seen into
 MOST_NEW_RESULTS = 8  # of a cache, that are followed after a write
 PRIVATE = ""  # the word of what only one function can take, such as a default
-VALUES = (str, bytes, int, float, complex, type(None), BaseException, Module, Builtin)
+VALUES = (str, bytes, int, float, complex, type(None), Module, Builtin)
 # The objects of these packages and modules hold nothing that one test hands to another: they are
 # the runner's, or constants, or keep caches that go by their inputs.
 STATELESS = tuple(
@@ -125,9 +125,12 @@ class Walker:
             return self.cache
         if any(name_of(base) == "Logger" and module_of(base) == "logging" for base in mro_of(kind)):
             return self.logger
+        if (module, name) == ("torch.jit", "ScriptFunction"):
+            return self.script
+        is_error = issubclass(kind, BaseException)
         suspends = defines(kind, "__next__") or defines(kind, "__await__")
         if (module + ".").startswith(STATELESS) and name not in HOLDERS and not suspends:
-            return self.instance if name == "bytearray" else lambda *_: ()
+            return self.instance if name == "bytearray" or is_error else lambda *_: ()
         return (lambda *_: ()) if issubclass(kind, VALUES) else self.instance
 
     def wrapper(self, value: "Any", holder: "Holder", word: "Word") -> "Iterable[Step]":
@@ -237,6 +240,14 @@ class Walker:
         self.objects.shallow.add(identity(own))
         self.objects.namespaces.add(identity(own))
         return ()
+
+    def script(self, value: "Any", holder: "Holder", word: "Word") -> "Iterable[Step]":
+        """A function of TorchScript's can change only its arguments and the objects in its graph."""
+        graph = value.inlined_graph  # its nodes do not keep it alive
+        kinds = " ".join(str(it.output().type()) for it in graph.findAllNodes("prim::Constant"))
+        if "Tensor" in kinds or "__torch__" in kinds:
+            return self.instance(value, holder, word)
+        return self.names(own_dict(value), holder, word)
 
     def instance(self, value: "Any", holder: "Holder", word: "Word") -> "Iterable[Step]":
         kind = type(value)

@@ -25,6 +25,8 @@ void explain_gap(const Context& at, const StepAndPath& pair, PathMatch match, St
     std::string why = sentence(match.rule.value_or(Rule::UnaccountedFile), match.word);
     if (at.in.evidence == nullptr) return why;
     const std::string& cause = at.recorded.own(pair.step).status.cause;
+    if (gap == Rule::BuiltElsewhere)
+      return why + ", and " + sentence(*gap, at.recorded.foreign_product(pair.step));
     return why + ", and " + (gap == Rule::RecordingUnusable ? cause : sentence(*gap));
   });
 }

@@ -97,6 +97,27 @@ Strings united(const Strings& one, const Strings& other) {
   return {both.begin(), both.end()};
 }
 
+// The writes that one recording has, though the other ran a test that made them and saw none.
+Strings writes_lost(const TestChoice& earlier, const Run& run) {
+  const evidence::StoredFacts& facts = earlier.evidence->facts;
+  std::set<uint64_t> absent;
+  for (const size_t test : run.absent.members()) absent.insert(run.choice.suite.tests[test].digest);
+  const auto& tests = earlier.evidence->recordings[earlier.recording].suite->tests;
+  const size_t first = facts.bits_of_tests(earlier.recording).first;
+  Bitmap ran;
+  for (size_t test = 0; test < tests.size(); ++test) {
+    if (!absent.contains(tests[test].digest)) ran.set(first + test);
+  }
+  const Strings list = expected_writes(*run.choice.evidence, run.choice.recording, "");
+  const std::set<std::string_view> kept(list.begin(), list.end());
+  Strings lost;
+  for (const auto& write : facts.names(Fact::ExpectedWrite, "")) {
+    if (!kept.contains(write.name) && facts.who(write).intersects(ran))
+      lost.emplace_back(write.name);
+  }
+  return lost;
+}
+
 // A ground's choice of tests, while the pushes are laid over it from the latest on.
 class Layers {
  public:
@@ -124,7 +145,10 @@ class Layers {
         if (run.choice.failed.test(own)) choice_.failed.set(found->second);
       }
     }
-    if (spares_any) add_checks(run, *installed);
+    if (!spares_any) return;
+    sparing_.push_back(&run);
+    add_checks(run, *installed);
+    run_returned_writers(run);
   }
 
   TestChoice finish() && {
@@ -145,10 +169,35 @@ class Layers {
                     [&](const std::string& write) { return gone.contains(write); });
       choice_.expected = united(choice_.expected, writes);
     }
+    doubt_lost_writes();
     return std::move(choice_);
   }
 
  private:
+  // A test that passed while a write was not being made may fail once it is made again.
+  void doubt_lost_writes() {
+    Strings marks;
+    for (const Run* run : sparing_) {
+      Strings lost = writes_lost(choice_, *run);
+      for (const Run* other : sparing_) {
+        if (other != run) lost = united(lost, writes_lost(other->choice, *run));
+      }
+      for (const std::string& write : lost) marks.push_back(evidence::job_digest("lost " + write));
+    }
+    choice_.expected = united(choice_.expected, marks);
+  }
+
+  // One that the push lacked, and that is back, may leave its state for a test that passed without.
+  void run_returned_writers(const Run& run) {
+    std::set<uint64_t> known;
+    for (const evidence::Test& test : run.choice.suite.tests) known.insert(test.digest);
+    for (size_t test = 0; test < choice_.total(); ++test) {
+      const evidence::Test& each = choice_.suite.tests[test];
+      if (each.leaves != evidence::Leaves::Nothing && !known.contains(each.digest))
+        again_.set(test);
+    }
+  }
+
   void spare(const Run& run, size_t own) {
     const evidence::Test& test = run.choice.suite.tests[own];
     const auto [slot, is_new] = indexes_.try_emplace(test.digest, choice_.total());
@@ -182,6 +231,7 @@ class Layers {
   std::unordered_map<uint64_t, size_t> indexes_;
   std::set<uint64_t> judged_;
   TestSet again_;
+  std::vector<const Run*> sparing_;  // the pushes for whose sake some test is left out
   std::map<std::string, Strings> writes_of_imports_;  // by a module's name, as they last were
 };
 

@@ -121,6 +121,13 @@ bool StepRecordings::saw(size_t step, Fact fact, std::string_view subject,
          in_.evidence->facts.who(fact, subject, name).test(own_[step].index);
 }
 
+std::string_view StepRecordings::foreign_product(size_t step) const {
+  for (const auto& product : in_.evidence->facts.names(Fact::BuiltElsewhere, "")) {
+    if (in_.evidence->facts.who(product).test(own_[step].index)) return product.name;
+  }
+  return "";
+}
+
 bool StepRecordings::runs_only_python(size_t step) const {
   const pipeline::Order& order = in_.pipeline.steps[step].order;
   return saw(step, Fact::Trait, evidence::kRanPytest) && !used_foreign_product(step) &&

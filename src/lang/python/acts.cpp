@@ -27,6 +27,8 @@ class Scanner {
 
   std::vector<Act> run(Range range) {
     start_statement(range.first);
+    is_pattern_ = range.first < range.second && code_[range.first].text == "case" &&
+                  code_[range.second - 1].is(":");
     for (size_t at = range.first; at < range.second; ++at) {
       const Token& token = code_[at];
       depth_ += nesting(token);
@@ -95,10 +97,11 @@ class Scanner {
                           (code_[end].is(")") || code_[end].is(",")));
     act.augments =
         target && at == start_ && assigns(code_[targets_end_]) && !code_[targets_end_].is("=");
-    act.kind = bare && (target || before.is("as") || code_[end].is(":=")) ? Act::Kind::Bind
-               : target || mutates                                        ? Act::Kind::Store
-               : calls > 0 || decorates                                   ? Act::Kind::Call
-                                                                          : Act::Kind::Read;
+    const bool binds = target || is_pattern_ || before.is("as") || code_[end].is(":=");
+    act.kind = bare && binds            ? Act::Kind::Bind
+               : target || mutates      ? Act::Kind::Store
+               : calls > 0 || decorates ? Act::Kind::Call
+                                        : Act::Kind::Read;
     for (size_t i = dotted_end + 1; act.discarded && i < end; ++i) {
       act.has_arguments = act.has_arguments || (code_[i].is(Kind::Name) && !code_[i - 1].is(".") &&
                                                 (code_[i + 1].is(",") || code_[i + 1].is(")")));
@@ -123,7 +126,28 @@ class Scanner {
   size_t start_ = 0;
   size_t targets_end_ = 0;
   int depth_ = 0;
+  bool is_pattern_ = false;  // of a `case`, which binds its bare names
 };
+
+// Moves past a statement. True if it can only raise, log, or change the table, whatever it reads.
+// NOLINTNEXTLINE(misc-no-recursion)
+bool keeps_to_table(Code code, size_t& at, std::string_view table) {
+  const Token& first = code[at];
+  if (!first.is("if") && !first.is("elif") && !first.is("else")) {
+    const Names dotted = first.is(Kind::Name) ? dotted_at(code, at) : Names{first.text};
+    while (!ends_statement(code[at++])) Budget::spend(4);
+    return has(dotted, table) ||
+           is_one_of(dotted.back(), "assert debug error info pass print raise warn warning");
+  }
+  for (int depth = 0; depth > 0 || !code[at].is(":"); ++at) depth += nesting(code[at]);
+  const bool has_block = code[++at].is(Kind::Newline);
+  at += has_block ? 2 : 0;
+  do {
+    if (!keeps_to_table(code, at, table)) return false;
+  } while (has_block ? !code[at].is(Kind::Dedent) : code[at - 1].is(";"));
+  at += has_block ? 1 : 0;
+  return !(code[at].is("elif") || code[at].is("else")) || keeps_to_table(code, at, table);
+}
 
 }  // namespace
 
@@ -133,8 +157,9 @@ bool only_by_key(Code code, Range range, std::string_view name) {
   bool importing = false;
   bool looping = false;
   Budget::spend(4 * (range.second - range.first));
-  for (size_t at = range.first; at < range.second; ++at) {
+  for (size_t at = range.first, start = at; at < range.second; ++at) {
     const Token& token = code[at];
+    if (ends_statement(token)) start = at + 1;
     importing = token.is("import") || (importing && !token.is(Kind::Newline));
     looping = token.is("for") || (looping && !token.is(Kind::Newline));
     if (!token.is(Kind::Name) || token.text != name || importing) continue;
@@ -142,6 +167,7 @@ bool only_by_key(Code code, Range range, std::string_view name) {
     if (!sought && !code[at + 1].is("[") &&
         !(code[at + 1].is(".") && is_one_of(code[at + 2].text, "add append get")))
       return false;
+    if (size_t end = start; !keeps_to_table(code, end, name)) return false;
   }
   return true;
 }

@@ -20,6 +20,54 @@ bool can_be_bounded(const Impact::Setting& setting, const FileImpact& file) {
          (change.deleted() || setting.after.outline(change.path).outline.failure.empty());
 }
 
+// What each store or call in the function's body acts on.
+std::multiset<Names> effects_of(Resolver& side, const std::string& path, const Entity& function) {
+  const Code body = side.code(path).subspan(function.head_end, function.end - function.head_end);
+  const bool binds_outside =
+      any(body, [](const Token& token) { return token.is("global") || token.is("nonlocal"); });
+  std::multiset<Names> found;
+  for (const Act& act : side.acts(path, {function.head_end, function.end})) {
+    if (act.has_effect() || (binds_outside && act.kind == Act::Kind::Bind))
+      found.insert(act.dotted);
+  }
+  return found;
+}
+
+// Main may have made one test leave state and another need it. If the change takes that write away,
+// no job sees anything new, and no recording ties the two tests.
+bool may_lose_unrecorded_write(const Impact::Setting& setting, const Change& change) {
+  const std::string& path = change.path;
+  if (change.added()) return false;
+  const auto has_drifted = [&](const Entity& function) {
+    const auto differs = [&](const auto& past) {
+      auto& outlines = past.first.template cache<OutlineCache>();
+      return has(past.second, path) &&
+             (!outlines.tree().exists(path) ||
+              !any(outlines.get(path).definitions_of(function.name()), [&](const Entity* then) {
+                return then->owners == function.owners && then->body.hash == function.body.hash;
+              }));
+    };
+    return any(setting.options.pasts, differs) ||
+           !setting.gains->of(Gains::word_key(function.name())).empty();
+  };
+  const Outline none;
+  const Outline& after = change.deleted() ? none : setting.after.outline(path).outline;
+  const std::vector<Edit> edits = edits_between(setting.before.outline(path).outline, after);
+  std::multiset<Names> was;
+  std::multiset<Names> is;
+  for (const Edit& edit : edits) {
+    const Entity& function = *edit.entity;
+    if (function.role != Entity::Role::Function) continue;
+    const bool is_new = any(after.entities, [&](const Entity& each) { return &each == &function; });
+    if (is_new && (edit.kind == Edit::Kind::Body || edit.kind == Edit::Kind::Added)) {
+      is.merge(effects_of(setting.after, path, function));
+    } else if (!is_new && has_drifted(function)) {
+      was.merge(effects_of(setting.before, path, function));
+    }
+  }
+  return !std::ranges::includes(is, was);
+}
+
 void search_from(const Impact::Setting& setting, const FileImpact& file, Impact& search) {
   const Change& change = file.change;
   if (file.file_kind == FileKind::Data) return search.could_read(change.path);
@@ -93,6 +141,9 @@ void add_bounds(Impact::Setting setting, std::vector<FileImpact>& files) {
   for (FileImpact& file : files) {
     if (!can_be_bounded(setting, file)) continue;
     if (!setting.options.trusts_gains) {
+      if (file.file_kind == FileKind::Module && setting.evidence.facts.has_tests() &&
+          may_lose_unrecorded_write(setting, file.change))
+        return;
       search_from(setting, file, search);
       if (search.was_cut_short()) return;
       take_bound(setting, search, found, file);

@@ -127,8 +127,13 @@ class ModuleAnalysis {
                     "asked what kind of function " + qualified_name(is) + " is");
     const bool differs = was.function.signature != is.function.signature;
     if (differs && !(was.function.inert_signature && is.function.inert_signature &&
-                     resolves(before_, after_, is)))
-      acts(kActsAtImport, is, "has a default or an annotation that may fail or act at import");
+                     resolves(before_, after_, is))) {
+      for (const std::string_view name :
+           acts(kActsAtImport, is,
+                "has a default or an annotation that may fail or act at import")) {
+        if (name != is.name()) global(is, name);
+      }
+    }
     if (!impact_.done() && has_foreign_decorator(is))
       may_raise(kForeignDecorator, is,
                 "has a decorator from elsewhere, which may check its signature");
@@ -270,6 +275,8 @@ class ModuleAnalysis {
         (derived && is_one_of(name, "__new__ __init__") &&
          any(owners, [](const Entity* owner) { return owner->is_metaclass(); })))
       widen(kClassShape, entity, "runs whenever another class is made");
+    if (name == "__subclasshook__")
+      widen(kClassShape, entity, "decides what is an instance of the class's bases too");
     const bool used = impact_.follow(entity.owners.front(), Depth::Altered);
     Resolver& resolver = &side == &after_ ? setting_.after : setting_.before;
     const auto may_keep = [&](const std::string& library) {

@@ -188,7 +188,9 @@ void Impact::push(PendingName changed) {
   changed.has_init =
       !setting_.is_bound &&
       (changed.has_init ||
-       facts_.who(Fact::EnteredPython, changed.module, changed.name + ".__init__").any());
+       (has_tests() &&
+        facts_.who(Fact::EnteredPython, changed.module, changed.name + ".__init__").any() &&
+        !setting_.before.lineage(changed.module, changed.name).intercepts_calls));
   const std::string& cause = chain();
   const bool is_same = cause == changed.name || cause.starts_with(changed.name + ",");
   changed.chain = is_same ? cause : changed.name + ", and so " + cause;
@@ -325,6 +327,10 @@ void Impact::visit(const PendingName& changed) {
   }
   Strings keys{global_key(changed.module, changed.name), from_key(changed.module, changed.name),
                from_key(changed.module, "*")};
+  // Inside the class C, `__x` stands for `_C__x`.
+  if (const size_t at = changed.name.find("__", 2);
+      changed.name.starts_with('_') && at != std::string::npos)
+    keys.push_back(global_key(changed.module, changed.name.substr(at)));
   if (const auto& spellings = spellings_of(changed.module)) {
     for (const std::string& owner : *spellings) keys.push_back(member_key(owner, changed.name));
   } else if (changed.borrowed && !setting_.before.binds(changed.module, changed.name)) {

@@ -144,7 +144,7 @@ class Impact {
     std::string name;
     Depth depth;
     bool launched = false;  // a kernel whose launches the recordings show
-    bool has_init = false;  // a class whose own __init__ was entered
+    bool has_init = false;  // a class whose own __init__ was entered, as by any call of it
     bool borrowed = false;
     std::string_view trait{};
     std::string chain{};
@@ -177,6 +177,7 @@ class Impact {
   // Unless the statement itself `is_edited`, a value that the job compares is taken to stay.
   void follow_left(evidence::Fact fact, std::string_view subject, bool is_edited = false);
   void follow_visible(Resolver& side, const std::string& module, const Entity& entity);
+  void follow_handed_over(const Entity& entity);
   void follow_keys(const Entity& entity);
   bool has_trait(std::string_view statement, std::string_view trait) const;
   bool wrote(std::string_view statement, const PendingName& table) const;

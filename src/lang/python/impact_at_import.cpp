@@ -33,7 +33,7 @@ bool looks_into(const Entity& entity) {
 }
 
 Names bound_by(Resolver& side, const std::string& module, const Entity& entity) {
-  if (entity.role != Entity::Role::Opaque) return entity.names;
+  if (entity.inert || !entity.loads.module.empty()) return entity.names;
   Names names = entity.names;
   for (const Act& act : side.acts(module, {entity.first_token, entity.head_end})) {
     if (act.kind == Act::Kind::Bind && !has(names, act.dotted.front()))
@@ -242,6 +242,19 @@ void Impact::follow_visible(Resolver& side, const std::string& module, const Ent
   }
 }
 
+// Whoever ran a function or a class may have come by it through this call, which is gone.
+void Impact::follow_handed_over(const Entity& entity) {
+  if (entity.role != Entity::Role::Opaque || entity.clause || !entity.names.empty()) return;
+  for (const Act& act : setting_.before.acts(path_, {entity.first_token, entity.head_end})) {
+    if (act.kind != Act::Kind::Read) continue;
+    for (const Meaning& meaning : setting_.before.meanings(path_, act.dotted)) {
+      if (meaning.kind == Meaning::Kind::Own)
+        any_member(Fact::EnteredPython, meaning.module, std::string(meaning.entity->name()),
+                   "entered");
+    }
+  }
+}
+
 Names Impact::acts(const Entity& entity, bool added) {
   if (!has_tests() || done() || entity.script) return entity.names;
   Resolver& side = added ? setting_.after : setting_.before;
@@ -249,6 +262,7 @@ Names Impact::acts(const Entity& entity, bool added) {
   cause_ =
       entity.names.empty() ? fmt::format("line {}", entity.first_line) : std::string(entity.name());
   follow_visible(side, path_, entity);
+  if (!added) follow_handed_over(entity);
   follow_left(Fact::LeftAtImport, evidence::joined(path_, statement_id(entity)), true);
   follow_left(Fact::LeftAtImport, evidence::joined(path_, ""));
   if (entity.guarded && !entity.clause) follow_compound(side, path_, entity);

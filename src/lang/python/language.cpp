@@ -60,44 +60,86 @@ void add_moved_lines(const evidence::StoredFacts& facts, const Outline& before,
                           .recordings = who & readers});
 }
 
-// A plug-in may hold what it stored for a file's tests, such as snapshots, against those that it
-// has.
-void add_removed_tests(const evidence::StoredFacts& facts, const std::vector<Edit>& edits,
-                       const IndexedOutline& after, FileImpact& file) {
-  const auto is_lost = [&](const Edit& edit) {
-    const Entity& was = *edit.entity;
-    return edit.kind == Edit::Kind::Removed && was.role == Entity::Role::Function && !was.nested &&
-           was.name().starts_with("test") && !any(after.definitions_of(was.name()), [&](auto* is) {
-             return is->owners == was.owners;
-           });
+// The tests of this function or class.
+Bitmap tests_in(const evidence::StoredFacts& facts, const std::string& path, const Entity& entity) {
+  const std::string name = qualified_name(entity);
+  if (entity.nested || (entity.role != Entity::Role::Class && !entity.name().starts_with("test")))
+    return {};
+  Bitmap found;
+  for (const auto& entered : facts.names(evidence::Fact::EnteredPython, path)) {
+    if (entered.name == name || entered.name.starts_with(name + ".test"))
+      found |= facts.who(entered);
+  }
+  return found;
+}
+
+bool leaves_state(const evidence::Evidence& evidence, const Bitmap& tests) {
+  for (size_t recording = 0; tests.any() && recording < evidence.recordings.size(); ++recording) {
+    const auto [first, end] = evidence.facts.bits_of_tests(recording);
+    for (const size_t test : (tests & Bitmap::range(first, end)).members()) {
+      if (evidence.recordings[recording].suite->tests[test - first].leaves !=
+          evidence::Leaves::Nothing)
+        return true;
+    }
+  }
+  return false;
+}
+
+// True if some definition that came before this one no longer does.
+bool has_moved_up(const Outline& before, const Outline& after, const Entity& entity) {
+  const std::string name = qualified_name(entity);
+  const auto earlier = [&](const Outline& outline) {
+    std::set<std::string> names;
+    for (const Entity& other : outline.entities) {
+      if (other.nested ||
+          (other.role != Entity::Role::Function && other.role != Entity::Role::Class))
+        continue;
+      if (qualified_name(other) == name) break;
+      names.insert(qualified_name(other));
+    }
+    return names;
   };
-  const auto lost = std::ranges::find_if(edits, is_lost);
-  if (lost == edits.end()) return;
+  return !std::ranges::includes(earlier(after), earlier(before));
+}
+
+// A test that is gone, has moved or has other decorators matters to others in ways that no job can
+// see. It may no longer set a variable for the later ones, or leave its state before an earlier
+// one. And a plug-in may hold what it stored for a file's tests, such as snapshots, against those
+// it has.
+void add_removed_tests(const evidence::Evidence& evidence, const std::vector<Edit>& edits,
+                       const Outline& before, const IndexedOutline& after, FileImpact& file) {
+  const evidence::StoredFacts& facts = evidence.facts;
   const std::string& path = file.change.path;
-  // No job can see that a test which is gone no longer sets a variable for the later ones.
-  const Bitmap setting_up = facts.who(evidence::Fact::Trait, evidence::kLeftValue);
-  for (const Edit& edit : edits) {
-    if (!is_lost(edit)) continue;
-    const Bitmap who =
-        setting_up & facts.who(evidence::Fact::EnteredPython, path, qualified_name(*edit.entity));
-    if (who.subset_of(facts.recordings_in(who))) continue;
+  std::string why;
+  for (const auto& [kind, was, unused] : edits) {
+    if (kind != Edit::Kind::Removed || was->nested) continue;
+    const Bitmap tests = tests_in(facts, path, *was);
+    const Bitmap setting_up = tests & facts.who(evidence::Fact::Trait, evidence::kLeftValue);
+    const bool is_lost =
+        was->role == Entity::Role::Function && was->name().starts_with("test") &&
+        !any(after.definitions_of(was->name()),
+             [&, &owners = was->owners](auto* is) { return is->owners == owners; });
+    if (why.empty() &&
+        (is_lost || (leaves_state(evidence, tests) && has_moved_up(before, after.outline, *was))))
+      why = fmt::format("{} {}", is_lost ? "lost" : "moved", was->name());
+    if (setting_up.subset_of(facts.recordings_in(setting_up))) continue;
     file.touches.push_back({.fact = evidence::Fact::Imported,
                             .subject = path,
-                            .detail = fmt::format("may depend on what {} set", edit.entity->name()),
-                            .recordings = facts.with_all_tests(who),
+                            .detail = fmt::format("may depend on what {} set", was->name()),
+                            .recordings = facts.with_all_tests(setting_up),
                             .widening = kUnknownEffect});
   }
+  if (why.empty()) return;
   // Those of other files may have imported this one.
   Bitmap own = facts.recordings_in(facts.who(evidence::Fact::Collected, path));
   for (const auto& entered : facts.names(evidence::Fact::EnteredPython, path)) {
     if (entered.name.substr(entered.name.rfind('.') + 1).starts_with("test"))
       own |= facts.who(entered);
   }
-  file.touches.push_back(
-      {.fact = evidence::Fact::Collected,
-       .subject = path,
-       .detail = fmt::format("is in the file that lost {}", lost->entity->name()),
-       .recordings = own & facts.who(evidence::Fact::Collected, path)});
+  file.touches.push_back({.fact = evidence::Fact::Collected,
+                          .subject = path,
+                          .detail = "is in the file that " + why,
+                          .recordings = own & facts.who(evidence::Fact::Collected, path)});
 }
 
 // Comments and all, of the definitions with that name, or else of the nearest around it.
@@ -194,7 +236,7 @@ void add_impact(const Impact::Setting& setting, OutlineCache& before, OutlineCac
   file.can_only_raise = new_side.doubts == old_side.outline.doubts && !impact.ran_statements() &&
                         can_only_raise(setting, edits, file);
   add_moved_lines(evidence.facts, old_side.outline, new_side, file);
-  add_removed_tests(evidence.facts, edits, after.get(path), file);
+  add_removed_tests(evidence, edits, old_side.outline, after.get(path), file);
   if (edits.empty()) return;
   importers.detail += ", and its recording cannot tell which functions it runs now";
   importers.widening = kPythonByFile;

@@ -41,10 +41,8 @@ class Finder {
     makes_paths_ =
         is_constant_ ||
         has_any("Path __file__ files glob joinpath listdir open path rglob scandir walk");
-    const auto has_effect = [](const Act& act) {
-      return act.kind == Act::Kind::Store || act.discarded || act.augments;
-    };
-    if (has_any("global nonlocal") || any(acts_in(code_, range), has_effect)) emit_(kMayLeaveState);
+    if (has_any("global nonlocal") || std::ranges::any_of(acts_in(code_, range), &Act::has_effect))
+      emit_(kMayLeaveState);
     for (size_t at = range.first; at < range.second; ++at) {
       const Token& token = code_[at];
       if (token.is("from") || token.is("import")) {

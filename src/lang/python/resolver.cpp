@@ -19,6 +19,22 @@ std::vector<const Entity*> globals_named(const IndexedOutline& module, std::stri
   return found;
 }
 
+// Their classes do nothing with a call but make an object and pass it to __init__.
+const Strings kPlainMakers{"abc",      "collections.abc", "dataclasses",      "torch.distributions",
+                           "torch.nn", "torch.optim",     "torch.utils.data", "typing"};
+
+bool intercepts_calls(const IndexedOutline& module, const Entity& owner) {
+  const auto has_member = [&](std::string_view name, bool only_wrapped) {
+    return any(module.definitions_of(name), [&](const Entity* member) {
+      return member->owners == Names{owner.name()} &&
+             (!only_wrapped || !member->decorators.empty() ||
+              member->role != Entity::Role::Function);
+    });
+  };
+  return has_member("__new__", false) || has_member("__init__", true) ||
+         (owner.is_metaclass() && has_member("__call__", false));
+}
+
 }  // namespace
 
 Resolver::Resolver(std::function<NameIndex&()> index, OutlineCache& outlines,
@@ -74,13 +90,18 @@ Resolver::Lineage Resolver::lineage(const std::string& module, std::string_view 
   while (!pending.empty()) {
     const auto [path, entity] = pending.back();
     pending.pop_back();
-    if (entity->role != Entity::Role::Class || !seen.insert(entity).second) continue;
+    const bool is_class = entity->role == Entity::Role::Class;
+    found.intercepts_calls |= !is_class || intercepts_calls(outline(path), *entity);
+    if (!is_class || !seen.insert(entity).second) continue;
     std::vector<Names> makers = bases_in(code(path), {entity->first_token, entity->head_end});
     makers.insert(makers.end(), entity->decorators.begin(), entity->decorators.end());
     for (const Names& maker : makers) {
       found.names.emplace(maker.back());
       for (const Meaning& meaning : meanings(path, maker)) {
-        if (meaning.kind == Meaning::Kind::Foreign) found.foreign.push_back(meaning.module);
+        const bool is_foreign = meaning.kind == Meaning::Kind::Foreign;
+        if (is_foreign) found.foreign.push_back(meaning.module);
+        found.intercepts_calls |= meaning.kind == Meaning::Kind::Unknown ||
+                                  (is_foreign && !is_listed(meaning.module, kPlainMakers));
         if (meaning.kind != Meaning::Kind::Own) continue;
         found.names.emplace(meaning.entity->name());
         pending.emplace_back(meaning.module, meaning.entity);

@@ -30,6 +30,8 @@ class Resolver {
   struct Lineage {
     std::set<std::string> names{"*"};  // the last of each; "*" stands for any of a library's
     Strings foreign{};                 // the dotted names of those of libraries
+    // A call of the class may run some of its code, or a library's, and never get to __init__.
+    bool intercepts_calls = false;
   };
   Lineage lineage(const std::string& module, std::string_view name);
   bool binds(const std::string& module, std::string_view name) {
