@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(whittle VERSION 2.0.0 LANGUAGES C CXX
+project(whittle VERSION 3.0.0 LANGUAGES C CXX
   DESCRIPTION "Prints a CI pipeline with only the steps that a change can affect")
 
 set(CMAKE_CXX_STANDARD 20)
