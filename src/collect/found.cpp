@@ -13,8 +13,9 @@ Found find_files(const Strings& folders, const Strings& maps, Warnings& warnings
   std::set<std::string> paths;
   for (const std::string& folder : folders) {
     std::error_code error;
+    std::error_code unreadable;  // such a link is no recording
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, error)) {
-      if (entry.is_regular_file()) paths.insert(entry.path().string());
+      if (entry.is_regular_file(unreadable)) paths.insert(entry.path().string());
     }
     if (error) warnings.push_back(folder + ": " + error.message());
   }

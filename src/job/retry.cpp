@@ -10,6 +10,7 @@
 #include "collect/test_attribution.h"
 #include "job/share.h"
 #include "recorder/format.h"
+#include "report/json.h"
 
 namespace whittle::job {
 namespace {
@@ -32,7 +33,7 @@ Json passes_of(const collect::RecordingFile& file, const Strings& show_output) {
   for (size_t test = 0; test < suite->tests.size(); ++test) {
     const evidence::Leaves leaves = suite->tests[test].leaves;
     if (!suite->tests[test].passed || tally.left_out().test(test)) continue;
-    add("left_out", test);
+    add("leave_out", test);
     if (leaves == evidence::Leaves::Nothing) continue;
     add("writers", test);
     add(leaves == evidence::Leaves::State ? "leave_state" : "leave_state_in_file", test);
@@ -74,11 +75,11 @@ void leave_out_passed(const RunOptions& options, const std::string& key,
       continue;
     const Json passes = passes_of(file, instruction.show_output);
     if (passes.is_null()) continue;
-    for (const char* list : {"left_out", "leave_state", "leave_state_in_file", "writers",
+    for (const char* list : {"leave_out", "leave_state", "leave_state_in_file", "writers",
                              "expected", "fillers", "importers"})
       tests[list] = tests.value(list, "") + passes.value(list, "");
-    tests["runners"] = std::min<uint32_t>(tests.value("runners", UINT32_MAX), passes.at("runners"));
-    count += passes.value("left_out", "").size() / 16;
+    tests["checking_runners"] = std::min(report::runners_of(tests), report::runners_of(passes));
+    count += passes.value("leave_out", "").size() / 16;
   }
   if (count > 0)
     log(fmt::format("{}: leaving out {} that passed in an earlier attempt", key,

@@ -54,17 +54,14 @@ void record(Strings words) {
 
 Strings leaving_out(const Json& choice, const std::string& share) {
   const Json tests = choice.is_object() ? choice : Json::object();
-  const std::string left_out = report::left_out_of(tests);
-  const bool leaves_out = !left_out.empty();
+  const bool leaves_out = !tests.value("leave_out", "").empty();
   if (!leaves_out && share.empty()) return {};
   Strings names;
   for (const std::string& path : tests.value("imports", Strings()))
     names.push_back(printable(name_of(path)));
   std::string plan = share + "imports " + join(names, "/") + "\n";
-  if (tests.contains("runners"))
-    plan += fmt::format("runners {}\n", tests.at("runners").get<uint32_t>());
-  if (leaves_out) plan += fmt::format("leave_out {}\n", printable(left_out));
-  for (const char* list : {"leave_state", "leave_state_in_file"}) {
+  plan += fmt::format("runners {}\n", report::runners_of(tests));
+  for (const char* list : {"leave_out", "leave_state", "leave_state_in_file"}) {
     if (leaves_out)
       plan += fmt::format("{} {}\n", list, printable(tests.at(list).get<std::string>()));
   }

@@ -58,7 +58,9 @@ OrderedJson tests_json(const select::TestChoice& choice, size_t jobs, bool is_de
   });
   if (!choice.left_out.any() && !is_dealt) return out;
   if (jobs > 1) out["shards"] = jobs;
-  if (choice.suite.runners != evidence::Suite::kEveryRunner) out["runners"] = choice.suite.runners;
+  // No runner may leave tests out unless it checks the plan, as those of whittle 2 do not.
+  out["runners"] = 0;
+  out["checking_runners"] = choice.suite.runners;
   if (choice.left_out.any()) out["ground"] = choice.ground;
   out["imports"] = array_of(choice.may_raise, valid_utf8);
   std::string writers;
@@ -82,9 +84,7 @@ OrderedJson tests_json(const select::TestChoice& choice, size_t jobs, bool is_de
     }
     return joined;
   };
-  // A job of whittle 2 would leave these tests out without the checks that follow.
-  out["leave_out"] = "";
-  out["left_out"] = digests(choice.left_out);
+  out["leave_out"] = digests(choice.left_out);
   out["leave_state_in_file"] = digests(choice.left_out, evidence::Leaves::StateInFile);
   out["leave_state"] = digests(choice.left_out, evidence::Leaves::State);
   out["importers"] = digests(choice.importers);
@@ -166,8 +166,8 @@ std::string json(const select::Decision& decision) {
   return dump_json(out, 1) + "\n";
 }
 
-std::string left_out_of(const Json& tests) {
-  return tests.value("leave_out", "") + tests.value("left_out", "");
+uint32_t runners_of(const Json& tests) {
+  return tests.value("checking_runners", tests.value("runners", evidence::Suite::kEveryRunner));
 }
 
 std::vector<const Json*> entries_of(const Json& decision) {

@@ -12,8 +12,8 @@ std::string json(const select::Decision& decision);
 // A JSON array of the running steps' keys, on one line.
 std::string keys(const select::Decision& decision);
 
-// The digests of the tests that a step's `tests` leaves out.
-std::string left_out_of(const Json& tests);
+// How many of a job's first runners may leave out what a step's `tests` lists.
+uint32_t runners_of(const Json& tests);
 
 // The steps of a decision that json() wrote, each followed by its legs. Throws.
 std::vector<const Json*> entries_of(const Json& decision);

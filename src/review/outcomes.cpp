@@ -108,7 +108,7 @@ Score score_decision(const Json& decision, const Results& results) {
     score.reasons[key] = step.at("reasons").at(0).at("detail").get<std::string>();
     const bool ran = step.at("baseline").get<bool>();
     const Json tests = run && ran ? step.value("tests", Json::object()) : Json::object();
-    const std::string left_out = report::left_out_of(tests);
+    const std::string left_out = tests.value("leave_out", "");
     if (((!run && ran) || !left_out.empty()) && !has(score.wanted, job))
       score.wanted.push_back(job);
     if (!left_out.empty())

@@ -235,7 +235,7 @@ TEST(Compare, AMapThatDoesNotFitLeavesTheDecisionToTheSources) {
   for (const auto& [filter, cause] :
        Commands{{"head -c 500", "bad.json"},
                 {"jq '.incomplete = true'", "it is incomplete"},
-                {"jq '.commit = \"1234567\"'", "of the commit 1234567"},
+                {"jq '.commit = \"1234567\"'", "at another commit, 1234567"},
                 {"jq '.whittle_target = \"h100\"'", "no map of its target"},
                 {"jq '.fingerprints.compilers = \"other\"'", "with another compiler"},
                 {"jq 'del(.fingerprints)'", "does not describe the compiled code"},

@@ -38,7 +38,7 @@ TEST_F(Collect, TornAndForeignRecordingsAreSetAside) {
   repo.record("b", "cat b", "--commit " + std::string(40, 'f'));
   repo.record("gone", "true");
   const std::string summary = repo.collect();
-  for (const char* part : {"torn or damaged", "not a recording", "of the commit ffff",
+  for (const char* part : {"cut short or damaged", "not a recording", "at another commit, ffff",
                            "no step 'gone'", "0 of 1 recording usable"})
     EXPECT_TRUE(contains(summary, part)) << summary;
 }

@@ -164,16 +164,20 @@ TEST(StoredBy3, ItsLinksAndFingerprintsOpenWhole) {
     repo.must("gzip -dc '" + repo.folder + "/build.map.json.gz' | sed s/" + repo.base + "/" + head +
               "/ > ../head.map");
     EXPECT_EQ(repo.generate("--format keys --map ../head.map").out, "[\"build\"]\n") << open;
-    // The second edit links a member of an archive, which acts when the program starts.
-    for (const auto& [call, running] : {std::pair("neg(2) != -2", "neg"), {"plug()", "add neg"}}) {
+    // The last edit links a member of an archive, which acts when the program starts.
+    for (const auto& [file, from, to, reason] : std::vector<std::array<const char*, 4>>{
+             {"calc.c", "-a", "0 - a", "1 of 2 tests: calc.c: entered neg"},
+             {"check.c", "neg(1)", "neg(2)", "check.c: entered check_neg"},
+             {"check.c", "neg(1)", "plug()", "check.c: loaded check"}}) {
       repo.must("git reset -q --hard " + repo.base);
-      repo.edit("check.c", "neg(1) != -1", call);
-      EXPECT_EQ(repo.running_among("add neg"), running) << open;
+      repo.edit(file, from, to);
+      const std::string report = repo.generate("--format text").out;
+      EXPECT_TRUE(contains(report, reason)) << open << report;
     }
   }
 }
 
-// 2.0.0 reads these numbers and `leave_out`, and would pass over what makes their skips safe.
+// 2.0.0 reads these numbers, and would pass over what makes their skips safe.
 TEST(NewerFormats, AreNotTakenForThoseOf2) {
   Recorded repo({{"a", "cat data"}}, {{"data", "1"}});
   repo.record("a", "cat data");
@@ -184,8 +188,8 @@ TEST(NewerFormats, AreNotTakenForThoseOf2) {
   tests.must("cp -r '" + tests.folder + "/store' ../evidence");
   tests.edit("shop.py", "a + b", "b + a");
   const Json choice = parse_json(tests.generate("--format json").out)["steps"][0]["tests"];
-  EXPECT_EQ(choice["leave_out"], "");
-  EXPECT_EQ(choice["left_out"].get<std::string>().size(), 9 * 16U);
+  EXPECT_EQ(choice["runners"], 0);
+  EXPECT_EQ(choice["leave_out"].get<std::string>().size(), 9 * 16U);
 }
 
 TEST(NewerFormats, AreRefused) {

@@ -33,7 +33,7 @@ TEST(DamagedRecording, OfMainLeavesNoTestOut) {
         "2>&1");
     EXPECT_TRUE(contains(said, "ignoring ../recordings/t.recording")) << said;
     const Json step = parse_json(repo.generate("--format json").out)["steps"][0];
-    EXPECT_TRUE(step["run"] == true && step["tests"].value("left_out", "").empty()) << step;
+    EXPECT_TRUE(step["run"] == true && step["tests"].value("leave_out", "").empty()) << step;
   }
 }
 

@@ -100,7 +100,7 @@ TEST_F(Sameness, TheJobCanHaveEveryMonitoringSlot) {
       "    sys.monitoring.use_tool_id(tool, 'own')\nsettings.limit()\n";
   expect_same_script(replace_all(claim, "%s", "4, 3"));
   EXPECT_TRUE(repo.records('P').contains("limit"));
-  EXPECT_FALSE(contains(repo.collect(), "file level"));
+  EXPECT_FALSE(contains(repo.collect(), "by whole files"));
   expect_same_script(replace_all(claim, "%s", "range(6)"));
   EXPECT_TRUE(contains(repo.collect(), "usable; Python by whole files"));
 }
@@ -116,7 +116,7 @@ TEST_F(Sameness, AnUntestedVersionIsRecordedByWholeFiles) {
 TEST_F(Sameness, AHookThatFailsRaisesNothing) {
   const Result result =
       repo.record("a",
-                  "sed -i 's/^    raw, packages = .*/    assert code.co_filename == "
+                  "sed -i 's/^    raw, found = .*/    assert code.co_filename == "
                   "\"<probe>\"\\n&/' $WHITTLE_RECORDING/whittle_bytecode.py; " +
                       python + "-B -c 'import settings; print(settings.limit())'");
   EXPECT_EQ(std::tuple(result.status, result.out, result.err), std::tuple(0, "1\n", ""));
