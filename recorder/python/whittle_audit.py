@@ -31,6 +31,7 @@ PACKAGERS = (
     "scikit_build_core.build.",
 )
 # These take a function's code only to describe it, or have a hook of their own.
+IN_NO_DICTIONARY = ("__bases__", "__class__", "__code__", "__defaults__", "__kwdefaults__")
 ONLY_EXAMINE = ("/_pytest/", "/pluggy/", "/triton/", "/coverage/", "/typing_extensions.py")
 
 get_frame = sys._getframe
@@ -92,7 +93,7 @@ def attribute_taken(arguments: "Tuple[Any, ...]") -> "Optional[bool]":
 
 def attribute_set(arguments: "Tuple[Any, ...]") -> None:
     runner = Monitor.current and Monitor.current.runner
-    if runner and arguments[1] in ("__class__", "__code__", "__defaults__", "__kwdefaults__"):
+    if runner and arguments[1] in IN_NO_DICTIONARY:
         runner.changes.replacing(*arguments[:2])
 
 
@@ -113,6 +114,7 @@ def unpickled(arguments: "Tuple[Any, ...]") -> None:
 HANDLERS: "Dict[str, Callable[[Tuple[Any, ...]], Optional[bool]]]" = {
     "open": opened,
     "object.__getattr__": attribute_taken,
+    "object.__delattr__": attribute_set,  # as which a function reports that it was given None
     "object.__setattr__": attribute_set,
     "os.mkdir": lambda arguments: changing(arguments[0], arguments[2], True),
     "os.remove": lambda arguments: changing(*arguments),

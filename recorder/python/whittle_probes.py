@@ -27,7 +27,9 @@ def tensor_state(tensor: "Any", library: "Any") -> "Any":
     with native.DisableTorchFunction():
         base = native.TensorBase if hasattr(native, "TensorBase") else native._TensorBase
         state = [base.requires_grad.__get__(tensor), base.dtype.__get__(tensor)]
-        state.append(len(base._backward_hooks.__get__(tensor) or ()))
+        for hooks in "_backward_hooks", "_post_accumulate_grad_hooks":
+            if hasattr(base, hooks):
+                state.append(len(getattr(base, hooks).__get__(tensor) or ()))
         if not base.is_inference(tensor):
             state.append(base._version.__get__(tensor))
         is_plain = name_of(type(tensor)) in ("Tensor", "Parameter") and native._has_storage(tensor)

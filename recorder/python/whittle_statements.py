@@ -48,6 +48,7 @@ MUTATORS = frozenset(
 )
 NAMESPACES = ("globals", "locals", "vars", "setattr", "exec")  # by which a line binds any name
 SEEDS = "torch.random.manual_seed"  # what it leaves is compared; see whittle_seeds.py
+CALLBACKS = (Function, Method)
 PUBLIC_NAMES = {"posix": "os"}
 MODULES = sys.modules
 
@@ -307,7 +308,9 @@ class Statements:
                 subject = bound_to
         name = name if is_statement and name != SEEDS else None
         node = self.objects.node_of(subject)
-        if type(inner) is Function and self.registers(module, inner, bound_to):
+        # What native code does with a function that it is handed shows in no dictionary.
+        is_callback = name is not None and type(inner) is Builtin and type(first) in CALLBACKS
+        if is_callback or (type(inner) is Function and self.registers(module, inner, bound_to)):
             self.add_registration(module, inner, first)
             is_statement = True
         if node is not None:
@@ -325,6 +328,6 @@ class Statements:
                 return None
         is_foreign = issubclass(type(subject), type) and not self.objects.is_definition(subject)
         acts_elsewhere = is_value(subject) or is_foreign
-        if name is not None and acts_elsewhere and type(first) not in (Function, Method):
+        if name is not None and acts_elsewhere and type(first) not in CALLBACKS:
             module.direct.append(Change([LIBRARY], name + "()"))
         return None if is_statement or node is not None else DISABLE

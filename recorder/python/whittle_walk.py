@@ -125,7 +125,7 @@ class Walker:
             return self.cache
         if any(name_of(base) == "Logger" and module_of(base) == "logging" for base in mro_of(kind)):
             return self.logger
-        if (module, name) == ("torch.jit", "ScriptFunction"):
+        if (module, name.rpartition(".")[2]) == ("torch.jit", "ScriptFunction"):
             return self.script
         is_error = issubclass(kind, BaseException)
         suspends = defines(kind, "__next__") or defines(kind, "__await__")
@@ -184,6 +184,8 @@ class Walker:
         steps: "List[Step]" = [(part, node, n) for n, part in own.items() if n != "pytestmark"]
         defaults = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
         steps += [(part, node, PRIVATE) for part in defaults]
+        if value.__kwdefaults__:
+            self.objects.watch(value.__kwdefaults__, DICT_OF_ENTRIES, node, "__kwdefaults__")
         rebinds = opmap["STORE_DEREF"] in code.co_code[::2]
         for name, cell in zip(code.co_freevars, value.__closure__ or ()):
             content = get_referents(cell) if name != "__class__" else []

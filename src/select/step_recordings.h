@@ -33,8 +33,8 @@ class StepRecordings {
            std::string_view name = "") const;
   // `kind` is a name of Fact::Received.
   bool received(size_t step, size_t producer, std::string_view kind) const;
-  // True if the step used a product that no recorded step made.
-  std::string_view foreign_product(size_t step) const;  // the name of one that it used
+  // The name of a product that the step used and no recorded step made.
+  std::string_view foreign_product(size_t step) const;
   bool used_foreign_product(size_t step) const {
     return own_[step].recording != nullptr && with_foreign_product_.test(own_[step].index);
   }

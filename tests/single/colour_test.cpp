@@ -190,6 +190,9 @@ TEST_F(Colour, AnUnreadFileIsTrustedOnlyIfNothingCanBeBuiltFromIt) {
                 "import ctypes\n" + functions({"test_ops(): ctypes.CDLL('out/libops.so')"})}});
   repo.merge("--run-all");
   EXPECT_EQ(runs(repo), (Keys{"src/ops.def", "table.json", "generate.py", "lib/unused.py"}));
+  repo.commit({{"table.json", "1"}});
+  const std::string said = repo.generate("--format json").out;
+  EXPECT_TRUE(contains(said, "libops.so, which no recorded step built")) << said;
 }
 
 TEST_F(Colour, AFileSoughtInAnImagesCopyOfTheSourcesCountsWhenItAppears) {

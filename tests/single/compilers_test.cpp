@@ -67,6 +67,28 @@ TEST_F(RealCompilers, AnOptimiserOwesNothingToTheTestThatMadeItsFirstInstance) {
   EXPECT_EQ(repo.build().passed, Keys{"test_steps"});
 }
 
+TEST_F(RealCompilers, AScriptedFunctionTiesTestsOnlyIfItHoldsATensor) {
+  const PytestProject repo = with_bystander(
+      python,
+      "import torch\nX = torch.ones(1)\n" + functions({"@torch.jit.script\npad(x): return x + 1"}) +
+          "def trace(total): return torch.jit.trace(lambda x: total.add_(x), X)\n"
+          "count = trace(torch.zeros(1))\n",
+      functions({"test_pads(): sums.one(); shop.pad(shop.X)", "test_pads_too(): shop.pad(shop.X)",
+                 "test_counts(): sums.two(); shop.count(shop.X)",
+                 "test_counts_too(): shop.count(shop.X)"}));
+  ASSERT_EQ(repo.first.status, 0) << repo.first.output;
+  EXPECT_EQ(repo.selects("lib/sums.py", "1", "3"), Keys{"test_pads"});
+  EXPECT_EQ(repo.selects("lib/sums.py", "2", "3"), (Keys{"test_counts", "test_counts_too"}));
+}
+
+TEST_F(RealCompilers, AnImportThatSetsTheSameSeedSelectsNoTest) {
+  const PytestProject repo = with_bystander(
+      python, "import torch\n" + functions({"start(): one(); torch.manual_seed(0)"}) + "start()\n",
+      functions({"test_one(): sums.one()", "test_draws(): shop.torch.rand(1)"}));
+  repo.edit("lib/sums.py", "1", "3");
+  EXPECT_EQ(repo.build().passed, Keys{"test_one"});
+}
+
 // numba reads all of a function's file, so it has its own.
 TEST_F(RealCompilers, OfJaxAndNumbaDoTheSame) {
   const PytestProject repo(

@@ -226,6 +226,24 @@ TEST_P(DriftOfMain, DoesNotHideAFailure) {
 INSTANTIATE_TEST_SUITE_P(Where, DriftOfMain, testing::Range<size_t>(0, kMoves.size()),
                          [](const auto& info) { return kMoves[info.param].name; });
 
+TEST_F(Drift, ATestRunsIfItLosesAWriteThatItHasComeToNeed) {
+  const auto tests = [](const std::string& first, const std::string& use) {
+    return Files{
+        {"tests/test_rows.py",
+         "from lib import state\n" + functions({"test_a(): " + first, "test_use(): " + use})}};
+  };
+  PytestProject repo(
+      python, merged(tests("pass", "pass"),
+                     {{"lib/state.py", "ROWS = []\n" + functions({"add(): ROWS.append(1)"})}}));
+  repo.base = repo.commit(tests("state.add()", "assert state.ROWS"));
+  for (const auto& [path, write] :
+       {std::pair("tests/test_rows.py", "state.add()"), {"lib/state.py", "ROWS.append(1)"}}) {
+    repo.edit(path, write, "pass");
+    EXPECT_EQ(repo.build().failed, Keys{"test_use"}) << path;
+    repo.must("git reset -q --hard HEAD^");
+  }
+}
+
 TEST_F(Drift, ANewTestFileInAFolderThatPytestNeverListsSelectsNothing) {
   const PytestProject repo(python, merged(kThreeFunctions, {{"bench/run.py", ""}}), "PYTEST tests");
   EXPECT_EQ(repo.selects({{"bench/speed_test.py", "import sys\nsys.path.insert(0, 'x')\n"}}),

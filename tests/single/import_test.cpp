@@ -120,6 +120,20 @@ TEST_F(AtImport, AStatementTouchesTheNamesThatItBindsAndTheStateThatItWrites) {
   EXPECT_EQ(repo.selects({{"tests/new/conftest.py", ""}}), repo.first.passed);
 }
 
+TEST_F(AtImport, ADocstringIsNotReadByTheCopiesThatUnittestMakes) {
+  const PytestProject repo(python, {{"tests/test_a.py", R"(import unittest.mock
+class A(unittest.TestCase):
+    def test_plain(self):
+        "Plain."
+        unittest.mock.create_autospec(len)
+    def test_told(self):
+        "Told."
+        assert self.shortDescription()
+)"}});
+  EXPECT_EQ(repo.selects("tests/test_a.py", "Plain.", "Other."), Keys{"test_told"});
+  EXPECT_EQ(repo.selects("tests/test_a.py", "Told.", ""), Keys{"test_told"});
+}
+
 TEST_F(AtImport, ACallThatTheUserListsAsPureTouchesNoTest) {
   const PytestProject repo(python, {{".whittle.yaml", "{tests: true, pure: [socket.gethostname]}"},
                                     {"lib/core.py", "import socket\n"},

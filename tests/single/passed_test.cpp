@@ -144,6 +144,22 @@ TEST_F(Passed, AWriteThatALaterPushHidesBehindAnAliasIsSeen) {
           .second);
 }
 
+TEST_F(Passed, ATestThatPassedWithoutAWriteRunsWhenThatIsBack) {
+  const auto tests = [](const Strings& lines) {
+    return Files{{"tests/test_a.py", printing_tests("from lib import calc", lines)}};
+  };
+  const Files writes = tests({"writes: calc.ROWS.append(1)"});
+  const auto reads = [](const std::string& check) {
+    return Files{{"tests/test_b.py", printing_tests("from lib import calc", {"reads: " + check})}};
+  };
+  for (const Files& without : {tests({"writes: pass"}), tests({})}) {
+    const PullRequest repo(python, merged(writes, reads("pass")));
+    EXPECT_FALSE(repo.push(merged(without, reads("assert not calc.ROWS"))).second);
+    repo.edit("lib/calc.py", "return 1", "return 0 + 1");
+    EXPECT_TRUE(repo.push(writes).second) << *without.begin()->second;
+  }
+}
+
 TEST_F(Passed, WhatMainChangedBetweenTwoPushesCountsToo) {
   PullRequest repo(python, {{"lib/base.py", functions({"unit(): return 1"})}});
   repo.must("git checkout -qb topic");

@@ -44,8 +44,8 @@ static bool is_text(Object object, const char* text) { return strcmp(text_of(obj
 // whittle_audit.py has the same events.
 static bool is_handled(const char* event) {
   static const char* const kEvents[] = {
-      "open",     "os.mkdir",          "os.remove",         "os.rename",
-      "os.rmdir", "pickle.find_class", "object.__setattr__"};
+      "open",     "os.mkdir",          "os.remove",          "os.rename",
+      "os.rmdir", "pickle.find_class", "object.__setattr__", "object.__delattr__"};
   for (size_t i = 0; i < sizeof kEvents / sizeof *kEvents; ++i) {
     if (event[0] == kEvents[i][0] && strcmp(event, kEvents[i]) == 0) return true;
   }
