@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "evidence/kernel_name.h"
 #include "git/snapshot.h"
 #include "job/local_builds.h"
 #include "job/one_command.h"
@@ -80,6 +81,12 @@ int record_anew(const git::Checkout& checkout, const std::string& folder,
   return 0;
 }
 
+bool is_of_one_function(const lang::Touch& touch) {
+  return touch.fact == evidence::Fact::Launched ||
+         (touch.fact == evidence::Fact::EnteredPatched && touch.widening.empty() &&
+          touch.name != evidence::kStartUp && touch.name != evidence::kNamedCase);
+}
+
 class TryRun {
  public:
   explicit TryRun(const OneCommand& one)
@@ -120,7 +127,9 @@ class TryRun {
                     build_diffs_.size(), counted(wanted, "commit")));
     if (build_diffs_.size() < wanted)
       out_.notes.back() +=
-          ". The others were judged from their text, which runs more, since " + builds.problem();
+          ". The others add nothing to the floor, and were judged from their text, which runs "
+          "more, since " +
+          builds.problem();
   }
 
   review::Estimate over(const Strings& commits, size_t every) {
@@ -269,6 +278,11 @@ class TryRun {
           continue;
         add(evidence::Fact::EnteredPython, change.path, name);
         add(evidence::Fact::Launched, name, "");
+      }
+    }
+    if (const auto built = build_diffs_.find(commit); built != build_diffs_.end()) {
+      for (const lang::Touch& touch : built->second->difference.touches) {
+        if (is_of_one_function(touch)) add(touch.fact, touch.subject, touch.name);
       }
     }
     const auto& suite = evidence_.recordings[own_].suite->tests;

@@ -133,10 +133,9 @@ report::Summary summarise(const Estimate& estimate) {
       {},
       {}};
   if (estimate.tests > 0) {
-    summary.why.push_back(
-        fmt::format("The floor is {} of their time: only the tests that ran an edited Python "
-                    "function or kernel",
-                    percent(mean.floor)));
+    summary.why.push_back(fmt::format(
+        "The floor is {} of their time: only the tests that ran an edited function or kernel",
+        percent(mean.floor)));
   }
   if (const auto& old = estimate.old) {
     summary.why.push_back(

@@ -75,9 +75,30 @@ TEST_P(Generators, GiveDependenciesProvenanceAndBinaries) {
   EXPECT_EQ(map_of(repo)["binaries"], map["binaries"]);
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Generators,
-                         testing::Values("-G Ninja -DCMAKE_C_COMPILER_LAUNCHER=env",
-                                         "-G 'Unix Makefiles'"));
+INSTANTIATE_TEST_SUITE_P(
+    Each, Generators,
+    testing::Values("-G Ninja -DCMAKE_C_COMPILER_LAUNCHER=env", "-G 'Unix Makefiles'",
+                    "-G 'Unix Makefiles' -DCMAKE_EXPORT_COMPILE_COMMANDS=OFF"));
+
+TEST(Map, MakefilesGiveTheCommandsThatCMakeWouldExport) {
+  const Sandbox repo(
+      {{"CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.22)\nproject(p C)\nadd_subdirectory(\"a b\")\n"},
+       {"a b/CMakeLists.txt", R"(add_executable(app app.c other.c)
+target_precompile_headers(app PRIVATE <stdio.h>)
+target_compile_definitions(app PRIVATE "TEXT=\"two words\"")
+set_source_files_properties(other.c PROPERTIES COMPILE_OPTIONS -finstrument-functions)
+)"},
+       {"a b/app.c", "int main(void) { return puts(TEXT); }\n"},
+       {"a b/other.c", "int other(void) { return 1; }\n"}});
+  build(repo, "-G 'Unix Makefiles'");
+  const Json exported = map_of(repo);
+  repo.must("rm build/compile_commands.json");
+  const Json read = map_of(repo);
+  EXPECT_EQ(read.value("reason", ""), "");
+  EXPECT_EQ(read["objects"], exported["objects"]);
+  EXPECT_EQ(object_of(read, "a b/other.c")["instrumented"], true);
+}
 
 TEST(Map, EachKindOfDamageIsNamed) {
   const Sandbox repo(host_project());

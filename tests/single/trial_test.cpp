@@ -170,6 +170,9 @@ TEST(TryCompiled, ComparesTheBuildsOfPastCommits) {
     return all;
   };
   EXPECT_EQ(shares("-- ctest --test-dir build"), (std::multiset<double>{0, 0, 0.5}));
+  const Json again = parse_json(repo.must("whittle try --format json"));
+  EXPECT_GT(again["floor_share"], 0);
+  EXPECT_EQ(again["floor_share"], again["time_share"]);
   EXPECT_EQ(repo.must("git status --porcelain; ls .git/whittle/try | grep -c clone || :"), "0");
   EXPECT_EQ(shares("--build-seconds 0 -- ctest --test-dir build").count(1), 3U);
 }

@@ -79,14 +79,13 @@ BuildTree::BuildTree(const std::string& build_folder) : folder(real_path(build_f
       manifests.push_back(path);
     if (path.ends_with(".o")) objects.push_back(path);
     has_archives = has_archives || path.ends_with(".a");
-    if (name_of(path) == "build.make" || path == folder + "/CMakeFiles/TargetDirectories.txt")
-      makefiles.push_back(path);
+    if (name_of(path) == "build.make") makefiles.push_back(path);
   }
   std::sort(manifests.begin(), manifests.end());
   std::sort(objects.begin(), objects.end());
   if (modified_at(folder + "/build.ninja")) {
     read_ninja();
-  } else if (!commands.empty() && has(makefiles, folder + "/CMakeFiles/TargetDirectories.txt")) {
+  } else if (modified_at(folder + "/CMakeFiles/Makefile.cmake")) {
     read_makefiles(makefiles);
   }
   // CMake keeps the DEPFILE of each custom command here.
@@ -191,8 +190,13 @@ void BuildTree::read_makefiles(const Strings& makefiles) {
   for (const std::string_view line : lines_of(live))
     targets.push_back(real_path(std::string(line)));
   for (const std::string& path : makefiles) {
-    if (name_of(path) != "build.make" || !has(targets, parent_of(path))) continue;
-    add_edges(parse_file(path, parse_make_rules));
+    if (!has(targets, parent_of(path))) continue;
+    const std::vector<MakeRule> rules = parse_file(path, parse_make_rules);
+    add_edges(rules);
+    if (const std::string flags = join_path(parent_of(path), "flags.make");
+        !is_described(folder) && modified_at(flags))
+      std::ranges::move(make_compile_commands(rules, read_file(flags), folder),
+                        std::back_inserter(commands));
     // The DEPFILE of a custom command is listed as: "" "OUTPUT" "custom" "DEPFILE"
     const std::string info = read_file(join_path(parent_of(path), "DependInfo.cmake"));
     for (const std::string_view line : lines_of(info)) {
@@ -207,6 +211,7 @@ void BuildTree::read_makefiles(const Strings& makefiles) {
       }
     }
   }
+  commands = distinct(std::move(commands));
   const std::string listing = read_file(folder + "/CMakeFiles/Makefile.cmake");
   bool inside = false;
   for (const std::string_view raw : lines_of(listing)) {

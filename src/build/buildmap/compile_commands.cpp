@@ -1,11 +1,13 @@
 #include "build/buildmap/compile_commands.h"
 
+#include <map>
+#include <optional>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "build/buildmap/make_rules.h"
 #include "build/buildmap/paths.h"
 
 namespace whittle::buildmap {
@@ -81,6 +83,36 @@ CompileCommand convert(const Json& entry, std::string_view database_folder) {
   return command;
 }
 
+// A recipe of CMake's as the shell gets it, but for the variables that `flags` does not set.
+std::string expanded(std::string_view recipe, std::string_view flags) {
+  std::string text(recipe);
+  for (const std::string_view line : lines_of(flags)) {
+    const size_t equals = line.find(" =");
+    if (line.starts_with('#') || equals == std::string_view::npos) continue;
+    text = replace_all(text, "$(" + std::string(line.substr(0, equals)) + ")",
+                       replace_all(std::string(line.substr(equals + 2)), "\\#", "#"));
+  }
+  return replace_all(text, "$$", "$");
+}
+
+// Nothing, unless the line only runs a compiler on one of `inputs`.
+std::optional<CompileCommand> command_in(const std::string& line, const Strings& inputs,
+                                         const std::string& build) {
+  if (contains(line, "$(")) return std::nullopt;
+  Strings words = split_command(line);
+  std::string folder = build;
+  if (words.size() > 3 && words[0] == "cd" && words[2] == "&&") {
+    folder = words[1];
+    words.erase(words.begin(), words.begin() + 3);
+  }
+  if (!has(words, "-o") || has(words, "&&")) return std::nullopt;
+  for (size_t i = 1; i < words.size(); ++i) {
+    if (is_one_of(words[i - 1], "-c -dc") && has(inputs, absolute_path(folder, words[i])))
+      return convert({{"directory", folder}, {"file", words[i]}, {"arguments", words}}, build);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string CompileCommand::option(std::string_view flag) const {
@@ -128,6 +160,26 @@ std::vector<CompileCommand> ninja_compile_commands(const std::string& folder) {
     if (is_one_of(extension_of(entry.value("output", "")), ".o .gch .pch") &&
         contains(command, " -c ") && !command.starts_with("cd ") && !command.starts_with(": "))
       commands.push_back(convert(entry, folder));
+  }
+  return commands;
+}
+
+std::vector<CompileCommand> make_compile_commands(const std::vector<MakeRule>& rules,
+                                                  std::string_view flags,
+                                                  const std::string& folder) {
+  std::vector<CompileCommand> commands;
+  std::map<std::string, Strings> inputs;  // each has a rule of its own, and the last has the recipe
+  for (const MakeRule& rule : rules) {
+    if (rule.outputs.size() != 1 || !is_one_of(extension_of(rule.outputs[0]), ".o .gch .pch"))
+      continue;
+    Strings& own = inputs[rule.outputs[0]];
+    for (const std::string& input : rule.inputs) own.push_back(absolute_path(folder, input));
+    // A custom command does not depend on the target's flags.
+    if (!any(own, [](auto& input) { return name_of(input) == "flags.make"; })) continue;
+    for (const std::string_view line : split(rule.recipe, "\t")) {
+      if (auto command = command_in(expanded(line, flags), own, folder))
+        commands.push_back(std::move(*command));
+    }
   }
   return commands;
 }

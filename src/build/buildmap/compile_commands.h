@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "build/buildmap/make_rules.h"
 
 namespace whittle::buildmap {
 
@@ -27,6 +28,12 @@ std::vector<CompileCommand> read_compile_commands(const std::string& file);
 
 // For a build that wrote none, as PyTorch's extensions do not. Runs Ninja. Throws Error.
 std::vector<CompileCommand> ninja_compile_commands(const std::string& folder);
+
+// For a build of CMake's makefiles that wrote none, as by default. Takes one target's build.make
+// and flags.make. Leaves out a command that it does not understand. Throws Error.
+std::vector<CompileCommand> make_compile_commands(const std::vector<MakeRule>& rules,
+                                                  std::string_view flags,
+                                                  const std::string& folder);
 
 // Asks the compiler which files each GPU target reads. With clang, the build system sees only the
 // host's. Writes nothing. Throws Error.
