@@ -100,7 +100,9 @@ void PastBuilds::run(const std::string& script, const std::string& what) const {
 void PastBuilds::build(const std::string& commit) const {
   if (std::chrono::steady_clock::now() >= deadline_) throw Error("--build-seconds ran out");
   const std::string name = commit.substr(0, 12);
-  log("building " + name + " in a clone");
+  const auto left =
+      std::chrono::ceil<std::chrono::seconds>(deadline_ - std::chrono::steady_clock::now());
+  log(fmt::format("building {} in a clone, with {} s of --build-seconds left", name, left.count()));
   run(fmt::format(kCheckOut, shell_quoted(command_.checkout.root), shell_quoted(clone_), commit),
       "the checkout of " + name);
   for (const std::string& folder : folders_) {
@@ -131,14 +133,14 @@ evidence::BuildMap PastBuilds::map_of(const std::string& commit) {
   return map;
 }
 
-std::shared_ptr<const select::BuildDiff> PastBuilds::compare(const std::string& base,
-                                                             const std::string& commit,
-                                                             const evidence::Evidence& today) try {
+std::optional<select::BuildDiff> PastBuilds::compare(const std::string& base,
+                                                     const std::string& commit,
+                                                     const evidence::Evidence& today) try {
   const evidence::BuildMap now = map_of(commit);
-  return std::make_shared<select::BuildDiff>(plan::compare_past_builds(map_of(base), now, today));
+  return plan::compare_past_builds(map_of(base), now, today);
 } catch (const Error& error) {
   if (problem_.empty()) problem_ = error.what();
-  return nullptr;
+  return std::nullopt;
 }
 
 }  // namespace whittle::job

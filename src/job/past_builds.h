@@ -21,10 +21,9 @@ class PastBuilds {
   PastBuilds& operator=(const PastBuilds&) = delete;
   ~PastBuilds();
 
-  // Null if either cannot be built in time. `today` has the map of the user's builds.
-  std::shared_ptr<const select::BuildDiff> compare(const std::string& base,
-                                                   const std::string& commit,
-                                                   const evidence::Evidence& today);
+  // Nothing if either cannot be built in time. `today` has the map of the user's builds.
+  std::optional<select::BuildDiff> compare(const std::string& base, const std::string& commit,
+                                           const evidence::Evidence& today);
   // Why the first comparison that failed did; or "".
   const std::string& problem() const { return problem_; }
 

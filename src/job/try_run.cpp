@@ -114,18 +114,29 @@ class TryRun {
              project_.config().build_files.match(change.path) != nullptr;
     };
     size_t wanted = 0;
+    size_t compared = 0;
     for (size_t i = commits.size() - 1; i > 0; --i) {
       const Budget budget;
-      if (!any(project_.revisions.diff(commits[i - 1], commits[i]), is_built)) continue;
-      ++wanted;
-      if (auto diff = builds.compare(commits[i - 1], commits[i], evidence_))
-        build_diffs_[commits[i]] = std::move(diff);
+      const std::vector<Change>& changes = project_.revisions.diff(commits[i - 1], commits[i]);
+      std::optional<select::BuildDiff> diff = select::BuildDiff();
+      diff->maps.set(0);
+      if (any(changes, is_built)) {
+        ++wanted;
+        diff = builds.compare(commits[i - 1], commits[i], evidence_);
+        compared += diff ? 1 : 0;
+      }
+      if (!diff) continue;
+      // In CI the build is recorded too, and shows that it reads no script beside its sources.
+      for (const Change& change : changes) {
+        if (!change.hides_files()) diff->sources.insert(change.path);
+      }
+      build_diffs_[commits[i]] = std::make_shared<const select::BuildDiff>(std::move(*diff));
     }
     if (wanted == 0) return;
     out_.notes.push_back(
         fmt::format("The builds were compared for {} of the {} that changed their sources",
-                    build_diffs_.size(), counted(wanted, "commit")));
-    if (build_diffs_.size() < wanted)
+                    compared, counted(wanted, "commit")));
+    if (compared < wanted)
       out_.notes.back() +=
           ". The others add nothing to the floor, and were judged from their text, which runs "
           "more, since " +

@@ -151,6 +151,24 @@ TEST(TryCompiled, FindsAndMapsTheBuild) {
         << flag;
 }
 
+TEST(TryCompiled, ChargesAScriptOnlyToTheTestThatRunsIt) {
+  const Sandbox repo(
+      {{".gitignore", "build\n"},
+       {"CMakeLists.txt",
+        cmake_lists("add_executable(t t.c)\nadd_test(a t)\nadd_test(b sh ../used.sh)\n")},
+       {"t.c", "int main(void) { return 0; }\n"},
+       {"used.sh", "# 1\n"},
+       {"lint.sh", "# 1\n"},
+       {"tools/release.py", "x = 1\n"}});
+  repo.commit({{"lint.sh", "# 2\n"}, {"tools/release.py", "x = 2\n"}});
+  repo.edit("used.sh", "1", "2");
+  repo.must("cmake -B build && cmake --build build");
+  const Json commits =
+      parse_json(repo.must("whittle try --format json -- ctest --test-dir build"))["commits"];
+  EXPECT_EQ(commits[0]["test_share"], 0) << commits[0];
+  EXPECT_EQ(commits[1]["test_share"], 0.5) << commits[1];
+}
+
 TEST(TryCompiled, ComparesTheBuildsOfPastCommits) {
   const Sandbox repo(
       {{".gitignore", "build\n"},
