@@ -70,6 +70,7 @@ TestAttribution::TestAttribution(const RecordingFile& file, const SuiteTally& su
     for (const uint32_t user : record.users)
       scopes_[scopes_[user].id == kScopeOfFolders ? 0 : user].follows.push_back(followed);
   }
+  name_processes();
   link_imports();
   link_files();
   link_graphs();
@@ -124,6 +125,15 @@ void TestAttribution::add_join_node(const std::vector<uint32_t>& users,
 void TestAttribution::hand_on(uint32_t writer, evidence::Leaves leaves) {
   if (const auto test = scopes_[writer].test)
     handing_on_[*test] = std::max(handing_on_[*test], leaves);
+}
+
+// A native case does all its work in the scope of its processes.
+void TestAttribution::name_processes() {
+  for (Scope& each : scopes_) {
+    const auto starter = each.id % 2 == 0 ? indexes_.end() : indexes_.find(each.id - 1);
+    if (starter != indexes_.end() && each.about.empty() && scopes_[starter->second].test)
+      each.about = scopes_[starter->second].about;
+  }
 }
 
 // Whoever imported a module follows each of its lines.

@@ -72,6 +72,7 @@ class TestAttribution {
   uint32_t scope(uint64_t id);
   void add_join_node(const std::vector<uint32_t>& users, std::vector<uint32_t> makers);
   void find_users();
+  void name_processes();
   void link_imports();
   void hand_on(uint32_t writer, evidence::Leaves leaves);
   void link_files();

@@ -169,6 +169,26 @@ TEST(TryCompiled, ChargesAScriptOnlyToTheTestThatRunsIt) {
   EXPECT_EQ(commits[1]["test_share"], 0.5) << commits[1];
 }
 
+TEST(TryCompiled, KeepsACaseThatOnlySharesStateOutOfTheFloor) {
+  const Sandbox repo({{".gitignore", "build\n"},
+                      {"CMakeLists.txt",
+                       cmake_lists("find_package(GTest)\nadd_executable(t t.cpp)\n"
+                                   "target_link_libraries(t GTest::gtest_main)\nadd_test(t t)\n")},
+                      {"t.cpp", R"(#include <gtest/gtest.h>
+int total;
+void fill() { total = 11; }
+TEST(A, Fills) { fill(); }
+TEST(A, Reads) { EXPECT_GT(total, 0); usleep(200000); }
+)"}});
+  repo.edit("t.cpp", "11", "12");
+  repo.must(kCMake);
+  const Json commit =
+      parse_json(repo.must("whittle try --format json -- ctest --test-dir build"))["commits"][0];
+  EXPECT_EQ(commit["time_share"], 1);
+  EXPECT_LT(commit["floor_share"], 0.5);
+  EXPECT_TRUE(contains(commit.value("reason", ""), "depends on A.Fills, which entered")) << commit;
+}
+
 TEST(TryCompiled, ComparesTheBuildsOfPastCommits) {
   const Sandbox repo(
       {{".gitignore", "build\n"},
