@@ -318,6 +318,30 @@ TEST_F(Drift, TryEstimatesBothModes) {
   EXPECT_EQ(old.at("lenient_time_share"), found.at("time_share"));
 }
 
+TEST_F(Drift, ALostImportCountsOnlyForWhoHasComeToTakeItFromThere) {
+  const auto module = [](const std::string& import, const std::string& value) {
+    return import + "\n" + functions({"value(): return " + value});
+  };
+  const Files lib{
+      {"lib/target.py", "import os\n"},
+      {"lib/own.py", module("import os", "1")},
+      {"lib/taker.py", module("from lib import target", "1")},
+      {"lib/importer.py", module("", "1")},
+      {"tests/test_lib.py",
+       "from lib import importer, own, taker\n" +
+           functions({"test_own(): assert own.value()", "test_taker(): assert taker.value()",
+                      "test_importer(): assert importer.value()"})}};
+  PytestProject repo(python, merged(lib, kLenient));
+  repo.base = repo.commit(
+      {{"lib/own.py", module("import os", "os.sep")},
+       {"lib/taker.py", module("from lib import target", "target.os.sep")},
+       {"lib/importer.py", "def value():\n    from lib.target import os\n    return os.sep\n"}});
+  repo.edit("lib/target.py", "import os", "");
+  const PytestProject::Run run = repo.build();
+  EXPECT_EQ(run.failed, (Keys{"test_importer", "test_taker"})) << run.output;
+  EXPECT_EQ(run.passed, Keys{}) << run.output;
+}
+
 TEST_F(Drift, ASlowBuildThatEndsLastIsNotLost) {
   const std::string run = "PYTHONPATH=. " + python + "-B -c ";
   const Commands steps{{"quick", run + "\"import lib.calc as c; c.add()\""},

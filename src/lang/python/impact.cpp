@@ -308,7 +308,7 @@ void Impact::visit(const PendingName& changed) {
     used_ = any_member(Fact::EnteredPython, changed.module, changed.name, "entered") || used_;
     collected(changed);
     if (setting_.is_bound) could_find(changed);
-    gained(Gains::word_key(changed.name), chain());
+    gained(changed);
     users_of(value_key(changed.module),
              fmt::format(", which hands on {}, and so {}", changed.module, chain()));
     used(Fact::Reflected, changed.module, "", [&] {
@@ -340,14 +340,10 @@ void Impact::visit(const PendingName& changed) {
     keys.push_back(attribute_key(changed.name));
   }
   for (const std::string& key : keys) {
-    // What a module imports is seldom taken from it, and only by code that names the module.
-    const bool by_holders = changed.borrowed && key == attribute_key(changed.name) &&
-                            name_of(changed.module) != "__init__.py";
-    const std::set<std::string_view> holders =
-        by_holders && has_tests() ? holders_of(changed.module) : std::set<std::string_view>();
+    const auto holders = key == attribute_key(changed.name) ? holders_of(changed) : std::nullopt;
     for (const Reader& reader : readers(key)) {
       if (done()) return;
-      if (!by_holders || !has_tests() || holders.contains(reader.module)) visit(changed, reader);
+      if (!holders || holders->contains(reader.module)) visit(changed, reader);
     }
   }
 }

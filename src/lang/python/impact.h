@@ -186,13 +186,16 @@ class Impact {
               const std::function<std::string()>& detail, std::string_view widening = "");
   void narrow_to_users_of(const std::string& module);
   void collected(const PendingName& changed);
-  std::set<std::string_view> holders_of(const std::string& module);
+  // What a module imports is seldom taken from it, and only by code that names the module. These
+  // are the recorded modules that do; none if any may take the name.
+  std::optional<std::set<std::string_view>> holders_of(const PendingName& changed);
 
   // impact_of_drift.cpp.
   bool is_recorded(std::string_view module) const {
     return who(evidence::Fact::Imported, module).any();
   }
   void visit(const Reader& reader, const std::string& clause);
+  void gained(const PendingName& changed);
   void start_new_tests(std::string_view module);
   void follow_callers(std::string_view module, const std::string& function);
   bool is_too_far() { return ++steps_ > setting_.most_steps; }

@@ -185,8 +185,10 @@ void Impact::if_inspected(const Entity& entity, std::string_view trait) {
   drain();
 }
 
-std::set<std::string_view> Impact::holders_of(const std::string& module) {
+std::optional<std::set<std::string_view>> Impact::holders_of(const PendingName& changed) {
+  const std::string& module = changed.module;
   const std::string_view file = name_of(module);
+  if (!changed.borrowed || file == "__init__.py" || !has_tests()) return std::nullopt;
   const std::string stem(file.substr(0, file.find('.')));
   const std::string dotted = index_().recorded_imports().absolute(module, "." + stem);
   std::set<std::string_view> holders;

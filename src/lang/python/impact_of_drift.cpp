@@ -40,6 +40,20 @@ void Impact::gained(const std::string& key, std::string_view what) {
   drain();
 }
 
+// A module's `import os` means nothing to another that has come to use its own `os`.
+void Impact::gained(const PendingName& changed) {
+  if (setting_.gains == nullptr) return;
+  const std::string key = Gains::word_key(changed.name);
+  const auto holders = holders_of(changed);
+  if (!holders) return gained(key, chain());
+  const std::string clause = ", which has come to use " + chain();
+  for (const Reader& reader : setting_.gains->of(key)) {
+    if (!done() && (reader.module == changed.module || holders->contains(reader.module) ||
+                    !is_recorded(reader.module)))
+      visit(reader, clause);
+  }
+}
+
 // No recording has the tests that are new, and they run if their step does.
 void Impact::start_new_tests(std::string_view module) {
   if (!is_test_file(module) && is_recorded(module)) return;
