@@ -40,6 +40,10 @@ class Expected:
     def has(self, words: "Sequence[Optional[str]]") -> bool:
         return bool(self.writes) and self.digest(*words) in self.writes
 
+    def is_foreseen(self, words: "Sequence[Optional[str]]") -> bool:
+        # An earlier push may have passed its tests without this write.
+        return self.has(words) and not self.has(("lost", self.digest(*words)))
+
     def note(self, words: "Sequence[Optional[str]]", module: str = "") -> None:
         send(Record.EXPECTED, self.digest(*words), module)
 
@@ -52,10 +56,7 @@ class Expected:
         )
 
     def check(self, words: "Sequence[Optional[str]]", roots: "Collection[Key]") -> None:
-        if not self.is_checked:
-            return
-        # An earlier push may have passed its tests without this write.
-        if self.has(words) and not self.has(("lost", self.digest(*words))):
+        if not self.is_checked or self.is_foreseen(words):
             return
         unforeseen = [key for key in roots if not self.is_assumed(key)]
         if unforeseen:

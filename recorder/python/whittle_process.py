@@ -5,6 +5,7 @@ from os import write
 
 from whittle_channel import ALL_TESTS, send
 from whittle_guard import failures, wrap
+from whittle_kinds import describe, name_of
 from whittle_monitor import Monitor
 from whittle_packages import Packages
 from whittle_plan import Plan
@@ -26,6 +27,7 @@ class Process:
         self.native, self.plan = native, plan
         self.busy = False
         self.failed_imports = 0  # of changed modules, with no error to show for it
+        self.failure = ""  # the last of them
         packages = Packages(native, plan.root, plan.folder)
         packages.note()
         self.other_packages = packages.difference(plan.installed, plan.reached)
@@ -35,9 +37,29 @@ class Process:
     def load(self, real: "Any", spec: "Any") -> "Any":
         try:
             return self.recorder.load(real, spec)
-        except BaseException:
-            self.failed_imports += str(spec.origin).rpartition("/")[2] in self.plan.doubted
+        except BaseException as error:
+            if (
+                not self.is_expected(spec, error)
+                and str(spec.origin).rpartition("/")[2] in self.plan.doubted
+            ):
+                self.failed_imports += 1
+                self.failure = "a changed module, %s, could not be imported" % spec.name
             raise
+
+    def is_expected(self, spec: "Any", error: BaseException) -> bool:
+        """Libraries try imports that always fail, and the plan knows a module only by its name."""
+        recorder, expected = self.recorder, self.recorder.expected
+        path, text = str(spec.origin), describe(error.args)
+        if path == recorder.collected and expected.is_assumed((path, "*")):
+            return True  # a new file of tests, which only skips itself or fails its own collection
+        if text is None:
+            return False
+        # A test may make the project's own import fail on purpose.
+        work = recorder.test.name if recorder.test else str(recorder.collected).rpartition("/")[2]
+        text = name_of(type(error)) + text.replace(self.plan.root, "")
+        words = spec.name, "fails with", text, work if recorder.scopes.path_of(path) else ""
+        expected.note(words)
+        return expected.is_foreseen(words)
 
 
 class Run:
@@ -75,7 +97,10 @@ class Run:
         plan, expected = self.process.plan, self.recorder.expected
         surprised = [key for keys in expected.surprises for key in keys]
         expected.surprises.clear()
-        if self.number > plan.runners or self.process.failed_imports or not plan.leave_out:
+        if self.number > plan.runners or not plan.leave_out:
+            return None
+        if self.process.failed_imports:
+            self.run_every_test(self.process.failure)
             return None
         if self.process.other_packages:
             self.run_every_test(self.process.other_packages)
@@ -90,7 +115,7 @@ class Run:
         expected, widenings = self.recorder.expected, choice.widenings
         if self.failed_imports != self.process.failed_imports:
             self.failed_imports = self.process.failed_imports
-            choice.widen(item, False, "a changed module could not be imported")
+            choice.widen(item, False, self.process.failure)
         while expected.surprises:
             only_its_file = not self.recorder.roots.is_wide(expected.surprises.pop())
             choice.widen(item, only_its_file, expected.why)

@@ -244,7 +244,7 @@ class Walker:
         return ()
 
     def script(self, value: "Any", holder: "Holder", word: "Word") -> "Iterable[Step]":
-        """A function of TorchScript's can change only its arguments and the objects in its graph."""
+        """A TorchScript function can change only its arguments and the objects in its graph."""
         graph = value.inlined_graph  # its nodes do not keep it alive
         kinds = " ".join(str(it.output().type()) for it in graph.findAllNodes("prim::Constant"))
         if "Tensor" in kinds or "__torch__" in kinds:

@@ -161,6 +161,44 @@ TEST_F(AtImport, AnErrorShowsInTheCollectionUnlessSomethingHidesIt) {
   EXPECT_EQ(shown.passed, Keys{});
   repo.must("git reset -q --hard HEAD^");
   repo.edit("lib/fast.py", "A", "assert 0\nA");
+  const PytestProject::Run hidden = repo.build();
+  EXPECT_EQ(hidden.failed, Keys{"test_fast"});
+  EXPECT_TRUE(contains(hidden.output, "lib.fast, could not be imported")) << hidden.output;
+}
+
+TEST_F(AtImport, AnErrorThatTheRecordingHadTooRunsNoMore) {
+  const PytestProject repo(python, {{"lib/extra/__init__.py", "import absent\n"},
+                                    {"lib/core/__init__.py", "A = 1\n"},
+                                    {"tests/test_core.py", R"(import lib.core
+try:
+    import lib.extra
+except ImportError:
+    pass
+def test_core(): assert lib.core.A
+)"}});
+  repo.edit("lib/core/__init__.py", "1", "int('2')");
+  repo.commit({{"tests/test_new.py", "import pytest\npytest.importorskip('absent')\n"}});
+  const PytestProject::Run run = repo.build();
+  EXPECT_EQ(run.passed, Keys{"test_core"}) << run.output;
+}
+
+TEST_F(AtImport, AnErrorThatOnlyOneTestProvokedIsNewElsewhere) {
+  const PytestProject repo(
+      python,
+      {{"lib/fast.py", "import os\nif os.environ.get('OFF'):\n    raise ImportError('off')\n"},
+       {"lib/inner.py", "import lib.fast\n"},
+       {"lib/pick.py",
+        "try:\n    import lib.inner\n    FAST = True\nexcept Exception:\n    FAST = False\n"},
+       {"tests/test_pick.py",
+        "from lib.pick import FAST\n" + functions({"test_fast(): assert FAST"})},
+       {"tests/test_provoke.py", R"(import importlib, sys, pytest
+def test_off(monkeypatch):
+    monkeypatch.setenv('OFF', '1')
+    monkeypatch.delitem(sys.modules, 'lib.fast', raising=False)
+    with pytest.raises(ImportError):
+        importlib.import_module('lib.fast')
+)"}});
+  repo.edit("lib/fast.py", "if os", "if 1 or os");
   EXPECT_EQ(repo.build().failed, Keys{"test_fast"});
 }
 
