@@ -129,7 +129,7 @@ select::Inputs gather_without_diff(Project& project, const GatherRequest& questi
                                    const std::exception& cause) {
   select::Inputs inputs{project.config(), project.pipeline(), question.request};
   inputs.request.run_everything.push_back(
-      {select::Code::UntrustedDiff, "", std::string(cause.what()) + "; running everything"});
+      {select::Code::UntrustedDiff, "", std::string(cause.what()) + select::kRunningEverything});
   if (question.base.empty()) return inputs;
   try {
     // A change that spoils its own diff must not get to skip steps by new filters either.

@@ -135,7 +135,7 @@ class Planner {
     request.of_branch = !ci_.branch.empty() && !ci_.is_proposed_change;
     const auto ask = [&](bool asked, const std::string& how) {
       if (asked)
-        request.run_everything.push_back({Code::Requested, "", how + "; running everything"});
+        request.run_everything.push_back({Code::Requested, "", how + select::kRunningEverything});
     };
     ask(options_.run_all, "--run-all was given");
     ask(has(ci_.labels, "ci-all"), "the label ci-all is set");

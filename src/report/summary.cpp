@@ -108,12 +108,31 @@ Strings savings(const Decision& decision) {
   return lines;
 }
 
+// A large change may have a cause for each file.
+Strings first_causes(const Decision& decision) {
+  constexpr size_t kMostNamed = 5;
+  const bool spares_tests = any(decision.steps, [](const StepDecision& step) {
+    return step.tests && step.tests->left_out.any();
+  });
+  Strings lines;
+  for (const select::Reason& cause : decision.causes) {
+    std::string& line = lines.emplace_back(cause.detail);
+    if (spares_tests && line.ends_with(select::kRunningEverything))
+      line.replace(line.rfind(';'), line.npos, "; every step starts");
+  }
+  if (lines.size() <= kMostNamed + 1) return lines;
+  lines[kMostNamed] =
+      fmt::format("and {} more such causes, which --format json lists", lines.size() - kMostNamed);
+  lines.resize(kMostNamed + 1);
+  return lines;
+}
+
 Strings why(const Decision& decision) {
   Strings lines;
   if (decision.shadow)
     lines.emplace_back(
         "Shadow mode: declared paths decide this build, and this is what whittle would do");
-  for (const select::Reason& cause : decision.causes) lines.push_back(cause.detail);
+  std::ranges::move(first_causes(decision), std::back_inserter(lines));
   if (decision.base.empty()) return lines;
   std::string scope = fmt::format("{} changed since {}", counted(decision.changes.size(), "file"),
                                   decision.base.substr(0, 12));

@@ -60,7 +60,7 @@ void History::add(const PastCommit& past, const select::Decision& decision) {
   commit.full = decision.run_all;
   std::set<std::string> why;
   for (const select::Reason& cause : decision.causes) {
-    if (commit.full && cause.detail.ends_with("; running everything"))
+    if (commit.full && cause.detail.ends_with(select::kRunningEverything))
       why.insert(cause.detail.substr(0, cause.detail.rfind(';')));
   }
   for (const std::string& cause : why)

@@ -20,6 +20,9 @@ namespace whittle::select {
 
 using TestSet = IndexSet<evidence::Test>;  // by index in one suite
 
+// How a cause ends that starts every step.
+constexpr const char* kRunningEverything = "; running everything";
+
 struct Reason {
   Code code;
   std::string path;             // the changed path behind it, if there is one

@@ -136,7 +136,7 @@ bool runs_everything(const Context& at, const FileEvidence& seen, StepResults& o
   const config::Config& config = at.in.config;
   const std::string& path = file.change.path;
   const auto run_all = [&](Code code, const std::string& how) {
-    out.run_all({code, path, fmt::format("{} {}; running everything", path, how)});
+    out.run_all({code, path, path + " " + how + kRunningEverything});
     return true;
   };
   if (applies(Rule::ConfigEdited, at.changes.config_files.contains(path)))

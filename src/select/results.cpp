@@ -33,7 +33,7 @@ void StepResults::run_steps(const StepSet& steps, Code code, const std::string& 
                             const std::string& cause) {
   const size_t count = steps.count();
   if (count == steps_.size()) {
-    run_all({code, path, cause + "; running everything"});
+    run_all({code, path, cause + kRunningEverything});
   } else if (count > 0) {
     causes.push_back(
         {code, path,

@@ -33,11 +33,11 @@ class StepRecordings {
            std::string_view name = "") const;
   // `kind` is a name of Fact::Received.
   bool received(size_t step, size_t producer, std::string_view kind) const;
-  // The name of a product that the step used and no recorded step made.
-  std::string_view foreign_product(size_t step) const;
+  // True if it used a product that no recorded step made.
   bool used_foreign_product(size_t step) const {
     return own_[step].recording != nullptr && with_foreign_product_.test(own_[step].index);
   }
+  std::string_view foreign_product(size_t step) const;  // the name of one
   // True if it imported modules of the repository, and used no product of any step or build.
   bool runs_only_python(size_t step) const;
   // True if a recording has it whose reads say where a file ends up, as a linter's do not.

@@ -41,6 +41,22 @@ TEST(Report, MarkdownFitsInACommentWhateverTheSize) {
   EXPECT_TRUE(out.ends_with("</details>\n"));
 }
 
+TEST(Report, NamesFewCausesAndClaimsNoFullRunWhereTestsAreLeftOut) {
+  select::Decision decision;
+  decision.steps.push_back(
+      {"a", "", "", 1, true, true, false, {{select::Code::Unproven, "", "x"}}});
+  for (int i = 0; i < 30; ++i) {
+    decision.causes.push_back(
+        {select::Code::UnknownFile, "", std::to_string(i) + select::kRunningEverything});
+  }
+  EXPECT_EQ(report::summarise(decision).why.front(), "0; running everything");
+  decision.steps[0].tests.emplace().left_out.set(0);
+  const Strings why = report::summarise(decision).why;
+  ASSERT_EQ(why.size(), 6U);
+  EXPECT_EQ(why.front(), "0; every step starts");
+  EXPECT_TRUE(why.back().starts_with("and 25 more")) << why.back();
+}
+
 TEST(Report, ListsWhatWouldBeSkippedAndAdded) {
   Files files = gpu_files();
   files[kPipelineFile] =
