@@ -275,9 +275,10 @@ Names Impact::acts(const Entity& entity, bool added) {
 void Impact::unloads(const std::string& path) {
   const RequireTrait nothing(*this, "");
   cause_ = path;
+  const std::set<std::string_view> own = index_().recorded_imports().closure(path_);
   for (const std::string_view loaded : index_().recorded_imports().closure(path)) {
     const std::string module(loaded);
-    if (index_().recorded_imports().closure(path_).contains(loaded) && module != path) continue;
+    if (own.contains(loaded) && module != path) continue;
     follow_left(Fact::LeftAtImport, evidence::joined(module, ""), true);
     for (const Entity& entity : setting_.before.outline(module).outline.entities)
       follow_left(Fact::LeftAtImport, evidence::joined(module, statement_id(entity)), true);

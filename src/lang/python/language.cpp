@@ -42,7 +42,8 @@ void add_recorded_module(const Impact::Setting& setting, FileImpact& file) {
 void add_moved_lines(const evidence::StoredFacts& facts, const Outline& before,
                      const Outline& after, FileImpact& file) {
   const Bitmap readers = facts.who(evidence::Fact::Trait, evidence::kReadLineNumber);
-  if (!readers.any()) return;
+  const auto is_read = [&](auto& function) { return facts.who(function).intersects(readers); };
+  if (!any(facts.names(evidence::Fact::EnteredPython, file.change.path), is_read)) return;
   const std::vector<Hunk> hunks = git::changed_lines(*before.text, *after.text);
   const auto shift =
       std::ranges::find_if(hunks, [](auto& hunk) { return hunk.old_count != hunk.new_count; });

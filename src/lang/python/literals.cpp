@@ -78,13 +78,15 @@ bool is_stable_name(std::string_view name) {
 }
 
 void check_encoding(std::string_view text) {
-  unsigned all = 0;
-  for (const char c : text) all |= static_cast<unsigned char>(c);
-  for (std::string_view rest = text; all >= 0x80 && !rest.empty();) {
-    if (static_cast<unsigned char>(rest.front()) < 0x80) {
-      rest.remove_prefix(1);
-    } else if (take_char(rest) >= kRawByte) {
-      throw Error("it is not UTF-8");
+  // Nearly every block is ASCII, which a loop with no exit tells many bytes at a time.
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view block = rest.substr(0, 256);
+    const size_t after = rest.size() - block.size();
+    uint8_t all = 0;
+    for (const char c : block) all |= static_cast<uint8_t>(c);
+    if (all < 0x80) rest.remove_prefix(block.size());
+    while (rest.size() > after) {
+      if (take_char(rest) >= kRawByte) throw Error("it is not UTF-8");
     }
   }
   if (text.find('\0') != std::string_view::npos) throw Error("it is not plain text");
