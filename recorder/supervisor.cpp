@@ -70,6 +70,13 @@ void guard(pid_t recorder, pid_t group, const sigset_t& signals) {
   kill(-group, SIGKILL);
 }
 
+// Returns those that were blocked before.
+sigset_t block(const sigset_t& signals) {
+  sigset_t before;
+  sigprocmask(SIG_BLOCK, &signals, &before);
+  return before;
+}
+
 using Timers = std::array<itimerval, 3>;
 
 Timers swap_timers(const Timers& next) {
@@ -96,14 +103,14 @@ std::optional<Ending> supervise(const std::function<void()>& job) {
   // At a shell's prompt the group is shared with the rest of a pipeline, and with job control.
   const bool leads = getpgrp() == recorder && (terminal < 0 || getsid(0) == recorder);
   sigset_t signals;
-  sigset_t original;
   sigfillset(&signals);
   for (const int stop : {SIGTSTP, SIGTTIN, SIGTTOU}) {
     if (!leads) sigdelset(&signals, stop);
   }
-  sigprocmask(SIG_BLOCK, &signals, &original);
-  const auto on_child = std::signal(SIGCHLD, SIG_DFL);
-  const Timers timers = swap_timers({});
+  // The signals stay blocked afterwards, so a second job is given what the first was.
+  static const sigset_t original = block(signals);
+  static const auto on_child = std::signal(SIGCHLD, SIG_DFL);
+  static const Timers timers = swap_timers({});
   const pid_t child = fork();
   if (child == 0 && leads) {
     setpgid(0, 0);

@@ -48,7 +48,7 @@ known:
     "*/.rbenv/", "*/.rustup/", "*/.sdkman/", "*/.triton/", "*/torchinductor_"]
   bookkeeping: [
     "*/__pycache__", "*/.git/", "*/.coverage", "*/cache/nodeids", "*/pytest-of-", "*/CTestCostData",
-    "*/.whittle-"]
+    "*/Testing/Temporary/LastTest.log", "*/.whittle-"]
   tool_state: [
     "*/.pytest_cache/", "*/Testing/Temporary/", "*-info/", "*/.whittle", "*/whittle-job",
     "*/whittle-record", "*/libwhittle-record"]

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstring>
 #include <filesystem>
@@ -24,39 +23,6 @@ namespace {
 
 constexpr const char* kDividedSuffix = ".divided";
 
-// The library answers this call itself.
-int send_message(char kind, const std::string& text = "") {
-  return access((std::string(kWordMessagePrefix) + kind + text).c_str(), F_OK);
-}
-
-void send_for_all_tests(WhittleRecord kind, const std::string& text) {
-  send_message(kCommandForAllTests, static_cast<char>(kind) + text);
-}
-
-std::string job_folder() {
-  const char* folder = std::getenv(WHITTLE_FOLDER_VARIABLE);
-  return folder != nullptr ? folder : "";
-}
-
-const std::string& checkout_root() {
-  static const std::string root = [] {
-    std::filesystem::path folder = std::filesystem::current_path();
-    while (folder.has_relative_path() && !std::filesystem::exists(folder / ".git"))
-      folder = folder.parent_path();
-    return (folder.has_relative_path() ? folder : std::filesystem::current_path()).string();
-  }();
-  return root;
-}
-
-// A checkout's path may hold the name of the agent.
-std::string digest_of_text(const std::string& whole) {
-  const std::string text = replaced(whole, checkout_root(), "");
-  std::array<char, 17> hex{};
-  std::snprintf(hex.data(), hex.size(), "%016llx",
-                static_cast<unsigned long long>(whittle_checksum(text.data(), text.size())));
-  return hex.data();
-}
-
 // Lines of a word and its text, as `whittle run` writes them.
 std::map<std::string, std::string> read_plan() {
   std::map<std::string, std::string> plan;
@@ -70,18 +36,6 @@ std::set<std::string> digests_in(const std::string& joined) {
   std::set<std::string> digests;
   for (size_t at = 0; at < joined.size(); at += 16) digests.insert(joined.substr(at, 16));
   return digests;
-}
-
-uint64_t value_of(const std::string& digest) { return std::strtoull(digest.c_str(), nullptr, 16); }
-
-void keep(std::vector<Case>& cases, size_t first) {
-  for (std::vector<size_t> pending{first}; !pending.empty();) {
-    Case& test = cases[pending.back()];
-    pending.pop_back();
-    if (std::exchange(test.kept, true)) continue;
-    pending.insert(pending.end(), test.needs.begin(), test.needs.end());
-    pending.insert(pending.end(), test.brings.begin(), test.brings.end());
-  }
 }
 
 // As whittle_share.py does. The cases of a suite that the plan does not know stay together.
@@ -109,6 +63,16 @@ Words words_of(char** list) {
 }
 
 }  // namespace
+
+void keep(std::vector<Case>& cases, size_t first) {
+  for (std::vector<size_t> pending{first}; !pending.empty();) {
+    Case& test = cases[pending.back()];
+    pending.pop_back();
+    if (std::exchange(test.kept, true)) continue;
+    pending.insert(pending.end(), test.needs.begin(), test.needs.end());
+    pending.insert(pending.end(), test.brings.begin(), test.brings.end());
+  }
+}
 
 Runner::Runner(const char* kind, char** words)
     : program(words[0]),
@@ -178,6 +142,8 @@ size_t Runner::choose(std::vector<Case>& cases, bool is_dealt) {
     send_for_all_tests(kRecordRunner, kWordStarted + std::string("\t") + std::to_string(number_));
     may_leave_out_ = !plan.contains("runners") || number_ <= std::atoll(plan["runners"].c_str());
   }
+  is_pruned_ = !plan["leave_out"].empty();
+  if (job_has_new_file()) may_leave_out_ = false;
   if (may_deal_ && !is_dealt) deal(plan, cases);
   const auto leave_out = digests_in(may_leave_out_ ? plan["leave_out"] : "");
   const auto for_any = digests_in(plan["leave_state"]);
@@ -217,21 +183,21 @@ int Runner::run_with(const Words& own_arguments) const {
 void Runner::announce_programs(const std::vector<Case>& cases,
                                const std::vector<bool>& divisible) const {
   for (size_t i = 0; i < cases.size(); ++i) {
-    const uint64_t scope = whittle_test_scope(cases[i].hash);
     if (!cases[i].kept) continue;
-    std::ofstream(job_folder() + "/" + std::to_string(scope)).flush();
+    std::ofstream(job_folder() + "/" + std::to_string(whittle_test_scope(cases[i].hash))).flush();
     if (divisible[i])
-      std::ofstream(scratch + "." + std::to_string(scope | 1U))
+      std::ofstream(mark_of(cases[i], ""))
           << digest_of(cases[i]) << ' ' << may_leave_out_ << ' ' << cases[i].everywhere;
   }
 }
 
+std::string Runner::mark_of(const Case& test, const char* suffix) const {
+  return scratch + "." + std::to_string(whittle_test_scope(test.hash) | 1U) + suffix;
+}
+
 void Runner::find_divided(std::vector<Case>& cases) const {
-  for (Case& test : cases) {
-    const std::string mark =
-        scratch + "." + std::to_string(whittle_test_scope(test.hash) | 1U) + kDividedSuffix;
-    test.whole = !test.kept || access(mark.c_str(), F_OK) != 0;
-  }
+  for (Case& test : cases)
+    test.whole = !test.kept || access(mark_of(test, kDividedSuffix).c_str(), F_OK) != 0;
 }
 
 void Runner::announce(const std::vector<Case>& cases) const {
@@ -280,20 +246,6 @@ int Runner::run_cases(const Words& own_arguments, std::vector<Case>& cases) cons
   return status;
 }
 
-bool Runner::must_widen(std::vector<Case>& cases) const {
-  const auto writer = std::ranges::find_if(cases, [](auto& test) {
-    return (test.flags & kCaseSurprises) != 0 ||
-           ((test.flags & kCaseWritesFirst) != 0 && !test.may_write);
-  });
-  const auto runs_somewhere = [](const Case& test) { return test.kept || test.selected; };
-  if (writer == cases.end() || std::ranges::all_of(cases, runs_somewhere)) return false;
-  std::fprintf(stderr,
-               "whittle: running every test, since %s leaves state that it did not before\n",
-               writer->id.c_str());
-  for (Case& test : cases) test.kept = test.kept || !test.selected;
-  return true;
-}
-
 std::vector<uint64_t> Runner::own_scopes(const std::vector<Case>& cases) const {
   std::map<uint64_t, size_t> sharers;
   std::vector<uint64_t> scopes;
@@ -334,6 +286,11 @@ void Runner::report(const std::vector<Case>& cases, bool complete) const {
       for (const size_t other : test.needs)
         send_message(kRecordFollows, std::to_string(scopes[other]));
       for (const std::string& file : test.files) (void)access(file.c_str(), F_OK);
+      for (const LeftFile& file : test.left) {
+        send_message(kRecordExpected, write_of(test, file) + "\t");
+        if (!file.is_there) send_message(kRecordAltered, file.path);
+        if (file.is_there && file.renamed) send_message(kRecordCreated, file.path);
+      }
       send_message(kCommandSetScope, std::to_string(ambient_));
     }
     if ((test.flags & kCaseWritesFirst) != 0 && !test.may_write)
@@ -356,26 +313,6 @@ void Runner::report(const std::vector<Case>& cases, bool complete) const {
   } else if (complete) {
     send_for_all_tests(kRecordRunner, kWordEnded + std::string("\t") + std::to_string(number_));
   }
-}
-
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
-    text.replace(at, from.size(), to);
-  return text;
-}
-
-std::string text_of_report(const std::string& path) {
-  send_for_all_tests(kRecordReport, path);
-  send_message(kCommandSetActivity, {'0' + kIgnoreOpens});
-  std::string text = text_of_file(path);
-  send_message(kCommandSetActivity, "0");
-  return text;
-}
-
-std::string text_of_file(const std::string& path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  return text.str();
 }
 
 std::optional<int> run_runner(const std::string& flag, char** words) {

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "case_table.h"
 #include "format.h"
+#include "runners/job.h"
+#include "runners/left_files.h"
 
 namespace whittle::recorder {
 
@@ -31,6 +34,7 @@ struct Case {
   bool touched = false;     // it was recorded, and the change reaches it
   std::string outcome = kWordUnreached;
   double seconds = 0;
+  std::vector<LeftFile> left{};
 };
 
 class Runner {
@@ -64,15 +68,28 @@ class Runner {
   void announce(const std::vector<Case>& cases) const;
   // Announces and runs them, and sets their flags and times.
   int run_cases(const Words& own_arguments, std::vector<Case>& cases) const;
-  // True if a case left state that no recording had, so that any other may now behave differently.
-  // All are then kept, but for those that other jobs run.
-  bool must_widen(std::vector<Case>& cases) const;
+
+  // Runs the kept cases of its argument, sets their outcomes, and returns wait()'s status.
+  using Attempt = std::function<int(std::vector<Case>&)>;
+  // Makes a second attempt, for left-out tests, if the first left what the recording did not.
+  int run_checked(std::vector<Case>& cases, const Attempt& attempt) const;
 
   // `complete`: every test that it was to run had its turn.
   void report(const std::vector<Case>& cases, bool complete) const;
 
  private:
   [[noreturn]] void exec(const Words& own_arguments, const char* role) const;
+
+  // True if a case left state that no recording had, so that any other may now behave differently.
+  // All are then kept, but for those that other jobs run.
+  bool must_widen(std::vector<Case>& cases) const;
+  // True once a test of any of its runners has left a file that the plan did not expect.
+  static bool job_has_new_file();
+  void find_left_files(std::vector<Case>& cases) const;
+  std::string write_of(const Case& test, const LeftFile& file) const;
+  bool leaves_new_file(const Case& test) const;
+  // The file by which the runner inside a test that is a program says something of it.
+  std::string mark_of(const Case& test, const char* suffix) const;
 
   uint64_t scope_of(const Case& test) const;
   std::string digest_of(const Case& test) const;
@@ -86,14 +103,13 @@ class Runner {
   bool may_leave_out_ = true;
   bool may_deal_ = true;  // the other jobs start this runner too
   mutable bool in_one_process_ = false;
+  bool is_pruned_ = false;  // the job has a plan that leaves tests out
   int number_ = 0;
   std::vector<uint64_t> expected_;  // the digests of the recording's writes, sorted
 };
 
-std::string replaced(std::string text, const std::string& from, const std::string& to);
-// A runner's report. If the job reads it too, that may count the tests, so none is left out.
-std::string text_of_report(const std::string& path);
-std::string text_of_file(const std::string& path);
+// With all that it needs or brings.
+void keep(std::vector<Case>& cases, size_t first);
 
 // Each lists its tests, calls choose(), runs those that are kept, and calls report(). It returns
 // the exit status.

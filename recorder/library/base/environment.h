@@ -1,12 +1,8 @@
 // The job's environment. The library has its own copy of libc, whose getenv() would not see it.
 #pragma once
 
-#include <stdint.h>
-
 // The job's `environ`, once its libc is loaded.
 extern char*** g_environment;
 
 // The value of the job's variable that starts with `prefix`, as it is now; or null.
 const char* job_variable(const char* prefix);
-// A hash of the environment and the working folder.
-uint64_t state_of_process(void);

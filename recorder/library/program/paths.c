@@ -20,6 +20,7 @@
 #include "log_layout.h"
 
 static bool g_measures;  // what this program sees of a file's size or date goes to another
+static uint64_t g_changer;
 
 void paths_start(int argc, char** argv) {
   const char* name = argc > 0 ? name_of(argv[0]) : "";
@@ -103,20 +104,24 @@ void note_path(char kind, int folder_fd, const char* path) {
   note_named(kind, NULL, folder_fd, path);
 }
 
+void changes_belong_to(uint64_t scope) { g_changer = scope; }
+
 void note_change(enum Change change, int folder_fd, const char* path) {
-  const uint64_t runner = current_scope() >> kScopeBits;
+  const uint64_t scope = g_changer != 0 ? g_changer : current_scope();
+  const bool is_pythons = scope >> kScopeBits <= g_log->counters[0];
+  const uint64_t list = is_pythons ? scope >> kScopeBits : scope & ~(uint64_t)1;
   char full[PATH_MAX];
-  if (path == NULL || runner == 0 || runner > g_log->counters[0] || doing(kIgnoreOpens) ||
-      !make_absolute(folder_fd, path, full) || starts_with(full, "/dev/") ||
-      starts_with(full, "/proc/") || strstr(full, "/__pycache__") != NULL || is_in_cache(full))
+  if (path == NULL || list == 0 || doing(kIgnoreOpens) || !make_absolute(folder_fd, path, full) ||
+      starts_with(full, "/dev/") || starts_with(full, "/proc/") ||
+      strstr(full, "/__pycache__") != NULL || is_in_cache(full))
     return;
   char head[32] = "";
-  append_number(head, sizeof head, current_scope());
+  append_number(head, sizeof head, scope);
   append(head, sizeof head, (char[]){' ', access(full, F_OK) == 0 ? '+' : '-', (char)change, 0});
   char file[PATH_MAX] = "";
   append(file, sizeof file, g_folder);
   append(file, sizeof file, kWordChangedFiles);
-  append_number(file, sizeof file, runner);
+  append_number(file, sizeof file, list);
   if (!log_first_time(head, full)) return;
   const int fd = open(file, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
   const struct iovec parts[] = {{head, strlen(head)}, {full, strlen(full) + 1}};

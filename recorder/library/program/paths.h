@@ -8,15 +8,16 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 void paths_start(int argc, char** argv);
 // `path` starts from the folder with that descriptor, or AT_FDCWD. `first` is the record's first
 // part, or null.
 void note_named(char kind, const char* first, int folder_fd, const char* path);
 void note_path(char kind, int folder_fd, const char* path);
-// The work of a Python runner's test is about to change this path. No audit event tells the runner
-// what a child or native code does, so this is added to a file that it reads: the scope, a space,
-// `+` if the path is there or else `-`, the kind of change, the path and a NUL.
+// A test's work is about to change this path. That is added to a list which its runner reads: the
+// scope, a space, `+` if the path is there or else `-`, the kind of change, the path and a NUL. A
+// Python runner has one list, under its number. A native test has its own, under its scope.
 enum Change {
   kChangeWrites = 'w',  // or removes
   kChangeRenames = 'r',
@@ -24,6 +25,8 @@ enum Change {
   kChangeTemporary = 't',  // has made it, under a name that libc chose
 };
 void note_change(enum Change change, int folder_fd, const char* path);
+// Until it is given 0, they are this case's, whatever scope its work is in.
+void changes_belong_to(uint64_t scope);
 // For a file that is opened only to be read, besides its own record. `path` may be null.
 void note_reading(const char* path);
 // A link to `target` was made at `path`.

@@ -7,7 +7,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "library/base/environment.h"
 #include "library/base/text.h"
 #include "library/log/log.h"
 #include "library/log/scopes.h"
@@ -16,6 +15,8 @@
 #include "library/patch/snapshots.h"
 #include "library/patch/symbols.h"
 #include "library/patch/threads.h"
+#include "library/program/paths.h"
+#include "library/runners/libc_state.h"
 
 enum { kDeepest = 32, kBatch = 64, kMostDestructors = 4096 };
 
@@ -149,6 +150,21 @@ static void note_case_wrote(struct Variable* variable) {
   variable->changed_by_case |= !variable->being_made;
 }
 
+// Whoever draws without seeding reads what the last case left. That one then leaves state.
+static void settle_draws(void) {
+  static struct Variable sequences[kSequences];
+  for (size_t i = 0; i < kSequences; ++i) {
+    const struct Draws draws = g_draws[i];
+    g_draws[i] = (struct Draws){false, false};
+    sequences[i].changed_by_case = true;
+    if (draws.unseeded) inherit(&sequences[i]);
+    if (!draws.moved || g_case == NULL) continue;
+    check_write(2 + 2 * i + draws.unseeded);
+    sequences[i].writer = current_scope();
+    sequences[i].wrote_unseen = g_case;
+  }
+}
+
 static void take_first_snapshots(void) {
   FOR_EACH_VARIABLE(variable) {
     if (variable->constant || binary < g_variables + g_known_binaries) continue;
@@ -259,7 +275,9 @@ uintptr_t run_case(struct WhittleCase* test, const void* parameter, WrappedFunct
     return real(arguments[0], arguments[1], arguments[2]);
   set_runners_frame((uintptr_t)__builtin_frame_address(0));
   end_gap(test);
+  settle_draws();
   begin_case(test);
+  changes_belong_to(test->scope);
   test->flags |= kCaseStarted;
   g_units[0].scope = test->scope | 1U;
   g_depth = 1;
@@ -287,8 +305,10 @@ uintptr_t run_case(struct WhittleCase* test, const void* parameter, WrappedFunct
   if (__atomic_exchange_n(&g_table->forked, 0, __ATOMIC_ACQ_REL) != 0) {
     FOR_EACH_VARIABLE(variable) inherit(variable);
   }
+  changes_belong_to(0);
   find_write_to_parameter();
   find_writes(NULL);
+  settle_draws();
   const bool changed_process = state_of_process() != g_process_state;
   if (changed_process || g_loads != loads) {
     test->flags |= kCaseLeavesState | (changed_process ? kCaseWritesFirst : 0);
@@ -420,6 +440,7 @@ static void on_load(struct link_map* object, const char* path) {
   unmap_elf(&elf);
   const bool is_libc = find_symbol(object, "gnu_get_libc_version") != NULL;
   if (is_libc) watch_heap(object);
+  if (is_libc) redirect_symbols(object, libc_state_hook);
   if (is_libc || starts_with(name_of(path), "libstdc++.")) redirect_symbols(object, case_hook);
 }
 

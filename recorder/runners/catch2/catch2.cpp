@@ -65,8 +65,8 @@ int run_catch2(Runner runner) {
   size_t left_out = runner.choose(cases);
   if (left_out > 0)
     std::fprintf(stderr, "whittle: leaving out %zu of %zu tests\n", left_out, cases.size());
-  int status = runner.run_cases(runner.arguments, cases);
-  if (status == 0 && runner.must_widen(cases)) status = runner.run_cases(runner.arguments, cases);
+  const int status = runner.run_checked(
+      cases, [&](std::vector<Case>& wanted) { return runner.run_cases(runner.arguments, wanted); });
   for (const std::string& file : catch2_reports(runner.arguments)) text_of_report(file);
   std::erase_if(cases, [](const Case& test) { return (test.flags & kCaseStarted) == 0; });
   bool blamed = status == 0;

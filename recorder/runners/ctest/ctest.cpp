@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "log_layout.h"
 #include "runners/ctest/presets.h"
@@ -216,6 +217,33 @@ void read_outcomes(const std::string& junit, std::vector<Case>& cases) {
   }
 }
 
+// Only the first run writes the user's own report.
+int run_kept(const Runner& runner, const Flags& flags, std::vector<Case>& cases,
+             const std::vector<bool>& divisible, bool is_first) {
+  const bool own_report = is_first && !flags.junit.empty();
+  auto left_out = static_cast<size_t>(std::ranges::count(cases, false, &Case::kept));
+  Words arguments = runner.arguments;
+  // A report of the user's own must still be written.
+  if (left_out == cases.size() && own_report) {
+    arguments = joined(flags.rest, {"-R", "^$", "--no-tests=ignore"});
+  } else if (left_out > 0 && left_out < cases.size()) {
+    const auto fewer = narrowed(runner, flags, cases);
+    arguments = fewer.value_or(arguments);
+    for (Case& test : cases) test.kept = test.kept || !fewer;
+    if (!fewer) left_out = 0;
+  }
+  if (left_out > 0 && is_first)
+    std::fprintf(stderr, "whittle: leaving out %zu of %zu tests\n", left_out, cases.size());
+  const std::string junit = own_report
+                                ? (std::filesystem::path(flags.folder) / flags.junit).string()
+                                : runner.scratch + ".xml";
+  if (!own_report) arguments = joined(arguments, {"--output-junit", junit});
+  runner.announce_programs(cases, divisible);
+  const int status = left_out == cases.size() && !own_report ? 0 : runner.run_with(arguments);
+  if (WIFEXITED(status)) read_outcomes(junit, cases);
+  return status;
+}
+
 }  // namespace
 
 int run_ctest(Runner runner) {
@@ -235,27 +263,11 @@ int run_ctest(Runner runner) {
   const auto takes_numbers = [](const std::string& word) {
     return is_among(word.substr(0, word.find('=')), "-I --tests-information");
   };
-  size_t left_out = runner.choose(cases, std::ranges::any_of(flags->filters, takes_numbers));
-  Words arguments = runner.arguments;
-  // A report of the user's own must still be written.
-  if (left_out == cases.size() && !flags->junit.empty()) {
-    arguments = joined(flags->rest, {"-R", "^$", "--no-tests=ignore"});
-  } else if (left_out > 0 && left_out < cases.size()) {
-    const auto fewer = narrowed(runner, *flags, cases);
-    arguments = fewer.value_or(arguments);
-    for (Case& test : cases) test.kept = test.kept || !fewer;
-    if (!fewer) left_out = 0;
-  }
-  if (left_out > 0)
-    std::fprintf(stderr, "whittle: leaving out %zu of %zu tests\n", left_out, cases.size());
-  const std::string junit = flags->junit.empty()
-                                ? runner.scratch + ".xml"
-                                : (std::filesystem::path(flags->folder) / flags->junit).string();
-  if (flags->junit.empty()) arguments = joined(arguments, {"--output-junit", junit});
-  runner.announce_programs(cases, divisible);
-  const int status =
-      left_out == cases.size() && flags->junit.empty() ? 0 : runner.run_with(arguments);
-  if (WIFEXITED(status)) read_outcomes(junit, cases);
+  runner.choose(cases, std::ranges::any_of(flags->filters, takes_numbers));
+  bool has_run = false;
+  const int status = runner.run_checked(cases, [&](std::vector<Case>& wanted) {
+    return run_kept(runner, *flags, wanted, divisible, !std::exchange(has_run, true));
+  });
   runner.find_divided(cases);
   runner.report(cases, WIFEXITED(status));
   return end_as(status);

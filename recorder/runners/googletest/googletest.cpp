@@ -11,6 +11,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <utility>
 
 #include "log_layout.h"
 #include "runners/junit.h"
@@ -126,6 +127,31 @@ std::vector<JunitCase> read_json_report(const std::string& text) try {
   return {};
 }
 
+// True if one of them failed.
+bool set_outcomes(const std::vector<JunitCase>& results, std::vector<Case>& cases) {
+  std::map<std::string, Case*> by_id;
+  for (Case& test : cases) {
+    by_id[test.id] = &test;
+    if (test.kept) test.outcome = kWordUnreached;
+  }
+  bool failed = false;
+  for (const JunitCase& result : results) {
+    const auto found = by_id.find(result.classname + "." + result.name);
+    if (found == by_id.end()) continue;
+    // Before version 1.10 no test could skip itself, and a report had no result.
+    const bool completed =
+        result.result.empty() ? result.status == "run" : result.result == "completed";
+    found->second->outcome = result.failed ? kWordFailed : completed ? kWordPassed : kWordSkipped;
+    failed = failed || result.failed;
+  }
+  return failed;
+}
+
+// An empty value removes it.
+void set_variable(const char* name, const std::string& value) {
+  value.empty() ? unsetenv(name) : setenv(name, value.c_str(), 1);
+}
+
 }  // namespace
 
 int run_googletest(Runner runner) {
@@ -134,12 +160,11 @@ int run_googletest(Runner runner) {
     own_report = std::string("xml:") + file;
   if (!std::all_of(runner.arguments.begin(), runner.arguments.end(), is_understood))
     runner.exec_unmodified();
-  Words arguments = runner.arguments;
   std::string program = runner.path();
-  for (const std::string& word : arguments)
+  for (const std::string& word : runner.arguments)
     program += word.starts_with("--gtest_") ? "" : " " + word;
   runner.announce({});
-  std::vector<Case> cases = listed_with(runner, arguments, program);
+  std::vector<Case> cases = listed_with(runner, runner.arguments, program);
   drop_other_shards(runner, cases);
   if (cases.empty()) runner.exec_unmodified();
   const std::string shards = setting(runner, "total_shards", "GTEST_TOTAL_SHARDS");
@@ -155,42 +180,29 @@ int run_googletest(Runner runner) {
     cases.front().kept = true;
     --left_out;
   }
-  if (const auto fewer = left_out > 0 ? with_filter(runner, cases) : std::nullopt) {
-    arguments = *fewer;
+  bool blamed = false;
+  bool has_run = false;
+  const int status = runner.run_checked(cases, [&](std::vector<Case>& wanted) {
+    const auto fewer =
+        std::ranges::all_of(wanted, &Case::kept) ? std::nullopt : with_filter(runner, wanted);
+    for (Case& test : wanted) test.kept = test.kept || !fewer;
+    if (!std::exchange(has_run, true) && fewer)
+      std::fprintf(stderr, "whittle: leaving out %zu of %zu tests\n", left_out, wanted.size());
     // A filter changes the dealing, and another shard's job may have left nothing out.
-    unsetenv("GTEST_TOTAL_SHARDS");
-    unsetenv("GTEST_SHARD_INDEX");
-    std::fprintf(stderr, "whittle: leaving out %zu of %zu tests\n", left_out, cases.size());
-  } else {
-    for (Case& test : cases) test.kept = true;
-  }
-  const std::string report =
-      own_report.empty() ? runner.scratch + ".xml" : file_of_report(runner, own_report);
-  // Unlike a flag, this gives way to a report that main() asks for.
-  if (own_report.empty()) setenv("GTEST_OUTPUT", ("xml:" + report).c_str(), 1);
-  int status = runner.run_cases(arguments, cases);
-  if (status == 0 && runner.must_widen(cases)) {
-    const bool runs_all = std::ranges::all_of(cases, &Case::kept);
-    if (runs_all && !shards.empty()) setenv("GTEST_TOTAL_SHARDS", shards.c_str(), 1);
-    if (runs_all && !shard.empty()) setenv("GTEST_SHARD_INDEX", shard.c_str(), 1);
-    const auto more = runs_all ? std::nullopt : with_filter(runner, cases);
-    status = runner.run_cases(more.value_or(runner.arguments), cases);
-  }
-
-  std::map<std::string, Case*> by_id;
-  for (Case& test : cases) by_id[test.id] = &test;
-  const std::string text = WIFEXITED(status) ? text_of_report(report) : "";
-  const auto results = own_report.starts_with("json") ? read_json_report(text) : read_junit(text);
-  bool blamed = status == 0;
-  for (const JunitCase& result : results) {
-    const auto found = by_id.find(result.classname + "." + result.name);
-    if (found == by_id.end()) continue;
-    // Before version 1.10 no test could skip itself, and a report had no result.
-    const bool completed =
-        result.result.empty() ? result.status == "run" : result.result == "completed";
-    found->second->outcome = result.failed ? kWordFailed : completed ? kWordPassed : kWordSkipped;
-    blamed = blamed || result.failed;
-  }
+    set_variable("GTEST_TOTAL_SHARDS", fewer ? "" : shards);
+    set_variable("GTEST_SHARD_INDEX", fewer ? "" : shard);
+    const std::string report =
+        own_report.empty() ? runner.scratch + ".xml" : file_of_report(runner, own_report);
+    // Unlike a flag, this gives way to a report that main() asks for.
+    if (own_report.empty()) set_variable("GTEST_OUTPUT", "xml:" + report);
+    const int ending = runner.run_cases(fewer.value_or(runner.arguments), wanted);
+    const std::string text = WIFEXITED(ending) ? text_of_report(report) : "";
+    blamed =
+        set_outcomes(own_report.starts_with("json") ? read_json_report(text) : read_junit(text),
+                     wanted) ||
+        ending == 0;
+    return ending;
+  });
   runner.report(cases, blamed);
   return end_as(status);
 }
