@@ -117,6 +117,24 @@ extern "C" int aside(int n) { return n * 77; }
   EXPECT_EQ(repo.compared("a.cpp", "int f() override", "int g() override"), Keys{"overrides"});
 }
 
+TEST(Compare, AWeakFunctionThatAProgramOverridesCountsForWhoEnteredTheLibrarys) {
+  Files files{{"lib.c", R"(__attribute__((weak)) int hook(void) { return 1; }
+int hooked(int n) { return n + hook(); }
+int plain(int n) { return n; }
+)"},
+              {"more.c", "int unused(void) { return 0; }\n"}};
+  const Commands steps = calling({"hooked", "plain"}, files);
+  const BuiltProject repo(
+      "rm -rf build && mkdir build && cc -fPIC -c *.c && mv *.o build && (cd build && "
+      "cc -shared lib.o -o liblib.so && cc main.o more.o -L. -llib -Wl,-rpath,$PWD -o app)",
+      steps, files);
+  for (const std::string binding : {"", "__attribute__((weak)) "}) {
+    EXPECT_EQ(repo.compared("more.c", "\n", "\n" + binding + "int hook(void) { return 2; }\n"),
+              Keys{"hooked"});
+  }
+  EXPECT_EQ(repo.compared("more.c", "\n", "\nint hook(void) { return 1; }\n"), Keys{});
+}
+
 TEST(Compare, TheIdOfTheCommitIsNoChange) {
   Files files{
       {"a.c",

@@ -19,8 +19,8 @@ enum Kind : uint8_t { kPlain = 0, kWord = 1, kLower = 2, kMark = 4 };
 constexpr auto kKinds = [] {
   std::array<uint8_t, 256> kinds{};
   for (char c = 1; c < 127; ++c)
-    kinds[static_cast<size_t>(c)] = !is_word(c) ? kPlain : c >= 'a' ? kWord | kLower : kWord;
-  for (const char c : std::string_view("\"'/\\\n")) kinds[static_cast<size_t>(c)] = kMark;
+    kinds[static_cast<unsigned char>(c)] = !is_word(c) ? kPlain : c >= 'a' ? kWord | kLower : kWord;
+  for (const char c : std::string_view("\"'/\\\n")) kinds[static_cast<unsigned char>(c)] = kMark;
   return kinds;
 }();
 

@@ -54,6 +54,7 @@ class HostReader {
   HostReader(const ElfFile& elf, uint64_t whole, const Normalizer& normalizer)
       : image_(elf), normalizer_(normalizer), whole_(whole) {
     out_.binary.load = loader_settings(elf, image_, normalizer);
+    out_.is_library = image_.section_named(".interp") == nullptr;
   }
 
   Host run() {
@@ -191,6 +192,26 @@ bool replaces_allocator(std::string_view name) {
          name.starts_with("_Zn") || name.starts_with("_Zd");
 }
 
+// A library's calls of its own weak function go to whichever binary defines that first. That is
+// nearly always the same code, as for a template. If not, it counts for who entered the library's.
+void add_overriders(std::vector<Host>& hosts) {
+  std::map<std::string_view, std::set<uint64_t>> versions;
+  std::vector<std::pair<std::string_view, uint64_t*>> replaceable;
+  for (Host& host : hosts) {
+    for (const auto& [name, symbol] : host.exports) {
+      const auto function = host.binary.functions.find(evidence::normal_kernel_name(name));
+      if (function == host.binary.functions.end()) continue;
+      versions[name].insert(function->second);
+      if (host.is_library && symbol.weak) replaceable.emplace_back(name, &function->second);
+    }
+  }
+  for (const auto& [name, hash] : replaceable) {
+    const uint64_t own = *hash;
+    for (const uint64_t version : versions[name])
+      *hash += version != own ? hash_of(name, version) : 0;
+  }
+}
+
 }  // namespace
 
 Host read_host(const ElfFile& elf, uint64_t whole, const Normalizer& normalizer) {
@@ -223,6 +244,7 @@ std::optional<uint64_t> settings_of_copy(const ElfFile& copy, const ElfFile& ori
 }
 
 void relate(std::vector<Host>& hosts) {
+  add_overriders(hosts);
   std::map<std::string_view, size_t> exporters;  // that are not weak
   std::set<std::string_view> exported;
   std::set<std::string_view> imported;

@@ -22,6 +22,7 @@ struct Host {
     bool weak = false;
     std::optional<uint64_t> data{};  // its fingerprint; none for a function
   };
+  bool is_library = false;  // so another binary's symbol may take the place of its own
   std::map<std::string, Export> exports{};
   std::set<std::string> imports{};      // that must be found, or the binary does not load
   std::set<std::string> from_system{};  // those that the linker found in a library with versions
