@@ -38,6 +38,8 @@ class Process:
         try:
             return self.recorder.load(real, spec)
         except BaseException as error:
+            if self.recorder.scopes.path_of(spec.origin):
+                send(Record.LOOKED_UP, Word.FAILED_TO_LOAD, spec.origin)
             if (
                 not self.is_expected(spec, error)
                 and str(spec.origin).rpartition("/")[2] in self.plan.doubted

@@ -16,7 +16,7 @@ static_assert(kReadDocstring == kWordDocstring && kReadSignature == kWordSignatu
               kByName == kWordByName && kLeftValue == kWordSetsUp && kChecked == kWordChecked &&
               kOnlyKind == kWordKind && kFilledCache == kWordFilled &&
               kImportedModule == kWordImported && kRanTest == kWordTestRan &&
-              kSkippedTest == kWordTestSkipped);
+              kSkippedTest == kWordTestSkipped && kFailedToLoad == kWordFailedToLoad);
 
 std::string key_of(Fact fact, std::string_view subject) {
   return std::string(1, static_cast<char>(fact)).append(subject);

@@ -85,6 +85,8 @@ std::string use_of(Fact fact, std::string_view subject, std::string_view name);
 constexpr std::string_view kAnyName = "*";
 // As the name of a LookedUp: the module was imported by a computed name, and so kept as a value.
 constexpr std::string_view kByName = "(module)";
+// Or its import was tried, and failed.
+constexpr std::string_view kFailedToLoad = "(failed)";
 // As the name of a Settings: a test runner took its own tables from this pyproject.toml.
 constexpr std::string_view kOfRunner = "runner";
 // Or the job's packages had the versions that this file pins, and so may have come from it.

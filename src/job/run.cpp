@@ -86,7 +86,7 @@ std::string describe_tests(const Json& tests) {
   });
   return report::share_of_tests(tests.at("selected"), tests.at("total"),
                                 tests.at("selected_seconds"), tests.at("seconds")) +
-         ", with any that is new or that prepares one of them" +
+         ", plus any that is new or that a selected one needs" +
          (reasons.empty() ? "" : ": " + why(*widest));
 }
 

@@ -182,6 +182,61 @@ def test_core(): assert lib.core.A
   EXPECT_EQ(run.passed, Keys{"test_core"}) << run.output;
 }
 
+TEST_F(AtImport, AHiddenErrorThatIsMendedCountsForWhoeverHidIt) {
+  const PytestProject repo(python,
+                           {{"lib/names.py", functions({"ready(): return False"})},
+                            {"lib/spelt.py", "from math import sqr\n"},
+                            {"lib/named.py", "from lib.names import absent\n"},
+                            {"lib/asked.py", "from lib.names import ready\nassert ready()\n"},
+                            {"lib/inner.py", "import lib.spelt\n"},
+                            {"tests/test_hide.py", R"(import importlib
+def loads(name):
+    try:
+        return importlib.import_module(name)
+    except Exception:
+        return None
+SPELT = loads('lib.inner')
+NAMED = loads('lib.named')
+ASKED = loads('lib.asked')
+def test_spelt(): assert not SPELT
+def test_named(): assert not NAMED
+def test_asked(): assert not ASKED
+)"}});
+  const auto fails = [&](const char* path, const char* from, const char* to) {
+    repo.edit(path, from, to);
+    const PytestProject::Run run = repo.build();
+    repo.must("git reset -q --hard HEAD^");
+    return run.failed;
+  };
+  EXPECT_EQ(fails("lib/spelt.py", "sqr", "sqrt"), Keys{"test_spelt"});
+  EXPECT_EQ(fails("lib/spelt.py", "from math import sqr", ""), Keys{"test_spelt"});
+  EXPECT_EQ(fails("lib/names.py", "def", "absent = 1\ndef"), Keys{"test_named"});
+  EXPECT_EQ(fails("lib/names.py", "False", "True"), Keys{"test_asked"});
+}
+
+TEST_F(AtImport, AHiddenErrorThatIsMendedStartsAStepWithNoRunner) {
+  const std::string run = python + "-B main.py";
+  Recorded repo(
+      {{"a", run}},
+      {{"fast.py", "from math import sqr\n"},
+       {"fine.py", "from math import sqrt\n"},
+       {"main.py", "import fine\ntry:\n    import fast\nexcept ImportError:\n    pass\n"}});
+  repo.record_all();
+  EXPECT_EQ(repo.runs_for("fast.py", "from math import sqr", ""), Keys{"a"});
+  EXPECT_EQ(repo.runs_for("fine.py", "from math import sqrt", ""), Keys{});
+}
+
+TEST_F(AtImport, AModuleThatIsNoLongerImportedTakesItsSubclassesAway) {
+  const PytestProject repo(
+      python,
+      {{"lib/__init__.py", "from . import base, plugin\n"},
+       {"lib/base.py", "class Base: pass\n" + functions({"kinds(): return Base.__subclasses__()"})},
+       {"lib/plugin.py", "from .base import Base\nclass Kind(Base): pass\n"},
+       {"tests/test_kinds.py",
+        "from lib.base import kinds\n" + functions({"test_kinds(): assert kinds()"})}});
+  EXPECT_EQ(repo.selects("lib/__init__.py", ", plugin", ""), Keys{"test_kinds"});
+}
+
 TEST_F(AtImport, AnErrorThatOnlyOneTestProvokedIsNewElsewhere) {
   const PytestProject repo(
       python,

@@ -294,6 +294,8 @@ class ModuleAnalysis {
       return postponed_annotations(entity);
     if (entity.role == Role::Function || entity.role == Role::Class) documented(entity);
     if (!entity.loads.module.empty()) imports_.judge(entity, added);
+    if (!added && !(entity.loads.module.empty() && entity.head.mentions.empty()))
+      impact_.may_be_repaired(path_);
     if (entity.role == Role::Import) return;
     const std::string_view why = "may do more at import than bind a name";
     if (!entity.inert && !entity.loads.module.empty()) return widen(kActsAtImport, entity, why);

@@ -384,6 +384,9 @@ void Impact::visit(const PendingName& changed, const Reader& reader) {
   const PendingName* table = changed.written ? &changed : nullptr;
   const bool only_docs = changed.depth == Depth::Docstring;
   used_ = used_ || (reader.use != Use::Alias && reader.use != Use::Star);
+  if (reader.use > Use::Kernel && changed.depth == Depth::Rebound && !setting_.is_bound &&
+      !setting_.before.binds(changed.module, changed.name))
+    may_be_repaired(std::string(reader.module));
   // Whoever makes an object of the class enters its __init__, or else gets a TypeError.
   const bool makes = reader.use == Use::Call && changed.depth == Depth::Altered && trait_.empty() &&
                      !changed.written && has_tests() && changed.has_init;

@@ -60,6 +60,8 @@ class Impact {
   void may_raise(std::string_view code, const std::string& why);
   // The same, for those that have not loaded `module`.
   void require_loaded(const std::string& module);
+  // Something may have hidden that the module's import failed, and the cause may be gone.
+  void may_be_repaired(const std::string& module);
   // Follows what a new or removed statement of the changed module writes, as far as its source and
   // the recording tell. The job checks that there is no more. Returns the names that it binds.
   Names acts(const Entity& entity, bool added);
@@ -184,6 +186,7 @@ class Impact {
   bool only_stores(const Reader& function, const PendingName& table);
   void raises(std::string_view module, const Bitmap& importers,
               const std::function<std::string()>& detail, std::string_view widening = "");
+  std::string dotted_name(const std::string& module);
   void narrow_to_users_of(const std::string& module);
   void collected(const PendingName& changed);
   // What a module imports is seldom taken from it, and only by code that names the module. These

@@ -54,6 +54,27 @@ void Impact::raises(std::string_view module, const Bitmap& importers,
     if (!has(file_.may_raise, module)) file_.may_raise.emplace_back(module);
   }
   touch(Fact::Imported, module, "", who, detail, widening);
+  // An import that failed may now succeed.
+  const std::string failed = evidence::name_digest(evidence::kFailedToLoad);
+  if (facts_.who(Fact::LookedUp, module, failed).any())
+    used(Fact::LookedUp, module, failed,
+         [&] { return fmt::format("failed to import {}", module); });
+}
+
+void Impact::may_be_repaired(const std::string& module) {
+  const Bitmap importers = facts_.who(Fact::Imported, module);
+  // Only a runner of single tests notes a failure. Any Python lists what has loaded.
+  Bitmap failed =
+      facts_.who(Fact::LookedUp, module, evidence::name_digest(evidence::kFailedToLoad));
+  failed |= facts_.recordings_in(importers) - facts_.who(Fact::ModuleLoaded, dotted_name(module));
+  if (!failed.any() || !index_().exists()) return;
+  raises(module, importers & facts_.with_all_tests(facts_.recordings_in(failed)),
+         [&] { return fmt::format("imported {}, which may have failed and now load", module); });
+}
+
+std::string Impact::dotted_name(const std::string& module) {
+  const std::string stem(name_of(module) == "__init__.py" ? "" : stem_of(module));
+  return index_().recorded_imports().absolute(module, "." + stem);
 }
 
 void Impact::may_raise(std::string_view code, const std::string& why) {
@@ -190,7 +211,7 @@ std::optional<std::set<std::string_view>> Impact::holders_of(const PendingName& 
   const std::string_view file = name_of(module);
   if (!changed.borrowed || file == "__init__.py" || !has_tests()) return std::nullopt;
   const std::string stem(file.substr(0, file.find('.')));
-  const std::string dotted = index_().recorded_imports().absolute(module, "." + stem);
+  const std::string dotted = dotted_name(module);
   std::set<std::string_view> holders;
   for (const std::string& key : {attribute_key(stem), import_key(dotted, ""), import_key(stem, ""),
                                  from_key(join_path(parent_of(module), "__init__.py"), stem)}) {
@@ -280,8 +301,11 @@ void Impact::unloads(const std::string& path) {
     const std::string module(loaded);
     if (own.contains(loaded) && module != path) continue;
     follow_left(Fact::LeftAtImport, evidence::joined(module, ""), true);
-    for (const Entity& entity : setting_.before.outline(module).outline.entities)
+    for (const Entity& entity : setting_.before.outline(module).outline.entities) {
       follow_left(Fact::LeftAtImport, evidence::joined(module, statement_id(entity)), true);
+      if (entity.role == Entity::Role::Class && entity.owners.empty() && !entity.nested)
+        family(module, entity.name());
+    }
   }
   drain();
 }
