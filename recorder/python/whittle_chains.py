@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Chains:
     def __init__(self, seeds: "Seeds", items: "List[Any]", is_dealt: bool) -> None:
         """Tests go by their places. `is_dealt`: to several jobs, so that no order is fixed."""
-        self.seeds = seeds
+        self.seeds, self.items = seeds, items[:]
         self.users: "Dict[Generator, List[int]]" = {}  # in order
         self.drawers: "Dict[Generator, Set[int]]" = {}  # those that have no seed of their own
         self.needed: "Set[int]" = set()
@@ -64,6 +64,23 @@ class Chains:
                     break
             if start < end and generator.has_drawn():
                 found[generator] = users[start:end]
+        return found
+
+    def as_collected(self, place: int, collected: "List[Any]") -> "Dict[Generator, List[int]]":
+        """Like lacking(), for a job with another order: the whole chain, as a full run has it."""
+        ranks = {item: rank for rank, item in enumerate(collected)}
+        found = {}
+        for generator, users in self.users.items():
+            earlier = sorted((ranks[self.items[at]], at) for at in users)
+            del earlier[bisect_left(earlier, (ranks[self.items[place]], 0)) :]
+            chain: "List[int]" = []
+            while earlier and (not chain or chain[0] in self.drawers[generator]):
+                chain.insert(0, earlier.pop()[1])
+            if not chain or not generator.has_drawn():
+                continue
+            left = str(self.items[chain[-1]].nodeid), "leaves", generator.name
+            if not self.seeds.expected.has((*left, str(generator.first[0]))):
+                found[generator] = chain
         return found
 
     def after(self, place: int) -> "List[int]":

@@ -174,6 +174,24 @@ TEST_F(Split, ATestThatFailsWithoutAnotherJobsIsTriedAgainAfterIt) {
   EXPECT_FALSE(build.is_red);
 }
 
+TEST_F(Split, ATestThatFailsByItsNumbersInANewOrderGetsItsUsualOnes) {
+  const auto file = [](const std::string& test) {
+    return printing_tests("import random, time\nfrom lib import calc", {test});
+  };
+  OneStepProject repo(
+      pytest, in_jobs(1),
+      merged(five, {{"tests/test_a.py", file("a: random.seed(1); time.sleep(.2)")},
+                    {"tests/test_b.py", file("b: random.random(); time.sleep(.4)")},
+                    {"tests/test_c.py", file("c: assert random.random() == 0.8474337369372327")}}));
+  repo.merge("--run-all");
+  repo.edit("tests/test_c.py", "assert", "assert calc.add() and");
+  const auto build = repo.build();
+  EXPECT_EQ(build.jobs, (Jobs{{"c", "a", "b", "c"}})) << build.output;
+  EXPECT_FALSE(build.is_red);
+  repo.edit("tests/test_c.py", "==", "!=");
+  EXPECT_TRUE(repo.build().is_red);
+}
+
 TEST_F(Split, NewStateRunsTheLeftOutTestsOfEveryJob) {
   Files files = files_of({"a: calc.add(); time.sleep(.3)", "b: calc.add(); time.sleep(.3)",
                           "c: assert not calc.ROWS", "d: assert not calc.ROWS"});

@@ -104,9 +104,12 @@ class Order(Choice):
         if passed and not self.can_repeat(item):
             return
         self.preparing = [] if passed else self.could_prepare(item, report, error)
-        # Where tests are dealt to jobs, their numbers are no more fixed than under xdist.
-        is_out = self.waiting.__contains__ if passed else self.is_out
-        self.lacking = self.chains.lacking(self.places[item], lambda at: is_out(self.items[at]))
+        # Where tests are dealt to jobs, one gets its usual numbers only once it has failed.
+        place = self.places[item]
+        if self.plan.share and not passed:
+            self.lacking = self.chains.as_collected(place, self.collected)
+        else:
+            self.lacking = self.chains.lacking(place, lambda at: self.items[at] in self.waiting)
         if self.preparing or self.lacking or self.firsts.may_have_filled():
             manager = item.config.pluginmanager
             self.real_hook, manager._inner_hookexec = manager._inner_hookexec, self.hold
