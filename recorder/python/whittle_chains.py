@@ -12,9 +12,11 @@ runner then puts the generator back, runs the rest of the chain, and runs the te
 
 from bisect import bisect_left
 
+from whittle_share import file_of
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict, List, Set
+    from typing import Any, Callable, Dict, List, Set, Tuple
 
     from whittle_seeds import Generator, Seeds
 
@@ -22,10 +24,12 @@ if TYPE_CHECKING:
 class Chains:
     def __init__(self, seeds: "Seeds", items: "List[Any]", is_dealt: bool) -> None:
         """Tests go by their places. `is_dealt`: to several jobs, so that no order is fixed."""
-        self.seeds, self.items = seeds, items[:]
+        self.seeds, self.items, self.is_dealt = seeds, items[:], is_dealt
         self.users: "Dict[Generator, List[int]]" = {}  # in order
         self.drawers: "Dict[Generator, Set[int]]" = {}  # those that have no seed of their own
         self.needed: "Set[int]" = set()
+        # Whose numbers go back to a seed by way of the recorded tests.
+        self.in_line: "Set[Tuple[Generator, int]]" = set()
         has = seeds.expected.has
         for generator in seeds.watched():
             users, drawers = self.users[generator], self.drawers[generator] = [], set()
@@ -51,7 +55,16 @@ class Chains:
             at = bisect_left(users, place)
             is_user = users[at : at + 1] == [place]
             if place in self.drawers[generator] or (may_draw and not is_user):
-                self.needed.update(users[:at][-1:])
+                earlier = users[:at][-1:]
+                self.needed.update(it for it in earlier if self.are_linked(generator, it, place))
+
+    def are_linked(self, generator: "Generator", earlier: int, later: int) -> bool:
+        """Where files are dealt and put in a new order, most only happen to follow each other."""
+        first, second = self.items[earlier], self.items[later]
+        if not self.is_dealt or file_of(first) == file_of(second):
+            return True
+        link = str(second.nodeid), "draws from", generator.name, str(first.nodeid)
+        return self.seeds.expected.has(link)
 
     def lacking(self, place: int, is_out: "Callable[[int], bool]") -> "Dict[Generator, List[int]]":
         """Of each generator that the running test has drawn from, the chain's left-out end."""
@@ -59,6 +72,10 @@ class Chains:
         for generator, users in self.users.items():
             start = end = bisect_left(users, place)
             while start > 0 and is_out(users[start - 1]):
+                if not self.are_linked(
+                    generator, users[start - 1], users[start] if start < end else place
+                ):
+                    break
                 start -= 1
                 if users[start] not in self.drawers[generator]:
                     break
@@ -91,7 +108,14 @@ class Chains:
             at = bisect_left(users, place)
             users[at : bisect_left(users, place + 1)] = [] if drew is None else [place]
             (drawers.add if drew else drawers.discard)(place)
+            # A dealt test that found other numbers leaves others too, whatever the change is.
+            if self.is_dealt and drew:
+                earlier = [it for it in users[:at][-1:] if (generator, it) in self.in_line]
+                if not (earlier and self.are_linked(generator, earlier[0], place)):
+                    continue
+            self.in_line.add((generator, place))
             if generator in self.seeds.shifted:
                 at += drew is not None
-                shifted += drawers.intersection(users[at : at + 1])
+                later = drawers.intersection(users[at : at + 1])
+                shifted += [it for it in later if self.are_linked(generator, place, it)]
         return shifted

@@ -186,10 +186,28 @@ TEST_F(Split, ATestThatFailsByItsNumbersInANewOrderGetsItsUsualOnes) {
   repo.merge("--run-all");
   repo.edit("tests/test_c.py", "assert", "assert calc.add() and");
   const auto build = repo.build();
-  EXPECT_EQ(build.jobs, (Jobs{{"c", "a", "b", "c"}})) << build.output;
+  ASSERT_EQ(build.jobs.size(), 1U);
+  EXPECT_TRUE(join(build.jobs[0], "").starts_with("cabc")) << build.output;
   EXPECT_FALSE(build.is_red);
-  repo.edit("tests/test_c.py", "==", "!=");
+  repo.edit("tests/test_c.py", "0.847", "0.947");
   EXPECT_TRUE(repo.build().is_red);
+}
+
+TEST_F(Split, OnlyAnEditMovesTheNumbersOfLaterTests) {
+  const std::string head = "import random\nfrom lib import calc";
+  OneStepProject repo(
+      pytest, in_jobs(1),
+      merged(five, {{"tests/test_a.py",
+                     printing_tests(head, {"a: random.seed(1); random.randbytes(4 * calc.add())",
+                                           "a2: random.random()"})},
+                    {"tests/test_b.py", printing_tests(head, {"b: random.random(); calc.mul()",
+                                                              "b2: random.random()"})}}));
+  repo.merge("--run-all");
+  repo.edit("tests/test_b.py", "calc.mul()", "calc.mul() + 1");
+  EXPECT_FALSE(has(repo.build().sorted(), "b2"));
+  repo.must("git reset -q --hard HEAD^");
+  repo.edit("lib/calc.py", "return 1", "return 3");
+  EXPECT_TRUE(has(repo.build().sorted(), "a2"));
 }
 
 TEST_F(Split, NewStateRunsTheLeftOutTestsOfEveryJob) {
