@@ -232,6 +232,19 @@ TEST_F(CheckedPlan, ComparesTheValueThatEveryTestMeets) {
   EXPECT_EQ(repo.build().failed, Keys{"test_size"});
 }
 
+TEST_F(CheckedPlan, ATestThatUnittestSkipsRunsNoOther) {
+  const PytestProject repo = with_bystander(python, "", R"(import unittest
+class TestOld(unittest.TestCase):
+    @unittest.skip('why')
+    def test_marked(self): pass
+    def test_raised(self): self.skipTest('why')
+    def test_one(self): assert sums.one()
+)");
+  repo.edit("lib/sums.py", "return 1", "return 3");
+  const PytestProject::Run run = repo.build();
+  EXPECT_EQ(run.passed, Keys{"test_one"}) << run.output;
+}
+
 TEST_F(CheckedPlan, TriesAFailureAgainAfterTheTestThatImportedWhatItLacks) {
   const PytestProject repo = with_bystander(
       python,

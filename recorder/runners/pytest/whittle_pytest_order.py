@@ -34,6 +34,8 @@ HELD_HOOKS = ("pytest_runtest_logreport", "pytest_runtest_logfinish")
 def raised_by_plug_in(error: "Any") -> bool:
     """Neither by the project nor by one of pytest's marks."""
     entries = [entry for entry in error.traceback if "/_pytest/outcomes" not in str(entry.path)]
+    if len(entries) < 2:  # pytest raises unittest's skips anew
+        return False
     return "/pluggy/" in str(entries[-2].path) and "/_pytest/" not in str(entries[-1].path)
 
 
