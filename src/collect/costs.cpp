@@ -57,7 +57,9 @@ void add_changes(const evidence::Evidence& older, const std::string& commit,
     if (id && git::find_fork(repository, commit, *id).bases == Strings{commit}) return;
   }
   Strings commits{commit};
-  while (!commits.back().starts_with(older.commit)) {
+  // `older` is the most alike, which need not be the last.
+  const auto is_counted = [&](auto& entry) { return commits.back().starts_with(entry.commit); };
+  while (!any(entries, is_counted)) {
     const git::Repository::Commit* last = repository.commit(commits.back());
     // The earlier evidence is not of this branch, or is too old to say what was saved.
     if (last == nullptr || last->parents.empty() || commits.size() > kMostCommits) return;

@@ -34,6 +34,11 @@ TEST_F(Ledger, CountsBuildsThatEndOutOfOrder) {
   EXPECT_EQ(counts(), "4 5");
 }
 
+TEST_F(Ledger, CountsNoCommitAgainAfterALateBuild) {
+  for (const size_t commit : {1U, 0U, 2U, 3U}) repo.must(collect(commit));
+  EXPECT_EQ(counts(), "4 5");
+}
+
 TEST_F(Ledger, CountsBuildsThatEndAtOnce) {
   repo.must(collect(3) + " & " + collect(2) + " & " + collect(1) + " & " + collect(0) + " & wait");
   EXPECT_EQ(counts(), "4 5");
