@@ -166,6 +166,20 @@ TEST_F(AtImport, AnErrorShowsInTheCollectionUnlessSomethingHidesIt) {
   EXPECT_TRUE(contains(hidden.output, "lib.fast, could not be imported")) << hidden.output;
 }
 
+TEST_F(AtImport, APackageThatPytestSearchesIsNoFileOfTests) {
+  const PytestProject repo(
+      python,
+      {{"lib/core/__init__.py", "SIZE = 1\n"},
+       {"tests/__init__.py", "import os\n"},
+       {"tests/test_core.py",
+        "import lib.core, os\n" + functions({"test_size(): assert lib.core.SIZE == 1",
+                                             "test_mode(): assert 'MODE' not in os.environ"})}});
+  EXPECT_EQ(repo.selects("lib/core/__init__.py", "1", "2"), Keys{"test_size"});
+  repo.edit("tests/__init__.py", "\n",
+            "\n" + functions({"setup_module(): os.environ['MODE'] = '1'"}));
+  EXPECT_EQ(repo.build().failed, Keys{"test_mode"});
+}
+
 TEST_F(AtImport, AnErrorThatTheRecordingHadTooRunsNoMore) {
   const PytestProject repo(python, {{"lib/extra/__init__.py", "import absent\n"},
                                     {"lib/core/__init__.py", "A = 1\n"},

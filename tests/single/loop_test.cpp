@@ -267,7 +267,7 @@ TEST_F(SingleTests, OnALaptopAChangedVariableRunsEveryTestAndTheLogSaysWhy) {
     EXPECT_TRUE(contains(run.output, "the variable STRICT changed")) << run.output;
   }
   repo.edit("lib/calc.py", "a + b", "b + a");
-  EXPECT_TRUE(contains(test("").output, "prepares one of them: lib/calc.py: entered add"));
+  EXPECT_TRUE(contains(test("").output, "a selected one needs: lib/calc.py: entered add"));
 }
 
 }  // namespace

@@ -37,6 +37,9 @@ class PytestScopes:
 
     def start_collecting(self, collector: "Any") -> "Owner":
         file = collector.getparent(self.file_kind)
+        # To pytest 7, each package that it searches is a file of tests, even the library's own.
+        if isinstance(file, MODULES["_pytest.python"].Package):
+            file = None
         # A module of doctests is the library's, which other tests import too.
         is_test_file = not type(file).__name__.startswith("Doctest")
         return self.recorder.start_collecting(
